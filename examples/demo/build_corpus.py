@@ -1,0 +1,23 @@
+"""Write the demo's corpus: WordNet's definitions, each after its headword, and its examples."""
+
+import sys
+from pathlib import Path
+
+from coablate.languages import get_language
+from coablate.wordnet import open_wordnet
+
+
+def main(target: Path) -> None:
+    lines = []
+    for synset in open_wordnet(get_language("en")).all_synsets():
+        headword = synset.lemma_names()[0].replace("_", " ")
+        # Only a space follows the headword, because punctuation would become part of the word.
+        lines += [f"{headword} {synset.definition()}", *synset.examples()]
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_suffix(".draft")
+    draft.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    draft.replace(target)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

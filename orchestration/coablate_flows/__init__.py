@@ -1,0 +1,1 @@
+"""The study file, the corpus readers, the flows and the command line."""

@@ -1,0 +1,3 @@
+from coablate_flows.cli import main
+
+main()

@@ -1,0 +1,174 @@
+"""The `coablate` command. Results go to standard output, and all else to standard error.
+
+Each command imports what it needs, so that a service's image needs none of the flows' libraries.
+"""
+
+import json
+import signal
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from coablate import SERVICES, __version__
+from coablate.errors import CoablateError, InputError
+from coablate.languages import LANGUAGES, get_language
+from coablate.settings import load_settings
+from coablate_flows.terminal import stderr
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+dataset_app = typer.Typer(no_args_is_help=True, help="Work with concept-trait files.")
+app.add_typer(dataset_app, name="dataset")
+
+
+class Rule(StrEnum):
+    SENTENCE = "sentence"
+    WINDOW = "window"
+    SYNTACTIC = "syntactic"
+
+
+class Parser(StrEnum):
+    STANZA = "stanza"
+    SPACY = "spacy"
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"coablate {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Remove co-occurrences from a corpus, retrain word embeddings, and measure what is lost."""
+
+
+@app.command()
+def setup(
+    language: Annotated[
+        list[str] | None, typer.Option(help="en or es. May be repeated. Default: both.")
+    ] = None,
+    stanza: Annotated[bool, typer.Option("--stanza", help="Also Stanza's parser.")] = False,
+) -> None:
+    """Install the spaCy models and WordNet, and say what is there."""
+    from coablate_flows.install import install, inventory
+
+    install([get_language(code.lower()) for code in language or LANGUAGES], stanza)
+    for name, place in inventory():
+        print(f"{name:<27}{place}")
+
+
+@app.command()
+def run(
+    study_file: Annotated[Path, typer.Argument(metavar="STUDY.yaml")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")],
+) -> None:
+    """Run a study. Steps that an earlier run finished are not repeated."""
+    from coablate.store import open_store
+    from coablate_flows.inputs import Inputs, check_all_installed
+    from coablate_flows.outputs import check_writable
+    from coablate_flows.prefect_server import prefect_server
+    from coablate_flows.study_file import load_study
+    from coablate_flows.summary import print_summary
+
+    settings = load_settings()
+    study = load_study(study_file)
+    Inputs.load(study)
+    check_all_installed(study)
+    check_writable(out)
+    open_store(settings)
+    stderr.print(f"Starting the study {study.name}, with {settings.workers} workers")
+    with prefect_server(settings):
+        from coablate_flows.flow import run_study
+
+        tables = run_study(study, out, settings)
+    print_summary(tables, study.seeds)
+    stderr.print(f"The tables are in {out}")
+
+
+@app.command()
+def find(
+    corpus: Annotated[list[Path], typer.Argument(help="Files or folders.")],
+    pairs: Annotated[Path, typer.Option(metavar="FILE", help="A concept-trait file.")],
+    language: Annotated[str, typer.Option(help="en or es.")],
+    rule: Annotated[Rule, typer.Option(case_sensitive=False)] = Rule.SENTENCE,
+    window: Annotated[
+        int, typer.Option(min=1, max=2**31 - 1, help="The window rule's distance, in tokens.")
+    ] = 10,
+    parser: Annotated[
+        Parser, typer.Option(case_sensitive=False, help="The syntactic rule's parser.")
+    ] = Parser.STANZA,
+    format: Annotated[str, typer.Option(help="auto, text, wrapped or wikiextractor.")] = "auto",
+    as_json: Annotated[bool, typer.Option("--json", help="One JSON object a line.")] = False,
+) -> None:
+    """List the sentences in which a concept meets its trait."""
+    from coablate_flows.corpora.formats import FORMATS
+    from coablate_flows.find import find_matches
+
+    if format.lower() not in FORMATS:
+        raise InputError(f"--format {format}: use one of {', '.join(FORMATS)}.")
+    matches = find_matches(
+        load_settings(),
+        corpus,
+        format.lower(),
+        pairs,
+        language.lower(),
+        rule.value,
+        window,
+        parser.value if rule is Rule.SYNTACTIC else None,
+    )
+    for match in matches.select(["text", "pairs"]).to_pylist():
+        if as_json:
+            print(json.dumps(match, ensure_ascii=False))
+        else:
+            print(", ".join(map("/".join, match["pairs"])), match["text"], sep="\t")
+    stderr.print(f"Matching sentences: {len(matches):,}")
+
+
+@dataset_app.command()
+def show(file: Path) -> None:
+    """Print a file's pairs as the pipeline reads them."""
+    from coablate.datasets import Pair, read_pairs
+    from coablate_flows.csv_text import csv_text
+
+    print(csv_text(Pair._fields, read_pairs(file)), end="")
+
+
+@app.command()
+def serve(
+    service: Annotated[str, typer.Argument(help=f"One of {', '.join(SERVICES)}.")],
+    listen: Annotated[
+        str, typer.Option(metavar="HOST:PORT", help="Port 0 takes a free one.")
+    ] = "127.0.0.1:0",
+) -> None:
+    """Run one gRPC server, and print its address."""
+    from coablate import serving
+
+    if service not in SERVICES:
+        raise InputError(f"There is no service {service!r}. Use one of {', '.join(SERVICES)}.")
+    serving.serve(service, listen)
+
+
+def main() -> None:
+    # As for Ctrl-C, so that the servers are ended in order.
+    signal.signal(signal.SIGTERM, lambda signum, frame: sys.exit(128 + signum))
+    try:
+        app(prog_name="coablate")
+    except CoablateError as error:
+        stderr.print(f"Error: {error}")
+        sys.exit(2 if error.is_bad_input else 1)
+    except ModuleNotFoundError as error:
+        stderr.print(
+            f"Error: The package {error.name} is not installed. Install coablate with the extra "
+            "`all`: in its source folder, `pip install '.[all]'`."
+        )
+        sys.exit(2)
+    except OSError as error:
+        stderr.print(f"Error: {error}")
+        sys.exit(1)

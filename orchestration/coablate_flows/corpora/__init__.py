@@ -1,0 +1,1 @@
+"""Reads corpora. To add a format, write its reader and list it in `formats.READERS`."""

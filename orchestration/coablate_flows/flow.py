@@ -1,0 +1,78 @@
+"""The study as a Prefect flow. Prefect schedules and retries; the store alone caches."""
+
+import queue
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from prefect import flow, task
+from prefect.cache_policies import NO_CACHE
+from prefect.client.schemas.objects import State
+from prefect.futures import PrefectFuture
+from prefect.task_runners import ThreadPoolTaskRunner
+from prefect.utilities.annotations import quote
+
+from coablate.errors import CoablateError
+from coablate.settings import Settings, load_settings
+from coablate.v1.jobs_pb2 import JobUpdate
+from coablate_flows.ablation import Ablation
+from coablate_flows.embedded import embedded_services
+from coablate_flows.outputs import Tables, write_outputs
+from coablate_flows.runner import Runner, Task
+from coablate_flows.study import Study
+
+_RETRY_DELAY_SECONDS = [1.0, 5.0, 15.0]
+
+
+def _is_transient(task: Any, task_run: Any, state: State[Any]) -> bool:
+    error = state.result(raise_on_failure=False)
+    return isinstance(error, CoablateError) and error.is_transient
+
+
+@task(
+    name="long-call",
+    task_run_name="{name}",
+    retries=len(_RETRY_DELAY_SECONDS),
+    retry_delay_seconds=_RETRY_DELAY_SECONDS,
+    retry_condition_fn=_is_transient,
+    cache_policy=NO_CACHE,
+    persist_result=False,
+)
+def _long_call(name: str, call: Callable[[], JobUpdate]) -> JobUpdate:
+    return call()
+
+
+def as_prefect_tasks(
+    workers: int, tasks: Sequence[Task], cancel: Callable[[], None]
+) -> list[JobUpdate]:
+    """Submits a task only when a worker is free, so a failure leaves no queue to drain."""
+    ended: queue.Queue[PrefectFuture[JobUpdate]] = queue.Queue()
+    futures = []
+    try:
+        for number, (name, call) in enumerate(tasks):
+            if number >= workers:
+                ended.get().result()
+            # Quoted, or Prefect would search the request for futures.
+            futures.append(_long_call.submit(name, quote(call)))  # type: ignore[call-overload]
+            futures[-1].add_done_callback(ended.put)
+        for _ in futures[-workers:]:
+            ended.get().result()
+    except BaseException:
+        cancel()
+        raise
+    return [future.result() for future in futures]
+
+
+@flow(name="ablation-study", flow_run_name="{study.name}", persist_result=False)
+def ablation_study(study: Study, out: Path) -> Tables:
+    settings = load_settings()
+    with embedded_services(settings) as client:
+        runner = Runner(settings, client, partial(as_prefect_tasks, settings.workers))
+        outcome = Ablation(study, runner).run()
+    return write_outputs(out, study, outcome, runner)
+
+
+def run_study(study: Study, out: Path, settings: Settings) -> Tables:
+    threads: Any = ThreadPoolTaskRunner(max_workers=settings.workers)
+    return ablation_study.with_options(task_runner=threads)(study, out)

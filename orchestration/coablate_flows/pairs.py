@@ -1,0 +1,48 @@
+"""A dataset's pairs, as a search and a study use them."""
+
+from collections import Counter
+from pathlib import Path
+
+from coablate.datasets import Pair, read_pairs
+from coablate.errors import InputError
+from coablate.v1 import text_pb2
+from coablate.v1.filter_pb2 import PairSet
+from coablate.v1.lemmatizer_pb2 import AnalyzePairsRequest, AnalyzePairsResponse
+from coablate_flows.runner import Runner
+
+
+def searchable(pairs: list[Pair]) -> list[Pair]:
+    """A word that is its own trait would meet it everywhere. Sorted, so row order is no matter."""
+    return sorted(pair for pair in pairs if pair.concept != pair.trait)
+
+
+def read_searchable(path: Path) -> list[Pair]:
+    """All the file's pairs, of which at least one can be searched for."""
+    pairs = read_pairs(path)
+    if not searchable(pairs):
+        raise InputError(f"{path}: every concept is its own trait. Check the two columns.")
+    return pairs
+
+
+def read_classes(path: Path) -> list[Pair]:
+    """All the file's pairs, among which a classifier has something to tell apart."""
+    pairs = read_searchable(path)
+    classes = Counter(pair.trait for pair in searchable(pairs))
+    if len(classes) < 2:
+        raise InputError(
+            f"{path} has only one class, {next(iter(classes))!r}. The probes tell traits apart, "
+            "so add concepts with another trait."
+        )
+    return pairs
+
+
+def messages(pairs: list[Pair]) -> list[text_pb2.Pair]:
+    return [text_pb2.Pair(concept=concept, trait=trait) for concept, trait in sorted(pairs)]
+
+
+def analyze(runner: Runner, name: str, pairs: list[Pair], language: str) -> PairSet:
+    for concept, trait in pairs:
+        if concept == trait:
+            runner.notify(name, f"{concept!r} is its own trait, so that pair is left out")
+    request = AnalyzePairsRequest(pairs=messages(searchable(pairs)), language=language)
+    return PairSet(pairs=runner.client.call(request, AnalyzePairsResponse).pairs)

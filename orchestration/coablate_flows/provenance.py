@@ -1,0 +1,90 @@
+"""The record of how a study's numbers were made."""
+
+import platform
+from collections import Counter
+from typing import Any
+
+from coablate import __version__
+from coablate.models import library_versions
+from coablate.steps import peak_memory_bytes
+from coablate.v1.filter_pb2 import PairSet
+from coablate_flows.ablation import PROBE_SEED, Outcome, training_seeds
+from coablate_flows.runner import Runner, StageRecord
+from coablate_flows.study import Study
+
+FORMAT_VERSION = 1
+
+
+def provenance(study: Study, outcome: Outcome, runner: Runner) -> dict[str, Any]:
+    steps = [(name, step) for name, stage in runner.stages.items() for step in stage.steps.values()]
+    cached = sum(step.cached for _, step in steps)
+    # A cached step may have been made with other versions than a fresh one.
+    versions: dict[str, set[str]] = {}
+    for _, step in steps:
+        for name, version in step.artifact.versions.items():
+            versions.setdefault(name, set()).add(version)
+    return {
+        "format": FORMAT_VERSION,
+        "study": study.model_dump(mode="json"),
+        "cached": cached,
+        "computed": len(steps) - cached,
+        "seeds": {
+            "training": list(training_seeds(study)),
+            "split": study.split_seed,
+            "probes": PROBE_SEED,
+        },
+        "versions": {
+            "coablate": __version__,
+            "python": platform.python_version(),
+            **library_versions("prefect"),
+            **{name: ", ".join(sorted(seen)) for name, seen in sorted(versions.items())},
+        },
+        "corpora": {
+            name: {
+                "files": outcome.inputs.sources[name].digests,
+                "counts": dict(sorted(read.counts.items())),
+            }
+            for name, read in outcome.corpora.items()
+        },
+        "datasets": {
+            name: {"sha256": outcome.inputs.dataset_digests[name], "matched_as": _matched_as(pairs)}
+            for name, pairs in outcome.datasets.items()
+        },
+        "notices": runner.notices,
+        "stages": {name: _stage(stage) for name, stage in runner.stages.items()},
+        "flow_peak_memory_bytes": peak_memory_bytes(),
+        "steps": [
+            {
+                "stage": name,
+                "subject": step.subject,
+                "key": step.artifact.key,
+                "cached": step.cached,
+                "files": dict(sorted(step.artifact.files.items())),
+            }
+            for name, step in steps
+        ],
+    }
+
+
+def _matched_as(dataset: PairSet) -> dict[str, str]:
+    return {
+        term.text: " ".join("|".join([*token.keys, *token.inflections]) for token in term.tokens)
+        for pair in dataset.pairs
+        for term in (pair.concept, pair.trait)
+    }
+
+
+def _stage(stage: StageRecord) -> dict[str, Any]:
+    artifacts = [step.artifact for step in stage.steps.values()]
+    counts: Counter[str] = Counter()
+    for artifact in artifacts:
+        counts.update(dict(artifact.counts))
+    cached = sum(step.cached for step in stage.steps.values())
+    return {
+        "cached": cached,
+        "computed": len(artifacts) - cached,
+        "wall_seconds": round(stage.seconds, 1),
+        "step_seconds": round(sum(artifact.seconds for artifact in artifacts), 1),
+        "peak_memory_bytes": max(artifact.peak_memory_bytes for artifact in artifacts),
+        "counts": dict(sorted(counts.items())),
+    }

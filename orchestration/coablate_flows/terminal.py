@@ -1,0 +1,85 @@
+"""Notices and progress, on standard error."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+
+_SECONDS_BETWEEN_LINES = 30
+
+# Without markup, brackets in a user's names and words stay as they are.
+stderr = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def _clock(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))
+
+
+class Bar:
+    """One stage's progress. Steps that were cached do not count towards the time left."""
+
+    def __init__(self, title: str, steps: int, display: Progress) -> None:
+        self._title = title
+        self._steps = steps
+        self._display = display
+        self._task = display.add_task(title, total=steps, status="")
+        self._shares: dict[int, float] = {}
+        self._done = self._cached = 0
+        self._started = self._last_line = time.monotonic()
+        self._lock = threading.Lock()
+
+    def advance(self, step: int, share: float) -> None:
+        with self._lock:
+            self._shares[step] = share
+            self._show()
+
+    def finish(self, step: int, cached: bool) -> None:
+        with self._lock:
+            self._shares.pop(step, None)
+            self._done += 1
+            self._cached += cached
+            self._show()
+
+    def summary(self) -> str:
+        steps = "1 step" if self._steps == 1 else f"{self._steps} steps"
+        elapsed = _clock(time.monotonic() - self._started)
+        return f"{self._title:<12} {steps}, {self._cached} cached, {elapsed}"
+
+    def _show(self) -> None:
+        now = time.monotonic()
+        completed = self._done + sum(self._shares.values())
+        status = f"{self._done}/{self._steps}"
+        if (computed := completed - self._cached) > 0:
+            left = (now - self._started) * (self._steps - completed) / computed
+            status += f", about {_clock(left)} left"
+        self._display.update(self._task, completed=completed, status=status)
+        # A log file gets a line now and then in place of a bar.
+        if self._display.disable and now - self._last_line > _SECONDS_BETWEEN_LINES:
+            self._last_line = now
+            stderr.print(f"{self._title:<12} {completed / self._steps:.0%}, {status}")
+
+
+@contextmanager
+def progress_bar(title: str, steps: int) -> Iterator[Bar]:
+    display = Progress(
+        TextColumn("{task.description:<12}"),
+        BarColumn(),
+        TextColumn("{task.percentage:3.0f}%  {task.fields[status]}"),
+        console=stderr,
+        transient=True,
+        redirect_stdout=False,
+        disable=not stderr.is_interactive,
+    )
+    bar = Bar(title, steps, display)
+    if not display.disable:
+        display.start()
+    try:
+        yield bar
+    finally:
+        if not display.disable:
+            display.stop()
+    stderr.print(bar.summary())

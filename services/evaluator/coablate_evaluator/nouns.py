@@ -1,0 +1,19 @@
+"""The words that the binary probe's negatives are drawn from."""
+
+import threading
+import warnings
+from functools import cache
+
+from coablate.languages import Language
+from coablate.text import is_plain_word
+from coablate.wordnet import open_wordnet
+
+_wordnet_lock = threading.Lock()
+
+
+@cache
+def list_nouns(language: Language) -> frozenset[str]:
+    # NLTK warns of each translation whose synset WordNet lacks.
+    with _wordnet_lock, warnings.catch_warnings(action="ignore"):
+        names = open_wordnet(language).all_lemma_names("n", language.wordnet_code)
+        return frozenset(filter(is_plain_word, names))

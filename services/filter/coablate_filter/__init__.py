@@ -1,0 +1,1 @@
+"""The filter service: the co-occurrence scan, the removal rules and replacement."""

@@ -1,0 +1,67 @@
+from collections.abc import Iterator, Sequence
+
+import grpc
+import pyarrow as pa
+
+from coablate import tables
+from coablate.jobs import JobRunner
+from coablate.sentences import check_sentences
+from coablate.v1 import filter_pb2 as messages
+from coablate.v1 import filter_pb2_grpc as stubs
+from coablate.v1.text_pb2 import Pair, Sentence
+from coablate_filter.rules import check_rule, matches
+from coablate_filter.scan import Scan
+from coablate_filter.steps import ABLATE, MATCH, SCAN, check_pairs
+
+
+class Filter(stubs.FilterServiceServicer):
+    def __init__(self, jobs: JobRunner) -> None:
+        self._jobs = jobs
+
+    def Scan(
+        self, request: messages.ScanRequest, context: grpc.ServicerContext
+    ) -> Iterator[messages.ScanResponse]:
+        for update in self._jobs.stream(SCAN, request):
+            yield messages.ScanResponse(update=update)
+
+    def Match(
+        self, request: messages.MatchRequest, context: grpc.ServicerContext
+    ) -> Iterator[messages.MatchResponse]:
+        for update in self._jobs.stream(MATCH, request):
+            yield messages.MatchResponse(update=update)
+
+    def Ablate(
+        self, request: messages.AblateRequest, context: grpc.ServicerContext
+    ) -> Iterator[messages.AblateResponse]:
+        for update in self._jobs.stream(ABLATE, request):
+            yield messages.AblateResponse(update=update)
+
+    def FindPairs(
+        self, request: messages.FindPairsRequest, context: grpc.ServicerContext
+    ) -> messages.FindPairsResponse:
+        check_sentences(request.sentences)
+        check_pairs(request.dataset, "dataset")
+        check_rule(request.rule)
+        pairs = request.dataset.pairs
+        hits = Scan(_table(request.sentences), pairs).hits(pairs)
+        trees = {
+            index: {(edge.head, edge.dependent) for edge in sentence.edges}
+            for index, sentence in enumerate(request.sentences)
+            if sentence.edges
+        }
+        response = messages.FindPairsResponse()
+        for index, found in matches(hits, request.rule, trees).items():
+            response.matches.add(sentence=index, pairs=[Pair(concept=c, trait=t) for c, t in found])
+        return response
+
+
+def _table(sentences: Sequence[Sentence]) -> pa.Table:
+    rows = []
+    for index, sentence in enumerate(sentences):
+        columns = zip(*((t.form, t.start, t.lemma) for t in sentence.tokens), strict=True)
+        rows.append((index, "", sentence.text, *columns))
+    return tables.from_rows(tables.SENTENCES.append(tables.LEMMAS.field("lemmas")), rows)
+
+
+def register(server: grpc.Server, jobs: JobRunner) -> None:
+    stubs.add_FilterServiceServicer_to_server(Filter(jobs), server)

@@ -1,0 +1,1 @@
+"""The lemmatizer service: sentences, tokens and lemmas."""

@@ -1,0 +1,65 @@
+import threading
+from collections.abc import Iterator
+
+import grpc
+
+from coablate.errors import require
+from coablate.jobs import JobRunner
+from coablate.languages import get_language
+from coablate.sentences import check_inline_size
+from coablate.text import cut_passages, normalize
+from coablate.v1 import lemmatizer_pb2 as messages
+from coablate.v1 import lemmatizer_pb2_grpc as stubs
+from coablate.v1.text_pb2 import Pair, Sentence, Token
+from coablate_lemmatizer.annotate import AnnotatedSentence, load_annotator
+from coablate_lemmatizer.steps import LEMMATIZE
+from coablate_lemmatizer.terms import TermAnalyzer
+
+
+class Lemmatizer(stubs.LemmatizerServiceServicer):
+    def __init__(self, jobs: JobRunner) -> None:
+        self._jobs = jobs
+        self._spacy_lock = threading.Lock()
+
+    def LemmatizeShard(
+        self, request: messages.LemmatizeShardRequest, context: grpc.ServicerContext
+    ) -> Iterator[messages.LemmatizeShardResponse]:
+        for update in self._jobs.stream(LEMMATIZE, request):
+            yield messages.LemmatizeShardResponse(update=update)
+
+    def Lemmatize(
+        self, request: messages.LemmatizeRequest, context: grpc.ServicerContext
+    ) -> messages.LemmatizeResponse:
+        check_inline_size(request.texts, "texts")
+        response = messages.LemmatizeResponse()
+        with self._spacy_lock:
+            annotator = load_annotator(get_language(request.language))
+            for text in request.texts:
+                sentences = response.texts.add().sentences
+                for passage in cut_passages(normalize(text)):
+                    sentences.extend(map(_message, annotator.annotate([passage])[0]))
+        return response
+
+    def AnalyzePairs(
+        self, request: messages.AnalyzePairsRequest, context: grpc.ServicerContext
+    ) -> messages.AnalyzePairsResponse:
+        pairs = [
+            Pair(concept=normalize(pair.concept.lower()), trait=normalize(pair.trait.lower()))
+            for pair in request.pairs
+        ]
+        check_inline_size([pair.concept + pair.trait for pair in pairs], "pairs")
+        for number, pair in enumerate(pairs):
+            require(pair.concept and pair.trait, f"pairs[{number}] needs a concept and a trait.")
+        with self._spacy_lock:
+            analyzer = TermAnalyzer(load_annotator(get_language(request.language)))
+            return messages.AnalyzePairsResponse(pairs=map(analyzer.analyze, pairs))
+
+
+def _message(sentence: AnnotatedSentence) -> Sentence:
+    columns = zip(sentence.tokens, sentence.lemmas, sentence.starts, strict=True)
+    tokens = [Token(form=form, lemma=lemma, start=start) for form, lemma, start in columns]
+    return Sentence(text=sentence.text, tokens=tokens)
+
+
+def register(server: grpc.Server, jobs: JobRunner) -> None:
+    stubs.add_LemmatizerServiceServicer_to_server(Lemmatizer(jobs), server)

@@ -1,0 +1,74 @@
+import hashlib
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from coablate.artifacts import file_digest
+from coablate.errors import SetupError
+from coablate.languages import Language
+from coablate.models import find_stanza_files, library_versions, stanza_folder
+from coablate_parser.edges import Edge
+
+
+class StanzaBackend:
+    def __init__(self, language: Language) -> None:
+        installed = {file.parent.name for file in find_stanza_files(language)}
+        library_versions("stanza")
+        import stanza
+
+        processors = ["tokenize", *installed & {"mwt"}, "pos", "lemma", "depparse"]
+        try:
+            # It tokenises for itself, because given tokens would skip the expansion of `del`.
+            self._pipeline = stanza.Pipeline(
+                language.code,
+                dir=str(stanza_folder()),
+                processors=",".join(processors),
+                tokenize_no_ssplit=True,
+                # Otherwise it goes to the network even when the models are here.
+                download_method=None,
+                use_gpu=False,
+                logging_level="ERROR",
+            )
+        except (OSError, ValueError) as error:
+            raise SetupError(
+                f"Stanza's models in {stanza_folder()} are incomplete ({error}). "
+                f"Run `coablate setup --language {language.code} --stanza`."
+            ) from None
+
+    def parse(self, text: str, tokens: Sequence[str], starts: Sequence[int]) -> list[Edge]:
+        return align(self._pipeline(text), tokens, starts)
+
+
+def align(document: Any, tokens: Sequence[str], starts: Sequence[int]) -> list[Edge]:
+    """Carry Stanza's edges over to our tokens, by the characters that they share."""
+    spans = [(start, start + len(token)) for start, token in zip(starts, tokens, strict=True)]
+
+    def ours(word: Any) -> list[int]:
+        # The words of an expanded token (`del`) may have no offsets of their own.
+        theirs = word.parent if word.start_char is None else word
+        return [
+            index
+            for index, (start, end) in enumerate(spans)
+            if start < theirs.end_char and theirs.start_char < end
+        ]
+
+    edges: list[Edge] = []
+    for sentence in document.sentences:
+        covered = [ours(word) for word in sentence.words]
+        for word, dependents in zip(sentence.words, covered, strict=True):
+            heads = covered[word.head - 1] if word.head else []
+            edges += [Edge(h, d, word.deprel) for h in heads for d in dependents if h != d]
+    return list(dict.fromkeys(edges))
+
+
+def stanza_versions(language: Language) -> dict[str, str]:
+    """The models carry no version of their own, so their bytes stand for it."""
+    digests = [_digest(file, file.stat().st_mtime_ns) for file in find_stanza_files(language)]
+    models = hashlib.sha256("".join(digests).encode()).hexdigest()[:16]
+    return {**library_versions("stanza", "torch"), f"stanza-{language.code}": models}
+
+
+@cache
+def _digest(file: Path, modified: int) -> str:
+    return file_digest(file)

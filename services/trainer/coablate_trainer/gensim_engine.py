@@ -1,0 +1,66 @@
+"""word2vec by gensim, in its `corpus_file` mode."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coablate.errors import CoablateError, InputError
+from coablate.v1.trainer_pb2 import ARCHITECTURE_SKIPGRAM, Embedding
+
+
+class Model(NamedTuple):
+    words: list[str]
+    counts: list[int]
+    vectors: NDArray[np.float32]
+
+
+def train(
+    text: Path, embedding: Embedding, seed: int, report_progress: Callable[[float], None]
+) -> Model:
+    from gensim.models import Word2Vec
+    from gensim.models.callbacks import CallbackAny2Vec
+
+    class EpochCounter(CallbackAny2Vec):  # type: ignore[misc]
+        epochs = 0
+
+        def on_epoch_end(self, model: Word2Vec) -> None:
+            self.epochs += 1
+            report_progress(self.epochs / embedding.epochs)
+
+    model = Word2Vec(
+        vector_size=embedding.dimensions,
+        window=embedding.window,
+        sg=int(embedding.architecture == ARCHITECTURE_SKIPGRAM),
+        negative=embedding.negatives,
+        min_count=embedding.min_count,
+        sample=embedding.sample,
+        alpha=embedding.alpha,
+        min_alpha=embedding.min_alpha,
+        workers=embedding.threads,
+        seed=seed,
+    )
+    model.build_vocab(corpus_file=str(text))
+    if not model.wv.index_to_key:
+        raise InputError(
+            f"no word occurs {embedding.min_count} times in the training text. Use a larger "
+            "corpus, or lower `embedding.min_count`."
+        )
+    _, words_read = model.train(
+        corpus_file=str(text),
+        total_words=model.corpus_total_words,
+        epochs=embedding.epochs,
+        callbacks=[EpochCounter()],
+    )
+    # gensim's threads swallow their errors, and its file mode can skip text without a word.
+    if words_read < 0.99 * embedding.epochs * model.corpus_total_words:
+        raise CoablateError(
+            f"gensim read only {words_read:,} of {embedding.epochs * model.corpus_total_words:,} "
+            "words. Set `embedding.threads` to 1."
+        )
+    if not np.isfinite(model.wv.vectors).all():
+        raise InputError("training diverged. Lower `embedding.alpha`.")
+    words = model.wv.index_to_key
+    return Model(words, [int(model.wv.get_vecattr(w, "count")) for w in words], model.wv.vectors)

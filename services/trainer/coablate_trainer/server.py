@@ -1,0 +1,38 @@
+from collections.abc import Iterator
+
+import grpc
+
+from coablate.artifacts import check_digest
+from coablate.jobs import JobRunner
+from coablate.v1 import trainer_pb2 as messages
+from coablate.v1 import trainer_pb2_grpc as stubs
+from coablate.vectors import read_vectors
+from coablate_trainer.steps import TRAIN
+
+
+class Trainer(stubs.TrainerServiceServicer):
+    def __init__(self, jobs: JobRunner) -> None:
+        self._jobs = jobs
+
+    def Train(
+        self, request: messages.TrainRequest, context: grpc.ServicerContext
+    ) -> Iterator[messages.TrainResponse]:
+        for update in self._jobs.stream(TRAIN, request):
+            yield messages.TrainResponse(update=update)
+
+    def GetVectors(
+        self, request: messages.GetVectorsRequest, context: grpc.ServicerContext
+    ) -> messages.GetVectorsResponse:
+        check_digest(request.vectors, "vectors")
+        found = read_vectors(self._jobs.artifacts, request.vectors, set(request.words))
+        response = messages.GetVectorsResponse()
+        for word in request.words:
+            if word in found:
+                response.vectors.add(word=word, values=found[word].tolist())
+            else:
+                response.missing.append(word)
+        return response
+
+
+def register(server: grpc.Server, jobs: JobRunner) -> None:
+    stubs.add_TrainerServiceServicer_to_server(Trainer(jobs), server)

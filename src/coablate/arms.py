@@ -1,0 +1,67 @@
+"""Which sentences an arm has, and in what order. The audit and the trainer both ask here."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from coablate.errors import require
+from coablate.v1.text_pb2 import Split
+
+Ids = NDArray[np.int64]
+Ranks = NDArray[np.uint64]
+Mask = NDArray[np.bool_]
+
+
+class Purpose(IntEnum):
+    """Keeps the random choices independent. The numbers are part of every stored result."""
+
+    SPLIT = 1
+    ORDER = 2
+    DRAW = 3
+
+
+def _mix(values: Ranks) -> Ranks:
+    """One step of SplitMix64. It is a bijection, so two sentences never tie."""
+    values = values + np.uint64(0x9E3779B97F4A7C15)
+    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return values ^ (values >> np.uint64(31))
+
+
+def random_ranks(ids: Ids, split: Split, purpose: Purpose) -> Ranks:
+    """A uniform 64-bit number per sentence, whatever shard it is in."""
+    salt = _mix(np.array([split.seed << 8 | purpose], dtype=np.uint64))
+    return _mix(_mix(ids.astype(np.uint64)) ^ salt)
+
+
+def in_reserve(ids: Ids, split: Split) -> Mask:
+    return random_ranks(ids, split, Purpose.SPLIT) < np.uint64(int(split.reserve * 2**64))
+
+
+def check_split(split: Split) -> None:
+    require(0 < split.reserve < 1, "split.reserve must be above 0 and below 1.")
+
+
+@dataclass(frozen=True)
+class Arm:
+    """The main part of a corpus under an overlay: `replacements[i]` stands in for `removed[i]`."""
+
+    split: Split
+    removed: Ids
+    replacements: Ids
+
+    @classmethod
+    def from_overlay(cls, split: Split, overlay: pa.Table) -> "Arm":
+        overlay = overlay.sort_by("replacement")
+        return cls(split, overlay["removed"].to_numpy(), overlay["replacement"].to_numpy())
+
+    def select(self, ids: Ids) -> tuple[Mask, Ranks]:
+        """Which of these sentences are trained on, and the place of each in the training order."""
+        replacing = np.isin(ids, self.replacements)
+        chosen = replacing | ~(in_reserve(ids, self.split) | np.isin(ids, self.removed))
+        owners = ids.copy()
+        owners[replacing] = self.removed[np.searchsorted(self.replacements, ids[replacing])]
+        return chosen, random_ranks(owners[chosen], self.split, Purpose.ORDER)

@@ -1,0 +1,106 @@
+"""Reads concept-trait files."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from coablate.errors import InputError
+from coablate.text import normalize
+from coablate.textfiles import read_small_text
+
+_SEPARATORS = ",;\t|"
+_TRAIT_COLUMNS = ("feature", "trait")
+_SENSE_SUFFIX = re.compile(r"[_ ]*\([^()]*\)$")
+
+
+class Pair(NamedTuple):
+    concept: str
+    trait: str
+
+
+class _Header(NamedTuple):
+    line: int
+    separator: str
+    names: list[str]
+
+
+def read_pairs(path: Path) -> list[Pair]:
+    """The file's distinct pairs, in its order."""
+    lines = io.StringIO(read_small_text(path)).readlines()
+    header = _find_header(path, lines)
+    concept_column = _column(path, header, ("concept",))
+    trait_column = _column(path, header, _TRAIT_COLUMNS)
+    pairs = []
+    for line, cells in _rows(path, lines, header):
+        if any(cells[len(header.names) :]):
+            raise InputError(
+                f"{path}, line {line}: more cells than the header has. Give one pair a row, and "
+                f"quote a cell that holds {header.separator!r}."
+            )
+        cells += [""] * (len(header.names) - len(cells))
+        if cells[: len(header.names)] == header.names:
+            continue  # Files that were pasted together repeat the header.
+        pair = Pair(_concept(cells[concept_column]), _trait(cells[trait_column]))
+        for role, term in pair._asdict().items():
+            if not any(map(str.isalnum, term)):
+                raise InputError(
+                    f"{path}, line {line}: the {role} is missing. Fill it in or delete the row."
+                )
+        pairs.append(pair)
+    if not pairs:
+        raise InputError(f"{path} has no pairs. Add a row such as `banana,yellow`.")
+    return list(dict.fromkeys(pairs))
+
+
+def _concept(cell: str) -> str:
+    return normalize(_SENSE_SUFFIX.sub("", cell).replace("_", " "))
+
+
+def _trait(cell: str) -> str:
+    return _SENSE_SUFFIX.sub("", cell).rstrip("_").rsplit("_", 1)[-1].strip()
+
+
+def _clean(cells: list[str]) -> list[str]:
+    return [normalize(cell.lower()) for cell in cells]
+
+
+def _find_header(path: Path, lines: list[str]) -> _Header:
+    for number, line in enumerate(lines, 1):
+        if "concept" not in line.lower():
+            continue
+        for separator in _SEPARATORS:
+            names = _clean(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
+            if "concept" in names and any(name in names for name in _TRAIT_COLUMNS):
+                return _Header(number, separator, names)
+    raise InputError(
+        f"{path} has no header with the columns `concept` and `trait` (or `feature`). "
+        "Add the line `concept,trait` above the pairs."
+    )
+
+
+def _column(path: Path, header: _Header, names: tuple[str, ...]) -> int:
+    columns = [index for index, name in enumerate(header.names) if name in names]
+    if len(columns) > 1:
+        raise InputError(
+            f"{path}, line {header.line}: {len(columns)} columns are named "
+            f"{' or '.join(names)}. Rename all but one."
+        )
+    return columns[0]
+
+
+def _rows(path: Path, lines: list[str], header: _Header) -> Iterator[tuple[int, list[str]]]:
+    # Spaces after a closing quote are harmless, but the strict reader would refuse them.
+    padding = re.compile(f'" +(?=[{header.separator}]|$)')
+    body = (padding.sub('"', line) for line in lines[header.line :])
+    reader = csv.reader(body, delimiter=header.separator, skipinitialspace=True, strict=True)
+    line = header.line + 1
+    try:
+        for row in reader:
+            if any(cells := _clean(row)):
+                yield line, cells
+            line = header.line + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}, line {line}: {error}. Check its quotation marks.") from None

@@ -1,0 +1,79 @@
+"""Finds the pretrained models and WordNet where `coablate setup` puts them."""
+
+import json
+from importlib import metadata, util
+from pathlib import Path
+
+from coablate.errors import SetupError
+from coablate.languages import Language
+from coablate.settings import load_settings
+
+# The newer one is what NLTK publishes, and the older one what conda-forge has.
+OMW_RELEASES = ("omw-2.0", "omw-1.4")
+
+
+def library_versions(*libraries: str) -> dict[str, str]:
+    try:
+        return {library: metadata.version(library) for library in libraries}
+    except metadata.PackageNotFoundError as error:
+        raise SetupError(
+            f"The package {error.name} is not installed. Install coablate with the extra `all`: "
+            "in its source folder, `pip install '.[all]'`."
+        ) from None
+
+
+def spacy_folder(language: Language) -> Path:
+    return load_settings().models / "spacy" / language.spacy_model
+
+
+def stanza_folder() -> Path:
+    return load_settings().models / "stanza"
+
+
+def nltk_folder() -> Path:
+    return load_settings().models / "nltk_data"
+
+
+def missing(what: str, options: str) -> SetupError:
+    return SetupError(f"{what} is not in {load_settings().models}. Run `coablate setup {options}`.")
+
+
+def find_spacy_model(language: Language) -> Path:
+    """The folder of the model from `setup` or, failing that, of one installed as a package."""
+    if (spacy_folder(language) / "config.cfg").exists():
+        return spacy_folder(language)
+    package = util.find_spec(language.spacy_model)
+    if package and package.origin:
+        for config in Path(package.origin).parent.glob("*/config.cfg"):
+            return config.parent
+    raise missing(f"The spaCy model {language.spacy_model}", f"--language {language.code}")
+
+
+def spacy_versions(language: Language) -> dict[str, str]:
+    meta = json.loads((find_spacy_model(language) / "meta.json").read_bytes())
+    return {**library_versions("spacy"), language.spacy_model: meta["version"]}
+
+
+def find_stanza_files(language: Language) -> list[Path]:
+    files = sorted((stanza_folder() / language.code).glob("*/*.pt"))
+    if not any(file.parent.name == "depparse" for file in files):
+        raise SetupError(
+            f"Stanza's parser for {language.code!r} is not in {stanza_folder()}. Run `coablate "
+            f"setup --language {language.code} --stanza`, or parse with spaCy: `parser: spacy` in "
+            "a study file, `--parser spacy` for `find`."
+        )
+    return files
+
+
+def find_wordnet() -> Path:
+    folder = nltk_folder() / "corpora" / "wordnet"
+    if not (folder / "index.noun").exists():
+        raise missing("WordNet", "--language en")
+    return folder
+
+
+def find_omw(language: Language) -> Path:
+    for release in OMW_RELEASES:
+        if (folder := nltk_folder() / "corpora" / release).is_dir():
+            return folder
+    raise missing("The Open Multilingual Wordnet", f"--language {language.code}")

@@ -1,0 +1,70 @@
+"""A step is the work behind one long call: a request in, an artifact out."""
+
+import resource
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import pyarrow as pa
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.message import Message
+
+from coablate.artifacts import Artifacts, Recipe
+from coablate.models import library_versions
+from coablate.v1.jobs_pb2 import Artifact
+
+Request = TypeVar("Request", bound=Message)
+
+
+@dataclass
+class Work:
+    """What a running step reads from, and what it has made so far."""
+
+    artifacts: Artifacts
+    scratch: Path
+    report_progress: Callable[[float], None]
+    files: dict[str, str] = field(default_factory=dict)
+    counts: Counter[str] = field(default_factory=Counter)
+    notices: list[str] = field(default_factory=list)
+    started: float = field(default_factory=time.monotonic)
+
+    def save(self, name: str, table: pa.Table) -> None:
+        self.files[name] = self.artifacts.put_table(table)
+
+    def publish(self, recipe: Recipe) -> Artifact:
+        artifact = Artifact(
+            files=self.files,
+            counts=self.counts,
+            notices=self.notices,
+            versions=library_versions("numpy", "pyarrow"),
+            seconds=time.monotonic() - self.started,
+            peak_memory_bytes=peak_memory_bytes(),
+        )
+        return self.artifacts.publish(recipe, artifact)
+
+
+@dataclass(frozen=True)
+class Step(Generic[Request]):
+    name: str
+    # Raise it whenever the same request would give another result.
+    version: int
+    request_type: type[Request]
+    # Refuses a bad request, and names the libraries and models that shape the result.
+    # It runs in the server, so it must be quick.
+    check: Callable[[Request], dict[str, str]]
+    run: Callable[[Request, Work], None]
+
+    def recipe(self, request: Request) -> Recipe:
+        tools = self.check(request)
+        # Unset fields are left out, so a field added to a proto changes no older key.
+        inputs = MessageToDict(request, preserving_proto_field_name=True)
+        return Recipe(self.name, self.version, inputs, tools)
+
+
+def peak_memory_bytes() -> int:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak if sys.platform == "darwin" else peak * 1024

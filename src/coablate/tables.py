@@ -1,0 +1,84 @@
+"""The Parquet tables that pass through the store. docs/architecture.md says who writes each."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+_ID = ("id", pa.int64())
+_STRINGS = pa.list_(pa.string())
+_INDICES = pa.list_(pa.int32())
+_PAIR = [("concept", pa.string()), ("trait", pa.string())]
+_MODEL_PROBE = [("arm", pa.string()), ("seed", pa.int64()), ("probe", pa.string())]
+
+# Passages are numbered through the whole corpus. spaCy takes a batch at a time, and a batch never
+# spans two shards, so even rounding errors do not depend on the shard size.
+TEXT = pa.schema(
+    [
+        ("passage", pa.int64()),
+        ("batch", pa.int64()),
+        ("document", pa.string()),
+        ("text", pa.string()),
+    ]
+)
+SENTENCES = pa.schema(
+    [
+        _ID,
+        ("document", pa.string()),
+        ("text", pa.string()),
+        ("tokens", _STRINGS),
+        ("starts", _INDICES),
+    ]
+)
+LEMMAS = pa.schema([_ID, ("lemmas", _STRINGS)])
+EDGES = pa.schema([_ID, ("heads", _INDICES), ("dependents", _INDICES), ("labels", _STRINGS)])
+
+# One row per occurrence of a concept and occurrence of its trait in one sentence. Spans are token
+# indices with the end excluded; `words_apart` is their distance in the words that are trained on.
+HITS = pa.schema(
+    [
+        _ID,
+        *_PAIR,
+        ("concept_start", pa.int32()),
+        ("concept_end", pa.int32()),
+        ("trait_start", pa.int32()),
+        ("trait_end", pa.int32()),
+        ("words_apart", pa.int32()),
+    ]
+)
+# The characters of a sentence's text that become one word, the end excluded.
+JOINS = pa.schema([_ID, ("start", pa.int32()), ("end", pa.int32())])
+MATCHES = pa.schema(
+    [_ID, ("document", pa.string()), ("text", pa.string()), ("pairs", pa.list_(_STRINGS))]
+)
+OVERLAY = pa.schema([("removed", pa.int64()), ("replacement", pa.int64())])
+
+WORDS = pa.schema([("word", pa.string())])
+VECTORS = pa.schema(
+    [("word", pa.string()), ("count", pa.int64()), ("vector", pa.list_(pa.float32()))]
+)
+
+SCORES = pa.schema(
+    [
+        *_MODEL_PROBE,
+        ("score", pa.float64()),
+        ("n_items", pa.int64()),
+        ("baselines", pa.map_(pa.string(), pa.float64())),
+    ]
+)
+ITEMS = pa.schema([*_MODEL_PROBE, *_PAIR, ("related", pa.bool_()), ("score", pa.float64())])
+LEFT_OUT = pa.schema([("probe", pa.string()), *_PAIR, ("reason", pa.string())])
+
+
+def sentence_id(passage: int, index: int) -> int:
+    # A passage is far too short for 2**16 sentences.
+    return passage << 16 | index
+
+
+def from_rows(schema: pa.Schema, rows: Iterable[Sequence[Any]]) -> pa.Table:
+    columns = list(zip(*rows, strict=True))
+    return pa.table([list(c) for c in columns], schema=schema) if columns else schema.empty_table()
+
+
+def to_rows(table: pa.Table) -> list[tuple[Any, ...]]:
+    return list(zip(*(column.to_pylist() for column in table.columns), strict=True))

@@ -1,0 +1,41 @@
+"""Text as the whole pipeline sees it: normalised, and cut into passages that spaCy can take."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+MAX_PASSAGE_CHARACTERS = 10_000
+
+# A byte order mark, a soft hyphen or a zero-width space would hide a word from every rule.
+_INVISIBLE = re.compile("[\ufeff\u00ad\u200b\u2060]")
+_WHITESPACE = re.compile(r"\s{2,}|[^\S ]")
+_UP_TO_SENTENCE_END = re.compile(r".*[.!?…][\"'”’»)\]]? (?![a-záéíóúñ])")
+
+
+def normalize(text: str) -> str:
+    """NFC with single plain spaces. gensim never trains words that another space separates."""
+    visible = _INVISIBLE.sub("", text)
+    return _WHITESPACE.sub(" ", unicodedata.normalize("NFC", visible)).strip()
+
+
+def cut_passages(text: str) -> Iterator[str]:
+    """Cut normalised text after a sentence if possible, else at a space, else anywhere."""
+    start = 0
+    while len(text) - start > MAX_PASSAGE_CHARACTERS:
+        head = text[start : start + MAX_PASSAGE_CHARACTERS]
+        sentences = _UP_TO_SENTENCE_END.match(head)
+        length = sentences.end() if sentences else head.rfind(" ") + 1 or len(head)
+        if passage := head[:length].strip():
+            yield passage
+        start += length
+    if rest := text[start:].strip():
+        yield rest
+
+
+def vocabulary_word(term: str) -> str:
+    """The one token under which a term is trained."""
+    return term.replace(" ", "_")
+
+
+def is_plain_word(word: str) -> bool:
+    return word.isalpha() and word.islower()

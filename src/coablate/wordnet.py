@@ -1,0 +1,34 @@
+"""Opens NLTK's WordNet reader on the data that `coablate setup` installed."""
+
+import re
+import warnings
+from typing import Any
+
+from coablate.languages import Language
+from coablate.models import find_omw, find_wordnet, library_versions, nltk_folder
+
+
+def wordnet_versions(language: Language) -> dict[str, str]:
+    with (find_wordnet() / "index.noun").open(encoding="utf-8") as index:
+        release = re.search(r"WordNet (\S+) Copyright", index.read(4096))
+    versions = {**library_versions("nltk"), "wordnet": release[1] if release else "unknown"}
+    if language.code != "en":
+        versions["omw"] = find_omw(language).name.removeprefix("omw-")
+    return versions
+
+
+def open_wordnet(language: Language) -> Any:
+    """A new reader, which is not safe to share between threads."""
+    folder = find_wordnet()
+    import nltk
+    from nltk.corpus.reader import CorpusReader, WordNetCorpusReader
+
+    # NLTK reads only below these folders.
+    if str(nltk_folder()) not in nltk.data.path:
+        nltk.data.path.insert(0, str(nltk_folder()))
+    # Its own loader would accept only one release of the multilingual data.
+    multilingual = None
+    if language.code != "en":
+        multilingual = CorpusReader(str(find_omw(language)), r".*/wn-data-.*\.tab", "utf8")
+    with warnings.catch_warnings(action="ignore"):
+        return WordNetCorpusReader(str(folder), multilingual)

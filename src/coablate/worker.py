@@ -1,0 +1,131 @@
+"""The subprocess that runs steps, and the handle by which a server drives it.
+
+A worker runs one step at a time and is kept for the next, so that it loads a model only once.
+Jobs go to it and events come back as lines of JSON.
+"""
+
+import importlib
+import json
+import os
+import queue
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TextIO
+
+from google.protobuf.json_format import MessageToDict, ParseDict
+from grpc import StatusCode
+
+from coablate.artifacts import Artifacts
+from coablate.errors import CoablateError
+from coablate.settings import load_settings
+from coablate.steps import Request, Step, Work
+from coablate.v1.jobs_pb2 import Artifact
+
+_SECONDS_BETWEEN_REPORTS = 0.2
+
+
+class Worker:
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = tempfile.mkdtemp(dir=scratch)
+        self._process = subprocess.Popen(
+            # -P: a file of the user's in the working folder must not shadow a library.
+            [sys.executable, "-P", "-m", "coablate.worker", self._scratch],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            # Ctrl-C is for the server, which then ends its workers in order.
+            start_new_session=True,
+        )
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def run(
+        self, step: Step[Request], request: Request, on_progress: Callable[[float], None]
+    ) -> Artifact:
+        assert self._process.stdin and self._process.stdout
+        job = {"module": step.run.__module__, "step": step.name, "request": MessageToDict(request)}
+        with suppress(BrokenPipeError):
+            _send(self._process.stdin, job)
+        for line in self._process.stdout:
+            if not line.endswith("\n"):
+                break
+            event = json.loads(line)
+            if "artifact" in event:
+                return ParseDict(event["artifact"], Artifact())
+            if "error" in event:
+                raise CoablateError(event["error"], StatusCode[event["status"]])
+            on_progress(event["progress"])
+        raise CoablateError(
+            f"The process for the step {step.name!r} ended with status {self._process.wait()}. "
+            "If memory ran out, lower COABLATE_WORKERS.",
+            StatusCode.ABORTED,
+        )
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+
+def _send(stream: Any, message: dict[str, Any]) -> None:
+    stream.write(json.dumps(message) + "\n")
+    stream.flush()
+
+
+def _run_job(job: dict[str, Any], scratch: Path, events: TextIO) -> Artifact:
+    defined = vars(importlib.import_module(job["module"])).values()
+    step = next(each for each in defined if isinstance(each, Step) and each.name == job["step"])
+    request = ParseDict(job["request"], step.request_type())
+    last_report = 0.0
+
+    def report_progress(share: float) -> None:
+        nonlocal last_report
+        if time.monotonic() - last_report > _SECONDS_BETWEEN_REPORTS:
+            last_report = time.monotonic()
+            _send(events, {"progress": share})
+
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+        work = Work(Artifacts.from_settings(load_settings()), Path(folder), report_progress)
+        recipe = step.recipe(request)
+        step.run(request, work)
+        return work.publish(recipe)
+
+
+def _main(scratch: Path) -> None:
+    # Libraries print, so the events get the pipe to themselves.
+    events = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    jobs: queue.Queue[str] = queue.Queue()
+
+    def listen() -> None:
+        for line in sys.stdin:
+            jobs.put(line)
+        # The pipe closes however the server ends, SIGKILL included.
+        shutil.rmtree(scratch, ignore_errors=True)
+        os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
+    while True:
+        job = json.loads(jobs.get())
+        try:
+            _send(events, {"artifact": MessageToDict(_run_job(job, scratch, events))})
+        except CoablateError as error:
+            _send(events, {"error": str(error), "status": error.status.name})
+        except Exception as error:
+            traceback.print_exc()
+            message = f"The step {job['step']!r} failed: {type(error).__name__}: {error}"
+            _send(events, {"error": message, "status": StatusCode.INTERNAL.name})
+
+
+if __name__ == "__main__":
+    _main(Path(sys.argv[1]))
