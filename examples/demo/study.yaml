@@ -7,4 +7,4 @@ datasets:
   material: {path: material.csv, language: en}
 rules: [sentence, window, syntactic]
 parser: spacy
-embedding: {dimensions: 100, epochs: 15}  # a small corpus needs more passes than the paper's 5
+embedding: {dimensions: 100, epochs: 10}  # a small corpus needs more passes than the paper's 5

@@ -9,7 +9,9 @@ from typing import Any
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State
+from prefect.events.worker import EventsWorker
 from prefect.futures import PrefectFuture
+from prefect.logging.handlers import APILogWorker
 from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
 
@@ -22,6 +24,7 @@ from coablate_flows.outputs import Tables, write_outputs
 from coablate_flows.runner import Runner, Task
 from coablate_flows.study import Study
 
+_SECONDS_TO_DRAIN = 10
 _RETRY_DELAY_SECONDS = [1.0, 5.0, 15.0]
 
 
@@ -75,4 +78,9 @@ def ablation_study(study: Study, out: Path) -> Tables:
 
 def run_study(study: Study, out: Path, settings: Settings) -> Tables:
     threads: Any = ThreadPoolTaskRunner(max_workers=settings.workers)
-    return ablation_study.with_options(task_runner=threads)(study, out)
+    try:
+        return ablation_study.with_options(task_runner=threads)(study, out)
+    finally:
+        # Left to the interpreter's exit, they would wait on a private server that is gone.
+        APILogWorker.drain_all(timeout=_SECONDS_TO_DRAIN)
+        EventsWorker.drain_all(timeout=_SECONDS_TO_DRAIN)

@@ -1,6 +1,8 @@
 """Loads spaCy for the two services that use it."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 from coablate.languages import Language
 from coablate.models import find_spacy_model
@@ -13,5 +15,27 @@ def load_spacy(language: Language, exclude: list[str]) -> "Pipeline":
     folder = find_spacy_model(language)
     # The import takes seconds, which a server that only hands out jobs need not spend.
     import spacy
+    from thinc.api import NumpyOps, set_current_ops
 
-    return spacy.load(folder, exclude=exclude)
+    # numpy's matrix product is over twice as fast as the one that thinc brings.
+    set_current_ops(NumpyOps(use_blis=False))
+    nlp = spacy.load(folder, exclude=exclude)
+    # The lemmatiser looks words up in these, and they come as lists.
+    index = lemmatizer_of(nlp).lookups.get_table("lemma_index")
+    for part_of_speech, words in list(index.items()):
+        index[part_of_speech] = frozenset(words)
+    return nlp
+
+
+def lemmatizer_of(nlp: "Pipeline") -> Any:
+    return nlp.get_pipe("lemmatizer")
+
+
+@contextmanager
+def forgetting_new_strings(nlp: "Pipeline") -> Iterator[None]:
+    """Without this, memory grows with every word not seen before. No Doc may outlive it."""
+    with nlp.memory_zone():
+        try:
+            yield
+        finally:
+            lemmatizer_of(nlp).cache.clear()

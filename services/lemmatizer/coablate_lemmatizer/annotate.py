@@ -1,16 +1,20 @@
 """Splits passages into sentences, tokens and lemmas."""
 
+import threading
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from coablate.errors import SetupError
 from coablate.languages import Language
 from coablate.sentences import MAX_SENTENCE_TOKENS
-from coablate.spacy_pipeline import load_spacy
+from coablate.spacy_pipeline import forgetting_new_strings, lemmatizer_of, load_spacy
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
+
+_lock = threading.Lock()
 
 
 class AnnotatedSentence(NamedTuple):
@@ -23,13 +27,11 @@ class AnnotatedSentence(NamedTuple):
 
 
 class Annotator:
-    """Not safe to share between threads."""
-
     def __init__(self, language: Language) -> None:
         self.language = language
         self.nlp = load_spacy(language, exclude=["parser", "ner"])
         self.nlp.enable_pipe("senter")
-        self.lemmatizer: Any = self.nlp.get_pipe("lemmatizer")
+        self.lemmatizer = lemmatizer_of(self.nlp)
         # spaCy's English table is WordNet's, but spaCy takes its last entry: `leave` for `leaves`.
         exceptions = self.lemmatizer.lookups.get_table("lemma_exc")
         self.irregular_nouns: dict[str, list[str]] = (
@@ -39,13 +41,8 @@ class Annotator:
 
     def annotate(self, passages: Sequence[str]) -> list[list[AnnotatedSentence]]:
         """The sentences of each normalised passage. The passages are tagged as one batch."""
-        # Without the zone, every new string would stay in memory.
-        with self.nlp.memory_zone():
-            try:
-                docs = self.nlp.pipe(passages, batch_size=max(len(passages), 1))
-                return [list(self._sentences(doc)) for doc in docs]
-            finally:
-                self.lemmatizer.cache.clear()
+        docs = self.nlp.pipe(passages, batch_size=max(len(passages), 1))
+        return [list(self._sentences(doc)) for doc in docs]
 
     def _sentences(self, doc: "Doc") -> Iterator[AnnotatedSentence]:
         text = doc.text
@@ -106,5 +103,14 @@ def _pieces(sentence: "Span") -> Iterator["Span"]:
 
 
 @cache
-def load_annotator(language: Language) -> Annotator:
+def _load(language: Language) -> Annotator:
     return Annotator(language)
+
+
+@contextmanager
+def annotating(language: Language) -> Iterator[Annotator]:
+    """The process's annotator for one job. Threads take turns."""
+    with _lock:
+        annotator = _load(language)
+        with forgetting_new_strings(annotator.nlp):
+            yield annotator

@@ -1,4 +1,3 @@
-import threading
 from collections.abc import Iterator
 
 import grpc
@@ -11,7 +10,7 @@ from coablate.text import cut_passages, normalize
 from coablate.v1 import lemmatizer_pb2 as messages
 from coablate.v1 import lemmatizer_pb2_grpc as stubs
 from coablate.v1.text_pb2 import Pair, Sentence, Token
-from coablate_lemmatizer.annotate import AnnotatedSentence, load_annotator
+from coablate_lemmatizer.annotate import AnnotatedSentence, annotating
 from coablate_lemmatizer.steps import LEMMATIZE
 from coablate_lemmatizer.terms import TermAnalyzer
 
@@ -19,7 +18,6 @@ from coablate_lemmatizer.terms import TermAnalyzer
 class Lemmatizer(stubs.LemmatizerServiceServicer):
     def __init__(self, jobs: JobRunner) -> None:
         self._jobs = jobs
-        self._spacy_lock = threading.Lock()
 
     def LemmatizeShard(
         self, request: messages.LemmatizeShardRequest, context: grpc.ServicerContext
@@ -32,8 +30,7 @@ class Lemmatizer(stubs.LemmatizerServiceServicer):
     ) -> messages.LemmatizeResponse:
         check_inline_size(request.texts, "texts")
         response = messages.LemmatizeResponse()
-        with self._spacy_lock:
-            annotator = load_annotator(get_language(request.language))
+        with annotating(get_language(request.language)) as annotator:
             for text in request.texts:
                 sentences = response.texts.add().sentences
                 for passage in cut_passages(normalize(text)):
@@ -50,8 +47,8 @@ class Lemmatizer(stubs.LemmatizerServiceServicer):
         check_inline_size([pair.concept + pair.trait for pair in pairs], "pairs")
         for number, pair in enumerate(pairs):
             require(pair.concept and pair.trait, f"pairs[{number}] needs a concept and a trait.")
-        with self._spacy_lock:
-            analyzer = TermAnalyzer(load_annotator(get_language(request.language)))
+        with annotating(get_language(request.language)) as annotator:
+            analyzer = TermAnalyzer(annotator)
             return messages.AnalyzePairsResponse(pairs=map(analyzer.analyze, pairs))
 
 

@@ -3,6 +3,8 @@
 A term is never tagged: out of context it can come back as a verb (`lanza`, `leaves`).
 """
 
+from collections import defaultdict
+
 from coablate.v1.text_pb2 import Pair, Term, TermPair, TermToken
 from coablate_lemmatizer.annotate import Annotator
 from coablate_lemmatizer.inflections import english_plurals, spanish_feminines, spanish_plurals
@@ -13,8 +15,13 @@ class TermAnalyzer:
         self._annotator = annotator
         self._spanish = annotator.language.code == "es"
         index = annotator.lemmatizer.lookups.get_table("lemma_index")
-        self._nouns = set(index["noun"])
-        self._adjectives = set(index["adj"])
+        self._nouns = index["noun"]
+        self._adjectives = index["adj"]
+        self._irregular_plurals = defaultdict(set)
+        for plural, singulars in annotator.irregular_nouns.items():
+            # Whether `leaves` or `lives` is a plural is left to the tagger.
+            if not (plural.endswith("s") and plural[:-1] in index["verb"]):
+                self._irregular_plurals[singulars[0]].add(plural)
 
     def analyze(self, pair: Pair) -> TermPair:
         return TermPair(
@@ -29,6 +36,7 @@ class TermAnalyzer:
     def _token(self, word: str, may_be_adjective: bool) -> TermToken:
         lemma = self._singular(word)
         inflections = spanish_plurals(lemma) if self._spanish else english_plurals(lemma)
+        inflections |= self._irregular_plurals[lemma]
         # A noun's gender forms are other words: `mango` is not `manga`, nor `puerta` `puerto`.
         if self._spanish and may_be_adjective:
             if self._is_feminine_adjective(lemma):

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from coablate.languages import Language
-from coablate.spacy_pipeline import load_spacy
+from coablate.spacy_pipeline import forgetting_new_strings, load_spacy
 from coablate_parser.collapse import ROOT, collapse
 from coablate_parser.edges import Edge
 
@@ -21,13 +21,11 @@ class SpacyBackend:
         spaces = [text[end : end + 1] == " " for end in ends]
         # The parser must not split the sentence again.
         sentence_starts: list[Any] = [index == 0 for index in range(len(words))]
-        with self._nlp.memory_zone():
+        with forgetting_new_strings(self._nlp):
             doc = self._nlp(Doc(self._nlp.vocab, words, spaces, sent_starts=sentence_starts))
             heads = [ROOT if token.head == token else token.head.i for token in doc]
             labels = [token.dep_ for token in doc]
             lemmas = [token.lemma_ for token in doc]
-            lemmatizer: Any = self._nlp.get_pipe("lemmatizer")
-            lemmatizer.cache.clear()
         if self._needs_collapsing:
             return collapse(heads, labels, lemmas)
         return [Edge(head, i, labels[i]) for i, head in enumerate(heads) if head != ROOT]
