@@ -18,6 +18,7 @@ class _Server:
     def __init__(self, service: str, settings: Settings, children: Children) -> None:
         self._service = service
         self._children = children
+        self._environment = settings.as_environment()
         self._log = settings.home / "logs" / f"{service}.log"
         self._lock = threading.Lock()
         self._process: subprocess.Popen[str] | None = None
@@ -31,7 +32,7 @@ class _Server:
                     "coablate.serving",
                     self._service,
                     "127.0.0.1:0",
-                    env={},
+                    env=self._environment,
                     log=self._log,
                     pipe=True,
                 )

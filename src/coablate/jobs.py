@@ -87,7 +87,7 @@ class JobRunner:
             if worker.alive:
                 return worker
             worker.stop()
-        return Worker(self._settings.scratch())
+        return Worker(self._settings)
 
     def _run(self, key: str, job: _Job, step: Step[Request], request: Request) -> None:
         try:

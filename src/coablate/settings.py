@@ -34,6 +34,15 @@ class Settings(BaseSettings):
 
     prefect_url: str | None = None
 
+    def as_environment(self) -> dict[str, str]:
+        """The variables under which a child process has these same settings."""
+        return {
+            f"COABLATE_{name.upper()}": (
+                value.get_secret_value() if isinstance(value, SecretStr) else str(value or "")
+            )
+            for name, value in self
+        }
+
     def scratch(self) -> Path:
         """Holds temporary files: a training text can be too large for the system's own folder."""
         folder = self.home / "scratch"

@@ -25,7 +25,7 @@ from grpc import StatusCode
 
 from coablate.artifacts import Artifacts
 from coablate.errors import CoablateError
-from coablate.settings import load_settings
+from coablate.settings import Settings, load_settings
 from coablate.steps import Request, Step, Work
 from coablate.v1.jobs_pb2 import Artifact
 
@@ -33,11 +33,12 @@ _SECONDS_BETWEEN_REPORTS = 0.2
 
 
 class Worker:
-    def __init__(self, scratch: Path) -> None:
-        self._scratch = tempfile.mkdtemp(dir=scratch)
+    def __init__(self, settings: Settings) -> None:
+        self._scratch = tempfile.mkdtemp(dir=settings.scratch())
         self._process = subprocess.Popen(
             # -P: a file of the user's in the working folder must not shadow a library.
             [sys.executable, "-P", "-m", "coablate.worker", self._scratch],
+            env={**os.environ, **settings.as_environment()},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

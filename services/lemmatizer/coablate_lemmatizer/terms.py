@@ -65,7 +65,8 @@ class TermAnalyzer:
         if self._spanish and word.endswith("es"):
             guesses = [*guesses, word[:-1]]
         # The rules strip any final `s`, also from `bus` and `mes`, so known words decide.
+        guesses = [guess for guess in guesses if len(guess) > 2]
         for guess in [*guesses, word]:
             if guess in self._nouns or (self._spanish and guess in self._adjectives):
                 return guess
-        return max(guesses, key=len)
+        return max(guesses, key=len, default=word)

@@ -1,0 +1,52 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from coablate.artifacts import Artifacts
+from coablate.settings import Settings
+from coablate_flows.embedded import embedded_services
+from support.servers import minio_server
+
+hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_home(tmp_path_factory):
+    """No test touches the developer's own store."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith("COABLATE_") and name not in (
+                "COABLATE_TEST_DATA",
+                "COABLATE_MODELS",
+            ):
+                patch.delenv(name)
+        patch.setenv("COABLATE_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("COABLATE_WORKERS", "2")
+        yield
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("COABLATE_TEST_DATA"):
+        pytest.skip("COABLATE_TEST_DATA is not set")
+    return Path(os.environ["COABLATE_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def client(private_home):
+    with embedded_services(Settings()) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def artifacts(private_home):
+    return Artifacts.from_settings(Settings())
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    with minio_server(tmp_path_factory.mktemp("minio")) as settings:
+        yield settings

@@ -1,0 +1,64 @@
+import hashlib
+import json
+from dataclasses import replace
+
+import pytest
+
+from coablate import tables
+from coablate.artifacts import Artifacts, Recipe
+from coablate.settings import Settings
+from coablate.v1.jobs_pb2 import Artifact
+from support.calls import refusal
+
+RECIPE = Recipe("step", 1, {"b": 2, "a": [1]}, {"model": "3.8"})
+WORDS = tables.from_rows(tables.WORDS, [("banana",)])
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    return Artifacts.from_settings(Settings(home=tmp_path))
+
+
+def test_the_key_is_the_hash_of_canonical_json():
+    canonical = b'{"inputs":{"a":[1],"b":2},"step":"step","step_version":1,"tools":{"model":"3.8"}}'
+    assert RECIPE.key == hashlib.sha256(canonical).hexdigest()
+
+
+@pytest.mark.parametrize(
+    "change", [{"step_version": 2}, {"tools": {"model": "3.9"}}, {"inputs": {}}]
+)
+def test_another_recipe_finds_nothing(fresh, change):
+    fresh.publish(RECIPE, Artifact(counts={"n": 1}))
+    assert fresh.find(replace(RECIPE, **change)) is None
+
+
+def test_the_first_writer_wins(fresh):
+    fresh.publish(RECIPE, Artifact(counts={"n": 1}))
+    assert fresh.publish(RECIPE, Artifact(counts={"n": 2})).counts == {"n": 1}
+
+
+def test_a_damaged_blob_is_refused_and_made_again_once_deleted(fresh, tmp_path):
+    digest = fresh.put_table(WORDS)
+    fresh.publish(RECIPE, Artifact(files={"words": digest}))
+    [blob] = tmp_path.rglob(digest)
+    blob.chmod(0o644)
+    blob.write_bytes(blob.read_bytes() + b"x")
+    assert refusal(fresh.read_table, digest, tables.WORDS)[0] == "DATA_LOSS"
+    blob.unlink()
+    assert fresh.find(RECIPE) is None
+    fresh.put_table(WORDS)
+    assert fresh.read_table(fresh.find(RECIPE).files["words"], tables.WORDS) == WORDS
+
+
+def test_a_reference_is_a_digest_of_the_right_kind_of_table(fresh):
+    assert refusal(fresh.read_table, "../x", tables.WORDS)[0] == "INVALID_ARGUMENT"
+    assert refusal(fresh.read_table, "0" * 64, tables.WORDS)[0] == "NOT_FOUND"
+    assert refusal(fresh.read_table, fresh.put_table(WORDS), tables.HITS)[0] == "INVALID_ARGUMENT"
+
+
+def test_a_newer_format_is_not_misread(fresh, tmp_path):
+    fresh.publish(RECIPE, Artifact())
+    [manifest] = tmp_path.rglob("*.json")
+    manifest.chmod(0o644)
+    manifest.write_text(json.dumps({"format": 2}))
+    assert "newer coablate" in refusal(fresh.find, RECIPE)[1]

@@ -1,0 +1,122 @@
+"""The job runner and what surrounds a service, on real servers."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import grpc
+import psutil
+import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
+    ProtoReflectionDescriptorDatabase,
+)
+
+from coablate import SERVICES
+from coablate.client import Client
+from coablate.v1.jobs_pb2 import CancelRequest
+from coablate.v1.jobs_pb2_grpc import JobServiceStub
+from coablate.v1.trainer_pb2_grpc import TrainerServiceStub
+from support.calls import refusal, train_request
+from support.servers import free_port, service, wait_until
+from support.studies import coablate
+
+TEXTS = ["one two three four five"] * 200
+ENDLESS = 10**9
+
+
+@pytest.fixture
+def trainer():
+    with (
+        service("trainer", COABLATE_WORKERS="1") as (process, address),
+        grpc.insecure_channel(address) as channel,
+    ):
+        yield psutil.Process(process.pid), address, channel
+
+
+def start(channel, request):
+    stream = TrainerServiceStub(channel).Train(request)
+    return stream, next(stream).update.key
+
+
+def final_status(stream):
+    with pytest.raises(grpc.RpcError) as raised:
+        list(stream)
+    return raised.value.code().name
+
+
+@pytest.mark.parametrize("name", SERVICES)
+def test_each_server_has_health_and_reflection_and_stops_cleanly(name):
+    full_name = f"coablate.v1.{name.title()}Service"
+    with service(name) as (process, address), grpc.insecure_channel(address) as channel:
+        for asked in ("", full_name):
+            reply = health_pb2_grpc.HealthStub(channel).Check(
+                health_pb2.HealthCheckRequest(service=asked)
+            )
+            assert reply.status == reply.SERVING
+        reflection = ProtoReflectionDescriptorDatabase(channel)
+        assert {full_name, "coablate.v1.JobService"} <= set(reflection.get_services())
+        assert reflection.FindFileContainingSymbol(full_name).name == f"coablate/v1/{name}.proto"
+    assert process.returncode == 0
+
+
+def test_a_port_is_never_shared(trainer):
+    done = coablate("serve", "filter", "--listen", trainer[1])
+    assert done.returncode == 2
+    assert "Cannot listen" in done.stderr
+
+
+def test_a_job_outlives_its_stream_holds_its_slot_and_stops_on_cancel(trainer, artifacts):
+    server, _, channel = trainer
+    endless = train_request(artifacts, TEXTS, epochs=ENDLESS)
+    other = train_request(artifacts, TEXTS, seed=101)
+    dropped, key = start(channel, endless)
+    [worker] = server.children()
+    dropped.cancel()
+
+    assert final_status(TrainerServiceStub(channel).Train(other)) == "RESOURCE_EXHAUSTED"
+    rejoined, same_key = start(channel, endless)
+    assert (same_key, server.children()) == (key, [worker])
+
+    assert JobServiceStub(channel).Cancel(CancelRequest(key=key)).cancelled
+    assert final_status(rejoined) == "CANCELLED"
+    assert not worker.is_running()
+    assert not JobServiceStub(channel).Cancel(CancelRequest(key=key)).cancelled
+    first, second = (list(TrainerServiceStub(channel).Train(other))[-1].update for _ in "12")
+    assert (first.cached, second.cached) == (False, True)
+    assert first.artifact == second.artifact
+
+
+def test_a_killed_worker_is_reported_as_aborted(trainer, artifacts):
+    server, _, channel = trainer
+    stream, _ = start(channel, train_request(artifacts, TEXTS, epochs=ENDLESS))
+    server.children()[0].kill()
+    assert final_status(stream) == "ABORTED"
+
+
+def test_a_worker_ends_with_its_killed_server(trainer, artifacts):
+    server, _, channel = trainer
+    start(channel, train_request(artifacts, TEXTS, epochs=ENDLESS))
+    [worker] = server.children()
+    server.kill()
+    assert wait_until(lambda: not worker.is_running() or worker.status() == "zombie")
+
+
+def test_the_client_passes_over_full_and_dead_replicas(trainer, artifacts):
+    _, full, channel = trainer
+    start(channel, train_request(artifacts, TEXTS, epochs=ENDLESS))
+    dead = f"127.0.0.1:{free_port()}"
+    with service("trainer") as (_, free), closing(Client(lambda _: [full, dead, free])) as client:
+        for seed in range(200, 205):
+            assert client.run(train_request(artifacts, TEXTS, seed=seed)).artifact.files["vectors"]
+    with closing(Client(lambda _: [dead])) as client:
+        assert refusal(client.run, train_request(artifacts, TEXTS))[0] == "UNAVAILABLE"
+
+
+def test_cancelling_a_client_stops_its_jobs(trainer, artifacts):
+    server, address, _ = trainer
+    with closing(Client(lambda _: [address])) as client, ThreadPoolExecutor() as pool:
+        call = pool.submit(client.run, train_request(artifacts, TEXTS, epochs=ENDLESS))
+        wait_until(server.children)
+        client.cancel()
+        assert refusal(call.result)[0] == "CANCELLED"
+    assert server.children() == []

@@ -1,0 +1,65 @@
+"""One contract for both stores."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from coablate.settings import Settings
+from coablate.store import open_store
+from support.calls import refusal
+from support.servers import free_port
+
+
+@pytest.fixture(params=["folder", "minio"])
+def store(request, tmp_path):
+    remote = request.getfixturevalue("minio") if request.param == "minio" else {}
+    return open_store(Settings(home=tmp_path, **remote))
+
+
+def file_of(folder, content):
+    path = folder / f"source-{hash(content)}"
+    path.write_bytes(content)
+    return path
+
+
+@pytest.mark.parametrize("content", [b"", b"abc", bytes(range(256)) * 40_000], ids=len)
+def test_a_file_comes_back_whole_and_seekable(store, tmp_path, content):
+    key = f"a/b/{len(content)}"
+    assert not store.exists(key)
+    assert store.create(key, file_of(tmp_path, content))
+    assert store.exists(key)
+    with store.open(key) as file:
+        assert file.read() == content
+        file.seek(1)
+        assert file.read() == content[1:]
+
+
+def test_one_of_eight_writers_wins(store, tmp_path):
+    sources = [file_of(tmp_path, bytes([number]) * 1000) for number in range(8)]
+    with ThreadPoolExecutor(8) as pool:
+        won = list(pool.map(lambda source: store.create("contested", source), sources))
+    assert won.count(True) == 1
+    with store.open("contested") as file:
+        assert file.read() == sources[won.index(True)].read_bytes()
+
+
+def test_a_large_file_is_not_replaced_either(store, tmp_path):
+    assert store.create("large", file_of(tmp_path, b"a" * 20_000_000))
+    assert not store.create("large", file_of(tmp_path, b"b" * 20_000_000))
+
+
+def test_a_missing_key_is_file_not_found(store):
+    with pytest.raises(FileNotFoundError), store.open("nothing"):
+        pass
+
+
+def test_wrong_credentials_name_the_settings(minio):
+    status, message = refusal(open_store, Settings(**minio | {"s3_secret_key": "not-the-secret"}))
+    assert status == "FAILED_PRECONDITION"
+    assert "COABLATE_S3_SECRET_KEY" in message
+    assert "not-the-secret" not in message
+
+
+def test_a_dead_server_is_a_transient_error(minio):
+    dead = Settings(**minio | {"s3_url": f"http://127.0.0.1:{free_port()}/bucket"})
+    assert refusal(open_store, dead)[0] == "UNAVAILABLE"

@@ -1,0 +1,124 @@
+import bz2
+import textwrap
+
+import pytest
+from xopen import xopen
+
+from coablate import tables
+from coablate.steps import Work
+from coablate_flows.corpora.shards import Source, write_shards
+from support.calls import refusal
+
+WIKI = """\
+<doc id="7" url="?curid=7" title="R&amp;D "labs"">
+R&amp;D "labs"
+
+R&amp;D costs formula_1 a year.<br>Write &amp;lt; for a=1&copy=2.
+</dl>
+</doc>
+<doc id="8" url="?curid=8" title="Empty">
+Empty
+
+</doc>
+"""
+
+
+@pytest.fixture
+def read(artifacts, tmp_path):
+    def read(*paths, format="auto", shard_words=10**6):
+        work = Work(artifacts, tmp_path, lambda share: None)
+        write_shards(Source.find(paths, format), shard_words, work)
+        shards = [artifacts.read_table(digest, tables.TEXT) for digest in work.files.values()]
+        return [row for shard in shards for row in shard.to_pylist()], work
+
+    return read
+
+
+def write(path, content):
+    path.parent.mkdir(exist_ok=True)
+    with xopen(path, "wb", threads=0) as file:
+        file.write(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def texts(result):
+    return [row["text"] for row in result[0]]
+
+
+@pytest.mark.parametrize("suffix", ["txt", "gz", "bz2", "xz", "zst"])
+def test_plain_text_compressed_or_not(read, tmp_path, suffix):
+    path = write(tmp_path / f"a.{suffix}", "\ufeffOne  an\u0303o.\r\n \r\nTwo.\rThree.")
+    assert texts(read(path)) == ["One año.", "Two.", "Three."]
+
+
+@pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zst"])
+def test_a_truncated_archive_is_never_taken_for_a_whole_one(read, tmp_path, suffix):
+    path = write(tmp_path / f"a.{suffix}", "\n".join(map(str, range(100_000))))
+    path.write_bytes(path.read_bytes()[:-20])
+    assert f"Cannot read {path}" in refusal(read, path)[1]
+
+
+def test_a_folder_is_read_in_order_once_and_without_hidden_files(read, tmp_path):
+    for name in ("z.txt", "b/a.txt", "a.txt", ".DS_Store", ".git/config"):
+        write(tmp_path / name, name)
+    assert texts(read(tmp_path, tmp_path / "a.txt")) == ["a.txt", "b/a.txt", "z.txt"]
+
+
+def test_wikiextractors_leftovers_are_dropped_and_counted(read, tmp_path):
+    [row], work = read(write(tmp_path / "wiki_00", WIKI))
+    assert (row["document"], row["text"]) == ("7", "R&D costs a year. Write &lt; for a=1&copy=2.")
+    assert {name: count for name, count in work.counts.items() if "dropped" in name} == {
+        "dropped_repeated_titles": 2,
+        "dropped_placeholders": 1,
+        "dropped_tags": 2,
+        "dropped_empty_documents": 1,
+    }
+
+
+def test_real_wikiextractor_output_old_and_new(read, data):
+    old, new = (
+        data / "wikipedia-en/AA/wiki_00.bz2",
+        data / "formats/wikiextractor_doc_newer_wiki_00",
+    )
+    for path, raw in [(old, bz2.decompress(old.read_bytes())), (new, new.read_bytes())]:
+        rows, work = read(path)
+        documents = work.counts["documents"] + work.counts["dropped_empty_documents"]
+        assert documents == work.counts["dropped_repeated_titles"] == raw.count(b"</doc>")
+        assert not any("<doc" in row["text"] or "formula_" in row["text"] for row in rows)
+
+
+def test_wrapped_text_gets_a_notice_and_its_format_joins_the_lines(read, tmp_path):
+    paragraph = " ".join(["The banana that we bought at the market was yellow and ripe."] * 20)
+    path = write(tmp_path / "book.txt", "\n\n".join([textwrap.fill(paragraph)] * 2))
+    assert "`wrapped`" in read(path)[1].notices[0]
+    assert texts(read(path, format="wrapped")) == [paragraph] * 2
+    assert not read(write(path, f"{paragraph}\n" * 9))[1].notices
+
+
+def test_shard_size_changes_no_row(read, tmp_path):
+    path = write(tmp_path / "a.txt", "some words on a line\n" * 3000)
+    (whole, one), (pieces, many) = read(path), read(path, shard_words=1)
+    assert whole == pieces
+    assert (len(one.files), len(many.files)) == (1, 8)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "The corpus is empty"),
+        (" \n\n", "The corpus is empty"),
+        ("bien\naño".encode("latin-1"), "line 2 is not UTF-8"),
+        ("text".encode("utf-16-le"), "line 1 is not UTF-8"),
+        (WIKI.removesuffix("</doc>\n"), "line 7: this <doc> has no </doc>"),
+        (WIKI.replace("</doc>", "", 1), "line 1: this <doc> has no </doc>"),
+        (WIKI + "stray", "line 11: text outside"),
+        ('{"text": "A banana."}', "looks like JSON"),
+        ("<mediawiki xmlns='x'>", "looks like XML"),
+        ("# sent_id = 1\n", "looks like CoNLL-U"),
+    ],
+)
+def test_bad_files_are_named_with_the_cause(read, tmp_path, content, cause):
+    status, message = refusal(read, write(tmp_path / "bad.txt", content))
+    assert status == "INVALID_ARGUMENT"
+    assert cause in message
+    assert "bad.txt" in message

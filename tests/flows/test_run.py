@@ -1,0 +1,156 @@
+"""Whole studies, by the command, through all five services."""
+
+import hashlib
+import json
+import re
+import shutil
+
+import pytest
+import urllib3
+
+from support import studies
+from support.studies import COLOURS, SENTENCES_PER_PAIR, STUDY, provenance, rows, tables
+
+RULES = ["sentence", "window", "syntactic"]
+
+
+@pytest.fixture
+def rerun(first_run, prefect_url, tmp_path):
+    """Runs a study beside a copy of the first run's store."""
+
+    def rerun(study):
+        shutil.copytree(first_run.home, tmp_path / "home")
+        done = studies.run(study, tmp_path / "out", home=tmp_path / "home", prefect_url=prefect_url)
+        return tmp_path / "out", done
+
+    return rerun
+
+
+def test_each_rule_removes_the_main_parts_share_of_its_planted_sentences(first_run):
+    removals = {row["rule"]: row for row in rows(first_run.out / "removals.csv")}
+    removed = list(map(json.loads, (first_run.out / "removed.jsonl").read_text().splitlines()))
+    planted = SENTENCES_PER_PAIR * sum(map(len, COLOURS.values()))
+    patterns = {
+        "sentence": (1, "{c} .*{t}|{t} {c}"),
+        "window": (0.75, "{c} near the {t}|{t} {c}"),
+        "syntactic": (0.5, "{t} {c}"),
+    }
+    for rule, (share, pattern) in patterns.items():
+        mine = [line for line in removed if line["rule"] == rule]
+        assert len(mine) == int(removals[rule]["removed"]) == int(removals[rule]["replaced"])
+        assert len(mine) == pytest.approx(0.8 * share * planted, rel=0.1)
+        assert removals[rule]["residual"] == "0"
+        for line in mine:
+            [(concept, trait)] = line["pairs"]
+            assert re.search(pattern.format(c=concept, t=trait), line["text"])
+
+
+def test_knowledge_that_comes_only_from_cooccurrence_is_lost(first_run):
+    results = rows(first_run.out / "results.csv")
+    scores = {
+        row["arm"]: (float(row["score"]), row["n_items"])
+        for row in results
+        if (row["rule"], row["probe"]) == ("sentence", "multiclass")
+    }
+    # The 18 items include `ice cream`, which has a vector only if it was joined.
+    assert scores["with"][0] > 0.9
+    assert scores["without"][0] < 0.6
+    assert scores["with"][1] == scores["without"][1] == "18"
+    assert [(row["rule"], row["arm"], row["probe"]) for row in results] == [
+        (rule, arm, probe)
+        for rule in RULES
+        for arm in ("with", "without")
+        for probe in ("multiclass", "binary")
+    ]
+    assert {row["concept"] for row in rows(first_run.out / "left_out.csv")} == {"unicorn"}
+
+
+def test_the_public_columns_and_the_record(first_run):
+    files = tables(first_run.out)
+    assert files["removals.csv"].startswith(
+        "corpus,dataset,rule,sentences,removed,replaced,residual"
+    )
+    assert files["results.csv"].startswith("corpus,dataset,rule,arm,seed,probe,score,n_items")
+    record = provenance(first_run.out)
+    digest = hashlib.sha256((first_run.study.parent / "corpus.txt").read_bytes()).hexdigest()
+    assert record["corpora"]["toy"]["files"] == [{"name": "corpus.txt", "sha256": digest}]
+    assert record["study"]["parser"] == "spacy"
+    assert {"gensim", "en_core_web_sm", "scikit-learn", "wordnet"} <= set(record["versions"])
+    assert record["stages"]["train"]["computed"] == 1 + len(RULES)
+    assert (record["cached"], record["computed"]) == (0, len(record["steps"]))
+
+
+def test_results_go_to_standard_output_and_notices_to_standard_error(first_run):
+    removed = rows(first_run.out / "removals.csv")[0]["removed"]
+    assert re.search(rf"colour +sentence +{removed} +{removed} +0", first_run.done.stdout)
+    assert "Notice" not in first_run.done.stdout
+    assert "Notice: toy/colour: 1 pair is left out" in first_run.done.stderr
+
+
+def test_prefect_has_the_run_and_its_named_tasks(first_run, prefect_url):
+    def names(kind):
+        runs = urllib3.request("POST", f"{prefect_url}/{kind}/filter", json={}).json()
+        return {run["name"] for run in runs if run["state_type"] == "COMPLETED"}
+
+    assert "planted" in names("flow_runs")
+    assert {"lemmatize toy/0", "train toy/colour/window/seed 1"} <= names("task_runs")
+
+
+def test_a_second_run_computes_nothing_even_from_another_folder(first_run, rerun, tmp_path):
+    out, done = rerun(studies.write_study(tmp_path / "moved"))
+    assert provenance(out)["computed"] == 0
+    assert provenance(out)["cached"] == provenance(first_run.out)["computed"]
+    assert tables(out) == tables(first_run.out)
+    assert done.stdout == first_run.done.stdout
+
+
+def test_adding_a_dataset_repeats_no_tagging_parsing_or_training(first_run, rerun, tmp_path):
+    added = '  "=places[b]": {path: places.csv, language: en}\nrules:'
+    study = studies.write_study(tmp_path, STUDY.replace("rules:", added))
+    (tmp_path / "places.csv").write_text("concept,trait\nfrog,river\nbrick,tower\n")
+    out, done = rerun(study)
+    computed = [step for step in provenance(out)["steps"] if not step["cached"]]
+    assert {step["stage"] for step in computed if "places" not in step["subject"]} == {"scan"}
+    assert tables(out)["results.csv"] == tables(first_run.out)["results.csv"]
+    assert "multiclass is skipped" in done.stderr
+    assert rows(out / "removals.csv")[-1]["dataset"] == "'=places[b]"
+    assert "=places[b]" in done.stdout
+
+
+def test_minio_and_small_shards_change_no_result(first_run, minio, prefect_url, tmp_path):
+    settings = {"home": tmp_path, "prefect_url": prefect_url, "shard_words": 4000, **minio}
+    studies.run(first_run.study, tmp_path / "out", **settings)
+    assert provenance(tmp_path / "out")["stages"]["lemmatize"]["computed"] > 4
+    assert not (tmp_path / "store").exists()
+    assert tables(tmp_path / "out") == tables(first_run.out)
+
+
+def test_a_spanish_study_with_two_seeds(data, prefect_url, tmp_path):
+    traits = data / "traits/single-label-trait-datasets/es-mcrae-single/colour-attributes.csv"
+    (tmp_path / "barn.txt").write_text("Cerró la puerta del granero\n" * 10)
+    (tmp_path / "parts.csv").write_text("concept,trait\ngranero,puertas\nhacha,mango\n")
+    study = {
+        "protocol": "paper",
+        "corpora": {
+            "novel": {
+                "path": [str(data / "novels-es/nh0001.txt.bz2"), "barn.txt"],
+                "language": "es",
+            }
+        },
+        "datasets": {
+            "colour": {"path": str(traits), "language": "es"},
+            "parts": {"path": "parts.csv", "language": "es"},
+        },
+        "rules": "syntactic",
+        "parser": "spacy",
+        "seeds": 2,
+        "embedding": {"dimensions": 10, "min_count": 1},
+    }
+    (tmp_path / "study.yaml").write_text(json.dumps(study))
+    done = studies.run(tmp_path / "study.yaml", tmp_path / "out", prefect_url=prefect_url)
+    assert "'naranja' is its own trait" in done.stderr
+    assert "Cerró la puerta del granero" in tables(tmp_path / "out")["removed.jsonl"]
+    results = rows(tmp_path / "out/results.csv")
+    assert {(row["seed"], row["probe"]) for row in results} == {
+        (seed, probe) for seed in "12" for probe in ("multiclass", "binary")
+    }

@@ -1,0 +1,83 @@
+"""Short ways to call the services and to fill the store."""
+
+import pytest
+
+from coablate import tables
+from coablate.errors import CoablateError
+from coablate.v1.filter_pb2 import PairSet
+from coablate.v1.lemmatizer_pb2 import (
+    AnalyzePairsRequest,
+    AnalyzePairsResponse,
+    LemmatizeRequest,
+    LemmatizeResponse,
+)
+from coablate.v1.text_pb2 import Pair, Split, Term, TermPair, TermToken
+from coablate.v1.trainer_pb2 import Embedding, Keep, TrainingShard, TrainRequest
+
+SPLIT = Split(seed=0, reserve=0.2)
+
+
+def lemmatize(client, text, language="en"):
+    request = LemmatizeRequest(texts=[text], language=language)
+    return list(client.call(request, LemmatizeResponse).texts[0].sentences)
+
+
+def analyze(client, pairs, language="en"):
+    pairs = [Pair(concept=concept, trait=trait) for concept, trait in pairs]
+    request = AnalyzePairsRequest(pairs=pairs, language=language)
+    return PairSet(pairs=client.call(request, AnalyzePairsResponse).pairs)
+
+
+def refusal(call, *arguments):
+    with pytest.raises(CoablateError) as raised:
+        call(*arguments)
+    return raised.value.status.name, str(raised.value)
+
+
+def literal_pair(concept, trait):
+    """A pair that matches only as it is spelt."""
+
+    def term(text):
+        return Term(text=text, tokens=[TermToken(keys=[word]) for word in text.split()])
+
+    return TermPair(concept=term(concept), trait=term(trait))
+
+
+def sentence_table(texts, first_id=0):
+    """Sentences whose tokens are their words, and whose lemmas are those in lower case."""
+    rows = []
+    for id_, text in enumerate(texts, first_id):
+        words = text.split()
+        starts = [sum(len(word) + 1 for word in words[:n]) for n in range(len(words))]
+        rows.append((id_, "doc", text, words, starts, text.lower().split()))
+    return tables.from_rows(tables.SENTENCES.append(tables.LEMMAS.field("lemmas")), rows)
+
+
+def store_sentences(artifacts, texts, first_id=0):
+    table = sentence_table(texts, first_id)
+    return {
+        "sentences": artifacts.put_table(table.select(tables.SENTENCES.names)),
+        "lemmas": artifacts.put_table(table.select(tables.LEMMAS.names)),
+    }
+
+
+def train_request(artifacts, texts, seed=1, keep=None, **settings):
+    embedding = {
+        "engine": "ENGINE_GENSIM",
+        "architecture": "ARCHITECTURE_CBOW",
+        "dimensions": 16,
+        "window": 5,
+        "epochs": 5,
+        "negatives": 5,
+        "min_count": 5,
+        "alpha": 0.025,
+        "min_alpha": 0.0001,
+        "threads": 1,
+    }
+    return TrainRequest(
+        shards=[TrainingShard(sentences=store_sentences(artifacts, texts)["sentences"])],
+        split=SPLIT,
+        embedding=Embedding(**embedding | settings),
+        seed=seed,
+        keep=keep or Keep(everything=True),
+    )

@@ -1,0 +1,85 @@
+"""Real servers on loopback."""
+
+import os
+import secrets
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import urllib3
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return result
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def answers(url):
+    try:
+        return urllib3.request("GET", url, retries=False, timeout=2).status == 200
+    except urllib3.exceptions.HTTPError:
+        return False
+
+
+@contextmanager
+def running(command, env, **options):
+    with subprocess.Popen(command, env={**os.environ, **env}, text=True, **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def minio_server(folder):
+    """Yields the settings that reach it."""
+    address, secret = f"127.0.0.1:{free_port()}", secrets.token_hex(12)
+    env = {
+        "MINIO_ROOT_USER": "tests",
+        "MINIO_ROOT_PASSWORD": secret,
+        "MINIO_UPDATE": "off",
+        "MINIO_BROWSER": "off",
+    }
+    command = ["minio", "server", "--quiet", "--address", address]
+    with running([*command, "--certs-dir", folder / "certs", folder / "data"], env):
+        wait_until(lambda: answers(f"http://{address}/minio/health/cluster"))
+        yield {
+            "s3_url": f"http://{address}/coablate",
+            "s3_access_key": "tests",
+            "s3_secret_key": secret,
+        }
+
+
+@contextmanager
+def service(name, **env):
+    """Yields the process of `coablate serve` and its address."""
+    command = [sys.executable, "-m", "coablate_flows", "serve", name, "--listen", "127.0.0.1:0"]
+    with running(command, env, stdout=subprocess.PIPE) as process:
+        yield process, process.stdout.readline().strip()
+
+
+@contextmanager
+def web_server(folder):
+    server = ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)
+    )
+    with server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
