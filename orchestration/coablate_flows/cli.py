@@ -156,7 +156,8 @@ def serve(
 
 
 def main() -> None:
-    # As for Ctrl-C, so that the servers are ended in order.
+    # Both end the servers in order. A shell starts a background job with SIGINT ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda signum, frame: sys.exit(128 + signum))
     try:
         app(prog_name="coablate")

@@ -126,9 +126,11 @@ def test_minio_and_small_shards_change_no_result(first_run, minio, prefect_url, 
 
 
 def test_a_spanish_study_with_two_seeds(data, prefect_url, tmp_path):
-    traits = data / "traits/single-label-trait-datasets/es-mcrae-single/colour-attributes.csv"
-    (tmp_path / "barn.txt").write_text("Cerró la puerta del granero\n" * 10)
-    (tmp_path / "parts.csv").write_text("concept,trait\ngranero,puertas\nhacha,mango\n")
+    parts = {"puertas": ["granero", "casa", "iglesia"], "mango": ["hacha", "cuchillo", "machete"]}
+    pairs = [f"{concept},{trait}" for trait, concepts in parts.items() for concept in concepts]
+    (tmp_path / "parts.csv").write_text("\n".join(["concept,trait", *pairs, "naranja,naranja"]))
+    lines = [f"Ayer dije {word} otra vez." for pair in pairs for word in pair.split(",")]
+    (tmp_path / "barn.txt").write_text("\n".join([*lines, "Cerró la puerta del granero"] * 10))
     study = {
         "protocol": "paper",
         "corpora": {
@@ -138,7 +140,6 @@ def test_a_spanish_study_with_two_seeds(data, prefect_url, tmp_path):
             }
         },
         "datasets": {
-            "colour": {"path": str(traits), "language": "es"},
             "parts": {"path": "parts.csv", "language": "es"},
         },
         "rules": "syntactic",

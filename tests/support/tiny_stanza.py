@@ -24,9 +24,11 @@ def text_of(block):
 
 
 def train(treebank, folder):
+    import torch
     from stanza.models import lemmatizer, mwt_expander, parser, tagger, tokenizer
     from stanza.utils.datasets import prepare_tokenizer_data
 
+    torch.set_num_threads(1)
     work = folder / "work"
     work.mkdir(parents=True)
     blocks = training_blocks(treebank)
