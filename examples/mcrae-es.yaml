@@ -1,4 +1,4 @@
-# docs/measurements.md says where these files come from.
+# docs/development.md says where these files come from.
 name: mcrae-es
 protocol: paper
 corpora:
