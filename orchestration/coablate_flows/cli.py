@@ -3,6 +3,7 @@
 Each command imports what it needs, so that a service's image needs none of the flows' libraries.
 """
 
+import io
 import json
 import signal
 import sys
@@ -156,6 +157,9 @@ def serve(
 
 
 def main() -> None:
+    # Results are UTF-8 in any locale, as the files are.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     # Both end the servers in order. A shell starts a background job with SIGINT ignored.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda signum, frame: sys.exit(128 + signum))

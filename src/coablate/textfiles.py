@@ -8,7 +8,9 @@ MAX_BYTES = 20_000_000
 
 
 def not_utf8(where: object) -> InputError:
-    return InputError(f"{where} is not UTF-8 text. Save or convert it as UTF-8.")
+    return InputError(
+        f"{where} is not UTF-8 text: it has another encoding, or NUL bytes. Convert it to UTF-8."
+    )
 
 
 def read_small_text(path: Path) -> str:

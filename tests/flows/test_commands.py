@@ -27,6 +27,12 @@ def test_find_searches_the_whole_corpus_and_leaves_out_a_self_pair(tmp_path):
     assert "'orange' is its own trait" in done.stderr
 
 
+def test_results_are_utf8_in_any_locale(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    (tmp_path / "a.csv").write_text("concept,trait\nlimón,verde\n")
+    assert coablate("dataset", "show", tmp_path / "a.csv").stdout.endswith("limón,verde\n")
+
+
 def test_dataset_show(tmp_path):
     (tmp_path / "a.csv").write_text("Concept;Feature\nOrange;is_orange\n=1+1;a,b\n")
     done = coablate("dataset", "show", tmp_path / "a.csv")
