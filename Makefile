@@ -6,10 +6,10 @@ BIN := .venv/bin
 demo: build/wordnet.txt | setup
 	$(BIN)/coablate run examples/demo/study.yaml --out build/demo
 
-test: setup .venv/minio/bin/minio
+test: .venv/installed-dev setup .venv/minio/bin/minio
 	PATH="$(CURDIR)/.venv/minio/bin:$$PATH" $(BIN)/pytest
 
-lint: .venv/installed
+lint: .venv/installed-dev
 	$(BIN)/buf lint protos
 	$(BIN)/python scripts/stubs.py --check
 	$(BIN)/ruff check .
@@ -20,15 +20,20 @@ lint: .venv/installed
 setup: .venv/installed
 	$(BIN)/coablate setup
 
-stubs: .venv/installed
+stubs: .venv/installed-dev
 	$(BIN)/python scripts/stubs.py
 
-constraints: .venv/installed
+constraints: .venv/installed-dev
 	$(BIN)/pip list --format=freeze --exclude-editable --exclude pip | sed 's/+cpu$$//' > constraints.txt
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "coablate needs Python 3.11 or newer. Name one: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[lemmatizer,parser,filter,trainer,evaluator,flows]'
+	touch $@
+
+# Apart, because the demo does not need Stanza, which brings torch.
+.venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[all,dev]'
 	touch $@
 

@@ -10,9 +10,11 @@ from coablate.v1.filter_pb2 import AblateRequest, PairSet
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.text_pb2 import Split
 from coablate_flows import pairs, text_stages
-from coablate_flows.inputs import Inputs, check_some_concept_occurs
+from coablate_flows.corpora.shards import text_shards
+from coablate_flows.inputs import Inputs
 from coablate_flows.runner import Runner
 from coablate_flows.study import Study
+from coablate_flows.vocabulary_checks import VocabularyCheck
 
 # The seed of the paper's one split into folds.
 PROBE_SEED = 33
@@ -70,6 +72,9 @@ class Ablation:
             for name, corpus in study.corpora.items()
         }
         scanned = text_stages.scan_corpora(runner, searches, study.parser_in_use)
+        for name, corpus in scanned.items():
+            for check in self._vocabulary_checks(name):
+                check.before_training(corpus.training_shards, self._split)
         # Every removal is made and audited before any hours are spent on training.
         removals = self._ablate(scanned, datasets)
         models = self._train(scanned, removals, nouns)
@@ -77,16 +82,16 @@ class Ablation:
 
     def _read(self, corpus: str) -> Artifact:
         read = text_stages.read_corpus(self._runner, corpus, self._inputs.sources[corpus])
-        for dataset in self._study.datasets_in(self._language(corpus)):
-            check_some_concept_occurs(
-                self._runner.artifacts,
-                corpus,
-                read,
-                dataset,
-                self._inputs.pairs[dataset],
-                self._study.embedding.min_count,
-            )
+        for check in self._vocabulary_checks(corpus):
+            check.before_tagging(text_shards(read))
         return read
+
+    def _vocabulary_checks(self, corpus: str) -> list[VocabularyCheck]:
+        artifacts, min_count = self._runner.artifacts, self._study.embedding.min_count
+        return [
+            VocabularyCheck(artifacts, corpus, dataset, self._inputs.pairs[dataset], min_count)
+            for dataset in self._study.datasets_in(self._language(corpus))
+        ]
 
     def _list_nouns(self, languages: list[str]) -> dict[str, str]:
         if "binary" not in self._study.probes:

@@ -72,7 +72,7 @@ def run(
 ) -> None:
     """Run a study. Steps that an earlier run finished are not repeated."""
     from coablate.store import open_store
-    from coablate_flows.inputs import Inputs, check_all_installed
+    from coablate_flows.inputs import check_before_starting
     from coablate_flows.outputs import check_writable
     from coablate_flows.prefect_server import prefect_server
     from coablate_flows.study_file import load_study
@@ -80,8 +80,7 @@ def run(
 
     settings = load_settings()
     study = load_study(study_file)
-    Inputs.load(study)
-    check_all_installed(study)
+    check_before_starting(study, [study_file, out, settings.home])
     check_writable(out)
     open_store(settings)
     stderr.print(f"Starting the study {study.name}, with {settings.workers} workers")
@@ -98,7 +97,7 @@ def find(
     corpus: Annotated[list[Path], typer.Argument(help="Files or folders.")],
     pairs: Annotated[Path, typer.Option(metavar="FILE", help="A concept-trait file.")],
     language: Annotated[str, typer.Option(help="en or es.")],
-    rule: Annotated[Rule, typer.Option(case_sensitive=False)] = Rule.SENTENCE,
+    rule: Annotated[Rule, typer.Option(case_sensitive=False, help="How the two must meet.")],
     window: Annotated[
         int, typer.Option(min=1, max=2**31 - 1, help="The window rule's distance, in tokens.")
     ] = 10,

@@ -10,6 +10,7 @@ from coablate import tables
 from coablate.settings import Settings
 from coablate.v1.filter_pb2 import MatchRequest
 from coablate_flows import pairs, text_stages
+from coablate_flows.corpora.files import refuse_inside
 from coablate_flows.corpora.shards import Source
 from coablate_flows.embedded import embedded_services
 from coablate_flows.runner import Runner, on_threads
@@ -25,6 +26,7 @@ def find_matches(
     window: int,
     parser: str | None,
 ) -> pa.Table:
+    refuse_inside(corpus, [dataset])
     source = Source.find(corpus, format)
     wanted = pairs.read_searchable(dataset)
     text_stages.check_installed(language, parser)

@@ -105,6 +105,10 @@ class Artifacts:
                 raise InputError(f"Blob {digest} is not a table of {', '.join(schema.names)}.")
             return table.read(list(columns or schema.names), use_threads=False)
 
+    def read_optional(self, digest: str, schema: pa.Schema) -> pa.Table:
+        """An empty digest stands for an empty table."""
+        return self.read_table(digest, schema) if digest else schema.empty_table()
+
     def find(self, recipe: Recipe) -> Artifact | None:
         """The finished artifact, unless one of its blobs has been deleted since."""
         if not self._store.exists(_manifest_key(recipe.key)):

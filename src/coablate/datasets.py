@@ -52,7 +52,24 @@ def read_pairs(path: Path) -> list[Pair]:
         pairs.append(pair)
     if not pairs:
         raise InputError(f"{path} has no pairs. Add a row such as `banana,yellow`.")
+    traits = {pair.trait for pair in pairs}
+    above = csv.reader(lines[: header.line - 1], delimiter=header.separator, skipinitialspace=True)
+    for cells in map(_clean, above):
+        if len(cells) > max(concept_column, trait_column) and _is_pair_and_no_title(
+            cells[concept_column], cells[trait_column], traits
+        ):
+            raise InputError(
+                f"{path}, line {above.line_num}: this looks like a pair, but the header is below "
+                f"it, on line {header.line}. Move the header up, or start the line with `#`."
+            )
     return list(dict.fromkeys(pairs))
+
+
+def _is_pair_and_no_title(concept: str, trait: str, known_traits: set[str]) -> bool:
+    """Sorting a file moves its header down among the pairs."""
+    if not concept or concept.startswith("#"):
+        return False
+    return _trait(trait) in known_traits or (concept.isalpha() and _trait(trait).isalpha())
 
 
 def _concept(cell: str) -> str:

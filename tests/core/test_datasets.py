@@ -62,6 +62,7 @@ def test_labels_become_words(tmp_path):
     "text",
     [
         "\ufeffconcept,trait\r\nlimón,verde\r\nrana,verde\r\n",
+        "Colours, from my survey\nSaved,2024-01-01\n#by,me\nconcept,trait\nlimón,verde\nrana,verde",
         "concept,trait\rlimón,verde\rrana,verde",
         "sep=;\nCONCEPT;TRAIT;\nLIMÓN;VERDE;\n;;\nRana;Verde;\n",
         "My concepts, and traits\n\nconcept\ttrait\n\nlimo\u0301n\tverde\nrana\tverde\n",
@@ -80,6 +81,11 @@ def test_files_as_people_save_them(tmp_path, text):
         ("", "no header"),
         ("banana,yellow\n", "no header"),
         ("concept,trait\n", "no pairs"),
+        ("apple,red\nconcept,trait\ncrow,black\n", "line 1: this looks like a pair"),
+        (
+            "Title\nblack ice,is_black\nconcept,trait\ncrow,black\n",
+            "line 2: this looks like a pair",
+        ),
         ("concept,trait\n\nbanana,\n", "line 3: the trait is missing"),
         ("concept,trait\nbanana;yellow\n", "line 2: the trait is missing"),
         ("concept,trait\nbanana,yellow,green\n", "line 2: more cells"),

@@ -14,7 +14,7 @@ from support.calls import literal_pair, sentence_table
 
 # The keys and the inflection of each word that a term may have.
 LEXICON = {"a": ({"a"}, "as"), "b": ({"b", "c"}, "bs"), "c": ({"c"}, "cs"), "ñ": ({"ñ"}, "ñs")}
-FORMS = ["a", "A", "as", "As", "b", "bs", "c", "ñ", "Ñ", "n", "x", ","]
+FORMS = ["a", "A", "as", "As", "AS", "b", "bs", "c", "ñ", "Ñ", "n", "x", ","]
 
 terms = st.lists(st.sampled_from(sorted(LEXICON)), min_size=1, max_size=2).map(" ".join)
 tokens = st.tuples(st.sampled_from(FORMS), st.sampled_from(["x", "x", "x", "a", "c"]))
@@ -26,7 +26,9 @@ def naive_spans(words, term):
     def is_word(index, wanted):
         (form, lemma), (keys, inflection) = words[index], LEXICON[wanted]
         opens = all(earlier == "," for earlier, _ in words[:index])
-        inflected = form == inflection or (opens and form.lower() == inflection)
+        inflected = form in (inflection, inflection.upper()) or (
+            opens and form.lower() == inflection
+        )
         return form.lower() in keys or lemma in keys or inflected
 
     parts = term.split()

@@ -46,11 +46,20 @@ def test_dataset_show(tmp_path):
         ("study.yaml", STUDY + "sedes: 2", ["study.yaml, line 10", "`seeds`"]),
         ("study.yaml", STUDY.replace("corpus.txt", "gone.txt"), ["gone.txt does not exist"]),
         ("study.yaml", STUDY.replace("colour.csv", "gone.csv"), ["gone.csv", "No such file"]),
+        ("study.yaml", STUDY.replace("corpus.txt", "."), ["study.yaml is inside the corpus"]),
         ("colour.csv", "concept,trait\nfrog,green\nfern,green", ["colour.csv", "one class"]),
         ("colour.csv", "concept,trait\nyeti,white\nelf,green", ["vocabulary", "min_count"]),
         ("corpus.txt", "\n \n", ["corpus.txt", "empty"]),
     ],
-    ids=["unknown key", "no corpus", "no dataset", "one class", "no concept", "empty corpus"],
+    ids=[
+        "unknown key",
+        "no corpus",
+        "no dataset",
+        "own files",
+        "one class",
+        "no concept",
+        "empty corpus",
+    ],
 )
 def test_bad_input_is_refused_before_any_tagging(tmp_path, prefect_url, file, content, words):
     study = write_study(tmp_path)

@@ -64,6 +64,13 @@ def test_a_folder_is_read_in_order_once_and_without_hidden_files(read, tmp_path)
     assert texts(read(tmp_path, tmp_path / "a.txt")) == ["a.txt", "b/a.txt", "z.txt"]
 
 
+@pytest.mark.parametrize("twin", ["a.txt.gz", "a.possf2"])
+def test_two_forms_of_one_file_are_refused(read, tmp_path, twin):
+    write(tmp_path / "a.txt", "Text.")
+    write(tmp_path / twin, "Text.")
+    assert "read twice" in refusal(read, tmp_path)[1]
+
+
 def test_wikiextractors_leftovers_are_dropped_and_counted(read, tmp_path):
     [row], work = read(write(tmp_path / "wiki_00", WIKI))
     assert (row["document"], row["text"]) == ("7", "R&D costs a year. Write &lt; for a=1&copy=2.")

@@ -40,6 +40,13 @@ def test_no_spanish_token_or_lemma_holds_a_space(client):
     assert " " not in "".join([*found, *found.values()])
 
 
+def test_spanish_dialogue_dashes_hide_no_word(client):
+    text = "¿Es grande?—dijo Ana.--¡Sí, la casa!-¿Cuál? A -5 grados, blanco-azul."
+    assert {"grande", "dijo", "Ana", "Sí", "casa", "Cuál", "-5", "blanco"} <= set(
+        lemmas(client, text, "es")
+    )
+
+
 def test_an_opening_quotation_mark_stays_with_its_sentence(client):
     text = 'He left at noon. "Nobody saw him," she said. (The door was shut.) It rained.'
     assert " ".join(sentence.text for sentence in lemmatize(client, text)) == text

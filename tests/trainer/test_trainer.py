@@ -77,6 +77,11 @@ def test_only_the_vectors_asked_for_are_kept(client, artifacts):
         assert read_vocabulary(artifacts, model.files["vectors"]) == expected
 
 
+def test_threads_that_would_overtrain_a_small_text_are_refused(client, artifacts):
+    request = train_request(artifacts, TEXTS, threads=8)
+    assert "fewer `embedding.threads`" in refusal(client.run, request)[1]
+
+
 def test_bad_requests(client, artifacts):
     assert "embedding.epochs" in refusal(client.run, train_request(artifacts, TEXTS, epochs=0))[1]
     assert "no word occurs 5 times" in refusal(client.run, train_request(artifacts, ["a b"]))[1]

@@ -2,9 +2,11 @@
 
 import lzma
 import os
+import re
 import sys
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,7 +45,30 @@ def find_files(paths: Sequence[Path]) -> list[CorpusFile]:
                 problem = "is not a regular file" if file.path.exists() else "does not exist"
                 raise InputError(f"The corpus file {file.path} {problem}. Check the path.")
             files.setdefault(file.path.resolve(), file)
+    _refuse_twins(files)
     return list(files.values())
+
+
+def _refuse_twins(files: Iterable[Path]) -> None:
+    seen: dict[str, Path] = {}
+    for path in files:
+        # UMBC has each text a second time, tagged, as `.possf2`.
+        plain = re.sub(r"\.possf2$", ".txt", re.sub(r"\.(gz|bz2|xz|zst)$", "", str(path)))
+        if seen.setdefault(plain, path) != path:
+            raise InputError(
+                f"{seen[plain]} and {path} seem to hold the same text, which would be read "
+                "twice. Move one out of the corpus."
+            )
+
+
+def refuse_inside(corpus: Sequence[Path], others: Iterable[Path]) -> None:
+    """Keep a study's own files from being read as text."""
+    for other, folder in product(others, corpus):
+        if other.resolve().is_relative_to(folder.resolve()):
+            raise InputError(
+                f"{other} is inside the corpus {folder}, and would be read as part of it. Give "
+                "the corpus a folder of its own, or name its files."
+            )
 
 
 def _walk(folder: Path) -> Iterator[Path]:

@@ -109,7 +109,7 @@ class Scan:
                 continue
             # A capital inside a sentence marks a name: Rojas, the Cleveland Browns.
             if form.lower() not in wanted.inflections or not (
-                form.islower() or self._opens_sentence(row, position)
+                form.islower() or form.isupper() or self._opens_sentence(row, position)
             ):
                 return False
         return True

@@ -10,6 +10,7 @@ from coablate.errors import SetupError
 from coablate.languages import Language
 from coablate.sentences import MAX_SENTENCE_TOKENS
 from coablate.spacy_pipeline import forgetting_new_strings, lemmatizer_of, load_spacy
+from coablate_lemmatizer.dashes import split_at_dashes
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
@@ -31,6 +32,8 @@ class Annotator:
         self.language = language
         self.nlp = load_spacy(language, exclude=["parser", "ner"])
         self.nlp.enable_pipe("senter")
+        if language.code == "es":
+            split_at_dashes(self.nlp)
         self.lemmatizer = lemmatizer_of(self.nlp)
         # spaCy's English table is WordNet's, but spaCy takes its last entry: `leave` for `leaves`.
         exceptions = self.lemmatizer.lookups.get_table("lemma_exc")

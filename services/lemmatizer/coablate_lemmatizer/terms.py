@@ -17,11 +17,17 @@ class TermAnalyzer:
         index = annotator.lemmatizer.lookups.get_table("lemma_index")
         self._nouns = index["noun"]
         self._adjectives = index["adj"]
+        self._irregular_singular = {
+            plural: singulars[0]
+            for plural, singulars in annotator.irregular_nouns.items()
+            # WordNet also has `cola` and `opera` as the plurals of `colon` and `opus`.
+            if not (plural.endswith("a") and plural in self._nouns)
+        }
         self._irregular_plurals = defaultdict(set)
-        for plural, singulars in annotator.irregular_nouns.items():
+        for plural, singular in self._irregular_singular.items():
             # Whether `leaves` or `lives` is a plural is left to the tagger.
             if not (plural.endswith("s") and plural[:-1] in index["verb"]):
-                self._irregular_plurals[singulars[0]].add(plural)
+                self._irregular_plurals[singular].add(plural)
 
     def analyze(self, pair: Pair) -> TermPair:
         return TermPair(
@@ -34,39 +40,46 @@ class TermAnalyzer:
         return Term(text=text, tokens=[self._token(word, may_be_adjective) for word in words])
 
     def _token(self, word: str, may_be_adjective: bool) -> TermToken:
-        lemma = self._singular(word)
-        inflections = spanish_plurals(lemma) if self._spanish else english_plurals(lemma)
-        inflections |= self._irregular_plurals[lemma]
-        # A noun's gender forms are other words: `mango` is not `manga`, nor `puerta` `puerto`.
-        if self._spanish and may_be_adjective:
-            if self._is_feminine_adjective(lemma):
-                lemma = lemma[:-1] + "o"
-                inflections |= spanish_plurals(lemma)
-            if lemma in self._adjectives or lemma not in self._nouns:
-                inflections |= spanish_feminines(lemma)
-        keys = {word, lemma}
+        lemmas, inflections = set(), set()
+        for lemma in self._singulars(word):
+            inflections |= spanish_plurals(lemma) if self._spanish else english_plurals(lemma)
+            inflections |= self._irregular_plurals[lemma]
+            # A noun's gender forms are other words: `mango` is not `manga`, nor `puerta` `puerto`.
+            if self._spanish and may_be_adjective:
+                if lemma.endswith("a") and lemma[:-1] + "o" in self._adjectives:
+                    lemma = lemma[:-1] + "o"
+                    inflections |= spanish_plurals(lemma)
+                if lemma in self._adjectives or lemma not in self._nouns:
+                    inflections |= spanish_feminines(lemma)
+            lemmas.add(lemma)
+        keys = {word, *lemmas}
         if len(word) < 3 or not word.isalpha():
             inflections = set()  # `a` has no plural `as`.
         return TermToken(keys=sorted(keys), inflections=sorted(inflections - keys))
 
-    def _is_feminine_adjective(self, word: str) -> bool:
-        masculine = word[:-1] + "o"
-        return word.endswith("a") and word not in self._nouns and masculine in self._adjectives
+    def _singulars(self, word: str) -> list[str]:
+        """More than one where the spelling cannot tell: `axes` is of `ax` and of `axe`."""
+        if word in self._irregular_singular:
+            regular = word.endswith("s") and not word.endswith("ves") and word[:-1] in self._nouns
+            return [self._irregular_singular[word], *([word[:-1]] if regular else [])]
+        if not word.endswith("s") or word.endswith("ss"):
+            return [word]
+        guesses = [guess for guess in self._guesses(word) if len(guess) > 2]
+        # The rules strip any final `s`, also from `bus` and `mes`, so known words decide.
+        if known := list(filter(self._is_known, guesses)):
+            return known[:1] if self._spanish else known
+        if self._is_known(word) or not guesses:
+            return [word]
+        if self._spanish and word.endswith(("aces", "eces", "ices", "oces", "uces")):
+            return [word[:-3] + "z", word[:-1]]
+        return [max(guesses, key=len)]
 
-    def _singular(self, word: str) -> str:
+    def _guesses(self, word: str) -> list[str]:
         from spacy.tokens import Doc
 
-        if word in self._annotator.irregular_nouns:
-            return self._annotator.irregular_nouns[word][0]
-        if not word.endswith("s") or word.endswith("ss"):
-            return word
         plural = Doc(self._annotator.nlp.vocab, [word], pos=["NOUN"], morphs=["Number=Plur"])[0]
         guesses: list[str] = self._annotator.lemmatizer.lemmatize(plural)
-        if self._spanish and word.endswith("es"):
-            guesses = [*guesses, word[:-1]]
-        # The rules strip any final `s`, also from `bus` and `mes`, so known words decide.
-        guesses = [guess for guess in guesses if len(guess) > 2]
-        for guess in [*guesses, word]:
-            if guess in self._nouns or (self._spanish and guess in self._adjectives):
-                return guess
-        return max(guesses, key=len, default=word)
+        return [*guesses, word[:-1]] if self._spanish and word.endswith("es") else guesses
+
+    def _is_known(self, word: str) -> bool:
+        return word in self._nouns or (self._spanish and word in self._adjectives)

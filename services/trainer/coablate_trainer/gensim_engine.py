@@ -54,12 +54,13 @@ def train(
         epochs=embedding.epochs,
         callbacks=[EpochCounter()],
     )
-    # gensim's threads swallow their errors, and its file mode can skip text without a word.
-    if words_read < 0.99 * embedding.epochs * model.corpus_total_words:
-        raise CoablateError(
-            f"gensim read only {words_read:,} of {embedding.epochs * model.corpus_total_words:,} "
-            "words. Set `embedding.threads` to 1."
-        )
+    # gensim's threads swallow their errors, and in a small file each overruns its share.
+    expected = embedding.epochs * model.corpus_total_words
+    if not 0.99 * expected <= words_read <= 1.05 * expected:
+        problem = f"gensim trained on {words_read:,} words in place of {expected:,}."
+        if embedding.threads > 1:
+            raise InputError(f"{problem} Use fewer `embedding.threads` for a corpus of this size.")
+        raise CoablateError(problem)
     if not np.isfinite(model.wv.vectors).all():
         raise InputError("training diverged. Lower `embedding.alpha`.")
     words = model.wv.index_to_key

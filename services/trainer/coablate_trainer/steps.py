@@ -38,17 +38,18 @@ def _check(request: messages.TrainRequest) -> dict[str, str]:
 def _shards(request: messages.TrainRequest, work: Work) -> Iterator[tuple[pa.Table, pa.Table]]:
     for shard in request.shards:
         sentences = work.artifacts.read_table(shard.sentences, tables.SENTENCES, "id", "text")
-        yield sentences, _read_if_named(work, shard.joins, tables.JOINS)
-
-
-def _read_if_named(work: Work, digest: str, schema: pa.Schema) -> pa.Table:
-    return work.artifacts.read_table(digest, schema) if digest else schema.empty_table()
+        yield sentences, work.artifacts.read_optional(shard.joins, tables.JOINS)
 
 
 def _train(request: messages.TrainRequest, work: Work) -> None:
     keep = request.keep
-    listed = {*keep.words, *_read_if_named(work, keep.word_list, tables.WORDS)["word"].to_pylist()}
-    arm = Arm.from_overlay(request.split, _read_if_named(work, request.overlay, tables.OVERLAY))
+    listed = {
+        *keep.words,
+        *work.artifacts.read_optional(keep.word_list, tables.WORDS)["word"].to_pylist(),
+    }
+    arm = Arm.from_overlay(
+        request.split, work.artifacts.read_optional(request.overlay, tables.OVERLAY)
+    )
     text = work.scratch / "training.txt"
     size = write_training_text(_shards(request, work), arm, text)
     model = gensim_engine.train(text, request.embedding, request.seed, work.report_progress)

@@ -1,15 +1,15 @@
 """Writes an arm as the plain file that gensim reads: a sentence a line, in the shuffled order."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from coablate import tables
 from coablate.arms import Arm
 from coablate.errors import require
+from coablate.views import raw_view
 
 # The text is shuffled a range of places at a time, so memory holds a 256th of it.
 _BUCKET_BITS = 8
@@ -32,7 +32,7 @@ def write_training_text(
         overlay_ids_seen += int(np.isin(ids, overlay_ids).sum())
         chosen, places = arm.select(ids)
         lines: dict[int, list[str]] = {}
-        texts = _raw_view(sentences.filter(chosen), joins)
+        texts = raw_view(sentences.filter(chosen), joins)
         for place, text in zip(places.tolist(), texts, strict=True):
             lines.setdefault(place >> (64 - _BUCKET_BITS), []).append(f"{place:016x}{text}\n")
         for number, bucket_lines in lines.items():
@@ -49,14 +49,3 @@ def write_training_text(
                 word_count += line.count(b" ") + 1
             path.unlink()
     return TextSize(sentence_count, word_count)
-
-
-def _raw_view(sentences: pa.Table, joins: pa.Table) -> Iterator[str]:
-    """Each sentence as it was written, but with a term of several words made one word."""
-    spans: dict[int, list[tuple[int, int]]] = {}
-    for id_, start, end in tables.to_rows(joins):
-        spans.setdefault(id_, []).append((start, end))
-    for id_, text in tables.to_rows(sentences):
-        for start, end in spans.get(id_, ()):
-            text = text[:start] + text[start:end].replace(" ", "_") + text[end:]
-        yield text

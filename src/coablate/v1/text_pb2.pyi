@@ -180,7 +180,7 @@ class TermToken(_message.Message):
 
     @_builtins.property
     def inflections(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Its plural and gender forms. They match a form that is in lower case or opens its sentence."""
+        """Its plural and gender forms. They do not match a capitalised word inside a sentence."""
 
     def __init__(
         self,
