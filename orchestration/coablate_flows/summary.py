@@ -34,7 +34,7 @@ def print_summary(tables: Tables, seeds: int) -> None:
     if any(result.probe == "binary" for result in tables.results):
         notes.append("The binary probe's last two columns are baselines on the `with` vectors.")
     if tables.results:
-        notes.append("Retraining alone moves accuracy by points: a small change shows no effect.")
+        notes.append("Retraining alone moves accuracy by points, so small changes prove nothing.")
     else:
         notes.append("No probe could run. The notices above and left_out.csv say why.")
     console.print("", *notes, sep="\n")
