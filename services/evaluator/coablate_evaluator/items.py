@@ -47,7 +47,9 @@ def select_multiclass(
     self_paired = {item.trait for item in selection.items if item.concept == item.trait}
     selection.leave_out("the concept is its own trait", lambda item: item.concept == item.trait)
     if drop_self_paired_classes:
-        selection.leave_out("the trait is its own concept", lambda item: item.trait in self_paired)
+        selection.leave_out(
+            "the class has a concept that is its own trait", lambda item: item.trait in self_paired
+        )
     labels = Counter(item.concept for item in selection.items)
     selection.leave_out("the concept has several traits", lambda item: labels[item.concept] > 1)
     selection.leave_out(
