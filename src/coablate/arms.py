@@ -1,4 +1,4 @@
-"""Which sentences an arm has, and in what order. The audit and the trainer both ask here."""
+"""Which sentences an arm has, and the seeded ranks behind every choice among sentences."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -21,6 +21,8 @@ class Purpose(IntEnum):
     SPLIT = 1
     ORDER = 2
     DRAW = 3
+    DOSE = 4
+    LOOKALIKE = 5
 
 
 def _mix(values: Ranks) -> Ranks:
@@ -55,13 +57,9 @@ class Arm:
 
     @classmethod
     def from_overlay(cls, split: Split, overlay: pa.Table) -> "Arm":
-        overlay = overlay.sort_by("replacement")
         return cls(split, overlay["removed"].to_numpy(), overlay["replacement"].to_numpy())
 
-    def select(self, ids: Ids) -> tuple[Mask, Ranks]:
-        """Which of these sentences are trained on, and the place of each in the training order."""
-        replacing = np.isin(ids, self.replacements)
-        chosen = replacing | ~(in_reserve(ids, self.split) | np.isin(ids, self.removed))
-        owners = ids.copy()
-        owners[replacing] = self.removed[np.searchsorted(self.replacements, ids[replacing])]
-        return chosen, random_ranks(owners[chosen], self.split, Purpose.ORDER)
+    def has(self, ids: Ids) -> Mask:
+        """Which of these sentences are trained on."""
+        gone = in_reserve(ids, self.split) | np.isin(ids, self.removed)
+        return np.isin(ids, self.replacements) | ~gone

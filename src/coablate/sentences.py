@@ -1,9 +1,9 @@
-"""Sentences as the short calls carry them."""
+"""Checks sentences and pairs as requests carry them."""
 
 from collections.abc import Sequence
 
 from coablate.errors import require
-from coablate.v1.text_pb2 import Sentence
+from coablate.v1.text_pb2 import PairSet, Sentence
 
 MAX_SENTENCE_TOKENS = 256
 MAX_INLINE_CHARACTERS = 1_000_000
@@ -37,3 +37,11 @@ def check_sentences(sentences: Sequence[Sentence]) -> None:
                 0 <= edge.head < len(tokens) and 0 <= edge.dependent < len(tokens),
                 f"{field}.edges: {edge.head} to {edge.dependent} is not between two tokens.",
             )
+
+
+def check_pairs(dataset: PairSet, field: str) -> None:
+    terms = [term for pair in dataset.pairs for term in (pair.concept, pair.trait)]
+    require(
+        terms and all(term.tokens and all(t.keys for t in term.tokens) for term in terms),
+        f"{field} must have pairs as the lemmatizer's AnalyzePairs gives them.",
+    )

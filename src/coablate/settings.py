@@ -27,6 +27,7 @@ class Settings(BaseSettings):
     # A worker needs about 1 GB, so a large machine is not filled unasked.
     workers: PositiveInt = Field(default_factory=lambda: min(usable_cores(), 8))
     shard_words: PositiveInt = 250_000
+    checkpoint_seconds: PositiveInt = 300
 
     s3_url: str | None = None
     s3_access_key: str | None = None

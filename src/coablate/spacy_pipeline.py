@@ -20,10 +20,11 @@ def load_spacy(language: Language, exclude: list[str]) -> "Pipeline":
     # numpy's matrix product is over twice as fast as the one that thinc brings.
     set_current_ops(NumpyOps(use_blis=False))
     nlp = spacy.load(folder, exclude=exclude)
-    # The lemmatiser looks words up in these, and they come as lists.
-    index = lemmatizer_of(nlp).lookups.get_table("lemma_index")
-    for part_of_speech, words in list(index.items()):
-        index[part_of_speech] = frozenset(words)
+    if nlp.has_pipe("lemmatizer"):
+        # The lemmatiser looks words up in these, and they come as lists.
+        index = lemmatizer_of(nlp).lookups.get_table("lemma_index")
+        for part_of_speech, words in list(index.items()):
+            index[part_of_speech] = frozenset(words)
     return nlp
 
 

@@ -27,6 +27,8 @@ class Work:
     artifacts: Artifacts
     scratch: Path
     report_progress: Callable[[float], None]
+    # The recipe key, under which a step may keep state for a later attempt.
+    key: str = ""
     files: dict[str, str] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)
     notices: list[str] = field(default_factory=list)
@@ -57,11 +59,15 @@ class Step(Generic[Request]):
     # It runs in the server, so it must be quick.
     check: Callable[[Request], dict[str, str]]
     run: Callable[[Request, Work], None]
+    # Fields that only save work, and so stay out of the recipe.
+    hints: tuple[str, ...] = ()
 
     def recipe(self, request: Request) -> Recipe:
         tools = self.check(request)
         # Unset fields are left out, so a field added to a proto changes no older key.
         inputs = MessageToDict(request, preserving_proto_field_name=True)
+        for hint in self.hints:
+            inputs.pop(hint, None)
         return Recipe(self.name, self.version, inputs, tools)
 
 

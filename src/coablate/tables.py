@@ -46,14 +46,43 @@ HITS = pa.schema(
         ("words_apart", pa.int32()),
     ]
 )
+# Every sentence, with its length in tokens and the concepts whose forms it holds.
+MENTIONS = pa.schema([_ID, ("length", pa.int32()), ("concepts", _STRINGS)])
 # The characters of a sentence's text that become one word, the end excluded.
-JOINS = pa.schema([_ID, ("start", pa.int32()), ("end", pa.int32())])
+JOINS = pa.schema([_ID, ("start", pa.int32()), ("end", pa.int32()), ("term", pa.string())])
 MATCHES = pa.schema(
-    [_ID, ("document", pa.string()), ("text", pa.string()), ("pairs", pa.list_(_STRINGS))]
+    [
+        _ID,
+        ("document", pa.string()),
+        ("text", pa.string()),
+        ("pairs", pa.list_(_STRINGS)),
+        # The start and end, in characters, of each word that takes part in a pair.
+        ("spans", pa.list_(_INDICES)),
+    ]
+)
+ASSOCIATES = pa.schema(
+    [
+        ("trait", pa.string()),
+        ("word", pa.string()),
+        ("sentences", pa.int64()),
+        ("log_likelihood_ratio", pa.float64()),
+    ]
+)
+# How many sentences of the main part hold a concept, and how many of them each arm loses.
+CONCEPTS = pa.schema(
+    [
+        ("concept", pa.string()),
+        ("sentences", pa.int64()),
+        ("removed", pa.int64()),
+        ("placebo_removed", pa.int64()),
+    ]
 )
 OVERLAY = pa.schema([("removed", pa.int64()), ("replacement", pa.int64())])
 
 WORDS = pa.schema([("word", pa.string())])
+VOCABULARY = pa.schema([("word", pa.string()), ("count", pa.int64())])
+# Not Parquet but Arrow's own file format, which can be memory-mapped.
+ENCODED = pa.schema([_ID, ("words", _INDICES)])
 VECTORS = pa.schema(
     [("word", pa.string()), ("count", pa.int64()), ("vector", pa.list_(pa.float32()))]
 )
@@ -68,11 +97,26 @@ SCORES = pa.schema(
 )
 ITEMS = pa.schema([*_MODEL_PROBE, *_PAIR, ("related", pa.bool_()), ("score", pa.float64())])
 LEFT_OUT = pa.schema([("probe", pa.string()), *_PAIR, ("reason", pa.string())])
+EFFECTS = pa.schema(
+    [
+        ("comparison", pa.int64()),
+        ("probe", pa.string()),
+        *((name, pa.float64()) for name in ("estimate", "ci_low", "ci_high")),
+        ("verdict", pa.string()),
+        *((name, pa.float64()) for name in ("p", "p_holm", "detectable", "equivalence_bound")),
+        ("n_items", pa.int64()),
+        ("n_seeds", pa.int64()),
+    ]
+)
 
 
 def sentence_id(passage: int, index: int) -> int:
     # A passage is far too short for 2**16 sentences.
     return passage << 16 | index
+
+
+def passage_of(sentence: int) -> int:
+    return sentence >> 16
 
 
 def from_rows(schema: pa.Schema, rows: Iterable[Sequence[Any]]) -> pa.Table:

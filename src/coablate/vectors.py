@@ -1,6 +1,6 @@
 """Stored vectors, written and read a few thousand rows at a time."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 
 import numpy as np
@@ -24,10 +24,16 @@ def write_vectors(
     matrix: NDArray[np.float32],
     rows: Sequence[int],
 ) -> None:
-    with pq.ParquetWriter(path, VECTORS, compression="zstd", use_dictionary=False) as writer:
+    # Trained floats hardly compress.
+    codecs = {"word": "zstd", "count": "zstd", "vector.list.element": "none"}
+    with pq.ParquetWriter(
+        path, VECTORS, compression=codecs, use_dictionary=False, write_statistics=False
+    ) as writer:
         for start in range(0, len(rows), _ROWS_PER_GROUP):
             group = list(rows[start : start + _ROWS_PER_GROUP])
-            columns = [[words[i] for i in group], [counts[i] for i in group], list(matrix[group])]
+            values = matrix[group].ravel()
+            vectors = pa.ListArray.from_arrays(range(0, len(values) + 1, matrix.shape[1]), values)
+            columns = [[words[i] for i in group], [counts[i] for i in group], vectors]
             writer.write_table(pa.table(columns, schema=VECTORS))
 
 
@@ -37,12 +43,25 @@ def read_vocabulary(artifacts: Artifacts, digest: str) -> set[str]:
 
 def read_vectors(artifacts: Artifacts, digest: str, words: Set[str]) -> Vectors:
     wanted = pa.array(words, pa.string())
-    vectors = {}
+    vectors: Vectors = {}
     with artifacts.open(digest) as file:
         table = pq.ParquetFile(file)
         require("vector" in table.schema_arrow.names, f"Blob {digest} holds no vectors.")
         for group in range(table.num_row_groups):
-            rows = table.read_row_group(group, use_threads=False)
-            for row in rows.filter(pc.is_in(rows["word"], wanted)).to_pylist():
-                vectors[row["word"]] = np.array(row["vector"], np.float32)
+            chosen = pc.is_in(table.read_row_group(group, ["word"])["word"], wanted)
+            if pc.any(chosen).as_py():
+                rows = table.read_row_group(group, use_threads=False).filter(chosen)
+                vectors.update(_by_word(rows))
     return vectors
+
+
+def stream_vectors(artifacts: Artifacts, digest: str) -> Iterator[tuple[str, NDArray[np.float32]]]:
+    with artifacts.open(digest) as file:
+        table = pq.ParquetFile(file)
+        for group in range(table.num_row_groups):
+            yield from _by_word(table.read_row_group(group))
+
+
+def _by_word(rows: pa.Table) -> Iterator[tuple[str, NDArray[np.float32]]]:
+    matrix = pc.list_flatten(rows["vector"]).to_numpy().reshape(len(rows), -1)
+    return zip(rows["word"].to_pylist(), matrix, strict=True)

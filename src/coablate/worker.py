@@ -96,8 +96,9 @@ def _run_job(job: dict[str, Any], scratch: Path, events: TextIO) -> Artifact:
             _send(events, {"progress": share})
 
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        work = Work(Artifacts.from_settings(load_settings()), Path(folder), report_progress)
         recipe = step.recipe(request)
+        artifacts = Artifacts.from_settings(load_settings())
+        work = Work(artifacts, Path(folder), report_progress, recipe.key)
         step.run(request, work)
         return work.publish(recipe)
 

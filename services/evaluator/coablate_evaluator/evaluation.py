@@ -6,12 +6,25 @@ from collections.abc import Set
 from coablate.datasets import Pair
 from coablate.errors import require
 from coablate.text import vocabulary_word
-from coablate.v1.evaluator_pb2 import PROBE_BINARY, PROBE_MULTICLASS, Probe, ProbeTask
+from coablate.v1.evaluator_pb2 import (
+    PROBE_ASSOCIATION,
+    PROBE_BINARY,
+    PROBE_MULTICLASS,
+    PROBE_RANK,
+    PROBE_SWAPPED,
+    Probe,
+    ProbeTask,
+)
 from coablate.vectors import Vectors
-from coablate_evaluator import probes
-from coablate_evaluator.items import Selection, select_binary, select_multiclass
+from coablate_evaluator import classifiers, cosines, items
+from coablate_evaluator.scores import Score
 
-_SCORERS = {PROBE_MULTICLASS: probes.multiclass, PROBE_BINARY: probes.binary}
+_CLASSIFIERS = {
+    PROBE_MULTICLASS: classifiers.multiclass,
+    PROBE_BINARY: classifiers.binary,
+    PROBE_SWAPPED: classifiers.swapped,
+}
+_MAX_REPEATS = 100
 
 
 def probe_name(probe: Probe.ValueType) -> str:
@@ -21,38 +34,78 @@ def probe_name(probe: Probe.ValueType) -> str:
 def check_task(task: ProbeTask) -> None:
     require(task.pairs, "task.pairs is empty.")
     require(
-        task.probes and all(probe in _SCORERS for probe in task.probes),
-        "task.probes must list PROBE_MULTICLASS, PROBE_BINARY or both.",
+        task.probes and all(probe and probe in Probe.values() for probe in task.probes),
+        f"task.probes must list some of {', '.join(Probe.keys()[1:])}.",
     )
+    require(0 <= task.repeats <= _MAX_REPEATS, f"task.repeats must be from 0 to {_MAX_REPEATS}.")
+
+
+def word_of(term: str, task: ProbeTask) -> str:
+    return task.words.get(term) or vocabulary_word(term)
 
 
 class Evaluation:
-    def __init__(self, task: ProbeTask, vocabulary: Set[str], nouns: Set[str]) -> None:
-        self._seed = task.seed
-        pairs = [Pair(pair.concept, pair.trait) for pair in task.pairs]
-        drop = task.drop_self_paired_classes
-        self.selections: dict[Probe.ValueType, Selection] = {
-            probe: select_binary(pairs, vocabulary, drop, nouns, task.seed)
-            if probe == PROBE_BINARY
-            else select_multiclass(pairs, vocabulary, drop)
-            for probe in task.probes
-        }
+    def __init__(
+        self, task: ProbeTask, vocabulary: Set[str], contexts: Set[str], nouns: Set[str]
+    ) -> None:
+        """`vocabulary` and `contexts` are the words that have a vector and an output vector."""
+        self._task = task
+        self._repeats = max(task.repeats, 1)
+        self._pairs = [Pair(pair.concept, pair.trait) for pair in task.pairs]
+        words = {term: word_of(term, task) for pair in self._pairs for term in pair}
+        self._nouns = (nouns & vocabulary) - {*words, *words.values()}
+        self._known = {term for term, word in words.items() if word in vocabulary}
+        traits = {pair.trait for pair in self._pairs} & self._known
+        self._has_contexts = all(words[trait] in contexts for trait in traits)
+        self.selections = {probe: self._select(probe) for probe in task.probes}
+
+    def _select(self, probe: Probe.ValueType) -> items.Selection:
+        pairs, known, drop = self._pairs, self._known, self._task.drop_self_paired_classes
+        if probe == PROBE_MULTICLASS:
+            return items.select_multiclass(pairs, known, drop)
+        if probe == PROBE_BINARY:
+            return items.select_binary(pairs, known | self._nouns, drop, self._nouns, self._task.seed)
+        if probe == PROBE_SWAPPED:
+            return items.select_swapped(pairs, known, drop, self._task.seed, self._repeats)
+        selection = items.select_cosine(pairs, known, drop)
+        if probe == PROBE_ASSOCIATION and not self._has_contexts:
+            selection.skip("the traits have no output vectors")
+        return selection
+
+    def _terms(self) -> dict[str, str]:
+        concepts = {item.concept for each in self.selections.values() for item in each.items}
+        return {term: word_of(term, self._task) for term in concepts | self._known}
 
     def words(self) -> set[str]:
         """The words whose vectors `score` may read."""
-        items = [item for selection in self.selections.values() for item in selection.items]
-        return {vocabulary_word(term) for item in items for term in (item.concept, item.trait)}
+        return set(self._terms().values())
 
-    def score(self, vectors: Vectors) -> dict[Probe.ValueType, probes.Score]:
-        return {
-            probe: _SCORERS[probe](selection.items, vectors, self._seed)
-            for probe, selection in self.selections.items()
-            if selection.items
-        }
+    def context_words(self) -> set[str]:
+        selection = self.selections.get(PROBE_ASSOCIATION)
+        traits = selection.rivals if selection and selection.items else []
+        return {word_of(trait, self._task) for trait in traits}
+
+    def score(self, vectors: Vectors, contexts: Vectors) -> dict[Probe.ValueType, Score]:
+        terms = self._terms()
+        vectors, contexts = (
+            {term: by_word[word] for term, word in terms.items() if word in by_word}
+            for by_word in (vectors, contexts)
+        )
+        scores = {}
+        for probe, selection in self.selections.items():
+            if not selection.items:
+                continue
+            if classifier := _CLASSIFIERS.get(probe):
+                scores[probe] = classifier(selection, vectors, self._task.seed, self._repeats)
+            else:
+                traits = contexts if probe == PROBE_ASSOCIATION else vectors
+                measure = cosines.ranks if probe == PROBE_RANK else cosines.margins
+                scores[probe] = cosines.score_cosines(selection, vectors, traits, measure)
+        return scores
 
     def notices(self) -> list[str]:
         notices = []
-        # Both probes mostly leave out the same pairs, which is said once.
+        # The probes mostly leave out the same pairs, which is said once.
         probes_by_loss: dict[tuple[str, int], list[str]] = {}
         for probe, selection in self.selections.items():
             if selection.skipped_because:
@@ -62,5 +115,7 @@ class Evaluation:
                 probes_by_loss.setdefault(loss, []).append(probe_name(probe))
         for (reason, count), names in probes_by_loss.items():
             pairs = "1 pair is" if count == 1 else f"{count} pairs are"
-            notices.append(f"{pairs} left out of {' and '.join(names)}: {reason}")
+            everywhere = len(names) == len(self.selections) > 1
+            which = "every probe" if everywhere else ", ".join(names)
+            notices.append(f"{pairs} left out of {which}: {reason}")
         return notices

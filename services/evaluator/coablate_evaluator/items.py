@@ -1,13 +1,12 @@
-"""Chooses what each probe is scored on. It sees only the words that all models share."""
+"""Chooses what each probe is scored on. Its `vocabulary` is the terms that every model has."""
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from coablate.datasets import Pair
-from coablate.text import vocabulary_word
 
 FOLDS = 3
 
@@ -25,6 +24,10 @@ class Selection:
     items: list[Item]
     left_out: list[tuple[Item, str]] = field(default_factory=list)
     skipped_because: str = ""
+    # For the cosine probes: the traits that a concept's own is set against.
+    rivals: list[str] = field(default_factory=list)
+    # For the swapped probe: in each repeat, the items that swap their traits, by index.
+    swaps: list[list[tuple[int, int]]] = field(default_factory=list)
 
     def leave_out(self, reason: str, condition: Callable[[Item], bool]) -> None:
         self.left_out += [(item, reason) for item in self.items if condition(item)]
@@ -39,7 +42,7 @@ class Selection:
         return sorted({item.trait for item in self.items})
 
 
-def select_multiclass(
+def _select_concepts(
     pairs: Iterable[Pair], vocabulary: Set[str], drop_self_paired_classes: bool
 ) -> Selection:
     # Sorted, so that the order of a file's rows cannot change the folds.
@@ -53,9 +56,21 @@ def select_multiclass(
     labels = Counter(item.concept for item in selection.items)
     selection.leave_out("the concept has several traits", lambda item: labels[item.concept] > 1)
     selection.leave_out(
-        "the concept is too rare for a vector",
-        lambda item: vocabulary_word(item.concept) not in vocabulary,
+        "the concept is too rare for a vector", lambda item: item.concept not in vocabulary
     )
+    return selection
+
+
+def _leave_out_rare_traits(selection: Selection, vocabulary: Set[str]) -> None:
+    selection.leave_out(
+        "the trait is too rare for a vector", lambda item: item.trait not in vocabulary
+    )
+
+
+def select_multiclass(
+    pairs: Iterable[Pair], vocabulary: Set[str], drop_self_paired_classes: bool
+) -> Selection:
+    selection = _select_concepts(pairs, vocabulary, drop_self_paired_classes)
     sizes = Counter(item.trait for item in selection.items)
     selection.leave_out(
         f"the class has under {FOLDS} concepts", lambda item: sizes[item.trait] < FOLDS
@@ -75,10 +90,7 @@ def select_binary(
     selection = select_multiclass(pairs, vocabulary, drop_self_paired_classes)
     if selection.skipped_because:
         return selection
-    selection.leave_out(
-        "the trait is too rare for a vector",
-        lambda item: vocabulary_word(item.trait) not in vocabulary,
-    )
+    _leave_out_rare_traits(selection, vocabulary)
     traits, needed = selection.traits, len(selection.items)
     terms = {term for pair in pairs for term in pair}
     # Ranking by a hash keeps the same negatives where two cells' vocabularies differ a little.
@@ -93,6 +105,67 @@ def select_binary(
             for noun in pool[:needed]
         ]
     return selection
+
+
+def select_cosine(
+    pairs: list[Pair], vocabulary: Set[str], drop_self_paired_classes: bool
+) -> Selection:
+    selection = _select_concepts(pairs, vocabulary, drop_self_paired_classes)
+    _leave_out_rare_traits(selection, vocabulary)
+    dropped = {trait for concept, trait in pairs if drop_self_paired_classes and concept == trait}
+    selection.rivals = sorted({trait for _, trait in pairs if trait in vocabulary} - dropped)
+    if len(selection.rivals) < 2:
+        selection.skip("under 2 of its traits have vectors")
+    elif len(selection.items) < 2:
+        selection.skip("under 2 of its pairs have vectors")
+    return selection
+
+
+def select_swapped(
+    pairs: list[Pair], vocabulary: Set[str], drop_self_paired_classes: bool, seed: int, repeats: int
+) -> Selection:
+    selection = select_multiclass(pairs, vocabulary, drop_self_paired_classes)
+    if selection.skipped_because:
+        return selection
+    _leave_out_rare_traits(selection, vocabulary)
+    if len(selection.traits) < 2:
+        selection.skip("under 2 of its traits have vectors")
+        return selection
+    swaps = plan_swaps(selection.items, seed, repeats)
+    taking_part = {selection.items[index] for repeat in swaps for swap in repeat for index in swap}
+    before = selection.items
+    selection.leave_out("no concept is left to swap with", lambda item: item not in taking_part)
+    places = {item: index for index, item in enumerate(selection.items)}
+    selection.swaps = [[(places[before[a]], places[before[b]]) for a, b in each] for each in swaps]
+    return selection
+
+
+def plan_swaps(items: Sequence[Item], seed: int, repeats: int) -> list[list[tuple[int, int]]]:
+    """Pairs items of different traits at random, as many as can be.
+
+    A class with over half the items has some left over. Those go first in the next repeat.
+    """
+    turns = Counter[int]()
+    plans = []
+    for repeat in range(repeats):
+
+        def chance(index: int, purpose: str = f"swap {repeat}") -> int:
+            return draw(seed, purpose, items[index].concept)
+
+        waiting = sorted(range(len(items)), key=lambda index: (turns[index], chance(index)))
+        sizes = Counter(item.trait for item in items)
+        swaps = []
+        while len(+sizes) > 1:
+            largest = max(sorted(sizes), key=sizes.__getitem__)
+            first = next(index for index in waiting if items[index].trait == largest)
+            second = next(index for index in waiting if items[index].trait != largest)
+            swaps.append((first, second))
+            for index in (first, second):
+                waiting.remove(index)
+                sizes[items[index].trait] -= 1
+                turns[index] += 1
+        plans.append(sorted(swaps, key=lambda swap: chance(swap[0], f"fold {repeat}")))
+    return plans
 
 
 def draw(seed: int, purpose: str, word: str) -> int:

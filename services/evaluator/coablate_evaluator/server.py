@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import grpc
 import numpy as np
@@ -8,9 +8,11 @@ from coablate.jobs import JobRunner
 from coablate.languages import get_language
 from coablate.v1 import evaluator_pb2 as messages
 from coablate.v1 import evaluator_pb2_grpc as stubs
+from coablate.v1.trainer_pb2 import WordVector
+from coablate.vectors import Vectors
 from coablate_evaluator.evaluation import Evaluation, check_task
 from coablate_evaluator.nouns import list_nouns
-from coablate_evaluator.steps import EVALUATE, LIST_NOUNS
+from coablate_evaluator.steps import EFFECTS, EVALUATE, LIST_NOUNS
 
 
 class Evaluator(stubs.EvaluatorServiceServicer):
@@ -29,21 +31,26 @@ class Evaluator(stubs.EvaluatorServiceServicer):
         for update in self._jobs.stream(EVALUATE, request):
             yield messages.EvaluateResponse(update=update)
 
+    def EstimateEffects(
+        self, request: messages.EstimateEffectsRequest, context: grpc.ServicerContext
+    ) -> Iterator[messages.EstimateEffectsResponse]:
+        for update in self._jobs.stream(EFFECTS, request):
+            yield messages.EstimateEffectsResponse(update=update)
+
     def ProbeVectors(
         self, request: messages.ProbeVectorsRequest, context: grpc.ServicerContext
     ) -> messages.ProbeVectorsResponse:
         check_task(request.task)
-        vectors = {each.word: np.array(each.values, np.float32) for each in request.vectors}
-        require(len(vectors) == len(request.vectors), "vectors has a word twice.")
-        lengths = set(map(len, vectors.values()))
-        require(len(lengths) == 1 and 0 not in lengths, "vectors must all have one length.")
-        require(np.isfinite(list(vectors.values())).all(), "vectors must be finite numbers.")
+        vectors = _by_word(request.vectors, "vectors")
+        contexts = _by_word(request.contexts, "contexts")
+        lengths = set(map(len, [*vectors.values(), *contexts.values()]))
+        require(vectors and len(lengths) == 1 and 0 not in lengths, "vectors must have one length.")
         nouns: frozenset[str] = frozenset()
         if messages.PROBE_BINARY in request.task.probes:
             nouns = list_nouns(get_language(request.language))
-        evaluation = Evaluation(request.task, set(vectors), nouns)
+        evaluation = Evaluation(request.task, set(vectors), set(contexts), nouns)
         response = messages.ProbeVectorsResponse(notices=evaluation.notices())
-        for probe, result in evaluation.score(vectors).items():
+        for probe, result in evaluation.score(vectors, contexts).items():
             response.scores.add(
                 probe=probe,
                 score=result.score,
@@ -51,6 +58,14 @@ class Evaluator(stubs.EvaluatorServiceServicer):
                 baselines=result.baselines,
             )
         return response
+
+
+def _by_word(entries: Sequence[WordVector], field: str) -> Vectors:
+    vectors = {each.word: np.array(each.values, np.float32) for each in entries}
+    require(len(vectors) == len(entries), f"{field} has a word twice.")
+    finite = all(np.isfinite(vector).all() for vector in vectors.values())
+    require(finite, f"{field} must be finite numbers.")
+    return vectors
 
 
 def register(server: grpc.Server, jobs: JobRunner) -> None:

@@ -1,4 +1,10 @@
+import math
+from collections import defaultdict
 from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from coablate import tables
 from coablate.artifacts import check_digest
@@ -6,11 +12,12 @@ from coablate.errors import require
 from coablate.languages import get_language
 from coablate.models import library_versions
 from coablate.steps import Step, Work
-from coablate.text import vocabulary_word
-from coablate.v1.evaluator_pb2 import PROBE_BINARY, EvaluateRequest, ListNounsRequest
+from coablate.v1.evaluator_pb2 import PROBE_BINARY, Comparison, EstimateEffectsRequest, EvaluateRequest, ListNounsRequest
 from coablate.vectors import read_vectors, read_vocabulary
 from coablate.wordnet import wordnet_versions
-from coablate_evaluator.evaluation import Evaluation, check_task, probe_name
+from coablate_evaluator.evaluation import Evaluation, check_task, probe_name, word_of
+from coablate_evaluator.effects import judge_family
+from coablate_evaluator.scores import Matrix
 from coablate_evaluator.nouns import list_nouns
 
 
@@ -35,7 +42,7 @@ def _check_evaluate(request: EvaluateRequest) -> dict[str, str]:
 
 
 def _shared_vocabulary(request: EvaluateRequest, work: Work) -> set[str]:
-    concepts = {vocabulary_word(pair.concept) for pair in request.task.pairs}
+    concepts = {word_of(pair.concept, request.task) for pair in request.task.pairs}
     shared: set[str] | None = None
     has_a_concept = False
     for model in request.models:
@@ -53,12 +60,17 @@ def _evaluate(request: EvaluateRequest, work: Work) -> None:
     nouns = set()
     if request.nouns:
         nouns = set(work.artifacts.read_table(request.nouns, tables.WORDS)["word"].to_pylist())
-    evaluation = Evaluation(request.task, _shared_vocabulary(request, work), nouns)
+    contexts = {word_of(pair.trait, request.task) for pair in request.task.pairs}
+    for model in request.models:
+        contexts &= read_vocabulary(work.artifacts, model.contexts) if model.contexts else set()
+    evaluation = Evaluation(request.task, _shared_vocabulary(request, work), contexts, nouns)
     scores: list[tuple[Any, ...]] = []
     items: list[tuple[Any, ...]] = []
     for done, model in enumerate(request.models, 1):
         vectors = read_vectors(work.artifacts, model.vectors, evaluation.words())
-        for probe, result in evaluation.score(vectors).items():
+        traits = evaluation.context_words()
+        outputs = read_vectors(work.artifacts, model.contexts, traits) if traits else {}
+        for probe, result in evaluation.score(vectors, outputs).items():
             label = (model.arm, model.seed, probe_name(probe))
             scores.append((*label, result.score, len(result.per_item), result.baselines))
             scored = zip(evaluation.selections[probe].items, result.per_item, strict=True)
@@ -75,5 +87,46 @@ def _evaluate(request: EvaluateRequest, work: Work) -> None:
     work.save("left_out", tables.from_rows(tables.LEFT_OUT, left_out))
 
 
+def _check_effects(request: EstimateEffectsRequest) -> dict[str, str]:
+    for number, comparison in enumerate(request.comparisons):
+        check_digest(comparison.items, f"comparisons[{number}].items")
+    for probe, bound in request.equivalence.items():
+        require(0 < bound < math.inf, f"equivalence[{probe}] must be above 0.")
+    return library_versions("scipy")
+
+
+def _differences(items: pa.Table, comparison: Comparison, probe: str) -> Matrix:
+    labels = ["seed", "concept", "trait", "related"]
+    first, second = (
+        items.filter((pc.field("arm") == arm) & (pc.field("probe") == probe)).sort_by(
+            [(label, "ascending") for label in labels]
+        )
+        for arm in (comparison.first, comparison.second)
+    )
+    require(
+        len(first) and first.select(labels).equals(second.select(labels)),
+        f"The arms {comparison.first!r} and {comparison.second!r} must have the same seeds.",
+    )
+    seeds = len(first["seed"].unique())
+    return np.reshape(first["score"].to_numpy() - second["score"].to_numpy(), (seeds, -1))
+
+
+def _estimate_effects(request: EstimateEffectsRequest, work: Work) -> None:
+    families: dict[tuple[str, str], dict[int, Matrix]] = defaultdict(dict)
+    for number, comparison in enumerate(request.comparisons):
+        items = work.artifacts.read_table(comparison.items, tables.ITEMS)
+        for probe in items["probe"].unique().to_pylist():
+            families[probe, comparison.contrast][number] = _differences(items, comparison, probe)
+    rows = [
+        (number, probe, *effect)
+        for (probe, _), family in families.items()
+        for number, effect in zip(
+            family, judge_family(list(family.values()), request.equivalence.get(probe)), strict=True
+        )
+    ]
+    work.save("effects", tables.from_rows(tables.EFFECTS, rows))
+
+
 LIST_NOUNS = Step("list_nouns", 1, ListNounsRequest, _check_nouns, _list_nouns)
 EVALUATE = Step("evaluate", 1, EvaluateRequest, _check_evaluate, _evaluate)
+EFFECTS = Step("effects", 1, EstimateEffectsRequest, _check_effects, _estimate_effects)

@@ -1,38 +1,55 @@
-"""Searches an ablated corpus afresh, trusting neither the stored hits nor the overlay."""
+"""Searches the arms afresh, trusting neither the stored hits nor the overlays."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
-from coablate.arms import Arm, in_reserve
+from coablate.arms import Arm, Ids, in_reserve
 from coablate.errors import CoablateError
 from coablate.v1.filter_pb2 import RULE_KIND_WINDOW, Rule
-from coablate.v1.text_pb2 import TermPair
+from coablate.v1.text_pb2 import TermPair, View
+from coablate.views import Joins
 from coablate_filter.rules import Trees, matches
 from coablate_filter.scan import Scan
 
 
-def audit(
-    shards: Iterable[tuple[pa.Table, Trees]], arm: Arm, pairs: Sequence[TermPair], rule: Rule
-) -> tuple[int, int]:
-    """The number of sentences trained on, and how many of them are residual.
+class AuditedShard(NamedTuple):
+    sentences: pa.Table
+    trees: Trees
+    joins: Joins
 
-    Any that the rule itself matches is a fault. The window rule counts spaCy's tokens, but
-    word2vec sees words between spaces: pairs that are near only in those are its residual.
+
+def audit(
+    shards: Iterable[AuditedShard],
+    arms: Sequence[tuple[Arm, Ids]],
+    pairs: Sequence[TermPair],
+    rule: Rule,
+    view: View.ValueType,
+) -> int:
+    """Each arm must be as large as the main part, and match in exactly the sentences beside it.
+
+    Gives the first arm's residual. A window that counts punctuation leaves pairs that are within
+    it in the words that word2vec sees.
     """
-    main = trained = unremoved = near_in_words = 0
-    for sentences, trees in shards:
+    missing = np.zeros(len(arms), int)
+    matching, near = set(), set()
+    for sentences, trees, joins in shards:
         ids = sentences["id"].to_numpy()
-        chosen, _ = arm.select(ids)
-        main += int((~in_reserve(ids, arm.split)).sum())
-        trained += int(chosen.sum())
-        hits = Scan(sentences.filter(chosen), pairs).hits(pairs)
-        unremoved += len(matches(hits, rule, trees))
+        main = (~in_reserve(ids, arms[0][0].split)).sum()
+        missing += [main - arm.has(ids).sum() for arm, _ in arms]
+        hits = Scan(sentences, pairs).hits(pairs, joins, view)
+        matching |= matches(hits, rule, trees).keys()
         if rule.kind == RULE_KIND_WINDOW:
-            near_in_words += len({hit.id for hit in hits if hit.words_apart <= rule.window})
-    if unremoved or trained != main:
-        raise CoablateError(
-            f"the audit failed: {unremoved:,} sentences still match the rule, and {trained:,} "
-            f"would be trained on in place of {main:,}. No model was trained on them."
-        )
-    return trained, near_in_words
+            near |= {hit.id for hit in hits if hit.words_apart <= rule.window}
+    found = np.array(sorted(matching), np.int64)
+    for (arm, expected), shortfall in zip(arms, missing, strict=True):
+        left = found[arm.has(found)]
+        if shortfall or not np.array_equal(left, np.sort(expected)):
+            raise CoablateError(
+                f"the audit failed: {len(left):,} sentences still match the rule where "
+                f"{len(expected):,} should, and the arm is {shortfall:,} sentences short. "
+                "No model was trained on it."
+            )
+    return int(arms[0][0].has(np.array(sorted(near - matching), np.int64)).sum())

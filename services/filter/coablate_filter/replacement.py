@@ -9,11 +9,11 @@ from coablate.errors import InputError
 from coablate.v1.text_pb2 import Split
 
 
-def draw_replacements(shard_ids: Iterable[Ids], matched: Ids, needed: int, split: Split) -> Ids:
-    """A seeded sample, without replacement, of the reserve sentences that are not matched."""
+def draw_replacements(shard_ids: Iterable[Ids], barred: Ids, needed: int, split: Split) -> Ids:
+    """A seeded sample of the reserve's other sentences. A smaller one begins a larger one."""
     drawn = np.empty(0, np.int64)
     for ids in shard_ids:
-        pool = np.concatenate([drawn, ids[in_reserve(ids, split) & ~np.isin(ids, matched)]])
+        pool = np.concatenate([drawn, ids[in_reserve(ids, split) & ~np.isin(ids, barred)]])
         drawn = pool[np.argsort(random_ranks(pool, split, Purpose.DRAW))[:needed]]
     if len(drawn) < needed:
         raise InputError(

@@ -29,12 +29,14 @@ def matches(hits: Iterable[Hit], rule: Rule, trees: Trees) -> dict[int, list[tup
     """The pairs that meet under the rule, by sentence id."""
     found = defaultdict(set)
     for hit in hits:
-        if _applies(rule, hit, trees):
+        if applies(rule, hit, trees):
             found[hit.id].add((hit.concept, hit.trait))
     return {id_: sorted(pairs) for id_, pairs in found.items()}
 
 
-def _applies(rule: Rule, hit: Hit, trees: Trees) -> bool:
+def applies(rule: Rule, hit: Hit, trees: Trees) -> bool:
+    if rule.kind == RULE_KIND_WINDOW and rule.count_words:
+        return hit.words_apart <= rule.window
     if rule.kind == RULE_KIND_WINDOW:
         gap = max(hit.trait_start - hit.concept_end, hit.concept_start - hit.trait_end)
         return gap + 1 <= rule.window

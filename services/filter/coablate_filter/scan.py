@@ -1,5 +1,6 @@
 """Finds every mention of every term in one pass, and pairs the mentions up."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -7,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from coablate.v1.text_pb2 import Term, TermPair
+from coablate.columns import Column
+from coablate.v1.text_pb2 import VIEW_LEMMAS, VIEW_TOKENS, Term, TermPair, View
+from coablate.views import Joins, placed_words
 
 
 class Hit(NamedTuple):
@@ -25,66 +27,65 @@ class Hit(NamedTuple):
     words_apart: int
 
 
-class _Column:
-    """A column of token lists, flattened, with each distinct string looked at only once."""
-
-    def __init__(self, lists: pa.ChunkedArray) -> None:
-        encoded = pc.list_flatten(lists).combine_chunks().dictionary_encode()
-        self.strings: list[str] = encoded.dictionary.to_pylist()
-        self.codes: NDArray[np.int32] = encoded.indices.to_numpy()
-
-    def __getitem__(self, position: int) -> str:
-        return self.strings[int(self.codes[position])]
-
-    def among(self, words: set[str]) -> NDArray[np.bool_]:
-        return np.array([string.lower() in words for string in self.strings], bool)[self.codes]
-
-
 class Scan:
-    """The mentions of some pairs' terms in a table of id, text, tokens, starts and lemmas."""
+    """The mentions of some pairs' terms in a table of sentences. Without a column of lemmas, it
+    finds them by their forms alone."""
 
     def __init__(self, sentences: pa.Table, pairs: Iterable[TermPair]) -> None:
         self._sentences = sentences
         self._ids = sentences["id"].to_numpy()
-        self._forms = _Column(sentences["tokens"])
-        self._lemmas = _Column(sentences["lemmas"])
+        self.forms = Column(sentences["tokens"])
+        tagged = "lemmas" in sentences.column_names
+        self._lemmas = Column(sentences["lemmas"]) if tagged else self.forms
         self._starts = pc.list_flatten(sentences["starts"]).to_numpy()
-        lengths = pc.list_value_length(sentences["tokens"]).to_numpy()
-        self._offsets = np.concatenate([[0], np.cumsum(lengths)])
+        self._offsets = self.forms.offsets
         # A word may match differently as a concept and as a trait, so its text is not enough.
         self._terms = {_key(t): t for pair in pairs for t in (pair.concept, pair.trait)}
         # For each sentence, by its row: the tokens at which each term starts.
         self._mentions: dict[int, dict[bytes, list[int]]] = defaultdict(lambda: defaultdict(list))
         self._find_mentions()
 
-    def hits(self, pairs: Sequence[TermPair]) -> list[Hit]:
+    def hits(self, pairs: Sequence[TermPair], joins: Joins, view: View.ValueType) -> list[Hit]:
         traits_of = defaultdict(set)
         for pair in pairs:
             traits_of[_key(pair.concept)].add(_key(pair.trait))
-        return sorted(
-            hit
-            for row, mentions in self._mentions.items()
-            for concept in mentions.keys() & traits_of.keys()
-            for trait in mentions.keys() & traits_of[concept]
-            for hit in self._meetings(row, concept, trait)
-        )
+        hits: list[Hit] = []
+        for row, mentions in self._mentions.items():
+            meeting = [
+                (concept, trait)
+                for concept in mentions.keys() & traits_of.keys()
+                for trait in mentions.keys() & traits_of[concept]
+            ]
+            if meeting:
+                word_starts = self._word_starts(row, joins, view)
+                hits += (hit for pair in meeting for hit in self._meetings(row, *pair, word_starts))
+        return sorted(hits)
 
-    def joins(self) -> list[tuple[int, int, int]]:
+    def mentioned(self, terms: Iterable[Term]) -> dict[int, list[str]]:
+        """By row, for the sentences that hold any: which of these terms they hold."""
+        wanted = {_key(term): term.text for term in terms}
+        return {
+            row: sorted({wanted[key] for key in keys})
+            for row, mentions in self._mentions.items()
+            if (keys := [key for key in mentions if key in wanted])
+        }
+
+    def joins(self) -> list[tuple[int, int, int, str]]:
         """Rows of `tables.JOINS`. Of two terms that overlap, the earlier wins, then the longer."""
         joins = []
-        several_words = {key for key, term in self._terms.items() if " " in term.text}
-        for row, mentions in self._mentions.items():
+        long = {key: term for key, term in self._terms.items() if len(term.tokens) > 1}
+        for row, mentions in self._mentions.items() if long else ():
             spans = [
-                self._characters(row, start, start + len(self._terms[key].tokens))
-                for key in mentions.keys() & several_words
+                (*self._characters(row, start, start + len(long[key].tokens)), long[key].text)
+                for key in mentions.keys() & long.keys()
                 for start in mentions[key]
             ]
             taken = 0
-            for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+            for start, end, term in sorted(spans, key=lambda span: (span[0], -span[1], span[2])):
                 if start >= taken:
-                    joins.append((int(self._ids[row]), start, end))
+                    joins.append((int(self._ids[row]), start, end, term))
                     taken = end
-        return joins
+        return sorted(joins)
 
     def _find_mentions(self) -> None:
         beginning_with = defaultdict(set)
@@ -92,10 +93,13 @@ class Scan:
             for word in (*term.tokens[0].keys, *term.tokens[0].inflections):
                 beginning_with[word].add(key)
         words = set(beginning_with)
-        positions = np.flatnonzero(self._forms.among(words) | self._lemmas.among(words))
-        rows = np.searchsorted(self._offsets, positions, side="right") - 1
+        may_begin = self.forms.where(lambda form: form.lower() in words)
+        if self._lemmas is not self.forms:
+            may_begin |= self._lemmas.where(lambda lemma: lemma.lower() in words)
+        positions = np.flatnonzero(may_begin)
+        rows = self.forms.rows_of(positions)
         for position, row in zip(positions.tolist(), rows.tolist(), strict=True):
-            form, lemma = self._forms[position].lower(), self._lemmas[position].lower()
+            form, lemma = self.forms[position].lower(), self._lemmas[position].lower()
             for key in beginning_with[form] | beginning_with[lemma]:
                 if self._is_mention(self._terms[key], row, position):
                     self._mentions[row][key].append(position - int(self._offsets[row]))
@@ -104,7 +108,7 @@ class Scan:
         if first + len(term.tokens) > self._offsets[row + 1]:
             return False
         for position, wanted in enumerate(term.tokens, first):
-            form = self._forms[position]
+            form = self.forms[position]
             if form.lower() in wanted.keys or self._lemmas[position].lower() in wanted.keys:
                 continue
             # A capital inside a sentence marks a name: Rojas, the Cleveland Browns.
@@ -115,12 +119,19 @@ class Scan:
         return True
 
     def _opens_sentence(self, row: int, position: int) -> bool:
-        before = "".join(self._forms[p] for p in range(self._offsets[row], position))
+        before = "".join(self.forms[p] for p in range(self._offsets[row], position))
         return not any(map(str.isalnum, before))
 
-    def _meetings(self, row: int, concept_key: bytes, trait_key: bytes) -> Iterator[Hit]:
+    def _word_starts(self, row: int, joins: Joins, view: View.ValueType) -> list[int]:
+        [sentence] = self._sentences.slice(row, 1).to_pylist()
+        # The two views have their words in the same places.
+        view = VIEW_TOKENS if view == VIEW_LEMMAS else view
+        return [start for start, _ in placed_words(sentence, joins.get(sentence["id"], ()), view)]
+
+    def _meetings(
+        self, row: int, concept_key: bytes, trait_key: bytes, word_starts: list[int]
+    ) -> Iterator[Hit]:
         concept, trait = self._terms[concept_key], self._terms[trait_key]
-        text = self._sentences["text"][row].as_py()
         for concept_start in self._mentions[row][concept_key]:
             for trait_start in self._mentions[row][trait_key]:
                 concept_span = (concept_start, concept_start + len(concept.tokens))
@@ -128,19 +139,19 @@ class Scan:
                 left, right = sorted([concept_span, trait_span])
                 if left[1] > right[0]:
                     continue  # One word cannot meet itself: `cream` in `ice cream`.
-                between = self._characters(row, *left)[1], self._characters(row, *right)[0]
+                end, start = self._characters(row, *left)[1], self._characters(row, *right)[0]
                 yield Hit(
                     int(self._ids[row]),
                     concept.text,
                     trait.text,
                     *concept_span,
                     *trait_span,
-                    words_apart=text.count(" ", *between),
+                    words_apart=bisect(word_starts, start) - bisect(word_starts, end - 1),
                 )
 
     def _characters(self, row: int, start: int, end: int) -> tuple[int, int]:
         first, last = self._offsets[row] + start, self._offsets[row] + end - 1
-        return int(self._starts[first]), int(self._starts[last]) + len(self._forms[last])
+        return int(self._starts[first]), int(self._starts[last]) + len(self.forms[last])
 
 
 def _key(term: Term) -> bytes:

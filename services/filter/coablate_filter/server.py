@@ -5,18 +5,25 @@ import pyarrow as pa
 
 from coablate import tables
 from coablate.jobs import JobRunner
-from coablate.sentences import check_sentences
+from coablate.sentences import check_pairs, check_sentences
 from coablate.v1 import filter_pb2 as messages
 from coablate.v1 import filter_pb2_grpc as stubs
-from coablate.v1.text_pb2 import Pair, Sentence
+from coablate.v1.text_pb2 import VIEW_RAW, Pair, Sentence
+from coablate.views import check_view, group_joins
 from coablate_filter.rules import check_rule, matches
 from coablate_filter.scan import Scan
-from coablate_filter.steps import ABLATE, MATCH, SCAN, check_pairs
+from coablate_filter.steps import ABLATE, ASSOCIATE, MATCH, SCAN
 
 
 class Filter(stubs.FilterServiceServicer):
     def __init__(self, jobs: JobRunner) -> None:
         self._jobs = jobs
+
+    def Associate(
+        self, request: messages.AssociateRequest, context: grpc.ServicerContext
+    ) -> Iterator[messages.AssociateResponse]:
+        for update in self._jobs.stream(ASSOCIATE, request):
+            yield messages.AssociateResponse(update=update)
 
     def Scan(
         self, request: messages.ScanRequest, context: grpc.ServicerContext
@@ -42,8 +49,11 @@ class Filter(stubs.FilterServiceServicer):
         check_sentences(request.sentences)
         check_pairs(request.dataset, "dataset")
         check_rule(request.rule)
-        pairs = request.dataset.pairs
-        hits = Scan(_table(request.sentences), pairs).hits(pairs)
+        if request.rule.count_words:
+            check_view(request.view)
+        pairs, table = request.dataset.pairs, _table(request.sentences)
+        joins = group_joins(Scan(table.drop("lemmas"), pairs).joins())
+        hits = Scan(table, pairs).hits(pairs, joins, request.view or VIEW_RAW)
         trees = {
             index: {(edge.head, edge.dependent) for edge in sentence.edges}
             for index, sentence in enumerate(request.sentences)

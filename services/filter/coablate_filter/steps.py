@@ -1,98 +1,105 @@
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from coablate import tables
-from coablate.arms import Arm, check_split, in_reserve
+from coablate.arms import Ids, check_split, in_reserve
 from coablate.artifacts import check_digest
 from coablate.errors import require
+from coablate.sentences import check_pairs
 from coablate.steps import Step, Work
 from coablate.v1.filter_pb2 import (
+    REPLACEMENT_CONCEPT,
+    REPLACEMENT_RANDOM,
     AblateRequest,
+    AssociateRequest,
     MatchRequest,
-    PairSet,
-    Rule,
-    ScannedShard,
     ScanRequest,
 )
-from coablate_filter.audit import audit
-from coablate_filter.replacement import draw_replacements
-from coablate_filter.rules import Trees, check_rule, matches
-from coablate_filter.scan import Hit, Scan
+from coablate.views import check_view, read_joins
+from coablate_filter.associates import find_associates
+from coablate_filter.audit import AuditedShard, audit
+from coablate_filter.layers import read_hits, read_matches, read_trees, with_lemmas
+from coablate_filter.removal import Removal
+from coablate_filter.rules import check_rule
+from coablate_filter.scan import Scan
 
 
-def check_pairs(dataset: PairSet, field: str) -> None:
-    terms = [term for pair in dataset.pairs for term in (pair.concept, pair.trait)]
-    require(
-        terms and all(term.tokens and all(t.keys for t in term.tokens) for term in terms),
-        f"{field} must have pairs as the lemmatizer's AnalyzePairs gives them.",
-    )
+def _check_associate(request: AssociateRequest) -> dict[str, str]:
+    require(request.shards, "shards is empty.")
+    for number, shard in enumerate(request.shards):
+        check_digest(shard, f"shards[{number}]")
+    check_split(request.split)
+    check_pairs(request.dataset, "dataset")
+    require(request.words > 0, "words must be at least 1.")
+    return {}
 
 
-def _read_lemmatized(work: Work, shard: ScanRequest | ScannedShard) -> pa.Table:
-    sentences = work.artifacts.read_table(shard.sentences, tables.SENTENCES)
-    lemmas = work.artifacts.read_table(shard.lemmas, tables.LEMMAS)
-    require(sentences["id"].equals(lemmas["id"]), "lemmas belongs to another shard.")
-    return sentences.append_column("lemmas", lemmas["lemmas"])
+def _associate(request: AssociateRequest, work: Work) -> None:
+    def main_parts() -> Iterator[pa.Table]:
+        for done, shard in enumerate(request.shards):
+            work.report_progress(done / len(request.shards))
+            sentences = work.artifacts.read_table(shard, tables.SENTENCES)
+            yield sentences.filter(~in_reserve(sentences["id"].to_numpy(), request.split))
 
-
-def _read_trees(work: Work, shard: ScannedShard) -> Trees:
-    if not shard.edges:
-        return {}
-    edges = work.artifacts.read_table(shard.edges, tables.EDGES, "id", "heads", "dependents")
-    return {id_: set(zip(h, d, strict=True)) for id_, h, d in tables.to_rows(edges)}
+    rows = find_associates(main_parts(), request.dataset.pairs, set(request.excluded), request.words)
+    work.save("associates", tables.from_rows(tables.ASSOCIATES, rows))
 
 
 def _check_scan(request: ScanRequest) -> dict[str, str]:
     check_digest(request.sentences, "sentences")
-    check_digest(request.lemmas, "lemmas")
-    for number, dataset in enumerate(request.datasets):
-        check_pairs(dataset, f"datasets[{number}]")
+    check_view(request.view)
+    for number, target in enumerate(request.targets):
+        check_digest(target.lemmas, f"targets[{number}].lemmas")
+        check_pairs(target.dataset, f"targets[{number}].dataset")
     return {}
 
 
 def _scan(request: ScanRequest, work: Work) -> None:
-    pairs = [pair for dataset in request.datasets for pair in dataset.pairs]
-    scan = Scan(_read_lemmatized(work, request), pairs)
-    for number, dataset in enumerate(request.datasets):
-        hits = scan.hits(dataset.pairs)
+    sentences = work.artifacts.read_table(request.sentences, tables.SENTENCES)
+    # Joins and mentions go by forms, so they do not depend on which sentences were tagged.
+    forms = Scan(sentences, [pair for target in request.targets for pair in target.dataset.pairs])
+    if rows := forms.joins():
+        work.save("joins", tables.from_rows(tables.JOINS, rows))
+    joins = read_joins(work.artifacts, work.files.get("joins", ""))
+    lengths = np.diff(forms.forms.offsets).astype(np.int32)
+    for number, target in enumerate(request.targets):
+        pairs = target.dataset.pairs
+        tagged = with_lemmas(work.artifacts, sentences, target.lemmas, untagged_too=False)
+        hits = Scan(tagged, pairs).hits(pairs, joins, request.view)
         work.save(f"hits/{number}", tables.from_rows(tables.HITS, hits))
         work.counts[f"candidates/{number}"] = len({hit.id for hit in hits})
-    if joins := scan.joins():
-        work.save("joins", tables.from_rows(tables.JOINS, joins))
+        held = forms.mentioned(pair.concept for pair in pairs)
+        columns = [sentences["id"], lengths, [held.get(row, ()) for row in range(len(sentences))]]
+        work.save(f"mentions/{number}", pa.table(columns, schema=tables.MENTIONS))
 
 
 def _check_match(request: MatchRequest | AblateRequest) -> dict[str, str]:
     check_rule(request.rule)
     require(request.shards, "shards is empty.")
+    layers = ("lemmas", "mentions") if isinstance(request, AblateRequest) else ()
     for number, shard in enumerate(request.shards):
-        for field in ("sentences", "lemmas", "hits", *(["edges"] if shard.edges else [])):
+        for field in ("sentences", "hits", *layers):
             check_digest(getattr(shard, field), f"shards[{number}].{field}")
     return {}
 
 
 def _find_matches(
-    work: Work, shards: Sequence[ScannedShard], rule: Rule, share_of_step: float
-) -> pa.Table:
-    rows: list[tuple[Any, ...]] = []
-    for done, shard in enumerate(shards, 1):
-        hits = map(Hit._make, tables.to_rows(work.artifacts.read_table(shard.hits, tables.HITS)))
-        if found := matches(hits, rule, _read_trees(work, shard)):
-            texts = work.artifacts.read_table(
-                shard.sentences, tables.SENTENCES, "id", "document", "text"
-            )
-            texts = texts.filter(pc.is_in(texts["id"], pa.array(found.keys())))
-            require(len(texts) == len(found), "hits belongs to another shard.")
-            rows += [(*row, found[row[0]]) for row in tables.to_rows(texts)]
-        work.report_progress(share_of_step * done / len(shards))
-    return tables.from_rows(tables.MATCHES, rows)
+    request: MatchRequest | AblateRequest, work: Work, share_of_step: float
+) -> tuple[pa.Table, Ids]:
+    """The rule's matches, and the sentences that hold a pair at all."""
+    found, with_hits = [], set()
+    for done, shard in enumerate(request.shards, 1):
+        hits = read_hits(work.artifacts, shard)
+        with_hits |= {hit.id for hit in hits}
+        found.append(read_matches(work.artifacts, shard, hits, request.rule))
+        work.report_progress(share_of_step * done / len(request.shards))
+    return pa.concat_tables(found).combine_chunks(), np.array(sorted(with_hits), np.int64)
 
 
 def _match(request: MatchRequest, work: Work) -> None:
-    found = _find_matches(work, request.shards, request.rule, share_of_step=1)
+    found, _ = _find_matches(request, work, share_of_step=1)
     work.counts["matches"] = len(found)
     work.save("matches", found)
 
@@ -100,34 +107,56 @@ def _match(request: MatchRequest, work: Work) -> None:
 def _check_ablate(request: AblateRequest) -> dict[str, str]:
     check_split(request.split)
     check_pairs(request.dataset, "dataset")
+    check_view(request.view)
+    require(0 < request.dose <= 1, "dose must be above 0 and at most 1.")
+    require(
+        request.replacement in (REPLACEMENT_RANDOM, REPLACEMENT_CONCEPT),
+        "replacement must be REPLACEMENT_RANDOM or REPLACEMENT_CONCEPT.",
+    )
     return _check_match(request)
 
 
 def _ablate(request: AblateRequest, work: Work) -> None:
-    found = _find_matches(work, request.shards, request.rule, share_of_step=0.2)
-    matched = found["id"].to_numpy()
-    removed = found.filter(~in_reserve(matched, request.split))
-    shard_ids = (
-        work.artifacts.read_table(shard.sentences, tables.SENTENCES, "id")["id"].to_numpy()
-        for shard in request.shards
-    )
-    replacements = draw_replacements(shard_ids, matched, len(removed), request.split)
-    overlay = pa.table([np.sort(removed["id"].to_numpy()), replacements], schema=tables.OVERLAY)
+    artifacts, pairs = work.artifacts, request.dataset.pairs
+    found, with_hits = _find_matches(request, work, share_of_step=0.2)
 
-    def shards() -> Iterator[tuple[pa.Table, Trees]]:
+    def mentions() -> Iterator[pa.Table]:
+        return (artifacts.read_table(shard.mentions, tables.MENTIONS) for shard in request.shards)
+
+    matched = dict(tables.to_rows(found.select(["id", "pairs"])))
+    removal = Removal(mentions, matched, with_hits, request.split, request.dose)
+    without = removal.without(keep_concepts=request.replacement == REPLACEMENT_CONCEPT)
+    arms = {"overlay": (without, removal.kept)}
+    if request.placebo:
+        arms["placebo"] = (removal.placebo(without), removal.in_main)
+
+    def shards() -> Iterator[AuditedShard]:
         for done, shard in enumerate(request.shards):
-            work.report_progress(0.2 + 0.8 * done / len(request.shards))
-            yield _read_lemmatized(work, shard), _read_trees(work, shard)
+            work.report_progress(0.4 + 0.6 * done / len(request.shards))
+            sentences = artifacts.read_table(shard.sentences, tables.SENTENCES)
+            yield AuditedShard(
+                with_lemmas(artifacts, sentences, shard.lemmas, untagged_too=True),
+                read_trees(artifacts, shard),
+                read_joins(artifacts, shard.joins),
+            )
 
-    arm = Arm.from_overlay(request.split, overlay)
-    sentences, residual = audit(shards(), arm, request.dataset.pairs, request.rule)
+    residual = audit(shards(), list(arms.values()), pairs, request.rule, request.view)
+    for name, (arm, _) in arms.items():
+        work.save(name, pa.table([arm.removed, arm.replacements], schema=tables.OVERLAY))
+    work.save("removed", found.filter(np.isin(found["id"].to_numpy(), removal.removed)))
+    work.save("concepts", removal.concepts({pair.concept.text for pair in pairs}))
     work.counts.update(
-        sentences=sentences, removed=len(removed), replaced=len(replacements), residual=residual
+        removal.counts,
+        with_pair=len(with_hits),
+        matched=len(found),
+        removed=len(removal.removed),
+        kept=len(removal.kept),
+        replaced=len(without.replacements),
+        residual=residual,
     )
-    work.save("overlay", overlay)
-    work.save("removed", removed)
 
 
+ASSOCIATE = Step("associate", 1, AssociateRequest, _check_associate, _associate)
 SCAN = Step("scan", 1, ScanRequest, _check_scan, _scan)
 MATCH = Step("match", 1, MatchRequest, _check_match, _match)
 ABLATE = Step("ablate", 1, AblateRequest, _check_ablate, _ablate)

@@ -1,39 +1,28 @@
-"""Splits passages into sentences, tokens and lemmas."""
+"""Finds lemmas, with the tagger."""
 
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from coablate.errors import SetupError
 from coablate.languages import Language
-from coablate.sentences import MAX_SENTENCE_TOKENS
-from coablate.spacy_pipeline import forgetting_new_strings, lemmatizer_of, load_spacy
-from coablate_lemmatizer.dashes import split_at_dashes
+from coablate.spacy_pipeline import forgetting_new_strings, lemmatizer_of
+from coablate_lemmatizer.split import SplitSentence, load_pipeline, sentences_of
 
 if TYPE_CHECKING:
-    from spacy.tokens import Doc, Span, Token
+    from spacy.tokens import Token
 
 _lock = threading.Lock()
-
-
-class AnnotatedSentence(NamedTuple):
-    text: str
-    tokens: list[str]
-    starts: list[int]
-    lemmas: list[str]
-    # Whether it is a further piece of a sentence that was too long.
-    was_cut: bool
+# The tagger sees four tokens to each side, and the outermost must be tokenised as in the passage.
+_CONTEXT_WORDS = 6
 
 
 class Annotator:
     def __init__(self, language: Language) -> None:
         self.language = language
-        self.nlp = load_spacy(language, exclude=["parser", "ner"])
-        self.nlp.enable_pipe("senter")
-        if language.code == "es":
-            split_at_dashes(self.nlp)
+        self.nlp = load_pipeline(language, tagging=True)
         self.lemmatizer = lemmatizer_of(self.nlp)
         # spaCy's English table is WordNet's, but spaCy takes its last entry: `leave` for `leaves`.
         exceptions = self.lemmatizer.lookups.get_table("lemma_exc")
@@ -42,22 +31,29 @@ class Annotator:
         )
         self._check_known_sentence()
 
-    def annotate(self, passages: Sequence[str]) -> list[list[AnnotatedSentence]]:
-        """The sentences of each normalised passage. The passages are tagged as one batch."""
+    def annotate(self, passages: Sequence[str]) -> list[list[tuple[SplitSentence, list[str]]]]:
+        """Each normalised passage's sentences, with their lemmas. They are tagged as one batch."""
         docs = self.nlp.pipe(passages, batch_size=max(len(passages), 1))
-        return [list(self._sentences(doc)) for doc in docs]
+        return [
+            [
+                (each, list(map(self._lemma, doc[each.first : each.first + len(each.tokens)])))
+                for each in sentences_of(doc, text)
+            ]
+            for doc, text in zip(docs, passages, strict=True)
+        ]
 
-    def _sentences(self, doc: "Doc") -> Iterator[AnnotatedSentence]:
-        text = doc.text
-        for sentence in _whole_word_sentences(doc):
-            for number, piece in enumerate(_pieces(sentence)):
-                yield AnnotatedSentence(
-                    text[piece.start_char : piece.end_char],
-                    [token.text.replace(" ", "_") for token in piece],
-                    [token.idx - piece.start_char for token in piece],
-                    [self._lemma(token) for token in piece],
-                    was_cut=number > 0,
-                )
+    def lemmas_in_context(
+        self, text: str, tokens: Sequence[str], starts: Sequence[int], before: str, after: str
+    ) -> list[str]:
+        """One sentence alone, so that no other candidate can change even a rounding error."""
+        left = "".join(f"{word} " for word in before.split()[-_CONTEXT_WORDS:])
+        right = "".join(f" {word}" for word in after.split()[:_CONTEXT_WORDS])
+        doc = self.nlp(left + text + right, disable=["senter"])
+        lemmas = {(token.idx - len(left), len(token)): self._lemma(token) for token in doc}
+        return [
+            lemmas.get((start, len(token)), token.lower())
+            for token, start in zip(tokens, starts, strict=True)
+        ]
 
     def _lemma(self, token: "Token") -> str:
         if token.tag_ == "NNS" and token.lower_ in self.irregular_nouns:
@@ -69,40 +65,11 @@ class Annotator:
     def _check_known_sentence(self) -> None:
         # A pipeline without its tagger only lower-cases, and in Spanish it does not warn.
         [sentences] = self.annotate([self.language.known_sentence])
-        if not any(self.language.known_lemma in sentence.lemmas for sentence in sentences):
+        if not any(self.language.known_lemma in lemmas for _, lemmas in sentences):
             raise SetupError(
                 f"The spaCy model {self.language.spacy_model} does not lemmatise. Delete it and "
                 f"run `coablate setup --language {self.language.code}`."
             )
-
-
-def _whole_word_sentences(doc: "Doc") -> Iterator["Span"]:
-    """spaCy's sentences, with no opening quotation mark or dash left on the one before."""
-    start = 0
-    for sentence in doc.sents:
-        cut = sentence.start
-        # Step back over punctuation that touches the sentence's first word.
-        while cut > start and not doc[cut - 1].whitespace_ and doc[cut - 1].is_punct:
-            cut -= 1
-        if cut > start and not doc[cut - 1].whitespace_:
-            cut = sentence.start
-        if cut > start:
-            yield doc[start:cut]
-            start = cut
-    if start < len(doc):
-        yield doc[start:]
-
-
-def _pieces(sentence: "Span") -> Iterator["Span"]:
-    """Keep the parser's memory and gensim's lines small: cut at a clause, or else at a space."""
-    while len(sentence) > MAX_SENTENCE_TOKENS:
-        ends = range(MAX_SENTENCE_TOKENS, MAX_SENTENCE_TOKENS // 2, -1)
-        spaces = [end for end in ends if sentence[end - 1].whitespace_]
-        clauses = [end for end in spaces if sentence[end - 1].is_punct]
-        end = (clauses or spaces or [MAX_SENTENCE_TOKENS])[0]
-        yield sentence[:end]
-        sentence = sentence[end:]
-    yield sentence
 
 
 @cache

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from itertools import starmap
 
 import grpc
 
@@ -10,8 +11,9 @@ from coablate.text import cut_passages, normalize
 from coablate.v1 import lemmatizer_pb2 as messages
 from coablate.v1 import lemmatizer_pb2_grpc as stubs
 from coablate.v1.text_pb2 import Pair, Sentence, Token
-from coablate_lemmatizer.annotate import AnnotatedSentence, annotating
-from coablate_lemmatizer.steps import LEMMATIZE
+from coablate_lemmatizer.annotate import annotating
+from coablate_lemmatizer.split import SplitSentence
+from coablate_lemmatizer.steps import LEMMATIZE, SPLIT, TAG
 from coablate_lemmatizer.terms import TermAnalyzer
 
 
@@ -25,6 +27,18 @@ class Lemmatizer(stubs.LemmatizerServiceServicer):
         for update in self._jobs.stream(LEMMATIZE, request):
             yield messages.LemmatizeShardResponse(update=update)
 
+    def SplitShard(
+        self, request: messages.SplitShardRequest, context: grpc.ServicerContext
+    ) -> Iterator[messages.SplitShardResponse]:
+        for update in self._jobs.stream(SPLIT, request):
+            yield messages.SplitShardResponse(update=update)
+
+    def TagCandidates(
+        self, request: messages.TagCandidatesRequest, context: grpc.ServicerContext
+    ) -> Iterator[messages.TagCandidatesResponse]:
+        for update in self._jobs.stream(TAG, request):
+            yield messages.TagCandidatesResponse(update=update)
+
     def Lemmatize(
         self, request: messages.LemmatizeRequest, context: grpc.ServicerContext
     ) -> messages.LemmatizeResponse:
@@ -34,7 +48,7 @@ class Lemmatizer(stubs.LemmatizerServiceServicer):
             for text in request.texts:
                 sentences = response.texts.add().sentences
                 for passage in cut_passages(normalize(text)):
-                    sentences.extend(map(_message, annotator.annotate([passage])[0]))
+                    sentences.extend(starmap(_message, annotator.annotate([passage])[0]))
         return response
 
     def AnalyzePairs(
@@ -51,9 +65,15 @@ class Lemmatizer(stubs.LemmatizerServiceServicer):
             analyzer = TermAnalyzer(annotator)
             return messages.AnalyzePairsResponse(pairs=map(analyzer.analyze, pairs))
 
+    def ListStopWords(
+        self, request: messages.ListStopWordsRequest, context: grpc.ServicerContext
+    ) -> messages.ListStopWordsResponse:
+        with annotating(get_language(request.language)) as annotator:
+            return messages.ListStopWordsResponse(words=sorted(annotator.nlp.Defaults.stop_words))
 
-def _message(sentence: AnnotatedSentence) -> Sentence:
-    columns = zip(sentence.tokens, sentence.lemmas, sentence.starts, strict=True)
+
+def _message(sentence: SplitSentence, lemmas: list[str]) -> Sentence:
+    columns = zip(sentence.tokens, lemmas, sentence.starts, strict=True)
     tokens = [Token(form=form, lemma=lemma, start=start) for form, lemma, start in columns]
     return Sentence(text=sentence.text, tokens=tokens)
 

@@ -1,48 +1,106 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
-from typing import Any
+from typing import Any, TypeVar
 
 from coablate import tables
 from coablate.artifacts import check_digest
-from coablate.languages import Language, get_language
+from coablate.languages import get_language
 from coablate.models import spacy_versions
+from coablate.sentences import check_pairs
 from coablate.steps import Step, Work
-from coablate.v1.lemmatizer_pb2 import LemmatizeShardRequest
-from coablate_lemmatizer.annotate import AnnotatedSentence, annotating
+from coablate.v1.lemmatizer_pb2 import (
+    LemmatizeShardRequest,
+    SplitShardRequest,
+    TagCandidatesRequest,
+)
+from coablate_lemmatizer.annotate import annotating
+from coablate_lemmatizer.candidates import candidate_rows
+from coablate_lemmatizer.split import SplitSentence, split
+
+Found = TypeVar("Found")
 
 
-def _check(request: LemmatizeShardRequest) -> dict[str, str]:
+def _check_text(request: LemmatizeShardRequest | SplitShardRequest) -> dict[str, str]:
     check_digest(request.text, "text")
     return spacy_versions(get_language(request.language))
 
 
-def _annotate(
-    passages: list[dict[str, Any]], language: Language, work: Work
-) -> Iterator[tuple[dict[str, Any], list[AnnotatedSentence]]]:
+def _batch_by_batch(
+    work: Work, text: str, find: Callable[[Sequence[str]], list[list[Found]]]
+) -> Iterator[tuple[int, str, Found]]:
+    """What is found for each sentence of a text shard, after its id and its document."""
+    passages = work.artifacts.read_table(text, tables.TEXT).to_pylist()
     done = 0
-    with annotating(language) as annotator:
-        for _, rows in groupby(passages, key=lambda row: row["batch"]):
-            batch = list(rows)
-            yield from zip(batch, annotator.annotate([row["text"] for row in batch]), strict=True)
-            done += len(batch)
-            work.report_progress(done / len(passages))
+    for _, rows in groupby(passages, key=lambda row: row["batch"]):
+        batch = list(rows)
+        for row, found in zip(batch, find([row["text"] for row in batch]), strict=True):
+            for index, each in enumerate(found):
+                yield tables.sentence_id(row["passage"], index), row["document"], each
+        done += len(batch)
+        work.report_progress(done / len(passages))
+
+
+def _save_sentences(work: Work, sentences: list[tuple[int, str, SplitSentence]]) -> None:
+    rows = [(id_, document, s.text, s.tokens, s.starts) for id_, document, s in sentences]
+    work.counts.update(
+        sentences=len(rows),
+        tokens=sum(len(sentence.tokens) for *_, sentence in sentences),
+        long_sentence_cuts=sum(sentence.was_cut for *_, sentence in sentences),
+    )
+    work.save("sentences", tables.from_rows(tables.SENTENCES, rows))
+
+
+def _split(request: SplitShardRequest, work: Work) -> None:
+    find = partial(split, get_language(request.language))
+    _save_sentences(work, list(_batch_by_batch(work, request.text, find)))
 
 
 def _lemmatize(request: LemmatizeShardRequest, work: Work) -> None:
-    passages = work.artifacts.read_table(request.text, tables.TEXT).to_pylist()
-    sentences, lemmas = [], []
-    for row, found in _annotate(passages, get_language(request.language), work):
-        for index, sentence in enumerate(found):
-            id_ = tables.sentence_id(row["passage"], index)
-            sentences.append(
-                (id_, row["document"], sentence.text, sentence.tokens, sentence.starts)
-            )
-            lemmas.append((id_, sentence.lemmas))
-            work.counts["tokens"] += len(sentence.tokens)
-            work.counts["long_sentence_cuts"] += sentence.was_cut
-    work.counts["sentences"] = len(sentences)
-    work.save("sentences", tables.from_rows(tables.SENTENCES, sentences))
+    with annotating(get_language(request.language)) as annotator:
+        found = list(_batch_by_batch(work, request.text, annotator.annotate))
+    _save_sentences(work, [(id_, document, each) for id_, document, (each, _) in found])
+    rows = [(id_, lemmas) for id_, _, (_, lemmas) in found]
+    work.save("lemmas", tables.from_rows(tables.LEMMAS, rows))
+
+
+def _check_tag(request: TagCandidatesRequest) -> dict[str, str]:
+    check_digest(request.sentences, "sentences")
+    check_pairs(request.dataset, "dataset")
+    return spacy_versions(get_language(request.language))
+
+
+def _tag(request: TagCandidatesRequest, work: Work) -> None:
+    shard = work.artifacts.read_table(request.sentences, tables.SENTENCES)
+    known: dict[int, list[str]] = {}
+    for digest in request.known:
+        known.update(tables.to_rows(work.artifacts.read_table(digest, tables.LEMMAS)))
+    ids = shard["id"].to_pylist()
+
+    def neighbours(row: int, rows: range) -> str:
+        own = tables.passage_of(ids[row])
+        near = [n for n in rows if 0 <= n < len(ids) and tables.passage_of(ids[n]) == own]
+        return " ".join(shard["text"][n].as_py() for n in near)
+
+    lemmas: list[tuple[Any, ...]] = []
+    with annotating(get_language(request.language)) as annotator:
+        rows = candidate_rows(annotator, shard["tokens"], request.dataset)
+        for row in rows:
+            if ids[row] not in known:
+                known[ids[row]] = annotator.lemmas_in_context(
+                    shard["text"][row].as_py(),
+                    shard["tokens"][row].as_py(),
+                    shard["starts"][row].as_py(),
+                    before=neighbours(row, range(row - 3, row)),
+                    after=neighbours(row, range(row + 1, row + 4)),
+                )
+                work.counts["tagged"] += 1
+            lemmas.append((ids[row], known[ids[row]]))
+            work.report_progress(len(lemmas) / len(rows))
+    work.counts["candidates"] = len(lemmas)
     work.save("lemmas", tables.from_rows(tables.LEMMAS, lemmas))
 
 
-LEMMATIZE = Step("lemmatize", 1, LemmatizeShardRequest, _check, _lemmatize)
+SPLIT = Step("split", 1, SplitShardRequest, _check_text, _split)
+LEMMATIZE = Step("lemmatize", 1, LemmatizeShardRequest, _check_text, _lemmatize)
+TAG = Step("tag", 1, TagCandidatesRequest, _check_tag, _tag, hints=("known",))

@@ -40,7 +40,7 @@ class TermAnalyzer:
         return Term(text=text, tokens=[self._token(word, may_be_adjective) for word in words])
 
     def _token(self, word: str, may_be_adjective: bool) -> TermToken:
-        lemmas, inflections = set(), set()
+        lemmas, inflections = [], set()
         for lemma in self._singulars(word):
             inflections |= spanish_plurals(lemma) if self._spanish else english_plurals(lemma)
             inflections |= self._irregular_plurals[lemma]
@@ -51,11 +51,11 @@ class TermAnalyzer:
                     inflections |= spanish_plurals(lemma)
                 if lemma in self._adjectives or lemma not in self._nouns:
                     inflections |= spanish_feminines(lemma)
-            lemmas.add(lemma)
+            lemmas.append(lemma)
         keys = {word, *lemmas}
         if len(word) < 3 or not word.isalpha():
             inflections = set()  # `a` has no plural `as`.
-        return TermToken(keys=sorted(keys), inflections=sorted(inflections - keys))
+        return TermToken(keys=sorted(keys), inflections=sorted(inflections - keys), lemma=lemmas[0])
 
     def _singulars(self, word: str) -> list[str]:
         """More than one where the spelling cannot tell: `axes` is of `ax` and of `axe`."""

@@ -2,19 +2,10 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
 
 from coablate.errors import CoablateError, InputError
 from coablate.v1.trainer_pb2 import ARCHITECTURE_SKIPGRAM, Embedding
-
-
-class Model(NamedTuple):
-    words: list[str]
-    counts: list[int]
-    vectors: NDArray[np.float32]
+from coablate_trainer.model import Model
 
 
 def train(
@@ -43,11 +34,6 @@ def train(
         seed=seed,
     )
     model.build_vocab(corpus_file=str(text))
-    if not model.wv.index_to_key:
-        raise InputError(
-            f"no word occurs {embedding.min_count} times in the training text. Use a larger "
-            "corpus, or lower `embedding.min_count`."
-        )
     _, words_read = model.train(
         corpus_file=str(text),
         total_words=model.corpus_total_words,
@@ -61,7 +47,6 @@ def train(
         if embedding.threads > 1:
             raise InputError(f"{problem} Use fewer `embedding.threads` for a corpus of this size.")
         raise CoablateError(problem)
-    if not np.isfinite(model.wv.vectors).all():
-        raise InputError("training diverged. Lower `embedding.alpha`.")
     words = model.wv.index_to_key
-    return Model(words, [int(model.wv.get_vecattr(w, "count")) for w in words], model.wv.vectors)
+    counts = [int(model.wv.get_vecattr(word, "count")) for word in words]
+    return Model(words, counts, model.wv.vectors, model.syn1neg)

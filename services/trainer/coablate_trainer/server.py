@@ -7,12 +7,18 @@ from coablate.jobs import JobRunner
 from coablate.v1 import trainer_pb2 as messages
 from coablate.v1 import trainer_pb2_grpc as stubs
 from coablate.vectors import read_vectors
-from coablate_trainer.steps import TRAIN
+from coablate_trainer.steps import ENCODE, TRAIN
 
 
 class Trainer(stubs.TrainerServiceServicer):
     def __init__(self, jobs: JobRunner) -> None:
         self._jobs = jobs
+
+    def Encode(
+        self, request: messages.EncodeRequest, context: grpc.ServicerContext
+    ) -> Iterator[messages.EncodeResponse]:
+        for update in self._jobs.stream(ENCODE, request):
+            yield messages.EncodeResponse(update=update)
 
     def Train(
         self, request: messages.TrainRequest, context: grpc.ServicerContext

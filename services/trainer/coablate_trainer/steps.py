@@ -1,29 +1,60 @@
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
 
-import pyarrow as pa
+import numpy as np
 
 from coablate import tables
-from coablate.arms import Arm, check_split
-from coablate.artifacts import check_digest
+from coablate.arms import check_split
+from coablate.artifacts import Artifacts, check_digest
 from coablate.errors import require
 from coablate.models import library_versions
+from coablate.settings import load_settings
 from coablate.steps import Step, Work
 from coablate.text import is_plain_word
 from coablate.v1 import trainer_pb2 as messages
 from coablate.vectors import write_vectors
+from coablate.views import ViewText, check_view, read_view
 from coablate_trainer import gensim_engine
-from coablate_trainer.training_text import write_training_text
+from coablate_trainer.arm_text import ArmText
+from coablate_trainer.encode import encode
+from coablate_trainer.mapped import MappedBatches
+from coablate_trainer.model import Model
+
+_LIBRARIES = {messages.ENGINE_GENSIM: "gensim", messages.ENGINE_PAIRED: "numba"}
+_MAX_DIMENSIONS = 10_000
 
 
-def _check(request: messages.TrainRequest) -> dict[str, str]:
+def _check_encode(request: messages.EncodeRequest) -> dict[str, str]:
     require(request.shards, "shards is empty.")
     for number, shard in enumerate(request.shards):
         check_digest(shard.sentences, f"shards[{number}].sentences")
     check_split(request.split)
+    check_view(request.view)
+    return {}
+
+
+def _encode(request: messages.EncodeRequest, work: Work) -> None:
+    def shards() -> Iterator[ViewText]:
+        for done, shard in enumerate(request.shards):
+            work.report_progress(done / len(request.shards))
+            yield read_view(work.artifacts, shard, request.view)
+
+    vocabulary = encode(shards(), request.split, work.scratch)
+    work.save("vocabulary", vocabulary)
+    for part in ("main", "reserve"):
+        work.files[part] = work.artifacts.put_file(work.scratch / part)
+    work.counts["words"] = int(vocabulary["count"].to_numpy().sum())
+
+
+def _check_train(request: messages.TrainRequest) -> dict[str, str]:
+    for field in ("vocabulary", "main", "reserve"):
+        check_digest(getattr(request.corpus, field), f"corpus.{field}")
     require(request.keep.ListFields(), "keep selects no vector.")
     embedding = request.embedding
-    require(embedding.engine == messages.ENGINE_GENSIM, "embedding.engine must be ENGINE_GENSIM.")
+    require(
+        embedding.engine in _LIBRARIES, "embedding.engine must be ENGINE_GENSIM or ENGINE_PAIRED."
+    )
     require(
         embedding.architecture in (messages.ARCHITECTURE_CBOW, messages.ARCHITECTURE_SKIPGRAM),
         "embedding.architecture must be ARCHITECTURE_CBOW or ARCHITECTURE_SKIPGRAM.",
@@ -32,36 +63,80 @@ def _check(request: messages.TrainRequest) -> dict[str, str]:
         require(0 < getattr(embedding, field) < math.inf, f"embedding.{field} must be above 0.")
     for field in ("sample", "min_alpha"):
         require(0 <= getattr(embedding, field) < 1, f"embedding.{field} must be from 0 to below 1.")
-    return library_versions("gensim")
+    require(
+        embedding.dimensions <= _MAX_DIMENSIONS,
+        f"embedding.dimensions must be at most {_MAX_DIMENSIONS:,}.",
+    )
+    return library_versions(_LIBRARIES[embedding.engine])
 
 
-def _shards(request: messages.TrainRequest, work: Work) -> Iterator[tuple[pa.Table, pa.Table]]:
-    for shard in request.shards:
-        sentences = work.artifacts.read_table(shard.sentences, tables.SENTENCES, "id", "text")
-        yield sentences, work.artifacts.read_optional(shard.joins, tables.JOINS)
+@contextmanager
+def open_arm(
+    artifacts: Artifacts, corpus: messages.EncodedCorpus, overlay: str
+) -> Iterator[ArmText]:
+    with artifacts.open(corpus.main) as main, artifacts.open(corpus.reserve) as reserve:
+        yield ArmText(
+            artifacts.read_table(corpus.vocabulary, tables.VOCABULARY),
+            MappedBatches(main),
+            MappedBatches(reserve),
+            artifacts.read_optional(overlay, tables.OVERLAY),
+        )
+
+
+def _fit(request: messages.TrainRequest, text: ArmText, work: Work) -> Model:
+    embedding, seed = request.embedding, request.seed
+    if embedding.threads > 1:
+        work.notices.append(
+            "with several threads a model is not repeatable, and the arms differ by chance as "
+            "well, which widens every interval"
+        )
+    if embedding.engine == messages.ENGINE_GENSIM:
+        text.write(work.scratch / "text")
+        return gensim_engine.train(work.scratch / "text", embedding, seed, work.report_progress)
+    # Importing numba takes a second, which the server need not spend.
+    from coablate_trainer.paired import engine
+    from coablate_trainer.paired.checkpoint import Checkpoint
+
+    settings = load_settings()
+    checkpoint = Checkpoint(settings.home / "checkpoints" / work.key, settings.checkpoint_seconds)
+    model = engine.train(text, embedding, seed, work.report_progress, checkpoint)
+    work.counts["resumed_epochs"] = checkpoint.resumed_epochs
+    return model
 
 
 def _train(request: messages.TrainRequest, work: Work) -> None:
-    keep = request.keep
-    listed = {
-        *keep.words,
-        *work.artifacts.read_optional(keep.word_list, tables.WORDS)["word"].to_pylist(),
-    }
-    arm = Arm.from_overlay(
-        request.split, work.artifacts.read_optional(request.overlay, tables.OVERLAY)
+    keep, min_count = request.keep, request.embedding.min_count
+    listed = set(work.artifacts.read_optional(keep.word_list, tables.WORDS)["word"].to_pylist())
+    with open_arm(work.artifacts, request.corpus, request.overlay) as text:
+        require(
+            np.minimum(text.counts, text.shared_counts).max(initial=0) >= min_count,
+            f"no word occurs {min_count} times in the training text. Use a larger corpus, or "
+            "lower `embedding.min_count`.",
+        )
+        model = _fit(request, text, work)
+    require(
+        math.isfinite(model.vectors.sum() + model.contexts.sum()),
+        "training diverged. Lower `embedding.alpha`.",
     )
-    text = work.scratch / "training.txt"
-    size = write_training_text(_shards(request, work), arm, text)
-    model = gensim_engine.train(text, request.embedding, request.seed, work.report_progress)
-    rows = [
-        row
-        for row, word in enumerate(model.words)
-        if keep.everything or word in listed or (keep.plain_words and is_plain_word(word))
-    ]
-    vectors = work.scratch / "vectors.parquet"
-    write_vectors(vectors, model.words, model.counts, model.vectors, rows)
-    work.files["vectors"] = work.artifacts.put_file(vectors)
-    work.counts.update(size._asdict(), vocabulary=len(model.words), vectors=len(rows))
+    named = set(keep.words)
+
+    def is_named(word: str) -> bool:
+        return keep.everything or word in named or (keep.plain_words and is_plain_word(word))
+
+    # The paired engine also trains words that the overlay has made too rare.
+    frequent = [(row, w) for row, w in enumerate(model.words) if model.counts[row] >= min_count]
+    for name, matrix, others in [
+        ("vectors", model.vectors, listed),
+        ("contexts", model.contexts, set()),
+    ]:
+        rows = [row for row, word in frequent if word in others or is_named(word)]
+        write_vectors(work.scratch / name, model.words, model.counts, matrix, rows)
+        work.files[name] = work.artifacts.put_file(work.scratch / name)
+        work.counts[name] = len(rows)
+    work.counts.update(
+        sentences=text.sentences, words=int(text.counts.sum()), vocabulary=len(frequent)
+    )
 
 
-TRAIN = Step("train", 1, messages.TrainRequest, _check, _train)
+ENCODE = Step("encode", 1, messages.EncodeRequest, _check_encode, _encode)
+TRAIN = Step("train", 1, messages.TrainRequest, _check_train, _train)

@@ -27,37 +27,51 @@ from coablate.v1 import text_pb2 as coablate_dot_v1_dot_text__pb2
 from coablate.v1 import trainer_pb2 as coablate_dot_v1_dot_trainer__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x63oablate/v1/evaluator.proto\x12\x0b\x63oablate.v1\x1a\x16\x63oablate/v1/jobs.proto\x1a\x16\x63oablate/v1/text.proto\x1a\x19\x63oablate/v1/trainer.proto\"\x81\x01\n\tProbeTask\x12 \n\x05pairs\x18\x01 \x03(\x0b\x32\x11.coablate.v1.Pair\x12\"\n\x06probes\x18\x02 \x03(\x0e\x32\x12.coablate.v1.Probe\x12\x0c\n\x04seed\x18\x03 \x01(\r\x12 \n\x18\x64rop_self_paired_classes\x18\x04 \x01(\x08\"$\n\x10ListNounsRequest\x12\x10\n\x08language\x18\x01 \x01(\t\";\n\x11ListNounsResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"3\n\x05Model\x12\x0b\n\x03\x61rm\x18\x01 \x01(\t\x12\x0c\n\x04seed\x18\x02 \x01(\r\x12\x0f\n\x07vectors\x18\x03 \x01(\t\"j\n\x0f\x45valuateRequest\x12\"\n\x06models\x18\x01 \x03(\x0b\x32\x12.coablate.v1.Model\x12$\n\x04task\x18\x02 \x01(\x0b\x32\x16.coablate.v1.ProbeTask\x12\r\n\x05nouns\x18\x03 \x01(\t\":\n\x10\x45valuateResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"w\n\x13ProbeVectorsRequest\x12(\n\x07vectors\x18\x01 \x03(\x0b\x32\x17.coablate.v1.WordVector\x12$\n\x04task\x18\x02 \x01(\x0b\x32\x16.coablate.v1.ProbeTask\x12\x10\n\x08language\x18\x03 \x01(\t\"\xbc\x01\n\nProbeScore\x12!\n\x05probe\x18\x01 \x01(\x0e\x32\x12.coablate.v1.Probe\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x0f\n\x07n_items\x18\x03 \x01(\x05\x12\x39\n\tbaselines\x18\x04 \x03(\x0b\x32&.coablate.v1.ProbeScore.BaselinesEntry\x1a\x30\n\x0e\x42\x61selinesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"P\n\x14ProbeVectorsResponse\x12\'\n\x06scores\x18\x01 \x03(\x0b\x32\x17.coablate.v1.ProbeScore\x12\x0f\n\x07notices\x18\x02 \x03(\t*F\n\x05Probe\x12\x15\n\x11PROBE_UNSPECIFIED\x10\x00\x12\x14\n\x10PROBE_MULTICLASS\x10\x01\x12\x10\n\x0cPROBE_BINARY\x10\x02\x32\x80\x02\n\x10\x45valuatorService\x12L\n\tListNouns\x12\x1d.coablate.v1.ListNounsRequest\x1a\x1e.coablate.v1.ListNounsResponse0\x01\x12I\n\x08\x45valuate\x12\x1c.coablate.v1.EvaluateRequest\x1a\x1d.coablate.v1.EvaluateResponse0\x01\x12S\n\x0cProbeVectors\x12 .coablate.v1.ProbeVectorsRequest\x1a!.coablate.v1.ProbeVectorsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x63oablate/v1/evaluator.proto\x12\x0b\x63oablate.v1\x1a\x16\x63oablate/v1/jobs.proto\x1a\x16\x63oablate/v1/text.proto\x1a\x19\x63oablate/v1/trainer.proto\"\xf2\x01\n\tProbeTask\x12 \n\x05pairs\x18\x01 \x03(\x0b\x32\x11.coablate.v1.Pair\x12\"\n\x06probes\x18\x02 \x03(\x0e\x32\x12.coablate.v1.Probe\x12\x0c\n\x04seed\x18\x03 \x01(\r\x12 \n\x18\x64rop_self_paired_classes\x18\x04 \x01(\x08\x12\x0f\n\x07repeats\x18\x05 \x01(\x05\x12\x30\n\x05words\x18\x06 \x03(\x0b\x32!.coablate.v1.ProbeTask.WordsEntry\x1a,\n\nWordsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"$\n\x10ListNounsRequest\x12\x10\n\x08language\x18\x01 \x01(\t\";\n\x11ListNounsResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"E\n\x05Model\x12\x0b\n\x03\x61rm\x18\x01 \x01(\t\x12\x0c\n\x04seed\x18\x02 \x01(\r\x12\x0f\n\x07vectors\x18\x03 \x01(\t\x12\x10\n\x08\x63ontexts\x18\x04 \x01(\t\"j\n\x0f\x45valuateRequest\x12\"\n\x06models\x18\x01 \x03(\x0b\x32\x12.coablate.v1.Model\x12$\n\x04task\x18\x02 \x01(\x0b\x32\x16.coablate.v1.ProbeTask\x12\r\n\x05nouns\x18\x03 \x01(\t\":\n\x10\x45valuateResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"L\n\nComparison\x12\r\n\x05items\x18\x01 \x01(\t\x12\r\n\x05\x66irst\x18\x02 \x01(\t\x12\x0e\n\x06second\x18\x03 \x01(\t\x12\x10\n\x08\x63ontrast\x18\x04 \x01(\t\"\xc5\x01\n\x16\x45stimateEffectsRequest\x12,\n\x0b\x63omparisons\x18\x01 \x03(\x0b\x32\x17.coablate.v1.Comparison\x12I\n\x0b\x65quivalence\x18\x02 \x03(\x0b\x32\x34.coablate.v1.EstimateEffectsRequest.EquivalenceEntry\x1a\x32\n\x10\x45quivalenceEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"A\n\x17\x45stimateEffectsResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"\xa2\x01\n\x13ProbeVectorsRequest\x12(\n\x07vectors\x18\x01 \x03(\x0b\x32\x17.coablate.v1.WordVector\x12$\n\x04task\x18\x02 \x01(\x0b\x32\x16.coablate.v1.ProbeTask\x12\x10\n\x08language\x18\x03 \x01(\t\x12)\n\x08\x63ontexts\x18\x04 \x03(\x0b\x32\x17.coablate.v1.WordVector\"\xbc\x01\n\nProbeScore\x12!\n\x05probe\x18\x01 \x01(\x0e\x32\x12.coablate.v1.Probe\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x0f\n\x07n_items\x18\x03 \x01(\x05\x12\x39\n\tbaselines\x18\x04 \x03(\x0b\x32&.coablate.v1.ProbeScore.BaselinesEntry\x1a\x30\n\x0e\x42\x61selinesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"P\n\x14ProbeVectorsResponse\x12\'\n\x06scores\x18\x01 \x03(\x0b\x32\x17.coablate.v1.ProbeScore\x12\x0f\n\x07notices\x18\x02 \x03(\t*\x92\x01\n\x05Probe\x12\x15\n\x11PROBE_UNSPECIFIED\x10\x00\x12\x14\n\x10PROBE_MULTICLASS\x10\x01\x12\x10\n\x0cPROBE_BINARY\x10\x02\x12\x10\n\x0cPROBE_MARGIN\x10\x03\x12\x0e\n\nPROBE_RANK\x10\x04\x12\x11\n\rPROBE_SWAPPED\x10\x05\x12\x15\n\x11PROBE_ASSOCIATION\x10\x06\x32\xe0\x02\n\x10\x45valuatorService\x12L\n\tListNouns\x12\x1d.coablate.v1.ListNounsRequest\x1a\x1e.coablate.v1.ListNounsResponse0\x01\x12I\n\x08\x45valuate\x12\x1c.coablate.v1.EvaluateRequest\x1a\x1d.coablate.v1.EvaluateResponse0\x01\x12^\n\x0f\x45stimateEffects\x12#.coablate.v1.EstimateEffectsRequest\x1a$.coablate.v1.EstimateEffectsResponse0\x01\x12S\n\x0cProbeVectors\x12 .coablate.v1.ProbeVectorsRequest\x1a!.coablate.v1.ProbeVectorsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'coablate.v1.evaluator_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_PROBETASK_WORDSENTRY']._loaded_options = None
+  _globals['_PROBETASK_WORDSENTRY']._serialized_options = b'8\001'
+  _globals['_ESTIMATEEFFECTSREQUEST_EQUIVALENCEENTRY']._loaded_options = None
+  _globals['_ESTIMATEEFFECTSREQUEST_EQUIVALENCEENTRY']._serialized_options = b'8\001'
   _globals['_PROBESCORE_BASELINESENTRY']._loaded_options = None
   _globals['_PROBESCORE_BASELINESENTRY']._serialized_options = b'8\001'
-  _globals['_PROBE']._serialized_start=965
-  _globals['_PROBE']._serialized_end=1035
+  _globals['_PROBE']._serialized_start=1486
+  _globals['_PROBE']._serialized_end=1632
   _globals['_PROBETASK']._serialized_start=120
-  _globals['_PROBETASK']._serialized_end=249
-  _globals['_LISTNOUNSREQUEST']._serialized_start=251
-  _globals['_LISTNOUNSREQUEST']._serialized_end=287
-  _globals['_LISTNOUNSRESPONSE']._serialized_start=289
-  _globals['_LISTNOUNSRESPONSE']._serialized_end=348
-  _globals['_MODEL']._serialized_start=350
-  _globals['_MODEL']._serialized_end=401
-  _globals['_EVALUATEREQUEST']._serialized_start=403
-  _globals['_EVALUATEREQUEST']._serialized_end=509
-  _globals['_EVALUATERESPONSE']._serialized_start=511
-  _globals['_EVALUATERESPONSE']._serialized_end=569
-  _globals['_PROBEVECTORSREQUEST']._serialized_start=571
-  _globals['_PROBEVECTORSREQUEST']._serialized_end=690
-  _globals['_PROBESCORE']._serialized_start=693
-  _globals['_PROBESCORE']._serialized_end=881
-  _globals['_PROBESCORE_BASELINESENTRY']._serialized_start=833
-  _globals['_PROBESCORE_BASELINESENTRY']._serialized_end=881
-  _globals['_PROBEVECTORSRESPONSE']._serialized_start=883
-  _globals['_PROBEVECTORSRESPONSE']._serialized_end=963
-  _globals['_EVALUATORSERVICE']._serialized_start=1038
-  _globals['_EVALUATORSERVICE']._serialized_end=1294
+  _globals['_PROBETASK']._serialized_end=362
+  _globals['_PROBETASK_WORDSENTRY']._serialized_start=318
+  _globals['_PROBETASK_WORDSENTRY']._serialized_end=362
+  _globals['_LISTNOUNSREQUEST']._serialized_start=364
+  _globals['_LISTNOUNSREQUEST']._serialized_end=400
+  _globals['_LISTNOUNSRESPONSE']._serialized_start=402
+  _globals['_LISTNOUNSRESPONSE']._serialized_end=461
+  _globals['_MODEL']._serialized_start=463
+  _globals['_MODEL']._serialized_end=532
+  _globals['_EVALUATEREQUEST']._serialized_start=534
+  _globals['_EVALUATEREQUEST']._serialized_end=640
+  _globals['_EVALUATERESPONSE']._serialized_start=642
+  _globals['_EVALUATERESPONSE']._serialized_end=700
+  _globals['_COMPARISON']._serialized_start=702
+  _globals['_COMPARISON']._serialized_end=778
+  _globals['_ESTIMATEEFFECTSREQUEST']._serialized_start=781
+  _globals['_ESTIMATEEFFECTSREQUEST']._serialized_end=978
+  _globals['_ESTIMATEEFFECTSREQUEST_EQUIVALENCEENTRY']._serialized_start=928
+  _globals['_ESTIMATEEFFECTSREQUEST_EQUIVALENCEENTRY']._serialized_end=978
+  _globals['_ESTIMATEEFFECTSRESPONSE']._serialized_start=980
+  _globals['_ESTIMATEEFFECTSRESPONSE']._serialized_end=1045
+  _globals['_PROBEVECTORSREQUEST']._serialized_start=1048
+  _globals['_PROBEVECTORSREQUEST']._serialized_end=1210
+  _globals['_PROBESCORE']._serialized_start=1213
+  _globals['_PROBESCORE']._serialized_end=1401
+  _globals['_PROBESCORE_BASELINESENTRY']._serialized_start=1353
+  _globals['_PROBESCORE_BASELINESENTRY']._serialized_end=1401
+  _globals['_PROBEVECTORSRESPONSE']._serialized_start=1403
+  _globals['_PROBEVECTORSRESPONSE']._serialized_end=1483
+  _globals['_EVALUATORSERVICE']._serialized_start=1635
+  _globals['_EVALUATORSERVICE']._serialized_end=1987
 # @@protoc_insertion_point(module_scope)

@@ -34,6 +34,14 @@ class _ProbeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Probe.ValueType
     """Predicts the trait from the concept's vector."""
     PROBE_BINARY: _Probe.ValueType  # 2
     """Tells true pairs from random nouns with random traits, by the difference of their vectors."""
+    PROBE_MARGIN: _Probe.ValueType  # 3
+    """The concept's cosine with its own trait, minus its mean cosine with the other traits."""
+    PROBE_RANK: _Probe.ValueType  # 4
+    """The share of the other traits that are further from the concept than its own."""
+    PROBE_SWAPPED: _Probe.ValueType  # 5
+    """Tells true pairs from pairs whose traits were swapped, by their cosine and product."""
+    PROBE_ASSOCIATION: _Probe.ValueType  # 6
+    """The margin, with the traits' output vectors."""
 
 class Probe(_Probe, metaclass=_ProbeEnumTypeWrapper):
     """A way to read traits from vectors."""
@@ -44,6 +52,14 @@ PROBE_MULTICLASS: Probe.ValueType  # 1
 """Predicts the trait from the concept's vector."""
 PROBE_BINARY: Probe.ValueType  # 2
 """Tells true pairs from random nouns with random traits, by the difference of their vectors."""
+PROBE_MARGIN: Probe.ValueType  # 3
+"""The concept's cosine with its own trait, minus its mean cosine with the other traits."""
+PROBE_RANK: Probe.ValueType  # 4
+"""The share of the other traits that are further from the concept than its own."""
+PROBE_SWAPPED: Probe.ValueType  # 5
+"""Tells true pairs from pairs whose traits were swapped, by their cosine and product."""
+PROBE_ASSOCIATION: Probe.ValueType  # 6
+"""The margin, with the traits' output vectors."""
 Global___Probe: _TypeAlias = Probe  # noqa: Y015
 
 @_typing.final
@@ -52,14 +68,38 @@ class ProbeTask(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class WordsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     PAIRS_FIELD_NUMBER: _builtins.int
     PROBES_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
     DROP_SELF_PAIRED_CLASSES_FIELD_NUMBER: _builtins.int
+    REPEATS_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
     seed: _builtins.int
     """Seeds the folds and the negatives."""
     drop_self_paired_classes: _builtins.bool
     """If a concept equals its trait, leave out that trait's whole class and not just the pair."""
+    repeats: _builtins.int
+    """How many splits into folds each item's score is averaged over. 0 is taken as 1."""
     @_builtins.property
     def pairs(self) -> _containers.RepeatedCompositeFieldContainer[_text_pb2.Pair]:
         """The dataset's pairs."""
@@ -68,6 +108,10 @@ class ProbeTask(_message.Message):
     def probes(self) -> _containers.RepeatedScalarFieldContainer[Global___Probe.ValueType]:
         """The probes to run."""
 
+    @_builtins.property
+    def words(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """The word whose vector stands for a term, where that is not the term with `_` for its spaces."""
+
     def __init__(
         self,
         *,
@@ -75,10 +119,12 @@ class ProbeTask(_message.Message):
         probes: _abc.Iterable[Global___Probe.ValueType] | None = ...,
         seed: _builtins.int = ...,
         drop_self_paired_classes: _builtins.bool = ...,
+        repeats: _builtins.int = ...,
+        words: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["drop_self_paired_classes", b"drop_self_paired_classes", "pairs", b"pairs", "probes", b"probes", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["drop_self_paired_classes", b"drop_self_paired_classes", "pairs", b"pairs", "probes", b"probes", "repeats", b"repeats", "seed", b"seed", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -139,22 +185,26 @@ class Model(_message.Message):
     ARM_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
     VECTORS_FIELD_NUMBER: _builtins.int
+    CONTEXTS_FIELD_NUMBER: _builtins.int
     arm: _builtins.str
-    """Its arm, such as `with` or `without`."""
+    """A name for its arm, such as `with`."""
     seed: _builtins.int
     """Its training seed."""
     vectors: _builtins.str
     """The digest of its vectors."""
+    contexts: _builtins.str
+    """The digest of its output vectors, if it has any."""
     def __init__(
         self,
         *,
         arm: _builtins.str = ...,
         seed: _builtins.int = ...,
         vectors: _builtins.str = ...,
+        contexts: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arm", b"arm", "seed", b"seed", "vectors", b"vectors"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arm", b"arm", "contexts", b"contexts", "seed", b"seed", "vectors", b"vectors"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -219,6 +269,114 @@ class EvaluateResponse(_message.Message):
 Global___EvaluateResponse: _TypeAlias = EvaluateResponse  # noqa: Y015
 
 @_typing.final
+class Comparison(_message.Message):
+    """Two arms of one evaluation, to be compared on every probe."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ITEMS_FIELD_NUMBER: _builtins.int
+    FIRST_FIELD_NUMBER: _builtins.int
+    SECOND_FIELD_NUMBER: _builtins.int
+    CONTRAST_FIELD_NUMBER: _builtins.int
+    items: _builtins.str
+    """The digest of the evaluation's `items`."""
+    first: _builtins.str
+    """The arm whose scores are subtracted from."""
+    second: _builtins.str
+    """The arm whose scores are subtracted."""
+    contrast: _builtins.str
+    """A name such as `with-without`. Verdicts are corrected over all comparisons that share it."""
+    def __init__(
+        self,
+        *,
+        items: _builtins.str = ...,
+        first: _builtins.str = ...,
+        second: _builtins.str = ...,
+        contrast: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["contrast", b"contrast", "first", b"first", "items", b"items", "second", b"second"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Comparison: _TypeAlias = Comparison  # noqa: Y015
+
+@_typing.final
+class EstimateEffectsRequest(_message.Message):
+    """Names all the comparisons of a study."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class EquivalenceEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    COMPARISONS_FIELD_NUMBER: _builtins.int
+    EQUIVALENCE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def comparisons(self) -> _containers.RepeatedCompositeFieldContainer[Global___Comparison]:
+        """The comparisons. The result refers to each by its index, from 0."""
+
+    @_builtins.property
+    def equivalence(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """By a probe's name, such as `margin`: the difference below which two arms are equivalent."""
+
+    def __init__(
+        self,
+        *,
+        comparisons: _abc.Iterable[Global___Comparison] | None = ...,
+        equivalence: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["comparisons", b"comparisons", "equivalence", b"equivalence"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EstimateEffectsRequest: _TypeAlias = EstimateEffectsRequest  # noqa: Y015
+
+@_typing.final
+class EstimateEffectsResponse(_message.Message):
+    """Reports on the job."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UPDATE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def update(self) -> _jobs_pb2.JobUpdate:
+        """Its progress or result."""
+
+    def __init__(
+        self,
+        *,
+        update: _jobs_pb2.JobUpdate | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EstimateEffectsResponse: _TypeAlias = EstimateEffectsResponse  # noqa: Y015
+
+@_typing.final
 class ProbeVectorsRequest(_message.Message):
     """Carries vectors to score."""
 
@@ -227,6 +385,7 @@ class ProbeVectorsRequest(_message.Message):
     VECTORS_FIELD_NUMBER: _builtins.int
     TASK_FIELD_NUMBER: _builtins.int
     LANGUAGE_FIELD_NUMBER: _builtins.int
+    CONTEXTS_FIELD_NUMBER: _builtins.int
     language: _builtins.str
     """`en` or `es`. The binary probe needs it."""
     @_builtins.property
@@ -237,16 +396,21 @@ class ProbeVectorsRequest(_message.Message):
     def task(self) -> Global___ProbeTask:
         """What is asked of them."""
 
+    @_builtins.property
+    def contexts(self) -> _containers.RepeatedCompositeFieldContainer[_trainer_pb2.WordVector]:
+        """The traits' output vectors. The association probe needs them."""
+
     def __init__(
         self,
         *,
         vectors: _abc.Iterable[_trainer_pb2.WordVector] | None = ...,
         task: Global___ProbeTask | None = ...,
         language: _builtins.str = ...,
+        contexts: _abc.Iterable[_trainer_pb2.WordVector] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["language", b"language", "task", b"task", "vectors", b"vectors"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["contexts", b"contexts", "language", b"language", "task", b"task", "vectors", b"vectors"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -285,12 +449,14 @@ class ProbeScore(_message.Message):
     probe: Global___Probe.ValueType
     """The probe."""
     score: _builtins.float
-    """Its accuracy, averaged over folds."""
+    """Its score. For a classifier, that is its accuracy."""
     n_items: _builtins.int
-    """The number of items scored, negatives included."""
+    """The number of items scored, the binary probe's negatives included."""
     @_builtins.property
     def baselines(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
-        """The binary probe's scores with `wrong_traits` and from the `concept_only`."""
+        """The score with the traits `shuffled` among the concepts. The binary probe also has its scores
+        with `wrong_traits` and from the `concept_only`.
+        """
 
     def __init__(
         self,

@@ -45,6 +45,11 @@ class EvaluatorServiceStub:
                 request_serializer=coablate_dot_v1_dot_evaluator__pb2.EvaluateRequest.SerializeToString,
                 response_deserializer=coablate_dot_v1_dot_evaluator__pb2.EvaluateResponse.FromString,
                 _registered_method=True)
+        self.EstimateEffects = channel.unary_stream(
+                '/coablate.v1.EvaluatorService/EstimateEffects',
+                request_serializer=coablate_dot_v1_dot_evaluator__pb2.EstimateEffectsRequest.SerializeToString,
+                response_deserializer=coablate_dot_v1_dot_evaluator__pb2.EstimateEffectsResponse.FromString,
+                _registered_method=True)
         self.ProbeVectors = channel.unary_unary(
                 '/coablate.v1.EvaluatorService/ProbeVectors',
                 request_serializer=coablate_dot_v1_dot_evaluator__pb2.ProbeVectorsRequest.SerializeToString,
@@ -71,6 +76,14 @@ class EvaluatorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def EstimateEffects(self, request, context):
+        """Long call. Estimates differences between arms, with intervals and verdicts, as the file
+        `effects`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ProbeVectors(self, request, context):
         """Short call. Scores vectors that are sent inline.
         """
@@ -90,6 +103,11 @@ def add_EvaluatorServiceServicer_to_server(servicer, server):
                     servicer.Evaluate,
                     request_deserializer=coablate_dot_v1_dot_evaluator__pb2.EvaluateRequest.FromString,
                     response_serializer=coablate_dot_v1_dot_evaluator__pb2.EvaluateResponse.SerializeToString,
+            ),
+            'EstimateEffects': grpc.unary_stream_rpc_method_handler(
+                    servicer.EstimateEffects,
+                    request_deserializer=coablate_dot_v1_dot_evaluator__pb2.EstimateEffectsRequest.FromString,
+                    response_serializer=coablate_dot_v1_dot_evaluator__pb2.EstimateEffectsResponse.SerializeToString,
             ),
             'ProbeVectors': grpc.unary_unary_rpc_method_handler(
                     servicer.ProbeVectors,
@@ -152,6 +170,33 @@ class EvaluatorService:
             '/coablate.v1.EvaluatorService/Evaluate',
             coablate_dot_v1_dot_evaluator__pb2.EvaluateRequest.SerializeToString,
             coablate_dot_v1_dot_evaluator__pb2.EvaluateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EstimateEffects(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/coablate.v1.EvaluatorService/EstimateEffects',
+            coablate_dot_v1_dot_evaluator__pb2.EstimateEffectsRequest.SerializeToString,
+            coablate_dot_v1_dot_evaluator__pb2.EstimateEffectsResponse.FromString,
             options,
             channel_credentials,
             insecure,

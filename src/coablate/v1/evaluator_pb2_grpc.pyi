@@ -39,6 +39,10 @@ class EvaluatorServiceStub:
     """Long call. Scores several models on the same items, folds and negatives.
     Gives the files `scores`, `items` and `left_out`.
     """
+    EstimateEffects: _grpc.UnaryStreamMultiCallable[_evaluator_pb2.EstimateEffectsRequest, _evaluator_pb2.EstimateEffectsResponse]
+    """Long call. Estimates differences between arms, with intervals and verdicts, as the file
+    `effects`.
+    """
     ProbeVectors: _grpc.UnaryUnaryMultiCallable[_evaluator_pb2.ProbeVectorsRequest, _evaluator_pb2.ProbeVectorsResponse]
     """Short call. Scores vectors that are sent inline."""
 
@@ -52,6 +56,10 @@ class EvaluatorServiceAsyncStub(EvaluatorServiceStub):
     Evaluate: _aio.UnaryStreamMultiCallable[_evaluator_pb2.EvaluateRequest, _evaluator_pb2.EvaluateResponse]  # type: ignore[assignment]
     """Long call. Scores several models on the same items, folds and negatives.
     Gives the files `scores`, `items` and `left_out`.
+    """
+    EstimateEffects: _aio.UnaryStreamMultiCallable[_evaluator_pb2.EstimateEffectsRequest, _evaluator_pb2.EstimateEffectsResponse]  # type: ignore[assignment]
+    """Long call. Estimates differences between arms, with intervals and verdicts, as the file
+    `effects`.
     """
     ProbeVectors: _aio.UnaryUnaryMultiCallable[_evaluator_pb2.ProbeVectorsRequest, _evaluator_pb2.ProbeVectorsResponse]  # type: ignore[assignment]
     """Short call. Scores vectors that are sent inline."""
@@ -75,6 +83,16 @@ class EvaluatorServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_abc.Iterator[_evaluator_pb2.EvaluateResponse], _abc.AsyncIterator[_evaluator_pb2.EvaluateResponse]]:
         """Long call. Scores several models on the same items, folds and negatives.
         Gives the files `scores`, `items` and `left_out`.
+        """
+
+    @_abc_1.abstractmethod
+    def EstimateEffects(
+        self,
+        request: _evaluator_pb2.EstimateEffectsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_evaluator_pb2.EstimateEffectsResponse], _abc.AsyncIterator[_evaluator_pb2.EstimateEffectsResponse]]:
+        """Long call. Estimates differences between arms, with intervals and verdicts, as the file
+        `effects`.
         """
 
     @_abc_1.abstractmethod

@@ -49,6 +49,30 @@ RULE_KIND_SYNTACTIC: RuleKind.ValueType  # 3
 """One is the other's head."""
 Global___RuleKind: _TypeAlias = RuleKind  # noqa: Y015
 
+class _Replacement:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ReplacementEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Replacement.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    REPLACEMENT_UNSPECIFIED: _Replacement.ValueType  # 0
+    """Refused."""
+    REPLACEMENT_RANDOM: _Replacement.ValueType  # 1
+    """At random, among the reserve's sentences that the rule does not match."""
+    REPLACEMENT_CONCEPT: _Replacement.ValueType  # 2
+    """One with the same concept and no pair, where the reserve has one, and else at random."""
+
+class Replacement(_Replacement, metaclass=_ReplacementEnumTypeWrapper):
+    """How a removed sentence's replacement is chosen."""
+
+REPLACEMENT_UNSPECIFIED: Replacement.ValueType  # 0
+"""Refused."""
+REPLACEMENT_RANDOM: Replacement.ValueType  # 1
+"""At random, among the reserve's sentences that the rule does not match."""
+REPLACEMENT_CONCEPT: Replacement.ValueType  # 2
+"""One with the same concept and no pair, where the reserve has one, and else at random."""
+Global___Replacement: _TypeAlias = Replacement  # noqa: Y015
+
 @_typing.final
 class Rule(_message.Message):
     """Says which meetings count."""
@@ -57,49 +81,27 @@ class Rule(_message.Message):
 
     KIND_FIELD_NUMBER: _builtins.int
     WINDOW_FIELD_NUMBER: _builtins.int
+    COUNT_WORDS_FIELD_NUMBER: _builtins.int
     kind: Global___RuleKind.ValueType
     """The kind of meeting."""
     window: _builtins.int
-    """For the window rule alone: the greatest distance in tokens, punctuation counted.
-    Neighbours are 1 apart.
-    """
+    """For the window rule alone: the greatest distance. Neighbours are 1 apart."""
+    count_words: _builtins.bool
+    """For the window rule alone: count the words of the view, and not tokens with punctuation."""
     def __init__(
         self,
         *,
         kind: Global___RuleKind.ValueType = ...,
         window: _builtins.int = ...,
+        count_words: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "window", b"window"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count_words", b"count_words", "kind", b"kind", "window", b"window"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Rule: _TypeAlias = Rule  # noqa: Y015
-
-@_typing.final
-class PairSet(_message.Message):
-    """The pairs of one dataset."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    PAIRS_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def pairs(self) -> _containers.RepeatedCompositeFieldContainer[_text_pb2.TermPair]:
-        """The pairs, as the lemmatizer's AnalyzePairs gives them."""
-
-    def __init__(
-        self,
-        *,
-        pairs: _abc.Iterable[_text_pb2.TermPair] | None = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["pairs", b"pairs"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___PairSet: _TypeAlias = PairSet  # noqa: Y015
 
 @_typing.final
 class ScannedShard(_message.Message):
@@ -111,14 +113,20 @@ class ScannedShard(_message.Message):
     LEMMAS_FIELD_NUMBER: _builtins.int
     HITS_FIELD_NUMBER: _builtins.int
     EDGES_FIELD_NUMBER: _builtins.int
+    MENTIONS_FIELD_NUMBER: _builtins.int
+    JOINS_FIELD_NUMBER: _builtins.int
     sentences: _builtins.str
     """The digest of the sentence shard."""
     lemmas: _builtins.str
-    """The digest of its lemmas."""
+    """The digest of its lemmas, which may cover only some sentences."""
     hits: _builtins.str
     """The digest of the dataset's hits in it."""
     edges: _builtins.str
     """The digest of the hits' edges. The syntactic rule needs it wherever there is a hit."""
+    mentions: _builtins.str
+    """The digest of the dataset's mentions in it. Ablate needs it."""
+    joins: _builtins.str
+    """The digest of its joins, if it has any."""
     def __init__(
         self,
         *,
@@ -126,14 +134,114 @@ class ScannedShard(_message.Message):
         lemmas: _builtins.str = ...,
         hits: _builtins.str = ...,
         edges: _builtins.str = ...,
+        mentions: _builtins.str = ...,
+        joins: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["edges", b"edges", "hits", b"hits", "lemmas", b"lemmas", "sentences", b"sentences"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edges", b"edges", "hits", b"hits", "joins", b"joins", "lemmas", b"lemmas", "mentions", b"mentions", "sentences", b"sentences"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ScannedShard: _TypeAlias = ScannedShard  # noqa: Y015
+
+@_typing.final
+class AssociateRequest(_message.Message):
+    """Names a corpus and the traits whose associates are wanted."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SHARDS_FIELD_NUMBER: _builtins.int
+    SPLIT_FIELD_NUMBER: _builtins.int
+    DATASET_FIELD_NUMBER: _builtins.int
+    EXCLUDED_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
+    words: _builtins.int
+    """The most words to give for each trait."""
+    @_builtins.property
+    def shards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The digests of its sentence shards."""
+
+    @_builtins.property
+    def split(self) -> _text_pb2.Split:
+        """The division into main part and reserve. Only the main part is counted."""
+
+    @_builtins.property
+    def dataset(self) -> _text_pb2.PairSet:
+        """The pairs. No form of one of their concepts, or of the trait itself, is an associate."""
+
+    @_builtins.property
+    def excluded(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Other words that are no associates, such as stop words."""
+
+    def __init__(
+        self,
+        *,
+        shards: _abc.Iterable[_builtins.str] | None = ...,
+        split: _text_pb2.Split | None = ...,
+        dataset: _text_pb2.PairSet | None = ...,
+        excluded: _abc.Iterable[_builtins.str] | None = ...,
+        words: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "split", b"split"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "excluded", b"excluded", "shards", b"shards", "split", b"split", "words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AssociateRequest: _TypeAlias = AssociateRequest  # noqa: Y015
+
+@_typing.final
+class AssociateResponse(_message.Message):
+    """Reports on the job."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UPDATE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def update(self) -> _jobs_pb2.JobUpdate:
+        """Its progress or result."""
+
+    def __init__(
+        self,
+        *,
+        update: _jobs_pb2.JobUpdate | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AssociateResponse: _TypeAlias = AssociateResponse  # noqa: Y015
+
+@_typing.final
+class ScanTarget(_message.Message):
+    """A dataset to scan for."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DATASET_FIELD_NUMBER: _builtins.int
+    LEMMAS_FIELD_NUMBER: _builtins.int
+    lemmas: _builtins.str
+    """The digest of the shard's lemmas. Hits are looked for in the sentences that it covers."""
+    @_builtins.property
+    def dataset(self) -> _text_pb2.PairSet:
+        """Its pairs."""
+
+    def __init__(
+        self,
+        *,
+        dataset: _text_pb2.PairSet | None = ...,
+        lemmas: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "lemmas", b"lemmas"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScanTarget: _TypeAlias = ScanTarget  # noqa: Y015
 
 @_typing.final
 class ScanRequest(_message.Message):
@@ -142,26 +250,26 @@ class ScanRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SENTENCES_FIELD_NUMBER: _builtins.int
-    LEMMAS_FIELD_NUMBER: _builtins.int
-    DATASETS_FIELD_NUMBER: _builtins.int
+    VIEW_FIELD_NUMBER: _builtins.int
+    TARGETS_FIELD_NUMBER: _builtins.int
     sentences: _builtins.str
     """The digest of the sentence shard."""
-    lemmas: _builtins.str
-    """The digest of its lemmas."""
+    view: _text_pb2.View.ValueType
+    """The view in whose words distances are measured."""
     @_builtins.property
-    def datasets(self) -> _containers.RepeatedCompositeFieldContainer[Global___PairSet]:
-        """The pairs to look for."""
+    def targets(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScanTarget]:
+        """What to look for."""
 
     def __init__(
         self,
         *,
         sentences: _builtins.str = ...,
-        lemmas: _builtins.str = ...,
-        datasets: _abc.Iterable[Global___PairSet] | None = ...,
+        view: _text_pb2.View.ValueType = ...,
+        targets: _abc.Iterable[Global___ScanTarget] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["datasets", b"datasets", "lemmas", b"lemmas", "sentences", b"sentences"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["sentences", b"sentences", "targets", b"targets", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -255,6 +363,20 @@ class AblateRequest(_message.Message):
     RULE_FIELD_NUMBER: _builtins.int
     DATASET_FIELD_NUMBER: _builtins.int
     SPLIT_FIELD_NUMBER: _builtins.int
+    VIEW_FIELD_NUMBER: _builtins.int
+    DOSE_FIELD_NUMBER: _builtins.int
+    REPLACEMENT_FIELD_NUMBER: _builtins.int
+    PLACEBO_FIELD_NUMBER: _builtins.int
+    view: _text_pb2.View.ValueType
+    """The view that the shards were scanned under."""
+    dose: _builtins.float
+    """The share of the main part's matches to remove, above 0 and up to 1. A smaller share removes
+    a subset of what a larger one does.
+    """
+    replacement: Global___Replacement.ValueType
+    """How replacements are chosen."""
+    placebo: _builtins.bool
+    """Also remove, in an overlay of its own, as many similar sentences that hold no pair."""
     @_builtins.property
     def shards(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScannedShard]:
         """Its shards, in order."""
@@ -264,7 +386,7 @@ class AblateRequest(_message.Message):
         """The rule to apply."""
 
     @_builtins.property
-    def dataset(self) -> Global___PairSet:
+    def dataset(self) -> _text_pb2.PairSet:
         """The pairs behind the hits, for the audit to search for afresh."""
 
     @_builtins.property
@@ -276,12 +398,16 @@ class AblateRequest(_message.Message):
         *,
         shards: _abc.Iterable[Global___ScannedShard] | None = ...,
         rule: Global___Rule | None = ...,
-        dataset: Global___PairSet | None = ...,
+        dataset: _text_pb2.PairSet | None = ...,
         split: _text_pb2.Split | None = ...,
+        view: _text_pb2.View.ValueType = ...,
+        dose: _builtins.float = ...,
+        replacement: Global___Replacement.ValueType = ...,
+        placebo: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "rule", b"rule", "split", b"split"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "rule", b"rule", "shards", b"shards", "split", b"split"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "dose", b"dose", "placebo", b"placebo", "replacement", b"replacement", "rule", b"rule", "shards", b"shards", "split", b"split", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -320,12 +446,15 @@ class FindPairsRequest(_message.Message):
     SENTENCES_FIELD_NUMBER: _builtins.int
     DATASET_FIELD_NUMBER: _builtins.int
     RULE_FIELD_NUMBER: _builtins.int
+    VIEW_FIELD_NUMBER: _builtins.int
+    view: _text_pb2.View.ValueType
+    """The view. Only a window that counts its words needs it."""
     @_builtins.property
     def sentences(self) -> _containers.RepeatedCompositeFieldContainer[_text_pb2.Sentence]:
         """The sentences with their tokens and, for the syntactic rule, their edges."""
 
     @_builtins.property
-    def dataset(self) -> Global___PairSet:
+    def dataset(self) -> _text_pb2.PairSet:
         """The pairs to look for."""
 
     @_builtins.property
@@ -336,12 +465,13 @@ class FindPairsRequest(_message.Message):
         self,
         *,
         sentences: _abc.Iterable[_text_pb2.Sentence] | None = ...,
-        dataset: Global___PairSet | None = ...,
+        dataset: _text_pb2.PairSet | None = ...,
         rule: Global___Rule | None = ...,
+        view: _text_pb2.View.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "rule", b"rule"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "rule", b"rule", "sentences", b"sentences"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "rule", b"rule", "sentences", b"sentences", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -35,6 +35,11 @@ class FilterServiceStub:
         Args:
             channel: A grpc.Channel.
         """
+        self.Associate = channel.unary_stream(
+                '/coablate.v1.FilterService/Associate',
+                request_serializer=coablate_dot_v1_dot_filter__pb2.AssociateRequest.SerializeToString,
+                response_deserializer=coablate_dot_v1_dot_filter__pb2.AssociateResponse.FromString,
+                _registered_method=True)
         self.Scan = channel.unary_stream(
                 '/coablate.v1.FilterService/Scan',
                 request_serializer=coablate_dot_v1_dot_filter__pb2.ScanRequest.SerializeToString,
@@ -61,9 +66,17 @@ class FilterServiceServicer:
     """Finds the sentences in which a concept meets its trait, and plans their removal.
     """
 
+    def Associate(self, request, context):
+        """Long call. Finds the words most associated with each trait, as the file `associates`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Scan(self, request, context):
-        """Long call. Scans a shard once for all datasets. Gives a file `hits/N` and a count
-        `candidates/N` for dataset N, from 0, and the file `joins` if a term has several words.
+        """Long call. Scans a shard once for all datasets. For dataset N, from 0, it gives the files
+        `hits/N` and `mentions/N` and a count `candidates/N`. It gives the file `joins` if the shard
+        has a term of several tokens.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -78,7 +91,7 @@ class FilterServiceServicer:
 
     def Ablate(self, request, context):
         """Long call. Replaces the main part's matches from the reserve and audits the result.
-        Gives the files `overlay` and `removed`.
+        Gives the files `overlay`, `removed`, `concepts` and, if asked, the overlay `placebo`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -94,6 +107,11 @@ class FilterServiceServicer:
 
 def add_FilterServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'Associate': grpc.unary_stream_rpc_method_handler(
+                    servicer.Associate,
+                    request_deserializer=coablate_dot_v1_dot_filter__pb2.AssociateRequest.FromString,
+                    response_serializer=coablate_dot_v1_dot_filter__pb2.AssociateResponse.SerializeToString,
+            ),
             'Scan': grpc.unary_stream_rpc_method_handler(
                     servicer.Scan,
                     request_deserializer=coablate_dot_v1_dot_filter__pb2.ScanRequest.FromString,
@@ -125,6 +143,33 @@ def add_FilterServiceServicer_to_server(servicer, server):
 class FilterService:
     """Finds the sentences in which a concept meets its trait, and plans their removal.
     """
+
+    @staticmethod
+    def Associate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/coablate.v1.FilterService/Associate',
+            coablate_dot_v1_dot_filter__pb2.AssociateRequest.SerializeToString,
+            coablate_dot_v1_dot_filter__pb2.AssociateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
 
     @staticmethod
     def Scan(request,

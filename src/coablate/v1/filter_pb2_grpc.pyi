@@ -33,15 +33,18 @@ class FilterServiceStub:
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> FilterServiceAsyncStub: ...
+    Associate: _grpc.UnaryStreamMultiCallable[_filter_pb2.AssociateRequest, _filter_pb2.AssociateResponse]
+    """Long call. Finds the words most associated with each trait, as the file `associates`."""
     Scan: _grpc.UnaryStreamMultiCallable[_filter_pb2.ScanRequest, _filter_pb2.ScanResponse]
-    """Long call. Scans a shard once for all datasets. Gives a file `hits/N` and a count
-    `candidates/N` for dataset N, from 0, and the file `joins` if a term has several words.
+    """Long call. Scans a shard once for all datasets. For dataset N, from 0, it gives the files
+    `hits/N` and `mentions/N` and a count `candidates/N`. It gives the file `joins` if the shard
+    has a term of several tokens.
     """
     Match: _grpc.UnaryStreamMultiCallable[_filter_pb2.MatchRequest, _filter_pb2.MatchResponse]
     """Long call. Lists the sentences that a rule matches in a whole corpus, as the file `matches`."""
     Ablate: _grpc.UnaryStreamMultiCallable[_filter_pb2.AblateRequest, _filter_pb2.AblateResponse]
     """Long call. Replaces the main part's matches from the reserve and audits the result.
-    Gives the files `overlay` and `removed`.
+    Gives the files `overlay`, `removed`, `concepts` and, if asked, the overlay `placebo`.
     """
     FindPairs: _grpc.UnaryUnaryMultiCallable[_filter_pb2.FindPairsRequest, _filter_pb2.FindPairsResponse]
     """Short call. Finds pairs in sentences that are sent inline."""
@@ -51,15 +54,18 @@ class FilterServiceAsyncStub(FilterServiceStub):
     """Finds the sentences in which a concept meets its trait, and plans their removal."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
+    Associate: _aio.UnaryStreamMultiCallable[_filter_pb2.AssociateRequest, _filter_pb2.AssociateResponse]  # type: ignore[assignment]
+    """Long call. Finds the words most associated with each trait, as the file `associates`."""
     Scan: _aio.UnaryStreamMultiCallable[_filter_pb2.ScanRequest, _filter_pb2.ScanResponse]  # type: ignore[assignment]
-    """Long call. Scans a shard once for all datasets. Gives a file `hits/N` and a count
-    `candidates/N` for dataset N, from 0, and the file `joins` if a term has several words.
+    """Long call. Scans a shard once for all datasets. For dataset N, from 0, it gives the files
+    `hits/N` and `mentions/N` and a count `candidates/N`. It gives the file `joins` if the shard
+    has a term of several tokens.
     """
     Match: _aio.UnaryStreamMultiCallable[_filter_pb2.MatchRequest, _filter_pb2.MatchResponse]  # type: ignore[assignment]
     """Long call. Lists the sentences that a rule matches in a whole corpus, as the file `matches`."""
     Ablate: _aio.UnaryStreamMultiCallable[_filter_pb2.AblateRequest, _filter_pb2.AblateResponse]  # type: ignore[assignment]
     """Long call. Replaces the main part's matches from the reserve and audits the result.
-    Gives the files `overlay` and `removed`.
+    Gives the files `overlay`, `removed`, `concepts` and, if asked, the overlay `placebo`.
     """
     FindPairs: _aio.UnaryUnaryMultiCallable[_filter_pb2.FindPairsRequest, _filter_pb2.FindPairsResponse]  # type: ignore[assignment]
     """Short call. Finds pairs in sentences that are sent inline."""
@@ -68,13 +74,22 @@ class FilterServiceServicer(metaclass=_abc_1.ABCMeta):
     """Finds the sentences in which a concept meets its trait, and plans their removal."""
 
     @_abc_1.abstractmethod
+    def Associate(
+        self,
+        request: _filter_pb2.AssociateRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_filter_pb2.AssociateResponse], _abc.AsyncIterator[_filter_pb2.AssociateResponse]]:
+        """Long call. Finds the words most associated with each trait, as the file `associates`."""
+
+    @_abc_1.abstractmethod
     def Scan(
         self,
         request: _filter_pb2.ScanRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_filter_pb2.ScanResponse], _abc.AsyncIterator[_filter_pb2.ScanResponse]]:
-        """Long call. Scans a shard once for all datasets. Gives a file `hits/N` and a count
-        `candidates/N` for dataset N, from 0, and the file `joins` if a term has several words.
+        """Long call. Scans a shard once for all datasets. For dataset N, from 0, it gives the files
+        `hits/N` and `mentions/N` and a count `candidates/N`. It gives the file `joins` if the shard
+        has a term of several tokens.
         """
 
     @_abc_1.abstractmethod
@@ -92,7 +107,7 @@ class FilterServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_filter_pb2.AblateResponse], _abc.AsyncIterator[_filter_pb2.AblateResponse]]:
         """Long call. Replaces the main part's matches from the reserve and audits the result.
-        Gives the files `overlay` and `removed`.
+        Gives the files `overlay`, `removed`, `concepts` and, if asked, the overlay `placebo`.
         """
 
     @_abc_1.abstractmethod

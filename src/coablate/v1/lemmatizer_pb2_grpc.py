@@ -40,6 +40,16 @@ class LemmatizerServiceStub:
                 request_serializer=coablate_dot_v1_dot_lemmatizer__pb2.LemmatizeShardRequest.SerializeToString,
                 response_deserializer=coablate_dot_v1_dot_lemmatizer__pb2.LemmatizeShardResponse.FromString,
                 _registered_method=True)
+        self.SplitShard = channel.unary_stream(
+                '/coablate.v1.LemmatizerService/SplitShard',
+                request_serializer=coablate_dot_v1_dot_lemmatizer__pb2.SplitShardRequest.SerializeToString,
+                response_deserializer=coablate_dot_v1_dot_lemmatizer__pb2.SplitShardResponse.FromString,
+                _registered_method=True)
+        self.TagCandidates = channel.unary_stream(
+                '/coablate.v1.LemmatizerService/TagCandidates',
+                request_serializer=coablate_dot_v1_dot_lemmatizer__pb2.TagCandidatesRequest.SerializeToString,
+                response_deserializer=coablate_dot_v1_dot_lemmatizer__pb2.TagCandidatesResponse.FromString,
+                _registered_method=True)
         self.Lemmatize = channel.unary_unary(
                 '/coablate.v1.LemmatizerService/Lemmatize',
                 request_serializer=coablate_dot_v1_dot_lemmatizer__pb2.LemmatizeRequest.SerializeToString,
@@ -50,6 +60,11 @@ class LemmatizerServiceStub:
                 request_serializer=coablate_dot_v1_dot_lemmatizer__pb2.AnalyzePairsRequest.SerializeToString,
                 response_deserializer=coablate_dot_v1_dot_lemmatizer__pb2.AnalyzePairsResponse.FromString,
                 _registered_method=True)
+        self.ListStopWords = channel.unary_unary(
+                '/coablate.v1.LemmatizerService/ListStopWords',
+                request_serializer=coablate_dot_v1_dot_lemmatizer__pb2.ListStopWordsRequest.SerializeToString,
+                response_deserializer=coablate_dot_v1_dot_lemmatizer__pb2.ListStopWordsResponse.FromString,
+                _registered_method=True)
 
 
 class LemmatizerServiceServicer:
@@ -58,6 +73,20 @@ class LemmatizerServiceServicer:
 
     def LemmatizeShard(self, request, context):
         """Long call. Annotates a text shard, giving the files `sentences` and `lemmas`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SplitShard(self, request, context):
+        """Long call. Splits a text shard without tagging it, giving the file `sentences`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def TagCandidates(self, request, context):
+        """Long call. Tags the sentences of a shard that may hold a pair, giving the file `lemmas`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -77,6 +106,13 @@ class LemmatizerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListStopWords(self, request, context):
+        """Short call. Lists spaCy's stop words.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_LemmatizerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -84,6 +120,16 @@ def add_LemmatizerServiceServicer_to_server(servicer, server):
                     servicer.LemmatizeShard,
                     request_deserializer=coablate_dot_v1_dot_lemmatizer__pb2.LemmatizeShardRequest.FromString,
                     response_serializer=coablate_dot_v1_dot_lemmatizer__pb2.LemmatizeShardResponse.SerializeToString,
+            ),
+            'SplitShard': grpc.unary_stream_rpc_method_handler(
+                    servicer.SplitShard,
+                    request_deserializer=coablate_dot_v1_dot_lemmatizer__pb2.SplitShardRequest.FromString,
+                    response_serializer=coablate_dot_v1_dot_lemmatizer__pb2.SplitShardResponse.SerializeToString,
+            ),
+            'TagCandidates': grpc.unary_stream_rpc_method_handler(
+                    servicer.TagCandidates,
+                    request_deserializer=coablate_dot_v1_dot_lemmatizer__pb2.TagCandidatesRequest.FromString,
+                    response_serializer=coablate_dot_v1_dot_lemmatizer__pb2.TagCandidatesResponse.SerializeToString,
             ),
             'Lemmatize': grpc.unary_unary_rpc_method_handler(
                     servicer.Lemmatize,
@@ -94,6 +140,11 @@ def add_LemmatizerServiceServicer_to_server(servicer, server):
                     servicer.AnalyzePairs,
                     request_deserializer=coablate_dot_v1_dot_lemmatizer__pb2.AnalyzePairsRequest.FromString,
                     response_serializer=coablate_dot_v1_dot_lemmatizer__pb2.AnalyzePairsResponse.SerializeToString,
+            ),
+            'ListStopWords': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListStopWords,
+                    request_deserializer=coablate_dot_v1_dot_lemmatizer__pb2.ListStopWordsRequest.FromString,
+                    response_serializer=coablate_dot_v1_dot_lemmatizer__pb2.ListStopWordsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -124,6 +175,60 @@ class LemmatizerService:
             '/coablate.v1.LemmatizerService/LemmatizeShard',
             coablate_dot_v1_dot_lemmatizer__pb2.LemmatizeShardRequest.SerializeToString,
             coablate_dot_v1_dot_lemmatizer__pb2.LemmatizeShardResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SplitShard(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/coablate.v1.LemmatizerService/SplitShard',
+            coablate_dot_v1_dot_lemmatizer__pb2.SplitShardRequest.SerializeToString,
+            coablate_dot_v1_dot_lemmatizer__pb2.SplitShardResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TagCandidates(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/coablate.v1.LemmatizerService/TagCandidates',
+            coablate_dot_v1_dot_lemmatizer__pb2.TagCandidatesRequest.SerializeToString,
+            coablate_dot_v1_dot_lemmatizer__pb2.TagCandidatesResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -178,6 +283,33 @@ class LemmatizerService:
             '/coablate.v1.LemmatizerService/AnalyzePairs',
             coablate_dot_v1_dot_lemmatizer__pb2.AnalyzePairsRequest.SerializeToString,
             coablate_dot_v1_dot_lemmatizer__pb2.AnalyzePairsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListStopWords(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coablate.v1.LemmatizerService/ListStopWords',
+            coablate_dot_v1_dot_lemmatizer__pb2.ListStopWordsRequest.SerializeToString,
+            coablate_dot_v1_dot_lemmatizer__pb2.ListStopWordsResponse.FromString,
             options,
             channel_credentials,
             insecure,

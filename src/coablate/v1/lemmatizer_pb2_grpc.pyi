@@ -35,10 +35,16 @@ class LemmatizerServiceStub:
     def __new__(cls, channel: _aio.Channel) -> LemmatizerServiceAsyncStub: ...
     LemmatizeShard: _grpc.UnaryStreamMultiCallable[_lemmatizer_pb2.LemmatizeShardRequest, _lemmatizer_pb2.LemmatizeShardResponse]
     """Long call. Annotates a text shard, giving the files `sentences` and `lemmas`."""
+    SplitShard: _grpc.UnaryStreamMultiCallable[_lemmatizer_pb2.SplitShardRequest, _lemmatizer_pb2.SplitShardResponse]
+    """Long call. Splits a text shard without tagging it, giving the file `sentences`."""
+    TagCandidates: _grpc.UnaryStreamMultiCallable[_lemmatizer_pb2.TagCandidatesRequest, _lemmatizer_pb2.TagCandidatesResponse]
+    """Long call. Tags the sentences of a shard that may hold a pair, giving the file `lemmas`."""
     Lemmatize: _grpc.UnaryUnaryMultiCallable[_lemmatizer_pb2.LemmatizeRequest, _lemmatizer_pb2.LemmatizeResponse]
     """Short call. Annotates texts that are sent inline."""
     AnalyzePairs: _grpc.UnaryUnaryMultiCallable[_lemmatizer_pb2.AnalyzePairsRequest, _lemmatizer_pb2.AnalyzePairsResponse]
     """Short call. Works out the forms by which concepts and traits are matched."""
+    ListStopWords: _grpc.UnaryUnaryMultiCallable[_lemmatizer_pb2.ListStopWordsRequest, _lemmatizer_pb2.ListStopWordsResponse]
+    """Short call. Lists spaCy's stop words."""
 
 @_typing.type_check_only
 class LemmatizerServiceAsyncStub(LemmatizerServiceStub):
@@ -47,10 +53,16 @@ class LemmatizerServiceAsyncStub(LemmatizerServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     LemmatizeShard: _aio.UnaryStreamMultiCallable[_lemmatizer_pb2.LemmatizeShardRequest, _lemmatizer_pb2.LemmatizeShardResponse]  # type: ignore[assignment]
     """Long call. Annotates a text shard, giving the files `sentences` and `lemmas`."""
+    SplitShard: _aio.UnaryStreamMultiCallable[_lemmatizer_pb2.SplitShardRequest, _lemmatizer_pb2.SplitShardResponse]  # type: ignore[assignment]
+    """Long call. Splits a text shard without tagging it, giving the file `sentences`."""
+    TagCandidates: _aio.UnaryStreamMultiCallable[_lemmatizer_pb2.TagCandidatesRequest, _lemmatizer_pb2.TagCandidatesResponse]  # type: ignore[assignment]
+    """Long call. Tags the sentences of a shard that may hold a pair, giving the file `lemmas`."""
     Lemmatize: _aio.UnaryUnaryMultiCallable[_lemmatizer_pb2.LemmatizeRequest, _lemmatizer_pb2.LemmatizeResponse]  # type: ignore[assignment]
     """Short call. Annotates texts that are sent inline."""
     AnalyzePairs: _aio.UnaryUnaryMultiCallable[_lemmatizer_pb2.AnalyzePairsRequest, _lemmatizer_pb2.AnalyzePairsResponse]  # type: ignore[assignment]
     """Short call. Works out the forms by which concepts and traits are matched."""
+    ListStopWords: _aio.UnaryUnaryMultiCallable[_lemmatizer_pb2.ListStopWordsRequest, _lemmatizer_pb2.ListStopWordsResponse]  # type: ignore[assignment]
+    """Short call. Lists spaCy's stop words."""
 
 class LemmatizerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Finds sentences, tokens and lemmas, with spaCy."""
@@ -62,6 +74,22 @@ class LemmatizerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_lemmatizer_pb2.LemmatizeShardResponse], _abc.AsyncIterator[_lemmatizer_pb2.LemmatizeShardResponse]]:
         """Long call. Annotates a text shard, giving the files `sentences` and `lemmas`."""
+
+    @_abc_1.abstractmethod
+    def SplitShard(
+        self,
+        request: _lemmatizer_pb2.SplitShardRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_lemmatizer_pb2.SplitShardResponse], _abc.AsyncIterator[_lemmatizer_pb2.SplitShardResponse]]:
+        """Long call. Splits a text shard without tagging it, giving the file `sentences`."""
+
+    @_abc_1.abstractmethod
+    def TagCandidates(
+        self,
+        request: _lemmatizer_pb2.TagCandidatesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_lemmatizer_pb2.TagCandidatesResponse], _abc.AsyncIterator[_lemmatizer_pb2.TagCandidatesResponse]]:
+        """Long call. Tags the sentences of a shard that may hold a pair, giving the file `lemmas`."""
 
     @_abc_1.abstractmethod
     def Lemmatize(
@@ -78,5 +106,13 @@ class LemmatizerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_lemmatizer_pb2.AnalyzePairsResponse, _abc.Awaitable[_lemmatizer_pb2.AnalyzePairsResponse]]:
         """Short call. Works out the forms by which concepts and traits are matched."""
+
+    @_abc_1.abstractmethod
+    def ListStopWords(
+        self,
+        request: _lemmatizer_pb2.ListStopWordsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_lemmatizer_pb2.ListStopWordsResponse, _abc.Awaitable[_lemmatizer_pb2.ListStopWordsResponse]]:
+        """Short call. Lists spaCy's stop words."""
 
 def add_LemmatizerServiceServicer_to_server(servicer: LemmatizerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

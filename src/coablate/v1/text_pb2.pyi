@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -17,6 +18,34 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _View:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ViewEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_View.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    VIEW_UNSPECIFIED: _View.ValueType  # 0
+    """Refused."""
+    VIEW_RAW: _View.ValueType  # 1
+    """The sentence as written, split on spaces."""
+    VIEW_TOKENS: _View.ValueType  # 2
+    """Its tokens in lower case, without punctuation."""
+    VIEW_LEMMAS: _View.ValueType  # 3
+    """The lemmas of those tokens."""
+
+class View(_View, metaclass=_ViewEnumTypeWrapper):
+    """The words of a sentence that are trained on. In each, a term of several tokens is one word."""
+
+VIEW_UNSPECIFIED: View.ValueType  # 0
+"""Refused."""
+VIEW_RAW: View.ValueType  # 1
+"""The sentence as written, split on spaces."""
+VIEW_TOKENS: View.ValueType  # 2
+"""Its tokens in lower case, without punctuation."""
+VIEW_LEMMAS: View.ValueType  # 3
+"""The lemmas of those tokens."""
+Global___View: _TypeAlias = View  # noqa: Y015
 
 @_typing.final
 class Sentence(_message.Message):
@@ -174,6 +203,9 @@ class TermToken(_message.Message):
 
     KEYS_FIELD_NUMBER: _builtins.int
     INFLECTIONS_FIELD_NUMBER: _builtins.int
+    LEMMA_FIELD_NUMBER: _builtins.int
+    lemma: _builtins.str
+    """The word that stands for it in the view of lemmas."""
     @_builtins.property
     def keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The token and its lemma. Either may equal a corpus token's lower-cased form, or its lemma."""
@@ -187,10 +219,11 @@ class TermToken(_message.Message):
         *,
         keys: _abc.Iterable[_builtins.str] | None = ...,
         inflections: _abc.Iterable[_builtins.str] | None = ...,
+        lemma: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["inflections", b"inflections", "keys", b"keys"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["inflections", b"inflections", "keys", b"keys", "lemma", b"lemma"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -225,6 +258,30 @@ class TermPair(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TermPair: _TypeAlias = TermPair  # noqa: Y015
+
+@_typing.final
+class PairSet(_message.Message):
+    """The pairs of one dataset."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAIRS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def pairs(self) -> _containers.RepeatedCompositeFieldContainer[Global___TermPair]:
+        """The pairs, as the lemmatizer's AnalyzePairs gives them."""
+
+    def __init__(
+        self,
+        *,
+        pairs: _abc.Iterable[Global___TermPair] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pairs", b"pairs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PairSet: _TypeAlias = PairSet  # noqa: Y015
 
 @_typing.final
 class Split(_message.Message):

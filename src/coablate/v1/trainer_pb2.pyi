@@ -31,6 +31,8 @@ class _EngineEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Engine.ValueTy
     """Refused."""
     ENGINE_GENSIM: _Engine.ValueType  # 1
     """gensim, in its `corpus_file` mode."""
+    ENGINE_PAIRED: _Engine.ValueType  # 2
+    """coablate's own, in which two arms differ only through the sentences that differ."""
 
 class Engine(_Engine, metaclass=_EngineEnumTypeWrapper):
     """The implementation of word2vec."""
@@ -39,6 +41,8 @@ ENGINE_UNSPECIFIED: Engine.ValueType  # 0
 """Refused."""
 ENGINE_GENSIM: Engine.ValueType  # 1
 """gensim, in its `corpus_file` mode."""
+ENGINE_PAIRED: Engine.ValueType  # 2
+"""coablate's own, in which two arms differ only through the sentences that differ."""
 Global___Engine: _TypeAlias = Engine  # noqa: Y015
 
 class _Architecture:
@@ -142,7 +146,7 @@ class Keep(_message.Message):
     plain_words: _builtins.bool
     """Every word of lower-case letters alone."""
     word_list: _builtins.str
-    """The words in the word list with this digest."""
+    """The words in the word list with this digest. Their output vectors are not stored."""
     @_builtins.property
     def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """These words."""
@@ -171,23 +175,115 @@ class TrainingShard(_message.Message):
 
     SENTENCES_FIELD_NUMBER: _builtins.int
     JOINS_FIELD_NUMBER: _builtins.int
+    LEMMAS_FIELD_NUMBER: _builtins.int
     sentences: _builtins.str
     """The digest of the sentence shard."""
     joins: _builtins.str
-    """The digest of the filter's joins, if a term has several words."""
+    """The digest of the filter's joins, if the shard has any."""
+    lemmas: _builtins.str
+    """The digest of the lemmas of all its sentences, for the view of lemmas alone."""
     def __init__(
         self,
         *,
         sentences: _builtins.str = ...,
         joins: _builtins.str = ...,
+        lemmas: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["joins", b"joins", "sentences", b"sentences"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["joins", b"joins", "lemmas", b"lemmas", "sentences", b"sentences"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TrainingShard: _TypeAlias = TrainingShard  # noqa: Y015
+
+@_typing.final
+class EncodeRequest(_message.Message):
+    """Names a corpus to encode."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SHARDS_FIELD_NUMBER: _builtins.int
+    SPLIT_FIELD_NUMBER: _builtins.int
+    VIEW_FIELD_NUMBER: _builtins.int
+    view: _text_pb2.View.ValueType
+    """The words to train on."""
+    @_builtins.property
+    def shards(self) -> _containers.RepeatedCompositeFieldContainer[Global___TrainingShard]:
+        """Its shards."""
+
+    @_builtins.property
+    def split(self) -> _text_pb2.Split:
+        """The division into main part and reserve."""
+
+    def __init__(
+        self,
+        *,
+        shards: _abc.Iterable[Global___TrainingShard] | None = ...,
+        split: _text_pb2.Split | None = ...,
+        view: _text_pb2.View.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["split", b"split"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["shards", b"shards", "split", b"split", "view", b"view"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EncodeRequest: _TypeAlias = EncodeRequest  # noqa: Y015
+
+@_typing.final
+class EncodeResponse(_message.Message):
+    """Reports on the job."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UPDATE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def update(self) -> _jobs_pb2.JobUpdate:
+        """Its progress or result."""
+
+    def __init__(
+        self,
+        *,
+        update: _jobs_pb2.JobUpdate | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EncodeResponse: _TypeAlias = EncodeResponse  # noqa: Y015
+
+@_typing.final
+class EncodedCorpus(_message.Message):
+    """The digests of the files that Encode gives."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VOCABULARY_FIELD_NUMBER: _builtins.int
+    MAIN_FIELD_NUMBER: _builtins.int
+    RESERVE_FIELD_NUMBER: _builtins.int
+    vocabulary: _builtins.str
+    """Every word, by falling count in the main part. A word's id is its row."""
+    main: _builtins.str
+    """The main part, in training order."""
+    reserve: _builtins.str
+    """The reserve."""
+    def __init__(
+        self,
+        *,
+        vocabulary: _builtins.str = ...,
+        main: _builtins.str = ...,
+        reserve: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["main", b"main", "reserve", b"reserve", "vocabulary", b"vocabulary"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EncodedCorpus: _TypeAlias = EncodedCorpus  # noqa: Y015
 
 @_typing.final
 class TrainRequest(_message.Message):
@@ -195,8 +291,7 @@ class TrainRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    SHARDS_FIELD_NUMBER: _builtins.int
-    SPLIT_FIELD_NUMBER: _builtins.int
+    CORPUS_FIELD_NUMBER: _builtins.int
     OVERLAY_FIELD_NUMBER: _builtins.int
     EMBEDDING_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
@@ -206,12 +301,8 @@ class TrainRequest(_message.Message):
     seed: _builtins.int
     """Seeds the starting vectors and the sampling."""
     @_builtins.property
-    def shards(self) -> _containers.RepeatedCompositeFieldContainer[Global___TrainingShard]:
+    def corpus(self) -> Global___EncodedCorpus:
         """The corpus."""
-
-    @_builtins.property
-    def split(self) -> _text_pb2.Split:
-        """The division into main part and reserve."""
 
     @_builtins.property
     def embedding(self) -> Global___Embedding:
@@ -224,16 +315,15 @@ class TrainRequest(_message.Message):
     def __init__(
         self,
         *,
-        shards: _abc.Iterable[Global___TrainingShard] | None = ...,
-        split: _text_pb2.Split | None = ...,
+        corpus: Global___EncodedCorpus | None = ...,
         overlay: _builtins.str = ...,
         embedding: Global___Embedding | None = ...,
         seed: _builtins.int = ...,
         keep: Global___Keep | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["embedding", b"embedding", "keep", b"keep", "split", b"split"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["corpus", b"corpus", "embedding", b"embedding", "keep", b"keep"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["embedding", b"embedding", "keep", b"keep", "overlay", b"overlay", "seed", b"seed", "shards", b"shards", "split", b"split"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["corpus", b"corpus", "embedding", b"embedding", "keep", b"keep", "overlay", b"overlay", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -35,6 +35,11 @@ class TrainerServiceStub:
         Args:
             channel: A grpc.Channel.
         """
+        self.Encode = channel.unary_stream(
+                '/coablate.v1.TrainerService/Encode',
+                request_serializer=coablate_dot_v1_dot_trainer__pb2.EncodeRequest.SerializeToString,
+                response_deserializer=coablate_dot_v1_dot_trainer__pb2.EncodeResponse.FromString,
+                _registered_method=True)
         self.Train = channel.unary_stream(
                 '/coablate.v1.TrainerService/Train',
                 request_serializer=coablate_dot_v1_dot_trainer__pb2.TrainRequest.SerializeToString,
@@ -51,8 +56,17 @@ class TrainerServiceServicer:
     """Trains word embeddings.
     """
 
+    def Encode(self, request, context):
+        """Long call. Turns a view of a corpus into word ids, once for all its arms and seeds.
+        Gives the files `vocabulary`, `main` and `reserve`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Train(self, request, context):
-        """Long call. Trains one model on one arm of a corpus, giving the file `vectors`.
+        """Long call. Trains one model on one arm of a corpus. Gives the files `vectors` and `contexts`,
+        which holds the output vectors.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -68,6 +82,11 @@ class TrainerServiceServicer:
 
 def add_TrainerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'Encode': grpc.unary_stream_rpc_method_handler(
+                    servicer.Encode,
+                    request_deserializer=coablate_dot_v1_dot_trainer__pb2.EncodeRequest.FromString,
+                    response_serializer=coablate_dot_v1_dot_trainer__pb2.EncodeResponse.SerializeToString,
+            ),
             'Train': grpc.unary_stream_rpc_method_handler(
                     servicer.Train,
                     request_deserializer=coablate_dot_v1_dot_trainer__pb2.TrainRequest.FromString,
@@ -89,6 +108,33 @@ def add_TrainerServiceServicer_to_server(servicer, server):
 class TrainerService:
     """Trains word embeddings.
     """
+
+    @staticmethod
+    def Encode(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/coablate.v1.TrainerService/Encode',
+            coablate_dot_v1_dot_trainer__pb2.EncodeRequest.SerializeToString,
+            coablate_dot_v1_dot_trainer__pb2.EncodeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
 
     @staticmethod
     def Train(request,

@@ -33,8 +33,14 @@ class TrainerServiceStub:
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> TrainerServiceAsyncStub: ...
+    Encode: _grpc.UnaryStreamMultiCallable[_trainer_pb2.EncodeRequest, _trainer_pb2.EncodeResponse]
+    """Long call. Turns a view of a corpus into word ids, once for all its arms and seeds.
+    Gives the files `vocabulary`, `main` and `reserve`.
+    """
     Train: _grpc.UnaryStreamMultiCallable[_trainer_pb2.TrainRequest, _trainer_pb2.TrainResponse]
-    """Long call. Trains one model on one arm of a corpus, giving the file `vectors`."""
+    """Long call. Trains one model on one arm of a corpus. Gives the files `vectors` and `contexts`,
+    which holds the output vectors.
+    """
     GetVectors: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.GetVectorsRequest, _trainer_pb2.GetVectorsResponse]
     """Short call. Gives some vectors of a trained model."""
 
@@ -43,8 +49,14 @@ class TrainerServiceAsyncStub(TrainerServiceStub):
     """Trains word embeddings."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
+    Encode: _aio.UnaryStreamMultiCallable[_trainer_pb2.EncodeRequest, _trainer_pb2.EncodeResponse]  # type: ignore[assignment]
+    """Long call. Turns a view of a corpus into word ids, once for all its arms and seeds.
+    Gives the files `vocabulary`, `main` and `reserve`.
+    """
     Train: _aio.UnaryStreamMultiCallable[_trainer_pb2.TrainRequest, _trainer_pb2.TrainResponse]  # type: ignore[assignment]
-    """Long call. Trains one model on one arm of a corpus, giving the file `vectors`."""
+    """Long call. Trains one model on one arm of a corpus. Gives the files `vectors` and `contexts`,
+    which holds the output vectors.
+    """
     GetVectors: _aio.UnaryUnaryMultiCallable[_trainer_pb2.GetVectorsRequest, _trainer_pb2.GetVectorsResponse]  # type: ignore[assignment]
     """Short call. Gives some vectors of a trained model."""
 
@@ -52,12 +64,24 @@ class TrainerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Trains word embeddings."""
 
     @_abc_1.abstractmethod
+    def Encode(
+        self,
+        request: _trainer_pb2.EncodeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_trainer_pb2.EncodeResponse], _abc.AsyncIterator[_trainer_pb2.EncodeResponse]]:
+        """Long call. Turns a view of a corpus into word ids, once for all its arms and seeds.
+        Gives the files `vocabulary`, `main` and `reserve`.
+        """
+
+    @_abc_1.abstractmethod
     def Train(
         self,
         request: _trainer_pb2.TrainRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_trainer_pb2.TrainResponse], _abc.AsyncIterator[_trainer_pb2.TrainResponse]]:
-        """Long call. Trains one model on one arm of a corpus, giving the file `vectors`."""
+        """Long call. Trains one model on one arm of a corpus. Gives the files `vectors` and `contexts`,
+        which holds the output vectors.
+        """
 
     @_abc_1.abstractmethod
     def GetVectors(

@@ -1,0 +1,60 @@
+"""Reads a shard together with the layers that lie beside it."""
+
+import numpy as np
+import pyarrow as pa
+
+from coablate import tables
+from coablate.artifacts import Artifacts
+from coablate.errors import require
+from coablate.v1.filter_pb2 import Rule, ScannedShard
+from coablate_filter.rules import Trees, applies
+from coablate_filter.scan import Hit
+
+
+def with_lemmas(
+    artifacts: Artifacts, sentences: pa.Table, digest: str, untagged_too: bool
+) -> pa.Table:
+    """The tagged sentences with their lemmas. In the others, each token is its own lemma."""
+    lemmas = artifacts.read_table(digest, tables.LEMMAS)
+    is_tagged = np.isin(sentences["id"].to_numpy(), lemmas["id"].to_numpy())
+    tagged = sentences.filter(is_tagged)
+    require(tagged["id"].equals(lemmas["id"]), "lemmas belongs to another shard.")
+    tagged = tagged.append_column("lemmas", lemmas["lemmas"])
+    if not untagged_too:
+        return tagged
+    untagged = sentences.filter(~is_tagged)
+    return pa.concat_tables([tagged, untagged.append_column("lemmas", untagged["tokens"])])
+
+
+def read_trees(artifacts: Artifacts, shard: ScannedShard) -> Trees:
+    edges = artifacts.read_optional(shard.edges, tables.EDGES)
+    return {id_: set(zip(h, d, strict=True)) for id_, h, d, _ in tables.to_rows(edges)}
+
+
+def read_hits(artifacts: Artifacts, shard: ScannedShard) -> list[Hit]:
+    return list(map(Hit._make, tables.to_rows(artifacts.read_table(shard.hits, tables.HITS))))
+
+
+def read_matches(
+    artifacts: Artifacts, shard: ScannedShard, hits: list[Hit], rule: Rule
+) -> pa.Table:
+    trees = read_trees(artifacts, shard)
+    meetings: dict[int, list[Hit]] = {}
+    for hit in hits:
+        if applies(rule, hit, trees):
+            meetings.setdefault(hit.id, []).append(hit)
+    if not meetings:
+        return tables.MATCHES.empty_table()
+    sentences = artifacts.read_table(shard.sentences, tables.SENTENCES)
+    sentences = sentences.filter(np.isin(sentences["id"].to_numpy(), list(meetings)))
+    require(len(sentences) == len(meetings), "hits belongs to another shard.")
+    rows = []
+    for id_, document, text, tokens, starts in tables.to_rows(sentences):
+        spans = {
+            (starts[first], starts[end - 1] + len(tokens[end - 1]))
+            for hit in meetings[id_]
+            for first, end in [(hit.concept_start, hit.concept_end), (hit.trait_start, hit.trait_end)]
+        }
+        pairs = {(hit.concept, hit.trait) for hit in meetings[id_]}
+        rows.append((id_, document, text, sorted(pairs), sorted(spans)))
+    return tables.from_rows(tables.MATCHES, rows)

@@ -1,0 +1,105 @@
+"""Picks the sentences that need the tagger: those that may hold a concept and its own trait.
+
+It may pick too many, but must miss no form to which the lemmatiser could give a term's lemma.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+
+from coablate.columns import Column
+from coablate.v1.text_pb2 import PairSet
+from coablate_lemmatizer.annotate import Annotator
+
+_PARTS_OF_SPEECH = ("noun", "verb", "adj", "adv")
+_FOLDED = str.maketrans("áéíóúüz", "aeiouuc")
+_SPANISH_INFINITIVE = re.compile("(.{2,})[aei]r$")
+# `-es` after a dropped vowel, or `-ísimas`.
+_LONGEST_SPANISH_ENDING = 6
+_NO_TERMS = frozenset[str]()
+
+
+def _outline(word: str) -> str:
+    """The first consonants, which a verb keeps when its vowels change: `poder`, `puedo`."""
+    return re.sub("[aeiouyh]", "", word.translate(_FOLDED))[:2]
+
+
+class _PossibleLemmas:
+    """Gives, for a lower-case form, those of the keys that it might have as its lemma."""
+
+    def __init__(self, annotator: Annotator, keys: frozenset[str]) -> None:
+        lookups = annotator.lemmatizer.lookups
+        self._spanish = annotator.language.code == "es"
+        self._by_form: dict[str, set[str]] = defaultdict(set)
+        self._by_stem: dict[str, set[str]] = defaultdict(set)
+        self._by_outline: dict[str, set[str]] = defaultdict(set)
+        for part in _PARTS_OF_SPEECH:
+            for form, lemmas in lookups.get_table("lemma_exc").get(part, {}).items():
+                self._by_form[form] |= keys.intersection(lemmas)
+            # English rules swap one ending for another, so they can be run backwards exactly.
+            for ending, base in lookups.get_table("lemma_rules").get(part, []):
+                for key in keys:
+                    if key.endswith(base):
+                        self._by_form[key.removesuffix(base) + ending].add(key)
+        # Spanish rules are regular expressions, so forms are recognised by their beginnings.
+        verbs = lookups.get_table("lemma_index").get("verb", ())
+        for key in keys if self._spanish else ():
+            infinitive = _SPANISH_INFINITIVE.match(key)
+            stem = infinitive[1] if infinitive else re.sub("(?<=..)[aeo]?s?$", "", key)
+            self._by_stem[stem.translate(_FOLDED)].add(key)
+            if infinitive and key in verbs:
+                self._by_outline[_outline(stem)].add(key)
+
+    def __call__(self, form: str) -> set[str]:
+        keys = set(self._by_form.get(form, ()))
+        if self._spanish:
+            folded = form.translate(_FOLDED)
+            for length in range(max(len(form) - _LONGEST_SPANISH_ENDING, 1), len(form) + 1):
+                keys.update(self._by_stem.get(folded[:length], ()))
+            if self._by_outline:
+                outline = _outline(form)
+                keys.update(self._by_outline.get(outline, ()))
+                keys.update(self._by_outline.get(outline[:1], ()))
+        return keys
+
+
+@lru_cache(maxsize=1)
+def _term_finder(annotator: Annotator, dataset: bytes) -> Callable[[str], frozenset[str]]:
+    """Gives the terms that a token may be part of. A term is known by its last token."""
+    by_key, by_inflection = defaultdict(set), defaultdict(set)
+    for pair in PairSet.FromString(dataset).pairs:
+        for term in (pair.concept, pair.trait):
+            for key in term.tokens[-1].keys:
+                by_key[key].add(term.text)
+            for inflection in term.tokens[-1].inflections:
+                by_inflection[inflection].add(term.text)
+    possible_lemmas = _PossibleLemmas(annotator, frozenset(by_key))
+
+    @lru_cache(maxsize=200_000)
+    def terms_of(token: str) -> frozenset[str]:
+        form = token.lower()
+        terms = set(by_inflection.get(form, ()))
+        for key in (form, *possible_lemmas(form)):
+            terms.update(by_key.get(key, ()))
+        return frozenset(terms) if terms else _NO_TERMS
+
+    return terms_of
+
+
+def candidate_rows(annotator: Annotator, tokens: pa.ChunkedArray, dataset: PairSet) -> list[int]:
+    terms_of = _term_finder(annotator, dataset.SerializeToString(deterministic=True))
+    column = Column(tokens)
+    positions = np.flatnonzero(column.where(lambda token: bool(terms_of(token))))
+    found: dict[int, set[str]] = defaultdict(set)
+    for position, row in zip(positions.tolist(), column.rows_of(positions).tolist(), strict=True):
+        found[row] |= terms_of(column[position])
+    pairs = {(pair.concept.text, pair.trait.text) for pair in dataset.pairs}
+    return [row for row, terms in found.items() if _has_pair(terms, pairs)]
+
+
+def _has_pair(terms: Iterable[str], pairs: set[tuple[str, str]]) -> bool:
+    return any((concept, trait) in pairs for concept in terms for trait in terms)

@@ -1,0 +1,69 @@
+"""Turns a corpus into word ids, with its main part in the shuffled training order."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from coablate import tables
+from coablate.arms import Purpose, in_reserve, random_ranks
+from coablate.v1.text_pb2 import Split
+from coablate.views import ViewText
+from coablate_trainer.mapped import MappedBatches
+
+# The corpus is shuffled a range of ranks at a time, so memory holds a 256th of it.
+_RANGE_STARTS = np.arange(256, dtype=np.uint64) << np.uint64(56)
+
+
+def encode(shards: Iterable[ViewText], split: Split, folder: Path) -> pa.Table:
+    """Writes the files `main` and `reserve`, and gives the vocabulary. Shard size shows in none."""
+    provisional: dict[str, int] = {}
+    counts = np.zeros(0, np.int64)
+    bounds = []
+    with pa.ipc.new_file(str(folder / "unordered"), tables.ENCODED) as writer:
+        for shard in shards:
+            numbers = [provisional.setdefault(word, len(provisional)) for word in shard.words]
+            words = np.array(numbers, np.int32)[shard.codes]
+            in_main = np.repeat(~in_reserve(shard.ids, split), np.diff(shard.offsets))
+            counts = np.pad(counts, (0, len(provisional) - len(counts)))
+            counts += np.bincount(words[in_main], minlength=len(counts))
+            ranks = random_ranks(shard.ids, split, Purpose.ORDER)
+            order = np.argsort(ranks)
+            sentences = pa.ListArray.from_arrays(shard.offsets.astype(np.int32), words)
+            writer.write(pa.record_batch([shard.ids, sentences], schema=tables.ENCODED).take(order))
+            bounds.append([*np.searchsorted(ranks[order], _RANGE_STARTS), len(order)])
+
+    vocabulary = pa.table([list(provisional), counts], schema=tables.VOCABULARY)
+    del provisional
+    order = pc.sort_indices(vocabulary, [("count", "descending"), ("word", "ascending")]).to_numpy()
+    final = np.argsort(order).astype(np.int32)
+    with (
+        (folder / "unordered").open("rb") as unordered,
+        pa.ipc.new_file(str(folder / "main"), tables.ENCODED) as main,
+        pa.ipc.new_file(str(folder / "reserve"), tables.ENCODED) as reserve,
+    ):
+        for batch in _ranges(MappedBatches(unordered), bounds, final, split):
+            held_back = in_reserve(batch["id"].to_numpy(), split)
+            main.write(batch.filter(~held_back))
+            reserve.write(batch.filter(held_back))
+    return vocabulary.take(order)
+
+
+def _ranges(
+    unordered: MappedBatches, bounds: list[list[int]], final: NDArray[np.int32], split: Split
+) -> Iterator[pa.RecordBatch]:
+    shards = list(unordered)
+    for number in range(len(_RANGE_STARTS)):
+        pieces = [
+            shard[edges[number] : edges[number + 1]]
+            for shard, edges in zip(shards, bounds, strict=True)
+        ]
+        batch = pa.concat_batches(pieces)
+        unordered.release()
+        batch = batch.take(np.argsort(random_ranks(batch["id"].to_numpy(), split, Purpose.ORDER)))
+        sentences = batch["words"]
+        words = pa.ListArray.from_arrays(sentences.offsets, final[sentences.values.to_numpy()])
+        yield pa.record_batch([batch["id"], words], schema=tables.ENCODED)

@@ -1,0 +1,30 @@
+"""Reads encoded sentences through a memory map."""
+
+import mmap
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import pyarrow as pa
+
+from coablate import tables
+from coablate.errors import InputError
+
+
+class MappedBatches:
+    def __init__(self, file: BinaryIO) -> None:
+        self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        try:
+            self._reader = pa.ipc.open_file(pa.py_buffer(self._map))
+        except pa.ArrowInvalid:
+            self._reader = None
+        if self._reader is None or self._reader.schema != tables.ENCODED:
+            raise InputError("corpus must name the files that Encode gave.")
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        for number in range(self._reader.num_record_batches):
+            yield self._reader.get_batch(number)
+            self.release()
+
+    def release(self) -> None:
+        """Keeps the process small. What is read again comes from the system's cache."""
+        self._map.madvise(mmap.MADV_DONTNEED)
