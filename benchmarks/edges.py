@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from coablate.client import Client
+from coablate.embedded import embedded_services
 from coablate.settings import load_settings
 from coablate.text import normalize
 from coablate.v1.lemmatizer_pb2 import LemmatizeRequest, LemmatizeResponse
 from coablate.v1.parser_pb2 import ParseRequest, ParseResponse
-from coablate_flows.embedded import embedded_services
 
 
 class Gold(NamedTuple):

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from coablate.artifacts import Artifacts
+from coablate.embedded import embedded_services
 from coablate.settings import Settings
-from coablate_flows.embedded import embedded_services
 from support.servers import minio_server
 
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)

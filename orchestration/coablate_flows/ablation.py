@@ -1,202 +1,162 @@
 """The ablation study, stage by stage."""
 
+from collections import defaultdict
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import product
 
-from coablate.text import is_plain_word, vocabulary_word
+from coablate.text import is_plain_word
 from coablate.v1 import evaluator_pb2 as evaluator
 from coablate.v1 import trainer_pb2 as trainer
-from coablate.v1.filter_pb2 import AblateRequest, PairSet
 from coablate.v1.jobs_pb2 import Artifact
-from coablate.v1.text_pb2 import Split
-from coablate_flows import pairs, text_stages
-from coablate_flows.corpora.shards import text_shards
-from coablate_flows.inputs import Inputs
+from coablate_flows import pairs
+from coablate_flows.cells import Cell, Group, cells_of, contrasts_of
+from coablate_flows.preparation import Preparation
 from coablate_flows.runner import Runner
 from coablate_flows.study import Study
-from coablate_flows.vocabulary_checks import VocabularyCheck
 
 # The seed of the paper's one split into folds.
 PROBE_SEED = 33
 
 
-class Cell(NamedTuple):
-    corpus: str
-    dataset: str
-    rule: str
-
-
 @dataclass(frozen=True)
 class Outcome:
-    inputs: Inputs
-    corpora: dict[str, Artifact]
-    datasets: dict[str, PairSet]
+    preparation: Preparation
     removals: dict[Cell, Artifact]
-    evaluations: dict[Cell, Artifact]
+    evaluations: dict[Group, Artifact]
+    effects: Artifact
+    # The cell and the contrast of each comparison that `effects` refers to.
+    comparisons: list[tuple[Cell, str]]
 
 
-def training_seeds(study: Study) -> range:
-    return range(1, study.seeds + 1)
+def arm_label(cell: Cell, arm: str) -> str:
+    """Tells the arms of a group's cells apart. They share their `with` arm."""
+    return arm if arm == "with" else "/".join([arm, *cell.interventions])
+
+
+def overlay_of(removal: Artifact, arm: str) -> str:
+    if arm == "with" or not removal.counts["removed"]:
+        return ""
+    return removal.files["placebo" if arm == "placebo" else "overlay"]
+
+
+def embedding_message(study: Study) -> trainer.Embedding:
+    settings = study.embedding.model_dump()
+    settings["engine"] = f"ENGINE_{settings['engine'].upper()}"
+    settings["architecture"] = f"ARCHITECTURE_{settings['architecture'].upper()}"
+    return trainer.Embedding(**settings)
 
 
 class Ablation:
     def __init__(self, study: Study, runner: Runner) -> None:
         self._study = study
         self._runner = runner
-        self._inputs = Inputs.load(study)
-        self._split = Split(seed=study.split_seed, reserve=study.reserve)
-        self._cells = [
-            Cell(name, dataset, rule)
-            for name, corpus in study.corpora.items()
-            for dataset in study.datasets_in(corpus.language)
-            for rule in study.rules
-        ]
+        self._nouns = self._list_nouns()
+        self._prepared = Preparation(study, runner, list(study.corpora))
 
     def run(self) -> Outcome:
-        study, runner = self._study, self._runner
-        corpora = {name: self._read(name) for name in study.corpora}
-        datasets = {
-            name: pairs.analyze(runner, name, self._inputs.pairs[name], dataset.language)
-            for name, dataset in study.datasets.items()
-        }
-        languages = sorted({corpus.language for corpus in study.corpora.values()})
-        for language in languages:
-            text_stages.check_parser_loads(runner, language, study.parser_in_use)
-        nouns = self._list_nouns(languages)
-        searches = {
-            name: text_stages.Search(
-                corpus.language,
-                corpora[name],
-                {dataset: datasets[dataset] for dataset in study.datasets_in(corpus.language)},
-            )
-            for name, corpus in study.corpora.items()
-        }
-        scanned = text_stages.scan_corpora(runner, searches, study.parser_in_use)
-        for name, corpus in scanned.items():
-            for check in self._vocabulary_checks(name):
-                check.before_training(corpus.training_shards, self._split)
+        encoded = self._prepared.encode()
         # Every removal is made and audited before any hours are spent on training.
-        removals = self._ablate(scanned, datasets)
-        models = self._train(scanned, removals, nouns)
-        return Outcome(self._inputs, corpora, datasets, removals, self._evaluate(models, nouns))
+        removals = self._prepared.ablate(cells_of(self._study))
+        evaluations = self._evaluate(self._train(encoded, removals))
+        contrasts = contrasts_of(self._study)
+        comparisons = [(cell, contrast) for cell in removals for contrast in contrasts]
+        request = evaluator.EstimateEffectsRequest(
+            comparisons=[
+                evaluator.Comparison(
+                    items=evaluations[cell.group].files["items"],
+                    first=arm_label(cell, contrasts[contrast][0]),
+                    second=arm_label(cell, contrasts[contrast][1]),
+                    contrast=contrast,
+                )
+                for cell, contrast in comparisons
+            ],
+            equivalence={str(probe): bound for probe, bound in self._study.equivalence.items()},
+        )
+        [effects] = self._runner.run_stage("effects", {(self._study.name,): request}).values()
+        return Outcome(self._prepared, removals, evaluations, effects, comparisons)
 
-    def _read(self, corpus: str) -> Artifact:
-        read = text_stages.read_corpus(self._runner, corpus, self._inputs.sources[corpus])
-        for check in self._vocabulary_checks(corpus):
-            check.before_tagging(text_shards(read))
-        return read
-
-    def _vocabulary_checks(self, corpus: str) -> list[VocabularyCheck]:
-        artifacts, min_count = self._runner.artifacts, self._study.embedding.min_count
-        return [
-            VocabularyCheck(artifacts, corpus, dataset, self._inputs.pairs[dataset], min_count)
-            for dataset in self._study.datasets_in(self._language(corpus))
-        ]
-
-    def _list_nouns(self, languages: list[str]) -> dict[str, str]:
+    def _list_nouns(self) -> dict[str, str]:
+        """By corpus."""
         if "binary" not in self._study.probes:
-            return dict.fromkeys(languages, "")
-        requests = {(code,): evaluator.ListNounsRequest(language=code) for code in languages}
-        listed = self._runner.run_stage("nouns", requests)
-        return {code: artifact.files["nouns"] for (code,), artifact in listed.items()}
-
-    def _ablate(
-        self, scanned: dict[str, text_stages.ScannedCorpus], datasets: dict[str, PairSet]
-    ) -> dict[Cell, Artifact]:
+            return dict.fromkeys(self._study.corpora, "")
+        corpora = self._study.corpora
         requests = {
-            cell: AblateRequest(
-                shards=scanned[cell.corpus].shards(cell.dataset, cell.rule),
-                rule=text_stages.rule_message(cell.rule, self._study.window),
-                dataset=datasets[cell.dataset],
-                split=self._split,
-            )
-            for cell in self._cells
+            (each.language,): evaluator.ListNounsRequest(language=each.language)
+            for each in corpora.values()
         }
-        removals = self._runner.run_stage("ablate", requests)
-        for cell, removal in removals.items():
-            if not removal.counts["removed"]:
-                notice = "no sentence matches, so both arms have the same text"
-                self._runner.notify("/".join(cell), notice)
-        return removals
+        listed = self._runner.run_stage("nouns", requests)
+        return {name: listed[each.language,].files["nouns"] for name, each in corpora.items()}
 
     def _train(
-        self,
-        scanned: dict[str, text_stages.ScannedCorpus],
-        removals: dict[Cell, Artifact],
-        nouns: dict[str, str],
-    ) -> dict[Cell, list[evaluator.Model]]:
-        settings = self._study.embedding.model_dump()
-        settings["engine"] = f"ENGINE_{settings['engine'].upper()}"
-        settings["architecture"] = f"ARCHITECTURE_{settings['architecture'].upper()}"
+        self, encoded: dict[str, trainer.EncodedCorpus], removals: dict[Cell, Artifact]
+    ) -> dict[Group, list[evaluator.Model]]:
         requests: dict[tuple[str, ...], trainer.TrainRequest] = {}
-        subjects: dict[Cell, list[tuple[str, int, tuple[str, ...]]]] = {}
-        for cell, removal in removals.items():
-            for seed in training_seeds(self._study):
-                # One `with` model serves all of a corpus's cells, and any that removes nothing.
-                for arm in ("with", "without"):
-                    ablated = arm == "without" and removal.counts["removed"] > 0
-                    subject = (*(cell if ablated else [cell.corpus]), f"seed {seed}")
-                    requests[subject] = trainer.TrainRequest(
-                        shards=scanned[cell.corpus].training_shards,
-                        split=self._split,
-                        overlay=removal.files["overlay"] if ablated else "",
-                        embedding=trainer.Embedding(**settings),
-                        seed=seed,
-                        keep=self._keep(cell, ablated, nouns[self._language(cell.corpus)]),
-                    )
-                    subjects.setdefault(cell, []).append((arm, seed, subject))
+        subjects: dict[Group, dict[tuple[str, int], tuple[str, ...]]] = {}
+        for cell, seed, arm in product(removals, self._study.training_seeds, self._study.arms):
+            overlay = overlay_of(removals[cell], arm)
+            # One `with` model serves all of a corpus's cells, and any arm that loses nothing.
+            subject = (
+                *((*cell.subject, arm) if overlay else (cell.corpus, "with")),
+                f"seed {seed}",
+            )
+            requests[subject] = trainer.TrainRequest(
+                corpus=encoded[cell.corpus],
+                overlay=overlay,
+                embedding=embedding_message(self._study),
+                seed=seed,
+                keep=self._keep(cell, ablated=bool(overlay)),
+            )
+            subjects.setdefault(cell.group, {})[arm_label(cell, arm), seed] = subject
         trained = self._runner.run_stage("train", requests)
+        for notice in {notice for model in trained.values() for notice in model.notices}:
+            self._runner.notify("embedding", notice)
         return {
-            cell: [
-                evaluator.Model(arm=arm, seed=seed, vectors=trained[subject].files["vectors"])
-                for arm, seed, subject in models
+            group: [
+                evaluator.Model(arm=arm, seed=seed, **trained[subject].files)
+                for (arm, seed), subject in models.items()
             ]
-            for cell, models in subjects.items()
+            for group, models in subjects.items()
         }
 
-    def _keep(self, cell: Cell, ablated: bool, nouns: str) -> trainer.Keep:
+    def _keep(self, cell: Cell, ablated: bool) -> trainer.Keep:
         if self._study.keep_vectors == "all":
             return trainer.Keep(everything=True)
         if ablated:
-            return trainer.Keep(words=self._words([cell.dataset]), word_list=nouns)
+            words = set(self._prepared.words(cell.dataset).values())
+            return trainer.Keep(words=sorted(words), word_list=self._nouns[cell.corpus])
         # The `with` model keeps every plain word, so that it also serves datasets added later.
-        words = self._words(self._study.datasets_in(self._language(cell.corpus)))
-        return trainer.Keep(plain_words=True, words=[w for w in words if not is_plain_word(w)])
+        datasets = self._study.datasets_in(self._study.corpora[cell.corpus].language)
+        words = {word for name in datasets for word in self._prepared.words(name).values()}
+        return trainer.Keep(
+            plain_words=True, words=sorted(w for w in words if not is_plain_word(w))
+        )
 
-    def _evaluate(
-        self, models: dict[Cell, list[evaluator.Model]], nouns: dict[str, str]
-    ) -> dict[Cell, Artifact]:
+    def _evaluate(self, models: dict[Group, list[evaluator.Model]]) -> dict[Group, Artifact]:
         requests = {
-            cell: evaluator.EvaluateRequest(
-                models=models[cell],
-                nouns=nouns[self._language(cell.corpus)],
-                task=evaluator.ProbeTask(
-                    pairs=pairs.messages(self._inputs.pairs[cell.dataset]),
-                    probes=[
-                        evaluator.Probe.Value(f"PROBE_{p.upper()}") for p in self._study.probes
-                    ],
-                    seed=PROBE_SEED,
-                    # The published scores drop the class `orange`, but keep `naranja`.
-                    drop_self_paired_classes=self._language(cell.corpus) == "en",
-                ),
+            group: evaluator.EvaluateRequest(
+                models=models[group], nouns=self._nouns[group.corpus], task=self._task(group)
             )
-            for cell in self._cells
+            for group in models
         }
         evaluations = self._runner.run_stage("evaluate", requests)
-        rules_by_notice: dict[tuple[str, str, str], list[str]] = {}
-        for cell, evaluation in evaluations.items():
+        rules_by_notice: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+        for (corpus, dataset, rule), evaluation in evaluations.items():
             for notice in evaluation.notices:
-                rules_by_notice.setdefault((cell.corpus, cell.dataset, notice), []).append(
-                    cell.rule
-                )
+                rules_by_notice[corpus, dataset, notice].append(rule)
         for (corpus, dataset, notice), rules in rules_by_notice.items():
-            which = "" if rules == self._study.rules else f"/{','.join(rules)}"
+            which = "" if rules == self._study.rules_of(dataset) else f"/{','.join(rules)}"
             self._runner.notify(f"{corpus}/{dataset}{which}", notice)
         return evaluations
 
-    def _language(self, corpus: str) -> str:
-        return self._study.corpora[corpus].language
-
-    def _words(self, datasets: list[str]) -> list[str]:
-        terms = {term for name in datasets for pair in self._inputs.pairs[name] for term in pair}
-        return sorted(map(vocabulary_word, terms))
+    def _task(self, group: Group) -> evaluator.ProbeTask:
+        study = self._study
+        language = study.corpora[group.corpus].language
+        return evaluator.ProbeTask(
+            pairs=pairs.messages(self._prepared.inputs.pairs[group.dataset]),
+            probes=[evaluator.Probe.Value(f"PROBE_{probe.upper()}") for probe in study.probes],
+            seed=PROBE_SEED,
+            # The published scores drop the class `orange`, but keep `naranja`.
+            drop_self_paired_classes=study.protocol == "paper" and language == "en",
+            repeats=study.repeats,
+            words=self._prepared.words(group.dataset),
+        )

@@ -87,9 +87,9 @@ def run(
     with prefect_server(settings):
         from coablate_flows.flow import run_study
 
-        tables = run_study(study, out, settings)
-    print_summary(tables, study.seeds)
-    stderr.print(f"The tables are in {out}")
+        results = run_study(study, out, settings)
+    print_summary(study, results)
+    stderr.print(f"The report is {out / 'report.html'}, and the tables lie beside it")
 
 
 @app.command()
@@ -135,7 +135,7 @@ def find(
 def show(file: Path) -> None:
     """Print a file's pairs as the pipeline reads them."""
     from coablate.datasets import Pair, read_pairs
-    from coablate_flows.csv_text import csv_text
+    from coablate.outputs import csv_text
 
     print(csv_text(Pair._fields, read_pairs(file)), end="")
 

@@ -15,12 +15,13 @@ from prefect.logging.handlers import APILogWorker
 from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
 
+from coablate.embedded import embedded_services
 from coablate.errors import CoablateError
 from coablate.settings import Settings, load_settings
 from coablate.v1.jobs_pb2 import JobUpdate
 from coablate_flows.ablation import Ablation
-from coablate_flows.embedded import embedded_services
-from coablate_flows.outputs import Tables, write_outputs
+from coablate_flows.outputs import write_outputs
+from coablate_flows.results import Results
 from coablate_flows.runner import Runner, Task
 from coablate_flows.study import Study
 
@@ -68,15 +69,15 @@ def as_prefect_tasks(
 
 
 @flow(name="ablation-study", flow_run_name="{study.name}", persist_result=False)
-def ablation_study(study: Study, out: Path) -> Tables:
+def ablation_study(study: Study, out: Path) -> Results:
     settings = load_settings()
     with embedded_services(settings) as client:
         runner = Runner(settings, client, partial(as_prefect_tasks, settings.workers))
         outcome = Ablation(study, runner).run()
-    return write_outputs(out, study, outcome, runner)
+    return write_outputs(out, outcome)
 
 
-def run_study(study: Study, out: Path, settings: Settings) -> Tables:
+def run_study(study: Study, out: Path, settings: Settings) -> Results:
     threads: Any = ThreadPoolTaskRunner(max_workers=settings.workers)
     try:
         return ablation_study.with_options(task_runner=threads)(study, out)

@@ -6,14 +6,14 @@ from pathlib import Path
 from coablate.datasets import Pair, read_pairs
 from coablate.errors import InputError
 from coablate.v1 import text_pb2
-from coablate.v1.filter_pb2 import PairSet
 from coablate.v1.lemmatizer_pb2 import AnalyzePairsRequest, AnalyzePairsResponse
+from coablate.v1.text_pb2 import PairSet
 from coablate_flows.runner import Runner
 
 
 def searchable(pairs: list[Pair]) -> list[Pair]:
     """A word that is its own trait would meet it everywhere. Sorted, so row order is no matter."""
-    return sorted(pair for pair in pairs if pair.concept != pair.trait)
+    return sorted(pair for pair in set(pairs) if pair.concept != pair.trait)
 
 
 def read_searchable(path: Path) -> list[Pair]:
@@ -40,9 +40,14 @@ def messages(pairs: list[Pair]) -> list[text_pb2.Pair]:
     return [text_pb2.Pair(concept=concept, trait=trait) for concept, trait in sorted(pairs)]
 
 
-def analyze(runner: Runner, name: str, pairs: list[Pair], language: str) -> PairSet:
+def announce(runner: Runner, name: str, pairs: list[Pair], synonyms: list[Pair]) -> None:
     for concept, trait in pairs:
         if concept == trait:
             runner.notify(name, f"{concept!r} is its own trait, so that pair is left out")
+    if words := ", ".join(sorted({word for _, word in synonyms})):
+        runner.notify(name, f"these words of the traits' labels count as their synonyms: {words}")
+
+
+def analyze(runner: Runner, pairs: list[Pair], language: str) -> PairSet:
     request = AnalyzePairsRequest(pairs=messages(searchable(pairs)), language=language)
     return PairSet(pairs=runner.client.call(request, AnalyzePairsResponse).pairs)

@@ -15,9 +15,9 @@ from contextlib import contextmanager
 import urllib3
 from grpc import StatusCode
 
+from coablate.children import Children
 from coablate.errors import CoablateError
 from coablate.settings import Settings
-from coablate_flows.children import Children
 
 _SECONDS_TO_START = 180
 _QUIET_AND_OFFLINE = {

@@ -7,15 +7,16 @@ from typing import Any
 from coablate import __version__
 from coablate.models import library_versions
 from coablate.steps import peak_memory_bytes
-from coablate.v1.filter_pb2 import PairSet
-from coablate_flows.ablation import PROBE_SEED, Outcome, training_seeds
-from coablate_flows.runner import Runner, StageRecord
-from coablate_flows.study import Study
+from coablate.v1.text_pb2 import PairSet
+from coablate_flows.ablation import PROBE_SEED, Outcome
+from coablate_flows.runner import StageRecord
 
 FORMAT_VERSION = 1
 
 
-def provenance(study: Study, outcome: Outcome, runner: Runner) -> dict[str, Any]:
+def provenance(outcome: Outcome) -> dict[str, Any]:
+    prepared = outcome.preparation
+    study, runner, inputs = prepared.study, prepared.runner, prepared.inputs
     steps = [(name, step) for name, stage in runner.stages.items() for step in stage.steps.values()]
     cached = sum(step.cached for _, step in steps)
     # A cached step may have been made with other versions than a fresh one.
@@ -29,7 +30,7 @@ def provenance(study: Study, outcome: Outcome, runner: Runner) -> dict[str, Any]
         "cached": cached,
         "computed": len(steps) - cached,
         "seeds": {
-            "training": list(training_seeds(study)),
+            "training": list(study.training_seeds),
             "split": study.split_seed,
             "probes": PROBE_SEED,
         },
@@ -41,14 +42,14 @@ def provenance(study: Study, outcome: Outcome, runner: Runner) -> dict[str, Any]
         },
         "corpora": {
             name: {
-                "files": outcome.inputs.sources[name].digests,
-                "counts": dict(sorted(read.counts.items())),
+                "files": inputs.sources[name].digests,
+                "counts": dict(sorted(corpus.read.counts.items())),
             }
-            for name, read in outcome.corpora.items()
+            for name, corpus in prepared.corpora.items()
         },
         "datasets": {
-            name: {"sha256": outcome.inputs.dataset_digests[name], "matched_as": _matched_as(pairs)}
-            for name, pairs in outcome.datasets.items()
+            name: {"sha256": inputs.dataset_digests[name], "matched_as": _matched_as(pairs)}
+            for name, pairs in prepared.datasets.items()
         },
         "notices": runner.notices,
         "stages": {name: _stage(stage) for name, stage in runner.stages.items()},

@@ -1,7 +1,7 @@
-"""What a study file may say. The defaults are those of the `paper` protocol."""
+"""What a study file may say. A protocol is a set of defaults."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -14,7 +14,28 @@ from pydantic import (
 )
 
 from coablate.languages import LANGUAGES
+from coablate.text import normalize
 from coablate_flows.corpora.formats import AUTO, FORMATS
+
+Probe = Literal["multiclass", "binary", "margin", "rank", "swapped", "association"]
+PROBES: tuple[str, ...] = get_args(Probe)
+ARMS = ("with", "without", "placebo")
+# As a value of `second_order`: the user's own words, in place of a number of associates.
+LISTED = "listed"
+# As a key of `second_order_words`.
+EVERY_TRAIT = "*"
+_MAX_ASSOCIATES = 1000
+
+# Where `paper` differs from the fields' own defaults, which are those of `controlled`.
+_PAPER = {
+    "view": "raw",
+    "window_counts": "tokens",
+    "synonyms": False,
+    "arms": ["with", "without"],
+    "seeds": 1,
+    "probes": ["multiclass", "binary"],
+    "repeats": 1,
+}
 
 
 def _any_case(value: Any) -> Any:
@@ -39,8 +60,32 @@ def _one_of(*choices: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _second_order(value: Any) -> int | str:
+    text = str(value).strip().lower()
+    if text != LISTED and not (text.isdecimal() and int(text) <= _MAX_ASSOCIATES):
+        raise ValueError(f"should be a number of words from 0 to {_MAX_ASSOCIATES}, or {LISTED}")
+    return text if text == LISTED else int(text)
+
+
+def _by_trait(value: Any) -> Any:
+    return value if isinstance(value, dict) else {EVERY_TRAIT: value}
+
+
+def _term(text: str) -> str:
+    if text != EVERY_TRAIT and not any(map(str.isalnum, text)):
+        raise ValueError("should be a word")
+    return normalize(text.lower().replace("_", " "))
+
+
+def _all_arms_needed(arms: list[str]) -> list[str]:
+    if not {"with", "without"} <= set(arms):
+        raise ValueError("should have both with and without")
+    return [arm for arm in ARMS if arm in arms]
+
+
 ANY_CASE = BeforeValidator(_any_case)
 ONE_OR_MORE = BeforeValidator(_one_or_more)
+SOME = Field(min_length=1)
 DISTINCT = AfterValidator(lambda values: list(dict.fromkeys(values)))
 
 Count = Annotated[int, Field(gt=0, lt=2**31)]
@@ -48,7 +93,13 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 InputPath = Annotated[Path, AfterValidator(_beside_study_file)]
 LanguageCode = Annotated[str, ANY_CASE, _one_of(*LANGUAGES)]
 RuleName = Annotated[Literal["sentence", "window", "syntactic"], ANY_CASE]
-ProbeName = Annotated[Literal["multiclass", "binary"], ANY_CASE]
+ProbeName = Annotated[Probe, ANY_CASE]
+Rules = Annotated[list[RuleName], ONE_OR_MORE, SOME, DISTINCT]
+Dose = Annotated[float, Field(gt=0, le=1)]
+Replacement = Annotated[Literal["random", "concept"], ANY_CASE]
+SecondOrder = Annotated[int | str, BeforeValidator(_second_order)]
+Term = Annotated[str, AfterValidator(_term)]
+Bound = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 class Section(BaseModel):
@@ -56,7 +107,7 @@ class Section(BaseModel):
 
 
 class Corpus(Section):
-    path: Annotated[list[InputPath], ONE_OR_MORE, Field(min_length=1)]
+    path: Annotated[list[InputPath], ONE_OR_MORE, SOME]
     language: LanguageCode
     format: Annotated[str, ANY_CASE, _one_of(*FORMATS)] = AUTO
 
@@ -64,10 +115,11 @@ class Corpus(Section):
 class Dataset(Section):
     path: InputPath
     language: LanguageCode
+    rules: Rules | None = None
 
 
 class Embedding(Section):
-    engine: Annotated[Literal["gensim"], ANY_CASE] = "gensim"
+    engine: Annotated[Literal["paired", "gensim"], ANY_CASE] = "paired"
     architecture: Annotated[Literal["cbow", "skipgram"], ANY_CASE] = "cbow"
     dimensions: Annotated[Count, Field(le=10_000)] = 300
     window: Count = 10
@@ -82,45 +134,95 @@ class Embedding(Section):
 
 class Study(Section):
     name: str = "study"
-    protocol: Annotated[Literal["paper"], ANY_CASE]
-    corpora: Annotated[dict[str, Corpus], Field(min_length=1)]
-    datasets: Annotated[dict[str, Dataset], Field(min_length=1)]
-    rules: Annotated[list[RuleName], ONE_OR_MORE, Field(min_length=1), DISTINCT] = [
-        "sentence",
-        "window",
-        "syntactic",
-    ]
+    protocol: Annotated[Literal["controlled", "paper"], ANY_CASE] = "controlled"
+    corpora: Annotated[dict[str, Corpus], SOME]
+    datasets: Annotated[dict[str, Dataset], SOME]
+
+    rules: Rules = ["sentence", "window", "syntactic"]
     window: Count = 10
+    window_counts: Annotated[Literal["words", "tokens"], ANY_CASE] = "words"
     parser: Annotated[Literal["stanza", "spacy"], ANY_CASE] = "stanza"
+    tagging: Annotated[Literal["candidates", "all"], ANY_CASE] = "candidates"
+    synonyms: bool = True
     reserve: Annotated[Share, Field(gt=0)] = 0.2
     split_seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
-    view: Annotated[Literal["raw"], ANY_CASE] = "raw"
-    seeds: Annotated[Count, Field(le=1000)] = 1
+
+    dose: Annotated[list[Dose], ONE_OR_MORE, SOME, DISTINCT, AfterValidator(sorted)] = [1.0]
+    replacement: Annotated[list[Replacement], ONE_OR_MORE, SOME, DISTINCT] = ["random"]
+    second_order: Annotated[list[SecondOrder], ONE_OR_MORE, SOME, DISTINCT] = [0]
+    second_order_words: Annotated[
+        dict[Term, Annotated[list[Term], ONE_OR_MORE, SOME]], BeforeValidator(_by_trait)
+    ] = {}
+
+    view: Annotated[Literal["tokens", "raw", "lemmas"], ANY_CASE] = "tokens"
+    arms: Annotated[
+        list[Annotated[str, ANY_CASE, _one_of(*ARMS)]],
+        ONE_OR_MORE,
+        AfterValidator(_all_arms_needed),
+    ] = list(ARMS)
+    seeds: Annotated[Count, Field(le=1000)] = 5
     embedding: Embedding = Embedding()
     keep_vectors: Annotated[Literal["probed", "all"], ANY_CASE] = "probed"
-    probes: Annotated[list[ProbeName], ONE_OR_MORE, Field(min_length=1), DISTINCT] = [
-        "multiclass",
-        "binary",
-    ]
+
+    probes: Annotated[list[ProbeName], ONE_OR_MORE, SOME, DISTINCT] = list(get_args(Probe))
+    repeats: Annotated[Count, Field(le=100)] = 5
+    equivalence: dict[ProbeName, Bound] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _add_defaults(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        if _any_case(given.get("protocol")) == "paper":
+            given = _PAPER | given
+            if isinstance(embedding := given.get("embedding", {}), dict):
+                given["embedding"] = {"engine": "gensim"} | embedding
+        if given.get("second_order_words"):
+            given = {"second_order": LISTED} | given
+        if _any_case(given.get("view")) == "lemmas":
+            given = {"tagging": "all"} | given
+        return given
+
+    @model_validator(mode="after")
+    def _keys_agree(self) -> Self:
+        if self.view == "lemmas" and self.tagging != "all":
+            raise ValueError("`view: lemmas` needs every sentence tagged. Delete `tagging`")
+        if LISTED in self.second_order and not self.second_order_words:
+            raise ValueError("`second_order` has `listed`. Add `second_order_words`")
+        if LISTED not in self.second_order and self.second_order_words:
+            raise ValueError("`second_order_words` is not used. Add `listed` to `second_order`")
+        for probe in sorted(self.equivalence.keys() - set(self.probes)):
+            raise ValueError(f"`equivalence` has a bound for {probe}. Add that probe to `probes`")
+        return self
 
     @model_validator(mode="after")
     def _every_input_is_used(self) -> Self:
+        mend = "Add one, or correct a `language`"
         for name, corpus in self.corpora.items():
             if not self.datasets_in(corpus.language):
                 raise ValueError(
-                    f"the corpus {name!r} has no dataset in its language, {corpus.language}"
+                    f"the corpus {name!r} has no dataset in its language, {corpus.language}. {mend}"
                 )
         languages = {corpus.language for corpus in self.corpora.values()}
         for name, dataset in self.datasets.items():
             if dataset.language not in languages:
                 raise ValueError(
-                    f"the dataset {name!r} has no corpus in its language, {dataset.language}"
+                    f"the dataset {name!r} has no corpus in its language, {dataset.language}. "
+                    + mend
                 )
         return self
 
     def datasets_in(self, language: str) -> list[str]:
         return [name for name, dataset in self.datasets.items() if dataset.language == language]
 
+    def rules_of(self, dataset: str) -> list[RuleName]:
+        return self.datasets[dataset].rules or self.rules
+
     @property
     def parser_in_use(self) -> str | None:
-        return self.parser if "syntactic" in self.rules else None
+        parses = any("syntactic" in self.rules_of(dataset) for dataset in self.datasets)
+        return self.parser if parses else None
+
+    @property
+    def training_seeds(self) -> range:
+        return range(1, self.seeds + 1)

@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 
 from coablate.errors import InputError
 from coablate.textfiles import read_small_text
-from coablate_flows.study import Corpus, Dataset, Embedding, Section, Study
+from coablate_flows.study import EVERY_TRAIT, Corpus, Dataset, Embedding, Section, Study
 
 _Place = tuple[str | int, ...]
 _SECTIONS: dict[str, type[Section]] = {
@@ -18,6 +18,9 @@ _SECTIONS: dict[str, type[Section]] = {
     "datasets": Dataset,
     "embedding": Embedding,
 }
+_EXAMPLES = {"embedding": "{epochs: 5}", "equivalence": "{margin: 0.005}"}
+# Parts of a place that pydantic or the study adds, and that no file shows.
+_UNTYPED = ("[key]", EVERY_TRAIT)
 _MAX_VALUES = 100_000
 _MAX_DEPTH = 8
 
@@ -35,7 +38,7 @@ def load_study(path: Path) -> Study:
     except (yaml.YAMLError, RecursionError):
         raise InputError(f"{path} is not a YAML file. Check the path.") from None
     if not isinstance(root, yaml.MappingNode):
-        raise InputError(f"{path} is not a study. It needs `protocol`, `corpora` and `datasets`.")
+        raise InputError(f"{path} is not a study. It needs `corpora` and `datasets`.")
     document = _Document(path)
     try:
         data = {"name": path.stem, **document.convert(root, ())}
@@ -81,7 +84,7 @@ class _Document:
 
 
 def _explain(problem: ErrorDetails) -> str:
-    place = [part for part in problem["loc"] if isinstance(part, str)]
+    place = [part for part in problem["loc"] if isinstance(part, str) and part not in _UNTYPED]
     key = ".".join(place)
     if problem["type"] == "extra_forbidden":
         known = list((_SECTIONS[place[0]] if len(place) > 1 else Study).model_fields)
@@ -89,12 +92,10 @@ def _explain(problem: ErrorDetails) -> str:
             return f"unknown key `{key}`. Change it to `{close[0]}`, or delete it"
         return f"unknown key `{key}`. The keys here are {', '.join(known)}"
     if problem["type"] == "missing":
-        return f"`{key}` is missing. Add " + ("`protocol: paper`" if key == "protocol" else "it")
+        return f"`{key}` is missing. Add it"
     if problem["type"] in ("model_type", "dict_type"):
         entry = "{path: FILE, language: en}"
-        example = "{epochs: 5}" if place == ["embedding"] else entry
-        if len(place) == 1 and place != ["embedding"]:
-            example = f"{{NAME: {entry}}}"
+        example = _EXAMPLES.get(key, entry if len(place) > 1 else f"{{NAME: {entry}}}")
         return f"`{key}` should have keys and values, such as {example}"
     if problem["type"] == "path_type":
         return f"`{key}` should be a path"
@@ -102,6 +103,6 @@ def _explain(problem: ErrorDetails) -> str:
         return f"`{key}` is empty. Give at least one"
     message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
     if not key:
-        return f"{message}. Add one, or correct a `language`"
+        return message
     given = "empty" if problem["input"] is None else repr(problem["input"])
     return f"`{key}` is {given}, but {message}"

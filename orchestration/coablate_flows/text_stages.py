@@ -1,47 +1,59 @@
 """From a corpus's files to scanned shards: the stages that `run` and `find` share."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from coablate.languages import get_language
 from coablate.models import find_spacy_model, find_stanza_files, library_versions
-from coablate.v1.filter_pb2 import PairSet, Rule, RuleKind, ScannedShard, ScanRequest
+from coablate.v1.filter_pb2 import Rule, RuleKind, ScannedShard, ScanRequest, ScanTarget
 from coablate.v1.jobs_pb2 import Artifact
-from coablate.v1.lemmatizer_pb2 import LemmatizeShardRequest
+from coablate.v1.lemmatizer_pb2 import (
+    LemmatizeShardRequest,
+    SplitShardRequest,
+    TagCandidatesRequest,
+)
 from coablate.v1.parser_pb2 import ParserBackend, ParseRequest, ParseResponse, ParseShardRequest
+from coablate.v1.text_pb2 import PairSet, View
 from coablate.v1.trainer_pb2 import TrainingShard
 from coablate_flows.corpora.shards import Source, text_shards, write_shards
 from coablate_flows.runner import Runner
+from coablate_flows.study import Study
 
 
-@dataclass(frozen=True)
-class Search:
-    """A corpus that has been read, and the datasets to look for in it."""
+class Target(NamedTuple):
+    """Pairs to look for, and the parser for the sentences that hold one, if they need it."""
 
-    language: str
-    read: Artifact
-    datasets: Mapping[str, PairSet]
+    name: str
+    pairs: PairSet
+    parser: str | None
 
 
 @dataclass(frozen=True)
 class ScannedCorpus:
     training_shards: list[TrainingShard]
-    by_dataset: dict[str, list[ScannedShard]]
+    # In the order of the targets.
+    by_target: list[list[ScannedShard]]
 
-    def shards(self, dataset: str, rule: str) -> list[ScannedShard]:
+    def shards(self, target: int, rule: str) -> list[ScannedShard]:
         """With edges only for the rule that reads them, so the others' keys ignore the parser."""
-        if rule == "syntactic":
-            return self.by_dataset[dataset]
-        return [
-            ScannedShard(sentences=shard.sentences, lemmas=shard.lemmas, hits=shard.hits)
-            for shard in self.by_dataset[dataset]
-        ]
+        shards = deepcopy(self.by_target[target])
+        for shard in shards if rule != "syntactic" else ():
+            shard.ClearField("edges")
+        return shards
 
 
-def rule_message(rule: str, window: int) -> Rule:
+def rule_message(rule: str, study: Study) -> Rule:
     kind = RuleKind.Value(f"RULE_KIND_{rule.upper()}")
-    return Rule(kind=kind, window=window if rule == "window" else 0)
+    if rule != "window":
+        return Rule(kind=kind)
+    return Rule(kind=kind, window=study.window, count_words=study.window_counts == "words")
+
+
+def view_message(view: str) -> View.ValueType:
+    return View.Value(f"VIEW_{view.upper()}")
 
 
 def _backend(parser: str) -> ParserBackend.ValueType:
@@ -74,49 +86,90 @@ def read_corpus(runner: Runner, name: str, source: Source) -> Artifact:
     return read
 
 
-def scan_corpora(
-    runner: Runner, searches: Mapping[str, Search], parser: str | None
-) -> dict[str, ScannedCorpus]:
-    lemmatized = runner.run_stage(
-        "lemmatize",
-        {
-            (corpus, shard): LemmatizeShardRequest(text=text, language=search.language)
-            for corpus, search in searches.items()
-            for shard, text in enumerate(text_shards(search.read))
-        },
-    )
-    scans = runner.run_stage(
-        "scan",
-        {
-            (corpus, shard): ScanRequest(
-                sentences=layers.files["sentences"],
-                lemmas=layers.files["lemmas"],
-                datasets=searches[corpus].datasets.values(),
-            )
-            for (corpus, shard), layers in lemmatized.items()
-        },
-    )
-    corpora = {
-        corpus: ScannedCorpus([], {dataset: [] for dataset in search.datasets})
-        for corpus, search in searches.items()
+@dataclass(frozen=True)
+class SplitCorpus:
+    name: str
+    language: str
+    sentences: list[str]
+    # A digest per shard if every sentence has been tagged, and else none.
+    lemmas: list[str]
+
+
+def split_corpus(
+    runner: Runner, name: str, language: str, read: Artifact, tag_all: bool
+) -> SplitCorpus:
+    request = LemmatizeShardRequest if tag_all else SplitShardRequest
+    requests = {
+        (name, shard): request(text=text, language=language)
+        for shard, text in enumerate(text_shards(read))
     }
-    parses = {}
-    for (corpus, shard), scan in scans.items():
-        sentences, lemmas = (lemmatized[corpus, shard].files[f] for f in ("sentences", "lemmas"))
-        corpora[corpus].training_shards.append(
-            TrainingShard(sentences=sentences, joins=scan.files.get("joins", ""))
+    shards = runner.run_stage("lemmatize" if tag_all else "split", requests).values()
+    lemmas = [shard.files["lemmas"] for shard in shards if tag_all]
+    return SplitCorpus(name, language, [shard.files["sentences"] for shard in shards], lemmas)
+
+
+def scan_corpus(
+    runner: Runner, corpus: SplitCorpus, targets: Sequence[Target], view: str
+) -> ScannedCorpus:
+    lemmas = _tag(runner, corpus, targets)
+    requests = {
+        (corpus.name, shard): ScanRequest(
+            sentences=sentences,
+            view=view_message(view),
+            targets=[
+                ScanTarget(dataset=target.pairs, lemmas=layer[shard])
+                for target, layer in zip(targets, lemmas, strict=True)
+            ],
         )
-        for number, (dataset, shards) in enumerate(corpora[corpus].by_dataset.items()):
-            hits = scan.files[f"hits/{number}"]
-            shards.append(ScannedShard(sentences=sentences, lemmas=lemmas, hits=hits))
-            # A step per dataset, so that adding one to a study parses only its own sentences.
-            if parser and scan.counts[f"candidates/{number}"]:
-                parses[corpus, dataset, shard] = ParseShardRequest(
+        for shard, sentences in enumerate(corpus.sentences)
+    }
+    scanned = ScannedCorpus([], [[] for _ in targets])
+    parses, parsed_shards = {}, []
+    for (_, shard), scan in runner.run_stage("scan", requests).items():
+        sentences, joins = corpus.sentences[shard], scan.files.get("joins", "")
+        all_lemmas = corpus.lemmas[shard] if view == "lemmas" else ""
+        scanned.training_shards.append(
+            TrainingShard(sentences=sentences, joins=joins, lemmas=all_lemmas)
+        )
+        for number, target in enumerate(targets):
+            layers = ScannedShard(
+                sentences=sentences,
+                lemmas=lemmas[number][shard],
+                hits=scan.files[f"hits/{number}"],
+                mentions=scan.files[f"mentions/{number}"],
+                joins=joins,
+            )
+            scanned.by_target[number].append(layers)
+            # A step per target, so that adding a dataset to a study parses only its own sentences.
+            if target.parser and scan.counts[f"candidates/{number}"]:
+                parsed_shards.append(layers)
+                parses[corpus.name, target.name, shard] = ParseShardRequest(
                     sentences=sentences,
-                    hits=hits,
-                    language=searches[corpus].language,
-                    backend=_backend(parser),
+                    hits=layers.hits,
+                    language=corpus.language,
+                    backend=_backend(target.parser),
                 )
-    for (corpus, dataset, shard), parsed in runner.run_stage("parse", parses).items():
-        corpora[corpus].by_dataset[dataset][shard].edges = parsed.files["edges"]
-    return corpora
+    for layers, parse in zip(
+        parsed_shards, runner.run_stage("parse", parses).values(), strict=True
+    ):
+        layers.edges = parse.files["edges"]
+    return scanned
+
+
+def _tag(runner: Runner, corpus: SplitCorpus, targets: Sequence[Target]) -> list[list[str]]:
+    """By target and shard: the lemmas of at least the sentences that may hold one of its pairs."""
+    if corpus.lemmas:
+        return [corpus.lemmas] * len(targets)
+    layers: list[list[str]] = []
+    for target in targets:
+        requests = {
+            (corpus.name, target.name, shard): TagCandidatesRequest(
+                sentences=sentences,
+                language=corpus.language,
+                dataset=target.pairs,
+                known=[layer[shard] for layer in layers],
+            )
+            for shard, sentences in enumerate(corpus.sentences)
+        }
+        layers.append([each.files["lemmas"] for each in runner.run_stage("tag", requests).values()])
+    return layers

@@ -14,6 +14,9 @@ from coablate.textfiles import read_small_text
 _SEPARATORS = ",;\t|"
 _TRAIT_COLUMNS = ("feature", "trait")
 _SENSE_SUFFIX = re.compile(r"[_ ]*\([^()]*\)$")
+# `is_big_large` lists synonyms, and `is_used_for_cooking` is a phrase.
+_LIST_OF_SYNONYMS = re.compile(r"(?:is|made_of)_(\w+)_[^_]+")
+_WORDS_OF_A_PHRASE = re.compile("an?|the|of|for|in|on|at|to|by|as|with|from|like|and|or|not|very")
 
 
 class Pair(NamedTuple):
@@ -29,6 +32,21 @@ class _Header(NamedTuple):
 
 def read_pairs(path: Path) -> list[Pair]:
     """The file's distinct pairs, in its order."""
+    return list(dict.fromkeys(pair for pair, _ in _read_labelled(path)))
+
+
+def read_synonyms(path: Path) -> list[Pair]:
+    """Each concept with the other words that its trait's label lists: `big` of `is_big_large`."""
+    synonyms = []
+    for pair, label in _read_labelled(path):
+        listed = _LIST_OF_SYNONYMS.fullmatch(label)
+        words = list(filter(None, listed[1].split("_"))) if listed else []
+        if not any(map(_WORDS_OF_A_PHRASE.fullmatch, words)):
+            synonyms += [Pair(pair.concept, word) for word in words]
+    return list(dict.fromkeys(synonyms))
+
+
+def _read_labelled(path: Path) -> list[tuple[Pair, str]]:
     lines = io.StringIO(read_small_text(path)).readlines()
     header = _find_header(path, lines)
     concept_column = _column(path, header, ("concept",))
@@ -49,10 +67,10 @@ def read_pairs(path: Path) -> list[Pair]:
                 raise InputError(
                     f"{path}, line {line}: the {role} is missing. Fill it in or delete the row."
                 )
-        pairs.append(pair)
+        pairs.append((pair, cells[trait_column]))
     if not pairs:
         raise InputError(f"{path} has no pairs. Add a row such as `banana,yellow`.")
-    traits = {pair.trait for pair in pairs}
+    traits = {pair.trait for pair, _ in pairs}
     above = csv.reader(lines[: header.line - 1], delimiter=header.separator, skipinitialspace=True)
     for cells in map(_clean, above):
         if len(cells) > max(concept_column, trait_column) and _is_pair_and_no_title(
@@ -62,7 +80,7 @@ def read_pairs(path: Path) -> list[Pair]:
                 f"{path}, line {above.line_num}: this looks like a pair, but the header is below "
                 f"it, on line {header.line}. Move the header up, or start the line with `#`."
             )
-    return list(dict.fromkeys(pairs))
+    return pairs
 
 
 def _is_pair_and_no_title(concept: str, trait: str, known_traits: set[str]) -> bool:

@@ -8,8 +8,8 @@ from itertools import combinations
 import pytest
 
 from benchmarks.edges import measure
+from coablate.embedded import embedded_services
 from coablate.settings import Settings
-from coablate_flows.embedded import embedded_services
 from support import tiny_stanza
 from support.servers import web_server
 from support.studies import coablate

@@ -2,12 +2,12 @@ import random
 
 import numpy as np
 import pytest
+from coablate_trainer.training_text import write_training_text
 
 from coablate import tables
 from coablate.arms import Arm, in_reserve
 from coablate.v1.trainer_pb2 import GetVectorsRequest, GetVectorsResponse, Keep
 from coablate.vectors import read_vectors, read_vocabulary
-from coablate_trainer.training_text import write_training_text
 from support.calls import SPLIT, refusal, sentence_table, train_request
 
 TOPICS = (["cat", "dog", "cow", "hen"], ["red", "blue", "Green", "pink,"])

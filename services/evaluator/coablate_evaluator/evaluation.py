@@ -64,7 +64,9 @@ class Evaluation:
         if probe == PROBE_MULTICLASS:
             return items.select_multiclass(pairs, known, drop)
         if probe == PROBE_BINARY:
-            return items.select_binary(pairs, known | self._nouns, drop, self._nouns, self._task.seed)
+            return items.select_binary(
+                pairs, known | self._nouns, drop, self._nouns, self._task.seed
+            )
         if probe == PROBE_SWAPPED:
             return items.select_swapped(pairs, known, drop, self._task.seed, self._repeats)
         selection = items.select_cosine(pairs, known, drop)

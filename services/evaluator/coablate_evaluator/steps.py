@@ -12,13 +12,19 @@ from coablate.errors import require
 from coablate.languages import get_language
 from coablate.models import library_versions
 from coablate.steps import Step, Work
-from coablate.v1.evaluator_pb2 import PROBE_BINARY, Comparison, EstimateEffectsRequest, EvaluateRequest, ListNounsRequest
+from coablate.v1.evaluator_pb2 import (
+    PROBE_BINARY,
+    Comparison,
+    EstimateEffectsRequest,
+    EvaluateRequest,
+    ListNounsRequest,
+)
 from coablate.vectors import read_vectors, read_vocabulary
 from coablate.wordnet import wordnet_versions
-from coablate_evaluator.evaluation import Evaluation, check_task, probe_name, word_of
 from coablate_evaluator.effects import judge_family
-from coablate_evaluator.scores import Matrix
+from coablate_evaluator.evaluation import Evaluation, check_task, probe_name, word_of
 from coablate_evaluator.nouns import list_nouns
+from coablate_evaluator.scores import Matrix
 
 
 def _check_nouns(request: ListNounsRequest) -> dict[str, str]:

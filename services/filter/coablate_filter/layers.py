@@ -53,7 +53,10 @@ def read_matches(
         spans = {
             (starts[first], starts[end - 1] + len(tokens[end - 1]))
             for hit in meetings[id_]
-            for first, end in [(hit.concept_start, hit.concept_end), (hit.trait_start, hit.trait_end)]
+            for first, end in [
+                (hit.concept_start, hit.concept_end),
+                (hit.trait_start, hit.trait_end),
+            ]
         }
         pairs = {(hit.concept, hit.trait) for hit in meetings[id_]}
         rows.append((id_, document, text, sorted(pairs), sorted(spans)))

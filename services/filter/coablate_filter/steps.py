@@ -43,7 +43,9 @@ def _associate(request: AssociateRequest, work: Work) -> None:
             sentences = work.artifacts.read_table(shard, tables.SENTENCES)
             yield sentences.filter(~in_reserve(sentences["id"].to_numpy(), request.split))
 
-    rows = find_associates(main_parts(), request.dataset.pairs, set(request.excluded), request.words)
+    rows = find_associates(
+        main_parts(), request.dataset.pairs, set(request.excluded), request.words
+    )
     work.save("associates", tables.from_rows(tables.ASSOCIATES, rows))
 
 

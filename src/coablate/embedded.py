@@ -8,10 +8,10 @@ from contextlib import closing, contextmanager
 from grpc import StatusCode
 
 from coablate import SERVICES
+from coablate.children import Children
 from coablate.client import Client
 from coablate.errors import CoablateError
 from coablate.settings import Settings
-from coablate_flows.children import Children
 
 
 class _Server:

@@ -1,0 +1,113 @@
+"""The CSV files that a study writes: their columns, and text that stays text in a spreadsheet."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+
+def _columns(kind: pa.DataType, names: str) -> list[tuple[str, pa.DataType]]:
+    return [(name, kind) for name in names.split()]
+
+
+_text = partial(_columns, pa.string())
+_counts = partial(_columns, pa.int64())
+_reals = partial(_columns, pa.float64())
+_GROUP = _text("corpus dataset rule")
+_INTERVENTIONS = [*_reals("dose"), *_text("replacement second_order")]
+_MODEL_PROBE = [*_text("arm"), *_counts("seed"), *_text("probe")]
+
+# By a file's name without `.csv`. A new column goes at the end.
+SCHEMAS = {
+    name: pa.schema([column for part in parts for column in part])
+    for name, parts in {
+        "removals": [
+            _GROUP,
+            _counts("sentences removed replaced residual"),
+            _INTERVENTIONS,
+            _counts("corpus_sentences with_pair matched kept replaced_same_concept"),
+            _reals("placebo_same_concepts placebo_shared_concept placebo_length_gap"),
+        ],
+        "results": [
+            _GROUP,
+            _MODEL_PROBE,
+            _reals("score"),
+            _counts("n_items"),
+            _reals("baseline_wrong_traits baseline_concept_only baseline_shuffled"),
+            _INTERVENTIONS,
+        ],
+        "effects": [
+            _GROUP,
+            _text("probe contrast"),
+            _reals("estimate ci_low ci_high"),
+            _text("verdict"),
+            _INTERVENTIONS,
+            _reals("p p_holm detectable equivalence_bound"),
+            _counts("n_items n_seeds"),
+        ],
+        "items": [
+            _GROUP,
+            _MODEL_PROBE,
+            _text("concept trait"),
+            _columns(pa.bool_(), "related"),
+            _reals("score"),
+            _INTERVENTIONS,
+        ],
+        "concepts": [
+            _GROUP,
+            _text("concept"),
+            _counts("sentences removed placebo_removed"),
+            _INTERVENTIONS,
+        ],
+        "left_out": [_GROUP, _text("probe concept trait reason")],
+        "second_order": [
+            _text("corpus dataset second_order trait word"),
+            _counts("sentences"),
+            _reals("log_likelihood_ratio"),
+        ],
+    }.items()
+}
+
+# A spreadsheet would run such text. With the apostrophes counted in, the escape can be undone.
+_FORMULA = "'*[=+\\-@\t\r]"
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows(
+        [f"'{cell}" if isinstance(cell, str) and re.match(_FORMULA, cell) else cell for cell in row]
+        for row in rows
+    )
+    return text.getvalue()
+
+
+def table_text(name: str, rows: Iterable[Mapping[str, Any]]) -> str:
+    header = SCHEMAS[name].names
+    return csv_text(header, ([row[column] for column in header] for row in rows))
+
+
+def read_table(path: Path) -> pa.Table:
+    """One of the files, with the types of its columns. `null` and `nan` stay words."""
+    table = pyarrow.csv.read_csv(
+        path,
+        parse_options=pyarrow.csv.ParseOptions(newlines_in_values=True),
+        convert_options=pyarrow.csv.ConvertOptions(
+            column_types=SCHEMAS[path.stem], null_values=[""], strings_can_be_null=True
+        ),
+    )
+    columns = [
+        pc.replace_substring_regex(column, f"^'({_FORMULA})", r"\1")
+        if column.type == pa.string()
+        else column
+        for column in table.columns
+    ]
+    return pa.table(columns, table.column_names)
