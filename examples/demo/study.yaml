@@ -1,10 +1,9 @@
 name: demo
-protocol: paper
 corpora:
   wordnet: {path: ../../build/wordnet.txt, language: en}  # `make demo` writes this file
 datasets:
-  colour: {path: colour.csv, language: en}
+  colour: {path: colour.csv, language: en, rules: [sentence, window, syntactic]}
   material: {path: material.csv, language: en}
-rules: [sentence, window, syntactic]
+rules: sentence
 parser: spacy
-embedding: {dimensions: 100, epochs: 10}  # a small corpus needs more passes than the paper's 5
+embedding: {dimensions: 100, epochs: 10}  # a small corpus needs more passes than the default 5

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import product
 
+from coablate.datasets import Pair
 from coablate.text import is_plain_word
 from coablate.v1 import evaluator_pb2 as evaluator
 from coablate.v1 import trainer_pb2 as trainer
@@ -12,7 +13,7 @@ from coablate_flows import pairs
 from coablate_flows.cells import Cell, Group, cells_of, contrasts_of
 from coablate_flows.preparation import Preparation
 from coablate_flows.runner import Runner
-from coablate_flows.study import Study
+from coablate_flows.study import Method, Study
 
 # The seed of the paper's one split into folds.
 PROBE_SEED = 33
@@ -44,6 +45,17 @@ def embedding_message(study: Study) -> trainer.Embedding:
     settings["engine"] = f"ENGINE_{settings['engine'].upper()}"
     settings["architecture"] = f"ARCHITECTURE_{settings['architecture'].upper()}"
     return trainer.Embedding(**settings)
+
+
+def probe_task(method: Method, dataset: list[Pair], language: str) -> evaluator.ProbeTask:
+    return evaluator.ProbeTask(
+        pairs=pairs.messages(dataset),
+        probes=[evaluator.Probe.Value(f"PROBE_{probe.upper()}") for probe in method.probes],
+        seed=PROBE_SEED,
+        # The published scores drop the class `orange`, but keep `naranja`.
+        drop_self_paired_classes=method.protocol == "paper" and language == "en",
+        repeats=method.repeats,
+    )
 
 
 class Ablation:
@@ -149,14 +161,7 @@ class Ablation:
         return evaluations
 
     def _task(self, group: Group) -> evaluator.ProbeTask:
-        study = self._study
-        language = study.corpora[group.corpus].language
-        return evaluator.ProbeTask(
-            pairs=pairs.messages(self._prepared.inputs.pairs[group.dataset]),
-            probes=[evaluator.Probe.Value(f"PROBE_{probe.upper()}") for probe in study.probes],
-            seed=PROBE_SEED,
-            # The published scores drop the class `orange`, but keep `naranja`.
-            drop_self_paired_classes=study.protocol == "paper" and language == "en",
-            repeats=study.repeats,
-            words=self._prepared.words(group.dataset),
-        )
+        language = self._study.corpora[group.corpus].language
+        task = probe_task(self._study, self._prepared.inputs.pairs[group.dataset], language)
+        task.words.update(self._prepared.words(group.dataset))
+        return task

@@ -21,7 +21,7 @@ from coablate.settings import Settings, load_settings
 from coablate.v1.jobs_pb2 import JobUpdate
 from coablate_flows.ablation import Ablation
 from coablate_flows.outputs import write_outputs
-from coablate_flows.results import Results
+from coablate_flows.report.reading import Reading
 from coablate_flows.runner import Runner, Task
 from coablate_flows.study import Study
 
@@ -69,7 +69,7 @@ def as_prefect_tasks(
 
 
 @flow(name="ablation-study", flow_run_name="{study.name}", persist_result=False)
-def ablation_study(study: Study, out: Path) -> Results:
+def ablation_study(study: Study, out: Path) -> Reading:
     settings = load_settings()
     with embedded_services(settings) as client:
         runner = Runner(settings, client, partial(as_prefect_tasks, settings.workers))
@@ -77,7 +77,7 @@ def ablation_study(study: Study, out: Path) -> Results:
     return write_outputs(out, outcome)
 
 
-def run_study(study: Study, out: Path, settings: Settings) -> Results:
+def run_study(study: Study, out: Path, settings: Settings) -> Reading:
     threads: Any = ThreadPoolTaskRunner(max_workers=settings.workers)
     try:
         return ablation_study.with_options(task_runner=threads)(study, out)

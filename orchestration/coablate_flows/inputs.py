@@ -1,6 +1,6 @@
 """A study's inputs, and the checks that need no work."""
 
-from collections.abc import Sequence
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,11 +9,14 @@ from coablate.datasets import Pair, read_synonyms
 from coablate.errors import InputError
 from coablate.languages import get_language
 from coablate.models import library_versions
+from coablate.settings import Settings
+from coablate.store import open_store
 from coablate.wordnet import wordnet_versions
 from coablate_flows.corpora.files import refuse_inside
 from coablate_flows.corpora.shards import Source
 from coablate_flows.pairs import read_classes
 from coablate_flows.study import EVERY_TRAIT, Study
+from coablate_flows.study_file import load_study
 from coablate_flows.text_stages import check_installed
 
 
@@ -44,14 +47,31 @@ class Inputs:
         return inputs
 
 
-def check_before_starting(study: Study, own_files: Sequence[Path]) -> None:
+def load_checked(settings: Settings, study_file: Path, out: Path, is_file: bool = False) -> Study:
     """Name a wrong file or a missing model before any server has started."""
+    study = load_study(study_file)
     datasets = [dataset.path for dataset in study.datasets.values()]
     for corpus in study.corpora.values():
-        refuse_inside(corpus.path, [*own_files, *datasets])
+        refuse_inside(corpus.path, [study_file, out, settings.home, *datasets])
+    if out.resolve() in (study_file.resolve(), *datasets):
+        raise InputError(f"--out {out} is one of the study's inputs. Choose another.")
     Inputs.load(study)
     library_versions("prefect", "gensim", "numba", "scikit-learn", "matplotlib", "jinja2")
     for corpus in study.corpora.values():
         check_installed(corpus.language, study.parser_in_use)
         if "binary" in study.probes:
             wordnet_versions(get_language(corpus.language))
+    _check_writable(out.parent if is_file else out)
+    open_store(settings)
+    return study
+
+
+def _check_writable(out: Path) -> None:
+    """Find out now, and not after hours of work. Nothing is created yet."""
+    existing = next(path for path in (out.absolute(), *out.absolute().parents) if path.exists())
+    try:
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to {out}: {error.strerror}. Choose another --out."
+        ) from None

@@ -2,44 +2,42 @@
 
 import json
 import tempfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from coablate.errors import InputError
 from coablate.outputs import SCHEMAS, table_text
 from coablate_flows.ablation import Outcome
 from coablate_flows.provenance import provenance
+from coablate_flows.report.page import POSSIBLE_FILES, report_files
+from coablate_flows.report.reading import Reading
 from coablate_flows.results import Results, collect
 
 
-def check_writable(out: Path) -> None:
-    """Find out now, and not after hours of work. Nothing is created yet."""
-    existing = next(path for path in (out.absolute(), *out.absolute().parents) if path.exists())
-    try:
-        tempfile.TemporaryFile(dir=existing).close()
-    except OSError as error:
-        raise InputError(
-            f"Cannot write to {out}: {error.strerror}. Choose another --out."
-        ) from None
-
-
-def write_outputs(out: Path, outcome: Outcome) -> Results:
+def write_outputs(out: Path, outcome: Outcome) -> Reading:
     results, record = collect(outcome), provenance(outcome)
-    out.mkdir(parents=True, exist_ok=True)
+    reading = Reading(outcome.preparation.study, results)
+    files: dict[str, Iterable[bytes]] = {
+        **{f"{name}.csv": [table_text(name, getattr(results, name)).encode()] for name in SCHEMAS},
+        **{name: [content] for name, content in report_files(reading, record).items()},
+        "removed.jsonl": _removed_lines(results),
+        "provenance.json": [(json.dumps(record, ensure_ascii=False, indent=1) + "\n").encode()],
+    }
+    for name in files:
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
     # All are written before any is moved, so that a failure never mixes two runs' files.
     with tempfile.TemporaryDirectory(dir=out, prefix=".") as folder:
-        drafts = Path(folder)
-        for name in SCHEMAS:
-            (drafts / f"{name}.csv").write_text(table_text(name, getattr(results, name)), "utf-8")
-        with (drafts / "removed.jsonl").open("w", encoding="utf-8") as file:
-            for cell, removed in results.removed.items():
-                for row in removed.select(["document", "text", "pairs"]).to_pylist():
-                    print(json.dumps(cell._asdict() | row, ensure_ascii=False), file=file)
-        text = json.dumps(record, ensure_ascii=False, indent=1) + "\n"
-        (drafts / "provenance.json").write_text(text, "utf-8")
-        _move_into(out, drafts)
-    return results
+        drafts = {name: Path(folder, str(number)) for number, name in enumerate(files)}
+        for name, pieces in files.items():
+            with drafts[name].open("wb") as file:
+                file.writelines(pieces)
+        for name in POSSIBLE_FILES:
+            (out / name).unlink(missing_ok=True)
+        for name, draft in drafts.items():
+            draft.replace(out / name)
+    return reading
 
 
-def _move_into(out: Path, drafts: Path) -> None:
-    for draft in sorted(drafts.iterdir()):
-        draft.replace(out / draft.name)
+def _removed_lines(results: Results) -> Iterator[bytes]:
+    for cell, removed in results.removed.items():
+        for row in removed.select(["document", "text", "pairs"]).to_pylist():
+            yield (json.dumps(cell._asdict() | row, ensure_ascii=False) + "\n").encode()

@@ -86,6 +86,7 @@ def _stage(stage: StageRecord) -> dict[str, Any]:
         "computed": len(artifacts) - cached,
         "wall_seconds": round(stage.seconds, 1),
         "step_seconds": round(sum(artifact.seconds for artifact in artifacts), 1),
+        "cpu_seconds": round(sum(artifact.cpu_seconds for artifact in artifacts), 1),
         "peak_memory_bytes": max(artifact.peak_memory_bytes for artifact in artifacts),
         "counts": dict(sorted(counts.items())),
     }

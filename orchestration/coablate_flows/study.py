@@ -18,7 +18,6 @@ from coablate.text import normalize
 from coablate_flows.corpora.formats import AUTO, FORMATS
 
 Probe = Literal["multiclass", "binary", "margin", "rank", "swapped", "association"]
-PROBES: tuple[str, ...] = get_args(Probe)
 ARMS = ("with", "without", "placebo")
 # As a value of `second_order`: the user's own words, in place of a number of associates.
 LISTED = "listed"
@@ -132,11 +131,10 @@ class Embedding(Section):
     threads: Annotated[Count, Field(le=256)] = 1
 
 
-class Study(Section):
-    name: str = "study"
+class Method(Section):
+    """All of a study but its inputs."""
+
     protocol: Annotated[Literal["controlled", "paper"], ANY_CASE] = "controlled"
-    corpora: Annotated[dict[str, Corpus], SOME]
-    datasets: Annotated[dict[str, Dataset], SOME]
 
     rules: Rules = ["sentence", "window", "syntactic"]
     window: Count = 10
@@ -195,6 +193,16 @@ class Study(Section):
             raise ValueError(f"`equivalence` has a bound for {probe}. Add that probe to `probes`")
         return self
 
+    @property
+    def training_seeds(self) -> range:
+        return range(1, self.seeds + 1)
+
+
+class Study(Method):
+    name: str = "study"
+    corpora: Annotated[dict[str, Corpus], SOME]
+    datasets: Annotated[dict[str, Dataset], SOME]
+
     @model_validator(mode="after")
     def _every_input_is_used(self) -> Self:
         mend = "Add one, or correct a `language`"
@@ -222,7 +230,3 @@ class Study(Section):
     def parser_in_use(self) -> str | None:
         parses = any("syntactic" in self.rules_of(dataset) for dataset in self.datasets)
         return self.parser if parses else None
-
-    @property
-    def training_seeds(self) -> range:
-        return range(1, self.seeds + 1)

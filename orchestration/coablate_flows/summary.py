@@ -1,3 +1,65 @@
-def print_summary(study, results):
-    for r in results.effects:
-        print(*(round(v, 4) if isinstance(v, float) else v for v in r.values()))
+"""The tables that a command ends on."""
+
+from typing import Any
+
+import rich.table
+from rich import box
+from rich.console import Console
+
+from coablate_flows.report import finding, tables
+from coablate_flows.report.reading import Reading, number
+from coablate_flows.report.tables import Table
+
+_WIDTH_WHEN_PIPED = 200
+
+
+def _console() -> Console:
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = _WIDTH_WHEN_PIPED
+    return console
+
+
+def print_summary(reading: Reading) -> None:
+    counts = ["removed", "replaced", "residual"]
+    rows = [
+        [reading.label(cell), *(f"{row[name]:,}" for name in counts)]
+        for cell, row in reading.removals.items()
+    ]
+    shown = [Table("Sentences", ["removal", *counts], rows)]
+    if reading.study.seeds == 1:
+        shown += [tables.scores(reading, probe) for probe in reading.probes]
+    elif reading.probes:
+        shown += [
+            tables.scores(reading, reading.lead),
+            tables.effects(reading, reading.lead, reading.contrast),
+            tables.verdicts(reading),
+        ]
+    console = _console()
+    for table in shown:
+        console.print("", table.caption, _rich(table), sep="\n")
+    console.print("", finding.headline(reading), sep="\n", soft_wrap=True)
+
+
+def print_probes(scores: list[dict[str, Any]]) -> None:
+    columns = ["score", "baseline_shuffled", "baseline_wrong_traits", "baseline_concept_only"]
+    header = ["probe", "items", "score", "shuffled traits", "wrong traits", "concept only"]
+    rows = [
+        [row["probe"], str(row["n_items"]), *(number(row.get(c), row["probe"]) for c in columns)]
+        for row in scores
+    ]
+    _console().print(_rich(Table("", header, rows)))
+
+
+def _rich(table: Table) -> rich.table.Table:
+    shown = rich.table.Table(
+        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
+    )
+    for column, name in enumerate(table.header):
+        if column in table.text_columns:
+            shown.add_column(name, overflow="fold")
+        else:
+            shown.add_column(name, justify="right", no_wrap=True)
+    for row in table.rows:
+        shown.add_row(*row)
+    return shown

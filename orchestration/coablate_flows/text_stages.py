@@ -20,7 +20,7 @@ from coablate.v1.text_pb2 import PairSet, View
 from coablate.v1.trainer_pb2 import TrainingShard
 from coablate_flows.corpora.shards import Source, text_shards, write_shards
 from coablate_flows.runner import Runner
-from coablate_flows.study import Study
+from coablate_flows.study import Method
 
 
 class Target(NamedTuple):
@@ -45,11 +45,11 @@ class ScannedCorpus:
         return shards
 
 
-def rule_message(rule: str, study: Study) -> Rule:
+def rule_message(rule: str, method: Method) -> Rule:
     kind = RuleKind.Value(f"RULE_KIND_{rule.upper()}")
     if rule != "window":
         return Rule(kind=kind)
-    return Rule(kind=kind, window=study.window, count_words=study.window_counts == "words")
+    return Rule(kind=kind, window=method.window, count_words=method.window_counts == "words")
 
 
 def view_message(view: str) -> View.ValueType:

@@ -138,6 +138,7 @@ class Artifacts:
                 "versions": {**recipe.tools, **artifact.versions, "coablate": __version__},
                 "notices": list(artifact.notices),
                 "seconds": artifact.seconds,
+                "cpu_seconds": artifact.cpu_seconds,
                 "peak_memory_bytes": artifact.peak_memory_bytes,
             },
         }

@@ -10,7 +10,7 @@ import grpc
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from coablate.errors import CoablateError
+from coablate.errors import CoablateError, require
 from coablate.rpc import CLIENT_OPTIONS
 from coablate.v1.jobs_pb2 import CancelRequest, JobUpdate
 from coablate.v1.jobs_pb2_grpc import JobServiceStub
@@ -62,6 +62,13 @@ class Client:
 
         return self._on_a_free_replica(request, attempt)
 
+    def send(self, request: Message) -> Message:
+        """Make either kind of call. A long one gives its artifact."""
+        method = _method(request)
+        if method.server_streaming:
+            return self.run(request).artifact
+        return self.call(request, GetMessageClass(method.output_type))
+
     def cancel(self) -> None:
         """Stop the jobs that this client follows, and refuse all later calls."""
         self._cancelled.set()
@@ -112,4 +119,6 @@ class Client:
 def _method(request: Message) -> Any:
     services = request.DESCRIPTOR.file.services_by_name.values()
     methods = (method for service in services for method in service.methods)
-    return next(method for method in methods if method.input_type is request.DESCRIPTOR)
+    method = next((each for each in methods if each.input_type is request.DESCRIPTOR), None)
+    require(method, f"No service takes a {request.DESCRIPTOR.name}. Send a request.")
+    return method

@@ -33,6 +33,7 @@ class Work:
     counts: Counter[str] = field(default_factory=Counter)
     notices: list[str] = field(default_factory=list)
     started: float = field(default_factory=time.monotonic)
+    cpu_at_start: float = field(default_factory=time.process_time)
 
     def save(self, name: str, table: pa.Table) -> None:
         self.files[name] = self.artifacts.put_table(table)
@@ -44,6 +45,7 @@ class Work:
             notices=self.notices,
             versions=library_versions("numpy", "pyarrow"),
             seconds=time.monotonic() - self.started,
+            cpu_seconds=time.process_time() - self.cpu_at_start,
             peak_memory_bytes=peak_memory_bytes(),
         )
         return self.artifacts.publish(recipe, artifact)

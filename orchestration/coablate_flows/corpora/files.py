@@ -1,14 +1,16 @@
 """Finds a corpus's files and reads their lines, compressed or not."""
 
+import io
 import lzma
 import os
 import re
 import sys
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple, cast
 
 from xopen import xopen
 
@@ -83,24 +85,32 @@ def _walk(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in names if wanted(name))
 
 
-def read_lines(path: Path) -> Iterator[str]:
+@contextmanager
+def open_bytes(path: Path) -> Iterator[BinaryIO]:
     try:
-        # Undecodable bytes are let through here only so that their line can be named.
-        with xopen(path, encoding="utf-8-sig", errors="surrogateescape", threads=0) as file:
-            lines = iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), "")
-            for number, line in enumerate(lines, 1):
-                if len(line) > MAX_LINE_CHARACTERS:
-                    raise InputError(
-                        f"{path}, line {number} is over the limit of {MAX_LINE_CHARACTERS:,} "
-                        "characters. Break it into lines."
-                    )
-                if not _is_text(line):
-                    raise not_utf8(f"{path}, line {number}")
-                yield line
+        with xopen(path, "rb", threads=0) as file:
+            yield cast(BinaryIO, file)
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist. Check the path.") from None
     except (OSError, EOFError, lzma.LZMAError, zlib.error, ZstdError) as error:
         raise InputError(
             f"Cannot read {path}: {error}. If it is damaged or cut short, get it again."
         ) from None
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    with open_bytes(path) as raw:
+        # Undecodable bytes are let through here only so that their line can be named.
+        file = io.TextIOWrapper(raw, "utf-8-sig", "surrogateescape")
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
+            if len(line) > MAX_LINE_CHARACTERS:
+                raise InputError(
+                    f"{path}, line {number} is over the limit of {MAX_LINE_CHARACTERS:,} "
+                    "characters. Break it into lines."
+                )
+            if not _is_text(line):
+                raise not_utf8(f"{path}, line {number}")
+            yield line
 
 
 def _is_text(line: str) -> bool:

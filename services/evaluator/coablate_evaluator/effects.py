@@ -74,7 +74,8 @@ def judge_family(family: Sequence[Matrix], bound: float | None) -> list[Effect]:
     for differences, estimate, p_holm in zip(family, estimates, corrected, strict=True):
         rest = (bound, differences.shape[1], differences.shape[0])
         if estimate is None:
-            effects.append(Effect(float(differences.mean()), *[None] * 6, *rest))  # type: ignore[arg-type]
+            mean = float(differences.mean())
+            effects.append(Effect(mean, None, None, None, None, None, None, *rest))
             continue
         # Scores that never vary say nothing of how large a change could have gone unseen.
         varies = estimate.error > 0

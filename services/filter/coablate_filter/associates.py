@@ -41,8 +41,8 @@ def find_associates(
         for row, held in scan.mentioned(traits.values()).items():
             own = {words[code] for code in codes[slice(*scan.forms.offsets[row : row + 2])]}
             with_trait.update(held)
-            for trait in held:
-                together[trait].update(own)
+            for name in held:
+                together[name].update(own)
     barred = excluded | _forms(pair.concept for pair in pairs if len(pair.concept.tokens) == 1)
     associates = []
     for name, trait in sorted(traits.items()):

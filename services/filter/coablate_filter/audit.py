@@ -34,7 +34,7 @@ def audit(
     it in the words that word2vec sees.
     """
     missing = np.zeros(len(arms), int)
-    matching, near = set(), set()
+    matching, near = set[int](), set[int]()
     for sentences, trees, joins in shards:
         ids = sentences["id"].to_numpy()
         main = (~in_reserve(ids, arms[0][0].split)).sum()

@@ -40,7 +40,7 @@ def load_pipeline(language: Language, tagging: bool) -> "Pipeline":
 @cache
 def _splitter(language: Language) -> "tuple[Pipeline, int]":
     nlp = load_pipeline(language, tagging=False)
-    nlp.tokenizer.max_cache_size = _MAX_NEW_WORDS  # type: ignore[attr-defined]
+    nlp.tokenizer.max_cache_size = _MAX_NEW_WORDS  # type: ignore[union-attr]
     return nlp, len(nlp.vocab)
 
 

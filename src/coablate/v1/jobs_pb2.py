@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x63oablate/v1/jobs.proto\x12\x0b\x63oablate.v1\"\x1c\n\rCancelRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\"#\n\x0e\x43\x61ncelResponse\x12\x11\n\tcancelled\x18\x01 \x01(\x08\"c\n\tJobUpdate\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x10\n\x08progress\x18\x02 \x01(\x01\x12\'\n\x08\x61rtifact\x18\x03 \x01(\x0b\x32\x15.coablate.v1.Artifact\x12\x0e\n\x06\x63\x61\x63hed\x18\x04 \x01(\x08\"\xfd\x02\n\x08\x41rtifact\x12\x0b\n\x03key\x18\x01 \x01(\t\x12/\n\x05\x66iles\x18\x02 \x03(\x0b\x32 .coablate.v1.Artifact.FilesEntry\x12\x31\n\x06\x63ounts\x18\x03 \x03(\x0b\x32!.coablate.v1.Artifact.CountsEntry\x12\x35\n\x08versions\x18\x04 \x03(\x0b\x32#.coablate.v1.Artifact.VersionsEntry\x12\x0f\n\x07notices\x18\x05 \x03(\t\x12\x0f\n\x07seconds\x18\x06 \x01(\x01\x12\x19\n\x11peak_memory_bytes\x18\x07 \x01(\x03\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a-\n\x0b\x43ountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a/\n\rVersionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x32O\n\nJobService\x12\x41\n\x06\x43\x61ncel\x12\x1a.coablate.v1.CancelRequest\x1a\x1b.coablate.v1.CancelResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x63oablate/v1/jobs.proto\x12\x0b\x63oablate.v1\"\x1c\n\rCancelRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\"#\n\x0e\x43\x61ncelResponse\x12\x11\n\tcancelled\x18\x01 \x01(\x08\"c\n\tJobUpdate\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x10\n\x08progress\x18\x02 \x01(\x01\x12\'\n\x08\x61rtifact\x18\x03 \x01(\x0b\x32\x15.coablate.v1.Artifact\x12\x0e\n\x06\x63\x61\x63hed\x18\x04 \x01(\x08\"\x92\x03\n\x08\x41rtifact\x12\x0b\n\x03key\x18\x01 \x01(\t\x12/\n\x05\x66iles\x18\x02 \x03(\x0b\x32 .coablate.v1.Artifact.FilesEntry\x12\x31\n\x06\x63ounts\x18\x03 \x03(\x0b\x32!.coablate.v1.Artifact.CountsEntry\x12\x35\n\x08versions\x18\x04 \x03(\x0b\x32#.coablate.v1.Artifact.VersionsEntry\x12\x0f\n\x07notices\x18\x05 \x03(\t\x12\x0f\n\x07seconds\x18\x06 \x01(\x01\x12\x19\n\x11peak_memory_bytes\x18\x07 \x01(\x03\x12\x13\n\x0b\x63pu_seconds\x18\x08 \x01(\x01\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a-\n\x0b\x43ountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a/\n\rVersionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x32O\n\nJobService\x12\x41\n\x06\x43\x61ncel\x12\x1a.coablate.v1.CancelRequest\x1a\x1b.coablate.v1.CancelResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -44,13 +44,13 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_JOBUPDATE']._serialized_start=106
   _globals['_JOBUPDATE']._serialized_end=205
   _globals['_ARTIFACT']._serialized_start=208
-  _globals['_ARTIFACT']._serialized_end=589
-  _globals['_ARTIFACT_FILESENTRY']._serialized_start=449
-  _globals['_ARTIFACT_FILESENTRY']._serialized_end=493
-  _globals['_ARTIFACT_COUNTSENTRY']._serialized_start=495
-  _globals['_ARTIFACT_COUNTSENTRY']._serialized_end=540
-  _globals['_ARTIFACT_VERSIONSENTRY']._serialized_start=542
-  _globals['_ARTIFACT_VERSIONSENTRY']._serialized_end=589
-  _globals['_JOBSERVICE']._serialized_start=591
-  _globals['_JOBSERVICE']._serialized_end=670
+  _globals['_ARTIFACT']._serialized_end=610
+  _globals['_ARTIFACT_FILESENTRY']._serialized_start=470
+  _globals['_ARTIFACT_FILESENTRY']._serialized_end=514
+  _globals['_ARTIFACT_COUNTSENTRY']._serialized_start=516
+  _globals['_ARTIFACT_COUNTSENTRY']._serialized_end=561
+  _globals['_ARTIFACT_VERSIONSENTRY']._serialized_start=563
+  _globals['_ARTIFACT_VERSIONSENTRY']._serialized_end=610
+  _globals['_JOBSERVICE']._serialized_start=612
+  _globals['_JOBSERVICE']._serialized_end=691
 # @@protoc_insertion_point(module_scope)

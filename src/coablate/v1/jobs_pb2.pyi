@@ -173,12 +173,15 @@ class Artifact(_message.Message):
     NOTICES_FIELD_NUMBER: _builtins.int
     SECONDS_FIELD_NUMBER: _builtins.int
     PEAK_MEMORY_BYTES_FIELD_NUMBER: _builtins.int
+    CPU_SECONDS_FIELD_NUMBER: _builtins.int
     key: _builtins.str
     """The recipe key: a hash of all that can change the result."""
     seconds: _builtins.float
     """How long the step took when it was computed."""
     peak_memory_bytes: _builtins.int
     """The most memory that its process had held when it ended."""
+    cpu_seconds: _builtins.float
+    """The processor time that the step took."""
     @_builtins.property
     def files(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """The digest of each file, by its name."""
@@ -205,10 +208,11 @@ class Artifact(_message.Message):
         notices: _abc.Iterable[_builtins.str] | None = ...,
         seconds: _builtins.float = ...,
         peak_memory_bytes: _builtins.int = ...,
+        cpu_seconds: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "files", b"files", "key", b"key", "notices", b"notices", "peak_memory_bytes", b"peak_memory_bytes", "seconds", b"seconds", "versions", b"versions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "cpu_seconds", b"cpu_seconds", "files", b"files", "key", b"key", "notices", b"notices", "peak_memory_bytes", b"peak_memory_bytes", "seconds", b"seconds", "versions", b"versions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

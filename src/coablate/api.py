@@ -1,0 +1,104 @@
+"""For notebooks and lab tools: run a study, load its tables, call a service."""
+
+import json
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from google.protobuf.message import Message
+from grpc import StatusCode
+
+from coablate import SERVICES
+from coablate.client import Client
+from coablate.embedded import embedded_services
+from coablate.errors import CoablateError, InputError, require
+from coablate.outputs import SCHEMAS, read_table
+from coablate.settings import load_settings
+
+__all__ = ["CoablateError", "Results", "Services", "connect", "load", "run"]
+
+
+@dataclass(frozen=True, repr=False)
+class Results:
+    """A study's files. Each table is a `pyarrow.Table`, which has `to_pandas` and `to_pylist`."""
+
+    removals: pa.Table
+    results: pa.Table
+    effects: pa.Table
+    items: pa.Table
+    concepts: pa.Table
+    left_out: pa.Table
+    second_order: pa.Table
+    provenance: dict[str, Any]
+    report: Path
+
+    def __repr__(self) -> str:
+        return f"<Results in {self.report.parent}: {', '.join(SCHEMAS)}, provenance, report>"
+
+
+def run(study: str | Path, out: str | Path) -> Results:
+    """Do what `coablate run` does, with its progress on standard error, and load the results."""
+    # In a process of its own, because Prefect reads its settings only once, from the environment.
+    command = [sys.executable, "-P", "-m", "coablate_flows", "run", f"--out={out}", "--", study]
+    with subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as process:
+        assert process.stderr
+        last_line = ""
+        try:
+            for last_line in process.stderr:
+                print(last_line, end="", file=sys.stderr)
+        except BaseException:
+            process.send_signal(signal.SIGTERM)
+            process.communicate()
+            raise
+    if process.returncode:
+        status = StatusCode.INVALID_ARGUMENT if process.returncode == 2 else StatusCode.INTERNAL
+        raise CoablateError(last_line.strip().removeprefix("Error: "), status)
+    return load(out)
+
+
+def load(out: str | Path) -> Results:
+    """Read the folder that a study wrote."""
+    folder = Path(out).absolute()
+    try:
+        return Results(
+            **{name: read_table(folder / f"{name}.csv") for name in SCHEMAS},
+            provenance=json.loads((folder / "provenance.json").read_bytes()),
+            report=folder / "report.html",
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(f"{folder} does not hold a study's files as written: {error}") from None
+
+
+class Services:
+    """What `connect` gives."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    def call(self, request: Message) -> Any:
+        """Send a request of `coablate.v1`. A short call gives its response, a long one its
+        `Artifact`."""
+        return self._client.send(request)
+
+
+@contextmanager
+def connect(**addresses: str) -> Iterator[Services]:
+    """With addresses, such as `filter="127.0.0.1:50053"`, call those servers. With none, start
+    each server on this machine when it is first called, and end them all afterwards."""
+    for name in addresses:
+        require(name in SERVICES, f"There is no service {name!r}. Use {', '.join(SERVICES)}.")
+
+    def replicas(service: str) -> list[str]:
+        require(service in addresses, f"Give connect() the {service}'s address.")
+        return [addresses[service]]
+
+    with closing(Client(replicas)) if addresses else embedded_services(load_settings()) as client:
+        yield Services(client)
