@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint setup stubs constraints
+.PHONY: demo test bench lint setup stubs constraints
 
 demo: build/wordnet.txt | setup
 	$(BIN)/coablate run examples/demo/study.yaml --out build/demo
 
 test: .venv/installed-dev setup .venv/minio/bin/minio
 	PATH="$(CURDIR)/.venv/minio/bin:$$PATH" $(BIN)/pytest
+
+BENCHMARKS ?= engines text study stages growth
+
+bench: .venv/installed-dev setup
+	@test -d data || { echo 'Link the real data as `data`: see docs/development.md.' >&2; exit 2; }
+	rm -rf build/bench
+	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name build/bench/$$name || exit; done
 
 lint: .venv/installed-dev
 	$(BIN)/buf lint protos

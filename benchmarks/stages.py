@@ -1,45 +1,58 @@
-"""Run a study from an empty store, and print each stage's time and each process's peak memory.
+"""A study from an empty store: each stage's time and memory, and what is not the study's own work.
 
-Usage: python benchmarks/stages.py STUDY.yaml OUT
+Usage: python -m benchmarks.stages NEW_FOLDER [STUDY.yaml]
 """
 
 import json
-import os
+import re
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
+from benchmarks.common import ROOT, Run, print_table, run_study
+from coablate.artifacts import Artifacts
+from coablate.settings import Settings
 
 
-def main(study: str, out: Path) -> None:
-    home = out / "home"
-    home.mkdir(parents=True)
-    started = time.monotonic()
-    run = psutil.Popen(
-        [sys.executable, "-m", "coablate_flows", "run", study, "--out", str(out)],
-        env={**os.environ, "COABLATE_HOME": str(home)},
-    )
-    # Sampled from outside, so that the servers and Prefect are seen as well as the workers.
-    peaks: dict[str, int] = {}
-    while run.poll() is None:
-        with suppress(psutil.Error):
-            for process in [run, *run.children(recursive=True)]:
-                words = process.cmdline()
-                name = words[words.index("-m") + 1] if "-m" in words else "guardian"
-                peaks[name] = max(peaks.get(name, 0), process.memory_info().rss)
-        time.sleep(1)
-    if run.returncode:
-        sys.exit(run.returncode)
-    print("\n| stage | steps | seconds | peak MB |\n| --- | --: | --: | --: |")
-    for name, stage in json.loads((out / "provenance.json").read_bytes())["stages"].items():
-        memory = stage["peak_memory_bytes"] / 1e6
-        print(f"| {name} | {stage['computed']} | {stage['wall_seconds']:.0f} | {memory:.0f} |")
-    print(f"| whole run | | {time.monotonic() - started:.0f} | |\n")
-    for name, peak in sorted(peaks.items()):
-        print(f"{name}: {peak / 1e6:.0f} MB")
+def store_seconds(run: Run, folder: Path) -> float:
+    """The store's part in the steps, done again: inputs are checked, and outputs written."""
+    stored, copy = (Artifacts.from_settings(Settings(home=folder / n)) for n in ("home", "copy"))
+    started = time.process_time()
+    for step in run.record["steps"]:
+        [manifest] = folder.glob(f"home/store/recipes/*/{step['key']}.json")
+        inputs = json.dumps(json.loads(manifest.read_bytes())["recipe"]["inputs"])
+        for digest in re.findall("[0-9a-f]{64}", inputs) if step["stage"] != "read" else ():
+            with stored.open(digest):
+                pass
+        for digest in step["files"].values():
+            copy.put_file(folder / "home/store/blobs" / digest[:2] / digest)
+    return time.process_time() - started
+
+
+def main(folder: Path, study: Path = ROOT / "examples/wikipedia-aa.yaml") -> None:
+    run = run_study(study, folder)
+    stages = run.record["stages"]
+    rows = [
+        [
+            name,
+            stage["computed"],
+            f"{stage['wall_seconds']:.0f}",
+            f"{stage['cpu_seconds']:.0f}",
+            f"{stage['peak_memory_bytes'] / 1e6:.0f}",
+        ]
+        for name, stage in stages.items()
+    ]
+    rows.append(["whole run", "", f"{run.wall_seconds:.0f}", f"{run.cpu_seconds:.0f}", ""])
+    print_table(study.name, ["stage", "steps", "seconds", "CPU seconds", "peak MB"], rows)
+    outside = run.cpu_seconds - sum(stage["cpu_seconds"] for stage in stages.values())
+    parts = {
+        "outside the steps: servers, Prefect, start-up and report": outside,
+        "the store, inside the steps": store_seconds(run, folder),
+    }
+    parts["together"] = sum(parts.values())
+    rows = [[name, f"{s:.0f}", f"{s / run.cpu_seconds:.1%}"] for name, s in parts.items()]
+    print_table("Overhead", ["part", "CPU seconds", "share"], rows)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    main(*map(Path, sys.argv[1:]))

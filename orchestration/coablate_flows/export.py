@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO
 
 import numpy as np
 from xopen import xopen
@@ -128,5 +128,5 @@ def _whole_or_absent(out: Path) -> Iterator[BinaryIO]:
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".") as folder:
         with xopen(Path(folder, out.name), "wb", threads=0) as file:
-            yield cast(BinaryIO, file)
+            yield file
         Path(folder, out.name).replace(out)

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, cast
+from typing import BinaryIO, NamedTuple
 
 from xopen import xopen
 
@@ -89,7 +89,7 @@ def _walk(folder: Path) -> Iterator[Path]:
 def open_bytes(path: Path) -> Iterator[BinaryIO]:
     try:
         with xopen(path, "rb", threads=0) as file:
-            yield cast(BinaryIO, file)
+            yield file
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Check the path.") from None
     except (OSError, EOFError, lzma.LZMAError, zlib.error, ZstdError) as error:

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from itertools import groupby
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -25,7 +25,7 @@ _CONTRASTS = {
     "with-placebo": ("#777777", "s"),
     "placebo-without": ("#D55E00", "D"),
 }
-_STYLE = {
+_STYLE: Any = {
     "font.size": 8,
     "axes.titlesize": 9,
     "axes.spines.top": False,

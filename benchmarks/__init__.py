@@ -1,0 +1,1 @@
+"""Each module measures something beside its baseline. docs/measurements.md has the figures."""

@@ -1,0 +1,154 @@
+"""The paired engine beside gensim, on `wikipedia-en/AA`: speed, quality, noise and a real effect.
+
+Usage: python -m benchmarks.engines NEW_FOLDER
+"""
+
+import os
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from importlib.util import find_spec
+from itertools import product
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from benchmarks.common import WIKIPEDIA, print_table, spread, study_keys
+from benchmarks.training import Job, Trained, train
+from coablate import tables
+from coablate.embedded import embedded_services
+from coablate.settings import load_settings
+from coablate.v1.trainer_pb2 import ARCHITECTURE_SKIPGRAM, Embedding, EncodedCorpus
+from coablate_evaluator.effects import judge_family
+from coablate_flows.ablation import embedding_message
+from coablate_flows.cells import cells_of
+from coablate_flows.preparation import Preparation
+from coablate_flows.runner import Runner, on_threads
+from coablate_flows.study import Study
+from coablate_trainer.mapped import MappedBatches
+from coablate_trainer.steps import open_arm
+
+_SEEDS = (1, 2, 3)
+_BOTH = ("gensim", "paired")
+
+# By set-up, engine and arm, in the order of the seeds.
+Results = dict[tuple[str, str, str], list[Trained]]
+
+
+def _prepare(study: Study, folder: Path) -> tuple[EncodedCorpus, dict[str, str], int]:
+    """The corpus, the overlay of each arm, and the words in the text."""
+    settings = load_settings()
+    with embedded_services(settings) as client:
+        runner = Runner(settings, client, partial(on_threads, settings.workers))
+        prepared = Preparation(study, runner, list(study.corpora))
+        [corpus], [removal] = prepared.encode().values(), prepared.ablate(cells_of(study)).values()
+    artifacts, without = runner.artifacts, removal.files["overlay"]
+    with artifacts.open(corpus.main) as file:
+        ids = np.concatenate([batch["id"].to_numpy() for batch in MappedBatches(file)])
+    replacements = artifacts.read_table(without, tables.OVERLAY)["replacement"]
+    removed = np.random.default_rng(0).choice(ids, len(replacements), replace=False)
+    at_random = artifacts.put_table(pa.table([removed, replacements], schema=tables.OVERLAY))
+    overlays = {"with": "", "without": without, "random": at_random}
+    for arm, overlay in overlays.items():
+        with open_arm(artifacts, corpus, overlay) as text:
+            text.write(folder / arm)
+    return corpus, overlays, runner.stages["encode"].steps.popitem()[1].artifact.counts["words"]
+
+
+def _print_speed(results: Results, setups: dict[str, Embedding], words: int) -> None:
+    rows = []
+    for setup, engine in dict.fromkeys(key[:2] for key in results if key[1] != "paired"):
+        clock = "wall_seconds" if setups[setup].threads > 1 else "cpu_seconds"
+        theirs, ours = (
+            words
+            * setups[setup].epochs
+            / np.array(
+                [getattr(t, clock) for k in results if k[:2] == (setup, name) for t in results[k]]
+            )
+            for name in (engine, "paired")
+        )
+        speeds = [spread(each / 1000, ",.0f") for each in (theirs, ours)]
+        rows.append([setup, engine, *speeds, spread(ours / theirs, ".1f")])
+    header = ["set-up", "baseline", "its speed", "paired", "ratio"]
+    print_table("Thousands of words a CPU second; with two threads, a second", header, rows)
+
+
+def _print_quality(results: Results, setup: str) -> None:
+    models = [results[setup, engine, "with"] for engine in _BOTH]
+    rows = [
+        [name, *(spread((each.quality[name] for each in seeds), ".3f") for seeds in models)]
+        for name in models[0][0].quality
+    ]
+    print_table(f"Quality: {setup}", ["test", *_BOTH], rows)
+
+
+def _print_noise(results: Results) -> None:
+    rows, deviations = [], []
+    for engine in _BOTH:
+        whole, without, at_random = (
+            np.array([each.margins for each in results["CBOW", engine, arm]])
+            for arm in ("with", "without", "random")
+        )
+        deviations.append((whole - at_random).std(axis=1, ddof=1))
+        effects = [judge_family([whole - arm], None)[0] for arm in (without, at_random)]
+        shown = [f"{e.estimate:+.4f} ({e.ci_low:+.4f} to {e.ci_high:+.4f})" for e in effects]
+        rows.append([engine, spread(deviations[-1], ".4f"), *shown])
+    rows.append(["ratio", spread(deviations[1] / deviations[0], ".3f"), "", ""])
+    header = ["engine", "SD per concept, random removal", "with-without", "with-random"]
+    print_table("The margin of McRae's colours", header, rows)
+
+
+def main(folder: Path) -> None:
+    folder.mkdir(parents=True)
+    os.environ["COABLATE_HOME"] = str(folder / "home")
+    study = Study.model_validate(study_keys([WIKIPEDIA / "AA"], ["colour"]))
+    corpus, overlays, words = _prepare(study, folder)
+
+    def one_epoch(**changes: int) -> Embedding:
+        embedding = embedding_message(study)
+        embedding.MergeFrom(Embedding(epochs=1, **changes))
+        return embedding
+
+    setups = {
+        "CBOW": embedding_message(study),
+        "skip-gram, one epoch": one_epoch(architecture=ARCHITECTURE_SKIPGRAM),
+        "CBOW, one epoch": one_epoch(),
+        "CBOW, one epoch, two threads": one_epoch(threads=2),
+    }
+    rivals = dict.fromkeys(setups, _BOTH)
+    rivals["CBOW, one epoch"] = ("fastText", "paired") if find_spec("fasttext") else ()
+    jobs = [
+        (setup, Job(engine, arm, seed, embedding, corpus, overlays[arm], folder))
+        for setup, embedding in setups.items()
+        for seed, arm, engine in product(
+            _SEEDS, overlays if setup == "CBOW" else ["with"], rivals[setup]
+        )
+    ]
+    # Compiles the kernel, which is done once for an installation.
+    train(Job("paired", "with", 1, one_epoch(threads=2), corpus, "", folder))
+    results: Results = {}
+    for threads in (1, 2):
+        chosen = [(setup, job) for setup, job in jobs if job.embedding.threads == threads]
+        # Two models at a time, as in a study on two cores.
+        with ProcessPoolExecutor(2 // threads, get_context("spawn")) as pool:
+            for (setup, job), trained in zip(
+                chosen, pool.map(train, [job for _, job in chosen]), strict=True
+            ):
+                print(
+                    setup,
+                    *job[:3],
+                    f"{trained.cpu_seconds:.1f} s",
+                    trained.quality,
+                    file=sys.stderr,
+                )
+                results.setdefault((setup, job.engine, job.arm), []).append(trained)
+    _print_speed(results, setups, words)
+    for setup in ("CBOW", "skip-gram, one epoch"):
+        _print_quality(results, setup)
+    _print_noise(results)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
