@@ -6,8 +6,8 @@ BIN := .venv/bin
 demo: build/wordnet.txt | setup
 	$(BIN)/coablate run examples/demo/study.yaml --out build/demo
 
-test: .venv/installed-dev setup .venv/minio/bin/minio
-	PATH="$(CURDIR)/.venv/minio/bin:$$PATH" $(BIN)/pytest
+test: .venv/installed-dev .venv/installed-browser setup .venv/minio/bin/minio
+	PATH="$(CURDIR)/.venv/minio/bin:$$PATH" $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 BENCHMARKS ?= engines text study stages growth
 
@@ -42,6 +42,12 @@ constraints: .venv/installed-dev
 # Apart, because the demo does not need Stanza, which brings torch.
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[all,dev]'
+	touch $@
+
+# For the report's tests: the Chromium on PATH, or Debian's, or Playwright's own.
+.venv/installed-browser: | .venv/installed-dev
+	command -v chromium || { [ "$$(id -u)" = 0 ] && apt-get update -qq && \
+	  apt-get install -y -qq chromium > /dev/null; } || $(BIN)/playwright install chromium
 	touch $@
 
 .venv/minio/bin/minio: | .venv/installed

@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings as hypothesis_settings
 
@@ -50,3 +51,9 @@ def artifacts(private_home):
 def minio(tmp_path_factory):
     with minio_server(tmp_path_factory.mktemp("minio")) as settings:
         yield settings
+
+
+@pytest.fixture(scope="session")
+def glove(data):
+    lines = (data / "vectors/glove.6B.50d.semeval10.txt").read_text().splitlines()
+    return {word: np.array(rest, np.float32) for word, *rest in map(str.split, lines)}

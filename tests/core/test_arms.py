@@ -9,11 +9,6 @@ from support.calls import SPLIT
 IDS = np.array([tables.sentence_id(passage, n) for passage in range(20_000) for n in range(5)])
 
 
-def order(overlay):
-    chosen, places = Arm.from_overlay(SPLIT, tables.from_rows(tables.OVERLAY, overlay)).select(IDS)
-    return IDS[chosen][np.argsort(places)].tolist()
-
-
 def test_the_hash_is_splitmix64():
     assert _mix(np.zeros(1, np.uint64))[0] == 0xE220A8397B1DCDAF
 
@@ -24,13 +19,8 @@ def test_a_fifth_goes_to_the_reserve_and_seeds_are_independent():
     assert (first & second).mean() == pytest.approx(0.04, abs=0.003)
 
 
-def test_the_order_is_shuffled():
-    ids = order([])
-    assert abs(np.corrcoef(ids, np.arange(len(ids)))[0, 1]) < 0.02
-
-
-def test_a_replacement_takes_the_removed_sentences_place():
-    before = order([])
-    reserve = IDS[in_reserve(IDS, SPLIT)].tolist()
-    swaps = {before[5]: reserve[90], before[7000]: reserve[3], before[-1]: reserve[40]}
-    assert order(swaps.items()) == [swaps.get(id_, id_) for id_ in before]
+def test_an_arm_has_its_replacements_in_place_of_the_removed():
+    reserve = in_reserve(IDS, SPLIT)
+    removed, arriving = IDS[~reserve][[5, 70]], IDS[reserve][[90, 3]]
+    kept = IDS[Arm(SPLIT, removed, arriving).has(IDS)]
+    assert set(kept) == set(IDS[~reserve]) - set(removed) | set(arriving)

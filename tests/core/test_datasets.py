@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from coablate.datasets import read_pairs
+from coablate.datasets import read_pairs, read_synonyms
 from support.calls import refusal
 
 # Table 1 of Anderson & Camacho-Collados (2022).
@@ -100,3 +100,10 @@ def test_bad_files_are_named_with_the_cause(tmp_path, content, cause):
     assert status == "INVALID_ARGUMENT"
     assert "pairs.csv" in message
     assert cause in message
+
+
+def test_a_label_lists_synonyms_unless_it_is_a_phrase(tmp_path):
+    labels = ["is_big_large", "is_small", "has_a_handle", "is_used_for_cooking", "has_four_legs"]
+    rows = [f"thing{number},{label}" for number, label in enumerate(labels)]
+    (tmp_path / "a.csv").write_text("\n".join(["concept,feature", *rows]))
+    assert read_synonyms(tmp_path / "a.csv") == [("thing0", "big")]

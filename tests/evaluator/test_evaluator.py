@@ -72,15 +72,13 @@ def test_planted_classes_are_found_and_the_baselines_expose_the_binary_probe(cli
     multiclass, binary = probe(client, planted(nouns_of(client, artifacts, "en")[1][:60])).scores
     assert (multiclass.score, multiclass.n_items) == (1, 27)
     assert (binary.score, binary.n_items) == (1, 54)
-    assert binary.baselines == {"wrong_traits": 1, "concept_only": 1}
+    assert binary.baselines == {"wrong_traits": 1, "concept_only": 1, "shuffled": 1}
 
 
-def test_multiclass_on_glove_equals_a_plain_scikit_learn_script(client, data):
+def test_multiclass_on_glove_equals_a_plain_scikit_learn_script(client, data, glove):
     from sklearn.model_selection import StratifiedKFold, cross_val_score
     from sklearn.svm import SVC
 
-    lines = (data / "vectors/glove.6B.50d.semeval10.txt").read_text().splitlines()
-    glove = {word: np.array(rest, np.float32) for word, *rest in map(str.split, lines)}
     pairs = read_pairs(
         data / "traits/single-label-trait-datasets/en-mcrae-single/component-attributes.csv"
     )
@@ -112,7 +110,7 @@ def test_all_arms_share_their_items_and_negatives(client, artifacts, tmp_path):
     assert len(first) == 26 + 52
     assert {row[2] for row in first}.isdisjoint(["redthing0", *nouns[:20]])
     assert result.notices == [
-        "1 pair is left out of multiclass and binary: the concept is too rare for a vector"
+        "1 pair is left out of every probe: the concept is too rare for a vector"
     ]
     request.task.CopyFrom(task([Pair("yeti", "red")]))
     assert "no concept is in the vocabulary" in refusal(client.run, request)[1]

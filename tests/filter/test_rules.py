@@ -4,13 +4,13 @@ import pytest
 
 from coablate.v1.filter_pb2 import FindPairsRequest, FindPairsResponse
 from coablate.v1.parser_pb2 import ParseRequest, ParseResponse
-from coablate_flows.text_stages import rule_message
+from support import calls
 from support.calls import analyze, lemmatize, refusal
 
 BANANA = ("banana", "yellow")
 
 
-def find(client, text, pairs, rule="sentence", language="en", window=10, parse=True):
+def find(client, text, pairs, rule="sentence", language="en", window=10, parse=True, view=None):
     sentences = lemmatize(client, text, language)
     assert len(sentences) == 1
     if rule == "syntactic" and parse:
@@ -21,7 +21,8 @@ def find(client, text, pairs, rule="sentence", language="en", window=10, parse=T
     request = FindPairsRequest(
         sentences=sentences,
         dataset=analyze(client, pairs, language),
-        rule=rule_message(rule, window),
+        rule=calls.rule(rule, window, "words" if view else "tokens"),
+        view=view,
     )
     matches = client.call(request, FindPairsResponse).matches
     return [(pair.concept, pair.trait) for match in matches for pair in match.pairs]
@@ -87,6 +88,15 @@ def test_only_a_concept_with_its_own_trait_is_a_pair(client):
 def test_the_window_includes_its_edge_in_either_order_and_counts_punctuation(client, text):
     assert find(client, text, [BANANA], "window", window=10) == [BANANA]
     assert find(client, text, [BANANA], "window", window=9) == []
+
+
+@pytest.mark.parametrize(
+    ("view", "apart"), [("VIEW_TOKENS", 5), ("VIEW_LEMMAS", 5), ("VIEW_RAW", 4)]
+)
+def test_a_window_of_words_counts_those_of_the_view(client, view, apart):
+    text = "The banana, (a well-liked thing), yellow."
+    assert find(client, text, [BANANA], "window", window=apart, view=view) == [BANANA]
+    assert find(client, text, [BANANA], "window", window=apart - 1, view=view) == []
 
 
 @pytest.mark.parametrize("rule", ["window", "syntactic"])

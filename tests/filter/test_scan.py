@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from coablate import tables
-from coablate.v1.text_pb2 import Term, TermPair, TermToken
+from coablate.v1.text_pb2 import VIEW_TOKENS, Term, TermPair, TermToken
 from coablate_filter.rules import matches
 from coablate_filter.scan import Scan
-from coablate_flows.text_stages import rule_message
+from support import calls
 from support.calls import literal_pair, sentence_table
 
 # The keys and the inflection of each word that a term may have.
@@ -63,7 +63,7 @@ def test_the_scan_agrees_with_a_naive_search(corpus, pairs, window):
         "lemmas", tables.from_rows(tables.LEMMAS, lemmas)["lemmas"]
     )
     messages = [TermPair(concept=term_message(c), trait=term_message(t)) for c, t in pairs]
-    hits = Scan(table, messages).hits(messages)
+    hits = Scan(table, messages).hits(messages, {}, VIEW_TOKENS)
     trees = {id_: tree for id_, (_, tree) in enumerate(corpus)}
     for rule in ("sentence", "window", "syntactic"):
         expected = {
@@ -71,10 +71,14 @@ def test_the_scan_agrees_with_a_naive_search(corpus, pairs, window):
             for id_, (words, tree) in enumerate(corpus)
             if (found := sorted(p for p in pairs if naive_meets(words, tree, *p, rule, window)))
         }
-        assert matches(hits, rule_message(rule, window), trees) == expected
+        assert matches(hits, calls.rule(rule, window), trees) == expected
 
 
 def test_overlapping_terms_are_joined_from_the_left_and_longest_first():
     pairs = [literal_pair("ice cream", "cream cheese"), literal_pair("ice cream cone", "cold")]
     table = sentence_table(["ice cream cheese", "an ice cream cone and cream cheese"])
-    assert sorted(Scan(table, pairs).joins()) == [(0, 0, 9), (1, 3, 17), (1, 22, 34)]
+    assert Scan(table, pairs).joins() == [
+        (0, 0, 9, "ice cream"),
+        (1, 3, 17, "ice cream cone"),
+        (1, 22, 34, "cream cheese"),
+    ]

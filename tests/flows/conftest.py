@@ -3,7 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from support import studies
+from coablate import api
+from support import planted, studies
 from support.servers import answers, free_port, running, wait_until
 
 
@@ -29,3 +30,11 @@ def first_run(tmp_path_factory, prefect_url):
     study, out, home = studies.write_study(folder), folder / "out", folder / "home"
     done = studies.run(study, out, home=home, prefect_url=prefect_url)
     return SimpleNamespace(study=study, out=out, home=home, done=done)
+
+
+@pytest.fixture(scope="session")
+def controlled(tmp_path_factory, prefect_url):
+    folder = tmp_path_factory.mktemp("controlled")
+    study, out, home = planted.write_study(folder), folder / "out", folder / "home"
+    done = studies.run(study, out, home=home, prefect_url=prefect_url)
+    return SimpleNamespace(study=study, out=out, home=home, done=done, results=api.load(out))

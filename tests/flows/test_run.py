@@ -82,7 +82,7 @@ def test_the_public_columns_and_the_record(first_run):
 
 def test_results_go_to_standard_output_and_notices_to_standard_error(first_run):
     removed = rows(first_run.out / "removals.csv")[0]["removed"]
-    assert re.search(rf"colour +sentence +{removed} +{removed} +0", first_run.done.stdout)
+    assert re.search(rf"colour, sentence +{removed} +{removed} +0", first_run.done.stdout)
     assert "Notice" not in first_run.done.stdout
     assert "Notice: toy/colour: 1 pair is left out" in first_run.done.stderr
 
@@ -93,7 +93,7 @@ def test_prefect_has_the_run_and_its_named_tasks(first_run, prefect_url):
         return {run["name"] for run in runs if run["state_type"] == "COMPLETED"}
 
     assert "planted" in names("flow_runs")
-    assert {"lemmatize toy/0", "train toy/colour/window/seed 1"} <= names("task_runs")
+    assert {"split toy/0", "train toy/colour/window/without/seed 1"} <= names("task_runs")
 
 
 def test_a_second_run_computes_nothing_even_from_another_folder(first_run, rerun, tmp_path):
@@ -110,7 +110,13 @@ def test_adding_a_dataset_repeats_no_tagging_parsing_or_training(first_run, reru
     (tmp_path / "places.csv").write_text("concept,trait\nfrog,river\nbrick,tower\n")
     out, done = rerun(study)
     computed = [step for step in provenance(out)["steps"] if not step["cached"]]
-    assert {step["stage"] for step in computed if "places" not in step["subject"]} == {"scan"}
+    assert {step["stage"] for step in computed if "places" not in step["subject"]} == {
+        "scan",
+        "effects",
+    }
+    # The frog by the green river is a candidate for both datasets.
+    tagging = provenance(out)["stages"]["tag"]["counts"]
+    assert 0 < tagging["tagged"] < tagging["candidates"]
     assert tables(out)["results.csv"] == tables(first_run.out)["results.csv"]
     assert "multiclass is skipped" in done.stderr
     assert rows(out / "removals.csv")[-1]["dataset"] == "'=places[b]"
@@ -120,7 +126,7 @@ def test_adding_a_dataset_repeats_no_tagging_parsing_or_training(first_run, reru
 def test_minio_and_small_shards_change_no_result(first_run, minio, prefect_url, tmp_path):
     settings = {"home": tmp_path, "prefect_url": prefect_url, "shard_words": 4000, **minio}
     studies.run(first_run.study, tmp_path / "out", **settings)
-    assert provenance(tmp_path / "out")["stages"]["lemmatize"]["computed"] > 4
+    assert provenance(tmp_path / "out")["stages"]["split"]["computed"] > 4
     assert not (tmp_path / "store").exists()
     assert tables(tmp_path / "out") == tables(first_run.out)
 

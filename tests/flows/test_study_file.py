@@ -29,6 +29,16 @@ def test_the_defaults_are_the_papers_and_paths_are_relative_to_the_file(tmp_path
     assert (study.embedding.dimensions, study.embedding.window, study.reserve) == (300, 10, 0.2)
 
 
+def test_a_protocol_is_only_a_set_of_defaults(tmp_path):
+    def chosen(text):
+        study = load(tmp_path, text)
+        return study.view, len(study.arms), study.seeds, len(study.probes), study.embedding.engine
+
+    assert chosen(STUDY.replace("protocol: paper", "")) == ("tokens", 3, 5, 6, "paired")
+    assert chosen(STUDY + "embedding: {epochs: 2}") == ("raw", 2, 1, 2, "gensim")
+    assert chosen(STUDY + "seeds: 3\nembedding: {engine: paired}") == ("raw", 2, 3, 2, "paired")
+
+
 def test_a_file_as_people_type_it(tmp_path):
     typed = "\ufeff" + STUDY.replace("paper", "Paper").replace("language: en", "Language: EN")
     typed += "rules: [Sentence, window, syntactic, window]\nembedding: {sample: 1e-3}\n"
@@ -48,7 +58,7 @@ def test_names_stay_text_and_anchors_work(tmp_path):
 
 @pytest.mark.parametrize("path", sorted(Path(__file__).parents[2].glob("examples/**/*.yaml")))
 def test_the_examples_load(path):
-    assert load_study(path).protocol == "paper"
+    assert load_study(path).name in (path.stem, path.parent.name)
 
 
 @pytest.mark.parametrize(
@@ -63,8 +73,17 @@ def test_the_examples_load(path):
         (STUDY + "rules: []", "line 8: `rules` is empty"),
         (STUDY + "rules:\n- window\n- near", "line 10: `rules` is 'near'"),
         (STUDY + "protocol: paper", "line 8: `protocol` is given twice"),
-        (STUDY.replace("protocol: paper", ""), "Add `protocol: paper`"),
-        (STUDY.replace("paper", "other"), "line 1: `protocol` is 'other', but should be 'paper'"),
+        (STUDY + "dose: [0.5, 50]", "line 8: `dose` is '50'"),
+        (STUDY + "arms: [with, placebo]", "should have both with and without"),
+        (STUDY + "second_order: many", "should be a number of words"),
+        (STUDY + "second_order: listed", "Add `second_order_words`"),
+        (STUDY + "view: lemmas\ntagging: candidates", "needs every sentence tagged"),
+        (STUDY + "equivalence: {margin: 0.01}", "Add that probe to `probes`"),
+        (STUDY + "equivalence: {binary: 0}", "should be greater than 0"),
+        (
+            STUDY.replace("paper", "other"),
+            "line 1: `protocol` is 'other', but should be 'controlled' or 'paper'",
+        ),
         (STUDY.replace("en}", "es}"), "'wiki' has no dataset in its language, es"),
         (STUDY.replace("en}", "fr}"), "line 3: `corpora.wiki.language` is 'fr'"),
         (STUDY.replace("{path: text, language: en}", "text"), "line 3: `corpora.wiki` should have"),

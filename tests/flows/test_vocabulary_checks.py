@@ -1,19 +1,12 @@
-from coablate import tables
-from coablate.datasets import Pair
-from coablate.v1.trainer_pb2 import TrainingShard
 from coablate_flows.vocabulary_checks import VocabularyCheck
-from support.calls import SPLIT, refusal, store_sentences
+from support.calls import encode, refusal
 
 
-def test_the_exact_check_counts_joined_terms_in_the_main_part_alone(artifacts):
-    sentences = store_sentences(artifacts, ["ice cream"] * 100)["sentences"]
-    joins = artifacts.put_table(tables.from_rows(tables.JOINS, [(n, 0, 9) for n in range(100)]))
+def test_the_exact_check_counts_the_main_part_alone(artifacts):
+    vocabulary = encode(artifacts, ["a banana"] * 100).vocabulary
 
-    def check(min_count, joins):
-        shards = [TrainingShard(sentences=sentences, joins=joins)]
-        pairs = [Pair("ice cream", "cold")]
-        VocabularyCheck(artifacts, "c", "d", pairs, min_count).before_training(shards, SPLIT)
+    def check(min_count):
+        VocabularyCheck(artifacts, "c", "d", ["banana"], min_count).before_training(vocabulary)
 
-    check(60, joins)
-    assert "No concept" in refusal(check, 60, "")[1]
-    assert "No concept" in refusal(check, 100, joins)[1]
+    check(60)
+    assert "No concept" in refusal(check, 100)[1]

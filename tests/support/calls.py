@@ -1,18 +1,31 @@
 """Short ways to call the services and to fill the store."""
 
+import tempfile
+from pathlib import Path
+
 import pytest
 
 from coablate import tables
 from coablate.errors import CoablateError
-from coablate.v1.filter_pb2 import PairSet
+from coablate.steps import Work
 from coablate.v1.lemmatizer_pb2 import (
     AnalyzePairsRequest,
     AnalyzePairsResponse,
     LemmatizeRequest,
     LemmatizeResponse,
 )
-from coablate.v1.text_pb2 import Pair, Split, Term, TermPair, TermToken
-from coablate.v1.trainer_pb2 import Embedding, Keep, TrainingShard, TrainRequest
+from coablate.v1.text_pb2 import VIEW_RAW, Pair, PairSet, Split, Term, TermPair, TermToken
+from coablate.v1.trainer_pb2 import (
+    Embedding,
+    EncodedCorpus,
+    EncodeRequest,
+    Keep,
+    TrainingShard,
+    TrainRequest,
+)
+from coablate_flows.study import Method
+from coablate_flows.text_stages import rule_message
+from coablate_trainer.steps import ENCODE
 
 SPLIT = Split(seed=0, reserve=0.2)
 
@@ -32,6 +45,10 @@ def refusal(call, *arguments):
     with pytest.raises(CoablateError) as raised:
         call(*arguments)
     return raised.value.status.name, str(raised.value)
+
+
+def rule(name, window=10, counts="tokens"):
+    return rule_message(name, Method(window=window, window_counts=counts))
 
 
 def literal_pair(concept, trait):
@@ -61,7 +78,24 @@ def store_sentences(artifacts, texts, first_id=0):
     }
 
 
-def train_request(artifacts, texts, seed=1, keep=None, **settings):
+def encode(artifacts, texts, shard_size=10**6):
+    shards = [
+        TrainingShard(
+            sentences=store_sentences(artifacts, texts[n : n + shard_size], n)["sentences"]
+        )
+        for n in range(0, len(texts), shard_size)
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        work = Work(artifacts, Path(folder), lambda share: None)
+        ENCODE.run(EncodeRequest(shards=shards, split=SPLIT, view=VIEW_RAW), work)
+    return EncodedCorpus(**work.files)
+
+
+def store_overlay(artifacts, swaps):
+    return artifacts.put_table(tables.from_rows(tables.OVERLAY, swaps))
+
+
+def train_request(artifacts, texts, seed=1, keep=None, overlay="", **settings):
     embedding = {
         "engine": "ENGINE_GENSIM",
         "architecture": "ARCHITECTURE_CBOW",
@@ -75,8 +109,8 @@ def train_request(artifacts, texts, seed=1, keep=None, **settings):
         "threads": 1,
     }
     return TrainRequest(
-        shards=[TrainingShard(sentences=store_sentences(artifacts, texts)["sentences"])],
-        split=SPLIT,
+        corpus=encode(artifacts, texts),
+        overlay=overlay,
         embedding=Embedding(**embedding | settings),
         seed=seed,
         keep=keep or Keep(everything=True),

@@ -111,5 +111,12 @@ def provenance(out):
 
 
 def tables(out):
-    names = ("removals.csv", "results.csv", "left_out.csv", "removed.jsonl")
+    names = (
+        "removals.csv",
+        "results.csv",
+        "effects.csv",
+        "items.csv",
+        "left_out.csv",
+        "removed.jsonl",
+    )
     return {name: (out / name).read_text() for name in names}

@@ -2,52 +2,52 @@ import random
 
 import numpy as np
 import pytest
-from coablate_trainer.training_text import write_training_text
 
 from coablate import tables
-from coablate.arms import Arm, in_reserve
+from coablate.arms import in_reserve
 from coablate.v1.trainer_pb2 import GetVectorsRequest, GetVectorsResponse, Keep
 from coablate.vectors import read_vectors, read_vocabulary
-from support.calls import SPLIT, refusal, sentence_table, train_request
+from coablate_trainer.steps import open_arm
+from support.calls import SPLIT, encode, refusal, store_overlay, train_request
 
 TOPICS = (["cat", "dog", "cow", "hen"], ["red", "blue", "Green", "pink,"])
 chance = random.Random(0)
 TEXTS = [" ".join(chance.choices(topic, k=8)) for topic in TOPICS * 500]
-NO_JOINS = tables.JOINS.empty_table()
+NUMBERED = [f"Sentence número {number}" for number in range(1000)]
+RESERVE = in_reserve(np.arange(1000), SPLIT)
 
 
-def written(path, texts, overlay=(), joins=NO_JOINS, shard_size=1000):
-    table = sentence_table(texts).select(["id", "text"])
-    shards = [(table.slice(start, shard_size), joins) for start in range(0, len(texts), shard_size)]
-    arm = Arm.from_overlay(SPLIT, tables.from_rows(tables.OVERLAY, overlay))
-    size = write_training_text(shards, arm, path / "training.txt")
+def written(artifacts, path, texts, swaps=()):
+    with open_arm(artifacts, encode(artifacts, texts), store_overlay(artifacts, swaps)) as text:
+        text.write(path / "training.txt")
     lines = (path / "training.txt").read_text().splitlines()
-    assert size == (len(lines), len(" ".join(lines).split()))
+    assert (text.sentences, text.counts.sum()) == (len(lines), len(" ".join(lines).split()))
     return lines
 
 
-def test_arms_differ_only_in_the_replaced_lines_whatever_the_shards(tmp_path):
-    texts = [f"Sentence número {number}." for number in range(1000)]
-    reserve = in_reserve(np.arange(1000), SPLIT)
-    removed, replacement = np.flatnonzero(~reserve)[3], np.flatnonzero(reserve)[-1]
-    before = written(tmp_path, texts)
-    after = written(tmp_path, texts, [(removed, replacement)], shard_size=77)
-    assert sorted(before) == sorted(np.array(texts)[~reserve])
-    assert after == [texts[replacement] if line == texts[removed] else line for line in before]
+def test_the_main_part_is_shuffled_whatever_the_shards(artifacts, tmp_path):
+    numbers = [int(line.split()[-1]) for line in written(artifacts, tmp_path, NUMBERED)]
+    assert sorted(numbers) == np.flatnonzero(~RESERVE).tolist()
+    assert abs(np.corrcoef(numbers, sorted(numbers))[0, 1]) < 0.1
+    assert encode(artifacts, NUMBERED, shard_size=77) == encode(artifacts, NUMBERED)
 
 
-def test_a_term_of_several_words_becomes_one(tmp_path):
-    joins = tables.from_rows(tables.JOINS, [(n, 2, 11) for n in range(10)])
-    assert set(written(tmp_path, ["A ice cream, too"] * 10, joins=joins)) == {"A ice_cream, too"}
+def test_arms_differ_only_in_the_replaced_lines(artifacts, tmp_path):
+    swaps = list(zip(np.flatnonzero(~RESERVE)[::5], np.flatnonzero(RESERVE)[::-1], strict=False))
+    changes = {NUMBERED[old]: NUMBERED[new] for old, new in swaps}
+    before = written(artifacts, tmp_path, NUMBERED)
+    assert written(artifacts, tmp_path, NUMBERED, swaps) == [changes.get(s, s) for s in before]
 
 
-def test_an_overlay_of_another_corpus_is_refused(tmp_path):
-    assert "other shards" in refusal(written, tmp_path, TEXTS, [(5000, 5001)])[1]
+def test_an_overlay_of_another_corpus_is_refused(artifacts, tmp_path):
+    assert "another corpus" in refusal(written, artifacts, tmp_path, TEXTS, [(5000, 5001)])[1]
 
 
+@pytest.mark.parametrize("engine", ["ENGINE_GENSIM", "ENGINE_PAIRED"])
 @pytest.mark.parametrize("architecture", ["ARCHITECTURE_CBOW", "ARCHITECTURE_SKIPGRAM"])
-def test_words_of_one_topic_end_up_together(client, artifacts, architecture):
-    model = client.run(train_request(artifacts, TEXTS, architecture=architecture)).artifact
+def test_words_of_one_topic_end_up_together(client, artifacts, engine, architecture):
+    request = train_request(artifacts, TEXTS, engine=engine, architecture=architecture)
+    model = client.run(request).artifact
     request = GetVectorsRequest(vectors=model.files["vectors"], words=["cat", "dog", "red", "yak"])
     response = client.call(request, GetVectorsResponse)
     cat, dog, red = (v.values / np.linalg.norm(v.values) for v in response.vectors)
@@ -58,7 +58,7 @@ def test_words_of_one_topic_end_up_together(client, artifacts, architecture):
 def test_the_vectors_are_those_of_a_plain_gensim_script(client, artifacts, tmp_path):
     from gensim.models import Word2Vec
 
-    written(tmp_path, TEXTS)
+    written(artifacts, tmp_path, TEXTS)
     text = str(tmp_path / "training.txt")
     expected = Word2Vec(corpus_file=text, vector_size=16, window=10, workers=1, seed=7).wv
     model = client.run(train_request(artifacts, TEXTS, seed=7, window=10, sample=1e-3)).artifact

@@ -1,0 +1,20 @@
+import pytest
+
+from coablate import api
+from coablate.v1.evaluator_pb2 import ListNounsRequest
+from coablate.v1.lemmatizer_pb2 import LemmatizeRequest
+from support.servers import service
+
+MICE = LemmatizeRequest(texts=["The mice ran."], language="en")
+
+
+def test_a_long_call_starts_its_server():
+    with api.connect() as services:
+        assert services.call(ListNounsRequest(language="en")).counts["nouns"] > 30_000
+
+
+def test_a_short_call_to_a_running_server():
+    with service("lemmatizer") as (_, address), api.connect(lemmatizer=address) as services:
+        assert services.call(MICE).texts[0].sentences[0].tokens[1].lemma == "mouse"
+        with pytest.raises(api.CoablateError, match="the evaluator's address"):
+            services.call(ListNounsRequest(language="en"))

@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from coablate_evaluator.effects import holm, judge_family
+
+STUDIES = 1500
+# Three standard errors of a rate of 5% over that many studies.
+SLACK = 3 * (0.05 * 0.95 / STUDIES) ** 0.5
+
+
+def test_the_interval_on_a_case_worked_by_hand():
+    # Seed means 2 and 4, item means 1, 3 and 5: vs = 2 / 2, vc = 4 / 3, df = (49 / 9) / (17 / 9).
+    [effect] = judge_family([np.array([[0.0, 2, 4], [2, 4, 6]])], None)
+    half = stats.t.ppf(0.975, 49 / 17) * (7 / 3) ** 0.5
+    assert effect[:4] == (3, pytest.approx(3 - half), pytest.approx(3 + half), "inconclusive")
+
+
+def test_holm():
+    assert holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
+
+
+def differences(chance, kind, truth=0.0, seeds=5, items=40):
+    """Noise from seeds, from items and from both, in the shape that a kind of probe has."""
+    by_seed, by_item, both = {"seeds": (1, 0.1, 0.1), "items": (0.02, 1, 0.1)}.get(
+        kind, (0.2, 1, 1)
+    )
+    noise = (
+        chance.normal(0, by_seed, (seeds, 1))
+        + chance.normal(0, by_item, items)
+        + chance.normal(0, both, (seeds, items))
+    )
+    # A classifier's answer mostly stays the same, and a rank moves in steps.
+    shaped = {"classifier": np.sign(noise) * (abs(noise) > 2), "rank": np.round(noise) / 6}
+    return truth + shaped.get(kind, noise)
+
+
+KINDS = ["seeds", "items", "margin", "classifier", "rank"]
+
+
+@pytest.mark.parametrize("seeds", [3, 5])
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_interval_covers_the_truth(kind, seeds):
+    chance = np.random.default_rng(1)
+    effects = judge_family([differences(chance, kind, 0.3, seeds) for _ in range(STUDIES)], None)
+    assert np.mean([effect.ci_low <= 0.3 <= effect.ci_high for effect in effects]) >= 0.92
+
+
+@pytest.mark.parametrize("removals", [1, 4])
+@pytest.mark.parametrize("kind", KINDS)
+def test_few_null_studies_get_an_effect(kind, removals):
+    chance = np.random.default_rng(2)
+    studies = ([differences(chance, kind) for _ in range(removals)] for _ in range(STUDIES))
+    wrong = [any(e.verdict == "effect" for e in judge_family(study, None)) for study in studies]
+    assert np.mean(wrong) <= 0.05 + SLACK
+
+
+def test_the_detectable_difference_is_found_four_times_in_five():
+    chance = np.random.default_rng(3)
+
+    def judged(truth):
+        return [judge_family([differences(chance, "items", truth)], None)[0] for _ in range(500)]
+
+    detectable = np.mean([effect.detectable for effect in judged(0)])
+    found = np.mean([effect.verdict == "effect" for effect in judged(detectable)])
+    assert found == pytest.approx(0.8, abs=0.06)
+
+
+def test_equivalence_needs_a_bound_that_holds_the_interval():
+    null = differences(np.random.default_rng(4), "margin")
+    verdicts = [judge_family([null], bound)[0].verdict for bound in (None, 0.01, 2)]
+    assert verdicts == ["inconclusive", "inconclusive", "equivalent"]
+
+
+def test_arms_that_never_differ_are_not_called_equivalent():
+    assert judge_family([np.zeros((5, 40))], 1)[0].verdict == "inconclusive"
+
+
+def test_one_seed_gives_no_verdict():
+    assert judge_family([np.array([[1.0, 1.1, 1.2]])], 9)[0][:4] == (
+        pytest.approx(1.1),
+        *[None] * 3,
+    )

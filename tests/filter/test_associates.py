@@ -1,0 +1,26 @@
+import pytest
+from scipy.stats import chi2_contingency
+
+from coablate_filter.associates import find_associates
+from support.calls import literal_pair, sentence_table
+
+
+def test_associates_are_ranked_by_scipys_g_test_over_sentences():
+    texts = [
+        *["the yellow sun Sun banana"] * 9,
+        *["yellow sand 42"] * 4,
+        *["yellow night"] * 1,
+        *["sun night sand"] * 3,
+        *["a night"] * 40,
+    ]
+    shards = [sentence_table(texts[:10]), sentence_table(texts[10:], 10)]
+    found = find_associates(shards, [literal_pair("banana", "yellow")], {"the"}, most=5)
+
+    def g_test(table):
+        return pytest.approx(chi2_contingency(table, False, "log-likelihood").statistic)
+
+    # `night` has the largest ratio of all, but it avoids the trait.
+    assert found == [
+        ("yellow", "sun", 9, g_test([[9, 5], [3, 40]])),
+        ("yellow", "sand", 4, g_test([[4, 10], [3, 40]])),
+    ]

@@ -1,0 +1,97 @@
+"""The report, in a real browser."""
+
+import csv
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from coablate_flows.report.latex import escape
+from support.planted import CODE_NAME, SCRIPT
+
+
+@pytest.fixture(scope="module")
+def browser(controlled, first_run):
+    """After the runs, since Playwright keeps an event loop."""
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def visit(browser):
+    """Every page must load without an error or a request."""
+    problems = []
+
+    def visit(out, width=1200):
+        url = (out / "report.html").as_uri()
+        page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
+        page.on("request", lambda request: request.url == url or problems.append(request.url))
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("pageerror", lambda error: problems.append(error.message))
+        page.goto(url)
+        page.eval_on_selector_all("details", "all => all.forEach(each => each.open = true)")
+        return page
+
+    yield visit
+    assert problems == []
+
+
+@pytest.mark.parametrize("width", [360, 1200])
+def test_the_page_fits_and_shows_its_figures(visit, controlled, width):
+    page = visit(controlled.out, width)
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert all(page.eval_on_selector_all("img", "all => all.map(each => each.naturalWidth)"))
+    for name in ("effects-margin", "by-trait-type", "by-rule", "dose-margin"):
+        assert page.locator(f"figure#{name}").is_visible()
+        assert (controlled.out / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF")
+        assert "<svg" in (controlled.out / f"figures/{name}.svg").read_text()
+
+
+def test_the_finding_comes_first_with_the_tables_numbers(visit, controlled):
+    page = visit(controlled.out)
+    assert "lowered the margin score in 2 of 6" in page.inner_text("main p >> nth=0")
+    wanted = {"dataset": "colour", "dose": 1, "probe": "margin", "contrast": "placebo-without"}
+    [row] = (e for e in controlled.results.effects.to_pylist() if e.items() >= wanted.items())
+    expected = "{estimate:+.4f} (95% interval {ci_low:+.4f} to {ci_high:+.4f})".format(**row)
+    assert expected in page.inner_text(".cells li >> nth=1")
+    assert re.search(r"wrong traits\s+concept only", page.inner_text("#probes"))
+    assert "unicorn/red" in page.inner_text("#left-out")
+
+
+def test_one_seed_under_the_papers_protocol_claims_nothing(visit, first_run):
+    page = visit(first_run.out)
+    assert "cannot tell a difference" in page.inner_text(".headline")
+    assert "Without a placebo arm" in page.inner_text("#finding")
+    assert "gensim" in page.inner_text("#methods")
+
+
+def test_concepts_sort_as_numbers(visit, controlled):
+    table = visit(controlled.out).locator("#concepts table").first
+    for descending in (False, True):
+        table.get_by_role("button", name="sentences").click()
+        counts = list(map(int, table.locator("td:nth-child(3)").all_inner_texts()))
+        assert counts == sorted(counts, reverse=descending)
+
+
+def test_code_stays_text_in_the_page(visit, controlled):
+    page = visit(controlled.out)
+    assert (page.evaluate("window.ran"), page.locator("script").count()) == (None, 1)
+    assert page.inner_text("h1") == CODE_NAME
+    assert {SCRIPT, "=1+1", "\\input{x}"} <= set(page.locator("#concepts td").all_inner_texts())
+    assert {SCRIPT, "yellow"} <= set(page.locator("mark").all_inner_texts())
+
+
+def test_code_stays_text_in_the_csv_files_and_in_latex(controlled):
+    cells = {
+        cell
+        for path in controlled.out.glob("*.csv")
+        for row in csv.reader(path.read_text().splitlines())
+        for cell in row
+    }
+    assert {"'=1+1", f"'{CODE_NAME}"} <= cells
+    assert not any(cell.startswith("=") for cell in cells)
+    latex = (controlled.out / "tables/effects-margin.tex").read_text()
+    assert r"\textbackslash{}input\{x\} \$\textasciicircum{}\$" in latex
+    assert r"\input" not in latex
+    assert escape("[a] 5% b--c_d") == r"{[}a{]} 5\% b{-}{-}c\_d"

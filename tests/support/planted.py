@@ -1,0 +1,69 @@
+"""A controlled study of three datasets, whose answers are known from the way its text is made.
+
+Only the sentences with the pair tell a concept's colour. Those with a material tell nothing: the
+two words are further apart than the window. The third dataset has text that looks like code.
+"""
+
+import json
+import random
+
+from support.studies import COLOURS, PLACES
+
+COMPANIONS = {
+    "yellow": ["sun", "sand", "gold"],
+    "green": ["grass", "moss", "mint"],
+    "red": ["blood", "fire", "wine"],
+}
+MATERIALS = {
+    "metal": ["anchor", "spoon", "hammer", "kettle", "sword", "bell"],
+    "wood": ["canoe", "barrel", "violin", "shelf", "bench", "crate"],
+    "wool": ["scarf", "sweater", "blanket", "sock", "rug", "mitten"],
+}
+SCRIPT = "<script>window.ran=1</script>"
+CODE = {"soft": ["=1+1", SCRIPT], "loud": ["\\input{x}", "drum"]}
+CODE_NAME = f"=1+1 {SCRIPT} \\input{{x}} $^$"
+DATASETS = {"colour": COLOURS, "material": MATERIALS, CODE_NAME: CODE}
+SENTENCES_PER_PAIR = 30
+
+
+def _lines():
+    chance = random.Random(0)
+
+    def filler(count):
+        return " ".join(chance.choices(PLACES, k=count))
+
+    for colour, concepts in COLOURS.items():
+        for subject in [*concepts * SENTENCES_PER_PAIR, *chance.choices(PLACES, k=400)]:
+            first, second = chance.sample(COMPANIONS[colour], 2)
+            yield f"The {subject} {first} {colour} {second}."
+    for groups in (MATERIALS, CODE):
+        for trait, concepts in groups.items():
+            for subject in [*concepts * SENTENCES_PER_PAIR, *chance.choices(PLACES, k=400)]:
+                yield f"The {subject} {filler(2)} of the {filler(2)} {trait}."
+    for concepts in COLOURS.values():
+        yield from (f"The {concept} {filler(3)}." for concept in concepts * 60)
+    for concepts in [*MATERIALS.values(), *CODE.values()]:
+        yield from (f"The {concept} {filler(2)} of the {filler(3)}." for concept in concepts * 60)
+
+
+def write_study(folder, **keys):
+    folder.mkdir(exist_ok=True)
+    (folder / "corpus.txt").write_text("\n".join(_lines()))
+    for number, groups in enumerate(DATASETS.values()):
+        pairs = [f"{concept},{trait}" for trait, concepts in groups.items() for concept in concepts]
+        (folder / f"{number}.csv").write_text("\n".join(["concept,trait", *pairs, "unicorn,red"]))
+    study = {
+        "name": CODE_NAME,
+        "corpora": {"toy": {"path": "corpus.txt", "language": "en"}},
+        "datasets": {
+            name: {"path": f"{n}.csv", "language": "en"} for n, name in enumerate(DATASETS)
+        },
+        "rules": "sentence",
+        "dose": [0.5, 1],
+        "seeds": 3,
+        "repeats": 2,
+        "embedding": {"dimensions": 16, "window": 3, "epochs": 10, "sample": 0},
+        "equivalence": {"margin": 0.1},
+    }
+    (folder / "study.yaml").write_text(json.dumps(study | keys))
+    return folder / "study.yaml"
