@@ -11,7 +11,7 @@ def main(target: Path) -> None:
     lines = []
     for synset in open_wordnet(get_language("en")).all_synsets():
         headword = synset.lemma_names()[0].replace("_", " ")
-        # Only a space follows the headword, because punctuation would become part of the word.
+        # Only a space follows the headword, since under the view `raw` a colon would join it.
         lines += [f"{headword} {synset.definition()}", *synset.examples()]
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_suffix(".draft")
