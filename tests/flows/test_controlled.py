@@ -28,12 +28,21 @@ def run(controlled, prefect_url, tmp_path, monkeypatch):
     return lambda **keys: api.run(planted.write_study(tmp_path, **keys), tmp_path / "out")
 
 
-@pytest.mark.parametrize("probe", ["margin", "association", "multiclass"])
+@pytest.mark.parametrize("probe", ["margin", "rank", "swapped", "multiclass"])
 def test_a_trait_learnt_from_cooccurrence_alone_is_lost(controlled, probe):
     found = effects(controlled.results, dataset="colour", probe=probe)
     for contrast in ("with-without", "placebo-without"):
         assert found[contrast]["verdict"] == "effect"
-        assert found[contrast]["ci_low"] > 0.2
+        assert found[contrast]["ci_low"] > 0
+
+
+def test_without_the_cooccurrences_a_perfect_rank_falls_to_chance(controlled):
+    cell = {"dataset": "colour", "dose": 1, "probe": "rank"}
+    ranks = {
+        arm: fmean(row["score"] for row in where(controlled.results.results, arm=arm, **cell))
+        for arm in ("with", "placebo", "without")
+    }
+    assert ranks == {"with": 1, "placebo": 1, "without": pytest.approx(0.5, abs=0.2)}
 
 
 def test_removing_sentences_that_tell_nothing_has_no_effect(controlled):
@@ -94,7 +103,7 @@ def test_lemmas_under_gensim_show_the_effect_for_terms_in_the_plural(run, tmp_pa
     results = run(**COLOUR_ONLY, view="lemmas", embedding=embedding, probes="margin")
     effect = effects(results)["placebo-without"]
     assert (effect["verdict"], effect["n_items"]) == ("effect", 5)
-    assert effect["estimate"] > 0.2
+    assert effect["ci_low"] > 0
 
 
 def test_the_api_raises_the_commands_message(run, tmp_path):

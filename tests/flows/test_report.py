@@ -7,6 +7,8 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
+from coablate_flows.cells import Cell
+from coablate_flows.report.figures import comparable
 from coablate_flows.report.latex import escape
 from support.planted import CODE_NAME, SCRIPT
 
@@ -95,3 +97,14 @@ def test_code_stays_text_in_the_csv_files_and_in_latex(controlled):
     assert r"\textbackslash{}input\{x\} \$\textasciicircum{}\$" in latex
     assert r"\input" not in latex
     assert escape("[a] 5% b--c_d") == r"{[}a{]} 5\% b{-}{-}c\_d"
+
+
+def test_rules_and_trait_types_are_compared_like_with_like():
+    colour, window, material = (
+        Cell("toy", dataset, rule, 1, "random", 0)
+        for dataset, rule in [("colour", "sentence"), ("colour", "window"), ("wood", "sentence")]
+    )
+    cells = [colour, colour._replace(dose=0.5), window, material]
+    assert comparable(cells, "rule") == [colour, window]
+    assert comparable(cells, "dataset") == [colour, material]
+    assert comparable([window, material], "rule") == [window, material]

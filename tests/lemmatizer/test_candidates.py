@@ -66,14 +66,15 @@ def both_ways(client, artifacts):
                 "Los peces son marrones.": ("pez", "marrón"),
                 "Los leones eran feroces.": ("león", "feroz"),
                 "Las aves vuelan muy alto.": ("ave", "volar"),
-                "Los perros duermen mucho.": ("perro", "dormir"),
+                "Los perros durmieron mucho.": ("perro", "dormir"),
                 "Las manzanas están rojas.": ("manzana", "rojo"),
             },
         ),
     ],
 )
 def test_no_irregular_form_is_lost(both_ways, language, cases):
-    found, expected, share = both_ways([*cases, *["No."] * len(cases)], cases.values(), language)
+    others = [{"en": "Nothing happened there.", "es": "No hay nada."}[language]] * len(cases)
+    found, expected, share = both_ways([*cases, *others], cases.values(), language)
     assert found == expected
     assert [(hit.concept, hit.trait) for hit in found] == list(cases.values())
     assert share == 0.5

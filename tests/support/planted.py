@@ -51,7 +51,8 @@ def write_study(folder, **keys):
     (folder / "corpus.txt").write_text("\n".join(_lines()))
     for number, groups in enumerate(DATASETS.values()):
         pairs = [f"{concept},{trait}" for trait, concepts in groups.items() for concept in concepts]
-        (folder / f"{number}.csv").write_text("\n".join(["concept,trait", *pairs, "unicorn,red"]))
+        absent = f"unicorn,{list(groups)[-1]}"
+        (folder / f"{number}.csv").write_text("\n".join(["concept,trait", *pairs, absent]))
     study = {
         "name": CODE_NAME,
         "corpora": {"toy": {"path": "corpus.txt", "language": "en"}},

@@ -14,11 +14,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from coablate_flows.cells import contrasts_of
+from coablate_flows.cells import Cell, contrasts_of
 from coablate_flows.report.reading import Reading
 
 _WIDTH = 3.9
-_MAX_LABEL = 62
+_MAX_LABEL = 56
 # Okabe and Ito's colours, with a shape each for print in grey.
 _CONTRASTS = {
     "with-without": ("#0072B2", "o"),
@@ -133,20 +133,33 @@ def _forest(reading: Reading, probe: str) -> Figure:
     return figure
 
 
+def comparable(cells: list[Cell], field: str) -> list[Cell]:
+    """Rules that ran on different datasets would show the datasets' differences as their own."""
+    # Other interventions would blur what the paper's plots show.
+    fewest = min(len(cell.interventions) for cell in cells)
+    plain = [cell for cell in cells if len(cell.interventions) == fewest]
+    other = "dataset" if field == "rule" else "rule"
+    shared = set.intersection(
+        *(
+            {getattr(cell, other) for cell in plain if getattr(cell, field) == name}
+            for name in {getattr(cell, field) for cell in plain}
+        )
+    )
+    return [cell for cell in plain if getattr(cell, other) in shared] or plain
+
+
 def _strips(reading: Reading, probes: list[str], field: str) -> Figure:
     """A dot for each removal and seed, and a bar at their mean."""
     names = list(dict.fromkeys(getattr(cell, field) for cell in reading.cells))
     figure = Figure((_WIDTH, 0.3 + len(probes) * (0.6 + 0.27 * len(names))))
     panels = figure.subplots(len(probes), squeeze=False)[:, 0]
     for probe, axes in zip(probes, panels, strict=True):
-        cells = reading.scored_cells(probe)
-        # Other interventions would blur what the paper's plots show.
-        fewest = min(len(cell.interventions) for cell in cells)
+        cells = comparable(reading.scored_cells(probe), field)
         for row, name in enumerate(names):
             differences = [
                 first - second
                 for cell in cells
-                if getattr(cell, field) == name and len(cell.interventions) == fewest
+                if getattr(cell, field) == name
                 for first, second in zip(
                     *(reading.by_seed(cell, probe, arm) for arm in ("with", "without")), strict=True
                 )
@@ -183,7 +196,7 @@ def _doses(reading: Reading, probe: str) -> Figure:
                 axes.vlines(doses, *ends, color=colour, linewidth=1, alpha=0.7)
         axes.axhline(0, color="#bbbbbb", linewidth=0.8, zorder=0)
         axes.set(xticks=[0, *doses], ylabel=f"difference in {probe}")
-        axes.set_title(_short(reading.label(whole), 44), loc="left", fontweight="bold")
+        axes.set_title(_short(reading.label(whole), 38), loc="left", fontweight="bold")
     panels[-1].set_xlabel("share of the matching sentences removed")
     _legend(figure, contrasts)
     return figure
