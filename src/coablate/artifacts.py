@@ -10,7 +10,7 @@ import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -39,7 +39,7 @@ class Recipe:
 
     @property
     def key(self) -> str:
-        canonical = json.dumps(asdict(self), sort_keys=True, separators=(",", ":"), allow_nan=False)
+        canonical = json.dumps(vars(self), sort_keys=True, separators=(",", ":"), allow_nan=False)
         return hashlib.sha256(canonical.encode()).hexdigest()
 
 
@@ -131,7 +131,7 @@ class Artifacts:
         """Record the artifact. If another writer was first, return that one's instead."""
         manifest = {
             "format": FORMAT_VERSION,
-            "recipe": asdict(recipe),
+            "recipe": vars(recipe),
             "artifact": {
                 "files": dict(artifact.files),
                 "counts": dict(artifact.counts),
