@@ -119,7 +119,9 @@ class Ablation:
                 keep=self._keep(cell, ablated=bool(overlay)),
             )
             subjects.setdefault(cell.group, {})[arm_label(cell, arm), seed] = subject
-        trained = self._runner.run_stage("train", requests)
+        # Seed by seed, so that a study cut short can be finished at once with fewer seeds.
+        by_seed = dict(sorted(requests.items(), key=lambda each: each[1].seed))
+        trained = self._runner.run_stage("train", by_seed)
         for notice in {notice for model in trained.values() for notice in model.notices}:
             self._runner.notify("embedding", notice)
         return {
