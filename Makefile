@@ -7,7 +7,7 @@ demo: build/wordnet.txt | setup
 	$(BIN)/coablate run examples/demo/study.yaml --out build/demo
 
 test: .venv/installed-dev .venv/installed-browser setup .venv/minio/bin/minio
-	PATH="$(CURDIR)/.venv/minio/bin:$$PATH" $(BIN)/pytest --numprocesses 2 --dist loadfile
+	PATH="$(CURDIR)/.venv/minio/bin:$$PATH" $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 BENCHMARKS ?= engines text study stages growth
 

@@ -14,6 +14,14 @@ hypothesis_settings.register_profile("seeded", derandomize=True, database=None, 
 hypothesis_settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a whole study stay in one process, so that it is run once."""
+    for item in items:
+        shares_a_study = {"first_run", "controlled"} & set(item.fixturenames)
+        item.add_marker(pytest.mark.xdist_group("studies" if shares_a_study else item.path.stem))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_home(tmp_path_factory):
     """No test touches the developer's own store."""

@@ -62,8 +62,8 @@ class Ablation:
     def __init__(self, study: Study, runner: Runner) -> None:
         self._study = study
         self._runner = runner
-        self._nouns = self._list_nouns()
         self._prepared = Preparation(study, runner, list(study.corpora))
+        self._nouns = self._list_nouns()
 
     def run(self) -> Outcome:
         encoded = self._prepared.encode()

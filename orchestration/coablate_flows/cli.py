@@ -178,6 +178,9 @@ def export(
     second_order: Annotated[str | None, _CELL_OPTION] = None,
     seed: Annotated[int, typer.Option(min=1, max=1000, help="Vectors: the training seed.")] = 1,
     binary: Annotated[bool, typer.Option("--binary", help="Vectors: the binary format.")] = False,
+    contexts: Annotated[
+        bool, typer.Option("--contexts", help="Vectors: the output vectors.")
+    ] = False,
     as_trained: Annotated[
         bool, typer.Option("--as-trained", help="Corpus: the view's words, not the sentences.")
     ] = False,
@@ -188,17 +191,18 @@ def export(
     from coablate_flows.inputs import load_checked
 
     is_corpus = what is Exported.CORPUS
-    require(not (is_corpus and binary), "--binary is for vectors.")
+    require(not (is_corpus and (binary or contexts)), "--binary and --contexts are for vectors.")
     require(is_corpus or not (as_trained or as_json), "--as-trained and --json are for a corpus.")
     require(not out.is_dir(), f"--out {out} is a folder. Name a file.")
     settings = load_settings()
     study = load_checked(settings, study_file, out, is_file=True)
+    require(seed <= study.seeds, f"--seed {seed}: the study's last seed is {study.seeds}.")
     given = [corpus, dataset, rule, dose, replacement, second_order]
     with chosen_arm(settings, study, choose_cell(study, arm.lower(), given), arm.lower()) as chosen:
         if is_corpus:
             written = f"{export_corpus(chosen, out, as_trained, as_json):,} sentences"
         else:
-            written = f"{export_vectors(chosen, seed, out, binary):,} vectors"
+            written = f"{export_vectors(chosen, seed, out, binary, contexts):,} vectors"
     stderr.print(f"{out} has {written}")
 
 

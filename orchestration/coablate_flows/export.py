@@ -60,7 +60,7 @@ def chosen_arm(settings: Settings, study: Study, cell: Cell, arm: str) -> Iterat
         yield ChosenArm(prepared, cell.corpus, overlay)
 
 
-def export_vectors(arm: ChosenArm, seed: int, out: Path, binary: bool) -> int:
+def export_vectors(arm: ChosenArm, seed: int, out: Path, binary: bool, contexts: bool) -> int:
     """A run keeps only what its probes need, so the model is trained again. Gives the words."""
     study, runner = arm.prepared.study, arm.prepared.runner
     request = TrainRequest(
@@ -78,10 +78,9 @@ def export_vectors(arm: ChosenArm, seed: int, out: Path, binary: bool) -> int:
             "is run with `keep_vectors: all`",
         )
     shape = (model.counts["vectors"], study.embedding.dimensions)
+    stored = model.files["contexts" if contexts else "vectors"]
     with _whole_or_absent(out) as file:
-        write_word2vec(
-            file, stream_vectors(runner.artifacts, model.files["vectors"]), shape, binary
-        )
+        write_word2vec(file, stream_vectors(runner.artifacts, stored), shape, binary)
     return shape[0]
 
 

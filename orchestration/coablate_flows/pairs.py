@@ -1,6 +1,6 @@
 """A dataset's pairs, as a search and a study use them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from coablate.datasets import Pair, read_pairs
@@ -46,6 +46,22 @@ def announce(runner: Runner, name: str, pairs: list[Pair], synonyms: list[Pair])
             runner.notify(name, f"{concept!r} is its own trait, so that pair is left out")
     if words := ", ".join(sorted({word for _, word in synonyms})):
         runner.notify(name, f"these words of the traits' labels count as their synonyms: {words}")
+
+
+def check_words(runner: Runner, name: str, pairs: list[Pair], words: dict[str, str]) -> None:
+    """Under the view `lemmas`, two terms can come to share one vector."""
+    for concept, trait in searchable(pairs):
+        if words[concept] == words[trait]:
+            raise InputError(
+                f"In the dataset {name!r}, {concept!r} and its trait {trait!r} would have one "
+                "vector. Delete that pair, or choose another `view`."
+            )
+    terms = defaultdict(list)
+    for term, word in sorted(words.items()):
+        terms[word].append(repr(term))
+    for alike in terms.values():
+        if len(alike) > 1:
+            runner.notify(name, f"{' and '.join(alike)} have one vector, but are scored apart")
 
 
 def analyze(runner: Runner, pairs: list[Pair], language: str) -> PairSet:

@@ -31,7 +31,7 @@ _QUIET_AND_OFFLINE = {
 }
 # These serve deployments, workers, automations and the dashboard's feed. A private server has none.
 _UNUSED_SERVICES = ("SCHEDULER", "LATE_RUNS", "FOREMAN", "TRIGGERS", "EVENT_PERSISTER")
-_LEAN_SERVER = {
+LEAN_SERVER = {
     **{f"PREFECT_SERVER_SERVICES_{name}_ENABLED": "false" for name in _UNUSED_SERVICES},
     # Recording each change of state by itself costs more than a short step does.
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "300",
@@ -71,7 +71,7 @@ def prefect_server(settings: Settings) -> Iterator[str]:
             port = str(urllib3.util.parse_url(url).port)
             options = ["--host", "127.0.0.1", "--port", port, "--no-ui"]
             server = children.start(
-                "prefect", "server", "start", *options, env=_LEAN_SERVER, log=log
+                "prefect", "server", "start", *options, env=LEAN_SERVER, log=log
             )
             importlib.import_module("prefect.flows")  # Seconds of work, done while waiting.
             if not _comes_up(server, url):

@@ -41,6 +41,8 @@ class Preparation:
             for name in corpora
         }
         self.datasets = {name: self._analyze(name) for name in study.datasets}
+        for name in study.datasets:
+            pairs.check_words(runner, name, self.inputs.pairs[name], self.words(name))
         for name, read in reads.items():
             # A lemma's forms need not begin as it does.
             for check in self._vocabulary_checks(name) if study.view != "lemmas" else ():

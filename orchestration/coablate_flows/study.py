@@ -76,6 +76,13 @@ def _term(text: str) -> str:
     return normalize(text.lower().replace("_", " "))
 
 
+def _one_word(text: str) -> str:
+    # A term of several tokens is joined in every arm, which would change the `with` arm too.
+    if not text.isalpha():
+        raise ValueError("should be one word, of letters")
+    return text
+
+
 def _all_arms_needed(arms: list[str]) -> list[str]:
     if not {"with", "without"} <= set(arms):
         raise ValueError("should have both with and without")
@@ -98,6 +105,7 @@ Dose = Annotated[float, Field(gt=0, le=1)]
 Replacement = Annotated[Literal["random", "concept"], ANY_CASE]
 SecondOrder = Annotated[int | str, BeforeValidator(_second_order)]
 Term = Annotated[str, AfterValidator(_term)]
+Word = Annotated[Term, AfterValidator(_one_word)]
 Bound = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
@@ -149,7 +157,7 @@ class Method(Section):
     replacement: Annotated[list[Replacement], ONE_OR_MORE, SOME, DISTINCT] = ["random"]
     second_order: Annotated[list[SecondOrder], ONE_OR_MORE, SOME, DISTINCT] = [0]
     second_order_words: Annotated[
-        dict[Term, Annotated[list[Term], ONE_OR_MORE, SOME]], BeforeValidator(_by_trait)
+        dict[Term, Annotated[list[Word], ONE_OR_MORE, SOME]], BeforeValidator(_by_trait)
     ] = {}
 
     view: Annotated[Literal["tokens", "raw", "lemmas"], ANY_CASE] = "tokens"
@@ -176,7 +184,7 @@ class Method(Section):
             if isinstance(embedding := given.get("embedding", {}), dict):
                 given["embedding"] = {"engine": "gensim"} | embedding
         if given.get("second_order_words"):
-            given = {"second_order": LISTED} | given
+            given = {"second_order": [0, LISTED]} | given
         if _any_case(given.get("view")) == "lemmas":
             given = {"tagging": "all"} | given
         return given
@@ -185,6 +193,8 @@ class Method(Section):
     def _keys_agree(self) -> Self:
         if self.view == "lemmas" and self.tagging != "all":
             raise ValueError("`view: lemmas` needs every sentence tagged. Delete `tagging`")
+        if self.embedding.min_alpha > self.embedding.alpha:
+            raise ValueError("the learning rate would rise. Lower `embedding.min_alpha`")
         if LISTED in self.second_order and not self.second_order_words:
             raise ValueError("`second_order` has `listed`. Add `second_order_words`")
         if LISTED not in self.second_order and self.second_order_words:

@@ -76,6 +76,12 @@ def test_arms_that_never_differ_are_not_called_equivalent():
     assert judge_family([np.zeros((5, 40))], 1)[0].verdict == "inconclusive"
 
 
+def test_items_that_all_move_alike_get_the_sign_test():
+    few, many = (judge_family([np.ones((2, items))], None)[0] for items in (2, 10))
+    assert (few.verdict, many.verdict) == ("inconclusive", "effect")
+    assert many.p == stats.binomtest(10, 10).pvalue
+
+
 def test_one_seed_gives_no_verdict():
     assert judge_family([np.array([[1.0, 1.1, 1.2]])], 9)[0][:4] == (
         pytest.approx(1.1),

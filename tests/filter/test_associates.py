@@ -24,3 +24,9 @@ def test_associates_are_ranked_by_scipys_g_test_over_sentences():
         ("yellow", "sun", 9, g_test([[9, 5], [3, 40]])),
         ("yellow", "sand", 4, g_test([[4, 10], [3, 40]])),
     ]
+
+
+def test_the_words_of_a_concept_are_no_associates():
+    shard = sentence_table(["white ice cream cone"] * 5 + ["a night"] * 20)
+    found = find_associates([shard], [literal_pair("ice cream", "white")], set(), most=5)
+    assert [row[1] for row in found] == ["cone"]

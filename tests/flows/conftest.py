@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from coablate import api
+from coablate_flows.prefect_server import LEAN_SERVER
 from support import planted, studies
 from support.servers import answers, free_port, running, wait_until
 
@@ -16,6 +17,7 @@ def prefect_url(tmp_path_factory):
         "PREFECT_HOME": str(tmp_path_factory.mktemp("prefect")),
         "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
         "DO_NOT_TRACK": "1",
+        **LEAN_SERVER,
     }
     options = ["--host", "127.0.0.1", "--port", str(port), "--no-ui"]
     with running([sys.executable, "-m", "prefect", "server", "start", *options], env):

@@ -62,6 +62,25 @@ def test_gensim_loads_the_very_vectors_that_were_scored(controlled, export, bina
     assert "of" in vectors
 
 
+def test_exported_output_vectors_give_the_association_that_was_scored(controlled, export):
+    from gensim.models import KeyedVectors
+
+    inputs, outputs = (
+        KeyedVectors.load_word2vec_format(export("vectors", "with", name, *flags))
+        for name, flags in [("inputs", []), ("outputs", ["--contexts"])]
+    )
+    own, *others = outputs.cosine_similarities(inputs["frog"], outputs[["green", "red", "yellow"]])
+    wanted = {"concept": "frog", "arm": "with", "seed": 1, "probe": "association", "dose": 1}
+    [item] = (row for row in controlled.results.items.to_pylist() if row.items() >= wanted.items())
+    assert item["score"] == pytest.approx(own - np.mean(others), abs=1e-6)
+
+
+def test_a_seed_that_the_study_lacks_is_refused(controlled, tmp_path):
+    options = ["--arm", "with", "--seed", "4", "--out", tmp_path / "a"]
+    done = coablate("export", "vectors", controlled.study, *options)
+    assert (done.returncode, done.stderr) == (2, "Error: --seed 4: the study's last seed is 3.\n")
+
+
 def test_an_ambiguous_arm_is_refused(controlled, tmp_path):
     options = ["--arm", "without", "--dataset", "colour", "--out", tmp_path / "a"]
     done = coablate("export", "corpus", controlled.study, *options)

@@ -42,7 +42,8 @@ def test_models_come_from_their_publishers_once(site, tmp_path):
     shutil.rmtree(folder)
     install.install([ENGLISH], stanza=False)
 
-    assert Annotator(ENGLISH).annotate(["Two geese."])[0][0].lemmas == ["two", "goose", "."]
+    [[(_, lemmas)]] = Annotator(ENGLISH).annotate(["Two geese."])
+    assert lemmas == ["two", "goose", "."]
     places = dict(install.inventory())
     assert places["Open Multilingual Wordnet"].endswith("omw-2.0")
     assert places["spaCy es_core_news_md"] == "not installed"

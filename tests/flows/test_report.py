@@ -52,12 +52,13 @@ def test_the_page_fits_and_shows_its_figures(visit, controlled, width):
 
 def test_the_finding_comes_first_with_the_tables_numbers(visit, controlled):
     page = visit(controlled.out)
-    assert "lowered the margin score in 2 of 6" in page.inner_text("main p >> nth=0")
+    assert "lowered the margin score in 1 of 3" in page.inner_text("main p >> nth=0")
     wanted = {"dataset": "colour", "dose": 1, "probe": "margin", "contrast": "placebo-without"}
     [row] = (e for e in controlled.results.effects.to_pylist() if e.items() >= wanted.items())
     expected = "{estimate:+.4f} (95% interval {ci_low:+.4f} to {ci_high:+.4f})".format(**row)
     assert expected in page.inner_text(".cells li >> nth=1")
     assert re.search(r"wrong traits\s+concept only", page.inner_text("#probes"))
+    assert "not on traits: 100% held the concept" in page.inner_text("#methods")
     assert "unicorn/red" in page.inner_text("#left-out")
 
 
@@ -108,3 +109,5 @@ def test_rules_and_trait_types_are_compared_like_with_like():
     assert comparable(cells, "rule") == [colour, window]
     assert comparable(cells, "dataset") == [colour, material]
     assert comparable([window, material], "rule") == [window, material]
+    quarter, half = (colour._replace(dose=dose) for dose in (0.25, 0.5))
+    assert comparable([quarter, half], "rule") == [half]

@@ -39,6 +39,10 @@ def test_a_protocol_is_only_a_set_of_defaults(tmp_path):
     assert chosen(STUDY + "seeds: 3\nembedding: {engine: paired}") == ("raw", 2, 3, 2, "paired")
 
 
+def test_listed_words_are_removed_beside_the_plain_removal(tmp_path):
+    assert load(tmp_path, STUDY + "second_order_words: ripe").second_order == [0, "listed"]
+
+
 def test_a_file_as_people_type_it(tmp_path):
     typed = "\ufeff" + STUDY.replace("paper", "Paper").replace("language: en", "Language: EN")
     typed += "rules: [Sentence, window, syntactic, window]\nembedding: {sample: 1e-3}\n"
@@ -77,6 +81,8 @@ def test_the_examples_load(path):
         (STUDY + "arms: [with, placebo]", "should have both with and without"),
         (STUDY + "second_order: many", "should be a number of words"),
         (STUDY + "second_order: listed", "Add `second_order_words`"),
+        (STUDY + "second_order_words: [ripe, lemon juice]", "should be one word"),
+        (STUDY + "embedding: {alpha: 0.001, min_alpha: 0.5}", "the learning rate would rise"),
         (STUDY + "view: lemmas\ntagging: candidates", "needs every sentence tagged"),
         (STUDY + "equivalence: {margin: 0.01}", "Add that probe to `probes`"),
         (STUDY + "equivalence: {binary: 0}", "should be greater than 0"),

@@ -136,8 +136,8 @@ def _forest(reading: Reading, probe: str) -> Figure:
 def comparable(cells: list[Cell], field: str) -> list[Cell]:
     """Rules that ran on different datasets would show the datasets' differences as their own."""
     # Other interventions would blur what the paper's plots show.
-    fewest = min(len(cell.interventions) for cell in cells)
-    plain = [cell for cell in cells if len(cell.interventions) == fewest]
+    plainest = min(cells, key=lambda cell: (-cell.dose, len(cell.interventions))).interventions
+    plain = [cell for cell in cells if cell.interventions == plainest]
     other = "dataset" if field == "rule" else "rule"
     shared = set.intersection(
         *(

@@ -5,6 +5,7 @@ from collections import Counter
 from coablate_flows.cells import Cell
 from coablate_flows.report.reading import Reading, interval, number
 from coablate_flows.results import Row
+from coablate_flows.study import LISTED
 
 MEANINGS = {
     "margin": "how much nearer a concept is to its own trait than to the other traits, by cosine",
@@ -24,35 +25,58 @@ def _kind(effect: Row) -> str:
     return str(effect["verdict"])
 
 
-def headline(reading: Reading) -> str:
+def _removed(dose: float, second_order: int | str) -> str:
+    share = "" if dose == 1 else f"{dose * 100:g}% of "
+    if second_order == LISTED:
+        return f"{share}the co-occurrences with the trait and with the listed words"
+    if second_order:
+        associates = "strongest associate" if second_order == 1 else f"{second_order} associates"
+        return f"{share}the co-occurrences with the trait and with its {associates}"
+    return f"{share}the co-occurrences"
+
+
+def _outcomes(reading: Reading, cells: list[Cell]) -> str:
     probe = reading.lead
-    if not probe:
+    kinds = Counter(_kind(reading.main_effect(cell, probe)) for cell in cells)
+    score = f"the {probe} score"
+    wordings = {
+        "lowered": "lowered {}",
+        "raised": "raised {}",
+        "equivalent": f"changed {{}} by less than {reading.bound or 0:g}",
+        "inconclusive": "left the effect on {} inconclusive",
+    }
+    first, *others = (kind for kind in wordings if kinds[kind])
+    if not others:
+        every = {1: "", 2: " in both comparisons"}.get(
+            len(cells), f" in all {len(cells)} comparisons"
+        )
+        return wordings[first].format(score) + every
+    *clauses, last = [
+        f"{wordings[first].format(score)} in {kinds[first]} of {len(cells)} comparisons",
+        *(f"{wordings[kind].format('it')} in {kinds[kind]}" for kind in others),
+    ]
+    return f"{', '.join(clauses)}, and {last}"
+
+
+def headline(reading: Reading) -> str:
+    """At the highest dose. Second-order removal is another claim, so it has its own sentence."""
+    if not reading.lead:
         return "No probe could run, so the study has no finding."
     if reading.study.seeds == 1:
         return "With one seed, the study cannot tell a difference between its arms from chance."
-    kinds = Counter(_kind(reading.main_effect(cell, probe)) for cell in reading.scored_cells(probe))
-    total = kinds.total()
-
-    def how_many(kind: str) -> str:
-        if kinds[kind] == total:
-            return {1: "the one comparison", 2: "both comparisons"}.get(
-                total, f"all {total} comparisons"
-            )
-        return f"{kinds[kind]} of {total} comparisons"
-
-    control = ", against removing as many similar sentences" if reading.has_placebo else ""
-    sentences = []
-    if changes := [kind for kind in ("lowered", "raised") if kinds[kind]]:
-        said = " and ".join(f"{kind} the {probe} score in {how_many(kind)}" for kind in changes)
-        sentences.append(f"Removing the co-occurrences {said}{control}.")
-    if kinds["equivalent"]:
-        bound = next(b for name, b in reading.study.equivalence.items() if name == probe)
-        sentences.append(
-            f"The change in {probe} is smaller than {bound:g} in {how_many('equivalent')}."
-        )
-    if kinds["inconclusive"]:
-        sentences.append(f"The result for {probe} is inconclusive in {how_many('inconclusive')}.")
-    return " ".join(sentences)
+    dose = max(reading.study.dose)
+    ablated = [
+        cell
+        for cell in reading.scored_cells(reading.lead)
+        if cell.dose == dose and reading.removals[cell]["removed"]
+    ]
+    opening = "Compared with a placebo, removing" if reading.has_placebo else "Removing"
+    sentences = [
+        f"{opening} {_removed(dose, order)} {_outcomes(reading, cells)}."
+        for order in reading.study.second_order
+        if (cells := [cell for cell in ablated if cell.second_order == order])
+    ]
+    return " ".join(sentences) or "Nothing that was scored lost a sentence, so there is no finding."
 
 
 def about_cell(reading: Reading, cell: Cell) -> str:
@@ -62,15 +86,15 @@ def about_cell(reading: Reading, cell: Cell) -> str:
     if not removed:
         return "No sentence was removed, so the arms are the same and show nothing."
     effect = reading.main_effect(cell, probe)
-    first = reading.contrast.partition("-")[0]
-    before, after = (number(reading.mean(cell, probe, arm), probe) for arm in (first, "without"))
+    scores = {arm: number(reading.mean(cell, probe, arm), probe) for arm in reading.study.arms}
     sentences = "1 sentence" if removed == 1 else f"{removed:,} sentences"
-    other = "under the placebo" if reading.has_placebo else "with them"
-    text = f"Without {sentences}, {probe} is {after}, against {before} {other}"
+    text = f"Without {sentences}, {probe} goes from {scores['with']} to {scores['without']}"
+    if reading.has_placebo:
+        text += f", and under the placebo to {scores['placebo']}"
     if effect["verdict"] is None:
         return f"{text}."
     text += (
-        f": a difference of {number(effect['estimate'], probe, signed=True)} "
+        f". {reading.contrast.capitalize()} is {number(effect['estimate'], probe, signed=True)} "
         f"(95% interval {interval(effect)})."
     )
     if effect["verdict"] == "equivalent":
@@ -80,9 +104,38 @@ def about_cell(reading: Reading, cell: Cell) -> str:
     return text
 
 
+def _little_to_lose(reading: Reading, cell: Cell) -> bool:
+    """The `with` arm is within two standard errors of chance, or within the equivalence bound."""
+    score, chance = (
+        reading.mean(cell, reading.lead, "with", column)
+        for column in ("score", "baseline_shuffled")
+    )
+    return score - chance <= max(2 * reading.error_over_items(cell), reading.bound or 0)
+
+
 def limits(reading: Reading) -> list[str]:
     study, effects = reading.study, reading.results.effects
+    scored = reading.scored_cells(reading.lead)
+    weak = "; ".join(
+        dict.fromkeys(
+            reading.label(cell._replace(dose=1, replacement="random", second_order=0))
+            for cell in scored
+            if _little_to_lose(reading, cell)
+        )
+    )
+    moved = "; ".join(
+        reading.label(cell)
+        for cell in scored
+        if reading.has_placebo
+        and reading.effects[cell, reading.lead, "with-placebo"]["verdict"] == "effect"
+    )
     applying = {
+        f"Even with the sentences, {reading.lead} is hardly above its score with shuffled traits, "
+        f"so there was little to lose in: {weak}.": bool(weak),
+        "The placebo itself moves the score, so read with-without beside placebo-without in: "
+        f"{moved}.": bool(moved),
+        "The placebo matches mentions of the concepts, not of the traits. A difference from it "
+        "includes the loss of those.": reading.has_placebo,
         "Retraining alone moves the scores, and one seed cannot show by how much. Set `seeds` to "
         "5 or more.": study.seeds == 1,
         "Without a placebo arm, losing the co-occurrence cannot be told from losing mentions of "
@@ -91,18 +144,12 @@ def limits(reading: Reading) -> list[str]:
         "would be found four times in five, and a smaller one may well be missed.": any(
             effect["verdict"] == "inconclusive" for effect in effects
         ),
-        "No bound for equivalence was set, so the study can show an effect but never its "
-        "absence.": study.seeds > 1 and not study.equivalence,
-        "Verdicts are corrected for the number of removals, not for the number of probes or "
-        "contrasts. The intervals are not corrected.": study.seeds > 1,
+        f"No bound for equivalence was set for {reading.lead}, so it can show an effect but never "
+        "the absence of one.": study.seeds > 1 and bool(scored) and not reading.bound,
+        "An effect is corrected for the number of removals, not for the number of probes or "
+        "contrasts. Intervals and equivalence are not corrected.": study.seeds > 1,
         "The binary probe does not measure the relation: compare its score with its "
         "baselines.": "binary" in reading.probes,
-        "Where a score is no higher than with shuffled traits, the vectors had little to "
-        "lose.": any(
-            reading.mean(cell, reading.lead, "with")
-            <= reading.mean(cell, reading.lead, "with", "baseline_shuffled")
-            for cell in reading.scored_cells(reading.lead)
-        ),
         "With several threads the arms also differ by chance, and a rerun gives other "
         "numbers.": study.embedding.threads > 1,
         "word2vec drops rare and subsampled words before it forms windows, so a pair that the "

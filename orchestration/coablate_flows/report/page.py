@@ -40,6 +40,7 @@ def report_files(reading: Reading, record: dict[str, Any]) -> dict[str, bytes]:
         lstrip_blocks=True,
     )
     environment.filters["base64"] = lambda data: b64encode(data).decode()
+    environment.filters["percent"] = "{:.0%}".format
     script = environment.get_template("sort.js").render()
     page = environment.get_template("report.html").render(
         reading=reading,

@@ -1,7 +1,8 @@
 """Looks things up in a study's results, for the report and the terminal."""
 
+import math
 from collections import defaultdict
-from statistics import fmean
+from statistics import fmean, stdev
 
 from coablate_flows.cells import Cell
 from coablate_flows.results import Results, Row, cell_of
@@ -11,12 +12,17 @@ from coablate_flows.study import Study
 # that no probe is chosen for its result.
 _LEADING = ("margin", "rank", "swapped", "multiclass", "association", "binary")
 _COSINES = ("margin", "association")
+_ROUNDING_ERROR = 1e-9
 
 
 def number(value: float | None, probe: str, signed: bool = False) -> str:
     if value is None:
         return ""
-    return f"{value:{'+' if signed else ''}z.{4 if probe in _COSINES else 3}f}"
+    decimals = 4 if probe in _COSINES else 3
+    # Paired arms can differ reliably by less than that, which must not read as zero.
+    if signed and abs(value) > _ROUNDING_ERROR:
+        decimals = max(decimals, -math.floor(math.log10(abs(value))))
+    return f"{value:{'+' if signed else ''}z.{decimals}f}"
 
 
 def interval(effect: Row) -> str:
@@ -38,6 +44,12 @@ class Reading:
         scored = {row["probe"] for row in results.results}
         self.probes: list[str] = [probe for probe in _LEADING if probe in scored]
         self.lead = self.probes[0] if self.probes else ""
+        self.bound = next((b for p, b in study.equivalence.items() if p == self.lead), None)
+        self._lead_items: dict[Cell, dict[tuple[str, str], list[float]]] = defaultdict(dict)
+        for row in results.items:
+            if (row["probe"], row["arm"]) == (self.lead, "with"):
+                by_item = self._lead_items[cell_of(row)]
+                by_item.setdefault((row["concept"], row["trait"]), []).append(row["score"])
         self.has_placebo = "placebo" in study.arms
         self.contrast = "placebo-without" if self.has_placebo else "with-without"
 
@@ -53,6 +65,11 @@ class Reading:
 
     def mean(self, cell: Cell, probe: str, arm: str, column: str = "score") -> float:
         return fmean(self.by_seed(cell, probe, arm, column))
+
+    def error_over_items(self, cell: Cell) -> float:
+        """The standard error of the `with` arm's score under the leading probe."""
+        means = list(map(fmean, self._lead_items[cell].values()))
+        return stdev(means) / math.sqrt(len(means)) if len(means) > 1 else math.inf
 
     def main_effect(self, cell: Cell, probe: str) -> Row:
         return self.effects[cell, probe, self.contrast]

@@ -33,6 +33,7 @@ class _Estimate(NamedTuple):
     mean: float
     error: float
     freedom: float
+    items: int
 
     def reach(self, probability: float) -> float:
         from scipy.special import stdtrit
@@ -44,7 +45,8 @@ class _Estimate(NamedTuple):
         from scipy.special import stdtr
 
         if not self.error:
-            return float(abs(self.mean) < _TINY)
+            # Every item moved alike, which leaves only the sign test.
+            return 1 if abs(self.mean) < _TINY else 0.5 ** (self.items - 1)
         return 2 * float(stdtr(self.freedom, -abs(self.mean) / self.error))
 
 
@@ -56,8 +58,9 @@ def _estimate(differences: Matrix) -> _Estimate | None:
     by_item = float(differences.mean(axis=0).var(ddof=1)) / items
     mean, error = float(differences.mean()), math.sqrt(by_seed + by_item)
     if error < _TINY:
-        return _Estimate(mean, 0, 1)
-    return _Estimate(mean, error, error**4 / (by_seed**2 / (seeds - 1) + by_item**2 / (items - 1)))
+        return _Estimate(mean, 0, 1, items)
+    freedom = error**4 / (by_seed**2 / (seeds - 1) + by_item**2 / (items - 1))
+    return _Estimate(mean, error, freedom, items)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

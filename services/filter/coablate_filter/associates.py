@@ -43,7 +43,7 @@ def find_associates(
             with_trait.update(held)
             for name in held:
                 together[name].update(own)
-    barred = excluded | _forms(pair.concept for pair in pairs if len(pair.concept.tokens) == 1)
+    barred = excluded | _forms(pair.concept for pair in pairs)
     associates = []
     for name, trait in sorted(traits.items()):
         own_forms = _forms([trait])
