@@ -67,7 +67,8 @@ def test_bad_input_is_refused_before_any_tagging(tmp_path, prefect_url, file, co
     home = tmp_path / "home"
     done = coablate("run", study, "--out", tmp_path / "out", home=home, prefect_url=prefect_url)
     assert_refused(done, *words)
-    assert not (home / "logs").exists()
+    stages = {line.partition(" ")[0] for line in done.stderr.splitlines()}
+    assert not stages & {"split", "lemmatize", "tag"}
     assert not (tmp_path / "out").exists()
 
 
