@@ -136,6 +136,8 @@ def limits(reading: Reading) -> list[str]:
         f"{moved}.": bool(moved),
         "The placebo matches mentions of the concepts, not of the traits. A difference from it "
         "includes the loss of those.": reading.has_placebo,
+        "A concept's sentences with the other traits stay, so removal can push a score below "
+        "chance. A loss is therefore no share of what the model knew.": True,
         "Retraining alone moves the scores, and one seed cannot show by how much. Set `seeds` to "
         "5 or more.": study.seeds == 1,
         "Without a placebo arm, losing the co-occurrence cannot be told from losing mentions of "
