@@ -1,0 +1,13 @@
+# Run `make demo` first. docs/findings.md has the result.
+name: interventions
+corpora:
+  wordnet: {path: ../../build/wordnet.txt, language: en}
+datasets:
+  colour: {path: colour.csv, language: en}
+rules: sentence
+dose: [0.25, 0.5, 1]
+replacement: [random, concept]
+second_order: [0, 10]
+seeds: 3
+probes: [margin, rank, association]
+embedding: {dimensions: 100, epochs: 10}
