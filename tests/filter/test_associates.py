@@ -2,7 +2,7 @@ import pytest
 from scipy.stats import chi2_contingency
 
 from coablate_filter.associates import find_associates
-from support.calls import literal_pair, sentence_table
+from support.calls import analyze, literal_pair, sentence_table
 
 
 def test_associates_are_ranked_by_scipys_g_test_over_sentences():
@@ -30,3 +30,9 @@ def test_the_words_of_a_concept_are_no_associates():
     shard = sentence_table(["white ice cream cone"] * 5 + ["a night"] * 20)
     found = find_associates([shard], [literal_pair("ice cream", "white")], set(), most=5)
     assert [row[1] for row in found] == ["cone"]
+
+
+def test_no_plural_of_a_concept_is_an_associate(client):
+    pairs = analyze(client, [(c, "green") for c in ("leaf", "shelf", "mouse", "berry")]).pairs
+    shard = sentence_table(["green leaves shelves mice berries cone"] * 5 + ["a night"] * 20)
+    assert [row[1] for row in find_associates([shard], pairs, set(), most=5)] == ["cone"]

@@ -58,4 +58,5 @@ def find_associates(
 
 
 def _forms(terms: Iterable[Term]) -> set[str]:
-    return {form for term in terms for t in term.tokens for form in (*t.keys, *t.inflections)}
+    tokens = [token for term in terms for token in term.tokens]
+    return {form for t in tokens for form in (*t.keys, *t.inflections, *t.ambiguous_plurals)}

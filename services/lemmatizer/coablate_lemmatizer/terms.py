@@ -23,11 +23,13 @@ class TermAnalyzer:
             # WordNet also has `cola` and `opera` as the plurals of `colon` and `opus`.
             if not (plural.endswith("a") and plural in self._nouns)
         }
-        self._irregular_plurals = defaultdict(set)
+        self._irregular_plurals = defaultdict[str, set[str]](set)
+        self._ambiguous_plurals = defaultdict[str, set[str]](set)
         for plural, singular in self._irregular_singular.items():
             # Whether `leaves` or `lives` is a plural is left to the tagger.
-            if not (plural.endswith("s") and plural[:-1] in index["verb"]):
-                self._irregular_plurals[singular].add(plural)
+            ambiguous = plural.endswith("s") and plural[:-1] in index["verb"]
+            plurals = self._ambiguous_plurals if ambiguous else self._irregular_plurals
+            plurals[singular].add(plural)
 
     def analyze(self, pair: Pair) -> TermPair:
         return TermPair(
@@ -55,7 +57,13 @@ class TermAnalyzer:
         keys = {word, *lemmas}
         if len(word) < 3 or not word.isalpha():
             inflections = set()  # `a` has no plural `as`.
-        return TermToken(keys=sorted(keys), inflections=sorted(inflections - keys), lemma=lemmas[0])
+        ambiguous = {plural for lemma in lemmas for plural in self._ambiguous_plurals[lemma]}
+        return TermToken(
+            keys=sorted(keys),
+            inflections=sorted(inflections - keys),
+            lemma=lemmas[0],
+            ambiguous_plurals=sorted(ambiguous - inflections - keys),
+        )
 
     def _singulars(self, word: str) -> list[str]:
         """More than one where the spelling cannot tell: `axes` is of `ax` and of `axe`."""

@@ -24,15 +24,15 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x63oablate/v1/text.proto\x12\x0b\x63oablate.v1\"^\n\x08Sentence\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\"\n\x06tokens\x18\x02 \x03(\x0b\x32\x12.coablate.v1.Token\x12 \n\x05\x65\x64ges\x18\x03 \x03(\x0b\x32\x11.coablate.v1.Edge\"3\n\x05Token\x12\x0c\n\x04\x66orm\x18\x01 \x01(\t\x12\r\n\x05lemma\x18\x02 \x01(\t\x12\r\n\x05start\x18\x03 \x01(\x05\"6\n\x04\x45\x64ge\x12\x0c\n\x04head\x18\x01 \x01(\x05\x12\x11\n\tdependent\x18\x02 \x01(\x05\x12\r\n\x05label\x18\x03 \x01(\t\"&\n\x04Pair\x12\x0f\n\x07\x63oncept\x18\x01 \x01(\t\x12\r\n\x05trait\x18\x02 \x01(\t\"<\n\x04Term\x12\x0c\n\x04text\x18\x01 \x01(\t\x12&\n\x06tokens\x18\x02 \x03(\x0b\x32\x16.coablate.v1.TermToken\"=\n\tTermToken\x12\x0c\n\x04keys\x18\x01 \x03(\t\x12\x13\n\x0binflections\x18\x02 \x03(\t\x12\r\n\x05lemma\x18\x03 \x01(\t\"P\n\x08TermPair\x12\"\n\x07\x63oncept\x18\x01 \x01(\x0b\x32\x11.coablate.v1.Term\x12 \n\x05trait\x18\x02 \x01(\x0b\x32\x11.coablate.v1.Term\"/\n\x07PairSet\x12$\n\x05pairs\x18\x01 \x03(\x0b\x32\x15.coablate.v1.TermPair\"&\n\x05Split\x12\x0c\n\x04seed\x18\x01 \x01(\r\x12\x0f\n\x07reserve\x18\x02 \x01(\x01*L\n\x04View\x12\x14\n\x10VIEW_UNSPECIFIED\x10\x00\x12\x0c\n\x08VIEW_RAW\x10\x01\x12\x0f\n\x0bVIEW_TOKENS\x10\x02\x12\x0f\n\x0bVIEW_LEMMAS\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x63oablate/v1/text.proto\x12\x0b\x63oablate.v1\"^\n\x08Sentence\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\"\n\x06tokens\x18\x02 \x03(\x0b\x32\x12.coablate.v1.Token\x12 \n\x05\x65\x64ges\x18\x03 \x03(\x0b\x32\x11.coablate.v1.Edge\"3\n\x05Token\x12\x0c\n\x04\x66orm\x18\x01 \x01(\t\x12\r\n\x05lemma\x18\x02 \x01(\t\x12\r\n\x05start\x18\x03 \x01(\x05\"6\n\x04\x45\x64ge\x12\x0c\n\x04head\x18\x01 \x01(\x05\x12\x11\n\tdependent\x18\x02 \x01(\x05\x12\r\n\x05label\x18\x03 \x01(\t\"&\n\x04Pair\x12\x0f\n\x07\x63oncept\x18\x01 \x01(\t\x12\r\n\x05trait\x18\x02 \x01(\t\"<\n\x04Term\x12\x0c\n\x04text\x18\x01 \x01(\t\x12&\n\x06tokens\x18\x02 \x03(\x0b\x32\x16.coablate.v1.TermToken\"X\n\tTermToken\x12\x0c\n\x04keys\x18\x01 \x03(\t\x12\x13\n\x0binflections\x18\x02 \x03(\t\x12\r\n\x05lemma\x18\x03 \x01(\t\x12\x19\n\x11\x61mbiguous_plurals\x18\x04 \x03(\t\"P\n\x08TermPair\x12\"\n\x07\x63oncept\x18\x01 \x01(\x0b\x32\x11.coablate.v1.Term\x12 \n\x05trait\x18\x02 \x01(\x0b\x32\x11.coablate.v1.Term\"/\n\x07PairSet\x12$\n\x05pairs\x18\x01 \x03(\x0b\x32\x15.coablate.v1.TermPair\"&\n\x05Split\x12\x0c\n\x04seed\x18\x01 \x01(\r\x12\x0f\n\x07reserve\x18\x02 \x01(\x01*L\n\x04View\x12\x14\n\x10VIEW_UNSPECIFIED\x10\x00\x12\x0c\n\x08VIEW_RAW\x10\x01\x12\x0f\n\x0bVIEW_TOKENS\x10\x02\x12\x0f\n\x0bVIEW_LEMMAS\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'coablate.v1.text_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_VIEW']._serialized_start=580
-  _globals['_VIEW']._serialized_end=656
+  _globals['_VIEW']._serialized_start=607
+  _globals['_VIEW']._serialized_end=683
   _globals['_SENTENCE']._serialized_start=39
   _globals['_SENTENCE']._serialized_end=133
   _globals['_TOKEN']._serialized_start=135
@@ -44,11 +44,11 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TERM']._serialized_start=284
   _globals['_TERM']._serialized_end=344
   _globals['_TERMTOKEN']._serialized_start=346
-  _globals['_TERMTOKEN']._serialized_end=407
-  _globals['_TERMPAIR']._serialized_start=409
-  _globals['_TERMPAIR']._serialized_end=489
-  _globals['_PAIRSET']._serialized_start=491
-  _globals['_PAIRSET']._serialized_end=538
-  _globals['_SPLIT']._serialized_start=540
-  _globals['_SPLIT']._serialized_end=578
+  _globals['_TERMTOKEN']._serialized_end=434
+  _globals['_TERMPAIR']._serialized_start=436
+  _globals['_TERMPAIR']._serialized_end=516
+  _globals['_PAIRSET']._serialized_start=518
+  _globals['_PAIRSET']._serialized_end=565
+  _globals['_SPLIT']._serialized_start=567
+  _globals['_SPLIT']._serialized_end=605
 # @@protoc_insertion_point(module_scope)

@@ -204,6 +204,7 @@ class TermToken(_message.Message):
     KEYS_FIELD_NUMBER: _builtins.int
     INFLECTIONS_FIELD_NUMBER: _builtins.int
     LEMMA_FIELD_NUMBER: _builtins.int
+    AMBIGUOUS_PLURALS_FIELD_NUMBER: _builtins.int
     lemma: _builtins.str
     """The word that stands for it in the view of lemmas."""
     @_builtins.property
@@ -214,16 +215,21 @@ class TermToken(_message.Message):
     def inflections(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Its plural and gender forms. They do not match a capitalised word inside a sentence."""
 
+    @_builtins.property
+    def ambiguous_plurals(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Its plurals that are also a verb's form, such as `leaves`. They match only by their lemma."""
+
     def __init__(
         self,
         *,
         keys: _abc.Iterable[_builtins.str] | None = ...,
         inflections: _abc.Iterable[_builtins.str] | None = ...,
         lemma: _builtins.str = ...,
+        ambiguous_plurals: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["inflections", b"inflections", "keys", b"keys", "lemma", b"lemma"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ambiguous_plurals", b"ambiguous_plurals", "inflections", b"inflections", "keys", b"keys", "lemma", b"lemma"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
