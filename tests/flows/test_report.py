@@ -9,7 +9,8 @@ from playwright.sync_api import sync_playwright
 
 from coablate_flows.cells import Cell
 from coablate_flows.report.figures import comparable
-from coablate_flows.report.latex import escape
+from coablate_flows.report.latex import escape, table_source
+from coablate_flows.report.tables import Table
 from support.planted import CODE_NAME, SCRIPT
 
 
@@ -98,6 +99,11 @@ def test_code_stays_text_in_the_csv_files_and_in_latex(controlled):
     assert r"\textbackslash{}input\{x\} \$\textasciicircum{}\$" in latex
     assert r"\input" not in latex
     assert escape("[a] 5% b--c_d") == r"{[}a{]} 5\% b{-}{-}c\_d"
+
+
+def test_a_long_latex_heading_is_stacked():
+    source = table_source(Table("Matching", ["removal", "placebo has the same concepts"], []))
+    assert r"removal & \shortstack[r]{placebo has\\the same\\concepts} \\" in source
 
 
 def test_rules_and_trait_types_are_compared_like_with_like():

@@ -1,9 +1,11 @@
 """Tables as LaTeX, for a document that loads `booktabs`."""
 
 import re
+import textwrap
 
 from coablate_flows.report.tables import Table
 
+_HEADING_WIDTH = 14
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "#$%&_{}"}
     # After `\\`, a bracket or a star would be read as an option. Others form ligatures.
@@ -25,11 +27,18 @@ def escape(text: str) -> str:
     return re.sub(r"(?<!\})\{([-,])\}(?!\{)", r"\1", escaped)
 
 
+def _heading(text: str) -> str:
+    """A long one is stacked, so that the table fits a page."""
+    lines = textwrap.wrap(text, _HEADING_WIDTH, break_long_words=False, break_on_hyphens=False)
+    stacked = r"\\".join(map(escape, lines))
+    return rf"\shortstack[r]{{{stacked}}}" if len(lines) > 1 else stacked
+
+
 def table_source(table: Table) -> str:
-    def line(cells: list[str], is_header: bool) -> str:
+    def line(cells: list[str]) -> str:
         shown = [
             escape(cell)
-            if is_header or column in table.text_columns
+            if column in table.text_columns
             else escape(cell).replace("{-}", "-").replace("-", "$-$")
             for column, cell in enumerate(cells)
         ]
@@ -40,9 +49,9 @@ def table_source(table: Table) -> str:
         f"% {table.caption}. Needs \\usepackage{{booktabs}}.",
         rf"\begin{{tabular}}{{{columns}}}",
         r"\toprule",
-        line(table.header, is_header=True),
+        " & ".join(map(_heading, table.header)) + r" \\",
         r"\midrule",
-        *(line(row, is_header=False) for row in table.rows),
+        *(line(row) for row in table.rows),
         r"\bottomrule",
         r"\end{tabular}",
     ]
