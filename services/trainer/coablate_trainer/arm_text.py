@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from coablate.data import tables
+from coablate.data.arms import EMPTY
 from coablate.errors import require
 from coablate.plugins.engines import SentenceBatch
 from coablate_trainer.encode import FROM_ONE_CALL
@@ -82,8 +83,9 @@ class ArmText:
 
 
 def _sentences(batches: Iterable[pa.RecordBatch], ids: pa.ChunkedArray) -> pa.ListArray:
-    """The words of these sentences, in the order of the ids."""
+    """The words of these sentences, in the order of the ids. EMPTY has none."""
     found = [batch.filter(pc.is_in(batch["id"], ids)) for batch in (batches if len(ids) else ())]
-    table = pa.Table.from_batches(found, tables.ENCODED)
-    require(len(table) == len(ids), "overlay belongs to another corpus or split.")
+    wanted = (ids.to_numpy() != EMPTY).sum()
+    require(sum(map(len, found)) == wanted, "overlay belongs to another corpus or split.")
+    table = pa.Table.from_batches([*found, pa.record_batch([[EMPTY], [[]]], schema=tables.ENCODED)])
     return table["words"].take(pc.index_in(ids, table["id"])).combine_chunks()

@@ -23,6 +23,9 @@ ARMS = WITH, WITHOUT, PLACEBO, BLIND, BLIND_PLACEBO = (
     "blind_placebo",
 )
 
+# In an overlay, in place of a replacement's id: the sentence's place stays empty.
+EMPTY = -1
+
 
 class Purpose(IntEnum):
     """What a random rank is for, which keeps choices independent. Never change the numbers."""

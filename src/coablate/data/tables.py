@@ -1,5 +1,6 @@
 """The Parquet tables that pass through the store. docs/development.md says who writes each."""
 
+import zlib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -143,6 +144,12 @@ KNOWLEDGE = pa.schema(
 def sentence_id(passage: int, index: int) -> int:
     # A passage is far too short for 2**16 sentences.
     return passage << 16 | index
+
+
+def sentence_checksum(text: str) -> str:
+    """Written beside an id, it shows whether that id still names the same sentence."""
+    # The letter keeps a spreadsheet from reading it as a number.
+    return f"s{zlib.crc32(text.encode()):08x}"
 
 
 def passage_of(sentence: int) -> int:
