@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from coablate.data import tables
-from coablate.data.arms import Arm, Ids, Purpose, random_ranks
+from coablate.data.arms import Arm, Ids, Purpose, among, random_ranks
 from coablate.v1.text_pb2 import TermPair
 from coablate_filter.loose_search import ALL_FORMS, LooseSearch, Occurrence
 
@@ -57,7 +57,7 @@ class NearMisses:
         """Search a shard's text. Its hits and joins serve only to explain what is found."""
         ids = sentences["id"].to_numpy()
         chosen = self._search.candidates(sentences["text"]) & self._arm.has(ids)
-        chosen &= ~np.isin(ids, self._kept_matches)
+        chosen &= ~among(ids, self._kept_matches)
         hits_in, joins_in = _by_sentence(hits, ids[chosen]), _by_sentence(joins, ids[chosen])
         candidates = sentences.select(["id", "document", "text", "starts"]).filter(chosen)
         for id_, document, text, starts in tables.to_rows(candidates):
@@ -144,7 +144,7 @@ class NearMisses:
 
 def _by_sentence(table: pa.Table, ids: Ids) -> dict[int, list[list[Any]]]:
     rows = defaultdict(list)
-    for id_, *rest in tables.to_rows(table.filter(np.isin(table["id"].to_numpy(), ids))):
+    for id_, *rest in tables.to_rows(table.filter(among(table["id"].to_numpy(), ids))):
         rows[id_].append(rest)
     return rows
 

@@ -55,6 +55,16 @@ def in_reserve(ids: Ids, split: Split) -> Mask:
     return random_ranks(ids, split, Purpose.SPLIT) < np.uint64(int(split.reserve * 2**64))
 
 
+def among(ids: Ids, wanted: Ids) -> Mask:
+    """Which of a shard's ids are wanted. It costs little for the ids of other shards."""
+    low, high = ids.min(initial=2**62), ids.max(initial=0)
+    near = np.sort(wanted[(low <= wanted) & (wanted <= high)])
+    if not len(near):
+        return np.zeros(len(ids), bool)
+    found: Mask = near[near.searchsorted(ids).clip(max=len(near) - 1)] == ids
+    return found
+
+
 def check_split(split: Split) -> None:
     require(0 < split.reserve < 1, "split.reserve must be above 0 and below 1.")
 
@@ -73,5 +83,5 @@ class Arm:
 
     def has(self, ids: Ids) -> Mask:
         """Which of these sentences are trained on."""
-        gone = in_reserve(ids, self.split) | np.isin(ids, self.removed)
-        return np.isin(ids, self.replacements) | ~gone
+        gone = in_reserve(ids, self.split) | among(ids, self.removed)
+        return among(ids, self.replacements) | ~gone

@@ -9,6 +9,7 @@ import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 
 _LETTER = r"[^\W\d_²³¹⁰-₟]"
 _SUPERSCRIPT = "[⁰¹²³⁴-⁹]"
@@ -150,4 +151,9 @@ def word_form(token: str) -> str:
     """The token as it is matched and trained: cleaned, in lower case, with straight apostrophes."""
     if token.isascii() and token.isalnum():
         return token.lower()
+    return _cleaned_form(token)
+
+
+@lru_cache(maxsize=2**17)
+def _cleaned_form(token: str) -> str:
     return CleanText(token).text.lower().replace("’", "'")

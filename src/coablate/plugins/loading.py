@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib
+import os
 import pkgutil
 import sys
 import threading
@@ -27,8 +28,15 @@ def import_all(package: str) -> None:
 def load_installed() -> None:
     """Run a lab's plug-ins, each once: first the entry points, then COABLATE_PLUGINS."""
     with _lock:
-        if problem := _load(load_settings().plugins):
+        variables = tuple(each for each in os.environ.items() if "COABLATE_" in each[0].upper())
+        if problem := _load(_setting(variables)):
             raise SetupError(problem)
+
+
+@cache
+def _setting(variables: tuple[tuple[str, str], ...]) -> str:
+    """Reading the settings takes ten milliseconds, and a step asks for its rule at every shard."""
+    return load_settings().plugins
 
 
 @cache

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from coablate.data import tables
-from coablate.data.arms import Purpose, random_ranks
+from coablate.data.arms import Purpose, among, random_ranks
 from coablate.v1.text_pb2 import Split
 
 # A kind of sentence: it holds exactly these concepts, or at least these.
@@ -64,7 +64,7 @@ def find_sparing_lookalikes(
 
     def rest(barred: Iterable[int] = ()) -> Iterator[pa.Table]:
         gone = np.array([*barred, *(id_ for id_ in chosen if id_ is not None)], np.int64)
-        return (table.filter(~np.isin(table["id"].to_numpy(), gone)) for table in pool())
+        return (table.filter(~among(table["id"].to_numpy(), gone)) for table in pool())
 
     def fill(found: Iterable[int | None]) -> None:
         ids = iter(found)
@@ -79,8 +79,8 @@ def find_sparing_lookalikes(
             fill(find_lookalikes(wanting, rest(), split, or_any=True))
             break
         for table in pool():
-            table = table.filter(pc.list_value_length(table["concepts"]).to_numpy() > 0)
-            table = table.filter(np.isin(table["id"].to_numpy(), stocked))
+            has_concept = pc.list_value_length(table["concepts"]).to_numpy() > 0
+            table = table.filter(has_concept & among(table["id"].to_numpy(), stocked))
             held.update(tables.to_rows(table.select(["id", "concepts"])))
         fill(_choose(wanting, wishes, shelves, claim))
     return chosen

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coablate.data import tables
-from coablate.data.arms import Arm, Ids, Purpose, in_reserve, random_ranks
+from coablate.data.arms import Arm, Ids, Purpose, among, in_reserve, random_ranks
 from coablate.errors import require
 from coablate.v1.text_pb2 import Split
 from coablate_filter.interventions.lookalikes import (
@@ -118,7 +118,7 @@ class Removal:
         for table in self._mentions():
             main = table.filter(~in_reserve(table["id"].to_numpy(), self._split))
             # A match may hold its concept in a form that only the tagger knows.
-            others = main.filter(~np.isin(main["id"].to_numpy(), self.in_main))
+            others = main.filter(~among(main["id"].to_numpy(), self.in_main))
             sentences.update(pc.list_flatten(others["concepts"]).to_pylist())
             self.counts.update(corpus_sentences=len(table), sentences=len(main))
         sentences.update(concept for each in self._originals for concept in each.concepts)
@@ -129,14 +129,14 @@ class Removal:
         for table in self._mentions():
             ids = table["id"].to_numpy()
             in_part = in_reserve(ids, self._split) == reserve
-            yield table.filter(in_part & ~np.isin(ids, self._with_hits))
+            yield table.filter(in_part & ~among(ids, self._with_hits))
 
     def _describe(self, ids: Ids) -> dict[int, tuple[int, list[str]]]:
         found = {
             id_: (length, concepts)
             for table in self._mentions()
             for id_, length, concepts in tables.to_rows(
-                table.filter(np.isin(table["id"].to_numpy(), ids))
+                table.filter(among(table["id"].to_numpy(), ids))
             )
         }
         require(len(found) == len(ids), "mentions belongs to another shard.")

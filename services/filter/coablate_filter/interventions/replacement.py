@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from coablate.data.arms import Ids, Purpose, in_reserve, random_ranks
+from coablate.data.arms import Ids, Purpose, among, in_reserve, random_ranks
 from coablate.errors import InputError
 from coablate.v1.text_pb2 import Split
 
@@ -17,7 +17,7 @@ def draw_replacements(shard_ids: Iterable[Ids], barred: Ids, needed: int, split:
     """A seeded sample of the reserve without `barred`. A smaller one is a prefix of a larger."""
     drawn = np.empty(0, np.int64)
     for ids in shard_ids:
-        pool = np.concatenate([drawn, ids[in_reserve(ids, split) & ~np.isin(ids, barred)]])
+        pool = np.concatenate([drawn, ids[in_reserve(ids, split) & ~among(ids, barred)]])
         drawn = pool[np.argsort(random_ranks(pool, split, Purpose.DRAW))[:needed]]
     if len(drawn) < needed:
         raise TooFewSentencesError(
