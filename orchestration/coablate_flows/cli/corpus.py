@@ -1,10 +1,11 @@
-"""The command `corpus cat`, and the flags that describe a corpus."""
+"""The commands `corpus cat` and `corpus fields`, and the flags that describe a corpus."""
 
 import json
 import sys
 from collections import Counter
 from collections.abc import Callable
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -18,8 +19,12 @@ from coablate_flows.cli.options import (
 from coablate_flows.terminal import stderr
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from coablate.plugins import Document
     from coablate_flows.inputs.corpora.section import Corpus
+
+_VALUES_SHOWN, _CHARACTERS_SHOWN = 5, 40
 
 app = typer.Typer()
 corpus_app = typer.Typer(no_args_is_help=True, help="Work with corpora.")
@@ -83,6 +88,56 @@ def cat(
         stderr.print(f"Notice: {notice}.")
     for name, count in sorted((+counts).items()):
         stderr.print(f"{name}: {count:,}")
+
+
+@corpus_app.command()
+def fields(
+    path: CorpusArgument,
+    metadata: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A table with a row for each document.")
+    ] = None,
+    format: FormatOption = "auto",
+    encoding: EncodingOption = "utf-8",
+    text_field: TextFieldOption = "text",
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print a line of JSON for each document.")
+    ] = False,
+) -> None:
+    """List the fields of a corpus's documents, such as a year, with their kinds and values."""
+    from coablate_flows.inputs.corpora.metadata import read_fields
+    from coablate_flows.inputs.corpora.source import Source
+
+    # Only the pageviews depend on the language.
+    corpus = corpus_from_flags(path, "en", format, encoding, text_field)
+    found = read_fields(Source.find(corpus.model_copy(update={"metadata": metadata})))
+    if as_json:
+        for batch in found.table.to_batches(1000):
+            for row in batch.to_pylist():
+                print(json.dumps(row, ensure_ascii=False))
+    else:
+        for name, column in zip(found.table.column_names, found.table.columns, strict=True):
+            filled = f"{len(column) - column.null_count:,} of {len(column):,} documents"
+            print(f"{name}: {filled}, {_describe_values(column.drop_null())}")
+    for notice in found.notices + found.cautions:
+        stderr.print(f"Notice: {notice}.")
+
+
+def _describe_values(values: "pa.ChunkedArray") -> str:
+    counts = Counter(values.to_pylist())
+    if not counts:
+        return "no values"
+    if type(next(iter(counts))) in (int, float):
+        return f"numbers from {min(counts)} to {max(counts)}"
+    commonest = ", ".join(
+        json.dumps(
+            value[:_CHARACTERS_SHOWN] if isinstance(value, str) else value, ensure_ascii=False
+        )
+        + f" ({count:,})" * (count > 1)
+        for value, count in counts.most_common(_VALUES_SHOWN)
+    )
+    if len(counts) > _VALUES_SHOWN:
+        return f"{len(counts):,} different values, such as {commonest}"
+    return f"the values {commonest}"
 
 
 def corpus_from_flags(

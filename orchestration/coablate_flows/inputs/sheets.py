@@ -63,11 +63,7 @@ class Sheet(NamedTuple):
 
 def read_sheet(path: Path, layout: Layout, encoding: str = "utf-8") -> Sheet:
     """Find the table's header in the file, and read the layout's columns below it."""
-    content = read_small_bytes(path)
-    if is_workbook(content):
-        find = partial(_find_in_workbook, path, read_workbook(path, content))
-    else:
-        find = partial(_find_in_text, path, _text_lines(path, decode(content, encoding, path)))
+    find = _finder(path, encoding)
     if found := find(lambda cells: _is_header(cells, layout), False):
         return _read_rows(*found, layout, None)
     if layout.starts_table and (found := find(layout.starts_table, True)):
@@ -80,6 +76,20 @@ def read_sheet(path: Path, layout: Layout, encoding: str = "utf-8") -> Sheet:
         f"{path} has no header with the columns {listed}. Check the file, or add a line such as "
         f"`{','.join(name for name, *_ in names)}` at its top."
     )
+
+
+def find_table(path: Path, is_header: _RowTest) -> tuple[Sheet, Iterable[_Line]] | None:
+    """For a table whose columns are not known: its header's place, and all lines as written."""
+    return _finder(path, "utf-8")(is_header, False)
+
+
+def _finder(
+    path: Path, encoding: str
+) -> Callable[[_RowTest, bool], tuple[Sheet, Iterable[_Line]] | None]:
+    content = read_small_bytes(path)
+    if is_workbook(content):
+        return partial(_find_in_workbook, path, read_workbook(path, content))
+    return partial(_find_in_text, path, _text_lines(path, decode(content, encoding, path)))
 
 
 def _find_in_workbook(
@@ -153,12 +163,12 @@ def _split_lines(sheet: Sheet, lines: list[str], separator: str) -> Iterator[_Li
         raise sheet.error(number, f"{error}. Check its quotation marks") from None
 
 
-def _column_name(cell: str) -> str:
+def column_name(cell: str) -> str:
     return normalize(cell.lower()).replace(" ", "_").replace("-", "_")
 
 
 def _is_header(cells: list[str], layout: Layout) -> bool:
-    names = set(map(_column_name, set(cells)))
+    names = set(map(column_name, set(cells)))
     return all(
         role in layout.optional or not names.isdisjoint(known)
         for role, known in layout.columns.items()
@@ -170,7 +180,7 @@ def _places(sheet: Sheet, header: list[str], layout: Layout) -> dict[str, int | 
     for role, known in layout.columns.items():
         # `trait 2` beside `trait` would otherwise be passed over.
         named = re.compile(f"({'|'.join(known)})([_.]?[0-9]+)?")
-        found = [place for place, cell in enumerate(header) if named.fullmatch(_column_name(cell))]
+        found = [place for place, cell in enumerate(header) if named.fullmatch(column_name(cell))]
         if len(found) > 1:
             raise sheet.error(
                 sheet.header_line,
@@ -195,7 +205,7 @@ def _read_rows(
         top.append(line)
     header = implied_header or top.pop()[1]
     places = _places(sheet, header, layout)
-    width = max(place for place, cell in enumerate(header, 1) if _column_name(cell))
+    width = max(place for place, cell in enumerate(header, 1) if column_name(cell))
     header_names = {name for known in layout.columns.values() for name in known}
 
     def pick(cells: list[str]) -> dict[str, str]:
@@ -217,7 +227,7 @@ def _read_rows(
             )
         picked = pick(cells)
         # Files that were pasted together repeat the header.
-        if any(_column_name(cell) in header_names for cell in picked.values()) and _is_header(
+        if any(column_name(cell) in header_names for cell in picked.values()) and _is_header(
             cells, layout
         ):
             if _places(sheet, cells, layout) != places:
@@ -238,8 +248,12 @@ def _read_rows(
     return sheet
 
 
+def unescaped(cell: str) -> str:
+    return _ESCAPE.sub("", cell)
+
+
 def _clean(cell: str) -> str:
-    return _ESCAPE.sub("", normalize(cell.lower()))
+    return unescaped(normalize(cell.lower()))
 
 
 def _problem(cell: str) -> str | None:

@@ -28,7 +28,14 @@ _Sheets = dict[str, list[tuple[int, list[str]]]]
 
 
 class NotText(str):
-    """A cell that is not text, such as a date. Its value says what it is, and how to mend it."""
+    """A cell that is not text, such as a date. The string says what it is, and how to mend it."""
+
+    # For a table that takes truth values, dates and times.
+    value = ""
+
+    def of(self, value: object) -> "NotText":
+        self.value = str(value).removesuffix(" 00:00:00")
+        return self
 
 
 _RETYPE = "Format the cell as text, and type it again"
@@ -117,9 +124,9 @@ def _text(cell: Any) -> str:
         return NotText(f"the spreadsheet's error {value}. Mend the formula, or type the text")
     # A Spanish Excel makes the same value of `falso` as an English one of `false`.
     if isinstance(value, bool):
-        return NotText(f"a truth value. {_RETYPE}")
+        return NotText(f"a truth value. {_RETYPE}").of(value)
     if isinstance(value, date | time | timedelta):
-        return NotText(f"a date or a time. {_RETYPE}")
+        return NotText(f"a date or a time. {_RETYPE}").of(value)
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return "" if value is None else str(value)

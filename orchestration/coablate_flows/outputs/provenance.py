@@ -8,6 +8,7 @@ from coablate import __version__
 from coablate.libraries import library_versions
 from coablate.store.steps import peak_memory_bytes
 from coablate.v1.text_pb2 import PairSet
+from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.outputs.outcome import Outcome, RunLog, StageRecord
 from coablate_flows.study.plan import PROBE_SEED
 from coablate_flows.study.plugins import options_of
@@ -35,6 +36,7 @@ def provenance(outcome: Outcome) -> dict[str, Any]:
             name: {
                 "files": plan.corpora[name].source.digests,
                 "counts": dict(sorted(read.counts.items())),
+                **_metadata(plan.corpora[name].source),
             }
             for name, read in outcome.reads.items()
         },
@@ -53,6 +55,11 @@ def provenance(outcome: Outcome) -> dict[str, Any]:
             for each in plugins_of_kind
         ],
     } | record_of_steps(outcome.log)
+
+
+def _metadata(source: Source) -> dict[str, Any]:
+    table = source.metadata
+    return {"metadata": {"name": table.path.name, "sha256": table.sha256}} if table else {}
 
 
 def record_of_steps(log: RunLog) -> dict[str, Any]:

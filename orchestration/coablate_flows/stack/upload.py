@@ -56,6 +56,7 @@ def _files(study: Study | AttributeStudy, described: dict[str, Any]) -> set[Path
         for locations in (corpus.path, corpus.pageviews)
     ]
     files = {file for _, own in lists for file in own}
+    files.update(corpus.metadata for corpus in corpora if corpus.metadata)
     for path in _paths_in(described | {"corpora": None}):
         files.update(task_files(path).values() if path.is_dir() else [path])
     for locations, own in lists:

@@ -52,6 +52,7 @@ class Inputs:
         for source in self.sources.values():
             places = (file.location for file in (*source.files, *source.pageviews))
             yield from (place for place in places if isinstance(place, Path))
+            yield from filter(None, [source.corpus.metadata])
 
     def check_concepts_occur(self, study: Study) -> None:
         """Refuse an empty corpus, or one in which no concept of a dataset could get a vector.

@@ -1,9 +1,10 @@
 """The interface of a corpus format: a function from an open file to its documents."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from io import BufferedReader
+from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol
 
 from coablate.plugins.registry import Function, Plugin, Registry
@@ -33,6 +34,8 @@ class Document(NamedTuple):
     # Strings or Paragraphs, which are read once, before the next document. The pipeline normalises
     # them, drops the empty ones, and passes on Paragraphs.
     paragraphs: Iterable[Any]
+    # Its metadata, such as {"year": 1790}, by which a study can select documents.
+    fields: Mapping[str, Any] = MappingProxyType({})
 
 
 class OpenFile(Protocol):

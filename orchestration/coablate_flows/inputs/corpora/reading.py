@@ -44,8 +44,9 @@ def _cleaned(paragraphs: Iterable[Paragraph | str], sample: list[str]) -> Iterat
 class CorpusReader:
     """Reads a corpus. Its counts and notices are complete once every paragraph has been read."""
 
-    def __init__(self, source: Source, counts: Counter[str]) -> None:
+    def __init__(self, source: Source, counts: Counter[str], with_fields: bool = False) -> None:
         self._source = source
+        self._with_fields = with_fields
         self._counts = counts
         self._wrapped: list[str] = []
         # By name: each format that was met, and its first file.
@@ -63,6 +64,7 @@ class CorpusReader:
         views = self._views() if self._source.pageviews else None
         for stream in self.streams:
             self._counts["files"] += 1
+            stream.with_fields = self._with_fields
             yield self._documents(stream, views)
         self._duplicates.finish()
         if not self._counts["documents"]:
@@ -138,7 +140,8 @@ class CorpusReader:
             paragraphs = map(self._measured, self._duplicates.filter(cleaned))
             if first := next(paragraphs, None):
                 self._counts["documents"] += 1
-                yield Document(str(document.id), document.title, chain([first], paragraphs))
+                fields = document.fields if self._with_fields else {}
+                yield Document(str(document.id), document.title, chain([first], paragraphs), fields)
             else:
                 self._counts["dropped_empty_documents"] += 1
         # Part by part, because a table of contents may come first.

@@ -53,6 +53,7 @@ class Corpus(Section):
     encoding: Annotated[str, AfterValidator(codec_name)] = "utf-8"
     text_field: str = "text"
     duplicates: Annotated[str, ANY_CASE, one_of("keep", "drop")] = "keep"
+    metadata: InputPath | None = None
     pageviews: _Locations = Field(default_factory=list)
     # None is the paper's number if there are pageviews.
     min_views: NonNegativeInt | None = None

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from coablate.errors import require
 from coablate.libraries import library_versions
 from coablate.plugins.formats import FORMATS, Format
 from coablate.plugins.registry import Chosen
@@ -20,6 +21,8 @@ from coablate_flows.inputs.corpora.files.finding import (
     find_files,
     refuse_inside,
 )
+from coablate_flows.inputs.corpora.files.locations import Location
+from coablate_flows.inputs.corpora.files.metadata_table import MetadataTable, read_metadata_table
 from coablate_flows.inputs.corpora.files.streams import FileStreams, Stream
 from coablate_flows.inputs.corpora.recognition import AUTO, candidates, recognize
 from coablate_flows.inputs.corpora.section import Corpus
@@ -34,13 +37,20 @@ class Source:
     corpus: Corpus
     files: list[CorpusFile]
     pageviews: list[CorpusFile]
+    metadata: MetadataTable | None = None
 
     @classmethod
     def find(cls, corpus: Corpus) -> "Source":
         files, pageviews = find_files(corpus.path), find_files(corpus.pageviews)
         local = (file.location for file in pageviews if isinstance(file.location, Path))
         refuse_inside(corpus.path, local)
-        return cls(corpus, files, pageviews)
+        if not corpus.metadata:
+            return cls(corpus, files, pageviews)
+        table, place = read_metadata_table(corpus.metadata), corpus.metadata.resolve()
+        # The table is often kept in the folder of the texts that it describes.
+        texts = [file for file in files if _resolved(file) != place]
+        require(texts, f"The corpus has no file but its metadata, {place}. Check the path.")
+        return cls(corpus, texts, pageviews, table)
 
     @property
     def min_views(self) -> int:
@@ -107,6 +117,10 @@ class Source:
         for format in candidates(self.corpus.format):
             versions |= format.versions()
         return Recipe("read", _STEP_VERSION, inputs, versions)
+
+
+def _resolved(file: CorpusFile) -> Location:
+    return file.location.resolve() if isinstance(file.location, Path) else file.location
 
 
 def _digest(file: CorpusFile) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from coablate.data.text import normalize, unescape
 from coablate.plugins import Document
@@ -30,7 +31,9 @@ class Article(Document):
     """A document from WikiExtractor, whose every line is a paragraph or an item of a list."""
 
 
-def article(id_: str, title: str, lines: Iterable[str], counts: Counter[str]) -> Document:
+def article(
+    id_: str, title: str, lines: Iterable[str], fields: dict[str, Any], counts: Counter[str]
+) -> Document:
     """An article without leftover markup, from normalised lines that are not empty."""
     title = normalize(unescape(title))
 
@@ -50,4 +53,4 @@ def article(id_: str, title: str, lines: Iterable[str], counts: Counter[str]) ->
             counts["dropped_tags"] += tags + links + marks
             yield line
 
-    return Article(id_, title, paragraphs())
+    return Article(id_, title, paragraphs(), fields)

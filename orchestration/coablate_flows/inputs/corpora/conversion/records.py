@@ -47,9 +47,14 @@ def record_document(
     id_ = _label(record, "id") or place
     pieces = (line[0] for line in _LINE.finditer(text))
     lines = map(rejoin_words, _BLANK_LINE.split(text)) if file.joins_lines else pieces
+    fields = other_fields(record, file)
     if is_article or _is_wikiextractors(record, title, text):
-        return article(id_, title, filter(None, map(normalize, lines)), file.counts)
-    return Document(id_, title, lines)
+        return article(id_, title, filter(None, map(normalize, lines)), fields, file.counts)
+    return Document(id_, title, lines, fields)
+
+
+def other_fields(record: Mapping[str, Any], file: Stream) -> dict[str, Any]:
+    return {name: value for name, value in record.items() if name not in (file.text_field, "id")}
 
 
 def _label(record: object, field: str) -> str:

@@ -40,6 +40,8 @@ class Stream:
     text_field: str = "text"
     # In a record, whether only a blank line ends a paragraph.
     joins_lines: bool = False
+    # Whether the documents' fields are wanted. A format may leave them out otherwise, to save time.
+    with_fields: bool = False
 
     def head(self) -> str:
         return Decoder(self.where, self.encoding).decode(self.content.peek(BLOCK_BYTES))

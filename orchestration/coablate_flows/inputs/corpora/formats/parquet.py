@@ -1,6 +1,8 @@
 """Parquet: a row is a document. Only the columns that are needed are read."""
 
 from collections.abc import Iterator
+from itertools import repeat
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -8,7 +10,11 @@ import pyarrow.parquet as pq
 from coablate.errors import InputError
 from coablate.plugins import Document, corpus_format
 from coablate_flows.inputs.corpora import limits
-from coablate_flows.inputs.corpora.conversion.records import missing_field, record_document
+from coablate_flows.inputs.corpora.conversion.records import (
+    missing_field,
+    other_fields,
+    record_document,
+)
 from coablate_flows.inputs.corpora.files.compression import BLOCK_BYTES
 from coablate_flows.inputs.corpora.files.streams import Stream
 
@@ -53,6 +59,8 @@ def _documents(file: Stream) -> Iterator[Document]:
         raise missing_field(file.where, file.text_field, table.schema_arrow.names)
     columns = list(dict.fromkeys([file.text_field, "id", "title", "metadata.title"]))
     allowed = _check_sizes(table.metadata, columns, file.where)
+    # Apart from the text's columns, so that the text is the same with and without them.
+    fields = _fields(table, file) if file.with_fields else repeat({})
     number = 0
     for batch in table.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False):
         # A dictionary repeats its values without the sizes showing it.
@@ -65,7 +73,15 @@ def _documents(file: Stream) -> Iterator[Document]:
         for record in batch.to_pylist():
             number += 1
             where, place = f"{file.where}, row {number}", f"{file.name}:{number}"
-            yield record_document(record, where, place, file)
+            yield record_document(record, where, place, file)._replace(fields=next(fields))
+
+
+def _fields(table: pq.ParquetFile, file: Stream) -> Iterator[dict[str, Any]]:
+    # pandas stores its index as a column of this name.
+    names = [each for each in table.schema_arrow.names if not each.startswith("__index_level_")]
+    columns = list(other_fields(dict.fromkeys(names), file))
+    for batch in table.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False):
+        yield from batch.to_pylist() if columns else repeat({}, len(batch))
 
 
 def _check_sizes(metadata: pq.FileMetaData, columns: list[str], where: str) -> int:

@@ -26,7 +26,8 @@ def read_wet(file: OpenFile) -> Iterator[Document]:
         if identified := header("WARC-Identified-Content-Language"):
             languages[identified.partition(",")[0]] += 1
         id_ = header("WARC-Target-URI") or f"{file.name}:{number}"
-        yield Document(id_, "", text.split("\n"))
+        fields = {"date": header("WARC-Date"), "language": identified}
+        yield Document(id_, "", text.split("\n"), fields)
     others = languages.total() - max(languages.values(), default=0)
     file.counts["documents_in_other_languages"] += others
 

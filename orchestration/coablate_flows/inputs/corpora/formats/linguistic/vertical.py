@@ -32,6 +32,7 @@ class _Place(NamedTuple):
     number: int
     id: str
     title: str
+    attributes: tuple[tuple[str, str], ...] = ()
 
 
 def _rows(lines: list[str]) -> list[list[str]]:
@@ -79,7 +80,8 @@ def _is_vertical(lines: list[str]) -> bool:
 def read_vertical(file: OpenFile) -> Iterator[Document]:
     """Each `<doc>` or `<text>` of vertical text is a document, and each `<s>` a sentence."""
     for place, group in groupby(_paragraphs(file), lambda each: each[0]):
-        yield Document(place.id, place.title, (paragraph for _, paragraph in group))
+        paragraphs = (paragraph for _, paragraph in group)
+        yield Document(place.id, place.title, paragraphs, dict(place.attributes))
 
 
 def _word_reader(file: OpenFile) -> Callable[[str, int], str]:
@@ -147,4 +149,7 @@ def _described(place: _Place, tag: str) -> _Place:
         for name, *values in _ATTRIBUTE.findall(tag)
     }
     id_ = given.get("id") or given.get("xml:id") or place.id
-    return _Place(place.number, id_, given.get("title") or place.title)
+    others = (each for each in given.items() if each[0] not in ("id", "xml:id"))
+    return _Place(
+        place.number, id_, given.get("title") or place.title, (*place.attributes, *others)
+    )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from io import BytesIO
 
-from coablate.data.text import normalize
+from coablate.data.text import normalize, unescape
 from coablate.errors import InputError
 from coablate.plugins import Document, corpus_format
 from coablate_flows.inputs.corpora.conversion.articles import article
@@ -14,6 +14,7 @@ from coablate_flows.inputs.corpora.limits import MAX_DOCUMENT_BYTES, too_long
 
 _OPENING = re.compile(r"<doc(\s.*)?>$", re.IGNORECASE)
 _ID = re.compile(r'\sid="([^"]*)"', re.IGNORECASE)
+_ATTRIBUTE = re.compile(r'\s([\w:.-]+)="([^"]*)"')
 # Old versions do not escape the quotation marks in a title, which they write last.
 _TITLE = re.compile(r'\stitle="(.*?)"(?:\s+\w+="|\s*>$)', re.IGNORECASE)
 
@@ -44,7 +45,10 @@ def _read_docs(file: Stream) -> Iterator[Document]:
             id_ = given_id[1] if given_id else f"{file.name}:{opened_at}"
             held.seek(0)
             body = (each[:-1].decode() for each in held)
-            yield article(id_, title[1] if title else "", body, file.counts)
+            untitled = opening[: title.start(1)] + opening[title.end(1) :] if title else opening
+            others = _ATTRIBUTE.findall(untitled)
+            fields = {name.lower(): unescape(text) for name, text in others if name.lower() != "id"}
+            yield article(id_, title[1] if title else "", body, fields, file.counts)
             opening = ""
         elif line:
             held.write(f"{line}\n".encode())
