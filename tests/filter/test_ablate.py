@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from coablate.data import tables
-from coablate.data.arms import Arm, in_reserve
+from coablate.data.arms import EMPTY, Arm, in_reserve
 from coablate.v1.filter_pb2 import (
     AblateRequest,
     AssociateRequest,
@@ -68,6 +68,15 @@ def test_matches_in_the_main_part_get_distinct_unmatched_reserve_sentences(ablat
     assert all(RESERVE[n] and TEXTS[n] not in matching for n in overlay.values())
     assert (counts["sentences"], counts["residual"]) == ((~RESERVE).sum(), 0)
     assert (counts["with_pair"], counts["matched"]) == (100, 50 * len(matching))
+
+
+def test_empty_places_need_no_reserve_and_lose_the_same_sentences(ablate):
+    texts = [NEAR, NEAR, PLAIN, PLAIN, PLAIN] * 50
+    counts, overlay, placebo = ablate(texts, placebo=True, replacement="REPLACEMENT_NONE")
+    assert sorted(overlay) == [n for n, text in enumerate(texts) if text == NEAR and not RESERVE[n]]
+    assert [texts[n] for n in placebo] == [PLAIN] * len(overlay)
+    assert {*overlay.values(), *placebo.values()} == {EMPTY}
+    assert (counts["removed"], counts["replaced"], counts["near_misses"]) == (len(overlay), 0, 0)
 
 
 def test_the_overlays_do_not_depend_on_the_shards(ablate):

@@ -12,7 +12,7 @@ import numpy as np
 from xopen import xopen
 
 from coablate.data import tables
-from coablate.data.arms import Ids, Mask, in_reserve
+from coablate.data.arms import EMPTY, Ids, Mask, in_reserve
 from coablate.data.vectors import stream_vectors
 from coablate.data.views import read_view
 from coablate.store.artifacts import Artifacts
@@ -51,10 +51,12 @@ def write_corpus(arm: ArmText, out: Path, as_json: bool) -> int:
         for shard in arm.shards:
             main = _sentences(arm, shard, lambda ids: ~in_reserve(ids, arm.split))
             for id_, sentence in main.items():
+                if swaps.get(id_) == EMPTY:
+                    continue
                 row = arriving[swaps[id_]] | {"replaces": id_} if id_ in swaps else sentence
                 line = json.dumps(row, ensure_ascii=False) if as_json else row["text"]
                 file.write(f"{line}\n".encode())
-            written += len(main)
+                written += 1
     return written
 
 
@@ -63,7 +65,10 @@ def _sentences(
 ) -> dict[int, dict[str, Any]]:
     table = arm.artifacts.read_table(shard.sentences, tables.SENTENCES, "id", "document", "text")
     chosen = table.filter(choose(table["id"].to_numpy())).to_pylist()
-    rows = {row["id"]: row | {"replaces": None} for row in chosen}
+    rows = {
+        row["id"]: row | {"replaces": None, "checksum": tables.sentence_checksum(row["text"])}
+        for row in chosen
+    }
     if arm.view and rows:
         view = read_view(arm.artifacts, shard, arm.view)
         words = np.array(view.words, object)[view.codes]

@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from coablate.data.outputs import SCHEMAS, table_text
+from coablate.data.tables import sentence_checksum
 from coablate_flows.outputs.folder import earlier_results
 from coablate_flows.outputs.outcome import Outcome
 from coablate_flows.outputs.provenance import provenance
@@ -62,5 +63,6 @@ def replace_files(out: Path, files: Mapping[str, Iterable[bytes]]) -> None:
 
 def _removed_lines(labelled: Iterable[tuple[dict[str, Any], pa.Table]]) -> Iterator[bytes]:
     for label, removed in labelled:
-        for row in removed.select(["document", "text", "pairs"]).to_pylist():
+        for row in removed.select(["document", "text", "pairs", "id"]).to_pylist():
+            row["checksum"] = sentence_checksum(row["text"])
             yield (json.dumps(label | row, ensure_ascii=False) + "\n").encode()

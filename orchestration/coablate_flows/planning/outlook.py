@@ -56,6 +56,8 @@ class Outlook:
     own_trait: Loss
     has_rules: bool
     arms: set[str]
+    # False if every rule leaves its sentences' places empty.
+    rules_replace: bool = True
 
     @property
     def leading(self) -> SelectedItems:
@@ -134,6 +136,7 @@ class Lookahead:
     ) -> None:
         [corpus] = plan.corpora.values()
         self._runner, self._plan, self._corpus, self._progress = runner, plan, corpus.name, progress
+        self._replaces = {cell.replacement for cell in plan.removals} != {"none"}
         self._own_trait: dict[str, Meetings] = {}
         terms: list[Term] = []
         for dataset in corpus.datasets:
@@ -179,6 +182,7 @@ class Lookahead:
             *self._sentences(name),
             has_rules=any(cell.dataset == name for cell in plan.removals),
             arms={arm for cell, each in removals if cell.dataset == name for arm in each.arms},
+            rules_replace=self._replaces,
         )
 
     def _vocabulary(self, name: str, words: Mapping[str, str]) -> set[str]:
@@ -199,6 +203,8 @@ class Lookahead:
         counted, scale = self._census.sentences, self._scale
         dose = max((cell.dose for cell in self._plan.removals), default=1)
         own_trait = _estimated_loss(self._own_trait[name], counted, scale, dose)
+        if not self._replaces:
+            own_trait = own_trait._replace(reserve_suffices=True)
         # A strict rule removes fewer than were counted, so a run may have found enough.
         if self._plan.removals and self._progress.is_finished("ablate"):
             own_trait = own_trait._replace(reserve_suffices=True, placebo_suffices=True)

@@ -116,7 +116,9 @@ def _cover(outlook: Outlook, loss: Loss, placebo: str) -> str:
         ", and the placebo finds another sentence with the same concept for "
         f"{'' if loss.is_exact else 'about '}{loss.placebo_match:.0%} of them"
     )
-    return f" The reserve can replace them{matched * (placebo in outlook.arms)}."
+    replaced = placebo == BLIND_PLACEBO or outlook.rules_replace
+    places = "The reserve can replace them" if replaced else "Their places stay empty"
+    return f" {places}{matched * (placebo in outlook.arms)}."
 
 
 def as_record(outlook: Outlook) -> dict[str, Any]:

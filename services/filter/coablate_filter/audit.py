@@ -47,7 +47,8 @@ def audit(shard_ids: Iterable[Ids], arms: Sequence[tuple[Arm, Ids]], fresh: Foun
     Returns the first arm's residual: the sentences that the rule spares, although its `residual`
     function says that a model may still learn a pair from them.
     """
-    missing = np.zeros(len(arms), int)
+    # A place that is meant to stay empty is not missing.
+    missing = np.array([arm.filled - len(arm.removed) for arm, _ in arms])
     for ids in shard_ids:
         main = (~in_reserve(ids, arms[0][0].split)).sum()
         missing += [main - arm.has(ids).sum() for arm, _ in arms]

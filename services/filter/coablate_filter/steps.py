@@ -20,16 +20,9 @@ from coablate.rpc.request_checks import (
 )
 from coablate.store.artifacts import check_digest
 from coablate.store.steps import Step, Work
-from coablate.v1.filter_pb2 import (
-    REPLACEMENT_CONCEPT,
-    REPLACEMENT_RANDOM,
-    AblateRequest,
-    AssociateRequest,
-    MatchRequest,
-    ScanRequest,
-)
+from coablate.v1.filter_pb2 import AblateRequest, AssociateRequest, MatchRequest, ScanRequest
 from coablate_filter.audit import AuditedShard, Found, audit, scan_afresh
-from coablate_filter.interventions.removal import Removal
+from coablate_filter.interventions.removal import Removal, check_removal
 from coablate_filter.interventions.replacement import TooFewSentencesError
 from coablate_filter.layers import read_hits, read_matches, read_trees, with_lemmas
 from coablate_filter.matching import choose_rule
@@ -126,12 +119,7 @@ def _check_ablate(request: AblateRequest) -> dict[str, str]:
     check_split(request.split)
     check_pairs(request.dataset, "dataset")
     check_view(request.view)
-    require(0 < request.dose <= 1, "dose must be above 0 and at most 1.")
-    require(request.spare >= 0, "spare must not be negative.")
-    require(
-        request.replacement in (REPLACEMENT_RANDOM, REPLACEMENT_CONCEPT),
-        "replacement must be REPLACEMENT_RANDOM or REPLACEMENT_CONCEPT.",
-    )
+    check_removal(request.dose, request.replacement, request.spare)
     return _check_match(request)
 
 
@@ -146,9 +134,9 @@ def _ablate(request: AblateRequest, work: Work) -> None:
     removal = Removal(mentions, matched, with_hits, request.split, request.dose)
     arms: dict[str, tuple[Arm, Ids]] = {}
     try:
-        without = removal.without(keep_concepts=request.replacement == REPLACEMENT_CONCEPT)
+        without = removal.without(request.replacement)
         arms["overlay"] = (without, removal.kept)
-        work.counts["replaced"] = len(without.replacements)
+        work.counts["replaced"] = without.filled
         if request.placebo:
             arms["placebo"] = (removal.placebo(without, request.spare), removal.in_main)
     except TooFewSentencesError as error:

@@ -81,6 +81,11 @@ class Arm:
     def from_overlay(cls, split: Split, overlay: pa.Table) -> "Arm":
         return cls(split, overlay["removed"].to_numpy(), overlay["replacement"].to_numpy())
 
+    @property
+    def filled(self) -> int:
+        """The number of places that get another sentence, and so do not stay empty."""
+        return int((self.replacements != EMPTY).sum())
+
     def has(self, ids: Ids) -> Mask:
         """Which of these sentences are trained on."""
         gone = in_reserve(ids, self.split) | among(ids, self.removed)

@@ -62,6 +62,8 @@ class _ReplacementEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Replaceme
     """At random, among the reserve's sentences that the rule does not match."""
     REPLACEMENT_CONCEPT: _Replacement.ValueType  # 2
     """One with the same concept and no pair, where the reserve has one, and else at random."""
+    REPLACEMENT_NONE: _Replacement.ValueType  # 3
+    """By nothing: its place stays empty, and the overlay has -1 as its replacement."""
 
 class Replacement(_Replacement, metaclass=_ReplacementEnumTypeWrapper):
     """How a removed sentence's replacement is chosen."""
@@ -72,6 +74,8 @@ REPLACEMENT_RANDOM: Replacement.ValueType  # 1
 """At random, among the reserve's sentences that the rule does not match."""
 REPLACEMENT_CONCEPT: Replacement.ValueType  # 2
 """One with the same concept and no pair, where the reserve has one, and else at random."""
+REPLACEMENT_NONE: Replacement.ValueType  # 3
+"""By nothing: its place stays empty, and the overlay has -1 as its replacement."""
 Global___Replacement: _TypeAlias = Replacement  # noqa: Y015
 
 @_typing.final

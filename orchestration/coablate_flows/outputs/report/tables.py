@@ -48,15 +48,18 @@ def removals(lookup: Lookup) -> Table:
         "replaced": "replaced",
         "residual": "residual",
         "near misses": "near_misses",
-        "trained on": "sentences",
     }
     if lookup.study.dose == [1]:
         del columns["kept"]
     rows = [
-        [lookup.label(cell), *(f"{row[name]:,}" for name in columns.values())]
+        [
+            lookup.label(cell),
+            *(f"{row[name]:,}" for name in columns.values()),
+            f"{row['sentences'] - row['removed'] + row['replaced']:,}",
+        ]
         for cell, row in lookup.removals.items()
     ]
-    return Table("Sentences, by stage", ["removal", *columns], rows)
+    return Table("Sentences, by stage", ["removal", *columns, "trained on"], rows)
 
 
 def matching(lookup: Lookup) -> Table:
@@ -66,11 +69,12 @@ def matching(lookup: Lookup) -> Table:
     rows = []
     for cell, row in lookup.removals.items():
         if row["removed"]:
-            shares = [row["replaced_same_concept"] / row["removed"]]
+            shares = [row["replaced_same_concept"] / row["removed"] if row["replaced"] else None]
             if lookup.has_placebo:
                 shares += [row["placebo_shared_concept"], row["placebo_same_concepts"]]
-            gap = [f"{row['placebo_length_gap']:.1f}"] if lookup.has_placebo else []
-            rows.append([lookup.label(cell), *(f"{share:.1%}" for share in shares), *gap])
+            shown = ["" if share is None else f"{share:.1%}" for share in shares]
+            shown += [number(row["placebo_length_gap"], 1)] * lookup.has_placebo
+            rows += [[lookup.label(cell), *shown]] * any(shown)
     return Table("How well other sentences match the removed ones", header, rows)
 
 

@@ -138,6 +138,7 @@ def _arms(cell: Cell, removal: Removal, split_seeds: dict[int, int]) -> Iterator
             row: Row = {
                 name: counts[name] for name in ("sentences", "removed", "residual", "near_misses")
             }
+            row["sentences"] += counts["replaced"] - counts["removed"]
             row["shortfall"] = None
             if arm in (PLACEBO, BLIND_PLACEBO):
                 shortfall = Removal([arm], {seed: made}).shortfall

@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coablate.data import tables
-from coablate.data.arms import Arm, Ids, Purpose, among, in_reserve, random_ranks
+from coablate.data.arms import EMPTY, Arm, Ids, Purpose, among, in_reserve, random_ranks
 from coablate.errors import require
+from coablate.v1.filter_pb2 import REPLACEMENT_CONCEPT, REPLACEMENT_NONE, Replacement
 from coablate.v1.text_pb2 import Split
 from coablate_filter.interventions.lookalikes import (
     Original,
@@ -20,6 +21,15 @@ from coablate_filter.interventions.lookalikes import (
 from coablate_filter.interventions.replacement import TooFewSentencesError, draw_replacements
 
 _NAMED = 10
+
+
+def check_removal(dose: float, replacement: Replacement.ValueType, spare: int) -> None:
+    require(0 < dose <= 1, "dose must be above 0 and at most 1.")
+    require(spare >= 0, "spare must not be negative.")
+    require(
+        replacement in Replacement.values()[1:],
+        f"replacement must be one of {', '.join(Replacement.keys()[1:])}.",
+    )
 
 
 class Removal:
@@ -52,9 +62,11 @@ class Removal:
         self._lost = Counter(c for each in self._originals[:size] for c in each.concepts)
         self._lost_by_placebo: Counter[str] = Counter()
 
-    def without(self, keep_concepts: bool) -> Arm:
+    def without(self, replacement: Replacement.ValueType) -> Arm:
+        if replacement == REPLACEMENT_NONE:
+            return Arm(self._split, self.removed, np.full(len(self.removed), EMPTY))
         alike: list[int | None] = [None] * len(self.in_main)
-        if keep_concepts:
+        if replacement == REPLACEMENT_CONCEPT:
             alike = find_lookalikes(self._originals, self._pool(reserve=True), self._split, False)
         barred = np.array([*self._matched, *(id_ for id_ in alike if id_ is not None)], np.int64)
         alike = alike[: len(self.removed)]
