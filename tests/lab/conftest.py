@@ -12,6 +12,7 @@ from coablate.v1 import lemmatizer_pb2 as lemmatizer
 from coablate.v1 import parser_pb2 as parser
 from coablate.v1 import trainer_pb2 as trainer
 from coablate.v1.text_pb2 import PairSet, Split
+from coablate_flows.inputs.vectors.sources import store_vectors
 from support.calls import encode, literal_pair, store_overlay, store_sentences, train_request
 
 TEXTS = ["white ice cream", *["some ice cream", "a white wall", "no more"] * 10]
@@ -68,6 +69,14 @@ def text_requests(client, artifacts):
     rule = {"kind": "RULE_KIND_WINDOW", "window": 2, "count_words": True}
     parsing = {"language": "en", "backend": "PARSER_BACKEND_SPACY"}
     keep = trainer.Keep(words=["ice"], word_list=put(artifacts, tables.WORDS, ("wall",)))
+    training = train_request(artifacts, TEXTS, 1, keep, store_overlay(artifacts, []), sample=0.1)
+    slopes = store_vectors(artifacts, {"some": np.ones(16, np.float32)})
+    explain = trainer.ExplainRequest(
+        **{name: getattr(training, name) for name in ("corpus", "overlay", "embedding", "seed")},
+        vectors=slopes,
+        contexts=slopes,
+    )
+    explain.embedding.engine = trainer.ENGINE_PAIRED
     return [
         lemmatizer.LemmatizeShardRequest(text=text, language="en"),
         lemmatizer.SplitShardRequest(text=text, language="en"),
@@ -103,7 +112,8 @@ def text_requests(client, artifacts):
         ),
         trainer.EncodeRequest(shards=[other, shard], split=SPLIT, view="VIEW_LEMMAS"),
         trainer.ResplitRequest(corpus=encode(artifacts, TEXTS), split=SPLIT),
-        train_request(artifacts, TEXTS, 1, keep, store_overlay(artifacts, []), sample=0.1),
+        training,
+        explain,
     ]
 
 
@@ -133,8 +143,13 @@ def probe_requests(artifacts, vectors):
         "no_share": True,
     }
     arms = [m | {"arm": arm} for m, arm in zip(models(vectors), ("with", "blind"), strict=True)]
+    pairs = [*PAIRS, {"concept": "milk", "trait": "white"}]
+    three_concepts = task | {"pairs": pairs, "words": {"milk": "snow"}}
     return [
         evaluator.MeasureLiftsRequest(models=arms, task=task, shuffles=9),
+        evaluator.DifferentiateRequest(
+            models=arms, task=three_concepts, concept="snow", compared=models(vectors)
+        ),
         evaluator.AnswerQuestionsRequest(datasets=[measured] * 2, equivalence={"margin": 0.1}),
         evaluator.ListNounsRequest(language="en"),
         evaluator.SelectItemsRequest(task=task, vocabulary=list(VECTORS), nouns=nouns),

@@ -275,6 +275,7 @@ def test_every_field_for_a_plugin_is_tried():
 )
 def test_a_bad_plugin_is_refused(client, valid, name, holder, field):
     enum, built_in = PLUGIN_FIELDS[field.full_name]
+    built_in = "paired" if name == "ExplainRequest" else built_in
 
     def naming(plugin, beside_enum=False):
         request = deepcopy(valid[name])

@@ -59,8 +59,8 @@ def check_nouns(nouns: str, probes: Sequence[ProbePlugin]) -> None:
         check_digest(nouns, "nouns")
 
 
-def check_models(models: Sequence[Model]) -> None:
-    for name, model in numbered(models, "models", least=1):
+def check_models(models: Sequence[Model], field: str = "models", least: int = 1) -> None:
+    for name, model in numbered(models, field, least=least):
         check_name(model.arm, f"{name}.arm")
         check_digest(model.vectors, f"{name}.vectors")
         check_optional_digest(model.contexts, f"{name}.contexts")

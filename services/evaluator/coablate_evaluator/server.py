@@ -39,6 +39,7 @@ from coablate_evaluator.attributes.systems import (
     system_words,
 )
 from coablate_evaluator.evaluation import Evaluation, check_nouns, check_task
+from coablate_evaluator.gradients import DIFFERENTIATE
 from coablate_evaluator.knowledge import ANSWER_QUESTIONS, MEASURE_LIFTS
 from coablate_evaluator.probes.nouns import list_nouns
 from coablate_evaluator.steps import EFFECTS, EVALUATE, LIST_NOUNS
@@ -58,6 +59,7 @@ class Evaluator(Service):
     steps = (
         LIST_NOUNS,
         EVALUATE,
+        DIFFERENTIATE,
         EFFECTS,
         MEASURE_LIFTS,
         ANSWER_QUESTIONS,

@@ -28,6 +28,7 @@ class ArmText:
     ) -> None:
         self._main = main
         self._removed = overlay["removed"].combine_chunks()
+        self._arriving_ids = overlay["replacement"]
         self._replacements = _sentences(reserve, overlay["replacement"])
         self._words: pa.ChunkedArray = vocabulary["word"]
         self.sentences = sum(map(len, main))
@@ -58,9 +59,22 @@ class ArmText:
         for _, words, offsets in self.batches():
             yield from (words[start:end] for start, end in pairwise(offsets.tolist()))
 
-    def batches(self) -> Iterator[SentenceBatch]:
-        slot = 0
-        for batch in filter(len, self._main):
+    def ids(self) -> NDArray[np.int64]:
+        """Each place's sentence, in training order."""
+        ids = pa.chunked_array([batch["id"].to_numpy().copy() for batch in self._main], pa.int64())
+        swapped = self._arriving_ids.take(pc.index_in(ids, self._removed))
+        found: NDArray[np.int64] = pc.coalesce(swapped, ids).to_numpy()
+        return found
+
+    def batches(self, start: int = 0, end: int | None = None) -> Iterator[SentenceBatch]:
+        passed, end = 0, self.sentences if end is None else end
+        for whole in self._main:
+            slot, passed = max(start, passed), passed + len(whole)
+            if slot >= end:
+                break
+            if slot >= passed:
+                continue
+            batch = whole.slice(slot + len(whole) - passed, end - slot)
             sentences = batch["words"]
             swaps = pc.index_in(batch["id"], self._removed)
             if swaps.null_count < len(batch):
@@ -70,7 +84,6 @@ class ArmText:
                 arriving = self._replacements.take(swaps.drop_null())
                 sentences = pa.concat_arrays([sentences, arriving]).take(rows)
             yield SentenceBatch(slot, sentences.values.to_numpy(), sentences.offsets.to_numpy())
-            slot += len(batch)
 
     def write(self, target: Path) -> None:
         words = self._words.combine_chunks()

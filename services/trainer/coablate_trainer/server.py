@@ -10,11 +10,12 @@ from coablate.rpc.request_checks import check_count, check_response_size, naming
 from coablate.rpc.service import Service
 from coablate.store.artifacts import check_digest
 from coablate.v1 import trainer_pb2 as messages
+from coablate_trainer.explain import EXPLAIN
 from coablate_trainer.steps import ENCODE, RESPLIT, TRAIN
 
 
 class Trainer(Service):
-    steps = (ENCODE, RESPLIT, TRAIN)
+    steps = (ENCODE, RESPLIT, TRAIN, EXPLAIN)
     plugins = ENGINES
 
     def GetVectors(

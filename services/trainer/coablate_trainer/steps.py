@@ -52,13 +52,13 @@ def _encode(request: messages.EncodeRequest, work: Work) -> None:
     _save_encoded(encode(shards(), request.split, work.scratch), work)
 
 
-def _check_corpus(corpus: messages.EncodedCorpus) -> None:
+def check_corpus(corpus: messages.EncodedCorpus) -> None:
     for field in ("vocabulary", "main", "reserve"):
         check_digest(getattr(corpus, field), f"corpus.{field}")
 
 
 def _check_resplit(request: messages.ResplitRequest) -> dict[str, str]:
-    _check_corpus(request.corpus)
+    check_corpus(request.corpus)
     check_split(request.split)
     return {}
 
@@ -83,7 +83,7 @@ def _save_encoded(vocabulary: pa.Table, work: Work) -> None:
 
 
 def _check_train(request: messages.TrainRequest) -> dict[str, str]:
-    _check_corpus(request.corpus)
+    check_corpus(request.corpus)
     check_optional_digest(request.overlay, "overlay")
     require(request.keep.ListFields(), "keep selects no vector.")
     check_count(request.keep.words, "keep.words")
@@ -114,6 +114,22 @@ def open_arm(
         )
 
 
+def new_training(
+    request: messages.TrainRequest | messages.ExplainRequest, text: ArmText, work: Work
+) -> Training:
+    (work.scratch / "engine").mkdir()
+    return Training(
+        text=text,
+        seed=request.seed,
+        min_count=request.embedding.min_count,
+        report_progress=work.report_progress,
+        scratch=work.scratch / "engine",
+        key=work.key,
+        statistics=work.counts,
+        notices=work.notices,
+    )
+
+
 def _train(request: messages.TrainRequest, work: Work) -> None:
     keep, min_count = request.keep, request.embedding.min_count
     engine = choose_engine(request.embedding)
@@ -124,25 +140,15 @@ def _train(request: messages.TrainRequest, work: Work) -> None:
             f"no word occurs {min_count} times in the training text. Use a larger corpus, or "
             "lower `embedding.min_count`.",
         )
-        training = Training(
-            text=text,
-            seed=request.seed,
-            min_count=min_count,
-            report_progress=work.report_progress,
-            scratch=work.scratch / "engine",
-            key=work.key,
-            statistics=work.counts,
-            notices=work.notices,
-        )
-        training.scratch.mkdir()
-        model, counts = checked_model(engine(training), text, engine)
+        model, counts = checked_model(engine(new_training(request, text, work)), text, engine)
     named = set(keep.words)
 
     def is_named(word: str) -> bool:
         return keep.everything or word in named or (keep.plain_words and is_plain_word(word))
 
     # An engine may also train words that the overlay has made too rare.
-    frequent = [(row, w) for row, w in enumerate(model.words) if counts[row] >= min_count]
+    least = 0 if keep.made_rare else min_count
+    frequent = [(row, word) for row, word in enumerate(model.words) if counts[row] >= least]
     for name, matrix, others in [
         ("vectors", model.vectors, listed),
         ("contexts", model.contexts, set()),

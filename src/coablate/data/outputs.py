@@ -125,6 +125,28 @@ ATTRIBUTE_SCORES = pa.schema(
     ]
 )
 
+_SUM = _reals("influence spread")
+_SENTENCE = [*_counts("id"), *_text("document"), *_SUM]
+# What `explain` writes: influence.parquet, and the CSV files by their names.
+INFLUENCE = pa.schema([*_SENTENCE, *_text("kind checksum")])
+EXPLANATION_SCHEMAS = {
+    "sentences": pa.schema([*_SENTENCE, *_text("title text kind checksum")]),
+    "documents": pa.schema([*_text("document title"), *_counts("sentences"), *_SUM]),
+    "words": pa.schema([*_text("word"), *_counts("count"), *_SUM]),
+    "kinds": pa.schema(
+        [*_text("kind"), *_counts("sentences"), *_SUM, *_reals("supporting opposing")]
+    ),
+    "fields": pa.schema([*_text("field value"), *_counts("documents sentences"), *_SUM]),
+    "verification": pa.schema(
+        [
+            *_text("selection"),
+            *_counts("sentences seed"),
+            *_reals("predicted actual"),
+            *_columns(pa.bool_(), "fresh_seed"),
+        ]
+    ),
+}
+
 # A spreadsheet would run such text. With the apostrophes counted in, the escape can be undone.
 _FORMULA = "'*[=+\\-@\t\r]"
 

@@ -129,6 +129,15 @@ LIFTS = pa.schema(
 TESTS = pa.schema([("probe", pa.string()), ("question", pa.string()), ("p", pa.float64())])
 # A trait's place among all traits, by its cosine with the concept. The nearest has the rank 1.
 RANKINGS = pa.schema([("arm", pa.string()), *_PAIR, ("rank", pa.int64()), ("cosine", pa.float64())])
+# The lift that is explained, in each model.
+VALUES = pa.schema([("arm", pa.string()), ("seed", pa.int64()), ("value", pa.float64())])
+# By how much a score is predicted to fall without a sentence, and the same summed by the word that
+# was being predicted. MARKS has the words with the largest parts in the most influential sentences.
+INFLUENCES = pa.schema([_ID, ("influence", pa.float64())])
+WORD_INFLUENCES = pa.schema(
+    [("word", pa.string()), ("count", pa.int64()), ("influence", pa.float64())]
+)
+MARKS = pa.schema([_ID, ("word", pa.string()), ("influence", pa.float64())])
 KNOWLEDGE = pa.schema(
     [
         ("number", pa.int64()),

@@ -1,6 +1,6 @@
 """What a lab needs to write a rule, a probe, a corpus format or an engine: see docs/plugins.md."""
 
-from coablate.plugins.engines import Model, Training, TrainingText, engine
+from coablate.plugins.engines import Influence, Model, Training, TrainingText, engine
 from coablate.plugins.formats import Annotation, Document, OpenFile, Paragraph, corpus_format
 from coablate.plugins.probes import Candidates, Score, Selection, WordModel, probe
 from coablate.plugins.registry import Options
@@ -11,6 +11,7 @@ __all__ = [
     "Candidates",
     "Document",
     "Hit",
+    "Influence",
     "Model",
     "OpenFile",
     "Options",

@@ -42,8 +42,8 @@ class TrainingText(Protocol):
     def __iter__(self) -> Iterator[NDArray[np.int32]]:
         """Each sentence's word ids. Those past the end of a vocabulary belong to rarer words."""
 
-    def batches(self) -> Iterator[SentenceBatch]:
-        """The same sentences, many at a time."""
+    def batches(self, start: int = 0, end: int | None = None) -> Iterator[SentenceBatch]:
+        """The same sentences, many at a time, or those from `start` to before `end`."""
 
     def write(self, target: Path) -> None:
         """Write a UTF-8 file with a sentence a line, and spaces between the words."""
@@ -79,6 +79,18 @@ class Model(NamedTuple):
     counts: Sequence[int] | None = None
 
 
+class Influence(NamedTuple):
+    """The derivative of a score with respect to a weight on each sentence's learning rate."""
+
+    # In training order.
+    by_sentence: NDArray[np.floating[Any]]
+    # The same total, divided among the words that were being predicted. By word id.
+    by_word: NDArray[np.floating[Any]]
+    # For each sentence, the ids of a few of those words with the largest parts, and their parts.
+    marked_words: NDArray[np.int32]
+    marked_parts: NDArray[np.floating[Any]]
+
+
 @dataclass(kw_only=True)
 class EnginePlugin(Plugin):
     """A registered engine. `engine` explains its fields."""
@@ -87,6 +99,7 @@ class EnginePlugin(Plugin):
 
     offers: Offers
     libraries: Sequence[str]
+    influence: Callable[..., Influence] | None
 
     def versions(self) -> dict[str, str]:
         return library_versions(*self.libraries) | super().versions()
@@ -98,7 +111,9 @@ class EnginePlugin(Plugin):
                 f"The offers of the engine {self.name} must be a list that has vectors, and may "
                 "have contexts and repeatable."
             )
-        return {"offers": offers}
+        # A derivative describes one training, so a repeat must be that same one.
+        explains = self.influence is not None and "repeatable" in offers
+        return {"offers": [*offers, *["influence"] * explains]}
 
 
 ENGINES = Registry(EnginePlugin)
@@ -109,11 +124,16 @@ def engine(
     *,
     offers: Offers = ("vectors",),
     libraries: Sequence[str] = (),
+    influence: Callable[..., Influence] | None = None,
     **details: Unpack[Details],
 ) -> Callable[[Function], Function]:
     """Register a function from a `Training` to a `Model`.
 
     `offers` has "vectors", then "contexts" if its models have them, and "repeatable" if the same
     input always gives the same model. A new version of one of the `libraries` trains anew.
+    `explain` needs `influence`: a function from a `Training`, and a score's gradient in the shape
+    of a `Model`, to an `Influence`.
     """
-    return ENGINES.decorator(name, offers=offers, libraries=libraries, **details)
+    return ENGINES.decorator(
+        name, offers=offers, libraries=libraries, influence=influence, **details
+    )

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from coablate.data.pairs import Pair, traits_by_concept
 from coablate.data.triples import SYSTEMS
-from coablate.data.vectors import Matrix, Vectors, unit_rows
+from coablate.data.vectors import Matrix, Vectors, rows, unit_rows
 from coablate.errors import SetupError
 from coablate.plugins.registry import Details, Function, Plugin, Registry
 
 _NEEDS = ("vectors", "contexts", "nouns")
+_EXPLAINABLE = "both `smooth` and `itemwise`"
 
 
 class Item(NamedTuple):
@@ -154,6 +155,29 @@ class WordModel:
         concepts = unit_rows(self.vectors, (item.concept for item in selection.items))
         return concepts @ unit_rows(self.contexts if contexts else self.vectors, selection.traits).T
 
+    def cosine_gradient(
+        self, selection: Selection, weights: Matrix, contexts: bool = False
+    ) -> "WordModel":
+        """The gradient of the sum of `weights` times `cosines`, with respect to each vector."""
+        gradient = WordModel({}, {})
+        concepts = self.vectors, [item.concept for item in selection.items], gradient.vectors
+        traits = (
+            (self.contexts, selection.traits, gradient.contexts)
+            if contexts
+            else (self.vectors, selection.traits, gradient.vectors)
+        )
+        for (own, terms, sums), (other, other_terms, _), by_term in [
+            (concepts, traits, weights),
+            (traits, concepts, weights.T),
+        ]:
+            pull, unit = by_term @ unit_rows(other, other_terms), unit_rows(own, terms)
+            lengths = np.linalg.norm(rows(own, terms), axis=1, keepdims=True)
+            # Only a turn changes a cosine, and a longer vector is harder to turn.
+            turns = (pull - unit * (pull * unit).sum(axis=1, keepdims=True)) / lengths.clip(1e-30)
+            for term, turn in zip(terms, turns, strict=True):
+                sums[term] = sums.get(term, 0) + turn
+        return gradient
+
 
 class Score(NamedTuple):
     """A probe's result on one model. The evaluator adds the baseline `shuffled` if it is absent."""
@@ -169,6 +193,9 @@ class Score(NamedTuple):
 # Takes a selection, a model and a number to draw folds by. The function that it returns takes a
 # trait for each item, fits the probe on those, and returns each item's score.
 Refit = Callable[[Selection, WordModel, int], Callable[[NDArray[np.str_]], Matrix]]
+# Takes a selection, a model and a weight for each item. It returns the gradient of the weighted sum
+# of the items' scores, in the shape of a model.
+Gradient = Callable[[Selection, WordModel, Matrix], WordModel]
 
 
 @dataclass(kw_only=True)
@@ -187,6 +214,10 @@ class ProbePlugin(Plugin):
     # `itemwise` promises that an item's score depends on no other item's traits.
     itemwise: bool = False
     refit: Refit | None = None
+    # `explain` needs a score that is a smooth function of the vectors. It finds the gradient by
+    # moving each number of each vector in turn, unless `gradient` gives it.
+    smooth: bool = False
+    gradient: Gradient | None = None
 
     @property
     def has_lift(self) -> bool:
@@ -200,12 +231,15 @@ class ProbePlugin(Plugin):
             raise SetupError(f"The probe {self.name} must list its needs from {', '.join(_NEEDS)}.")
         if self.has_lift and "nouns" in self.needs:
             raise SetupError(f"The probe {self.name} scores other nouns, so it can have no lift.")
+        if (self.smooth or self.gradient) and not (self.smooth and self.itemwise):
+            raise SetupError(f"To have a gradient, the probe {self.name} must be {_EXPLAINABLE}.")
         if self.decimals not in range(16):
             raise SetupError(f"The probe {self.name} must have from 0 to 15 decimals.")
 
     def facts(self, options: Any) -> dict[str, Any]:
         shown = {"precedence": self.precedence, "decimals": self.decimals}
-        return {"needs": self.needs, "offers": ["lift"] * self.has_lift, **shown}
+        offers = ["lift"] * self.has_lift + ["gradient"] * self.smooth
+        return {"needs": self.needs, "offers": offers, **shown}
 
 
 class _ProbeDetails(Details, total=False):
@@ -216,6 +250,8 @@ class _ProbeDetails(Details, total=False):
     max_value: int
     itemwise: bool
     refit: Refit
+    smooth: bool
+    gradient: Gradient
 
 
 PROBES = Registry(ProbePlugin)

@@ -572,6 +572,70 @@ class AnswerQuestionsResponse(_message.Message):
 Global___AnswerQuestionsResponse: _TypeAlias = AnswerQuestionsResponse  # noqa: Y015
 
 @_typing.final
+class DifferentiateRequest(_message.Message):
+    """Names a lift, and the models in which it is differentiated."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MODELS_FIELD_NUMBER: _builtins.int
+    TASK_FIELD_NUMBER: _builtins.int
+    CONCEPT_FIELD_NUMBER: _builtins.int
+    COMPARED_FIELD_NUMBER: _builtins.int
+    concept: _builtins.str
+    """The concept whose lift is wanted. Without one, it is the whole dataset's."""
+    @_builtins.property
+    def models(self) -> _containers.RepeatedCompositeFieldContainer[Global___Model]:
+        """The models. A word that one of them lacks is left out of all."""
+
+    @_builtins.property
+    def task(self) -> Global___ProbeTask:
+        """What is asked of them: one probe, which offers `gradient`."""
+
+    @_builtins.property
+    def compared(self) -> _containers.RepeatedCompositeFieldContainer[Global___Model]:
+        """Further models, whose lift is given on the same items. They must have every word of those."""
+
+    def __init__(
+        self,
+        *,
+        models: _abc.Iterable[Global___Model] | None = ...,
+        task: Global___ProbeTask | None = ...,
+        concept: _builtins.str = ...,
+        compared: _abc.Iterable[Global___Model] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["task", b"task"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["compared", b"compared", "concept", b"concept", "models", b"models", "task", b"task"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DifferentiateRequest: _TypeAlias = DifferentiateRequest  # noqa: Y015
+
+@_typing.final
+class DifferentiateResponse(_message.Message):
+    """Reports on the job."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UPDATE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def update(self) -> _jobs_pb2.JobUpdate:
+        """Its progress or result."""
+
+    def __init__(
+        self,
+        *,
+        update: _jobs_pb2.JobUpdate | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DifferentiateResponse: _TypeAlias = DifferentiateResponse  # noqa: Y015
+
+@_typing.final
 class ProbeVectorsRequest(_message.Message):
     """Carries vectors to score."""
 

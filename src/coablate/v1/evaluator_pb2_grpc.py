@@ -60,6 +60,11 @@ class EvaluatorServiceStub:
                 request_serializer=coablate_dot_v1_dot_evaluator__pb2.AnswerQuestionsRequest.SerializeToString,
                 response_deserializer=coablate_dot_v1_dot_evaluator__pb2.AnswerQuestionsResponse.FromString,
                 _registered_method=True)
+        self.Differentiate = channel.unary_stream(
+                '/coablate.v1.EvaluatorService/Differentiate',
+                request_serializer=coablate_dot_v1_dot_evaluator__pb2.DifferentiateRequest.SerializeToString,
+                response_deserializer=coablate_dot_v1_dot_evaluator__pb2.DifferentiateResponse.FromString,
+                _registered_method=True)
         self.ProbeVectors = channel.unary_unary(
                 '/coablate.v1.EvaluatorService/ProbeVectors',
                 request_serializer=coablate_dot_v1_dot_evaluator__pb2.ProbeVectorsRequest.SerializeToString,
@@ -140,6 +145,14 @@ class EvaluatorServiceServicer:
     def AnswerQuestions(self, request, context):
         """Long call. Answers the three questions for all of a study's datasets, with intervals and
         verdicts, as the file `knowledge`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Differentiate(self, request, context):
+        """Long call. Gives a probe's lift in each model, as the file `values`, and its gradient with
+        respect to the vectors, as `vectors/N` and `contexts/N` for the model of index N.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -231,6 +244,11 @@ def add_EvaluatorServiceServicer_to_server(servicer, server):
                     servicer.AnswerQuestions,
                     request_deserializer=coablate_dot_v1_dot_evaluator__pb2.AnswerQuestionsRequest.FromString,
                     response_serializer=coablate_dot_v1_dot_evaluator__pb2.AnswerQuestionsResponse.SerializeToString,
+            ),
+            'Differentiate': grpc.unary_stream_rpc_method_handler(
+                    servicer.Differentiate,
+                    request_deserializer=coablate_dot_v1_dot_evaluator__pb2.DifferentiateRequest.FromString,
+                    response_serializer=coablate_dot_v1_dot_evaluator__pb2.DifferentiateResponse.SerializeToString,
             ),
             'ProbeVectors': grpc.unary_unary_rpc_method_handler(
                     servicer.ProbeVectors,
@@ -409,6 +427,33 @@ class EvaluatorService:
             '/coablate.v1.EvaluatorService/AnswerQuestions',
             coablate_dot_v1_dot_evaluator__pb2.AnswerQuestionsRequest.SerializeToString,
             coablate_dot_v1_dot_evaluator__pb2.AnswerQuestionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Differentiate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/coablate.v1.EvaluatorService/Differentiate',
+            coablate_dot_v1_dot_evaluator__pb2.DifferentiateRequest.SerializeToString,
+            coablate_dot_v1_dot_evaluator__pb2.DifferentiateResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -51,6 +51,10 @@ class EvaluatorServiceStub:
     """Long call. Answers the three questions for all of a study's datasets, with intervals and
     verdicts, as the file `knowledge`.
     """
+    Differentiate: _grpc.UnaryStreamMultiCallable[_evaluator_pb2.DifferentiateRequest, _evaluator_pb2.DifferentiateResponse]
+    """Long call. Gives a probe's lift in each model, as the file `values`, and its gradient with
+    respect to the vectors, as `vectors/N` and `contexts/N` for the model of index N.
+    """
     ProbeVectors: _grpc.UnaryUnaryMultiCallable[_evaluator_pb2.ProbeVectorsRequest, _evaluator_pb2.ProbeVectorsResponse]
     """Short call. Scores vectors that are sent inline."""
     SelectItems: _grpc.UnaryUnaryMultiCallable[_evaluator_pb2.SelectItemsRequest, _evaluator_pb2.SelectItemsResponse]
@@ -96,6 +100,10 @@ class EvaluatorServiceAsyncStub(EvaluatorServiceStub):
     AnswerQuestions: _aio.UnaryStreamMultiCallable[_evaluator_pb2.AnswerQuestionsRequest, _evaluator_pb2.AnswerQuestionsResponse]  # type: ignore[assignment]
     """Long call. Answers the three questions for all of a study's datasets, with intervals and
     verdicts, as the file `knowledge`.
+    """
+    Differentiate: _aio.UnaryStreamMultiCallable[_evaluator_pb2.DifferentiateRequest, _evaluator_pb2.DifferentiateResponse]  # type: ignore[assignment]
+    """Long call. Gives a probe's lift in each model, as the file `values`, and its gradient with
+    respect to the vectors, as `vectors/N` and `contexts/N` for the model of index N.
     """
     ProbeVectors: _aio.UnaryUnaryMultiCallable[_evaluator_pb2.ProbeVectorsRequest, _evaluator_pb2.ProbeVectorsResponse]  # type: ignore[assignment]
     """Short call. Scores vectors that are sent inline."""
@@ -169,6 +177,16 @@ class EvaluatorServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_abc.Iterator[_evaluator_pb2.AnswerQuestionsResponse], _abc.AsyncIterator[_evaluator_pb2.AnswerQuestionsResponse]]:
         """Long call. Answers the three questions for all of a study's datasets, with intervals and
         verdicts, as the file `knowledge`.
+        """
+
+    @_abc_1.abstractmethod
+    def Differentiate(
+        self,
+        request: _evaluator_pb2.DifferentiateRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_evaluator_pb2.DifferentiateResponse], _abc.AsyncIterator[_evaluator_pb2.DifferentiateResponse]]:
+        """Long call. Gives a probe's lift in each model, as the file `values`, and its gradient with
+        respect to the vectors, as `vectors/N` and `contexts/N` for the model of index N.
         """
 
     @_abc_1.abstractmethod

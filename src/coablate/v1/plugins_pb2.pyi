@@ -199,6 +199,7 @@ class DescribePluginResponse(_message.Message):
     def offers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """For an engine, what its models have: `vectors` and `contexts`. With `repeatable`, the same
         request always gives the same model. A probe with `lift` answers the three questions.
+        `explain` needs an engine with `influence`, and a probe with `gradient`.
         """
 
     def __init__(

@@ -150,12 +150,15 @@ class Keep(_message.Message):
     PLAIN_WORDS_FIELD_NUMBER: _builtins.int
     WORDS_FIELD_NUMBER: _builtins.int
     WORD_LIST_FIELD_NUMBER: _builtins.int
+    MADE_RARE_FIELD_NUMBER: _builtins.int
     everything: _builtins.bool
     """Every word."""
     plain_words: _builtins.bool
     """Every word of lower-case letters alone."""
     word_list: _builtins.str
     """The words in the word list with this digest. Their output vectors are not stored."""
+    made_rare: _builtins.bool
+    """Store a selected word even if the overlay has made it rarer than `min_count`."""
     @_builtins.property
     def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """These words."""
@@ -167,10 +170,11 @@ class Keep(_message.Message):
         plain_words: _builtins.bool = ...,
         words: _abc.Iterable[_builtins.str] | None = ...,
         word_list: _builtins.str = ...,
+        made_rare: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["everything", b"everything", "plain_words", b"plain_words", "word_list", b"word_list", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["everything", b"everything", "made_rare", b"made_rare", "plain_words", b"plain_words", "word_list", b"word_list", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -415,6 +419,76 @@ class TrainResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TrainResponse: _TypeAlias = TrainResponse  # noqa: Y015
+
+@_typing.final
+class ExplainRequest(_message.Message):
+    """Describes a model, as TrainRequest does, and a score of it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CORPUS_FIELD_NUMBER: _builtins.int
+    OVERLAY_FIELD_NUMBER: _builtins.int
+    EMBEDDING_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
+    VECTORS_FIELD_NUMBER: _builtins.int
+    CONTEXTS_FIELD_NUMBER: _builtins.int
+    overlay: _builtins.str
+    """The digest of the filter's overlay. Without one, the main part is trained on as it is."""
+    seed: _builtins.int
+    """Seeds the starting vectors and the sampling."""
+    vectors: _builtins.str
+    """The digest of the score's gradient with respect to the model's vectors, stored as vectors."""
+    contexts: _builtins.str
+    """The same for its output vectors, if the score reads any."""
+    @_builtins.property
+    def corpus(self) -> Global___EncodedCorpus:
+        """The corpus."""
+
+    @_builtins.property
+    def embedding(self) -> Global___Embedding:
+        """The settings. The engine must offer `influence` with them."""
+
+    def __init__(
+        self,
+        *,
+        corpus: Global___EncodedCorpus | None = ...,
+        overlay: _builtins.str = ...,
+        embedding: Global___Embedding | None = ...,
+        seed: _builtins.int = ...,
+        vectors: _builtins.str = ...,
+        contexts: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["corpus", b"corpus", "embedding", b"embedding"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["contexts", b"contexts", "corpus", b"corpus", "embedding", b"embedding", "overlay", b"overlay", "seed", b"seed", "vectors", b"vectors"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExplainRequest: _TypeAlias = ExplainRequest  # noqa: Y015
+
+@_typing.final
+class ExplainResponse(_message.Message):
+    """Reports on the job."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UPDATE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def update(self) -> _jobs_pb2.JobUpdate:
+        """Its progress or result."""
+
+    def __init__(
+        self,
+        *,
+        update: _jobs_pb2.JobUpdate | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExplainResponse: _TypeAlias = ExplainResponse  # noqa: Y015
 
 @_typing.final
 class WordVector(_message.Message):

@@ -50,6 +50,11 @@ class TrainerServiceStub:
                 request_serializer=coablate_dot_v1_dot_trainer__pb2.TrainRequest.SerializeToString,
                 response_deserializer=coablate_dot_v1_dot_trainer__pb2.TrainResponse.FromString,
                 _registered_method=True)
+        self.Explain = channel.unary_stream(
+                '/coablate.v1.TrainerService/Explain',
+                request_serializer=coablate_dot_v1_dot_trainer__pb2.ExplainRequest.SerializeToString,
+                response_deserializer=coablate_dot_v1_dot_trainer__pb2.ExplainResponse.FromString,
+                _registered_method=True)
         self.GetVectors = channel.unary_unary(
                 '/coablate.v1.TrainerService/GetVectors',
                 request_serializer=coablate_dot_v1_dot_trainer__pb2.GetVectorsRequest.SerializeToString,
@@ -85,6 +90,14 @@ class TrainerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Explain(self, request, context):
+        """Long call. Differentiates a training, which gives every sentence its influence on a score.
+        Gives the files `sentences`, `words` and `marks`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetVectors(self, request, context):
         """Short call. Gives some vectors of a trained model.
         """
@@ -109,6 +122,11 @@ def add_TrainerServiceServicer_to_server(servicer, server):
                     servicer.Train,
                     request_deserializer=coablate_dot_v1_dot_trainer__pb2.TrainRequest.FromString,
                     response_serializer=coablate_dot_v1_dot_trainer__pb2.TrainResponse.SerializeToString,
+            ),
+            'Explain': grpc.unary_stream_rpc_method_handler(
+                    servicer.Explain,
+                    request_deserializer=coablate_dot_v1_dot_trainer__pb2.ExplainRequest.FromString,
+                    response_serializer=coablate_dot_v1_dot_trainer__pb2.ExplainResponse.SerializeToString,
             ),
             'GetVectors': grpc.unary_unary_rpc_method_handler(
                     servicer.GetVectors,
@@ -198,6 +216,33 @@ class TrainerService:
             '/coablate.v1.TrainerService/Train',
             coablate_dot_v1_dot_trainer__pb2.TrainRequest.SerializeToString,
             coablate_dot_v1_dot_trainer__pb2.TrainResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Explain(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/coablate.v1.TrainerService/Explain',
+            coablate_dot_v1_dot_trainer__pb2.ExplainRequest.SerializeToString,
+            coablate_dot_v1_dot_trainer__pb2.ExplainResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -45,6 +45,10 @@ class TrainerServiceStub:
     """Long call. Trains one model on one arm of a corpus. Gives the files `vectors` and `contexts`,
     which holds the output vectors.
     """
+    Explain: _grpc.UnaryStreamMultiCallable[_trainer_pb2.ExplainRequest, _trainer_pb2.ExplainResponse]
+    """Long call. Differentiates a training, which gives every sentence its influence on a score.
+    Gives the files `sentences`, `words` and `marks`.
+    """
     GetVectors: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.GetVectorsRequest, _trainer_pb2.GetVectorsResponse]
     """Short call. Gives some vectors of a trained model."""
 
@@ -64,6 +68,10 @@ class TrainerServiceAsyncStub(TrainerServiceStub):
     Train: _aio.UnaryStreamMultiCallable[_trainer_pb2.TrainRequest, _trainer_pb2.TrainResponse]  # type: ignore[assignment]
     """Long call. Trains one model on one arm of a corpus. Gives the files `vectors` and `contexts`,
     which holds the output vectors.
+    """
+    Explain: _aio.UnaryStreamMultiCallable[_trainer_pb2.ExplainRequest, _trainer_pb2.ExplainResponse]  # type: ignore[assignment]
+    """Long call. Differentiates a training, which gives every sentence its influence on a score.
+    Gives the files `sentences`, `words` and `marks`.
     """
     GetVectors: _aio.UnaryUnaryMultiCallable[_trainer_pb2.GetVectorsRequest, _trainer_pb2.GetVectorsResponse]  # type: ignore[assignment]
     """Short call. Gives some vectors of a trained model."""
@@ -99,6 +107,16 @@ class TrainerServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_abc.Iterator[_trainer_pb2.TrainResponse], _abc.AsyncIterator[_trainer_pb2.TrainResponse]]:
         """Long call. Trains one model on one arm of a corpus. Gives the files `vectors` and `contexts`,
         which holds the output vectors.
+        """
+
+    @_abc_1.abstractmethod
+    def Explain(
+        self,
+        request: _trainer_pb2.ExplainRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_trainer_pb2.ExplainResponse], _abc.AsyncIterator[_trainer_pb2.ExplainResponse]]:
+        """Long call. Differentiates a training, which gives every sentence its influence on a score.
+        Gives the files `sentences`, `words` and `marks`.
         """
 
     @_abc_1.abstractmethod

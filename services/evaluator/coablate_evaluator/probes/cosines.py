@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coablate.data.vectors import Matrix
-from coablate.plugins import Score, Selection
+from coablate.plugins import Score, Selection, WordModel
 
 
 class Side(NamedTuple):
@@ -41,3 +41,13 @@ def mean_difference(own: Side, rivals: Side) -> Matrix:
     difference = own.total / own.size.clip(1) - rivals.total / rivals.size.clip(1)
     # A shuffle can give `olive` the trait olive, which says nothing either way.
     return np.where(own.size * rivals.size > 0, difference, 0)
+
+
+def mean_difference_gradient(
+    selection: Selection, model: WordModel, weights: Matrix, contexts: bool = False
+) -> WordModel:
+    """The gradient of the items' `mean_difference` of cosines, each times its weight."""
+    own, rivals = selection.own & ~selection.itself, ~selection.own & ~selection.itself
+    owned, rivalled = own.sum(axis=1, keepdims=True), rivals.sum(axis=1, keepdims=True)
+    slopes = (own / owned.clip(1) - rivals / rivalled.clip(1)) * (owned * rivalled > 0)
+    return model.cosine_gradient(selection, slopes * weights[:, None], contexts)

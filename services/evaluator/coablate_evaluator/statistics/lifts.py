@@ -56,7 +56,7 @@ def _itemwise(
     traits = [item.trait for item in items]
     _, firsts, labels = np.unique(traits, return_index=True, return_inverse=True)
     # By seed, concept and label.
-    table = np.array([_by_label(probe, selection, model, firsts, labels) for model in models])
+    table = np.array([scores_by_label(probe, selection, model, firsts, labels) for model in models])
     mean, count = table.mean(axis=0), (shuffles + 1) * _MORE_IF_ITEMWISE - 1
     shuffled = [mean[rows, labels[part]].mean(axis=1) for part in _shuffles(selection, count)]
     by_concept = table @ (np.bincount(labels) / len(items))
@@ -64,14 +64,14 @@ def _itemwise(
     return table[:, rows, labels], by_concept, by_trait, np.concatenate(shuffled)
 
 
-def _by_label(
+def scores_by_label(
     probe: Chosen[ProbePlugin],
     selection: Selection,
     model: WordModel,
     firsts: NDArray[np.intp],
     labels: NDArray[np.intp],
 ) -> Matrix:
-    """`firsts` has an item for each label, and `labels` each item's label."""
+    """By item and label. `firsts` has an item for each label, and `labels` each item's label."""
     true, items = checked_score(probe, selection, model), selection.items
     table = true.by_label
     if table is None:

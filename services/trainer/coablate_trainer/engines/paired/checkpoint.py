@@ -1,4 +1,4 @@
-"""Lets a long training go on from its last finished epoch."""
+"""Lets a long training or its differentiation go on from the last part that it finished."""
 
 import logging
 import os
@@ -21,42 +21,45 @@ def _is_undamaged(file: BinaryIO) -> bool:
 
 
 class Checkpoint:
-    """The weights after an epoch, on disk. The random numbers have no state to save."""
+    """The weights after an epoch, or the adjoints after a segment, on disk.
+
+    The random numbers have no state to save.
+    """
 
     def __init__(self, folder: Path, seconds_between: float) -> None:
         self._folder = folder
         self._seconds_between = seconds_between
         self._last = time.monotonic()
-        self.resumed_epochs = 0
+        self.resumed_parts = 0
 
     def restore(self, weights: NDArray[np.float32]) -> int:
-        """Load the saved weights, if there are any, and return their number of epochs."""
+        """Load the saved weights, if there are any, and return the number of parts done."""
         try:
             with (self._folder / "weights").open("rb") as file:
                 fits = os.fstat(file.fileno()).st_size == 12 + weights.nbytes
                 if fits and _is_undamaged(file):
                     file.seek(4)
-                    self.resumed_epochs = int.from_bytes(file.read(8))
+                    self.resumed_parts = int.from_bytes(file.read(8))
                     file.readinto(weights.data)
         except FileNotFoundError:
             pass
-        return self.resumed_epochs
+        return self.resumed_parts
 
-    def save_if_due(self, weights: NDArray[np.float32], epochs: int) -> None:
+    def save_if_due(self, weights: NDArray[np.float32], parts: int) -> None:
         if time.monotonic() - self._last < self._seconds_between:
             return
         try:
-            self._save(weights, epochs.to_bytes(8))
+            self._save(weights, parts.to_bytes(8))
         except OSError as error:
             # The training itself needs no disk until it ends.
             logging.getLogger("coablate").warning("No checkpoint was saved: %s", error)
         self._last = time.monotonic()
 
-    def _save(self, weights: NDArray[np.float32], epochs: bytes) -> None:
+    def _save(self, weights: NDArray[np.float32], parts: bytes) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self._folder) as drafts:
             with Path(drafts, "weights").open("wb") as draft:
-                draft.write(zlib.crc32(weights.data, zlib.crc32(epochs)).to_bytes(4) + epochs)
+                draft.write(zlib.crc32(weights.data, zlib.crc32(parts)).to_bytes(4) + parts)
                 draft.write(weights.data)
                 draft.flush()
                 os.fsync(draft.fileno())

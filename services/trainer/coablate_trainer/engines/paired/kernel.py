@@ -20,6 +20,7 @@ from coablate_trainer.engines.paired.rows import (
     dot,
     plus,
     prefetch,
+    stream,
     times,
     zeros,
 )
@@ -27,7 +28,7 @@ from coablate_trainer.engines.paired.rows import (
 _SENTENCE, _POOL = 0, 1
 # Predictions are drawn ahead of the arithmetic, so that their rows can be fetched in time.
 _PREDICTIONS_AHEAD = 256
-_ZERO, _ONE = np.float32(0), np.float32(1)
+_ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
 
 
 class Plan(NamedTuple):
@@ -48,7 +49,9 @@ class Plan(NamedTuple):
     pool_words: int
 
 
-class _Predictions(NamedTuple):
+class Predictions(NamedTuple):
+    """Predictions that have been drawn, in their order."""
+
     # The input rows of the words that survived subsampling.
     inputs: NDArray[np.int64]
     # For each prediction: its context's start and end in `inputs`, and its own word's place there.
@@ -56,6 +59,20 @@ class _Predictions(NamedTuple):
     rates: NDArray[np.float32]
     # For each prediction: the output row of its word, and those of its negatives.
     outputs: NDArray[np.int64]
+
+
+class Tape(NamedTuple):
+    """All that the backward pass needs of some predictions."""
+
+    drawn: Predictions
+    # For each prediction: its sentence's slot, and its mean context, on whole cache lines.
+    slots: NDArray[np.int64]
+    hidden: NDArray[np.float32]
+    # For each of its output rows: the error, and the error's derivative with respect to the score.
+    errors: NDArray[np.float32]
+    slopes: NDArray[np.float32]
+    # The numbers of `drawn.inputs` and of predictions so far.
+    filled: NDArray[np.int64]
 
 
 @cached_njit(draws, rows, nogil=True, error_model="numpy")
@@ -66,8 +83,12 @@ def train_sentences(
     rates: NDArray[np.float32],
     first_slot: int,
     epoch_key: int,
+    tape: Tape | None,
 ) -> None:
-    """Sentence n is `words[offsets[n]:offsets[n + 1]]`. Ids past the vocabulary are passed over."""
+    """Sentence n is `words[offsets[n]:offsets[n + 1]]`. Ids past the vocabulary are passed over.
+
+    numba compiles it apart for a tape of None, with none of the recording.
+    """
     keep, aliases, size = plan.keep, plan.aliases, len(plan.lines) * LINE_BYTES
     longest = 0
     for sentence in range(len(rates)):
@@ -78,6 +99,10 @@ def train_sentences(
     kept, keys = np.empty(longest, np.int64), np.empty(longest, np.int64)
     errors = np.empty(plan.negatives + 1, np.float32)
     known = drawn = np.int64(0)
+    if tape is not None:
+        inputs, spans, steps, outputs = tape.drawn
+        known, drawn = tape.filled
+    learnt = drawn
     for sentence in range(len(rates)):
         slot = first_slot + sentence
         sentence_key = draw(draw(epoch_key, _SENTENCE), slot)
@@ -102,6 +127,8 @@ def train_sentences(
                 spans[drawn, 1] = known + (source + 1 if plan.skipgram else end)
                 spans[drawn, 2] = known + centre
                 steps[drawn] = rates[sentence]
+                if tape is not None:
+                    tape.slots[drawn] = slot
                 outputs[drawn, 0] = plan.outputs + kept[centre] * size
                 key = draw(keys[centre], source - start)
                 for negative in range(1, plan.negatives + 1):
@@ -110,28 +137,46 @@ def train_sentences(
                     outputs[drawn, negative] = plan.outputs + word * size
                 drawn += 1
         known += length
-        if drawn >= _PREDICTIONS_AHEAD or sentence == len(rates) - 1:
-            ahead = _Predictions(inputs[:known], spans[:drawn], steps, outputs)
-            _learn(ahead, errors, plan.lines, plan.window)
-            known = drawn = np.int64(0)
+        if drawn - learnt >= _PREDICTIONS_AHEAD or sentence == len(rates) - 1:
+            ahead = Predictions(inputs[:known], spans[:drawn], steps, outputs)
+            _learn(ahead, learnt, errors, plan.lines, plan.window, tape)
+            if tape is None:
+                known = drawn = np.int64(0)
+            learnt = drawn
+    if tape is not None:
+        tape.filled[0], tape.filled[1] = known, drawn
 
 
 @njit(inline="always", error_model="numpy")
 def sigmoid(score: np.float32) -> np.float32:
     """Within 0.0002. It is smooth: a table's steps would magnify two arms' small differences."""
     step = min(max(score, np.float32(-16)), np.float32(16)) * np.float32(-1 / 64)
-    power = _ONE + step * (_ONE + step * np.float32(0.5))
+    power = _ONE + step * (_ONE + step * _HALF)
     for _ in range(6):
         power *= power
     return _ONE / (_ONE + power)
 
 
+@njit(inline="always", error_model="numpy")
+def _sigmoid_slope(score: np.float32, chance: np.float32) -> np.float32:
+    """The derivative of `sigmoid` itself, which has given `chance` for this score."""
+    step = score * np.float32(-1 / 64)
+    slope = chance * (_ONE - chance) * (_ONE + step) / (_ONE + step * (_ONE + step * _HALF))
+    return slope if abs(score) < np.float32(16) else _ZERO
+
+
 @njit(error_model="numpy")
 def _learn(
-    ahead: _Predictions, errors: NDArray[np.float32], lines: tuple[int, ...], window: int
+    ahead: Predictions,
+    first: int,
+    errors: NDArray[np.float32],
+    lines: tuple[int, ...],
+    window: int,
+    tape: Tape | None,
 ) -> None:
     inputs, spans, rates, outputs = ahead
-    for number in range(len(spans)):
+    for number in range(np.uint64(first), np.uint64(len(spans))):
+        following = number + np.uint64(1)
         start, end, centre = spans[number, 0], spans[number, 1], spans[number, 2]
         prefetch(inputs[min(centre + window + 1, len(inputs) - 1)], lines)
         hidden, count = zeros(lines), 0
@@ -140,15 +185,27 @@ def _learn(
                 hidden = plus(hidden, inputs[np.uint64(place)])
                 count += 1
         hidden = times(hidden, _ONE / np.float32(count))
+        if tape is not None:
+            stream(
+                np.int64(tape.hidden.ctypes.data) + np.int64(number) * len(lines) * LINE_BYTES,
+                hidden,
+            )
         for target in range(len(errors)):
             row = outputs[number, target]
-            chance = sigmoid(dot(hidden, row, outputs[number + 1, target]))
+            score = dot(hidden, row, outputs[following, target])
+            chance = sigmoid(score)
             # A negative that happens to be the word itself teaches nothing.
             wrong = _ZERO if row == outputs[number, 0] else -chance
             errors[target] = rates[number] * (_ONE - chance if target == 0 else wrong)
+            if tape is not None:
+                teaches = target == 0 or row != outputs[number, 0]
+                tape.errors[number, target] = errors[target]
+                tape.slopes[number, target] = (
+                    -rates[number] * _sigmoid_slope(score, chance) if teaches else _ZERO
+                )
         gradient = zeros(lines)
         for target in range(len(errors)):
-            upcoming = outputs[number + 1, target]
+            upcoming = outputs[following, target]
             gradient = descend(outputs[number, target], errors[target], hidden, gradient, upcoming)
         for place in range(start, end):
             if place != centre:

@@ -49,8 +49,8 @@ class _Emitter:
     def load(self, address: Any, line: int) -> Any:
         return self.builder.load(self.pointer(address, line), align=LINE_BYTES)
 
-    def store(self, address: Any, line: int, value: Any) -> None:
-        self.builder.store(value, self.pointer(address, line), align=LINE_BYTES)
+    def store(self, address: Any, line: int, value: Any) -> Any:
+        return self.builder.store(value, self.pointer(address, line), align=LINE_BYTES)
 
     def prefetch(self, address: Any, line: int) -> None:
         read, nearest_cache, data = _INDEX(0), _INDEX(3), _INDEX(1)
@@ -156,3 +156,63 @@ def descend(typing: Any, address: Any, error: Any, hidden: Any, total: Any, upco
         return e.row(sums)
 
     return _emitting(total(_ADDRESS, types.float32, hidden, total, _ADDRESS), emit)
+
+
+@intrinsic
+def stream(typing: Any, address: Any, row: Any) -> Any:
+    """Writes a row past the caches, which keep the weights."""
+
+    def emit(e: _Emitter, address: Any, row: Any) -> None:
+        hint = e.builder.module.add_metadata([_INDEX(1)])
+        for n, line in enumerate(e.lines(row)):
+            e.store(address, n, line).set_metadata("nontemporal", hint)
+
+    return _emitting(types.void(_ADDRESS, row), emit)
+
+
+@intrinsic
+def undo(
+    typing: Any, address: Any, adjoint: Any, error: Any, hidden: Any, pull: Any, upcoming: Any
+) -> Any:
+    """Takes back a `descend`, and gives the derivative with respect to its error.
+
+    `adjoint` is the address of the row's adjoint, `hidden` that of the mean context, and `pull` is
+    the adjoint of the step that the context took.
+    """
+
+    def emit(
+        e: _Emitter, address: Any, adjoint: Any, error: Any, hidden: Any, pull: Any, upcoming: Any
+    ) -> Any:
+        backwards, sums = e.repeat(e.builder.fneg(error)), [_LINE(None)] * 4
+        for n, pulled in enumerate(e.lines(pull)):
+            mean = e.load(hidden, n)
+            old = e.multiply_add(backwards, mean, e.load(address, n))
+            e.store(address, n, old)
+            sums[n % 2] = e.multiply_add(pulled, old, sums[n % 2])
+            sums[2 + n % 2] = e.multiply_add(mean, e.load(adjoint, n), sums[2 + n % 2])
+            if n % 2 == 0:
+                e.prefetch(upcoming, n // 2)
+        return e.total(e.builder.fadd(e.builder.fadd(*sums[:2]), e.builder.fadd(*sums[2:])))
+
+    return _emitting(
+        types.float32(_ADDRESS, _ADDRESS, types.float32, _ADDRESS, pull, _ADDRESS), emit
+    )
+
+
+@intrinsic
+def pass_back(
+    typing: Any, address: Any, adjoint: Any, change: Any, hidden: Any, total: Any, upcoming: Any
+) -> Any:
+    """Moves the adjoint by `change * hidden`, and gives `total` plus `change` times the row."""
+
+    def emit(
+        e: _Emitter, address: Any, adjoint: Any, change: Any, hidden: Any, total: Any, upcoming: Any
+    ) -> Any:
+        changes, sums = e.repeat(change), e.lines(total)
+        for n in range(len(sums)):
+            sums[n] = e.multiply_add(changes, e.load(address, n), sums[n])
+            e.store(adjoint, n, e.multiply_add(changes, e.load(hidden, n), e.load(adjoint, n)))
+            e.prefetch(upcoming, n)
+        return e.row(sums)
+
+    return _emitting(total(_ADDRESS, _ADDRESS, types.float32, _ADDRESS, total, _ADDRESS), emit)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from coablate.plugins.engines import Model, SentenceBatch, TrainingText
 from coablate_trainer.engines.paired import draws
 from coablate_trainer.engines.paired.checkpoint import Checkpoint
-from coablate_trainer.engines.paired.kernel import Plan, train_sentences
+from coablate_trainer.engines.paired.kernel import Plan, Tape, train_sentences
 from coablate_trainer.engines.paired.rows import LANES, LINE_BYTES
 from coablate_trainer.word2vec import Word2VecOptions
 
@@ -20,6 +21,33 @@ _POOL_WORDS = 256
 _POOL_DRAWS = 2560
 
 
+class Run:
+    """A training's weights and draws. The vocabulary and its tables come from the unedited text."""
+
+    def __init__(self, text: TrainingText, options: Word2VecOptions, seed: int) -> None:
+        self.text, self.options, self._seed = text, options, seed
+        self.words = text.vocabulary(options.min_count)
+        size = len(self.words)
+        self.weights = aligned_zeros((2, size, -(-options.dimensions // LANES) * LANES))
+        draws.fill_starting_vectors(self.model.vectors, self.words, seed)
+        self.plan = _plan(self.weights, text.shared_counts[:size], text.sentences, options)
+
+    @property
+    def model(self) -> Model:
+        return Model(self.words, *self.weights[:, :, : self.options.dimensions])
+
+    def rates(self, epoch: int, slots: NDArray[np.int64]) -> NDArray[np.float32]:
+        options = self.options
+        done = (epoch + slots / self.text.sentences) / options.epochs
+        return (options.alpha - (options.alpha - options.min_alpha) * done).astype("f4")
+
+    def learn(self, batch: SentenceBatch, epoch: int, tape: Tape | None = None) -> None:
+        first, words, offsets = batch
+        rates = self.rates(epoch, first + np.arange(len(offsets) - 1))
+        key = draws.draw(self._seed, epoch)
+        train_sentences(self.plan, words, offsets, rates, first, key, tape)
+
+
 def train(
     text: TrainingText,
     options: Word2VecOptions,
@@ -27,43 +55,31 @@ def train(
     report_progress: Callable[[float], None],
     checkpoint: Checkpoint,
 ) -> Model:
-    """Train word2vec. The vocabulary and the sampling tables come from the unedited text."""
-    words = text.vocabulary(options.min_count)
-    size = len(words)
-    weights = _aligned_zeros(size, options.dimensions)
-    vectors, contexts = weights[:, :, : options.dimensions]
-    draws.fill_starting_vectors(vectors, words, seed)
-    plan = _plan(weights, text.shared_counts[:size], text.sentences, options)
+    run = Run(text, options, seed)
 
     def train_part(batch: SentenceBatch, epoch: int, part: int) -> None:
         count = len(batch.offsets) - 1
         start, end = (count * number // options.threads for number in (part, part + 1))
-        slots = batch.first_slot + np.arange(start, end)
-        done = (epoch + slots / text.sentences) / options.epochs
-        rates = (options.alpha - (options.alpha - options.min_alpha) * done).astype("f4")
-        key = draws.draw(seed, epoch)
-        train_sentences(
-            plan, batch.words, batch.offsets[start:], rates, batch.first_slot + start, key
-        )
+        own = SentenceBatch(batch.first_slot + start, batch.words, batch.offsets[start : end + 1])
+        run.learn(own, epoch)
 
     with ThreadPoolExecutor(options.threads) as threads:
         spread = threads.map if options.threads > 1 else map
-        for epoch in range(checkpoint.restore(weights), options.epochs):
+        for epoch in range(checkpoint.restore(run.weights), options.epochs):
             for batch in text.batches():
                 list(spread(partial(train_part, batch, epoch), range(options.threads)))
                 report_progress((epoch + batch.first_slot / text.sentences) / options.epochs)
             if epoch + 1 < options.epochs:
-                checkpoint.save_if_due(weights, epoch + 1)
+                checkpoint.save_if_due(run.weights, epoch + 1)
     checkpoint.discard()
-    return Model(words, vectors, contexts)
+    return run.model
 
 
-def _aligned_zeros(words: int, dimensions: int) -> NDArray[np.float32]:
-    """The input and the output matrix, with every row on whole cache lines."""
-    width = -(-dimensions // LANES) * LANES
-    memory = np.zeros(2 * words * width + LANES, np.float32)
+def aligned_zeros(shape: tuple[int, ...]) -> NDArray[np.float32]:
+    """An array that begins a cache line."""
+    memory = np.zeros(prod(shape) + LANES, np.float32)
     skipped = -memory.ctypes.data % LINE_BYTES // memory.itemsize
-    return memory[skipped : skipped + 2 * words * width].reshape(2, words, width)
+    return memory[skipped : skipped + prod(shape)].reshape(shape)
 
 
 def _plan(

@@ -1,0 +1,169 @@
+"""The long call Differentiate: a lift, and how it changes with each of a model's vectors."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from coablate.data import tables
+from coablate.data.vectors import Vectors, write_vectors
+from coablate.errors import InputError, SetupError, require
+from coablate.libraries import library_versions
+from coablate.plugins.probes import ProbePlugin, Selection, WordModel
+from coablate.plugins.registry import Chosen
+from coablate.rpc.request_checks import check_name
+from coablate.store.steps import Step, Work
+from coablate.v1.evaluator_pb2 import DifferentiateRequest, ProbeTask
+from coablate_evaluator.evaluation import check_models, check_task, word_of
+from coablate_evaluator.statistics.lifts import scores_by_label
+from coablate_evaluator.steps import open_evaluation, read_model, save_left_out
+
+# Of a vector's length, for a difference that stands in for a derivative.
+_STEP = 1e-5
+_TOLERANCE = 1e-3
+
+
+class Query(NamedTuple):
+    """A number that is explained, as a function of a model."""
+
+    value: Callable[[WordModel], float]
+    # None if it must be found by differences.
+    gradient: Callable[[WordModel], WordModel] | None
+
+
+def lift_query(probe: Chosen[ProbePlugin], selection: Selection, concept: str) -> Query:
+    """The mean lift of the items or, for a concept, its lift as `measure_lifts` gives it."""
+    items, size = selection.items, len(selection.items)
+    traits = [item.trait for item in items]
+    _, firsts, labels = np.unique(traits, return_index=True, return_inverse=True)
+    asked = np.array([item.concept == concept if concept else 1 / size for item in items], float)
+    # By item and label. Taking out each row's mean is the shuffle, and each column's the centring.
+    weights = (np.eye(len(firsts))[labels] - np.bincount(labels) / size) * asked[:, None]
+    weights -= weights.mean(axis=0)
+
+    def value(model: WordModel) -> float:
+        return float((weights * scores_by_label(probe, selection, model, firsts, labels)).sum())
+
+    def gradient(model: WordModel) -> WordModel:
+        assert probe.plugin.gradient
+        whole = replace(selection, rivals=selection.traits)
+        return _total(
+            probe.call(probe.plugin.gradient, whole.with_traits_of([items[n]] * size), model, own)
+            for n, own in zip(firsts, weights.T, strict=True)
+        )
+
+    return Query(value, gradient if probe.plugin.gradient else None)
+
+
+def checked_gradient(query: Query, model: WordModel, probe: str) -> WordModel:
+    """The gradient, once a small move of all the vectors has changed the value as it predicts."""
+    model = _moved(model, WordModel({}, {}), 0)
+    gradient = query.gradient(model) if query.gradient else _by_differences(query, model)
+    chance = np.random.default_rng(0)
+    direction = WordModel(
+        *(
+            {t: chance.normal(0, np.linalg.norm(v) / len(v) ** 0.5, len(v)) for t, v in own.items()}
+            for own in _sides(model)
+        )
+    )
+    parts = np.array(
+        [
+            slope @ moves[term]
+            for slopes, moves in zip(_sides(gradient), _sides(direction), strict=True)
+            for term, slope in slopes.items()
+        ]
+    )
+    ahead, behind = (query.value(_moved(model, direction, step)) for step in (_STEP, -_STEP))
+    if not abs((ahead - behind) / (2 * _STEP) - parts.sum()) < _TOLERANCE * np.linalg.norm(parts):
+        raise SetupError(
+            f"The probe {probe} is marked `smooth`, but its gradient is 0, or does not predict "
+            "what a small move of the vectors does to its score. Mend its `gradient`, or delete "
+            "the mark."
+        )
+    return gradient
+
+
+def _sides(model: WordModel) -> tuple[Vectors, Vectors]:
+    return model.vectors, model.contexts
+
+
+def _moved(model: WordModel, direction: WordModel, step: float) -> WordModel:
+    """A copy in double precision."""
+    return WordModel(
+        *(
+            {t: v.astype(float) + step * moves.get(t, 0) for t, v in sorted(own.items())}
+            for own, moves in zip(_sides(model), _sides(direction), strict=True)
+        )
+    )
+
+
+def _total(gradients: Iterable[WordModel]) -> WordModel:
+    total = WordModel({}, {})
+    for gradient in gradients:
+        for sums, own in zip(_sides(total), _sides(gradient), strict=True):
+            sums.update({term: sums.get(term, 0) + slope for term, slope in own.items()})
+    return total
+
+
+def _by_differences(query: Query, model: WordModel) -> WordModel:
+    gradient, value = _moved(model, WordModel({}, {}), 0), query.value(model)
+    for slopes, own in zip(_sides(gradient), _sides(model), strict=True):
+        for term, vector in own.items():
+            step = _STEP**1.5 * (np.linalg.norm(vector) or 1)
+            for place, kept in enumerate(vector.tolist()):
+                vector[place] = kept + step
+                slopes[term][place] = (query.value(model) - value) / step
+                vector[place] = kept
+    return gradient
+
+
+def _check(request: DifferentiateRequest) -> dict[str, str]:
+    probes = check_task(request.task)
+    require(len(probes) == 1, "task must name exactly one probe.")
+    require(probes[0].smooth, f"task names the probe {probes[0].name}, which gives no gradient.")
+    check_models(request.models)
+    check_models(request.compared, "compared", least=0)
+    check_name(request.concept, "concept")
+    return library_versions("numpy") | probes[0].versions()
+
+
+def _differentiate(request: DifferentiateRequest, work: Work) -> None:
+    evaluation = open_evaluation(work.artifacts, request.models, request.task)
+    evaluation.skip_what_cannot_be_shuffled()
+    [(name, selection)] = evaluation.selections.items()
+    require(selection.items, f"{name} can score nothing: {selection.skipped_because}.")
+    if request.concept and request.concept not in {item.concept for item in selection.items}:
+        reasons = (why for item, why in selection.left_out if item.concept == request.concept)
+        reason = next(reasons, "the dataset does not have it")
+        raise InputError(f"The concept {request.concept!r} has no score: {reason}.")
+    query = lift_query(evaluation.probes[name], selection, request.concept)
+    models, values = [*request.models, *request.compared], []
+    for number, stored in enumerate(models):
+        work.report_progress(number / len(models))
+        model = read_model(work.artifacts, evaluation, stored, number)
+        if number == 0:
+            needed = [own.keys() for own in _sides(model)]
+        for terms, own in zip(needed, _sides(model), strict=True):
+            for term in sorted(terms - own.keys()):
+                raise InputError(f"compared has a model without a vector for {term!r}.")
+        values.append((stored.arm, stored.seed, query.value(model)))
+        if number < len(request.models):
+            gradient = checked_gradient(query, model, name)
+            for file, slopes in zip(("vectors", "contexts"), _sides(gradient), strict=True):
+                _save(work, f"{file}/{number}", slopes, request.task)
+    work.counts["items"] = len(selection.items)
+    work.save("values", tables.from_rows(tables.VALUES, values))
+    save_left_out(evaluation, work)
+
+
+def _save(work: Work, name: str, slopes: Vectors, task: ProbeTask) -> None:
+    """Under the words whose vectors stand for the terms. Two terms may share one."""
+    by_word = _total(WordModel({word_of(t, task): s}, {}) for t, s in slopes.items()).vectors
+    if words := sorted(by_word):
+        matrix = np.array([by_word[word] for word in words], np.float32)
+        write_vectors(work.scratch / "gradient", words, [0] * len(words), matrix, range(len(words)))
+        work.files[name] = work.artifacts.put_file(work.scratch / "gradient")
+
+
+DIFFERENTIATE = Step("differentiate", 1, DifferentiateRequest, _check, _differentiate)
