@@ -107,6 +107,23 @@ def text_requests(client, artifacts):
             replacement="REPLACEMENT_RANDOM",
             spare=1,
         ),
+        filter_.AblateSelectionRequest(
+            shards=[scanned],
+            dataset=dataset,
+            split=SPLIT,
+            selection=put(artifacts, tables.SELECTION, (0,)),
+            dose=1,
+            replacement="REPLACEMENT_RANDOM",
+            spare=1,
+        ),
+        filter_.InsertRequest(
+            shards=[sentences],
+            dataset=dataset,
+            split=SPLIT,
+            sentences=put(artifacts, tables.INSERTED, ("A zorp.", 3, ["a", "zorp"])),
+            times=1,
+            min_count=1,
+        ),
         filter_.FindPairsRequest(
             sentences=[SENTENCE] * 2, dataset=dataset, rule=rule, view="VIEW_TOKENS"
         ),

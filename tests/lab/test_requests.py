@@ -29,6 +29,7 @@ NAMES = {"language", "model", "system"}
 # A call that does not read a blob checks only the form of its digest.
 UNREAD = {
     "MatchRequest": {"lemmas", "mentions", "joins"},
+    "AblateSelectionRequest": {"lemmas", "joins"},
     "EvaluateTriplesRequest": {"contexts"},
 }
 # No memory grows with these, and a long call can be cancelled.

@@ -1,5 +1,7 @@
 """Reads a shard's annotations from the store: its lemmas, trees, hits and matches."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 
@@ -7,9 +9,19 @@ from coablate.data import tables
 from coablate.data.views import lemmas_fit
 from coablate.errors import require
 from coablate.plugins.rules import Hit, Trees
-from coablate.store.artifacts import Artifacts
+from coablate.rpc.request_checks import check_optional_digest, numbered
+from coablate.store.artifacts import Artifacts, check_digest
 from coablate.v1.filter_pb2 import Rule, ScannedShard
 from coablate_filter.matching import matching_hits
+
+
+def check_shards(shards: Sequence[ScannedShard], *layers: str) -> None:
+    """`layers` are those that the step needs beside the sentences and hits."""
+    for name, shard in numbered(shards, "shards", least=1):
+        for field in ("sentences", "hits", *layers):
+            check_digest(getattr(shard, field), f"{name}.{field}")
+        for field in ("lemmas", "mentions", "edges", "joins"):
+            check_optional_digest(getattr(shard, field), f"{name}.{field}")
 
 
 def with_lemmas(

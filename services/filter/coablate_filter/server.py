@@ -13,6 +13,7 @@ from coablate.rpc.request_checks import check_pairs, check_response_size, check_
 from coablate.rpc.service import Service
 from coablate.v1 import filter_pb2 as messages
 from coablate.v1.text_pb2 import VIEW_RAW, Pair, Sentence
+from coablate_filter.edit_steps import ABLATE_SELECTION, INSERT
 from coablate_filter.matching import choose_rule, matches
 from coablate_filter.steps import ABLATE, ASSOCIATE, MATCH, SCAN
 from coablate_filter.targets.scan import Scan
@@ -21,7 +22,7 @@ _MAX_COMPARISONS = 1_000_000
 
 
 class Filter(Service):
-    steps = (ASSOCIATE, SCAN, MATCH, ABLATE)
+    steps = (ASSOCIATE, SCAN, MATCH, ABLATE, ABLATE_SELECTION, INSERT)
     plugins = RULES
 
     def FindPairs(

@@ -14,7 +14,6 @@ from coablate.rpc.request_checks import (
     check_count,
     check_digests,
     check_distinct_sentences,
-    check_optional_digest,
     check_pairs,
     numbered,
 )
@@ -24,7 +23,7 @@ from coablate.v1.filter_pb2 import AblateRequest, AssociateRequest, MatchRequest
 from coablate_filter.audit import AuditedShard, Found, audit, scan_afresh
 from coablate_filter.interventions.removal import Removal, check_removal
 from coablate_filter.interventions.replacement import TooFewSentencesError
-from coablate_filter.layers import read_hits, read_matches, read_trees, with_lemmas
+from coablate_filter.layers import check_shards, read_hits, read_matches, read_trees, with_lemmas
 from coablate_filter.matching import choose_rule
 from coablate_filter.near_misses import NearMisses
 from coablate_filter.targets.associates import find_associates
@@ -87,11 +86,7 @@ def _scan(request: ScanRequest, work: Work) -> None:
 def _check_match(request: MatchRequest | AblateRequest) -> dict[str, str]:
     rule = choose_rule(request.rule)
     layers = ("lemmas", "mentions") if isinstance(request, AblateRequest) else ()
-    for name, shard in numbered(request.shards, "shards", least=1):
-        for field in ("sentences", "hits", *layers):
-            check_digest(getattr(shard, field), f"{name}.{field}")
-        for field in ("lemmas", "mentions", "edges", "joins"):
-            check_optional_digest(getattr(shard, field), f"{name}.{field}")
+    check_shards(request.shards, *layers)
     return rule.plugin.versions()
 
 

@@ -1,7 +1,7 @@
 """An arm's text: the encoded main part, read under an overlay."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from coablate.data.arms import EMPTY
 from coablate.errors import require
 from coablate.plugins.engines import SentenceBatch
 from coablate_trainer.encode import FROM_ONE_CALL
+from coablate_trainer.inserted import extend
 
 
 class ArmText:
@@ -25,7 +26,12 @@ class ArmText:
         main: Iterable[pa.RecordBatch],
         reserve: Iterable[pa.RecordBatch],
         overlay: pa.Table,
+        inserted: pa.Table,
     ) -> None:
+        """`overlay` and `inserted` are the two tables of `read_overlay`."""
+        extended = extend(vocabulary, inserted) if len(inserted) else None
+        if extended:
+            vocabulary, reserve = extended.vocabulary, chain(reserve, [extended.sentences])
         self._main = main
         self._removed = overlay["removed"].combine_chunks()
         self._arriving_ids = overlay["replacement"]
@@ -43,6 +49,20 @@ class ArmText:
         self.counts = self.shared_counts.copy()
         np.add.at(self.counts, arriving, 1)
         np.add.at(self.counts, _sentences(main, overlay["removed"]).flatten().to_numpy(), -1)
+        # The number of words in the arm.
+        self.size = int(self.counts.sum())
+        # By a word's id in the encoded corpus, its id here, if the two differ.
+        self._renumbered: NDArray[np.int32] | None = None
+        if extended:
+            self._raise_counts(extended.least)
+
+    def _raise_counts(self, least: NDArray[np.int64]) -> None:
+        """The inserted words move up, since engines take the vocabulary's first words."""
+        shared = np.maximum(self.shared_counts, least)
+        order = np.argsort(-shared, kind="stable")
+        self._words, self.shared_counts = self._words.take(order), shared[order]
+        self.counts = np.maximum(self.counts, least)[order]
+        self._renumbered = np.argsort(order).astype(np.int32)
 
     def vocabulary(self, min_count: int = 0) -> list[str]:
         # The words are sorted by falling count.
@@ -83,7 +103,12 @@ class ArmText:
                 rows[replaced] = len(batch) + np.arange(replaced.sum())
                 arriving = self._replacements.take(swaps.drop_null())
                 sentences = pa.concat_arrays([sentences, arriving]).take(rows)
-            yield SentenceBatch(slot, sentences.values.to_numpy(), sentences.offsets.to_numpy())
+            words = sentences.values.to_numpy()
+            if self._renumbered is not None:
+                words = self._renumbered[words]
+                # As Arrow's own arrays are. numba would compile its kernel anew for any other.
+                words.flags.writeable = False
+            yield SentenceBatch(slot, words, sentences.offsets.to_numpy())
 
     def write(self, target: Path) -> None:
         words = self._words.combine_chunks()
@@ -98,7 +123,9 @@ class ArmText:
 def _sentences(batches: Iterable[pa.RecordBatch], ids: pa.ChunkedArray) -> pa.ListArray:
     """The words of these sentences, in the order of the ids. EMPTY has none."""
     found = [batch.filter(pc.is_in(batch["id"], ids)) for batch in (batches if len(ids) else ())]
-    wanted = (ids.to_numpy() != EMPTY).sum()
+    # Only an inserted sentence may stand in several places.
+    numbers = ids.to_numpy()
+    wanted = (numbers > EMPTY).sum() + len(np.unique(numbers[numbers < EMPTY]))
     require(sum(map(len, found)) == wanted, "overlay belongs to another corpus or split.")
     table = pa.Table.from_batches([*found, pa.record_batch([[EMPTY], [[]]], schema=tables.ENCODED)])
     return table["words"].take(pc.index_in(ids, table["id"])).combine_chunks()

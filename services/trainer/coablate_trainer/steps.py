@@ -8,7 +8,7 @@ import pyarrow as pa
 
 import coablate_trainer.engines  # noqa: F401 (registers the built-in engines)
 from coablate.data import tables
-from coablate.data.arms import check_split
+from coablate.data.arms import check_split, read_overlay
 from coablate.data.text import is_plain_word
 from coablate.data.vectors import write_vectors
 from coablate.data.views import ViewText, check_view, read_view
@@ -110,7 +110,7 @@ def open_arm(
             artifacts.read_table(corpus.vocabulary, tables.VOCABULARY),
             MappedBatches(main, "corpus.main"),
             MappedBatches(reserve, "corpus.reserve"),
-            artifacts.read_optional(overlay, tables.OVERLAY),
+            *read_overlay(artifacts, overlay),
         )
 
 
@@ -159,9 +159,7 @@ def _train(request: messages.TrainRequest, work: Work) -> None:
         write_vectors(work.scratch / name, model.words, counts, np.asarray(matrix), rows)
         work.files[name] = work.artifacts.put_file(work.scratch / name)
         work.counts[name] = len(rows)
-    work.counts.update(
-        sentences=text.sentences, words=int(text.counts.sum()), vocabulary=len(frequent)
-    )
+    work.counts.update(sentences=text.sentences, words=text.size, vocabulary=len(frequent))
 
 
 ENCODE = Step("encode", 2, messages.EncodeRequest, _check_encode, _encode)

@@ -5,9 +5,12 @@ from enum import IntEnum
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from coablate.data import tables
 from coablate.errors import require
+from coablate.store.artifacts import Artifacts
 from coablate.v1.text_pb2 import Split
 
 Ids = NDArray[np.int64]
@@ -22,9 +25,13 @@ ARMS = WITH, WITHOUT, PLACEBO, BLIND, BLIND_PLACEBO = (
     "blind",
     "blind_placebo",
 )
+# The one arm of an edit that inserts sentences, beside its own `with`.
+INSERTED = "inserted"
 
 # In an overlay, in place of a replacement's id: the sentence's place stays empty.
 EMPTY = -1
+# The ids of inserted sentences count down from here.
+FIRST_INSERTED = -2
 
 
 class Purpose(IntEnum):
@@ -67,6 +74,18 @@ def among(ids: Ids, wanted: Ids) -> Mask:
 
 def check_split(split: Split) -> None:
     require(0 < split.reserve < 1, "split.reserve must be above 0 and below 1.")
+
+
+def read_overlay(artifacts: Artifacts, digest: str) -> tuple[pa.Table, pa.Table]:
+    """Its rows that replace a sentence, and those that bring an inserted one."""
+    table = tables.INSERTING_OVERLAY.empty_table()
+    if digest:
+        with artifacts.open_table(digest, tables.OVERLAY) as file:
+            table = file.read(use_threads=False)
+    if not set(tables.INSERTING_OVERLAY.names) <= set(table.column_names):
+        return table.select(tables.OVERLAY.names), tables.INSERTING_OVERLAY.empty_table()
+    is_new = pc.field("words").is_valid()
+    return table.filter(~is_new).select(tables.OVERLAY.names), table.filter(is_new)
 
 
 @dataclass(frozen=True)

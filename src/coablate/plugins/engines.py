@@ -33,6 +33,7 @@ class TrainingText(Protocol):
     # The number of sentences.
     sentences: int
     # By word id: its count in this arm, and in the unedited text, which is the same for all arms.
+    # Under an edit that inserts sentences, each of their words has at least `min_count` in both.
     counts: NDArray[np.int64]
     shared_counts: NDArray[np.int64]
 

@@ -465,6 +465,173 @@ class AblateResponse(_message.Message):
 Global___AblateResponse: _TypeAlias = AblateResponse  # noqa: Y015
 
 @_typing.final
+class AblateSelectionRequest(_message.Message):
+    """Names a corpus and the sentences to remove from it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SHARDS_FIELD_NUMBER: _builtins.int
+    DATASET_FIELD_NUMBER: _builtins.int
+    SPLIT_FIELD_NUMBER: _builtins.int
+    SELECTION_FIELD_NUMBER: _builtins.int
+    WHOLE_DOCUMENTS_FIELD_NUMBER: _builtins.int
+    DOSE_FIELD_NUMBER: _builtins.int
+    REPLACEMENT_FIELD_NUMBER: _builtins.int
+    PLACEBO_FIELD_NUMBER: _builtins.int
+    SPARE_FIELD_NUMBER: _builtins.int
+    selection: _builtins.str
+    """The digest of a Parquet table whose column `id` (int64) has the selected sentences."""
+    whole_documents: _builtins.bool
+    """Select each of their documents whole. `dose` is then a share of those documents, and the
+    placebo loses other whole documents, with about as many words. No replacement comes from a
+    document of either kind, and REPLACEMENT_CONCEPT is refused.
+    """
+    dose: _builtins.float
+    """The share of the main part's selected sentences to remove, as in AblateRequest."""
+    replacement: Global___Replacement.ValueType
+    """How replacements are chosen."""
+    placebo: _builtins.bool
+    """Also remove, in an overlay of its own, as many similar sentences that are not selected and
+    hold no pair.
+    """
+    spare: _builtins.int
+    """As in AblateRequest. It does not apply to whole documents."""
+    @_builtins.property
+    def shards(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScannedShard]:
+        """Its shards, in order. No sentence id may occur twice in them."""
+
+    @_builtins.property
+    def dataset(self) -> _text_pb2.PairSet:
+        """The pairs behind the hits and mentions."""
+
+    @_builtins.property
+    def split(self) -> _text_pb2.Split:
+        """The division into main part and reserve."""
+
+    def __init__(
+        self,
+        *,
+        shards: _abc.Iterable[Global___ScannedShard] | None = ...,
+        dataset: _text_pb2.PairSet | None = ...,
+        split: _text_pb2.Split | None = ...,
+        selection: _builtins.str = ...,
+        whole_documents: _builtins.bool = ...,
+        dose: _builtins.float = ...,
+        replacement: Global___Replacement.ValueType = ...,
+        placebo: _builtins.bool = ...,
+        spare: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "split", b"split"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "dose", b"dose", "placebo", b"placebo", "replacement", b"replacement", "selection", b"selection", "shards", b"shards", "spare", b"spare", "split", b"split", "whole_documents", b"whole_documents"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AblateSelectionRequest: _TypeAlias = AblateSelectionRequest  # noqa: Y015
+
+@_typing.final
+class AblateSelectionResponse(_message.Message):
+    """Reports on the job."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UPDATE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def update(self) -> _jobs_pb2.JobUpdate:
+        """Its progress or result."""
+
+    def __init__(
+        self,
+        *,
+        update: _jobs_pb2.JobUpdate | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AblateSelectionResponse: _TypeAlias = AblateSelectionResponse  # noqa: Y015
+
+@_typing.final
+class InsertRequest(_message.Message):
+    """Names a corpus and the sentences to put into it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SHARDS_FIELD_NUMBER: _builtins.int
+    DATASET_FIELD_NUMBER: _builtins.int
+    SPLIT_FIELD_NUMBER: _builtins.int
+    SENTENCES_FIELD_NUMBER: _builtins.int
+    TIMES_FIELD_NUMBER: _builtins.int
+    MIN_COUNT_FIELD_NUMBER: _builtins.int
+    sentences: _builtins.str
+    """The digest of a Parquet table of the new sentences, with the columns `text`, `length` (int32,
+    in tokens) and `words`, which lists the words to train on.
+    """
+    times: _builtins.int
+    """The number of copies of each, from 1 to 1,000,000. Fewer take a subset of the same places."""
+    min_count: _builtins.int
+    """Under both overlays, each of their words counts as occurring at least so often. With the
+    `min_count` of the embedding, it therefore has a vector however few copies there are.
+    """
+    @_builtins.property
+    def shards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The digests of its sentence shards. No sentence id may occur twice in them."""
+
+    @_builtins.property
+    def dataset(self) -> _text_pb2.PairSet:
+        """A sentence that mentions a term of one of these pairs keeps its place. Among the others, each
+        copy takes the place of one of about its own length.
+        """
+
+    @_builtins.property
+    def split(self) -> _text_pb2.Split:
+        """The division into main part and reserve."""
+
+    def __init__(
+        self,
+        *,
+        shards: _abc.Iterable[_builtins.str] | None = ...,
+        dataset: _text_pb2.PairSet | None = ...,
+        split: _text_pb2.Split | None = ...,
+        sentences: _builtins.str = ...,
+        times: _builtins.int = ...,
+        min_count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "split", b"split"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "min_count", b"min_count", "sentences", b"sentences", "shards", b"shards", "split", b"split", "times", b"times"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___InsertRequest: _TypeAlias = InsertRequest  # noqa: Y015
+
+@_typing.final
+class InsertResponse(_message.Message):
+    """Reports on the job."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UPDATE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def update(self) -> _jobs_pb2.JobUpdate:
+        """Its progress or result."""
+
+    def __init__(
+        self,
+        *,
+        update: _jobs_pb2.JobUpdate | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___InsertResponse: _TypeAlias = InsertResponse  # noqa: Y015
+
+@_typing.final
 class FindPairsRequest(_message.Message):
     """Carries sentences to search."""
 

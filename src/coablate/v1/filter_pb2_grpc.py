@@ -55,6 +55,16 @@ class FilterServiceStub:
                 request_serializer=coablate_dot_v1_dot_filter__pb2.AblateRequest.SerializeToString,
                 response_deserializer=coablate_dot_v1_dot_filter__pb2.AblateResponse.FromString,
                 _registered_method=True)
+        self.AblateSelection = channel.unary_stream(
+                '/coablate.v1.FilterService/AblateSelection',
+                request_serializer=coablate_dot_v1_dot_filter__pb2.AblateSelectionRequest.SerializeToString,
+                response_deserializer=coablate_dot_v1_dot_filter__pb2.AblateSelectionResponse.FromString,
+                _registered_method=True)
+        self.Insert = channel.unary_stream(
+                '/coablate.v1.FilterService/Insert',
+                request_serializer=coablate_dot_v1_dot_filter__pb2.InsertRequest.SerializeToString,
+                response_deserializer=coablate_dot_v1_dot_filter__pb2.InsertResponse.FromString,
+                _registered_method=True)
         self.FindPairs = channel.unary_unary(
                 '/coablate.v1.FilterService/FindPairs',
                 request_serializer=coablate_dot_v1_dot_filter__pb2.FindPairsRequest.SerializeToString,
@@ -100,6 +110,24 @@ class FilterServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def AblateSelection(self, request, context):
+        """Long call. As Ablate, for sentences that are selected by their ids and not by a rule. No
+        selected sentence of the reserve is a replacement. The near misses are the sentences under
+        `overlay` that have the same text as a removed one.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Insert(self, request, context):
+        """Long call. Puts new sentences in the places of others of the main part. Gives the files
+        `overlay`, `removed` and `baseline`. That is an overlay which replaces nothing, but gives a
+        model the vocabulary that it has under `overlay`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def FindPairs(self, request, context):
         """Short call. Finds pairs in sentences that are sent inline.
         """
@@ -129,6 +157,16 @@ def add_FilterServiceServicer_to_server(servicer, server):
                     servicer.Ablate,
                     request_deserializer=coablate_dot_v1_dot_filter__pb2.AblateRequest.FromString,
                     response_serializer=coablate_dot_v1_dot_filter__pb2.AblateResponse.SerializeToString,
+            ),
+            'AblateSelection': grpc.unary_stream_rpc_method_handler(
+                    servicer.AblateSelection,
+                    request_deserializer=coablate_dot_v1_dot_filter__pb2.AblateSelectionRequest.FromString,
+                    response_serializer=coablate_dot_v1_dot_filter__pb2.AblateSelectionResponse.SerializeToString,
+            ),
+            'Insert': grpc.unary_stream_rpc_method_handler(
+                    servicer.Insert,
+                    request_deserializer=coablate_dot_v1_dot_filter__pb2.InsertRequest.FromString,
+                    response_serializer=coablate_dot_v1_dot_filter__pb2.InsertResponse.SerializeToString,
             ),
             'FindPairs': grpc.unary_unary_rpc_method_handler(
                     servicer.FindPairs,
@@ -245,6 +283,60 @@ class FilterService:
             '/coablate.v1.FilterService/Ablate',
             coablate_dot_v1_dot_filter__pb2.AblateRequest.SerializeToString,
             coablate_dot_v1_dot_filter__pb2.AblateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AblateSelection(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/coablate.v1.FilterService/AblateSelection',
+            coablate_dot_v1_dot_filter__pb2.AblateSelectionRequest.SerializeToString,
+            coablate_dot_v1_dot_filter__pb2.AblateSelectionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Insert(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/coablate.v1.FilterService/Insert',
+            coablate_dot_v1_dot_filter__pb2.InsertRequest.SerializeToString,
+            coablate_dot_v1_dot_filter__pb2.InsertResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -49,6 +49,16 @@ class FilterServiceStub:
     match, as `near_misses` and `near_misses/REASON`. The file `near_misses` has up to 200 for each
     reason. Many that have no known reason give a notice.
     """
+    AblateSelection: _grpc.UnaryStreamMultiCallable[_filter_pb2.AblateSelectionRequest, _filter_pb2.AblateSelectionResponse]
+    """Long call. As Ablate, for sentences that are selected by their ids and not by a rule. No
+    selected sentence of the reserve is a replacement. The near misses are the sentences under
+    `overlay` that have the same text as a removed one.
+    """
+    Insert: _grpc.UnaryStreamMultiCallable[_filter_pb2.InsertRequest, _filter_pb2.InsertResponse]
+    """Long call. Puts new sentences in the places of others of the main part. Gives the files
+    `overlay`, `removed` and `baseline`. That is an overlay which replaces nothing, but gives a
+    model the vocabulary that it has under `overlay`.
+    """
     FindPairs: _grpc.UnaryUnaryMultiCallable[_filter_pb2.FindPairsRequest, _filter_pb2.FindPairsResponse]
     """Short call. Finds pairs in sentences that are sent inline."""
 
@@ -72,6 +82,16 @@ class FilterServiceAsyncStub(FilterServiceStub):
     A second, loose search counts the sentences under `overlay` that seem to hold a pair and are no
     match, as `near_misses` and `near_misses/REASON`. The file `near_misses` has up to 200 for each
     reason. Many that have no known reason give a notice.
+    """
+    AblateSelection: _aio.UnaryStreamMultiCallable[_filter_pb2.AblateSelectionRequest, _filter_pb2.AblateSelectionResponse]  # type: ignore[assignment]
+    """Long call. As Ablate, for sentences that are selected by their ids and not by a rule. No
+    selected sentence of the reserve is a replacement. The near misses are the sentences under
+    `overlay` that have the same text as a removed one.
+    """
+    Insert: _aio.UnaryStreamMultiCallable[_filter_pb2.InsertRequest, _filter_pb2.InsertResponse]  # type: ignore[assignment]
+    """Long call. Puts new sentences in the places of others of the main part. Gives the files
+    `overlay`, `removed` and `baseline`. That is an overlay which replaces nothing, but gives a
+    model the vocabulary that it has under `overlay`.
     """
     FindPairs: _aio.UnaryUnaryMultiCallable[_filter_pb2.FindPairsRequest, _filter_pb2.FindPairsResponse]  # type: ignore[assignment]
     """Short call. Finds pairs in sentences that are sent inline."""
@@ -117,6 +137,28 @@ class FilterServiceServicer(metaclass=_abc_1.ABCMeta):
         A second, loose search counts the sentences under `overlay` that seem to hold a pair and are no
         match, as `near_misses` and `near_misses/REASON`. The file `near_misses` has up to 200 for each
         reason. Many that have no known reason give a notice.
+        """
+
+    @_abc_1.abstractmethod
+    def AblateSelection(
+        self,
+        request: _filter_pb2.AblateSelectionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_filter_pb2.AblateSelectionResponse], _abc.AsyncIterator[_filter_pb2.AblateSelectionResponse]]:
+        """Long call. As Ablate, for sentences that are selected by their ids and not by a rule. No
+        selected sentence of the reserve is a replacement. The near misses are the sentences under
+        `overlay` that have the same text as a removed one.
+        """
+
+    @_abc_1.abstractmethod
+    def Insert(
+        self,
+        request: _filter_pb2.InsertRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_filter_pb2.InsertResponse], _abc.AsyncIterator[_filter_pb2.InsertResponse]]:
+        """Long call. Puts new sentences in the places of others of the main part. Gives the files
+        `overlay`, `removed` and `baseline`. That is an overlay which replaces nothing, but gives a
+        model the vocabulary that it has under `overlay`.
         """
 
     @_abc_1.abstractmethod

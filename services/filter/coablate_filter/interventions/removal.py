@@ -54,7 +54,8 @@ class Removal:
         self.removed, self.kept = self.in_main[:size], self.in_main[size:]
         self._originals = []
         for id_, (length, held) in self._describe(self.in_main).items():
-            paired = {concept for concept, _ in matched[id_]}
+            # A sentence that an edit selects may hold no pair.
+            paired = {concept for concept, _ in matched[id_]} or set(held)
             original = Original(length, tuple(sorted(paired | set(held))), tuple(sorted(paired)))
             self._originals.append(original)
         self.counts: Counter[str] = Counter()
@@ -101,7 +102,9 @@ class Removal:
             self._lost_by_placebo.update(held)
             self.counts.update(
                 placebo_same_concepts=int(tuple(held) == original.concepts),
-                placebo_shared_concept=int(not set(held).isdisjoint(original.paired)),
+                placebo_shared_concept=int(
+                    not original.paired or not set(held).isdisjoint(original.paired)
+                ),
                 placebo_length_gap=abs(length - original.length),
                 placebo_tokens=length,
                 removed_tokens=original.length,

@@ -47,7 +47,12 @@ def train(training: Training, options: word2vec.Word2VecOptions) -> Model:
         workers=options.threads,
         seed=training.seed,
     )
-    model.build_vocab(corpus_file=str(text))
+    model.corpus_total_words, sentences = model.scan_vocab(corpus_file=str(text))
+    # An inserted word counts as frequent enough, even in an arm that lacks it.
+    for word, count in zip(training.text.vocabulary(), training.text.counts, strict=True):
+        if count >= options.min_count and word.split() == [word]:
+            model.raw_vocab[word] = max(model.raw_vocab.get(word, 0), options.min_count)
+    model.build_vocab_from_freq(model.raw_vocab, corpus_count=sentences)
     _, words_read = model.train(
         corpus_file=str(text),
         total_words=model.corpus_total_words,
