@@ -49,6 +49,7 @@ class Results:
     knowledge_concepts: pa.Table = field(default_factory=SCHEMAS["knowledge_concepts"].empty_table)
     knowledge_left_out: pa.Table = field(default_factory=SCHEMAS["knowledge_left_out"].empty_table)
     arms: pa.Table = field(default_factory=SCHEMAS["arms"].empty_table)
+    exposures: pa.Table = field(default_factory=SCHEMAS["exposures"].empty_table)
 
     def __repr__(self) -> str:
         return f"<Results in {self.report.parent}: {', '.join(SCHEMAS)}, provenance, report>"

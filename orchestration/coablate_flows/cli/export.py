@@ -26,7 +26,9 @@ class Exported(StrEnum):
 def export(
     what: Annotated[Exported, typer.Argument(case_sensitive=False)],
     study_file: StudyArgument,
-    arm: Annotated[str, typer.Option(help="with, without, placebo, blind or blind_placebo.")],
+    arm: Annotated[
+        str, typer.Option(help="with, without, placebo, blind, blind_placebo or inserted.")
+    ],
     out: Annotated[Path, typer.Option(metavar="FILE", help="May end in .gz, .bz2, .xz or .zst.")],
     corpus: Annotated[str | None, _CELL_OPTION] = None,
     dataset: Annotated[str | None, _CELL_OPTION] = None,

@@ -55,6 +55,10 @@ def plan(
                 {"corpus": cell.corpus, "dataset": cell.dataset, "arms": list(arms)}
                 for cell, arms in planned.questions.items()
             ],
+            "edits": [
+                {"corpus": corpus, "name": name, "about": about}
+                for (corpus, name), about in planned.edits.items()
+            ],
             "outlook": [as_record(each) for each in planned.outlooks],
             "words": {name: count for name, (count, _) in planned.words.items()},
             "stages": [stage._asdict() for stage in planned.stages],
@@ -76,6 +80,8 @@ def _print_forecast(planned: "Forecast", workers: int) -> None:
     print_tables([Table(caption, ["corpus", "dataset", "arms"], rows, (0, 1, 2))] if rows else [])
     for outlook in planned.outlooks:
         _print_paragraphs(f"{outlook.dataset} in {outlook.corpus}", details(outlook))
+    for (corpus, name), about in planned.edits.items():
+        _print_paragraphs(f"The edit {name} in {corpus}", [about])
     _print_work(planned, workers)
     _print_paragraphs(
         "Can the study succeed?",

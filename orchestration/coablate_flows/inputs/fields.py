@@ -64,9 +64,12 @@ def plugin_name(kind: str, enum_values: Sequence[str]) -> AfterValidator:
     released = set(map(enum_name, enum_values[1:]))
 
     def check(name: str, info: ValidationInfo) -> str:
-        installed = (info.context or {}).get("installed")
-        if installed and name not in released and name not in installed(kind):
-            raise ValueError(unknown_name(kind, list(installed(kind))))
+        context = info.context or {}
+        installed = context.get("installed")
+        # A study's edits are named like rules.
+        own = context.get("edits", ()) if kind == "rule" else ()
+        if installed and name not in (*released, *own) and name not in installed(kind):
+            raise ValueError(unknown_name(kind, [*installed(kind), *own]))
         return name
 
     return AfterValidator(check)

@@ -78,9 +78,11 @@ def read_sheet(path: Path, layout: Layout, encoding: str = "utf-8") -> Sheet:
     )
 
 
-def find_table(path: Path, is_header: _RowTest) -> tuple[Sheet, Iterable[_Line]] | None:
+def find_table(
+    path: Path, is_header: _RowTest, encoding: str = "utf-8"
+) -> tuple[Sheet, Iterable[_Line]] | None:
     """For a table whose columns are not known: its header's place, and all lines as written."""
-    return _finder(path, "utf-8")(is_header, False)
+    return _finder(path, encoding)(is_header, False)
 
 
 def _finder(

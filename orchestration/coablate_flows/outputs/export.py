@@ -12,7 +12,7 @@ import numpy as np
 from xopen import xopen
 
 from coablate.data import tables
-from coablate.data.arms import EMPTY, Ids, Mask, in_reserve
+from coablate.data.arms import EMPTY, Ids, Mask, in_reserve, read_overlay
 from coablate.data.vectors import stream_vectors
 from coablate.data.views import read_view
 from coablate.store.artifacts import Artifacts
@@ -41,9 +41,9 @@ def write_vectors(artifacts: Artifacts, digest: str, count: int, out: Path, bina
 
 def write_corpus(arm: ArmText, out: Path, as_json: bool) -> int:
     """In the corpus's order, with each replacement in the removed sentence's place."""
-    overlay = arm.artifacts.read_optional(arm.overlay, tables.OVERLAY)
+    overlay, inserted = read_overlay(arm.artifacts, arm.overlay)
     swaps, replacements = dict(tables.to_rows(overlay)), overlay["replacement"].to_numpy()
-    arriving: dict[int, dict[str, Any]] = {}
+    arriving = {row["replacement"]: _inserted(arm, row) for row in inserted.to_pylist()}
     for shard in arm.shards if swaps else ():
         arriving |= _sentences(arm, shard, lambda ids: np.isin(ids, replacements))
     written = 0
@@ -58,6 +58,13 @@ def write_corpus(arm: ArmText, out: Path, as_json: bool) -> int:
                 file.write(f"{line}\n".encode())
                 written += 1
     return written
+
+
+def _inserted(arm: ArmText, row: dict[str, Any]) -> dict[str, Any]:
+    """It is no sentence of the corpus, and so has no id or document."""
+    text = " ".join(row["words"]) if arm.view else row["text"]
+    checksum = tables.sentence_checksum(row["text"])
+    return {"id": None, "document": None, "text": text, "replaces": None, "checksum": checksum}
 
 
 def _sentences(

@@ -1,10 +1,10 @@
 """What the pipeline hands to the outputs: each stage's artifacts, and a log of the steps."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from coablate.data.arms import BLIND, BLIND_PLACEBO, PLACEBO, WITH, WITHOUT
+from coablate.data.arms import BLIND, BLIND_PLACEBO, INSERTED, PLACEBO, WITH, WITHOUT
 from coablate.store.artifacts import Artifacts
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.text_pb2 import PairSet
@@ -13,7 +13,13 @@ from coablate_flows.study.discrimination import Problem
 from coablate_flows.study.plan import Plan
 
 # By arm, the filter's file that says which sentences it loses.
-OVERLAY_FILES = {WITHOUT: "overlay", PLACEBO: "placebo", BLIND: "overlay", BLIND_PLACEBO: "placebo"}
+OVERLAY_FILES = {
+    WITHOUT: "overlay",
+    PLACEBO: "placebo",
+    BLIND: "overlay",
+    BLIND_PLACEBO: "placebo",
+    INSERTED: "overlay",
+}
 # With a larger shortfall, the placebo is too poor a match to give a share.
 MAX_SHORTFALL = 0.2
 
@@ -53,6 +59,21 @@ class Associate(NamedTuple):
     log_likelihood_ratio: float | None = None
 
 
+class PreparedEdit(NamedTuple):
+    """An edit's sentences, for one corpus."""
+
+    # The digest of a `tables.SELECTION` or a `tables.INSERTED`, and its number of rows.
+    sentences: str
+    size: int
+    # The name and SHA-256 of each file that it was read from.
+    files: Sequence[Mapping[str, str]] = ()
+    # The rest is an insertion's: the words that it brings, and all the terms of the datasets.
+    words: Set[str] = frozenset()
+    terms: PairSet | None = None
+    # By dataset, the concepts whose words it brings.
+    concepts: Mapping[str, Set[str]] = {}
+
+
 class Removal(NamedTuple):
     """The arms that one removal gave, and the filter's result for each seed's split."""
 
@@ -66,7 +87,10 @@ class Removal(NamedTuple):
 
     def overlay(self, arm: str, seed: int) -> str:
         """The digest of an arm's replacements. It is empty if the arm loses nothing."""
-        if arm == WITH or not self.by_seed[seed].counts["removed"]:
+        if arm == WITH:
+            # An insertion has a `with` of its own, whose vocabulary has the inserted words.
+            return self.by_seed[seed].files.get("baseline", "") if self.by_seed else ""
+        if not self.by_seed[seed].counts["removed"]:
             return ""
         return self.by_seed[seed].files[OVERLAY_FILES[arm]]
 
@@ -110,6 +134,8 @@ class Outcome:
     # Each is None in a study that has no arms for it.
     effects: Artifact | None
     answers: Artifact | None
+    # By corpus and name.
+    edits: dict[str, Mapping[str, PreparedEdit]] = field(default_factory=dict)
 
 
 class Entry(NamedTuple):

@@ -44,6 +44,17 @@ def provenance(outcome: Outcome) -> dict[str, Any]:
             name: {"sha256": plan.datasets[name].loaded.digest, "matched_as": _matched_as(pairs)}
             for name, pairs in outcome.matched.items()
         },
+        "edits": [
+            {
+                "corpus": corpus,
+                "name": name,
+                "files": edit.files,
+                "sentences": edit.size,
+                "digest": edit.sentences,
+            }
+            for corpus, edits in outcome.edits.items()
+            for name, edit in edits.items()
+        ],
         "plugins": [
             {
                 "kind": kind,

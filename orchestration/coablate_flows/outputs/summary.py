@@ -8,7 +8,7 @@ import rich.table
 from rich import box
 from rich.console import Console
 
-from coablate_flows.outputs.report import answers, cautions, finding, tables
+from coablate_flows.outputs.report import answers, cautions, exposures, finding, tables
 from coablate_flows.outputs.report.lookup import Lookup, number, shortened
 from coablate_flows.outputs.report.tables import Table
 from coablate_flows.outputs.tables.ablation import BASELINES
@@ -47,8 +47,10 @@ def print_summary(summary: Summary) -> None:
 def summarize(lookup: Lookup) -> Summary:
     """The removals' tables, and then the answers, which so stay on the screen."""
     said = [finding.headline(lookup)] if lookup.cells else []
-    if lookup.probes and lookup.study.seeds > 1:
+    if lookup.probes and lookup.has_rules and lookup.study.seeds > 1:
         said[0] += f" {finding.NO_EVIDENCE_OF_KNOWLEDGE}"
+    if lookup.results.inserted:
+        said.append(" ".join([*exposures.findings(lookup), exposures.ZERO]))
     for relation in lookup.relations:
         lines = [f"  {each.short} {each.figures}" for each in answers.answers(lookup, relation)]
         said.append("\n".join([lookup.relation_label(relation), *lines]))
@@ -57,7 +59,9 @@ def summarize(lookup: Lookup) -> Summary:
         said += [_picture(lookup), meeting + answers.chance(lookup)]
     if foremost := cautions.cautions(lookup)[: cautions.FOREMOST]:
         said.append("\n".join(f"Caution: {caution}" for caution in foremost))
-    return Summary(_removal_tables(lookup) if lookup.cells else [], "\n\n".join(said))
+    shown = _removal_tables(lookup) if lookup.cells else []
+    shown += [exposures.table(lookup)] if lookup.curves else []
+    return Summary(shown, "\n\n".join(said))
 
 
 def _removal_tables(lookup: Lookup) -> list[Table]:

@@ -4,15 +4,22 @@ plan -> read -> split, tag -> scan -> parse -> edit, audit -> train -> probe -> 
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.text_pb2 import View
-from coablate.v1.trainer_pb2 import EncodedCorpus
+from coablate.v1.trainer_pb2 import EncodedCorpus, TrainingShard
+from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.outputs.outcome import Associate, Outcome, Scored
+from coablate_flows.pipeline.edits import prepare_edits
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.edit import ablate
-from coablate_flows.pipeline.stages.items import check_corpus_gives_items, check_datasets_have_items
+from coablate_flows.pipeline.stages.items import (
+    check_corpus_gives_items,
+    check_datasets_have_items,
+    frequent_words,
+)
 from coablate_flows.pipeline.stages.parse import check_parser_loads, parse
 from coablate_flows.pipeline.stages.probe import evaluate, list_nouns, measure_lifts
 from coablate_flows.pipeline.stages.read import read_corpus
@@ -23,7 +30,8 @@ from coablate_flows.pipeline.stages.statistics import answer_questions, estimate
 from coablate_flows.pipeline.stages.targets import Target, TargetKey, find_associates, list_targets
 from coablate_flows.pipeline.stages.terms import Terms, analyze_dataset
 from coablate_flows.pipeline.stages.train import encode, train, vectors_to_keep
-from coablate_flows.study.plan import Plan
+from coablate_flows.study.cells import Cell
+from coablate_flows.study.plan import CorpusPlan, Plan, RemovalPlan
 
 # By corpus and seed.
 Encoded = dict[str, dict[int, EncodedCorpus]]
@@ -53,18 +61,28 @@ def run_study(plan: Plan, runner: Runner) -> Outcome:
     encoded = encode_corpora(plan, runner, searched)
     for corpus in plan.corpora.values():
         splits, min_count = encoded[corpus.name].values(), plan.training.embedding.min_count
-        check_corpus_gives_items(runner, corpus, searched.terms, nouns, splits, min_count)
+        edits = searched.scanned[corpus.name].edits
+        check_corpus_gives_items(runner, corpus, searched.terms, nouns, splits, min_count, edits)
     scored = score_arms(plan, runner, searched, encoded, nouns)
     name, bounds = plan.study.name, plan.equivalence
     effects = estimate_effects(runner, name, plan.comparisons, bounds, scored.evaluations)
     answers = answer_questions(runner, name, bounds, scored.lifts, scored.blind_removals)
     matched = {name: terms.pairs for name, terms in searched.terms.items()}
     return Outcome(
-        plan, runner.log, searched.reads, matched, searched.associates, scored, effects, answers
+        plan,
+        runner.log,
+        searched.reads,
+        matched,
+        searched.associates,
+        scored,
+        effects,
+        answers,
+        {name: scanned.edits for name, scanned in searched.scanned.items()},
     )
 
 
-def search_corpora(plan: Plan, runner: Runner) -> Searched:
+def search_corpora(plan: Plan, runner: Runner, for_edits: Runner | None = None) -> Searched:
+    """`for_edits` is another runner, for the few small steps that prepare the edits."""
     # All are read first, to meet a bad file early.
     reads = {name: read_corpus(runner, name, each.source) for name, each in plan.corpora.items()}
     terms = {name: analyze_dataset(runner, each, plan.view) for name, each in plan.datasets.items()}
@@ -78,8 +96,24 @@ def search_corpora(plan: Plan, runner: Runner) -> Searched:
         split = split_corpus(runner, name, corpus.language, reads[name], corpus.tag_all)
         associates[name] = find_associates(runner, corpus, split.sentences, terms)
         targets = list_targets(runner, corpus, associates[name])
-        scanned[name] = search(runner, split, targets, corpus.view)
+        prepare = partial(_prepare_text, for_edits or runner, corpus, targets)
+        edits = prepare_edits(for_edits or runner, corpus, split.sentences, terms, prepare)
+        scanned[name] = replace(search(runner, split, targets, corpus.view), edits=edits)
     return Searched(reads, terms, associates, scanned)
+
+
+def _prepare_text(
+    runner: Runner,
+    corpus: CorpusPlan,
+    targets: Mapping[TargetKey, Target],
+    name: str,
+    source: Source,
+) -> list[TrainingShard]:
+    """A text to insert is split, and has its terms joined, just as the corpus."""
+    read = read_corpus(runner, name, source)
+    split = split_corpus(runner, name, corpus.language, read, corpus.tag_all)
+    lemmas = tag(runner, split, targets.values())
+    return scan(runner, split, targets, lemmas, corpus.view).training_shards
 
 
 def search(
@@ -100,6 +134,7 @@ def score_arms(
     plan: Plan, runner: Runner, searched: Searched, encoded: Encoded, nouns: Mapping[str, str]
 ) -> Scored:
     terms, scanned = searched.terms, searched.scanned
+    plan = replace(plan, blind_removals=_answerable(plan, runner, searched, encoded))
     # Every removal is made and audited before any hours are spent on training.
     removals = ablate(runner, plan.removals | plan.blind_removals, plan.corpora, scanned)
     made = [each for removal in removals.values() for each in removal.by_seed.values()]
@@ -115,3 +150,22 @@ def score_arms(
         {cell: removals[cell] for cell in plan.blind_removals},
         measure_lifts(runner, plan.datasets, terms, blind, plan.question_family),
     )
+
+
+def _answerable(
+    plan: Plan, runner: Runner, searched: Searched, encoded: Encoded
+) -> dict[Cell, RemovalPlan]:
+    """The blind removals, but for those of a dataset whose concepts are all inserted words."""
+    kept, min_count = dict(plan.blind_removals), plan.training.embedding.min_count
+    inserting = {cell[:2] for cell in plan.removals if cell.inserts}
+    for cell in (cell for cell in plan.blind_removals if cell[:2] in inserting):
+        frequent = frequent_words(runner.artifacts, encoded[cell.corpus].values(), min_count)
+        words, pairs = searched.terms[cell.dataset].words, plan.datasets[cell.dataset].loaded.pairs
+        if frequent.isdisjoint(words[pair.concept] for pair in pairs):
+            del kept[cell]
+            runner.notify(
+                f"{cell.corpus}/{cell.dataset}",
+                "none of its concepts has a vector without the inserted text, so the three "
+                "questions are not asked",
+            )
+    return kept

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH
+from coablate.data.arms import BLIND, BLIND_PLACEBO, INSERTED, WITH
 from coablate.errors import InputError, require
 from coablate.v1.trainer_pb2 import Keep, TrainRequest
 from coablate_flows.outputs.export import ArmText, write_corpus, write_vectors
@@ -21,8 +21,13 @@ def choose_cell(study: Study, arm: str, given: list[object]) -> Cell:
 
     `given` has a value or None for each field. One is needed where there is a choice.
     """
-    require(arm in study.arms, f"--arm {arm}: the study has {', '.join(study.arms)}.")
     cells = cells_of(study)
+    arms = dict.fromkeys([*study.arms, *(INSERTED for cell in cells if cell.inserts)])
+    require(arm in arms, f"--arm {arm}: the study has {', '.join(arms)}.")
+    # An insertion's own `with` is meant only if --rule names that edit.
+    if arm != WITH or given[2] is None:
+        cells = [cell for cell in cells if cell.inserts == (arm == INSERTED)]
+    require(cells or arm in study.blind_arms, f"--arm {arm}: no rule or edit of the study has it.")
     if arm in (BLIND, BLIND_PLACEBO) or not cells:
         require(
             given[2:] == [None] * len(given[2:]),
@@ -55,7 +60,7 @@ class ExportedArm:
         # The first split is the one that is encoded.
         self._corpus = replace(whole, splits={n: whole.splits[n] for n in (1, seed)})
         self._overlay = ""
-        if removal and arm != WITH:
+        if removal and (arm != WITH or cell.inserts):
             corpora = {cell.corpus: replace(whole, splits={seed: whole.splits[seed]})}
             made = ablate(runner, {cell: removal}, corpora, self._searched.scanned)[cell]
             require(arm in made.arms, lacks_it)

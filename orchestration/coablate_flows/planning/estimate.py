@@ -71,7 +71,10 @@ def count_steps(plan: Plan, shards: int, targets: Collection[Target]) -> dict[st
 
 
 def _edited_arms(plan: Plan) -> int:
-    return sum(len(each.arms) - 1 for each in (plan.removals | plan.blind_removals).values())
+    removals = (plan.removals | plan.blind_removals).items()
+    # An insertion's models serve all datasets, and it has a `with` of its own.
+    inserted = {(cell.rule, n) for cell, _ in removals if cell.inserts for n in (0, cell.dose)}
+    return len(inserted) + sum(len(each.arms) - 1 for cell, each in removals if not cell.inserts)
 
 
 def _scorings(plan: Plan, stage: str) -> float:

@@ -16,6 +16,7 @@ from coablate_flows.inputs.corpora.reading import CorpusReader
 from coablate_flows.inputs.corpora.shards import text_shards
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.loading import load_dataset
+from coablate_flows.inputs.edits.base import Edit, Selection
 from coablate_flows.pipeline.runner import Runner, on_threads
 from coablate_flows.pipeline.stages.items import check_datasets_have_items
 from coablate_flows.pipeline.stages.probe import list_nouns
@@ -23,11 +24,12 @@ from coablate_flows.pipeline.stages.targets import list_targets
 from coablate_flows.planning.estimate import Stage, Totals, add_up, estimate_stages
 from coablate_flows.planning.excerpt import Excerpt, FileExcerpt, StoredExcerpt
 from coablate_flows.planning.outlook import Lookahead, Outlook
-from coablate_flows.planning.progress import progress_of
+from coablate_flows.planning.progress import Progress, progress_of
 from coablate_flows.planning.sample import Measurement, glance, measure
 from coablate_flows.study.cells import Cell
 from coablate_flows.study.checks import check_files, check_installed, checked_plan
 from coablate_flows.study.keys import Study
+from coablate_flows.study.plan import CorpusPlan
 from coablate_flows.study.plugins import Catalogue, Plugins
 from coablate_flows.study.published_scores import read_published
 from coablate_flows.terminal import stderr
@@ -43,6 +45,8 @@ class Forecast:
     stages: list[Stage]
     totals: Totals
     notices: list[str]
+    # By corpus and edit, what is known of it, in sentences.
+    edits: dict[tuple[str, str], str]
 
 
 def _checks(settings: Settings, study: Study, plugins: Plugins) -> Iterator[Callable[[], object]]:
@@ -54,8 +58,12 @@ def _checks(settings: Settings, study: Study, plugins: Plugins) -> Iterator[Call
             settings, source.corpus.language, source.parser(study.parser if parses else None)
         )
 
+    def check_edit(corpus: str, edit: Edit) -> None:
+        edit.check(Source(study.corpora[corpus], [], []))
+
     for name in study.corpora:
         yield partial(check_corpus, name)
+        yield from (partial(check_edit, name, edit) for edit in study.edits_on(name).values())
     for dataset in study.datasets.values():
         if dataset.path:
             yield partial(load_dataset, dataset, study.systems)
@@ -78,6 +86,20 @@ def _refuse_every_problem(checks: Iterable[Callable[[], object]]) -> None:
         raise InputError("\n".join([*count, *problems]))
 
 
+def _about_edit(corpus: CorpusPlan, name: str, progress: Progress) -> str:
+    edit = corpus.edits[name]
+    does = f"It {'removes' if isinstance(edit, Selection) else 'inserts'} {edit.phrase}."
+    if prepared := progress.edits.get(name):
+        sentences = f"{prepared.size:,} sentence{'s' * (prepared.size != 1)}"
+        return f"{does} That makes {sentences}, and the first seed's arms can be made."
+    try:
+        known = edit.preview(corpus.source)
+    except CoablateError as error:
+        raise error.about(f"{corpus.name}/{name}") from None
+    rest = "`run` checks that it fits the corpus's sentences, before it trains."
+    return " ".join(filter(None, [does, known, rest]))
+
+
 def forecast(settings: Settings, study: Study, study_file: Path, services: Client) -> Forecast:
     catalogue = Catalogue(services)
     _refuse_every_problem(_checks(settings, study, Plugins.of(study, catalogue)))
@@ -93,6 +115,12 @@ def forecast(settings: Settings, study: Study, study_file: Path, services: Clien
     notices = [f"{name}: {each}" for name, own in plan.datasets.items() for each in own.notices]
     notices += [f"embedding: {each}" for each in plan.training.notices]
     notices += [f"{rule}: {each}" for rule, each in plan.short_rules.items()]
+    notices += [each.removesuffix(".") for own in progress.values() for each in own.notices]
+    edits = {
+        (corpus.name, name): _about_edit(corpus, name, progress[corpus.name])
+        for corpus in plan.corpora.values()
+        for name in corpus.edits
+    }
     # All are looked at first, to meet a bad file early.
     seen = {name: glance(inputs.sources[name]) for name in progress if progress[name].unfinished}
     measured: dict[tuple[str, bool], Measurement] = {}
@@ -133,4 +161,4 @@ def forecast(settings: Settings, study: Study, study_file: Path, services: Clien
     if not settings.s3_url and totals.disk_bytes > shutil.disk_usage(settings.home).free:
         notices.append(f"{settings.home}: it has too little free disk. Move it with COABLATE_HOME")
     questions = {cell: removal.arms for cell, removal in plan.blind_removals.items()}
-    return Forecast(words, questions, outlooks, stages, totals, notices)
+    return Forecast(words, questions, outlooks, stages, totals, notices, edits)

@@ -17,7 +17,7 @@ from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.items import frequent_words, select_items
 from coablate_flows.pipeline.stages.targets import Target, TargetKey
 from coablate_flows.pipeline.stages.terms import analyze, analyze_dataset
-from coablate_flows.planning.census import Census, Meetings
+from coablate_flows.planning.census import Census, Meetings, spelling
 from coablate_flows.planning.excerpt import Excerpt
 from coablate_flows.planning.progress import Progress
 from coablate_flows.study.cells import ANY_TRAIT, blind_cell
@@ -58,6 +58,7 @@ class Outlook:
     arms: set[str]
     # False if every rule leaves its sentences' places empty.
     rules_replace: bool = True
+    has_edits: bool = False
 
     @property
     def leading(self) -> SelectedItems:
@@ -67,7 +68,8 @@ class Outlook:
     @property
     def shortage(self) -> str:
         """`reserve` or `placebo`, if it has too few sentences for an arm that must be made."""
-        loss = self.own_trait if self.has_rules else self.blind
+        # Beside a rule or an edit, a study goes on without its blind arms.
+        loss = self.own_trait if self.has_rules else None if self.has_edits else self.blind
         return self.lacking(loss, PLACEBO if self.has_rules else BLIND_PLACEBO) if loss else ""
 
     def lacking(self, loss: Loss, placebo: str) -> str:
@@ -136,7 +138,10 @@ class Lookahead:
     ) -> None:
         [corpus] = plan.corpora.values()
         self._runner, self._plan, self._corpus, self._progress = runner, plan, corpus.name, progress
-        self._replaces = {cell.replacement for cell in plan.removals} != {"none"}
+        # An edit's sentences are not those in which the terms meet.
+        self._by_rule = [cell for cell in plan.removals if cell.rule not in corpus.edits]
+        self._replaces = {cell.replacement for cell in self._by_rule} != {"none"}
+        self._added = {w for edit in corpus.edits.values() for w in edit.words(corpus.source)}
         self._own_trait: dict[str, Meetings] = {}
         terms: list[Term] = []
         for dataset in corpus.datasets:
@@ -180,15 +185,16 @@ class Lookahead:
             sorted({pair.trait for pair in dataset.loaded.pairs}),
             select_items(runner, dataset, words, nouns, self._vocabulary(name, words)),
             *self._sentences(name),
-            has_rules=any(cell.dataset == name for cell in plan.removals),
+            has_rules=any(cell.dataset == name for cell in self._by_rule),
             arms={arm for cell, each in removals if cell.dataset == name for arm in each.arms},
             rules_replace=self._replaces,
+            has_edits=any(c.dataset == name and c not in self._by_rule for c in plan.removals),
         )
 
     def _vocabulary(self, name: str, words: Mapping[str, str]) -> set[str]:
         """The words that will have a vector even in the arm that loses the most."""
         vocabulary, meetings = set(self._frequent), self._blind.get(name) or self._own_trait[name]
-        is_edited = name in self._blind or bool(self._plan.removals)
+        is_edited = name in self._blind or bool(self._by_rule)
         for term, word in words.items():
             lost = meetings.words[self._census.key(term)] if is_edited else 0
             stays = self._scale.gets_vector(self._census.count(term) - lost)
@@ -196,12 +202,14 @@ class Lookahead:
                 vocabulary.discard(word)
             elif not self._progress.encoded:
                 vocabulary.add(word)
+            if self._added.issuperset(spelling(term).split("_")):
+                vocabulary.add(word)
         return vocabulary
 
     def _sentences(self, name: str) -> tuple[int, Loss | None, Loss]:
         """Those of the training text, those that go blind, and those with a concept's own trait."""
         counted, scale = self._census.sentences, self._scale
-        dose = max((cell.dose for cell in self._plan.removals), default=1)
+        dose = max((cell.dose for cell in self._by_rule), default=1)
         own_trait = _estimated_loss(self._own_trait[name], counted, scale, dose)
         if not self._replaces:
             own_trait = own_trait._replace(reserve_suffices=True)

@@ -14,9 +14,12 @@ from coablate.store.artifacts import Recipe
 from coablate.store.steps import Work
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.trainer_pb2 import EncodedCorpus
+from coablate_flows.outputs.outcome import PreparedEdit
 from coablate_flows.pipeline.ablation import encode_corpora, score_arms, search_corpora
 from coablate_flows.pipeline.runner import Runner, Subject, on_threads
-from coablate_flows.study.plan import Plan
+from coablate_flows.pipeline.stages.edit import ablate
+from coablate_flows.study.cells import Cell
+from coablate_flows.study.plan import Plan, RemovalPlan
 
 
 @dataclass
@@ -26,6 +29,9 @@ class Progress:
     encoded: dict[int, EncodedCorpus] = field(default_factory=dict)
     # By subject, the filter's results that are in the store.
     removals: dict[tuple[str | int, ...], Artifact] = field(default_factory=dict)
+    # Empty until the corpus has been scanned.
+    edits: Mapping[str, PreparedEdit] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
     cached: Counter[str] = field(default_factory=Counter)
     # Later steps have no keys until this stage's results are known.
     unfinished: str | None = None
@@ -74,8 +80,14 @@ def progress_of(
 ) -> Progress:
     """For a plan of one corpus, so that a new corpus does not hide what the others have."""
     runner = _LookingRunner(settings, client)
+    # An edit is quick to prepare once the corpus is split, and that checks it too.
+    for_edits = Runner(settings, client, partial(on_threads, 1), quiet=True)
+    runner.progress.notices = for_edits.log.notices
     with suppress(_NotCached):
-        searched = search_corpora(plan, runner)
+        searched = search_corpora(plan, runner, for_edits)
+        [scanned] = searched.scanned.values()
+        runner.progress.edits = scanned.edits
+        ablate(for_edits, _largest_edits(plan), _first_seeds(plan, 1).corpora, searched.scanned)
         encoded = encode_corpora(plan, runner, searched)
         [runner.progress.encoded] = encoded.values()
         score_arms(plan, runner, searched, encoded, nouns)
@@ -89,6 +101,12 @@ def progress_of(
         progress.removals = earlier.progress.removals
         progress.cached.update({s: earlier.progress.cached[s] for s in ("ablate", "train")})
     return progress
+
+
+def _largest_edits(plan: Plan) -> dict[Cell, RemovalPlan]:
+    """Each edit at its highest dose. The filter refuses one that is too large for the corpus."""
+    last = {(c.rule, c.replacement): c for c in plan.removals if c.rule in plan.study.edits}
+    return {cell: plan.removals[cell] for cell in last.values()}
 
 
 def _first_seeds(plan: Plan, count: int) -> Plan:

@@ -9,8 +9,10 @@ from pathlib import Path
 
 from coablate import SERVICES
 from coablate.data import tables
+from coablate.data.arms import WITHOUT
 from coablate.rpc.embedded import open_services
 from coablate.settings import Settings
+from coablate.v1.filter_pb2 import AblateRequest
 from coablate.v1.text_pb2 import Split
 from coablate_flows.inputs.corpora.reading import CorpusReader
 from coablate_flows.inputs.corpora.recognition import FALLBACK
@@ -87,6 +89,9 @@ def _small_study(plan: Plan, sample: Path) -> Study:
                 corpus.name: Corpus(path=[sample], language=corpus.language, format=FALLBACK)
             },
             "datasets": {name: study.datasets[name].model_copy(update=rules)},
+            # An edit's arms cost about as much as a rule's, and it might not fit the sample.
+            "edits": {},
+            "arms": list(dict.fromkeys([*study.arms, *[WITHOUT] * bool(study.edits)])),
             "dose": [1.0],
             "replacement": study.replacement[:1],
             "second_order": study.second_order[-1:],
@@ -101,6 +106,7 @@ def _run(trial: Plan, runner: Runner) -> int:
     [corpus] = trial.corpora.values()
     # Whether the whole corpus has the sentences for an arm is not for a sample to say.
     for removal in (trial.removals | trial.blind_removals).values():
+        assert isinstance(removal.request, AblateRequest)
         removal.request.if_possible = True
     searched = search_corpora(trial, runner)
     # A second split is made, but not trained on.

@@ -37,7 +37,7 @@ def verdict(outlook: Outlook) -> str:
         )
     blind, scored = outlook.blind, len(outlook.leading.concepts)
     lacking = outlook.lacking(blind, BLIND_PLACEBO) if blind else ""
-    has_removals = blind or outlook.has_rules
+    has_removals = (blind or outlook.has_rules) and not outlook.has_edits
     # The gravest first.
     limits = {
         "no sentence would be removed, so it cannot show what is lost": has_removals

@@ -3,17 +3,16 @@
 from itertools import product
 from typing import NamedTuple
 
-from coablate.data.arms import WITH
+from coablate.data.arms import INSERTED, WITH
+from coablate_flows.study.keys import ANY_TRAIT as ANY_TRAIT
 from coablate_flows.study.keys import Study
-
-# In place of a rule's name, which has no spaces: the removal behind the blind arms.
-ANY_TRAIT = "any trait"
 
 CONTRASTS = {
     "with-without": ("with", "without"),
     "with-placebo": ("with", "placebo"),
     "placebo-without": ("placebo", "without"),
 }
+INSERTION_CONTRASTS = {f"{INSERTED}-{WITH}": (INSERTED, WITH)}
 
 
 class Group(NamedTuple):
@@ -25,7 +24,10 @@ class Group(NamedTuple):
 
 
 class Cell(NamedTuple):
-    """One removal: a corpus, a dataset, a rule and an intervention."""
+    """One removal: a corpus, a dataset, a rule and an intervention.
+
+    `rule` may name an edit. Under one that inserts, `dose` is the number of times.
+    """
 
     corpus: str
     dataset: str
@@ -39,8 +41,14 @@ class Cell(NamedTuple):
         return Group(self.corpus, self.dataset, self.rule)
 
     @property
+    def inserts(self) -> bool:
+        return self.replacement == INSERTED
+
+    @property
     def interventions(self) -> list[str]:
         """How it departs from removing every match and replacing it at random."""
+        if self.inserts:
+            return ["once" if self.dose == 1 else f"{self.dose:.0f} times"]
         return [
             *([f"dose {self.dose}"] if self.dose != 1 else []),
             *(["same concept"] if self.replacement == "concept" else []),
@@ -56,13 +64,19 @@ class Cell(NamedTuple):
 
 def cells_of(study: Study) -> list[Cell]:
     return [
-        Cell(name, dataset, rule, dose, replacement, second_order)
+        Cell(name, dataset, rule, *variant)
         for name, corpus in study.corpora.items()
         for dataset in study.datasets_in(corpus.language)
-        for rule, second_order, replacement, dose in product(
-            study.rules_of(dataset), study.second_order, study.replacement, study.dose
-        )
+        for rule in study.rules_and_edits(name, dataset)
+        for variant in _variants(study, rule)
     ]
+
+
+def _variants(study: Study, rule: str) -> list[tuple[float, str, int | str]]:
+    if edit := study.edits.get(rule):
+        return [(*each, 0) for each in edit.variants(study.dose, study.replacement)]
+    combined = product(study.second_order, study.replacement, study.dose)
+    return [(dose, replacement, order) for order, replacement, dose in combined]
 
 
 def blind_cell(corpus: str, dataset: str) -> Cell:

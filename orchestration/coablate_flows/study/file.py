@@ -23,6 +23,7 @@ _Place = tuple[str | int, ...]
 _Kind = TypeVar("_Kind", bound=Section)
 _EXAMPLES = {
     "embedding": "{epochs: 5}",
+    "edits": "{suspects: {sentences: FILE}}",
     "equivalence": "{margin: 0.005}",
     "discriminate": "{vectors: FILE}",
 }

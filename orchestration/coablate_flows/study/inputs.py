@@ -30,8 +30,11 @@ class Inputs:
     def load(cls, study: Study) -> Self:
         files = [dataset.local_path() for dataset in study.datasets.values()]
         for corpus in study.corpora.values():
-            refuse_inside(corpus.path, [*files, *study.published.values()])
+            refuse_inside(corpus.path, [*files, *study.published.values(), *_edits_files(study)])
         sources = {name: Source.find(each) for name, each in study.corpora.items()}
+        for name, source in sources.items():
+            for edit in study.edits_on(name).values():
+                edit.check(source)
         datasets = {
             name: load_dataset(each, study.systems) for name, each in study.datasets.items()
         }
@@ -49,6 +52,7 @@ class Inputs:
         """Every file of this machine that the study names."""
         yield from (dataset.local_path() for dataset in study.datasets.values())
         yield from study.published.values()
+        yield from _edits_files(study)
         for source in self.sources.values():
             places = (file.location for file in (*source.files, *source.pageviews))
             yield from (place for place in places if isinstance(place, Path))
@@ -61,15 +65,21 @@ class Inputs:
         """
         min_count = study.embedding.min_count
         for corpus, source in self.sources.items():
+            edits = study.edits_on(corpus).values()
+            added = {first for each in edits for w in each.words(source) for first in _words(w)}
             for name in study.datasets_in(source.corpus.language):
                 concepts = [pair.concept for pair in self.datasets[name].pairs]
                 # A term counts by its first letters, in any case, so this is an upper bound.
                 beginnings = {next(_words(concept), "") for concept in concepts}
                 # That fails for a term without letters, and for a lemma's other forms.
-                if "" in beginnings or study.view == "lemmas":
+                if "" in beginnings or study.view == "lemmas" or beginnings & added:
                     next(_corpus_words(source), "")
                 elif not _any_reaches(min_count, beginnings, _corpus_words(source)):
                     raise no_concept(corpus, name, concepts[0], min_count)
+
+
+def _edits_files(study: Study) -> list[Path]:
+    return [file for edit in study.edits.values() for file in edit.files]
 
 
 def no_concept(corpus: str, dataset: str, example: str, min_count: int) -> InputError:

@@ -7,16 +7,19 @@ from pydantic import (
     BeforeValidator,
     Field,
     JsonValue,
+    ValidationInfo,
     model_validator,
 )
 
-from coablate.data.arms import ARMS, BLIND, BLIND_PLACEBO, PLACEBO, WITH, WITHOUT
+from coablate.data.arms import ARMS, BLIND, BLIND_PLACEBO, INSERTED, PLACEBO, WITH, WITHOUT
 from coablate.data.text import normalize
 from coablate.data.triples import ABOUT_PAPER_SYSTEMS, PAPER_SYSTEMS
 from coablate.v1.evaluator_pb2 import Probe
 from coablate.v1.trainer_pb2 import Engine
 from coablate_flows.inputs.corpora.section import Corpus
 from coablate_flows.inputs.datasets.section import Dataset
+from coablate_flows.inputs.edits.base import Edit, Selection
+from coablate_flows.inputs.edits.section import AnyEdit
 from coablate_flows.inputs.fields import (
     ANY_CASE,
     DISTINCT,
@@ -35,11 +38,13 @@ from coablate_flows.study import protocols
 LISTED = "listed"
 # As a key of `second_order_words`.
 EVERY_TRAIT = "*"
+# In place of a rule's name: the removal behind the blind arms.
+ANY_TRAIT = "any trait"
 _MAX_ASSOCIATES = 1000
 
 # By section, the keys to which `Method._add_defaults` may give another default.
 DEPENDENT_DEFAULTS = {
-    "Study": [*protocols.PAPER, "embedding", "second_order", "tagging"],
+    "Study": [*protocols.PAPER, "embedding", "rules", "second_order", "tagging"],
     "Embedding": ["engine"],
 }
 
@@ -80,7 +85,7 @@ def _all_arms_needed(arms: list[str]) -> list[str]:
             raise ValueError(f"should have both {WITH} and {needed} beside {arm}")
     if WITH not in arms:
         raise ValueError(f"should have {WITH}, the arm that every other is compared with")
-    return [arm for arm in ARMS if arm in arms]
+    return [arm for arm in (*ARMS, INSERTED) if arm in arms]
 
 
 Count = Annotated[int, Field(gt=0, lt=2**31)]
@@ -133,7 +138,7 @@ class Method(Section):
 
     view: Annotated[Literal["tokens", "raw", "lemmas"], ANY_CASE] = "tokens"
     arms: Annotated[
-        list[Annotated[str, ANY_CASE, one_of(*ARMS)]],
+        list[Annotated[str, ANY_CASE, one_of(*ARMS, INSERTED)]],
         ONE_OR_MORE,
         AfterValidator(_all_arms_needed),
     ] = list(ARMS)
@@ -201,6 +206,11 @@ class Method(Section):
         return {seed: seed - 1 if named is None else named for seed in self.training_seeds}
 
     @property
+    def compares_arms(self) -> bool:
+        """Whether it has effects to estimate, beside the three questions."""
+        return WITHOUT in self.arms
+
+    @property
     def rule_arms(self) -> list[str]:
         """The arms of a removal under a rule."""
         return [arm for arm in self.arms if arm in (WITH, WITHOUT, PLACEBO)]
@@ -217,12 +227,64 @@ class Study(Method):
     datasets: Annotated[dict[str, Dataset], SOME]
     # By probe, the file of the first paper's scores.
     published: dict[Annotated[str, ANY_CASE, one_of(*protocols.PAPER["probes"])], InputPath] = {}
+    edits: dict[Annotated[str, ANY_CASE], AnyEdit] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_edits_like_rules(cls, given: Any, info: ValidationInfo) -> Any:
+        if not isinstance(given, dict) or not isinstance(edits := given.get("edits"), dict):
+            return given
+        names = list(map(any_case, edits))
+        if info.context is not None:
+            info.context["edits"] = names
+        return {"rules": names} | given if names else given
+
+    @model_validator(mode="after")
+    def _every_edit_can_be_made(self, info: ValidationInfo) -> Self:
+        installed = (info.context or {}).get("installed")
+        for name, edit in self.edits.items():
+            if name in (*protocols.RULES, ANY_TRAIT) or (installed and name in installed("rule")):
+                raise ValueError(f"the edit {name!r} has the name of a rule. Rename it")
+            self._check_edit(name, edit)
+        if INSERTED in self.arms and not self._inserts:
+            raise ValueError(f"`arms` has {INSERTED}. Add an edit with `insert`, or delete the arm")
+        return self
+
+    def _check_edit(self, name: str, edit: Edit) -> None:
+        if edit.corpus not in (None, *self.corpora):
+            raise ValueError(
+                f"the edit {name!r} names the corpus {edit.corpus!r}, but the study has "
+                + ", ".join(self.corpora)
+            )
+        corpora = [each for each in self.corpora if name in self.edits_on(each)]
+        if not corpora:
+            raise ValueError(f"the edit {name!r} would not be run. Add it to `rules`, or delete it")
+        if edit.fits_one_corpus and len(corpora) > 1:
+            raise ValueError(
+                f"the edit {name!r} can fit only one corpus. Give it the key `corpus`, with one of "
+                + ", ".join(corpora)
+            )
+        if isinstance(edit, Selection) and WITHOUT not in self.arms:
+            raise ValueError(f"the edit {name!r} removes text. Add {WITHOUT} to `arms`")
+        if not edit.variants(self.dose, self.replacement):
+            raise ValueError(
+                f"the edit {name!r} cannot use `replacement: {self.replacement[0]}`. Add another"
+            )
+
+    @property
+    def _inserts(self) -> bool:
+        return any(not isinstance(edit, Selection) for edit in self.edits.values())
+
+    @property
+    def compares_arms(self) -> bool:
+        return super().compares_arms or self._inserts
 
     @model_validator(mode="after")
     def _every_input_is_used(self) -> Self:
         for probe in sorted(self.published.keys() - set(self.probes)):
             raise ValueError(f"`published` has scores for {probe}. Add that probe to `probes`")
         rules = {rule for each in self.datasets.values() for rule in each.rules or self.rules}
+        rules -= self.edits.keys()
         for name in self.options.keys() - {*rules, *self.probes, self.embedding.engine}:
             raise ValueError(f"`options` has {name}, which the study does not use")
         mend = "Add one, or correct a `language`"
@@ -252,7 +314,20 @@ class Study(Method):
         return self.model_copy(update=part)
 
     def rules_of(self, dataset: str) -> list[str]:
-        return (self.datasets[dataset].rules or self.rules) if WITHOUT in self.arms else []
+        """Those that are no edits."""
+        named = (self.datasets[dataset].rules or self.rules) if WITHOUT in self.arms else []
+        return [rule for rule in named if rule not in self.edits]
+
+    def rules_and_edits(self, corpus: str, dataset: str) -> list[str]:
+        """All that are run on a corpus for a dataset, in the order of `rules`."""
+        edits = [name for name, edit in self.edits.items() if edit.corpus in (None, corpus)]
+        wanted = {*edits, *self.rules_of(dataset)}
+        return [name for name in self.datasets[dataset].rules or self.rules if name in wanted]
+
+    def edits_on(self, corpus: str) -> dict[str, Edit]:
+        datasets = self.datasets_in(self.corpora[corpus].language)
+        named = {name for each in datasets for name in self.rules_and_edits(corpus, each)}
+        return {name: edit for name, edit in self.edits.items() if name in named}
 
     @property
     def rules_in_use(self) -> list[str]:

@@ -1,20 +1,34 @@
 """A study, resolved once into what each stage has to do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
-from coablate.data.arms import BLIND, BLIND_PLACEBO, PLACEBO, WITH, WITHOUT
+from coablate.data.arms import BLIND, BLIND_PLACEBO, INSERTED, PLACEBO, WITH, WITHOUT
 from coablate.errors import require
 from coablate.nlp.languages import get_language
 from coablate.v1.evaluator_pb2 import Probe, ProbeTask
-from coablate.v1.filter_pb2 import AblateRequest, Replacement, Rule
+from coablate.v1.filter_pb2 import (
+    AblateRequest,
+    AblateSelectionRequest,
+    InsertRequest,
+    Replacement,
+    Rule,
+)
 from coablate.v1.plugins_pb2 import DescribePluginResponse as About
 from coablate.v1.text_pb2 import Split, View
 from coablate.v1.trainer_pb2 import Embedding
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.kinds import LoadedDataset, Measure
-from coablate_flows.study.cells import ANY_TRAIT, Cell, blind_cell, cells_of, contrasts_of
+from coablate_flows.inputs.edits.base import Edit, Selection
+from coablate_flows.study.cells import (
+    ANY_TRAIT,
+    INSERTION_CONTRASTS,
+    Cell,
+    blind_cell,
+    cells_of,
+    contrasts_of,
+)
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.keys import Method, Study
 from coablate_flows.study.plugins import Plugins, choice, options_of, released_value
@@ -77,6 +91,9 @@ class CorpusPlan:
     parsed: list[str]
     parser: str
     second_order: SecondOrder
+    edits: dict[str, Edit] = field(default_factory=dict)
+    # By dataset, the names of the rules and edits that are run.
+    rules: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def language(self) -> str:
@@ -92,8 +109,9 @@ class CorpusPlan:
 
 
 class RemovalPlan(NamedTuple):
-    # Without the split, and without the shards and the pairs, which the scan gives.
-    request: AblateRequest
+    # Without the split, and without the shards and the pairs, which the scan gives. An edit's
+    # also lacks its sentences.
+    request: AblateRequest | AblateSelectionRequest | InsertRequest
     # What is searched for: a value of `second_order`, or ANY_TRAIT.
     target: int | str
     needs_trees: bool
@@ -150,7 +168,9 @@ class Plan:
 
 def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
     has_rules, view = WITHOUT in study.arms, view_message(study.view)
-    probes = [probe for probe in plugins.probes.values() if has_rules or "lift" in probe.offers]
+    probes = [
+        probe for probe in plugins.probes.values() if study.compares_arms or "lift" in probe.offers
+    ]
     datasets = {
         name: plan_dataset(name, study.datasets[name].language, loaded, study, probes)
         for name, loaded in inputs.datasets.items()
@@ -159,7 +179,7 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
         plugins.check_fit(measure.about)
     splits = {seed: Split(seed=n, reserve=study.reserve) for seed, n in study.split_seeds.items()}
     for dataset in datasets.values():
-        require(has_rules or dataset.questions, _NOTHING_TO_SCORE.format(dataset.name))
+        require(study.compares_arms or dataset.questions, _NOTHING_TO_SCORE.format(dataset.name))
         require(
             dataset.measures,
             f"No probe can score the dataset {dataset.name!r}: {'. '.join(dataset.notices)}. Add "
@@ -167,7 +187,9 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
         )
     corpora = {}
     for name, source in inputs.sources.items():
-        own = study.datasets_in(source.corpus.language)
+        own, edits = study.datasets_in(source.corpus.language), study.edits_on(name)
+        # An edit's placebo goes by the datasets' own pairs.
+        orders = list(dict.fromkeys([*study.second_order, *[0] * bool(edits)]))
         corpora[name] = CorpusPlan(
             name,
             source,
@@ -177,9 +199,11 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
             datasets=[datasets[each] for each in own],
             parsed=[each for each in own if plugins.need_trees(study.rules_of(each))],
             parser=study.parser,
-            second_order=SecondOrder(study.second_order, study.second_order_words)
+            second_order=SecondOrder(orders, study.second_order_words)
             if has_rules
             else SecondOrder([], {}),
+            edits=edits,
+            rules={each: study.rules_and_edits(name, each) for each in own},
         )
     min_count = options_of(plugins.engine).get("min_count", study.embedding.min_count)
 
@@ -188,16 +212,18 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
             rule=choice(Rule, "kind", rule),
             view=view,
             dose=cell.dose,
-            replacement=Replacement.Value(f"REPLACEMENT_{cell.replacement.upper()}"),
+            replacement=_replacement(cell),
             placebo=not {PLACEBO, BLIND_PLACEBO}.isdisjoint(arms),
             spare=int(min_count),
             # The blind arms are on by default, so they must not stop a study that has others.
-            if_possible=has_rules and target == ANY_TRAIT,
+            if_possible=study.compares_arms and target == ANY_TRAIT,
         )
         return RemovalPlan(request, target, "trees" in rule.needs, arms)
 
     removals = {
-        cell: plan_removal(cell, plugins.rules[cell.rule], study.rule_arms, cell.second_order)
+        cell: _plan_edit(cell, study, int(min_count))
+        if cell.rule in study.edits
+        else plan_removal(cell, plugins.rules[cell.rule], study.rule_arms, cell.second_order)
         for cell in cells_of(study)
     }
     blind_removals = {
@@ -222,12 +248,34 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
         removals,
         blind_removals,
         TrainingPlan(embedding, study.training_seeds, study.keep_vectors == "all", unread),
-        [Comparison(cell, *each) for cell in removals for each in contrasts_of(study).items()],
+        [
+            Comparison(cell, *each)
+            for cell in removals
+            for each in (INSERTION_CONTRASTS if cell.inserts else contrasts_of(study)).items()
+        ],
         len(blind_removals),
         study.equivalence,
         view,
         _short_rules(plugins),
     )
+
+
+def _replacement(cell: Cell) -> Replacement.ValueType:
+    return Replacement.Value(f"REPLACEMENT_{cell.replacement.upper()}")
+
+
+def _plan_edit(cell: Cell, study: Study, min_count: int) -> RemovalPlan:
+    if not isinstance(edit := study.edits[cell.rule], Selection):
+        insertion = InsertRequest(times=int(cell.dose), min_count=min_count)
+        return RemovalPlan(insertion, 0, False, [WITH, INSERTED])
+    request = AblateSelectionRequest(
+        whole_documents=edit.whole_documents,
+        dose=cell.dose,
+        replacement=_replacement(cell),
+        placebo=PLACEBO in study.arms,
+        spare=min_count,
+    )
+    return RemovalPlan(request, 0, False, study.rule_arms)
 
 
 def _short_rules(plugins: Plugins) -> dict[str, str]:
@@ -261,7 +309,7 @@ def plan_dataset(
                 f"its concepts and traits make {size:,} pairs, and the blind arms can search for "
                 f"{_MAX_BLIND_PAIRS:,}"
             )
-            require(WITHOUT in method.arms, f"Divide the dataset {name!r}: {too_many}.")
+            require(method.compares_arms, f"Divide the dataset {name!r}: {too_many}.")
             notices.append(f"it gets no blind arms: {too_many}")
             arms = [WITH]
     elif BLIND in arms and loaded.shuffled_terms():
@@ -277,7 +325,7 @@ def plan_dataset(
         task,
         questions,
         arms if questions else [],
-        WITHOUT not in method.arms,
+        not method.compares_arms,
         notices,
     )
 

@@ -170,7 +170,7 @@ def _save_copies(
         found.append(others.filter(pc.is_in(others["text"], texts)))
     copies = pa.concat_tables(found)
     order = np.argsort(random_ranks(copies["id"].to_numpy(), arm.split, Purpose.ORDER))
-    rows = [(*row, "", "", COPY, []) for row in tables.to_rows(copies.take(order[:SAMPLE_SIZE]))]
+    rows = [(*row, "", "", COPY, ()) for row in tables.to_rows(copies.take(order[:SAMPLE_SIZE]))]
     work.save("near_misses", tables.from_rows(tables.NEAR_MISSES, rows))
     work.counts.update({"near_misses": len(copies), f"near_misses/{COPY}": len(copies)})
 

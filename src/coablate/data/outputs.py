@@ -109,6 +109,14 @@ SCHEMAS = {
             _counts("seed split_seed sentences removed residual near_misses"),
             _reals("shortfall"),
             _INTERVENTIONS,
+            _counts("removed_documents removed_words"),
+        ],
+        "exposures": [
+            _GROUP,
+            _text("probe"),
+            _counts("times"),
+            _reals("score ci_low ci_high gain gain_ci_low gain_ci_high others"),
+            _counts("n_items n_seeds"),
         ],
     }.items()
 }

@@ -55,8 +55,10 @@ def cautions(lookup: Lookup) -> list[str]:
         "that is too small to see here.": "inconclusive" in verdicts,
         "The removal sees words, not meanings. It takes other senses too, and leaves paraphrases "
         "and pairs that span two sentences.": bool(lookup.results.knowledge.removed),
+        **{edit.caution: bool(edit.caution) for edit in lookup.study.edits.values()},
         "The result holds for this text and kind of model. The intervals cover other seeds and "
-        "other concepts of the same kind, and nothing else.": lookup.study.seeds > 1,
+        "other concepts of the same kind, and nothing else.": lookup.study.seeds > 1
+        and bool(leading or lookup.cells),
     }
     said = [caution.strip() for caution, applies in applying.items() if applies]
     return said if leading else list(dict.fromkeys([*said, *finding.limits(lookup)]))

@@ -34,6 +34,17 @@ def top_pairs(lookup: Lookup, cell: Cell) -> Table:
     return Table(caption, ["concept", "met", "sentences", "share"], rows, (0, 1))
 
 
+def top_documents(lookup: Lookup, cell: Cell) -> Table:
+    removed, titles = lookup.results.removed[cell], lookup.results.titles.get(cell.corpus, {})
+    counts = Counter(removed["document"].to_pylist())
+    rows = [
+        [titles.get(document) or document, f"{count:,}", f"{count / len(removed):.1%}"]
+        for document, count in counts.most_common(_TOP_PAIRS)
+    ]
+    caption = f"The {len(rows)} of {len(counts):,} documents that lose the most"
+    return Table(caption, ["document", "sentences", "share"], rows)
+
+
 def samples(lookup: Lookup, cell: Cell) -> list[Sample]:
     removed = lookup.results.removed[cell]
     rows = random.Random(0).sample(range(len(removed)), min(_SAMPLES, len(removed)))

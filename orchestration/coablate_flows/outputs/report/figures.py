@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from coablate_flows.outputs.report import exposures
 from coablate_flows.outputs.report.lookup import Lookup, shortened
 from coablate_flows.outputs.report.tables import CONTRAST_NAMES
 from coablate_flows.study.cells import Cell, contrasts_of
@@ -73,6 +74,8 @@ def _save(figure: Figure, format: str, date_field: str) -> bytes:
 def _figures(lookup: Lookup) -> Iterator[tuple[str, str, Figure]]:
     if lookup.relations:
         yield "knowledge", "What the model knew and what survived, against chance", _known(lookup)
+    if lookup.curves:
+        yield "exposures", "Scores by the number of exposures", exposures.figure(lookup, _WIDTH)
     for probe in lookup.probes:
         yield f"effects-{probe}", f"Differences in {probe} between arms", _forest(lookup, probe)
     if not lookup.probes:

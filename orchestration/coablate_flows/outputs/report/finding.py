@@ -1,6 +1,6 @@
 """What the removals under a rule did to the scores, and what that cannot tell, in plain words."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 from coablate_flows.outputs.report.lookup import Lookup
 from coablate_flows.outputs.tables.knowledge import Row
@@ -21,8 +21,10 @@ def _kind(effect: Row) -> str:
     return str(effect["verdict"] or "inconclusive")
 
 
-def _removed(dose: float, second_order: int | str) -> str:
-    share = "" if dose == 1 else f"{dose * 100:g}% of "
+def _removed(lookup: Lookup, cell: Cell) -> str:
+    share, second_order = "" if cell.dose == 1 else f"{cell.dose * 100:g}% of ", cell.second_order
+    if edit := lookup.selections.get(cell.rule):
+        return share + edit.phrase
     if second_order == LISTED:
         return f"{share}the co-occurrences with the trait and with the listed words"
     if second_order:
@@ -54,7 +56,7 @@ def _outcomes(lookup: Lookup, cells: list[Cell], probe: str) -> str:
 
 
 def headline(lookup: Lookup) -> str:
-    """At the highest dose. Second-order removal is another claim, so it has its own sentence."""
+    """At the highest dose. Each edit and second-order removal is a claim, and has its sentence."""
     if not lookup.leads:
         return "No probe could run, so the study has no finding."
     if lookup.study.seeds == 1:
@@ -62,15 +64,13 @@ def headline(lookup: Lookup) -> str:
     dose = max(lookup.study.dose)
     ablated = [c for c in lookup.cells if c.dose == dose and lookup.removals[c]["removed"]]
     opening = "Compared with a placebo, removing" if lookup.has_placebo else "Removing"
+    claims: dict[tuple[str, str], list[Cell]] = defaultdict(list)
+    for probe in lookup.leads:
+        for cell in (cell for cell in lookup.scored_cells(probe) if cell in ablated):
+            claims[probe, _removed(lookup, cell)].append(cell)
     sentences = [
-        f"{opening} {_removed(dose, order)} {_outcomes(lookup, cells, probe)}."
-        for probe in lookup.leads
-        for order in lookup.study.second_order
-        if (
-            cells := [
-                c for c in lookup.scored_cells(probe) if c in ablated and c.second_order == order
-            ]
-        )
+        f"{opening} {removed} {_outcomes(lookup, cells, probe)}."
+        for (probe, removed), cells in claims.items()
     ]
     return " ".join(sentences) or "Nothing that was scored lost a sentence, so there is no finding."
 
@@ -131,17 +131,25 @@ def limits(lookup: Lookup) -> list[str]:
         if lookup.has_placebo
         and lookup.effects[cell, lookup.lead_of(cell), "with-placebo"]["verdict"] == "effect"
     )
+    matches_concepts = lookup.has_rules or any(
+        not each.whole_documents for each in lookup.selections.values()
+    )
     applying = {
         f"Even with the sentences, {leads} is hardly above its score with shuffled traits, "
         f"so there was little to lose in: {weak}.": bool(weak),
         "The placebo itself moves the score, so part of the fall from the full text is not due "
-        f"to the pairs, in: {moved}.": bool(moved),
+        f"to {'what was selected' if lookup.selections else 'the pairs'}, in: {moved}.": bool(
+            moved
+        ),
         "The placebo matches mentions of the concepts, not of the traits. A difference from it "
-        "includes the loss of those.": lookup.has_placebo,
+        "includes the loss of those.": lookup.has_placebo and matches_concepts,
         "Retraining alone moves the scores, and one seed cannot show by how much. Set `seeds` to "
         "5 or more.": study.seeds == 1,
         "Without a placebo arm, losing the co-occurrence cannot be told from losing mentions of "
-        "the concept.": not lookup.has_placebo,
+        "the concept.": not lookup.has_placebo and lookup.has_rules,
+        "Without a placebo arm, losing what an edit selects cannot be told from losing as much "
+        "other text.": not lookup.has_placebo and bool(lookup.selections),
+        **{edit.caution: bool(edit.caution) for edit in study.edits.values()},
         "Inconclusive does not mean that nothing changed. A change as large as the detectable one "
         "would be found four times in five, and a smaller one may well be missed.": any(
             effect["verdict"] == "inconclusive" for effect in effects
@@ -149,9 +157,10 @@ def limits(lookup: Lookup) -> list[str]:
         f"No bound for equivalence was set for {unbounded}, so it can show an effect but never "
         "the absence of one.": study.seeds > 1 and bool(unbounded),
         "An effect is corrected for the number of removals, not for the number of probes or "
-        "contrasts. Intervals and equivalence are not corrected.": study.seeds > 1,
+        "contrasts. Intervals and equivalence are not corrected.": study.seeds > 1
+        and bool(effects),
         **{each.caution: bool(each.caution) for each in lookup.described},
         "A rule sees words, not meanings. It removes other senses too, and leaves paraphrases and "
-        "pairs that span two sentences.": True,
+        "pairs that span two sentences.": lookup.has_rules,
     }
     return [limit for limit, applies in applying.items() if applies]

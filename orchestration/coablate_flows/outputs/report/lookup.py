@@ -8,9 +8,10 @@ from statistics import fmean, stdev
 
 from coablate.v1.plugins_pb2 import DescribePluginResponse as About
 from coablate_flows.inputs.datasets.kinds import Measure
+from coablate_flows.inputs.edits.base import Selection
 from coablate_flows.outputs.tables.ablation import BASELINES, Results, cell_of
 from coablate_flows.outputs.tables.knowledge import Relation, Row, relation_of
-from coablate_flows.study.cells import Cell
+from coablate_flows.study.cells import Cell, Group
 from coablate_flows.study.keys import Study
 from coablate_flows.study.plugins import Plugins
 
@@ -45,9 +46,12 @@ class Lookup:
         """`measures` has what scores each dataset."""
         self.study = study
         self.plugins = plugins
-        self.results = results
+        self.results = results = results.without_insertions()
         self.removals = {cell_of(row): row for row in results.removals}
         self.cells = list(self.removals)
+        # The edits that remove text, by name, and whether any cell is under a rule instead.
+        self.selections = {n: e for n, e in study.edits.items() if isinstance(e, Selection)}
+        self.has_rules = any(cell.rule not in study.edits for cell in self.cells)
         self.effects = {(cell_of(e), e["probe"], e["contrast"]): e for e in results.effects}
         self._scores: dict[tuple[Cell, str, str], list[Row]] = defaultdict(list)
         for row in results.results:
@@ -55,7 +59,7 @@ class Lookup:
         known = results.knowledge.answers
         self.answers = {(relation_of(row), row["probe"], row["question"]): row for row in known}
         compared = {row["probe"] for row in results.results}
-        scored = compared | {row["probe"] for row in known}
+        scored = compared | {row["probe"] for row in (*known, *results.exposures)}
         ran = {
             name: [each for each in own if each.name in scored] for name, own in measures.items()
         }
@@ -81,6 +85,14 @@ class Lookup:
         }
         self.leads = [probe for probe in self.probes if probe in self._leads.values()]
         self.probe_sets = [{each.name for each in own} for own in measures.values()]
+        curves: dict[Group, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+        for row in results.exposures:
+            curves[Group(row["corpus"], row["dataset"], row["rule"])][row["probe"]].append(row)
+        # By insertion, the rows of `exposures` under the first probe that scored its concepts.
+        self.curves = {
+            group: next(own[m.name] for m in ran[group.dataset] if m.name in own)
+            for group, own in curves.items()
+        }
         self.has_placebo = "placebo" in study.arms
         self.contrast = "placebo-without" if self.has_placebo else "with-without"
 

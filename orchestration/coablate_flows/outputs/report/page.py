@@ -15,6 +15,7 @@ from coablate_flows.outputs.report import (
     cautions,
     details,
     example,
+    exposures,
     finding,
     latex,
     tables,
@@ -25,6 +26,7 @@ from coablate_flows.study.protocols import PROBES
 
 _ALWAYS = ["figures/knowledge", "figures/by-trait-type", "figures/by-rule", "tables/knowledge"]
 _ALWAYS += [f"tables/{name}" for name in ("removals", "matching", "verdicts", "validity")]
+_ALWAYS += ["figures/exposures", "tables/exposures", "tables/documents"]
 _BY_PROBE = [
     "figures/effects",
     "figures/dose",
@@ -49,8 +51,12 @@ def report_files(lookup: Lookup, record: dict[str, Any]) -> dict[str, bytes]:
     """By path below the output folder. `record` is the provenance."""
     figures = draw_figures(lookup)
     shown = {"knowledge": tables.knowledge(lookup)} if lookup.relations else {}
+    if lookup.curves:
+        shown["exposures"] = exposures.table(lookup)
     if lookup.cells:
         shown |= {"removals": tables.removals(lookup), "matching": tables.matching(lookup)}
+    if (documents := tables.documents(lookup)).rows:
+        shown["documents"] = documents
     if lookup.probes:
         shown |= {"verdicts": tables.verdicts(lookup), "validity": tables.validity(lookup)}
     for probe in lookup.probes:
@@ -79,6 +85,7 @@ def report_files(lookup: Lookup, record: dict[str, Any]) -> dict[str, bytes]:
         cautions=cautions.cautions(lookup),
         foremost=cautions.FOREMOST,
         example=example,
+        exposures=exposures,
         finding=finding,
         details=details,
         script=script,

@@ -4,7 +4,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from coablate_flows.outputs.report.lookup import Lookup, number
-from coablate_flows.outputs.tables.ablation import BASELINES
+from coablate_flows.outputs.tables.ablation import BASELINES, cell_of
 
 # What each contrast in effects.csv sets against what. Its estimate is the fall in the score.
 CONTRAST_NAMES = {
@@ -76,6 +76,18 @@ def matching(lookup: Lookup) -> Table:
             shown += [number(row["placebo_length_gap"], 1)] * lookup.has_placebo
             rows += [[lookup.label(cell), *shown]] * any(shown)
     return Table("How well other sentences match the removed ones", header, rows)
+
+
+def documents(lookup: Lookup) -> Table:
+    """Of the edits that remove whole documents."""
+    counts = ("removed_documents", "removed", "removed_words")
+    rows = [
+        [lookup.label(cell_of(row)), row["arm"], *(f"{row[name]:,}" for name in counts)]
+        for row in lookup.results.arms
+        if row["seed"] == 1 and row["removed_documents"] is not None
+    ]
+    header = ["removal", "arm", "documents", "sentences", "words"]
+    return Table("Whole documents that each arm loses", header, rows, (0, 1))
 
 
 def scores(lookup: Lookup, probe: str) -> Table:

@@ -2,17 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from coablate.data import tables
-from coablate.data.arms import BLIND_PLACEBO, PLACEBO, WITH
+from coablate.data.arms import BLIND_PLACEBO, INSERTED, PLACEBO, WITH
 from coablate.store.artifacts import Artifacts
 from coablate.v1.jobs_pb2 import Artifact
 from coablate_flows.inputs.corpora.shards import titles_of
 from coablate_flows.outputs.outcome import Outcome, Removal
+from coablate_flows.outputs.tables.exposures import exposures
 from coablate_flows.outputs.tables.knowledge import Knowledge, Row, collect_knowledge
 from coablate_flows.study.cells import ANY_TRAIT, Cell, Group, arm_label
 
@@ -45,6 +47,24 @@ class Results:
     titles: dict[str, dict[str, str]] = field(default_factory=dict)
     # The notices that may bias a result.
     cautions: list[str] = field(default_factory=list)
+    exposures: list[Row] = field(default_factory=list)
+    # By corpus and edit, the sentences that it inserts.
+    inserted: dict[tuple[str, str], list[str]] = field(default_factory=dict)
+
+    def without_insertions(self) -> Self:
+        """The report shows an insertion only through `exposures`."""
+
+        def kept(rows: list[Row]) -> list[Row]:
+            return [row for row in rows if row["replacement"] != INSERTED]
+
+        return replace(
+            self,
+            removals=kept(self.removals),
+            results=kept(self.results),
+            effects=kept(self.effects),
+            items=kept(self.items),
+            arms=kept(self.arms),
+        )
 
     def rows_of(self, file: str) -> list[Row]:
         """By a name in `coablate.data.outputs.SCHEMAS`."""
@@ -77,6 +97,9 @@ def collect(outcome: Outcome) -> Results:
     }
     for (corpus, *_), table in [*removed.items(), *knowledge.removed.items()]:
         documents[str(corpus)].update(table["document"].to_pylist())
+    items = list(_by_arm(outcome, "items", tables.ITEMS))
+    insertions = {c.group: outcome.edits[c.corpus][c.rule] for c in removals if c.inserts}
+    named = {group: edit.concepts[group.dataset] for group, edit in insertions.items()}
     return Results(
         removals=[_removal(cell, removal, has_placebo) for cell, removal in removals.items()],
         results=[
@@ -86,10 +109,11 @@ def collect(outcome: Outcome) -> Results:
             for row in _by_arm(outcome, "scores", tables.SCORES)
         ],
         effects=_effects(artifacts, outcome),
-        items=list(_by_arm(outcome, "items", tables.ITEMS)),
+        items=items,
         concepts=[
             cell._asdict() | row | ({} if has_placebo else {"placebo_removed": None})
             for cell, removal in removals.items()
+            if not cell.inserts
             for row in artifacts.read_table(removal.files["concepts"], tables.CONCEPTS).to_pylist()
         ],
         left_out=[
@@ -115,6 +139,13 @@ def collect(outcome: Outcome) -> Results:
             name: titles_of(artifacts, outcome.reads[name], ids) for name, ids in documents.items()
         },
         cautions=outcome.log.cautions,
+        exposures=list(exposures(items, named)),
+        inserted={
+            (group.corpus, group.rule): artifacts.read_table(edit.sentences, tables.INSERTED)[
+                "text"
+            ].to_pylist()
+            for group, edit in insertions.items()
+        },
     )
 
 
@@ -134,22 +165,37 @@ def _arms(cell: Cell, removal: Removal, split_seeds: dict[int, int]) -> Iterator
     """What each arm but `with` loses under each seed."""
     for arm in (arm for arm in removal.arms if arm != WITH):
         for seed, made in removal.by_seed.items():
-            counts = Counter(dict(made.counts))
+            counts, is_placebo = dict(made.counts), arm in (PLACEBO, BLIND_PLACEBO)
+            own = "placebo" if is_placebo else "removed"
+            # Only a placebo of whole documents differs from its removal in its number of sentences.
+            lost, replaced = (
+                counts.get(f"placebo_{name}" if is_placebo else name, counts.get(name, 0))
+                for name in ("removed", "replaced")
+            )
             row: Row = {
-                name: counts[name] for name in ("sentences", "removed", "residual", "near_misses")
+                "sentences": counts["sentences"] - lost + replaced,
+                "removed": lost,
+                **{
+                    n: None if is_placebo else counts.get(n, 0) for n in ("residual", "near_misses")
+                },
+                **{f"removed_{n}": counts.get(f"{own}_{n}") for n in ("documents", "words")},
+                "shortfall": None,
             }
-            row["sentences"] += counts["replaced"] - counts["removed"]
-            row["shortfall"] = None
-            if arm in (PLACEBO, BLIND_PLACEBO):
-                shortfall = Removal([arm], {seed: made}).shortfall
-                row |= {"residual": None, "near_misses": None, "shortfall": shortfall}
+            if is_placebo and _matches_sentences(made):
+                row["shortfall"] = Removal([arm], {seed: made}).shortfall
             yield _label(cell) | row | {"arm": arm, "seed": seed, "split_seed": split_seeds[seed]}
+
+
+def _matches_sentences(removal: Artifact) -> bool:
+    """Whether its placebo has a like sentence for each removed one, and not whole documents."""
+    return "removed_documents" not in removal.counts
 
 
 def _removal(cell: Cell, removal: Artifact, has_placebo: bool) -> Row:
     counts = Counter(dict(removal.counts))
     names = ("sentences", "removed", "replaced", "residual", "near_misses", *_COUNTS)
     row = cell._asdict() | {name: counts[name] for name in names}
+    has_placebo &= _matches_sentences(removal) and not cell.inserts
     for name in ("placebo_same_concepts", "placebo_shared_concept", "placebo_length_gap"):
         row[name] = counts[name] / counts["removed"] if has_placebo and counts["removed"] else None
     return row

@@ -11,6 +11,8 @@ from coablate.errors import InputError
 from coablate.store.artifacts import Artifacts
 from coablate.v1.evaluator_pb2 import ProbeTask, SelectedItems
 from coablate.v1.trainer_pb2 import EncodedCorpus
+from coablate_flows.outputs.outcome import PreparedEdit
+from coablate_flows.pipeline.edits import added_words
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.terms import Terms
 from coablate_flows.study.plan import CorpusPlan, DatasetPlan
@@ -83,11 +85,13 @@ def check_corpus_gives_items(
     nouns: Mapping[str, str],
     splits: Collection[EncodedCorpus],
     min_count: int,
+    edits: Mapping[str, PreparedEdit],
 ) -> None:
     """Refuse a corpus in which too few of a dataset's words are frequent enough to score it."""
-    frequent = frequent_words(runner.artifacts, splits, min_count)
-    for dataset in corpus.datasets:
-        words = terms[dataset.name].words
+    unedited = frequent_words(runner.artifacts, splits, min_count)
+    cases = ((d, added) for d in corpus.datasets for added in added_words(corpus, edits, d.name))
+    for dataset, added in cases:
+        words, frequent = terms[dataset.name].words, unedited | added
         selections = select_items(runner, dataset, words, nouns[dataset.name], frequent)
         if not any(each.n_items for each in selections):
             own = set(words.values())

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from coablate.v1.filter_pb2 import ScannedShard, ScanRequest, ScanTarget
 from coablate.v1.text_pb2 import VIEW_LEMMAS, View
 from coablate.v1.trainer_pb2 import TrainingShard
+from coablate_flows.outputs.outcome import PreparedEdit
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.split import SplitCorpus
 from coablate_flows.pipeline.stages.targets import Target, TargetKey
@@ -19,6 +20,7 @@ class ScannedCorpus:
     by_target: dict[TargetKey, list[ScannedShard]]
     # By target, the numbers of the shards in which a pair meets.
     with_hits: dict[TargetKey, list[int]]
+    edits: Mapping[str, PreparedEdit] = field(default_factory=dict)
 
     def shards(self, target: TargetKey, with_trees: bool) -> list[ScannedShard]:
         """With edges only for a rule that reads them, so the others' keys ignore the parser."""

@@ -12,6 +12,7 @@ from coablate.store.artifacts import Artifacts
 from coablate.v1.evaluator_pb2 import Model
 from coablate.v1.trainer_pb2 import EncodedCorpus, EncodeRequest, Keep, ResplitRequest, TrainRequest
 from coablate_flows.outputs.outcome import Removal
+from coablate_flows.pipeline.edits import added_words
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.scan import ScannedCorpus
 from coablate_flows.pipeline.stages.terms import Terms
@@ -38,8 +39,11 @@ def encode(
     first = {name: EncodedCorpus(**artifact.files) for (name,), artifact in done.items()}
     for name, corpus in corpora.items():
         concepts = {
-            each.name: [terms[each.name].words[pair.concept] for pair in each.loaded.pairs]
+            each.name: words
             for each in corpus.datasets
+            for words in [[terms[each.name].words[pair.concept] for pair in each.loaded.pairs]]
+            for added in added_words(corpus, scanned[name].edits, each.name)
+            if added.isdisjoint(words)
         }
         check_concepts_get_vectors(runner.artifacts, name, first[name], concepts, min_count)
     further = {
@@ -101,8 +105,10 @@ def train(
     for cell, seed, arm in arms:
         overlay = removals[cell].overlay(arm, seed)
         # One `with` model serves all of a corpus's cells, and any arm that loses nothing.
-        subject = (*((*cell.subject, arm) if overlay else (cell.corpus, WITH)), f"seed {seed}")
-        needed = keep[cell.corpus][cell.dataset if overlay else None]
+        own = cell.group if arm == WITH else cell.subject
+        subject = (*((*own, arm) if overlay else (cell.corpus, WITH)), f"seed {seed}")
+        # An insertion's text is the same for every dataset, and so then are its models.
+        needed = keep[cell.corpus][cell.dataset if overlay and not cell.inserts else None]
         requests[subject] = TrainRequest(
             corpus=encoded[cell.corpus][seed],
             overlay=overlay,

@@ -66,7 +66,9 @@ class DocumentRemoval:
             f"main part, and all the others only {available:,}. Select the other documents "
             "instead, lower `dose`, or leave the placebo out of `arms` in the study file.",
         )
-        taken, passed, left = [], [], wanted
+        taken: list[_Document] = []
+        passed: list[_Document] = []
+        left = wanted
         for document in self._shuffled(self._others, Purpose.LOOKALIKE):
             fits = document.words <= left
             (taken if fits else passed).append(document)

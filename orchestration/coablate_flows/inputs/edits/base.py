@@ -1,0 +1,118 @@
+"""What every kind of edit gives a study, and what it may read of a corpus."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any, ClassVar, Protocol
+
+import pyarrow as pa
+from google.protobuf.message import Message
+
+from coablate.data import tables
+from coablate.data.arms import Ids
+from coablate.v1.jobs_pb2 import Artifact
+from coablate_flows.inputs.corpora import metadata
+from coablate_flows.inputs.corpora.source import Source
+from coablate_flows.inputs.fields import Section
+
+# By the key that marks each kind in a study file.
+KINDS: dict[str, type["Edit"]] = {}
+
+
+class Runner(metadata.Runner, Protocol):
+    """The pipeline's runner, by which an edit may call a service or store a step of its own."""
+
+    def run_stage(self, stage: str, requests: Mapping[Any, Message]) -> dict[Any, Artifact]: ...
+
+
+@dataclass(frozen=True)
+class EditedCorpus:
+    """A corpus that has been split into sentences."""
+
+    runner: Runner
+    name: str
+    source: Source
+    # The digests of its `tables.SENTENCES`.
+    shards: Sequence[str]
+    # What notices call the edit on this corpus.
+    subject: str
+
+    def sentences(self, *columns: str) -> Iterator[pa.Table]:
+        read = self.runner.artifacts.read_table
+        return (read(shard, tables.SENTENCES, *columns) for shard in self.shards)
+
+    def notify(self, notice: str, may_bias: bool = False) -> None:
+        self.runner.notify(self.subject, notice, may_bias)
+
+
+class Edit(Section):
+    """An entry of `edits`. A subclass has its keys as fields."""
+
+    key: ClassVar[str]
+    # Whether it can mean something for only one corpus, as sentence ids do.
+    fits_one_corpus: ClassVar[bool] = False
+    # What a reader of its result should keep in mind.
+    caution: ClassVar[str] = ""
+
+    # Without it, the edit is made to every corpus.
+    corpus: str | None = None
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if "key" in vars(cls):
+            KINDS[cls.key] = cls
+
+    @property
+    @abstractmethod
+    def phrase(self) -> str:
+        """The text that it concerns, such as "the documents whose year is below 1950"."""
+
+    @abstractmethod
+    def variants(
+        self, doses: Sequence[float], replacements: Sequence[str]
+    ) -> list[tuple[float, str]]:
+        """The dose and replacement of each of its comparisons, given the study's."""
+
+    @property
+    def files(self) -> list[Path]:
+        return [value for _, value in self if isinstance(value, Path)]
+
+    def check(self, source: Source) -> None:
+        """Refuse what is wrong with its own files, before any work is done."""
+
+    def preview(self, source: Source) -> str:
+        """For `plan`: what can be told of it without the corpus's sentences. It may refuse it."""
+        return ""
+
+    def words(self, source: Source) -> set[str]:
+        """The words that it brings into the corpus, in lower case."""
+        return set()
+
+
+class Selection(Edit):
+    """An edit that removes sentences. Its arms, placebo and audit are those of a rule."""
+
+    # Whether it selects whole documents, so that its placebo must lose whole documents too.
+    whole_documents: ClassVar[bool] = False
+
+    @abstractmethod
+    def select(self, corpus: EditedCorpus) -> Ids:
+        """The sentences to remove, those of the reserve included."""
+
+    def variants(
+        self, doses: Sequence[float], replacements: Sequence[str]
+    ) -> list[tuple[float, str]]:
+        possible = [each for each in replacements if not self.whole_documents or each != "concept"]
+        return [(dose, replacement) for replacement, dose in product(possible, doses)]
+
+    @property
+    def placebo_phrase(self) -> str:
+        """What its placebo loses."""
+        if self.whole_documents:
+            return "other whole documents, drawn at random, with about as many words"
+        return (
+            "as many other sentences that hold no pair, matched on concepts, where possible, and "
+            "then on length"
+        )

@@ -1,0 +1,75 @@
+"""The edit `insert`: it puts a file's sentences into the corpus, each so many times."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Annotated, ClassVar
+
+from pydantic import AfterValidator, Field
+
+from coablate.data.arms import INSERTED
+from coablate.errors import require
+from coablate.nlp.words import word_form
+from coablate_flows.inputs.corpora.reading import CorpusReader
+from coablate_flows.inputs.corpora.recognition import AUTO, format_name
+from coablate_flows.inputs.corpora.section import Corpus
+from coablate_flows.inputs.corpora.source import Source
+from coablate_flows.inputs.edits.base import Edit
+from coablate_flows.inputs.fields import ANY_CASE, DISTINCT, ONE_OR_MORE, SOME, InputPath
+from coablate_flows.inputs.textfiles import codec_name
+
+_WORD = re.compile(r"[^\W_]+")
+
+
+def _above_zero(times: list[int]) -> list[int]:
+    """The model with no copy is always trained, so a 0 asks for nothing more."""
+    if not any(times):
+        raise ValueError("should have a number above 0")
+    return sorted(filter(None, times))
+
+
+class Insertion(Edit):
+    key: ClassVar[str] = "insert"
+    caution: ClassVar[str] = (
+        "Inserted copies are identical, and every epoch trains on each. As many natural sentences "
+        "would vary, and might teach more or less."
+    )
+
+    insert: InputPath
+    times: Annotated[
+        list[Annotated[int, Field(ge=0, le=1_000_000)]],
+        ONE_OR_MORE,
+        SOME,
+        DISTINCT,
+        AfterValidator(_above_zero),
+    ] = [1]
+    format: Annotated[str, ANY_CASE, AfterValidator(format_name)] = AUTO
+    encoding: Annotated[str, AfterValidator(codec_name)] = "utf-8"
+
+    @property
+    def phrase(self) -> str:
+        return f"the sentences of {self.insert.name}"
+
+    def variants(
+        self, doses: Sequence[float], replacements: Sequence[str]
+    ) -> list[tuple[float, str]]:
+        return [(float(times), INSERTED) for times in self.times]
+
+    def text(self, source: Source) -> Source:
+        """Its file, as a corpus in the language of the one that it goes into."""
+        language = source.corpus.language
+        return Source.find(
+            Corpus(
+                path=[self.insert], language=language, format=self.format, encoding=self.encoding
+            )
+        )
+
+    def check(self, source: Source) -> None:
+        require(not self.insert.is_dir(), f"{self.insert} is a folder. Name a file to insert.")
+        require(self.words(source), f"{self.insert} has no word to insert. Check the path.")
+
+    def words(self, source: Source) -> set[str]:
+        """Roughly: they have not been through the tokeniser."""
+        documents = CorpusReader(self.text(source), Counter()).documents()
+        paragraphs = (paragraph for document in documents for paragraph in document.paragraphs)
+        return {word for each in paragraphs for word in _WORD.findall(word_form(each.text))}

@@ -1,0 +1,89 @@
+"""The edit `sentences`: it removes the sentences that a file lists by their ids."""
+
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import AfterValidator
+
+from coablate.data import tables
+from coablate.data.arms import Ids, among
+from coablate.data.text import normalize
+from coablate.errors import InputError
+from coablate.nlp.words import word_form
+from coablate_flows.inputs.corpora.source import Source
+from coablate_flows.inputs.edits.base import EditedCorpus, Selection
+from coablate_flows.inputs.edits.sentence_lists import Listed, read_sentence_list
+from coablate_flows.inputs.fields import InputPath
+from coablate_flows.inputs.textfiles import codec_name
+
+_SHOWN = 80
+
+
+class ListedSentences(Selection):
+    key: ClassVar[str] = "sentences"
+    fits_one_corpus: ClassVar[bool] = True
+    caution: ClassVar[str] = (
+        "A list that was ranked by some seeds' own models, as `explain` does, partly fits their "
+        "noise. Removing it moves those seeds' scores more than it would move another's."
+    )
+
+    sentences: InputPath
+    encoding: Annotated[str, AfterValidator(codec_name)] = "utf-8"
+
+    @property
+    def phrase(self) -> str:
+        return f"the sentences that {self.sentences.name} lists"
+
+    def check(self, source: Source) -> None:
+        self._read()
+
+    def preview(self, source: Source) -> str:
+        return f"It has {len({row.id for row in self._read()}):,} ids."
+
+    def select(self, corpus: EditedCorpus) -> Ids:
+        listed = self._read()
+        ids = np.unique([row.id for row in listed])
+        found = {
+            id_: (document, text)
+            for table in corpus.sentences("id", "document", "text")
+            for id_, document, text in tables.to_rows(
+                table.filter(among(table["id"].to_numpy(), ids))
+            )
+        }
+        if wrong := [(row, why) for row in listed if (why := _mismatch(row, found.get(row.id)))]:
+            row, why = wrong[0]
+            raise InputError(
+                f"{row.place}: {why}. Of its {len(listed):,} rows, {len(wrong):,} "
+                f"{'does' if len(wrong) == 1 else 'do'} not fit the corpus {corpus.name!r}, so the "
+                "list was made for another corpus or another version of its text, or has been "
+                "changed since. Make it again, with `coablate explain` or `coablate export corpus "
+                "--json`."
+            )
+        if unchecked := sum(not (row.checksum or row.text) for row in listed):
+            corpus.notify(
+                f"{unchecked:,} of the {len(listed):,} rows of {self.sentences.name} have no "
+                "`checksum` or `text`, so nothing shows that their ids were made for this version "
+                "of the corpus. Keep one of those columns, or read the sentences in removed.jsonl"
+            )
+        return ids
+
+    def _read(self) -> list[Listed]:
+        return read_sentence_list(self.sentences, self.encoding)
+
+
+def _mismatch(row: Listed, found: tuple[str, str] | None) -> str:
+    if found is None:
+        return f"no sentence has the id {row.id}"
+    document, text = found
+    if row.text not in ("", text) and _letters(row.text) != _letters(text):
+        return f"the sentence {row.id} is {text[:_SHOWN]!r}, and not {row.text[:_SHOWN]!r}"
+    if row.checksum and row.checksum.lower() != tables.sentence_checksum(text):
+        return f"the checksum is not that of the sentence {row.id}, {text[:_SHOWN]!r}"
+    if row.document and row.document.lstrip("'") != normalize(document).lstrip("'"):
+        return f"the sentence {row.id} is in the document {document!r}, and not {row.document!r}"
+    return ""
+
+
+def _letters(text: str) -> str:
+    """A spreadsheet may change a text's quotes and spaces, and a view its case and punctuation."""
+    return "".join(filter(str.isalnum, word_form(text)))

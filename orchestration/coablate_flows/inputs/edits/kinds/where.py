@@ -1,0 +1,189 @@
+"""The edit `where`: it removes the documents whose fields meet a condition."""
+
+import difflib
+import operator
+import re
+from collections.abc import Callable, Iterable
+from datetime import date
+from decimal import Decimal
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import BeforeValidator
+
+from coablate.data.arms import Ids
+from coablate.errors import InputError, require
+from coablate_flows.inputs.corpora.metadata import DOCUMENT, document_fields, read_fields
+from coablate_flows.inputs.corpora.metadata.values import as_text
+from coablate_flows.inputs.corpora.source import Source
+from coablate_flows.inputs.edits.base import EditedCorpus, Selection
+
+_BOUNDS: dict[str, Callable[[Any, Any], bool]] = {
+    "above": operator.gt,
+    "at_least": operator.ge,
+    "below": operator.lt,
+    "at_most": operator.le,
+}
+_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,3})?", re.IGNORECASE)
+# A time of day may follow.
+_DATE = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})([T ].*)?")
+_LISTED = 20
+
+# The values of which a field must have one, or the bounds that it must keep.
+Condition = list[str] | dict[str, str]
+
+
+def _ordered(text: str) -> Decimal | date | None:
+    if _NUMBER.fullmatch(text):
+        return Decimal(text)
+    try:
+        return date.fromisoformat(day[1]) if (day := _DATE.fullmatch(text)) else None
+    except ValueError:
+        return None
+
+
+def _condition(field: str, given: Any) -> Condition:
+    if not isinstance(given, dict):
+        values = given if isinstance(given, list) else [given]
+        if not values or any(isinstance(each, list | dict) or not as_text(each) for each in values):
+            raise ValueError(f"`{field}` needs a value, a list of values, or {{below: NUMBER}}")
+        return list(map(as_text, values))
+    bounds = {str(k).strip().lower().replace(" ", "_"): as_text(v) for k, v in given.items()}
+    if not bounds or bounds.keys() - _BOUNDS.keys():
+        raise ValueError(f"the bounds of `{field}` should be among {', '.join(_BOUNDS)}")
+    kinds = {type(_ordered(value)) for value in bounds.values()}
+    if kinds not in ({Decimal}, {date}) or any(map(re.compile("[T :]").search, bounds.values())):
+        raise ValueError(f"the bounds of `{field}` should be numbers, or dates such as 1980-12-31")
+    return bounds
+
+
+def _conditions(given: Any) -> dict[str, Condition]:
+    if not (isinstance(given, dict) and given):
+        raise ValueError("should name a field and its value, as in {year: {below: 1950}}")
+    return {as_text(field): _condition(field, each) for field, each in given.items()}
+
+
+class SelectedDocuments(Selection):
+    key: ClassVar[str] = "where"
+    whole_documents: ClassVar[bool] = True
+    caution: ClassVar[str] = (
+        "Selected documents may differ from the others in much else, such as their topics and how "
+        "often they mention the concepts. The placebo matches only their number of words."
+    )
+
+    # A document must meet them all.
+    where: Annotated[dict[str, Condition], BeforeValidator(_conditions)]
+
+    @property
+    def phrase(self) -> str:
+        clauses = (f"whose {field} is {_worded(each)}" for field, each in self.where.items())
+        return f"the documents {' and '.join(clauses)}"
+
+    def preview(self, source: Source) -> str:
+        fields = read_fields(source).table
+        chosen = self.documents(fields, lambda notice: None)
+        return f"They are {len(chosen):,} of the corpus's {len(fields):,}."
+
+    def select(self, corpus: EditedCorpus) -> Ids:
+        fields = document_fields(corpus.runner, corpus.name, corpus.source)
+        needed = {_field_named(name, fields) for name in self.where} - {DOCUMENT}
+        # This refuses a field in which the records of one document differ.
+        document_fields(corpus.runner, corpus.name, corpus.source, needed)
+        chosen = self.documents(fields, corpus.notify)
+        found = [
+            table["id"].filter(pc.is_in(table["document"], chosen)).to_numpy()
+            for table in corpus.sentences("id", "document")
+        ]
+        return np.concatenate(found)
+
+    def documents(self, fields: pa.Table, notify: Callable[[str], None]) -> pa.Array:
+        """The ids of the documents that it selects: some of them, but not all."""
+        meets = np.ones(len(fields), bool)
+        for name, condition in self.where.items():
+            column = fields[field := _field_named(name, fields)]
+            values = {value: as_text(value) for value in column.drop_null().unique().to_pylist()}
+            choose = _within if isinstance(condition, dict) else _equal
+            fitting = choose(field, condition, set(values.values()))  # type: ignore[arg-type]
+            wanted = [value for value, text in values.items() if text in fitting]
+            meets &= pc.is_in(column, pa.array(wanted, column.type)).to_numpy()
+            if column.null_count:
+                notify(
+                    f"{column.null_count:,} of the {len(fields):,} documents have no `{field}`. "
+                    "They are not selected, and the placebo may take them"
+                )
+        require(meets.any(), f"There are none of {self.phrase}. Drop or widen a condition.")
+        require(
+            not meets.all(),
+            f"All {len(fields):,} documents are among {self.phrase}, so nothing would be left to "
+            "train on. Narrow the condition.",
+        )
+        return fields[DOCUMENT].filter(meets).combine_chunks()
+
+
+def _worded(condition: Condition) -> str:
+    if isinstance(condition, list):
+        return " or ".join(condition)
+    return " and ".join(f"{n.replace('_', ' ')} {condition[n]}" for n in _BOUNDS if n in condition)
+
+
+def _field_named(name: str, fields: pa.Table) -> str:
+    """In any letter case, since a study file's keys are read in lower case."""
+    alike: list[str] = [each for each in fields.column_names if each.casefold() == name.casefold()]
+    require(len(alike) < 2, f"The fields {_some(alike)} differ only in their case. Rename one.")
+    require(
+        alike,
+        f"No document has the field {name!r}. The fields are {_some(fields.column_names)}. To add "
+        "others, give the corpus a table of them, with the key `metadata`.",
+    )
+    return alike[0]
+
+
+def _equal(field: str, wanted: list[str], values: set[str]) -> set[str]:
+    """Letter case is ignored, and 7 is also 07 and 7.0."""
+
+    def loosely(text: str) -> object:
+        return Decimal(text) if _NUMBER.fullmatch(text) else text.casefold()
+
+    alike: dict[object, set[str]] = {}
+    for value in values:
+        alike.setdefault(loosely(value), set()).add(value)
+    for absent in (each for each in wanted if loosely(each) not in alike):
+        close = difflib.get_close_matches(absent, values, 1) if len(values) > _LISTED else []
+        raise InputError(
+            f"No document has {absent!r} as its `{field}`. The values are {_some(values)}."
+            + "".join(f" The nearest is {each!r}." for each in close)
+        )
+    return {value for each in wanted for value in alike[loosely(each)]}
+
+
+def _within(field: str, bounds: dict[str, str], values: set[str]) -> set[str]:
+    limits = {name: _ordered(text) for name, text in bounds.items()}
+    [kind] = {type(limit) for limit in limits.values()}
+    read: dict[str, Any] = {text: _ordered(text) for text in values}
+    # Passing over such a value would silently keep a document that may be meant.
+    if others := [text for text, value in read.items() if not isinstance(value, kind)]:
+        raise InputError(
+            f"The field `{field}` cannot be set against {next(iter(bounds.values()))}, since it "
+            f"has values that are no {'dates' if kind is date else 'numbers'}: {_some(others)}. "
+            "Mend those, give the bound in their form, or list the values that you want."
+        )
+    fitting = {
+        text
+        for text, value in read.items()
+        if all(_BOUNDS[name](value, limit) for name, limit in limits.items())
+    }
+    require(read, f"No document has a value for `{field}`.")
+    require(
+        fitting,
+        f"No document's `{field}` is {_worded(bounds)}. The values run from {min(read.values())} "
+        f"to {max(read.values())}.",
+    )
+    return fitting
+
+
+def _some(texts: Iterable[str]) -> str:
+    ordered = sorted(texts)
+    more = f" and {len(ordered) - _LISTED:,} more" * (len(ordered) > _LISTED)
+    return ", ".join(repr(text[:60]) for text in ordered[:_LISTED]) + more

@@ -1,0 +1,106 @@
+"""What the edits that insert sentences taught the model, in words, a table and a figure."""
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from coablate_flows.outputs.report.lookup import Lookup, shortened
+from coablate_flows.outputs.report.tables import Table
+from coablate_flows.outputs.tables.knowledge import Row
+from coablate_flows.study.cells import Group
+
+ZERO = (
+    "At 0 the text is unchanged, but the inserted words are in the model's vocabulary. A word that "
+    "the corpus lacks then keeps its random starting vector, so its score there is noise."
+)
+_COLOUR, _GREY = "#0072B2", "#777777"
+
+
+def label(lookup: Lookup, group: Group) -> str:
+    return f"{lookup.relation_label(group[:2])}, {group.rule}"
+
+
+def findings(lookup: Lookup) -> list[str]:
+    """A few sentences for each insertion and dataset."""
+    said = [_finding(lookup, group, rows) for group, rows in lookup.curves.items()]
+    drawn = {(group.corpus, group.rule) for group in lookup.curves}
+    return said + [
+        f"No concept that the edit {name} names could be scored in {corpus}. left_out.csv says why."
+        for corpus, name in lookup.results.inserted
+        if (corpus, name) not in drawn
+    ]
+
+
+def _times(row: Row) -> str:
+    return "once" if row["times"] == 1 else f"{row['times']:,} times"
+
+
+def _gain_interval(lookup: Lookup, row: Row) -> str:
+    return lookup.interval(row | {"ci_low": row["gain_ci_low"], "ci_high": row["gain_ci_high"]})
+
+
+def _finding(lookup: Lookup, group: Group, rows: list[Row]) -> str:
+    first, *doses = rows
+    last, probe = doses[-1], first["probe"]
+    items = "1 item" if last["n_items"] == 1 else f"{last['n_items']:,} items"
+    said = (
+        f"With {lookup.study.edits[group.rule].phrase} inserted {_times(last)}, "
+        f"{lookup.measures[probe].phrase} of {items} of {lookup.relation_label(group[:2])} goes "
+        f"from {lookup.number(first['score'], probe)} to {lookup.number(last['score'], probe)}"
+    )
+    if last["gain_ci_low"] is None:
+        return f"{said}. With one seed, the study cannot tell that from chance."
+    said += (
+        f", a gain of {lookup.number(last['gain'], probe, True)} ({_gain_interval(lookup, last)})."
+    )
+    rising = [row for n, row in enumerate(doses) if all(r["gain_ci_low"] > 0 for r in doses[n:])]
+    if len(doses) > 1 and rising:
+        least = rising[0]["times"]
+        said += f" The gain's interval lies above 0 from {least:,} exposure{'s' * (least > 1)} on."
+    return said
+
+
+def table(lookup: Lookup) -> Table:
+    header = ["insertion", "probe", "times", "score", "95% interval", "gain", "its interval"]
+    rows = [
+        [
+            label(lookup, group),
+            row["probe"],
+            f"{row['times']:,}",
+            lookup.number(row["score"], row["probe"]),
+            lookup.interval(row),
+            lookup.number(row["gain"], row["probe"], signed=True),
+            _gain_interval(lookup, row),
+            lookup.number(row["others"], row["probe"]),
+        ]
+        for group, own in lookup.curves.items()
+        for row in own
+    ]
+    return Table("Scores by the number of exposures", [*header, "other concepts"], rows, (0, 1))
+
+
+def figure(lookup: Lookup, width: float) -> Figure:
+    drawn = Figure((width, 0.2 + 2.3 * len(lookup.curves)))
+    panels = drawn.subplots(len(lookup.curves), squeeze=False)[:, 0]
+    for (group, rows), axes in zip(lookup.curves.items(), panels, strict=True):
+        _curve(axes, rows)
+        axes.set_title(shortened(label(lookup, group), 38), loc="left", fontweight="bold")
+        axes.set_ylabel(lookup.measures[rows[0]["probe"]].title)
+    panels[-1].set_xlabel("exposures: copies of each inserted sentence")
+    return drawn
+
+
+def _curve(axes: Axes, rows: list[Row]) -> None:
+    times, scores, others, low, high = (
+        [row[name] for row in rows] for name in ("times", "score", "others", "ci_low", "ci_high")
+    )
+    # Logarithmic, but with room for 0.
+    axes.set_xscale("symlog", linthresh=times[1], linscale=0.5)
+    interval = ", 95% interval" * (low[0] is not None)
+    axes.plot(times, scores, "o-", color=_COLOUR, ms=4, linewidth=1, label=f"named{interval}")
+    if interval:
+        axes.vlines(times, low, high, color=_COLOUR, linewidth=1, alpha=0.7)
+    if others[0] is not None:
+        axes.plot(times, others, "--", color=_GREY, linewidth=1, label="other concepts")
+        axes.legend()
+    axes.set_xticks(times, [f"{each:,}" for each in times])
+    axes.minorticks_off()

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from coablate_flows.outputs.tables.exposures import exposures
+from coablate_flows.study.cells import Group
+
+GROUP = Group("toy", "colour", "told")
+CONCEPTS = ["zorp", "wug", "frog"]
+
+
+def items(scores):
+    """`scores` is by 0, 1 and 4 times, seed and concept."""
+    for place, dose in [(1, 1.0), (2, 4.0)]:
+        for arm, own in {"with": scores[0], "inserted": scores[place]}.items():
+            for (seed, concept), score in np.ndenumerate(own):
+                labels = {"arm": arm, "dose": dose, "seed": seed, "concept": CONCEPTS[concept]}
+                fixed = {"probe": "margin", "trait": "red", "related": True, "other": None}
+                yield GROUP._asdict() | labels | fixed | {"score": score}
+
+
+@pytest.mark.parametrize("seeds", [2, 3, 30])
+def test_the_intervals_are_students_over_the_seeds_of_the_named_concepts(seeds):
+    scores = np.random.default_rng(0).normal(size=(3, seeds, 3))
+    rows = list(exposures(items(scores), {GROUP: {"zorp", "wug"}}))
+    named = scores[:, :, :2].mean(axis=2)
+    assert [(r["times"], r["n_items"], r["n_seeds"]) for r in rows] == [
+        (n, 2, seeds) for n in (0, 1, 4)
+    ]
+    assert rows[0]["gain"] is None
+    for row, own, every in zip(rows[1:], named[1:], scores[1:], strict=True):
+        tests = stats.ttest_1samp(own, 0), stats.ttest_rel(own, named[0])
+        ends = [row[f"{of}ci_{end}"] for of in ("", "gain_") for end in ("low", "high")]
+        assert ends == pytest.approx([e for t in tests for e in t.confidence_interval()], rel=1e-6)
+        assert (row["score"], row["others"]) == pytest.approx((own.mean(), every[:, 2].mean()))
+
+
+def test_one_seed_has_no_interval_and_no_named_concept_means_all():
+    *_, row = exposures(items(np.arange(9.0).reshape(3, 1, 3)), {GROUP: set()})
+    assert (row["score"], row["gain"], row["ci_low"], row["others"]) == (7, 6, None, None)
