@@ -12,9 +12,15 @@ def main() -> None:
         interruptions.append(signum)
         raise KeyboardInterrupt
 
+    def terminate(signum: int, frame: object) -> None:
+        # `coablate.api` passes on an interruption that may have come here too. Acting on both
+        # would cut the orderly end short.
+        if not interruptions:
+            sys.exit(128 + signum)
+
     # Both end the servers in order. A shell starts a background job with SIGINT ignored.
     signal.signal(signal.SIGINT, interrupt)
-    signal.signal(signal.SIGTERM, lambda signum, frame: sys.exit(128 + signum))
+    signal.signal(signal.SIGTERM, terminate)
     try:
         from coablate_flows import cli
 

@@ -14,9 +14,10 @@ from typing import NoReturn
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from coablate.errors import ERROR_FILE
+from coablate.errors import ERROR_FILE, LIVE_PROGRESS, PROGRESS_MARK
 
-_SECONDS_BETWEEN_LINES = 30
+_SECONDS_BETWEEN_LINES, _SECONDS_BETWEEN_LIVE_LINES = 30, 1
+_BLOCKS = 20
 
 # Without markup, brackets in a user's names and words stay as they are.
 stderr = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -57,6 +58,9 @@ class Bar:
         self._done = self._cached = 0
         self._started = self._first_work = self._last_line = time.monotonic()
         self._lock = threading.Lock()
+        self._is_live = writes_lines and bool(os.environ.get(LIVE_PROGRESS))
+        if self._is_live:
+            self._write_line(0, f"0/{steps}")
 
     def advance(self, step: int, share: float) -> None:
         with self._lock:
@@ -87,9 +91,18 @@ class Bar:
             status += f", about {_clock(left)} left"
         self._display.update(self._task, completed=completed, status=status)
         # A log file gets a line now and then in place of a bar.
-        if self._writes_lines and now - self._last_line > _SECONDS_BETWEEN_LINES:
+        pause = _SECONDS_BETWEEN_LIVE_LINES if self._is_live else _SECONDS_BETWEEN_LINES
+        if self._writes_lines and now - self._last_line > pause:
             self._last_line = now
-            stderr.print(f"{self._title:<12} {completed / self._steps:.0%}, {status}")
+            self._write_line(completed / self._steps, status)
+
+    def _write_line(self, share: float, status: str) -> None:
+        if self._is_live:
+            bar = ("█" * int(share * _BLOCKS)).ljust(_BLOCKS, "░")
+            line = f"{PROGRESS_MARK}{self._title:<12} {bar} {share:.0%}, {status}\n"
+            print(line, end="", file=sys.stderr, flush=True)
+        else:
+            stderr.print(f"{self._title:<12} {share:.0%}, {status}")
 
 
 @contextmanager

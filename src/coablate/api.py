@@ -1,12 +1,8 @@
 """For notebooks and lab tools: run a study, load its tables, call a service."""
 
 import json
-import os
-import signal
-import subprocess
-import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
@@ -14,18 +10,33 @@ from typing import Any
 
 import pyarrow as pa
 from google.protobuf.message import Message
-from grpc import StatusCode
 
 from coablate import SERVICES
 from coablate.data.outputs import ATTRIBUTE_SCORES, SCHEMAS, read_table
-from coablate.errors import ERROR_FILE, CoablateError, InputError, require
+from coablate.errors import CoablateError, InputError, require
+from coablate.libraries import library_versions
+from coablate.notebooks.commands import run_command
+from coablate.notebooks.comparison import Comparison
+from coablate.notebooks.display import Figure, read_figures, top_of_report
+from coablate.notebooks.studies import AnyStudy
 from coablate.rpc.client import Client
 from coablate.rpc.connection import Replica
 from coablate.rpc.embedded import open_services
 from coablate.rpc.replicas import resolve
 from coablate.settings import load_settings
 
-__all__ = ["CoablateError", "Results", "Services", "connect", "discriminate", "load", "run"]
+__all__ = [
+    "CoablateError",
+    "Comparison",
+    "Figure",
+    "Results",
+    "Services",
+    "compare",
+    "connect",
+    "discriminate",
+    "load",
+    "run",
+]
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,52 +61,57 @@ class Results:
     knowledge_left_out: pa.Table = field(default_factory=SCHEMAS["knowledge_left_out"].empty_table)
     arms: pa.Table = field(default_factory=SCHEMAS["arms"].empty_table)
     exposures: pa.Table = field(default_factory=SCHEMAS["exposures"].empty_table)
+    # These are read at once, as the tables are, because a later run may replace the files.
+    figures: dict[str, Figure] = field(default_factory=dict)
+    _html: str = field(default="", compare=False)
+
+    def frame(self, table: str = "knowledge") -> Any:
+        """One of the tables, as a data frame of pandas."""
+        require(table in SCHEMAS, f"There is no table {table!r}, but {', '.join(SCHEMAS)}.")
+        library_versions("pandas")
+        return getattr(self, table).to_pandas()
+
+    def vectors(self, arm: str = "with", seed: int = 1, **choices: object) -> Any:
+        """An arm's vectors for all its words, as gensim's `KeyedVectors`.
+
+        `choices` are flags of `coablate export vectors`, such as `rule="window"`, where the study
+        has several, or `contexts=True` for the output vectors.
+        """
+        library_versions("gensim")
+        from gensim.models import KeyedVectors
+
+        with tempfile.TemporaryDirectory(dir=load_settings().scratch()) as folder:
+            record, out = Path(folder, "provenance.json"), Path(folder, "vectors.bin")
+            record.write_text(json.dumps(self.provenance))
+            flags = choices | {"arm": arm, "seed": seed, "out": out, "binary": True}
+            run_command("export vectors", record, **flags)
+            return KeyedVectors.load_word2vec_format(str(out), binary=True)
+
+    def _repr_html_(self) -> str | None:
+        return self._html or None
 
     def __repr__(self) -> str:
-        return f"<Results in {self.report.parent}: {', '.join(SCHEMAS)}, provenance, report>"
+        return (
+            f"<Results in {self.report.parent}: {', '.join(SCHEMAS)}, provenance, report, figures>"
+        )
 
 
-def run(study: str | Path, out: str | Path) -> Results:
-    """Do what `coablate run` does, with its progress on standard error, and load the results."""
-    _run_command(study, out)
+def run(study: AnyStudy, out: str | Path) -> Results:
+    """Do what `coablate run` does, with its progress on standard error, and load the results.
+
+    The study is a file, or a dict with the same keys. In a dict, a data frame may stand for any
+    table's file, and a corpus may have `texts`, an iterable of texts or records, for its `path`.
+    """
+    run_command("run", study, out=out)
     return load(out)
 
 
-def discriminate(study: str | Path, out: str | Path) -> pa.Table:
-    """Run a study file that has the key `discriminate`, and load its scores.csv."""
-    _run_command(study, out)
-    require(Path(out, "scores.csv").exists(), f"{study} is an ablation study. Use `api.load`.")
+def discriminate(study: AnyStudy, out: str | Path) -> pa.Table:
+    """Run a study that has the key `discriminate`, and load its scores.csv."""
+    run_command("run", study, out=out)
+    named = "This" if isinstance(study, Mapping) else study
+    require(Path(out, "scores.csv").exists(), f"{named} is an ablation study. Use `api.load`.")
     return read_table(Path(out, "scores.csv"), ATTRIBUTE_SCORES)
-
-
-def _run_command(study: str | Path, out: str | Path) -> None:
-    # In a process of its own, because Prefect reads its settings only once, from the environment.
-    command = [sys.executable, "-P", "-m", "coablate_flows", "run", f"--out={out}", "--", study]
-    with (
-        tempfile.NamedTemporaryFile("r", encoding="utf-8") as error_file,
-        subprocess.Popen(
-            command,
-            env={**os.environ, ERROR_FILE: error_file.name},
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            text=True,
-        ) as process,
-    ):
-        assert process.stderr
-        last_line = ""
-        try:
-            for last_line in process.stderr:
-                print(last_line, end="", file=sys.stderr)
-        except BaseException:
-            process.send_signal(signal.SIGTERM)
-            process.communicate()
-            raise
-        process.wait()
-        # A command that crashed has written none, and ends on its exception.
-        message = error_file.read() or last_line.strip()
-    if process.returncode:
-        status = StatusCode.INVALID_ARGUMENT if process.returncode == 2 else StatusCode.INTERNAL
-        raise CoablateError(message, status)
 
 
 def load(out: str | Path) -> Results:
@@ -112,9 +128,36 @@ def load(out: str | Path) -> Results:
             },
             provenance=json.loads((folder / "provenance.json").read_bytes()),
             report=folder / "report.html",
+            figures=read_figures(folder),
+            _html=top_of_report(folder / "report.html"),
         )
     except (OSError, ValueError) as error:
         raise InputError(f"{folder} does not hold a study's files as written: {error}") from None
+
+
+def compare(
+    studies: Mapping[Any, Results | str | Path] | Sequence[Results | str | Path],
+) -> Comparison:
+    """Set studies side by side. Each is its `Results`, or the folder that it wrote.
+
+    A dict gives them their labels. In a list, they have their names, or else their folders'.
+    """
+    require(
+        isinstance(studies, Mapping | list | tuple) and studies,
+        "Give `compare` a list of results, or a dict of them by label.",
+    )
+    given = list(studies.values() if isinstance(studies, Mapping) else studies)
+    require(
+        all(isinstance(each, Results | str | Path) for each in given),
+        "`compare` takes results, or the folders that hold them. Run each study with `api.run`.",
+    )
+    results = [each if isinstance(each, Results) else load(each) for each in given]
+    names = [each.provenance["study"]["name"] for each in results]
+    folders = [each.report.parent.name for each in results]
+    for labels in [list(map(str, studies))] if isinstance(studies, Mapping) else [names, folders]:
+        if len(set(labels)) == len(labels):
+            return Comparison.of(dict(zip(labels, results, strict=True)))
+    raise InputError('Two of the studies have one name. Label them: {"early": a, "late": b}.')
 
 
 class Services:

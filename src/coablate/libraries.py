@@ -1,6 +1,7 @@
 """The versions of installed packages, for recipe keys and provenance."""
 
 import gc
+import sys
 from importlib import metadata
 
 from coablate.errors import SetupError
@@ -20,6 +21,23 @@ def not_installed(package: str | None) -> SetupError:
     )
 
 
-def collect_garbage_seldom() -> None:
-    """For a process of our own. Looking for cycles takes a quarter of the time to load spaCy."""
+def prepare_own_process() -> None:
+    """Save time in ways that would be out of place in a user's process."""
+    # Looking for cycles takes a quarter of the time to load spaCy.
     gc.set_threshold(50_000)
+    _spare_loading_pandas()
+
+
+def _spare_loading_pandas() -> None:
+    """Arrow's first array loads pandas if it is installed, which takes half a second.
+
+    Having once found none, Arrow looks again only for a call that needs it, as a plug-in's may.
+    """
+    import numpy  # noqa: F401 (Arrow looks for this at the same moment.)
+    import pyarrow as pa
+
+    path, sys.path = sys.path, []
+    try:
+        pa.array([])
+    finally:
+        sys.path = path

@@ -16,7 +16,7 @@ import typer
 
 from coablate import __version__
 from coablate.errors import CoablateError
-from coablate.libraries import collect_garbage_seldom, not_installed
+from coablate.libraries import not_installed, prepare_own_process
 from coablate.settings import load_settings
 from coablate_flows.cli import (
     corpus,
@@ -68,7 +68,7 @@ def options(
 
 
 def main() -> None:
-    collect_garbage_seldom()
+    prepare_own_process()
     # Searching the libraries' objects for cycles would take a second at each exit.
     atexit.register(gc.freeze)
     # Results are UTF-8 in any locale, as the files are.

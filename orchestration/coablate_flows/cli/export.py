@@ -49,6 +49,7 @@ def export(
 ) -> None:
     """Write one arm's vectors in word2vec's format, or its corpus, a sentence a line."""
     from coablate.rpc.embedded import open_services
+    from coablate_flows.outputs.earlier_run import EarlierRun
     from coablate_flows.outputs.folder import refuse_overwriting
     from coablate_flows.pipeline.export import ExportedArm, choose_cell
     from coablate_flows.pipeline.runner import recorded_runner
@@ -63,7 +64,8 @@ def export(
     settings, arm = load_settings(), arm.lower()
     with open_services(settings) as services:
         catalogue = Catalogue(services)
-        study = load_study(study_file, encoding, catalogue)
+        earlier = EarlierRun.read(study_file) if study_file.name == "provenance.json" else None
+        study = earlier.study if earlier else load_study(study_file, encoding, catalogue)
         inputs = check_files(settings, study, study_file, out, is_file=True)
         refuse_overwriting(out, [out], [study_file, *inputs.files(study)])
         require(seed <= study.seeds, f"--seed {seed}: the study's last seed is {study.seeds}.")
@@ -71,6 +73,8 @@ def export(
         plan = checked_plan(settings, study, inputs, catalogue)
         with recorded_runner(settings, "export", services) as runner:
             chosen = ExportedArm(plan, runner, cell, arm, seed)
+            if earlier:
+                earlier.check_same(plan, runner.log)
             if is_corpus:
                 written = f"{chosen.corpus(out, as_trained, as_json):,} sentences"
             else:

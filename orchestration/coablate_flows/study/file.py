@@ -56,10 +56,13 @@ def load_any_study(
     if not isinstance(root, yaml.MappingNode):
         raise InputError(f"{path} is not a study. It needs `corpora` and `datasets`.")
     data = {"name": path.stem, **document.convert(root, ())}
+    if not isinstance(start := data.pop("paths_from", "."), str):
+        raise document.error(("paths_from",), "`paths_from` should be a folder")
+    folder = path.parent / Path(start).expanduser()
     kind = AttributeStudy if "discriminate" in data else Study
     try:
         return kind.model_validate(
-            data, context={"folder": path.parent, "installed": catalogue and catalogue.installed}
+            data, context={"folder": folder, "installed": catalogue and catalogue.installed}
         )
     except ValidationError as error:
         problem = _first_cause(error)

@@ -23,7 +23,7 @@ from google.protobuf.json_format import MessageToDict, ParseDict
 from grpc import StatusCode
 
 from coablate.errors import CoablateError, explain
-from coablate.libraries import collect_garbage_seldom
+from coablate.libraries import prepare_own_process
 from coablate.rpc.monitoring import RUN_ID, log_as_json
 from coablate.rpc.request_checks import naming_fields
 from coablate.settings import Settings, load_settings
@@ -135,5 +135,5 @@ def _main(scratch: Path, service: str) -> None:
 
 
 if __name__ == "__main__":
-    collect_garbage_seldom()
+    prepare_own_process()
     _main(Path(sys.argv[1]), sys.argv[2])

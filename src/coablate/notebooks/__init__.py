@@ -1,0 +1,1 @@
+"""For `coablate.api`: studies from Python values, and results that show themselves."""

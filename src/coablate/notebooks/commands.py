@@ -1,0 +1,77 @@
+"""Runs a command of coablate for the Python API, and passes on its progress and its error."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Mapping
+from functools import partial
+
+from grpc import StatusCode
+
+from coablate.errors import ERROR_FILE, LIVE_PROGRESS, PROGRESS_MARK, CoablateError
+from coablate.notebooks.studies import AnyStudy, study_file
+
+# Jupyter sets the first, and the command would then draw its bars with codes that no cell knows.
+_FORCING_A_TERMINAL = ("FORCE_COLOR", "TTY_COMPATIBLE", "TTY_INTERACTIVE")
+
+
+def run_command(command: str, study: AnyStudy, **flags: object) -> None:
+    """Run a command on a study, which is a file or a dict, and wait for it to end.
+
+    `second_order=5` is the flag `--second-order=5`. True gives a bare flag, and None or False none.
+    """
+    file = study_file(study)
+    options = [
+        f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
+        for name, value in flags.items()
+        if value is not None and value is not False
+    ]
+    # The lines of the file in which a dict was saved would mean nothing to its user.
+    place = rf"{re.escape(str(file))}(, line \d+)?" if isinstance(study, Mapping) else "(?!)"
+    reworded = partial(re.sub, place, "The study")
+    env = {name: value for name, value in os.environ.items() if name not in _FORCING_A_TERMINAL}
+    if "ipykernel" in sys.modules or sys.stderr.isatty():
+        env[LIVE_PROGRESS] = "1"
+    # In a process of its own, because Prefect reads its settings only once, from the environment.
+    # That also keeps it out of a notebook's running event loop.
+    with (
+        tempfile.NamedTemporaryFile("r", encoding="utf-8") as error_file,
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "coablate_flows", *command.split(), *options, "--", file],
+            env=env | {ERROR_FILE: error_file.name, "PYTHONIOENCODING": "utf-8"},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+        ) as process,
+    ):
+        assert process.stderr
+        try:
+            last_line = _relay(map(reworded, process.stderr))
+        except BaseException:
+            process.send_signal(signal.SIGTERM)
+            process.communicate()
+            raise
+        process.wait()
+        # A command that crashed has written none, and ends on its exception.
+        message = reworded(error_file.read()) or last_line.strip()
+    if process.returncode:
+        status = StatusCode.INVALID_ARGUMENT if process.returncode == 2 else StatusCode.INTERNAL
+        raise CoablateError(message, status)
+
+
+def _relay(lines: Iterable[str]) -> str:
+    """Print the lines, each over the line of progress before it, and return the last."""
+    last, width = "", 0
+    for line in lines:
+        cleared = f"\r{' ' * width}\r" if width else ""
+        if line.startswith(PROGRESS_MARK):
+            line = line[1:].rstrip("\n")
+            width = len(line)
+        else:
+            last, width = line, 0
+        print(cleared + line, end="", file=sys.stderr, flush=True)
+    return last
