@@ -61,7 +61,9 @@ def test_interrupting_the_kernel_stops_the_servers(tmp_path, prefect_url):
 
         started = wait_until(with_a_server)
         manager.interrupt_kernel()
-        assert client.get_shell_msg(timeout=120)["content"]["ename"] == "KeyboardInterrupt"
+        replies = iter(lambda: client.get_shell_msg(timeout=120), None)
+        reply = next(each for each in replies if each["msg_type"] == "execute_reply")
+        assert reply["content"]["ename"] == "KeyboardInterrupt"
         assert not any(each.is_running() for each in started)
         assert client.execute("api.run", reply=True, timeout=120)["content"]["status"] == "ok"
     finally:
