@@ -33,7 +33,7 @@ def test_the_protos_serve_the_last_releases_clients():
 
 
 @pytest.mark.parametrize(
-    "field", ["", "int32 start = 4;", "string start = 3;", "int32 offset = 3;"], ids=repr
+    "field", ["", "int32 start = 99;", "string start = 3;", "int32 offset = 3;"], ids=repr
 )
 def test_a_breaking_change_fails_and_cannot_become_the_baseline(tmp_path, field):
     done = check(*edited(tmp_path, field), "--refresh")
@@ -44,5 +44,5 @@ def test_a_breaking_change_fails_and_cannot_become_the_baseline(tmp_path, field)
 
 
 def test_an_added_field_is_binding_once_it_is_released(tmp_path):
-    assert check(*edited(tmp_path, FIELD + "int32 end = 4;"), "--refresh").returncode == 0
+    assert check(*edited(tmp_path, FIELD + "int32 end = 99;"), "--refresh").returncode == 0
     assert '"end"' in check(*edited(tmp_path, FIELD)).stdout

@@ -14,7 +14,9 @@ def test_associates_are_ranked_by_scipys_g_test_over_sentences():
         *["a night"] * 40,
     ]
     shards = [sentence_table(texts[:10]), sentence_table(texts[10:], 10)]
-    found = find_associates(shards, [literal_pair("banana", "yellow")], {"the"}, most=5)
+    found = find_associates(
+        [(each, None) for each in shards], [literal_pair("banana", "yellow")], {"the"}, most=5
+    )
 
     def g_test(table):
         return pytest.approx(chi2_contingency(table, False, "log-likelihood").statistic)
@@ -28,11 +30,11 @@ def test_associates_are_ranked_by_scipys_g_test_over_sentences():
 
 def test_the_words_of_a_concept_are_no_associates():
     shard = sentence_table(["white ice cream cone"] * 5 + ["a night"] * 20)
-    found = find_associates([shard], [literal_pair("ice cream", "white")], set(), most=5)
+    found = find_associates([(shard, None)], [literal_pair("ice cream", "white")], set(), most=5)
     assert [row[1] for row in found] == ["cone"]
 
 
 def test_no_plural_of_a_concept_is_an_associate(client):
     pairs = analyze(client, [(c, "green") for c in ("leaf", "shelf", "mouse", "berry")]).pairs
     shard = sentence_table(["green leaves shelves mice berries cone"] * 5 + ["a night"] * 20)
-    assert [row[1] for row in find_associates([shard], pairs, set(), most=5)] == ["cone"]
+    assert [row[1] for row in find_associates([(shard, None)], pairs, set(), most=5)] == ["cone"]

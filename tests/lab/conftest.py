@@ -21,7 +21,10 @@ PAIRS = [{"concept": "snow", "trait": "white"}, {"concept": "coal", "trait": "bl
 VECTORS = {"snow": [1, 0], "white": [2, 0], "coal": [0, 1], "black": [0, 2]}
 SENTENCE = {
     "text": "white snow",
-    "tokens": [{"form": "white", "lemma": "white"}, {"form": "snow", "lemma": "snow", "start": 6}],
+    "tokens": [
+        {"form": "white", "lemma": "white"},
+        {"form": "snow", "lemma": "snow", "start": 6, "part_of_speech": "NOUN"},
+    ],
     "edges": [{"head": 1, "dependent": 1, "label": "amod"}],
 }
 
@@ -51,18 +54,29 @@ def text_requests(client, artifacts):
     dataset = PairSet(pairs=[literal_pair("ice cream", "white")])
     for token in (dataset.pairs[0].concept.tokens[-1], dataset.pairs[0].trait.tokens[-1]):
         token.MergeFrom(type(token)(inflections=["x"], lemma="y", ambiguous_plurals=["z"]))
+    for term in (dataset.pairs[0].concept, dataset.pairs[0].trait):
+        term.capitals, term.part_of_speech, term.word = (
+            term.text,
+            "NOUN",
+            term.text.replace(" ", "_"),
+        )
+        term.aliases.add(text=term.text, tokens=term.tokens, capitals=term.text.title())
+
+    def parts(first_id):
+        rows = ((n, ["NOUN"] * len(text.split())) for n, text in enumerate(TEXTS, first_id))
+        return put(artifacts, tables.PARTS, *rows)
 
     def scanned_shard(first_id):
         shard = store_sentences(artifacts, TEXTS, first_id)
         targets = [{"dataset": dataset, "lemmas": shard["lemmas"]}]
         scan = filter_.ScanRequest(
-            sentences=shard["sentences"], view="VIEW_TOKENS", targets=targets
+            sentences=shard["sentences"], view="VIEW_TOKENS", targets=targets, parts=parts(first_id)
         )
         files = client.send(scan).files
         shard["joins"] = files["joins"]
         edges = put(artifacts, tables.EDGES, (first_id, [2], [0], ["amod"]))
         layers = {"hits": files["hits/0"], "mentions": files["mentions/0"], "edges": edges}
-        return scan, shard, shard | layers
+        return scan, shard, shard | layers | {"parts": scan.parts}
 
     (_, other, other_scanned), (scan, shard, scanned) = map(scanned_shard, (100, 0))
     sentences, lemmas = shard["sentences"], shard["lemmas"]
@@ -84,7 +98,7 @@ def text_requests(client, artifacts):
             sentences=sentences, language="en", dataset=dataset, known=[lemmas, lemmas]
         ),
         lemmatizer.LemmatizeRequest(texts=["Snow is white."], language="en"),
-        lemmatizer.AnalyzePairsRequest(pairs=PAIRS, language="en"),
+        lemmatizer.AnalyzePairsRequest(pairs=PAIRS, language="en", names=[dataset.pairs[0].trait]),
         lemmatizer.ListStopWordsRequest(language="en"),
         parser.ParseShardRequest(sentences=sentences, hits=scanned["hits"], **parsing),
         parser.ParseRequest(sentences=[SENTENCE] * 2, **parsing),
@@ -94,6 +108,7 @@ def text_requests(client, artifacts):
             dataset=dataset,
             excluded=["a"],
             words=1,
+            parts=[other_scanned["parts"], scanned["parts"]],
         ),
         scan,
         filter_.MatchRequest(shards=[other_scanned, scanned], rule=rule),

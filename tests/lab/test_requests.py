@@ -28,8 +28,8 @@ NO_REFERENCES = ["../x", "/x", "file:///x", "http://x.invalid/x", "../" + "0" * 
 NAMES = {"language", "model", "system"}
 # A call that does not read a blob checks only the form of its digest.
 UNREAD = {
-    "MatchRequest": {"lemmas", "mentions", "joins"},
-    "AblateSelectionRequest": {"lemmas", "joins"},
+    "MatchRequest": {"lemmas", "mentions", "joins", "parts"},
+    "AblateSelectionRequest": {"lemmas", "joins", "parts"},
     "EvaluateTriplesRequest": {"contexts"},
 }
 # No memory grows with these, and a long call can be cancelled.
@@ -41,6 +41,9 @@ MOST_ENTRIES = {
     "Sentence.tokens": 256,
     "Sentence.edges": 2**2,
     "Term.tokens": 10_000,
+    "Term.aliases": 1000,
+    "Alias.tokens": 10_000,
+    "AnalyzePairsRequest.names": 100_000,
     "TermToken.keys": 1000,
     "TermToken.inflections": 1000,
     "TermToken.ambiguous_plurals": 1000,

@@ -14,7 +14,8 @@ from coablate.nlp.languages import get_language
 from coablate.settings import load_settings
 from coablate_flows.cli.corpus import FormatOption, TextFieldOption, corpus_from_flags
 from coablate_flows.cli.options import LanguageOption
-from coablate_flows.inputs.datasets.pair_files import Entry, label_notices, read_entries
+from coablate_flows.inputs.datasets.names.name import name_notices
+from coablate_flows.inputs.datasets.pair_files import Entry, read_pair_file
 from coablate_flows.inputs.listings import Listing
 from coablate_flows.inputs.textfiles import stated_with
 from coablate_flows.terminal import stderr
@@ -42,19 +43,26 @@ def _notify(notice: str) -> None:
 
 
 def _read_and_show_guesses(file: Path, encoding: str) -> list[Entry]:
-    entries = read_entries(file, encoding)
-    for notice in label_notices([entry.label for entry in entries]):
+    """For a build, which writes only the pairs."""
+    read = read_pair_file(file, encoding)
+    for notice in read.notices():
         _notify(notice)
-    return entries
+    if read.names:
+        _notify("the columns of aliases, letter case and parts of speech are not carried over")
+    return read.entries
 
 
 @dataset_app.command()
 def show(file: FileArgument, encoding: Encoding = "utf-8") -> None:
     """Print a file's pairs as the pipeline reads them."""
     from coablate.data.outputs import csv_text
+    from coablate_flows.inputs.datasets.pairs import PairDataset
 
-    pairs = dict.fromkeys(entry.pair for entry in _read_and_show_guesses(file, encoding))
-    print(csv_text(Pair._fields, pairs), end="")
+    read = read_pair_file(file, encoding)
+    dataset = PairDataset.of_file(file, read)
+    for notice in (*read.notices(), *name_notices(dataset.names.values())):
+        _notify(notice)
+    print(csv_text(Pair._fields, dataset.pairs), end="")
 
 
 @dataset_app.command()
@@ -71,35 +79,49 @@ def check(
     text_field: TextFieldOption = "text",
     corpus_encoding: Annotated[str, typer.Option(help="The corpus's encoding.")] = "utf-8",
 ) -> None:
-    """List duplicates, small classes, likely misspellings and rare terms, as CSV."""
+    """List duplicates, small classes, likely misspellings, rare terms and aliases, as CSV."""
     from coablate.data.outputs import csv_text
     from coablate_flows.inputs.datasets.building.subsets import describe
-    from coablate_flows.inputs.datasets.checking import checks, lexicon
+    from coablate_flows.inputs.datasets.checking import aliases, checks, lexicon
     from coablate_flows.inputs.datasets.checking.spelling import Speller
+    from coablate_flows.inputs.datasets.pairs import PairDataset
 
     settings, spoken = load_settings(), get_language(language.lower())
-    entries = read_entries(file, encoding)
+    read = read_pair_file(file, encoding)
+    dataset, entries, keys = PairDataset.of_file(file, read), read.entries, ""
     findings = [*checks.check_pairs(entries, min_concepts), *checks.check_variants(entries)]
     findings += checks.check_labels(entries)
+    # Whoever makes a term case-sensitive has looked at its spelling.
+    vouched_for = {term for term, name in dataset.names.items() if name.own.capitals}
     if corpus:
         from coablate_flows.inputs.corpora.files.finding import refuse_inside
-        from coablate_flows.pipeline.find import count_in_corpus
+        from coablate_flows.pipeline.find import survey_corpus
 
         with stated_with("--corpus-encoding"):
             source = corpus_from_flags(corpus, spoken.code, format, corpus_encoding, text_field)
             refuse_inside(source.path, [file, settings.home])
-            counts, rivals = count_in_corpus(settings, source, [entry.pair for entry in entries])
-        findings += checks.check_counts(entries, counts, min_count)
+            survey, rivals = survey_corpus(settings, source, dataset, read.typed_terms())
+        vouched_for |= {term for term, count in survey.counts.items() if count >= min_count}
+        findings += checks.check_counts(entries, survey.counts, min_count)
         findings += checks.check_other_spellings(entries, rivals)
+        findings += checks.check_names(entries, dataset.names, survey)
+        unused = [each for each in rivals if each.spelling not in dataset.terms]
+        keys = aliases.as_study_keys([*unused, *survey.other_names], survey.case_sensitive)
     try:
-        speller = Speller(lexicon.dictionary(spoken), lexicon.frequency_rank(spoken))
-        findings += checks.check_spelling(entries, speller)
+        words, rank = lexicon.dictionary(spoken), lexicon.frequency_rank(spoken)
+        speller = Speller(words, rank, lexicon.known_names(spoken))
+        findings += checks.check_spelling(entries, speller, vouched_for)
     except SetupError as error:
         _notify(f"spelling is not checked. {str(error).removesuffix('.')}")
     print(csv_text(checks.Finding._fields, sorted(findings)), end="")
     kinds = Counter(each.finding for each in findings)
     summary = ", ".join(f"{kind} {count:,}" for kind, count in sorted(kinds.items()))
     stderr.print(f"{file}: {describe(entries)}. Findings: {summary or 'none'}.")
+    if keys:
+        stderr.print(
+            "To take these suggestions, paste the lines below under the dataset's name in the "
+            f"study file, and delete those that are wrong:\n{keys}"
+        )
 
 
 @dataset_app.command()

@@ -41,6 +41,10 @@ class Layout(NamedTuple):
     # If given, a table may lack its header. It then starts at the first row that this accepts, and
     # has the columns in their order above.
     starts_table: _RowTest | None = None
+    # The roles for which a workbook's cell may be TRUE or FALSE.
+    truth_values: tuple[str, ...] = ()
+    # Whether the rows' cells stay as they were typed, and are not put in lower case.
+    keeps_capitals: bool = False
 
 
 class Row(NamedTuple):
@@ -243,10 +247,13 @@ def _read_rows(
                 "more cells than the table has named columns. Give each value a row of its own, "
                 "name every column, and quote a cell that holds the separator",
             )
+        for role in layout.truth_values:
+            picked[role] = getattr(picked[role], "value", "") or picked[role]
         for role, cell in picked.items():
             if problem := _problem(cell):
                 raise sheet.error(number, f"the {role} {problem}")
-        sheet.rows.append(Row(number, {role: _clean(cell) for role, cell in picked.items()}))
+        clean = _as_typed if layout.keeps_capitals else _clean
+        sheet.rows.append(Row(number, {role: clean(cell) for role, cell in picked.items()}))
     return sheet
 
 
@@ -254,8 +261,12 @@ def unescaped(cell: str) -> str:
     return _ESCAPE.sub("", cell)
 
 
+def _as_typed(cell: str) -> str:
+    return unescaped(normalize(cell))
+
+
 def _clean(cell: str) -> str:
-    return unescaped(normalize(cell.lower()))
+    return _as_typed(cell.lower())
 
 
 def _problem(cell: str) -> str | None:

@@ -5,10 +5,12 @@ from collections import Counter
 from typing import Any
 
 from coablate import __version__
+from coablate.data.spellings import spellings_of
 from coablate.libraries import library_versions
 from coablate.store.steps import peak_memory_bytes
-from coablate.v1.text_pb2 import PairSet
+from coablate.v1.text_pb2 import Alias, PairSet, Term
 from coablate_flows.inputs.corpora.source import Source
+from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.outputs.outcome import Outcome, RunLog, StageRecord
 from coablate_flows.study.plan import PROBE_SEED
 from coablate_flows.study.plugins import options_of
@@ -42,6 +44,7 @@ def provenance(outcome: Outcome) -> dict[str, Any]:
         },
         "datasets": {
             name: {"sha256": plan.datasets[name].loaded.digest, "matched_as": _matched_as(pairs)}
+            | _trained_as(plan.datasets[name].loaded)
             for name, pairs in outcome.matched.items()
         },
         "edits": [
@@ -109,10 +112,25 @@ def record_of_steps(log: RunLog) -> dict[str, Any]:
 
 def _matched_as(dataset: PairSet) -> dict[str, str]:
     return {
-        term.text: " ".join("|".join([*token.keys, *token.inflections]) for token in term.tokens)
+        term.text: " or ".join(map(_forms, spellings_of(term)))
+        + f" as {term.part_of_speech}" * bool(term.part_of_speech)
         for pair in dataset.pairs
         for term in (pair.concept, pair.trait)
     }
+
+
+def _trained_as(dataset: LoadedDataset) -> dict[str, dict[str, str]]:
+    words = {
+        term: dataset.names[term].word for term in sorted(dataset.terms & dataset.names.keys())
+    }
+    return {"trained_as": words} if words else {}
+
+
+def _forms(term: Term | Alias) -> str:
+    if term.capitals != term.capitals.lower():
+        return term.capitals
+    forms = " ".join("|".join([*token.keys, *token.inflections]) for token in term.tokens)
+    return forms + " in lower case" * bool(term.capitals)
 
 
 def _stage(stage: StageRecord) -> dict[str, Any]:

@@ -25,7 +25,12 @@ from coablate_flows.pipeline.stages.probe import evaluate, list_nouns, measure_l
 from coablate_flows.pipeline.stages.read import read_corpus
 from coablate_flows.pipeline.stages.scan import ScannedCorpus, scan
 from coablate_flows.pipeline.stages.spelling import warn_of_spellings
-from coablate_flows.pipeline.stages.split import SplitCorpus, split_corpus, tag
+from coablate_flows.pipeline.stages.split import (
+    SplitCorpus,
+    split_corpus,
+    tag,
+    with_parts_of_speech,
+)
 from coablate_flows.pipeline.stages.statistics import answer_questions, estimate_effects
 from coablate_flows.pipeline.stages.targets import Target, TargetKey, find_associates, list_targets
 from coablate_flows.pipeline.stages.terms import Terms, analyze_dataset
@@ -89,17 +94,25 @@ def search_corpora(plan: Plan, runner: Runner, for_edits: Runner | None = None) 
     for corpus in plan.corpora.values():
         check_parser_loads(runner, corpus.language, corpus.parser_to_load)
         for each in corpus.datasets:
-            subject, pairs = f"{corpus.name}/{each.name}", each.loaded.pairs
-            warn_of_spellings(runner, subject, reads[corpus.name], corpus.language, pairs)
+            subject = f"{corpus.name}/{each.name}"
+            warn_of_spellings(runner, subject, reads[corpus.name], corpus.language, each.loaded)
     associates, scanned = {}, {}
     for name, corpus in plan.corpora.items():
-        split = split_corpus(runner, name, corpus.language, reads[name], corpus.tag_all)
-        associates[name] = find_associates(runner, corpus, split.sentences, terms)
+        split = _split(runner, corpus, name, corpus.source, reads[name])
+        associates[name] = find_associates(runner, corpus, split.sentences, split.parts, terms)
         targets = list_targets(runner, corpus, associates[name])
         prepare = partial(_prepare_text, for_edits or runner, corpus, targets)
         edits = prepare_edits(for_edits or runner, corpus, split.sentences, terms, prepare)
         scanned[name] = replace(search(runner, split, targets, corpus.view), edits=edits)
     return Searched(reads, terms, associates, scanned)
+
+
+def _split(
+    runner: Runner, corpus: CorpusPlan, name: str, source: Source, read: Artifact
+) -> SplitCorpus:
+    split = split_corpus(runner, name, corpus.language, read, corpus.tag_all)
+    names = (each.loaded.names for each in corpus.datasets)
+    return with_parts_of_speech(runner, split, source, read, names)
 
 
 def _prepare_text(
@@ -110,8 +123,7 @@ def _prepare_text(
     source: Source,
 ) -> list[TrainingShard]:
     """A text to insert is split, and has its terms joined, just as the corpus."""
-    read = read_corpus(runner, name, source)
-    split = split_corpus(runner, name, corpus.language, read, corpus.tag_all)
+    split = _split(runner, corpus, name, source, read_corpus(runner, name, source))
     lemmas = tag(runner, split, targets.values())
     return scan(runner, split, targets, lemmas, corpus.view).training_shards
 

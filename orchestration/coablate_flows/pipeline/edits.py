@@ -73,7 +73,9 @@ def _insertion(
     for dataset in corpus.datasets:
         loaded, own = dataset.loaded, terms[dataset.name].words
         pairs = loaded.pairs + loaded.asked
-        every_term.MergeFrom(analyze(runner, pairs + loaded.synonyms, corpus.language))
+        every_term.MergeFrom(
+            analyze(runner, pairs + loaded.synonyms, corpus.language, loaded.names)
+        )
         concepts[dataset.name] = {pair.concept for pair in pairs if own[pair.concept] in words}
         if name in corpus.rules[dataset.name] and not concepts[dataset.name]:
             runner.notify(

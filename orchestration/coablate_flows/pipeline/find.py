@@ -1,28 +1,27 @@
 """Searches a corpus without a study: for the sentences that a rule matches, or for terms."""
 
-from collections import Counter
-from collections.abc import Collection
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
 
 from coablate.data import tables
-from coablate.data.pairs import Pair
+from coablate.nlp.languages import get_language
 from coablate.settings import Settings
 from coablate.v1.filter_pb2 import MatchRequest, Rule
 from coablate_flows.inputs.corpora.section import Corpus
 from coablate_flows.inputs.corpora.shards import text_shards
 from coablate_flows.inputs.corpora.source import Source
+from coablate_flows.inputs.datasets.checking.aliases import Survey, survey
 from coablate_flows.inputs.datasets.checking.other_spellings import OtherSpelling
-from coablate_flows.inputs.datasets.checking.term_counts import count_terms
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.pipeline.ablation import search
 from coablate_flows.pipeline.runner import open_runner
 from coablate_flows.pipeline.stages.parse import check_parser_loads
 from coablate_flows.pipeline.stages.read import read_corpus
 from coablate_flows.pipeline.stages.spelling import sample_spellings, warn_of_spellings
-from coablate_flows.pipeline.stages.split import split_corpus
+from coablate_flows.pipeline.stages.split import split_corpus, with_parts_of_speech
 from coablate_flows.pipeline.stages.targets import Target
 from coablate_flows.pipeline.stages.terms import analyze, announce
 from coablate_flows.study.checks import check_installed
@@ -47,9 +46,11 @@ def find_matches(
         for notice in dataset.notices:
             runner.notify(label, notice)
         announce(runner, label, dataset)
-        warn_of_spellings(runner, label, read, language, dataset.pairs)
-        target = Target(label, analyze(runner, dataset.pairs + dataset.synonyms, language), parser)
+        warn_of_spellings(runner, label, read, language, dataset)
+        pairs = analyze(runner, dataset.pairs + dataset.synonyms, language, dataset.names)
+        target = Target(label, pairs, parser)
         split = split_corpus(runner, name, language, read, method.tagging == "all")
+        split = with_parts_of_speech(runner, split, source, read, [dataset.names])
         scanned = search(runner, split, {(label, 0): target}, view_message(method.view))
         request = MatchRequest(
             shards=scanned.shards((label, 0), bool(parser)), rule=choice(Rule, "kind", rule)
@@ -58,17 +59,20 @@ def find_matches(
     return runner.artifacts.read_table(matched.files["matches"], tables.MATCHES)
 
 
-def count_in_corpus(
-    settings: Settings, corpus: Corpus, pairs: Collection[Pair]
-) -> tuple[Counter[str], list[OtherSpelling]]:
-    """The counts of the pairs' terms, and their other spellings.
+def survey_corpus(
+    settings: Settings, corpus: Corpus, dataset: LoadedDataset, typed: Mapping[str, str]
+) -> tuple[Survey, list[OtherSpelling]]:
+    """The counts and other names of a dataset's terms, and their other spellings.
 
     The corpus is stored as a study stores it, so a later run need not read it again.
     """
     source = Source.find(corpus)
     with open_runner(settings, "dataset check") as runner:
         read = read_corpus(runner, "corpus", source)
-    shards = (runner.artifacts.read_table(shard, tables.TEXT) for shard in text_shards(read))
-    terms = {term for pair in pairs for term in pair}
-    counts = count_terms((shard["text"] for shard in shards), terms)
-    return counts, sample_spellings(runner, read, corpus.language, pairs)
+        others, _ = sample_spellings(runner, "corpus", read, corpus.language, dataset)
+
+    def texts() -> Iterator[pa.Array]:
+        for shard in text_shards(read):
+            yield runner.artifacts.read_table(shard, tables.TEXT, "text")["text"]
+
+    return survey(typed, dataset.names, get_language(corpus.language), texts), others

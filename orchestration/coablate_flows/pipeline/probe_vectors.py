@@ -1,6 +1,6 @@
 """Runs the trait probes on a file of vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,8 @@ from coablate.nlp.languages import get_language
 from coablate.settings import Settings
 from coablate.v1.evaluator_pb2 import Model
 from coablate_flows.inputs.datasets.pairs import PairDataset
-from coablate_flows.inputs.vectors.sources import check_source, read_source, store_vectors
+from coablate_flows.inputs.vectors.names import choose_keys, possible_keys
+from coablate_flows.inputs.vectors.sources import check_source, has_keys, read_source, store_vectors
 from coablate_flows.pipeline.runner import Runner, open_runner
 from coablate_flows.pipeline.stages.probe import evaluation_request, lifts_request, list_nouns
 from coablate_flows.pipeline.stages.statistics import answer_questions
@@ -40,7 +41,11 @@ def probe_file(
     wanted = loaded.pairs
     check_source(vector_file)
     concepts, traits = (
-        {vocabulary_word(term) for term in terms} for terms in zip(*wanted, strict=True)
+        {vocabulary_word(term) for term in terms}
+        | possible_keys(
+            {t: loaded.names[t] for t in loaded.names.keys() & terms}, has_keys(vector_file)
+        )
+        for terms in zip(*wanted, strict=True)
     )
     with open_runner(settings, "probe") as runner:
 
@@ -64,15 +69,16 @@ def probe_file(
             len({len(vector) for vector in (*vectors.values(), *contexts.values())}) == 1,
             f"The vectors in {context_file} and {vector_file} differ in length. Use one model's.",
         )
+        words, notices = choose_keys(loaded.names, vectors.keys())
         model = Model(
             arm=WITH,
             vectors=store_vectors(runner.artifacts, vectors),
             contexts=store_vectors(runner.artifacts, contexts),
         )
-        request = evaluation_request(runner, plan, {}, nouns, [model])
+        request = evaluation_request(runner, plan, words, nouns, [model])
         [scored] = runner.run_stage("evaluate", {(dataset.name,): request}).values()
-        known = _knows(runner, plan, model)
-    for notice in (*plan.notices, *scored.notices):
+        known = _knows(runner, plan, words, model)
+    for notice in (*plan.notices, *notices, *scored.notices):
         runner.notify(dataset.name, notice)
     rows = [
         {name: row[name] for name in ("probe", "score", "n_items")}
@@ -83,11 +89,13 @@ def probe_file(
     return rows, {each.name: each.about.decimals for each in plan.measures}
 
 
-def _knows(runner: Runner, dataset: DatasetPlan, model: Model) -> dict[str, dict[str, Any]]:
+def _knows(
+    runner: Runner, dataset: DatasetPlan, words: Mapping[str, str], model: Model
+) -> dict[str, dict[str, Any]]:
     """By probe, the first of the three questions."""
     if not dataset.questions:
         return {}
-    request = lifts_request(dataset, {}, [model], family=1)
+    request = lifts_request(dataset, words, [model], family=1)
     [lifts] = runner.run_stage("lifts", {(dataset.name,): request}).values()
     answers = answer_questions(runner, dataset.name, {}, {blind_cell("", dataset.name): lifts}, {})
     assert answers

@@ -1,13 +1,16 @@
 """A quick count of a corpus's words, and of the sentences in which a dataset's terms meet.
 
 It needs no tagger. It therefore misses forms that only a lemma gives away (`flew`), and counts
-names that the matcher spares (`Browns`).
+names that the matcher spares (`Browns`). A term that is held to a part of speech is counted in all
+its uses.
 """
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
+from coablate.data.spellings import spellings_of, term_key
 from coablate.v1.text_pb2 import VIEW_LEMMAS, VIEW_RAW, Term, TermPair, View
 
 _WORD = re.compile(r"[^\W_]+")
@@ -18,11 +21,27 @@ def spelling(text: str) -> str:
     return "_".join(_WORD.findall(text.lower()))
 
 
+def _key(term: Term) -> str:
+    """The entry that counts a term. No word of the text has `=`."""
+    return f"={term.capitals}" if term.capitals else spelling(term.text)
+
+
 def _forms(term: Term) -> set[str]:
-    """Only the last word is inflected."""
-    *head, _ = _WORD.findall(term.text.lower()) or [""]
-    last = (*term.tokens[-1].keys, *term.tokens[-1].inflections)
-    return {spelling(term.text), *(spelling(" ".join([*head, form])) for form in last)}
+    """Only the last word is inflected. A case-sensitive spelling has only its term's key."""
+    forms = {_key(term)}
+    for each in (each for each in spellings_of(term) if not each.capitals):
+        *head, _ = _WORD.findall(each.text.lower()) or [""]
+        last = (*each.tokens[-1].keys, *each.tokens[-1].inflections)
+        forms |= {spelling(" ".join([*head, form])) for form in last}
+    return forms
+
+
+class _Run(NamedTuple):
+    """Words that are counted as one."""
+
+    words: list[str]
+    is_case_sensitive: bool
+    key: str
 
 
 class Meetings:
@@ -70,48 +89,65 @@ class Census:
     def __init__(
         self, terms: Iterable[Term], meetings: Sequence[Meetings], view: View.ValueType
     ) -> None:
-        own = {form: spelling(term.text) for term in terms for form in _forms(term)}
+        distinct = {term_key(term): term for term in terms}.values()
+        own = {form: _key(term) for term in distinct for form in _forms(term)}
         self._lemmas = own if view == VIEW_LEMMAS else {}
         self._is_raw, self._meetings = view == VIEW_RAW, meetings
         self._forms = set(own).union(*(each.forms for each in meetings))
-        # By its first word, longest first.
-        self._compounds: dict[str, list[list[str]]] = defaultdict(list)
-        for words in sorted((form.split("_") for form in self._forms), key=len, reverse=True):
-            if len(words) > 1:
-                self._compounds[words[0]].append(words)
+        self._keys = {term.word: _key(term) for term in distinct if term.word}
+        runs = [
+            _Run(_WORD.findall(each.capitals or each.text), bool(each.capitals), _key(term))
+            for term in distinct
+            if term.word
+            for each in spellings_of(term)
+        ]
+        runs += [_Run(form.split("_"), False, form) for form in sorted(self._forms) if "_" in form]
+        # By its first word: the longest first, and then the case-sensitive.
+        self._runs: dict[str, list[_Run]] = defaultdict(list)
+        for run in sorted(runs, key=lambda run: (-len(run.words), not run.is_case_sensitive)):
+            self._runs["".join(run.words[:1]).lower()].append(run)
         self.sentences = 0
         self.words: Counter[str] = Counter()
 
-    def key(self, term: str) -> str:
-        """The entry of `words` that stands for a term."""
-        key = spelling(term)
+    def key(self, term: str, word: str = "") -> str:
+        """The entry of `words` that stands for a term, which is trained as the word."""
+        key = self._keys.get(word) or spelling(term)
         return self._lemmas.get(key, key)
 
-    def count(self, term: str) -> int:
-        return self.words[self.key(term)]
+    def count(self, term: str, word: str = "") -> int:
+        return self.words[self.key(term, word)]
 
     def read(self, sentences: Iterable[str]) -> None:
-        beginnings = set(self._compounds)
+        beginnings = set(self._runs)
         for sentence in sentences:
-            words = _WORD.findall(sentence.lower())
+            words, added = _WORD.findall(sentence.lower()), list[str]()
             if not beginnings.isdisjoint(words):
-                words = self._joined(words)
+                words, added = self._joined(sentence, words)
             trained = [self._lemmas.get(word, word) for word in words] if self._lemmas else words
             if self._is_raw:
-                trained = sentence.split() + [word for word in words if "_" in word]
+                trained = sentence.split() + added
             self.sentences += 1
             self.words.update(trained)
             if forms := self._forms.intersection(words):
                 for each in self._meetings:
                     each.add(forms, trained)
 
-    def _joined(self, words: list[str]) -> list[str]:
-        joined, at = [], 0
+    def _joined(self, sentence: str, words: list[str]) -> tuple[list[str], list[str]]:
+        """The words with each run as its key, and those keys that are not in the text as such."""
+        written = _WORD.findall(sentence) if self._keys else words
+        if len(written) != len(words):
+            words = [word.lower() for word in written]
+        joined, added, at = [], [], 0
         while at < len(words):
-            fitting = (
-                c for c in self._compounds.get(words[at], ()) if words[at : at + len(c)] == c
-            )
-            compound = next(fitting, [words[at]])
-            joined.append("_".join(compound))
-            at += len(compound)
-        return joined
+            for run in self._runs.get(words[at], ()):
+                if (written if run.is_case_sensitive else words)[
+                    at : at + len(run.words)
+                ] == run.words:
+                    joined.append(run.key)
+                    added += [run.key] * (run.key != written[at])
+                    at += len(run.words)
+                    break
+            else:
+                joined.append(words[at])
+                at += 1
+        return joined, added

@@ -26,7 +26,7 @@ _STARTING_SECONDS = 25
 _SECONDS_PER_STEP = 0.15
 # A further split has a fixed cost, which equals that of so many words and dwarfs a sample's.
 _RESPLIT_FIXED_WORDS = 3_000_000
-_BY_SHARD = ("split", "lemmatize", "tag", "scan", "parse")
+_BY_SHARD = ("split", "lemmatize", "parts", "tag", "scan", "parse")
 _FOR_ALL_CORPORA = ("encode", "resplit", "ablate", "train", "evaluate", "lifts")
 
 
@@ -51,11 +51,13 @@ def count_steps(plan: Plan, shards: int, targets: Collection[Target]) -> dict[st
     tags_all = corpus.tag_all or not get_language(corpus.language).is_built_in
     associates = any(isinstance(order, int) and order for order in corpus.second_order.orders)
     own_work = not corpus.source.is_annotated
+    names = (name for each in corpus.datasets for name in each.loaded.names.values())
     removals = (plan.removals | plan.blind_removals).values()
     splits = len({split.seed for split in corpus.splits.values()})
     steps = {
         "read": 1,
         "lemmatize" if tags_all else "split": shards * own_work,
+        "parts": (shards if own_work else 1) * any(name.part_of_speech for name in names),
         "associate": len(corpus.datasets) * associates,
         "tag": shards * len(targets) * (own_work and not tags_all),
         "scan": shards,

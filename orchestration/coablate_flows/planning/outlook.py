@@ -146,9 +146,9 @@ class Lookahead:
         terms: list[Term] = []
         for dataset in corpus.datasets:
             loaded, language = dataset.loaded, dataset.language
-            own = analyze(runner, loaded.pairs + loaded.synonyms, language)
+            own = analyze(runner, loaded.pairs + loaded.synonyms, language, loaded.names)
             self._own_trait[dataset.name] = Meetings(own.pairs)
-            for pair in analyze(runner, loaded.pairs + loaded.asked, language).pairs:
+            for pair in analyze(runner, loaded.pairs + loaded.asked, language, loaded.names).pairs:
                 terms += pair.concept, pair.trait
         self._blind = {
             name: Meetings(target.pairs.pairs)
@@ -172,7 +172,7 @@ class Lookahead:
         frequencies = (
             _stored_frequencies(runner, encoded[1].vocabulary, words)
             if encoded
-            else {term: round(self._scale(self._census.count(term))) for term in words}
+            else {term: round(self._scale(self._census.count(term, words[term]))) for term in words}
         )
         removals = (plan.removals | plan.blind_removals).items()
         return Outlook(
@@ -196,8 +196,8 @@ class Lookahead:
         vocabulary, meetings = set(self._frequent), self._blind.get(name) or self._own_trait[name]
         is_edited = name in self._blind or bool(self._by_rule)
         for term, word in words.items():
-            lost = meetings.words[self._census.key(term)] if is_edited else 0
-            stays = self._scale.gets_vector(self._census.count(term) - lost)
+            lost = meetings.words[self._census.key(term, word)] if is_edited else 0
+            stays = self._scale.gets_vector(self._census.count(term, word) - lost)
             if not stays and (lost or not self._progress.encoded):
                 vocabulary.discard(word)
             elif not self._progress.encoded:

@@ -17,6 +17,7 @@ from coablate.v1.trainer_pb2 import EncodedCorpus
 from coablate_flows.outputs.outcome import PreparedEdit
 from coablate_flows.pipeline.ablation import encode_corpora, score_arms, search_corpora
 from coablate_flows.pipeline.runner import Runner, Subject, on_threads
+from coablate_flows.pipeline.stages import spelling
 from coablate_flows.pipeline.stages.edit import ablate
 from coablate_flows.study.cells import Cell
 from coablate_flows.study.plan import Plan, RemovalPlan
@@ -61,10 +62,14 @@ class _LookingRunner(Runner):
     def run_here(
         self, stage: str, subject: str, recipe: Recipe, step: Callable[[Work], None]
     ) -> Artifact:
-        self.progress.read = self.artifacts.find(recipe)
-        self._count(stage, self.progress.read is not None, 1)
-        assert self.progress.read
-        return self.progress.read
+        found = self.artifacts.find(recipe)
+        # It only gives notices, so no later step waits for it.
+        if stage == spelling.STAGE:
+            return found or Artifact()
+        self._count(stage, found is not None, 1)
+        assert found
+        self.progress.read = self.progress.read or found
+        return found
 
     def _count(self, stage: str, cached: int, steps: int) -> None:
         self.progress.cached[stage] += cached

@@ -14,6 +14,7 @@ from coablate_flows.inputs.corpora.reading import CorpusReader
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.datasets.loading import load_dataset
+from coablate_flows.inputs.datasets.names.conflicts import sharing_a_text
 from coablate_flows.study.keys import EVERY_TRAIT, Study
 from coablate_flows.study.published_scores import PublishedScores, read_published
 
@@ -38,6 +39,10 @@ class Inputs:
         datasets = {
             name: load_dataset(each, study.systems) for name, each in study.datasets.items()
         }
+        for language in sorted({each.language for each in study.datasets.values()}):
+            datasets |= sharing_a_text(
+                {name: datasets[name] for name in study.datasets_in(language)}
+            )
         if not study.synonyms:
             datasets = {name: replace(each, synonyms=[]) for name, each in datasets.items()}
         traits = {pair.trait for each in datasets.values() for pair in each.pairs}
@@ -71,8 +76,9 @@ class Inputs:
                 concepts = [pair.concept for pair in self.datasets[name].pairs]
                 # A term counts by its first letters, in any case, so this is an upper bound.
                 beginnings = {next(_words(concept), "") for concept in concepts}
-                # That fails for a term without letters, and for a lemma's other forms.
-                if "" in beginnings or study.view == "lemmas" or beginnings & added:
+                # That fails for a term without letters, for aliases, and for a lemma's other forms.
+                has_forms = self.datasets[name].names or study.view == "lemmas"
+                if "" in beginnings or has_forms or beginnings & added:
                     next(_corpus_words(source), "")
                 elif not _any_reaches(min_count, beginnings, _corpus_words(source)):
                     raise no_concept(corpus, name, concepts[0], min_count)

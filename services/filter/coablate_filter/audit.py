@@ -13,13 +13,14 @@ from coablate.plugins.rules import Trees
 from coablate.v1.filter_pb2 import Rule
 from coablate.v1.text_pb2 import TermPair, View
 from coablate_filter.matching import matching_hits
-from coablate_filter.targets.scan import Scan
+from coablate_filter.targets.scan import Parts, Scan
 
 
 class AuditedShard(NamedTuple):
     sentences: pa.Table
     trees: Trees
     joins: Joins
+    parts: Parts | None = None
 
 
 class Found(NamedTuple):
@@ -33,8 +34,8 @@ def scan_afresh(
     shards: Iterable[AuditedShard], pairs: Sequence[TermPair], rule: Rule, view: View.ValueType
 ) -> Found:
     matching, near = set[int](), set[int]()
-    for sentences, trees, joins in shards:
-        hits = Scan(sentences, pairs).hits(pairs, joins, view)
+    for sentences, trees, joins, parts in shards:
+        hits = Scan(sentences, pairs, parts=parts).hits(pairs, joins, view)
         for ids_found, residual in [(matching, False), (near, True)]:
             counted = matching_hits(hits, rule, trees, sentences, residual)
             ids_found.update(hit.id for hit in counted)

@@ -190,8 +190,11 @@ def _unrelated(request: InsertRequest, work: Work) -> list[tuple[Ids, Ids]]:
     read = InsertRequest(shards=request.shards, dataset=request.dataset)
     if (key := read.SerializeToString(deterministic=True)) not in _last_unrelated:
         check_distinct_sentences(work.artifacts, request.shards)
-        pairs, found = request.dataset.pairs, []
+        pairs, found = read.dataset.pairs, []
         terms = [term for pair in pairs for term in (pair.concept, pair.trait)]
+        # A sentence keeps its place for any use of a term's word.
+        for term in terms:
+            term.ClearField("part_of_speech")
         for done, table in enumerate(_sentences(work.artifacts, request.shards)):
             work.report_progress(0.8 * done / len(request.shards))
             free = np.ones(len(table), bool)

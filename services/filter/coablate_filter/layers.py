@@ -13,6 +13,7 @@ from coablate.rpc.request_checks import check_optional_digest, numbered
 from coablate.store.artifacts import Artifacts, check_digest
 from coablate.v1.filter_pb2 import Rule, ScannedShard
 from coablate_filter.matching import matching_hits
+from coablate_filter.targets.scan import Parts
 
 
 def check_shards(shards: Sequence[ScannedShard], *layers: str) -> None:
@@ -20,7 +21,7 @@ def check_shards(shards: Sequence[ScannedShard], *layers: str) -> None:
     for name, shard in numbered(shards, "shards", least=1):
         for field in ("sentences", "hits", *layers):
             check_digest(getattr(shard, field), f"{name}.{field}")
-        for field in ("lemmas", "mentions", "edges", "joins"):
+        for field in ("lemmas", "mentions", "edges", "joins", "parts"):
             check_optional_digest(getattr(shard, field), f"{name}.{field}")
 
 
@@ -37,6 +38,17 @@ def with_lemmas(
         return tagged
     untagged = sentences.filter(~is_tagged)
     return pa.concat_tables([tagged, untagged.append_column("lemmas", untagged["tokens"])])
+
+
+def read_parts(artifacts: Artifacts, sentences: pa.Table, digest: str) -> Parts | None:
+    """The parts of speech of those sentences that have them, if there is a digest."""
+    if not digest:
+        return None
+    parts = artifacts.read_table(digest, tables.PARTS)
+    tagged = sentences.filter(np.isin(sentences["id"].to_numpy(), parts["id"].to_numpy()))
+    fit = lemmas_fit(tagged, parts.rename_columns(tables.LEMMAS.names))
+    require(fit, f"Blob {digest} holds another shard's parts of speech.", digest)
+    return dict(tables.to_rows(parts))
 
 
 def read_trees(artifacts: Artifacts, shard: ScannedShard) -> Trees:

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coablate.data.arms import Mask
-from coablate.v1.text_pb2 import Term, TermPair
+from coablate.v1.text_pb2 import Alias, Term, TermPair
 
 ALL_FORMS = ("keys", "inflections", "ambiguous_plurals")
 # In folded text, which has only letters, digits and spaces.
@@ -24,6 +24,9 @@ _WORD = re.compile(r"[^\d ]+|\d+")
 _EDGE = r"(?:(?<![^ ])|(?![^ ])|(?<=\d)(?!\d)|(?<!\d)(?=\d))"
 _GAP = r"[\d ]*?" + _EDGE
 _CONCEPT, _TRAIT = 1, 2
+
+# A list of tokens. Each is a set of forms that are cut into words.
+_Spelling = list[set[tuple[str, ...]]]
 
 
 class Occurrence(NamedTuple):
@@ -132,24 +135,54 @@ class LooseSearch:
         pattern = self._pattern(place.term, place.role, forms, True)
         return bool(pattern.fullmatch(_fold(written, accents=True)))
 
+    def term(self, place: Occurrence) -> Term:
+        return self._terms[place.term, place.role]
+
+    def fits_capitals(self, written: str, place: Occurrence, is_first: bool) -> bool:
+        """Whether `written` has the capitals of some spelling of which it has the letters."""
+        term, folded = self.term(place), _fold(written, accents=True)
+        shape = [letter.isupper() for letter in _letters(written)]
+        for each in _with_aliases(term):
+            wanted = [letter.isupper() for letter in _letters(each.capitals)]
+            if any(wanted):
+                fits = shape == wanted or (is_first and shape == [True, *wanted[1:]])
+            else:
+                fits = not (each.capitals and any(shape))
+            if fits and _any_spelling(_spelt(each, ALL_FORMS, True)).fullmatch(folded):
+                return True
+        return False
+
     def _compile(
         self, term: str, role: int, forms: tuple[str, ...], accents: bool
     ) -> re.Pattern[str]:
-        def any_of(patterns: Iterable[str]) -> str:
-            return f"(?:{'|'.join(sorted(patterns, key=lambda each: (-len(each), each)))})"
-
-        spellings = (
-            _GAP.join(any_of(_GAP.join(map(re.escape, form)) for form in token) for token in tokens)
-            for tokens in _spellings(self._terms[term, role], forms, accents)
-        )
-        return re.compile(any_of(spellings) + _EDGE)
+        return _any_spelling(_spellings(self._terms[term, role], forms, accents))
 
 
-def _spellings(term: Term, forms: Sequence[str], accents: bool) -> list[list[set[tuple[str, ...]]]]:
-    """The term as its text, as its tokens and as one word.
+def _any_spelling(spellings: Iterable[_Spelling]) -> re.Pattern[str]:
+    def any_of(patterns: Iterable[str]) -> str:
+        return f"(?:{'|'.join(sorted(patterns, key=lambda each: (-len(each), each)))})"
 
-    Each spelling is a list of tokens, and each token a set of forms that are cut into words.
-    """
+    patterns = (
+        _GAP.join(any_of(_GAP.join(map(re.escape, form)) for form in token) for token in tokens)
+        for tokens in spellings
+    )
+    return re.compile(any_of(patterns) + _EDGE)
+
+
+def _with_aliases(term: Term) -> list[Term | Alias]:
+    return [term, *term.aliases]
+
+
+def _letters(text: str) -> list[str]:
+    return [each for each in unicodedata.normalize("NFKD", text) if each.isalpha()]
+
+
+def _spellings(term: Term, forms: Sequence[str], accents: bool) -> list[_Spelling]:
+    return [found for each in _with_aliases(term) for found in _spelt(each, forms, accents)]
+
+
+def _spelt(term: Term | Alias, forms: Sequence[str], accents: bool) -> list[_Spelling]:
+    """The term, without its aliases, as its text, as its tokens and as one word."""
 
     def cut(texts: Iterable[str]) -> set[tuple[str, ...]]:
         return {tuple(_WORD.findall(_fold(text, accents))) for text in texts} - {()}

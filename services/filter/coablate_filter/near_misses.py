@@ -1,9 +1,10 @@
 """The second audit: sentences that an arm keeps, although a loose search finds a pair in them."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -25,8 +26,23 @@ PARTED = "punctuation parts the words of a term"
 LONGER_TERM = "a word is part of a longer term"
 OTHER_WORD = "a word was read as a form of another word, such as a verb"
 NAME = "a capital letter marks a word as a name"
+CAPITALS = "a word lacks the capitals of a case-sensitive term, or has others"
+PART_OF_SPEECH = "a word is tagged as another part of speech"
+OTHER_TERM = "a word is trained as another term"
 # A sentence with several meetings is counted under the earliest of their reasons.
-REASONS = (tables.UNEXPLAINED, RULE, NAME, OTHER_WORD, LONGER_TERM, PARTED, LONGER_WORD, ACCENT)
+REASONS = (
+    tables.UNEXPLAINED,
+    RULE,
+    PART_OF_SPEECH,
+    NAME,
+    OTHER_WORD,
+    OTHER_TERM,
+    CAPITALS,
+    LONGER_TERM,
+    PARTED,
+    LONGER_WORD,
+    ACCENT,
+)
 # The reasons that give a notice, each with its wording and its mend.
 _SUSPECT = {
     tables.UNEXPLAINED: ("for no known reason", "clean the corpus of whatever hides their words"),
@@ -40,6 +56,16 @@ _JOINED_AFTER = re.compile(r"\d+[^\W\d_]|_[^\W_]|['’](?![sS]\b)[^\W\d_]")
 _PARTING = re.compile(r"[,;:.!?()\"“”«»—–/]")
 
 _Span = tuple[int, int]
+_NO_PARTS = tables.PARTS.empty_table()
+
+
+class _Sentence(NamedTuple):
+    text: str
+    # Its tokens' starts, and their parts of speech if it has been tagged.
+    starts: list[int]
+    parts: list[str]
+    # Start, end and term.
+    joins: list[list[Any]]
 
 
 class NearMisses:
@@ -53,12 +79,15 @@ class NearMisses:
         self._counts: Counter[str] = Counter()
         self._samples: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
 
-    def add(self, sentences: pa.Table, hits: pa.Table, joins: pa.Table) -> None:
-        """Search a shard's text. Its hits and joins serve only to explain what is found."""
+    def add(
+        self, sentences: pa.Table, hits: pa.Table, joins: pa.Table, parts: pa.Table = _NO_PARTS
+    ) -> None:
+        """Search a shard's text. Its hits, joins and parts serve only to explain what is found."""
         ids = sentences["id"].to_numpy()
         chosen = self._search.candidates(sentences["text"]) & self._arm.has(ids)
         chosen &= ~among(ids, self._kept_matches)
         hits_in, joins_in = _by_sentence(hits, ids[chosen]), _by_sentence(joins, ids[chosen])
+        parts_in = _by_sentence(parts, ids[chosen])
         candidates = sentences.select(["id", "document", "text", "starts"]).filter(chosen)
         for id_, document, text, starts in tables.to_rows(candidates):
             edges = [*starts, len(text)]
@@ -66,8 +95,8 @@ class NearMisses:
                 (concept, trait, (edges[a], edges[b]), (edges[c], edges[d]))
                 for concept, trait, a, b, c, d, _ in hits_in[id_]
             ]
-            compounds = [(start, end) for start, end, _ in joins_in[id_]]
-            if meetings := list(self._meetings(text, seen, compounds)):
+            tags = [tag for (own,) in parts_in[id_] for tag in own]
+            if meetings := list(self._meetings(_Sentence(text, starts, tags, joins_in[id_]), seen)):
                 reason, concept, trait = min(meetings, key=lambda m: (REASONS.index(m[0]), m))
                 spans = sorted([concept.span, trait.span])
                 self._counts[reason] += 1
@@ -98,10 +127,10 @@ class NearMisses:
         ]
 
     def _meetings(
-        self, text: str, seen: Sequence[tuple[str, str, _Span, _Span]], compounds: Sequence[_Span]
+        self, sentence: _Sentence, seen: Sequence[tuple[str, str, _Span, _Span]]
     ) -> Iterator[tuple[str, Occurrence, Occurrence]]:
         """Each concept with each occurrence of its trait, after the reason that they were kept."""
-        for a, b in self._search.meetings(text):
+        for a, b in self._search.meetings(sentence.text):
             # Places are compared, so that a far meeting cannot excuse a near one that is missed.
             if any(
                 (concept, trait) == (a.term, b.term) and a.overlaps(here) and b.overlaps(there)
@@ -109,12 +138,12 @@ class NearMisses:
             ):
                 yield RULE, a, b
             else:
-                reason = self._excuse(text, a, compounds) or self._excuse(text, b, compounds)
+                reason = self._excuse(sentence, a) or self._excuse(sentence, b)
                 yield reason or tables.UNEXPLAINED, a, b
 
-    def _excuse(self, text: str, place: Occurrence, compounds: Sequence[_Span]) -> str:
+    def _excuse(self, sentence: _Sentence, place: Occurrence) -> str:
         """Why the matcher is right to pass over this occurrence, or "" if nothing shows it."""
-        start, end = place.span
+        (start, end), text, term = place.span, sentence.text, self._search.term(place)
         before, written, after = text[:start], text[start:end], text[end:]
 
         def is_among(*forms: str) -> bool:
@@ -128,17 +157,28 @@ class NearMisses:
             or _JOINED_AFTER.match(after)
         ):
             return LONGER_WORD
-        if set(_PARTING.findall(written)) - set(place.term):
+        if set(_PARTING.findall(written)).difference(term.text, *(a.text for a in term.aliases)):
             return PARTED
-        for first, last in filter(place.overlaps, compounds):
+        joins = [join for join in sentence.joins if place.overlaps((join[0], join[1]))]
+        for first, last, _ in joins:
             if any(map(str.isalnum, text[first:start] + text[end:last])):
                 return LONGER_TERM
+        is_first = not any(map(str.isalnum, before))
+        if term.word and not self._search.fits_capitals(written, place, is_first):
+            return CAPITALS
+        starts = sentence.starts
+        tags = sentence.parts[max(bisect_right(starts, start) - 1, 0) : bisect_left(starts, end)]
+        if term.part_of_speech and any(tags) and term.part_of_speech not in tags:
+            return PART_OF_SPEECH
+        words = {word[1:] for *_, word in joins if word.startswith(tables.VERBATIM)}
+        if words - {term.word, written.lower().replace(" ", "_")}:
+            return OTHER_TERM
         if is_among("keys"):
             return ""
         if not is_among("keys", "inflections"):
             return OTHER_WORD
         # The capital with which a sentence begins marks nothing, and nor does a word in capitals.
-        inside = written if any(map(str.isalnum, before)) else written.partition(" ")[2]
+        inside = written.partition(" ")[2] if is_first else written
         return NAME if any(not (w.islower() or w.isupper()) for w in inside.split()) else ""
 
 

@@ -36,8 +36,10 @@ class Filter(Service):
             check_view(request.view)
         pairs, table = request.dataset.pairs, _table(request.sentences)
         spend = _allowance()
-        joins = group_joins(Scan(table.drop("lemmas"), pairs, spend).joins())
-        hits = Scan(table, pairs, spend).hits(pairs, joins, request.view or VIEW_RAW)
+        parts = {n: [t.part_of_speech for t in s.tokens] for n, s in enumerate(request.sentences)}
+        tagged = parts if all(map(any, parts.values())) else None
+        joins = group_joins(Scan(table.drop("lemmas"), pairs, spend, tagged).joins())
+        hits = Scan(table, pairs, spend, tagged).hits(pairs, joins, request.view or VIEW_RAW)
         trees = {
             index: {(edge.head, edge.dependent) for edge in sentence.edges}
             for index, sentence in enumerate(request.sentences)

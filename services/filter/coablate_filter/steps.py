@@ -14,26 +14,37 @@ from coablate.rpc.request_checks import (
     check_count,
     check_digests,
     check_distinct_sentences,
+    check_optional_digest,
     check_pairs,
     numbered,
 )
 from coablate.store.artifacts import check_digest
 from coablate.store.steps import Step, Work
 from coablate.v1.filter_pb2 import AblateRequest, AssociateRequest, MatchRequest, ScanRequest
+from coablate.v1.text_pb2 import VIEW_LEMMAS
 from coablate_filter.audit import AuditedShard, Found, audit, scan_afresh
 from coablate_filter.interventions.removal import Removal, check_removal
 from coablate_filter.interventions.replacement import TooFewSentencesError
-from coablate_filter.layers import check_shards, read_hits, read_matches, read_trees, with_lemmas
+from coablate_filter.layers import (
+    check_shards,
+    read_hits,
+    read_matches,
+    read_parts,
+    read_trees,
+    with_lemmas,
+)
 from coablate_filter.matching import choose_rule
 from coablate_filter.near_misses import NearMisses
 from coablate_filter.targets.associates import find_associates
-from coablate_filter.targets.scan import Scan
+from coablate_filter.targets.scan import Parts, Scan
 
 _last_scan: dict[bytes, Found] = {}
 
 
 def _check_associate(request: AssociateRequest) -> dict[str, str]:
     check_digests(request.shards, "shards", MAX_ENTRIES, least=1)
+    check_digests(request.parts, "parts", MAX_ENTRIES)
+    require(len(request.parts) in (0, len(request.shards)), "parts must have one for each shard.")
     check_count(request.excluded, "excluded")
     check_split(request.split)
     check_pairs(request.dataset, "dataset")
@@ -42,11 +53,12 @@ def _check_associate(request: AssociateRequest) -> dict[str, str]:
 
 
 def _associate(request: AssociateRequest, work: Work) -> None:
-    def main_parts() -> Iterator[pa.Table]:
+    def main_parts() -> Iterator[tuple[pa.Table, Parts | None]]:
         for done, shard in enumerate(request.shards):
             work.report_progress(done / len(request.shards))
             sentences = work.artifacts.read_table(shard, tables.SENTENCES)
-            yield sentences.filter(~in_reserve(sentences["id"].to_numpy(), request.split))
+            parts = read_parts(work.artifacts, sentences, "".join(request.parts[done : done + 1]))
+            yield sentences.filter(~in_reserve(sentences["id"].to_numpy(), request.split)), parts
 
     check_distinct_sentences(work.artifacts, request.shards)
     rows = find_associates(
@@ -57,6 +69,7 @@ def _associate(request: AssociateRequest, work: Work) -> None:
 
 def _check_scan(request: ScanRequest) -> dict[str, str]:
     check_digest(request.sentences, "sentences")
+    check_optional_digest(request.parts, "parts")
     check_view(request.view)
     for name, target in numbered(request.targets, "targets"):
         check_digest(target.lemmas, f"{name}.lemmas")
@@ -66,8 +79,16 @@ def _check_scan(request: ScanRequest) -> dict[str, str]:
 
 def _scan(request: ScanRequest, work: Work) -> None:
     sentences = work.artifacts.read_table(request.sentences, tables.SENTENCES)
-    # Joins and mentions go by forms, so they do not depend on which sentences were tagged.
-    forms = Scan(sentences, [pair for target in request.targets for pair in target.dataset.pairs])
+    parts = read_parts(work.artifacts, sentences, request.parts)
+    every = [pair for target in request.targets for pair in target.dataset.pairs]
+    # Joins and mentions go by forms, so they do not depend on which sentences were tagged. In the
+    # view of lemmas all are tagged, and every form of a name is trained as its word.
+    if request.view == VIEW_LEMMAS and any(pair.concept.word or pair.trait.word for pair in every):
+        lemmatized = with_lemmas(work.artifacts, sentences, request.targets[0].lemmas, False)
+        require(len(lemmatized) == len(sentences), "VIEW_LEMMAS needs every sentence's lemmas.")
+        forms = Scan(lemmatized, every, parts=parts)
+    else:
+        forms = Scan(sentences, every, parts=parts)
     if rows := forms.joins():
         work.save("joins", tables.from_rows(tables.JOINS, rows))
     joins = read_joins(work.artifacts, work.files.get("joins", ""))
@@ -75,7 +96,7 @@ def _scan(request: ScanRequest, work: Work) -> None:
     for number, target in enumerate(request.targets):
         pairs = target.dataset.pairs
         tagged = with_lemmas(work.artifacts, sentences, target.lemmas, untagged_too=False)
-        hits = Scan(tagged, pairs).hits(pairs, joins, request.view)
+        hits = Scan(tagged, pairs, parts=parts).hits(pairs, joins, request.view)
         work.save(f"hits/{number}", tables.from_rows(tables.HITS, hits))
         work.counts[f"candidates/{number}"] = len({hit.id for hit in hits})
         held = forms.mentioned(pair.concept for pair in pairs)
@@ -166,6 +187,7 @@ def _scan_afresh(request: AblateRequest, work: Work) -> Found:
                 with_lemmas(artifacts, sentences, shard.lemmas, untagged_too=True),
                 read_trees(artifacts, shard),
                 read_joins(artifacts, shard.joins),
+                read_parts(artifacts, sentences, shard.parts),
             )
 
     read = AblateRequest(
@@ -189,7 +211,10 @@ def _audit_arms(request: AblateRequest, work: Work, arms: list[tuple[Arm, Ids]])
                 shard.sentences, tables.SENTENCES, "id", "document", "text", "starts"
             )
             hits = artifacts.read_table(shard.hits, tables.HITS)
-            near_misses.add(sentences, hits, artifacts.read_optional(shard.joins, tables.JOINS))
+            joins = artifacts.read_optional(shard.joins, tables.JOINS)
+            near_misses.add(
+                sentences, hits, joins, artifacts.read_optional(shard.parts, tables.PARTS)
+            )
             yield sentences["id"].to_numpy()
 
     work.counts["residual"] = audit(shard_ids(), arms, fresh)

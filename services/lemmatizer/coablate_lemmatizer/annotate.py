@@ -20,6 +20,10 @@ _lock = threading.Lock()
 _CONTEXT_WORDS = 6
 
 
+def _part_of_speech(token: "Token") -> str:
+    return token.pos_
+
+
 class Annotator:
     def __init__(self, language: Language) -> None:
         self.language = language
@@ -35,21 +39,31 @@ class Annotator:
             self._check_known_sentence()
 
     def annotate(
-        self, passages: Sequence[str], whole: Container[int] = ()
+        self, passages: Sequence[str], whole: Container[int] = (), parts: bool = False
     ) -> list[list[tuple[SplitSentence, list[str]]]]:
-        """The sentences that `split` gives, with their lemmas. They are tagged as one batch."""
+        """The sentences that `split` gives, with their lemmas or their parts of speech.
+
+        They are tagged as one batch.
+        """
+        label = _part_of_speech if parts else self.lemma
         return [
             [
-                (each, list(map(self.lemma, doc[each.first : each.first + len(each.tokens)])))
+                (each, list(map(label, doc[each.first : each.first + len(each.tokens)])))
                 for each in sentences
             ]
             for doc, sentences in split_with(self.nlp, passages, whole)
         ]
 
-    def lemmas_in_context(
-        self, text: str, tokens: Sequence[str], starts: Sequence[int], before: str, after: str
+    def tag_in_context(
+        self,
+        text: str,
+        tokens: Sequence[str],
+        starts: Sequence[int],
+        before: str,
+        after: str,
+        parts: bool = False,
     ) -> list[str]:
-        """The lemmas of one sentence, tagged with a few words of the text before and after it.
+        """One sentence's lemmas or parts of speech, from it and a few words to either side.
 
         It is tagged in no batch, so that other candidates cannot change even a rounding error.
         """
@@ -57,12 +71,13 @@ class Annotator:
         right = "".join(f" {word}" for word in after.split()[:_CONTEXT_WORDS])
         clean = CleanText(left + text + right)
         doc = self.nlp(clean.text, disable=["senter"])
-        lemmas = {
-            (start - len(left), end - start): self.lemma(token)
+        label = _part_of_speech if parts else self.lemma
+        labels = {
+            (start - len(left), end - start): label(token)
             for token, (start, end) in zip(doc, written_places(doc, clean), strict=True)
         }
         return [
-            lemmas.get((start, len(token)), word_form(token))
+            labels.get((start, len(token)), "" if parts else word_form(token))
             for token, start in zip(tokens, starts, strict=True)
         ]
 

@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 
-from coablate.data.spellings import Tokens, distinct_terms, find_spellings
+from coablate.data.spellings import Tokens, distinct_terms, find_spellings, spellings_of
 from coablate.v1.text_pb2 import PairSet
 from coablate_lemmatizer.annotate import Annotator
 
@@ -71,11 +71,11 @@ class _PossibleLemmas:
 def _term_finder(annotator: Annotator, dataset: bytes) -> Callable[[str], frozenset[str]]:
     """A function from a word form to the terms whose last token it may be."""
     by_key, by_inflection = defaultdict(set), defaultdict(set)
-    for pair in PairSet.FromString(dataset).pairs:
-        for term in (pair.concept, pair.trait):
-            for key in term.tokens[-1].keys:
+    for term in distinct_terms(PairSet.FromString(dataset).pairs).values():
+        for spelling in spellings_of(term):
+            for key in spelling.tokens[-1].keys:
                 by_key[key].add(term.text)
-            for inflection in term.tokens[-1].inflections:
+            for inflection in spelling.tokens[-1].inflections:
                 by_inflection[inflection].add(term.text)
     possible_lemmas = _PossibleLemmas(annotator, frozenset(by_key))
 
@@ -89,7 +89,10 @@ def _term_finder(annotator: Annotator, dataset: bytes) -> Callable[[str], frozen
     return terms_of
 
 
-def candidate_rows(annotator: Annotator, sentences: pa.Table, dataset: PairSet) -> list[int]:
+def candidate_rows(
+    annotator: Annotator, sentences: pa.Table, dataset: PairSet, any_term: bool = False
+) -> list[int]:
+    """With `any_term`, one term of a pair is enough."""
     # Without its rules, no form can be ruled out.
     if not annotator.language.is_built_in:
         return list(range(len(sentences)))
@@ -99,11 +102,13 @@ def candidate_rows(annotator: Annotator, sentences: pa.Table, dataset: PairSet) 
     found: dict[int, set[str]] = defaultdict(set)
     for position, row in zip(positions.tolist(), tokens.rows_of(positions).tolist(), strict=True):
         found[row] |= terms_of(tokens.word(position))
-    terms = list(distinct_terms(dataset.pairs).values())
-    for spelt in find_spellings(tokens, terms):
-        found[spelt.row].add(terms[spelt.term].text)
+    owned = [
+        (t.text, each) for t in distinct_terms(dataset.pairs).values() for each in spellings_of(t)
+    ]
+    for spelt in find_spellings(tokens, [spelling for _, spelling in owned]):
+        found[spelt.row].add(owned[spelt.term][0])
     pairs = {(pair.concept.text, pair.trait.text) for pair in dataset.pairs}
-    return sorted(row for row, held in found.items() if _has_pair(held, pairs))
+    return sorted(row for row, held in found.items() if any_term or _has_pair(held, pairs))
 
 
 def _has_pair(terms: Iterable[str], pairs: set[tuple[str, str]]) -> bool:

@@ -4,12 +4,14 @@ from itertools import starmap
 
 import grpc
 
+from coablate.data.spellings import spellings_of
 from coablate.data.text import MAX_PASSAGE_CHARACTERS, cut_passages, normalize
 from coablate.errors import InputError, require
 from coablate.rpc.request_checks import (
     MAX_INLINE_TEXTS,
     check_count,
     check_inline_size,
+    check_naming,
     numbered,
     requested_language,
 )
@@ -19,9 +21,10 @@ from coablate.v1.text_pb2 import Pair, Sentence, Token
 from coablate_lemmatizer.annotate import annotating
 from coablate_lemmatizer.split import SplitSentence
 from coablate_lemmatizer.steps import LEMMATIZE, SPLIT, TAG
-from coablate_lemmatizer.terms import term_analyzer
+from coablate_lemmatizer.terms import pair_analyzer
 
 _MAX_MARKS = 1000
+_MAX_NAMES = 100_000
 
 
 class Lemmatizer(Service):
@@ -42,7 +45,13 @@ class Lemmatizer(Service):
                     # A deadline does not stop a handler, and other calls wait for the annotator.
                     if not context.is_active():
                         return response
-                    sentences.extend(starmap(_message, annotator.annotate([passage])[0]))
+                    found = list(starmap(_message, annotator.annotate([passage])[0]))
+                    if request.parts_of_speech:
+                        [tagged] = annotator.annotate([passage], parts=True)
+                        for sentence, (_, parts) in zip(found, tagged, strict=True):
+                            for token, part in zip(sentence.tokens, parts, strict=True):
+                                token.part_of_speech = part
+                    sentences.extend(found)
         return response
 
     def AnalyzePairs(
@@ -62,8 +71,12 @@ class Lemmatizer(Service):
                     0 < len(term) <= MAX_PASSAGE_CHARACTERS,
                     f"{field}.{role} must have 1 to {MAX_PASSAGE_CHARACTERS:,} characters.",
                 )
+        for field, name in numbered(request.names, "names", _MAX_NAMES):
+            check_naming(name, field)
+        spellings = [each.text for name in request.names for each in spellings_of(name)]
+        check_inline_size(spellings, "names")
         with annotating(requested_language(request.language)) as annotator:
-            analyze = term_analyzer(annotator)
+            analyze = pair_analyzer(annotator, request.names)
             return messages.AnalyzePairsResponse(pairs=map(analyze, pairs))
 
     def ListStopWords(

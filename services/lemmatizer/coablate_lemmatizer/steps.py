@@ -88,7 +88,7 @@ def _check_tag(request: TagCandidatesRequest) -> dict[str, str]:
 def _tag(request: TagCandidatesRequest, work: Work) -> None:
     shard = work.artifacts.read_table(request.sentences, tables.SENTENCES)
     known: dict[int, list[str]] = {}
-    for digest in request.known:
+    for digest in () if request.parts_of_speech else request.known:
         earlier = work.artifacts.read_table(digest, tables.LEMMAS)
         # They are no part of the key, so another shard's would be served to every later caller.
         tagged = shard.filter(np.isin(shard["id"].to_numpy(), earlier["id"].to_numpy()))
@@ -101,23 +101,25 @@ def _tag(request: TagCandidatesRequest, work: Work) -> None:
         near = [n for n in rows if 0 <= n < len(ids) and tables.passage_of(ids[n]) == own]
         return " ".join(shard["text"][n].as_py() for n in near)
 
-    lemmas: list[tuple[Any, ...]] = []
+    found: list[tuple[Any, ...]] = []
     with annotating(get_language(request.language)) as annotator:
-        rows = candidate_rows(annotator, shard, request.dataset)
+        rows = candidate_rows(annotator, shard, request.dataset, request.parts_of_speech)
         for row in rows:
             if ids[row] not in known:
-                known[ids[row]] = annotator.lemmas_in_context(
+                known[ids[row]] = annotator.tag_in_context(
                     shard["text"][row].as_py(),
                     shard["tokens"][row].as_py(),
                     shard["starts"][row].as_py(),
                     before=neighbours(row, range(row - 3, row)),
                     after=neighbours(row, range(row + 1, row + 4)),
+                    parts=request.parts_of_speech,
                 )
                 work.counts["tagged"] += 1
-            lemmas.append((ids[row], known[ids[row]]))
-            work.report_progress(len(lemmas) / len(rows))
-    work.counts["candidates"] = len(lemmas)
-    work.save("lemmas", tables.from_rows(tables.LEMMAS, lemmas))
+            found.append((ids[row], known[ids[row]]))
+            work.report_progress(len(found) / len(rows))
+    work.counts["candidates"] = len(found)
+    file, schema = ("parts", tables.PARTS) if request.parts_of_speech else ("lemmas", tables.LEMMAS)
+    work.save(file, tables.from_rows(schema, found))
 
 
 SPLIT = Step("split", 2, SplitShardRequest, _check_text, _split)

@@ -4,30 +4,63 @@ An English or Spanish term is never tagged: alone it can come back as a verb (`l
 """
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import cache
 
+from coablate.data.spellings import spellings_of
+from coablate.data.text import normalize
 from coablate.nlp.words import word_form
-from coablate.v1.text_pb2 import Pair, Term, TermPair, TermToken
+from coablate.v1.text_pb2 import Alias, Pair, Term, TermPair, TermToken
 from coablate_lemmatizer.annotate import Annotator
 from coablate_lemmatizer.inflections import english_plurals, spanish_feminines, spanish_plurals
 
 
-def term_analyzer(annotator: Annotator) -> Callable[[Pair], TermPair]:
-    if annotator.language.is_built_in:
-        return TermAnalyzer(annotator).analyze
-    return lambda pair: TermPair(
-        concept=_tagged_term(annotator, pair.concept), trait=_tagged_term(annotator, pair.trait)
-    )
+def pair_analyzer(annotator: Annotator, names: Iterable[Term]) -> Callable[[Pair], TermPair]:
+    """`names` are the terms that have aliases, capitals or a part of speech."""
+    analyzer = TermAnalyzer(annotator) if annotator.language.is_built_in else None
+    named = {name.text: name for name in names}
+
+    def spelling(given: Term | Alias, may_be_adjective: bool) -> Alias:
+        text = normalize(given.text.lower())
+        if given.capitals != given.capitals.lower():
+            # A name has no other forms: `Wales` is not the plural of `Wale`.
+            tokens = [TermToken(keys=[word], lemma=word) for word in _words(annotator, text)]
+        elif analyzer:
+            tokens = [analyzer.token(word, may_be_adjective) for word in _words(annotator, text)]
+        else:
+            tokens = _tagged_tokens(annotator, text)
+        return Alias(text=text, tokens=tokens, capitals=given.capitals)
+
+    @cache
+    def term(text: str, is_trait: bool) -> Term:
+        name = named.get(text) or Term(text=text)
+        may_be_adjective = name.part_of_speech == "ADJ" if name.part_of_speech else is_trait
+        own, *aliases = (spelling(each, may_be_adjective) for each in spellings_of(name))
+        return Term(
+            text=text,
+            tokens=own.tokens,
+            aliases=aliases,
+            capitals=name.capitals,
+            part_of_speech=name.part_of_speech,
+            word=name.word,
+        )
+
+    return lambda pair: TermPair(concept=term(pair.concept, False), trait=term(pair.trait, True))
 
 
-def _tagged_term(annotator: Annotator, text: str) -> Term:
+def _words(annotator: Annotator, text: str) -> list[str]:
+    tokens = annotator.nlp.make_doc(word_form(text) or text)
+    return [token.text.replace(" ", "_") for token in tokens]
+
+
+def _tagged_tokens(annotator: Annotator, text: str) -> list[TermToken]:
     """A term of a language with no rules here. Nouns and adjectives get the tagger's lemma."""
     tokens = []
     for token in annotator.nlp(word_form(text) or text):
         word = token.text.replace(" ", "_")
         lemma = annotator.lemma(token) if token.pos_ in ("NOUN", "ADJ") else word
         tokens.append(TermToken(keys=sorted({word, lemma}), lemma=lemma))
-    return Term(text=text, tokens=tokens)
+    return tokens
 
 
 class TermAnalyzer:
@@ -51,18 +84,7 @@ class TermAnalyzer:
             plurals = self._ambiguous_plurals if ambiguous else self._irregular_plurals
             plurals[singular].add(plural)
 
-    def analyze(self, pair: Pair) -> TermPair:
-        return TermPair(
-            concept=self._term(pair.concept, may_be_adjective=False),
-            trait=self._term(pair.trait, may_be_adjective=True),
-        )
-
-    def _term(self, text: str, may_be_adjective: bool) -> Term:
-        tokens = self._annotator.nlp.make_doc(word_form(text) or text)
-        words = [token.text.replace(" ", "_") for token in tokens]
-        return Term(text=text, tokens=[self._token(word, may_be_adjective) for word in words])
-
-    def _token(self, word: str, may_be_adjective: bool) -> TermToken:
+    def token(self, word: str, may_be_adjective: bool) -> TermToken:
         lemmas, inflections = [], set()
         for lemma in self._singulars(word):
             inflections |= spanish_plurals(lemma) if self._spanish else english_plurals(lemma)

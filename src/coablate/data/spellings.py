@@ -17,8 +17,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from coablate.data.columns import Column
-from coablate.nlp.words import word_form
-from coablate.v1.text_pb2 import Term, TermPair
+from coablate.nlp.words import CleanText, word_form
+from coablate.v1.text_pb2 import Alias, Term, TermPair
 
 _HYPHENS = ("-", "–", "−")
 _BREAK = re.compile(f"([{''.join(_HYPHENS)}_ ]+)")
@@ -75,7 +75,28 @@ def distinct_terms(pairs: Iterable[TermPair]) -> dict[bytes, Term]:
     return {term_key(term): term for pair in pairs for term in (pair.concept, pair.trait)}
 
 
-def find_spellings(tokens: Tokens, terms: Sequence[Term]) -> Iterator[Spelt]:
+def spellings_of(term: Term) -> list[Term | Alias]:
+    return [term, *term.aliases]
+
+
+def is_own_form(written: str, spelling: Term | Alias) -> bool:
+    """Whether a mention has the spelling's letters, and is no plural or other form of it."""
+    own, found = (_letters(word_form(text)).rstrip(".") for text in (spelling.text, written))
+    return own == found
+
+
+def has_capitals(written: str, capitals: str, opens_sentence: bool) -> bool:
+    """Whether a mention has the very capitals of a case-sensitive spelling."""
+    own, found = (
+        "".join(filter(str.isalpha, CleanText(text).text)) for text in (capitals, written)
+    )
+    if own == own.lower():
+        return found == found.lower()
+    # `the Netherlands` has another capital to be known by, which `turkey` has not.
+    return found == own or (opens_sentence and found == own[:1].upper() + own[1:])
+
+
+def find_spellings(tokens: Tokens, terms: Sequence[Term | Alias]) -> Iterator[Spelt]:
     """Every place at which a term's letters are spread over other tokens than its own.
 
     Some places at which the tokens are the term's own are found too.
@@ -122,7 +143,7 @@ def _letters(word: str) -> str:
     return _BREAK.sub("", word)
 
 
-def _spellings(number: int, term: Term) -> Iterator[tuple[str, _Spelling]]:
+def _spellings(number: int, term: Term | Alias) -> Iterator[tuple[str, _Spelling]]:
     """The term's letters, with each form of its first and its last word."""
     words = [token for token in term.tokens if any(map(_letters, token.keys))]
     if not words or sum(len(token.keys[0]) for token in words) > _MAX_LETTERS:

@@ -32,6 +32,24 @@ SENTENCES = pa.schema(
     ]
 )
 LEMMAS = pa.schema([_ID, ("lemmas", _STRINGS)])
+# The parts of speech, as tags of Universal Dependencies.
+PARTS = pa.schema([_ID, ("parts", _STRINGS)])
+PARTS_OF_SPEECH = {
+    "NOUN": "noun",
+    "PROPN": "proper noun",
+    "VERB": "verb",
+    "ADJ": "adjective",
+    "ADV": "adverb",
+    "PRON": "pronoun",
+    "DET": "determiner",
+    "ADP": "adposition",
+    "NUM": "numeral",
+    "AUX": "auxiliary",
+    "CCONJ": "coordinating conjunction",
+    "SCONJ": "subordinating conjunction",
+    "PART": "particle",
+    "INTJ": "interjection",
+}
 EDGES = pa.schema([_ID, ("heads", _INDICES), ("dependents", _INDICES), ("labels", _STRINGS)])
 
 # One row per occurrence of a concept and occurrence of its trait in one sentence. Spans are token
@@ -51,6 +69,8 @@ HITS = pa.schema(
 MENTIONS = pa.schema([_ID, ("length", pa.int32()), ("concepts", _STRINGS)])
 # The characters of a sentence's text that become one word, the end excluded.
 JOINS = pa.schema([_ID, ("start", pa.int32()), ("end", pa.int32()), ("term", pa.string())])
+# No term begins with a space. A join's `term` that does is the very word to train, in every view.
+VERBATIM = " "
 MATCHES = pa.schema(
     [
         _ID,

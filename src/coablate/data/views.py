@@ -21,11 +21,16 @@ from coablate.v1.trainer_pb2 import TrainingShard
 
 
 class Join(NamedTuple):
-    """The characters of a sentence that spell a compound term, and are trained as one word."""
+    """The characters of a sentence that are trained as one word: a compound term, or a name."""
 
     start: int
     end: int
     term: str
+
+    @property
+    def word(self) -> str:
+        """The word that is trained, if it is the same in every view, and else ""."""
+        return self.term[1:] if self.term.startswith(tables.VERBATIM) else ""
 
 
 Joins = Mapping[int, Sequence[Join]]
@@ -92,19 +97,28 @@ def placed_words(
         text = sentence["text"]
         for start, end, _ in joins:
             text = text[:start] + vocabulary_word(text[start:end]) + text[end:]
-        return [(word.start(), word[0]) for word in re.finditer("[^ ]+", text)]
+        return [(word.start(), _with_names(word, joins)) for word in re.finditer("[^ ]+", text)]
     shown = sentence["lemmas" if view == VIEW_LEMMAS else "tokens"]
     words = [
         (start, word_form(word))
         for start, token, word in zip(sentence["starts"], sentence["tokens"], shown, strict=True)
         if _is_word(token) and not any(join.start <= start < join.end for join in joins)
     ]
-    for start, end, term in joins:
-        word = word_form(term)
-        if view == VIEW_TOKENS:
-            word = respell(word_form(sentence["text"][start:end]), word)
-        words.append((start, vocabulary_word(word)))
+    for join in joins:
+        word = word_form(join.term)
+        if view == VIEW_TOKENS and not join.word:
+            word = respell(word_form(sentence["text"][join.start : join.end]), word)
+        words.append((join.start, join.word or vocabulary_word(word)))
     return sorted(words)
+
+
+def _with_names(found: re.Match[str], joins: Sequence[Join]) -> str:
+    """A word of the raw view keeps the punctuation that touches it: `gray,` becomes `grey,`."""
+    word, (first, last) = found[0], found.span()
+    for join in sorted(joins, reverse=True):
+        if join.word and first <= join.start < last:
+            word = word[: join.start - first] + join.word + word[join.end - first :]
+    return word
 
 
 def view_text(sentences: pa.Table, joins: Joins, view: View.ValueType) -> ViewText:

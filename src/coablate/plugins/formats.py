@@ -18,6 +18,8 @@ class Annotation(NamedTuple):
     lemmas: list[str]
     # Head, dependent and label, or None if the sentence has no tree.
     edges: list[tuple[int, int, str]] | None
+    # Their tags of Universal Dependencies, such as NOUN, for a term that is held to one.
+    parts: list[str] | None = None
 
 
 class Paragraph(NamedTuple):

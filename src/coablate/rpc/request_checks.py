@@ -15,7 +15,7 @@ from coablate.errors import CoablateError, require
 from coablate.nlp.languages import Language, get_language
 from coablate.rpc.connection import MAX_MESSAGE_BYTES
 from coablate.store.artifacts import Artifacts, check_digest
-from coablate.v1.text_pb2 import PairSet, Sentence, Term
+from coablate.v1.text_pb2 import Alias, PairSet, Sentence, Term
 
 Entry = TypeVar("Entry")
 
@@ -125,7 +125,40 @@ def check_pairs(dataset: PairSet, field: str) -> None:
         _check_term(pair.trait, f"{name}.trait")
 
 
+def check_naming(term: Term, field: str) -> None:
+    """Checks a term's aliases, capitals, part of speech and word. It need not have tokens yet."""
+    check_name(term.word, f"{field}.word")
+    require(
+        term.word.split() == [term.word],
+        f"{field}.word must be one word, without spaces, since the term has aliases, capitals or "
+        "a part of speech.",
+    )
+    require(
+        term.part_of_speech in ("", *tables.PARTS_OF_SPEECH),
+        f"{field}.part_of_speech must be one of {', '.join(tables.PARTS_OF_SPEECH)}.",
+    )
+    spellings: list[tuple[str, Term | Alias]] = [(field, term)]
+    spellings += numbered(term.aliases, f"{field}.aliases", _MAX_FORMS)
+    for name, each in spellings:
+        if each.tokens:
+            _check_tokens(each, name)
+        check_name(each.text, f"{name}.text")
+        require(each.text.strip(), f"{name}.text is empty.")
+        require(
+            each.capitals.lower() in ("", each.text),
+            f"{name}.capitals must differ from {name}.text only by its capitals.",
+        )
+
+
 def _check_term(term: Term, field: str) -> None:
+    if term.word or term.aliases or term.capitals or term.part_of_speech:
+        check_naming(term, field)
+        for name, alias in numbered(term.aliases, f"{field}.aliases"):
+            _check_tokens(alias, name)
+    _check_tokens(term, field)
+
+
+def _check_tokens(term: Term | Alias, field: str) -> None:
     require(term.tokens, f"{field}.tokens is empty. Send pairs as AnalyzePairs gives them.")
     for name, token in numbered(term.tokens, f"{field}.tokens", MAX_PASSAGE_CHARACTERS):
         check_count(token.keys, f"{name}.keys", _MAX_FORMS, least=1)

@@ -126,6 +126,7 @@ class ScannedShard(_message.Message):
     EDGES_FIELD_NUMBER: _builtins.int
     MENTIONS_FIELD_NUMBER: _builtins.int
     JOINS_FIELD_NUMBER: _builtins.int
+    PARTS_FIELD_NUMBER: _builtins.int
     sentences: _builtins.str
     """The digest of the sentence shard."""
     lemmas: _builtins.str
@@ -138,6 +139,8 @@ class ScannedShard(_message.Message):
     """The digest of the dataset's mentions in it. Ablate needs it."""
     joins: _builtins.str
     """The digest of its joins, if it has any."""
+    parts: _builtins.str
+    """The digest of its parts of speech. Ablate needs it if a term is held to one."""
     def __init__(
         self,
         *,
@@ -147,10 +150,11 @@ class ScannedShard(_message.Message):
         edges: _builtins.str = ...,
         mentions: _builtins.str = ...,
         joins: _builtins.str = ...,
+        parts: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["edges", b"edges", "hits", b"hits", "joins", b"joins", "lemmas", b"lemmas", "mentions", b"mentions", "sentences", b"sentences"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edges", b"edges", "hits", b"hits", "joins", b"joins", "lemmas", b"lemmas", "mentions", b"mentions", "parts", b"parts", "sentences", b"sentences"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -167,6 +171,7 @@ class AssociateRequest(_message.Message):
     DATASET_FIELD_NUMBER: _builtins.int
     EXCLUDED_FIELD_NUMBER: _builtins.int
     WORDS_FIELD_NUMBER: _builtins.int
+    PARTS_FIELD_NUMBER: _builtins.int
     words: _builtins.int
     """The most words to give for each trait."""
     @_builtins.property
@@ -185,6 +190,10 @@ class AssociateRequest(_message.Message):
     def excluded(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Other words that are no associates, such as stop words."""
 
+    @_builtins.property
+    def parts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For each shard, the digest of its parts of speech. They are needed if a term is held to one."""
+
     def __init__(
         self,
         *,
@@ -193,10 +202,11 @@ class AssociateRequest(_message.Message):
         dataset: _text_pb2.PairSet | None = ...,
         excluded: _abc.Iterable[_builtins.str] | None = ...,
         words: _builtins.int = ...,
+        parts: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "split", b"split"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "excluded", b"excluded", "shards", b"shards", "split", b"split", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "excluded", b"excluded", "parts", b"parts", "shards", b"shards", "split", b"split", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -263,10 +273,13 @@ class ScanRequest(_message.Message):
     SENTENCES_FIELD_NUMBER: _builtins.int
     VIEW_FIELD_NUMBER: _builtins.int
     TARGETS_FIELD_NUMBER: _builtins.int
+    PARTS_FIELD_NUMBER: _builtins.int
     sentences: _builtins.str
     """The digest of the sentence shard."""
     view: _text_pb2.View.ValueType
     """The view in whose words distances are measured."""
+    parts: _builtins.str
+    """The digest of the shard's parts of speech. It is needed if a term is held to one."""
     @_builtins.property
     def targets(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScanTarget]:
         """What to look for."""
@@ -277,10 +290,11 @@ class ScanRequest(_message.Message):
         sentences: _builtins.str = ...,
         view: _text_pb2.View.ValueType = ...,
         targets: _abc.Iterable[Global___ScanTarget] | None = ...,
+        parts: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["sentences", b"sentences", "targets", b"targets", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["parts", b"parts", "sentences", b"sentences", "targets", b"targets", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

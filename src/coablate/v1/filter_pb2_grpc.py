@@ -86,7 +86,7 @@ class FilterServiceServicer:
     def Scan(self, request, context):
         """Long call. Scans a shard once for all datasets. For dataset N, from 0, it gives the files
         `hits/N` and `mentions/N` and a count `candidates/N`. It gives the file `joins` if the shard
-        has a term of several tokens.
+        has a term of several tokens, or one that names its `word`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

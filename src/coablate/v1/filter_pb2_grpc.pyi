@@ -38,7 +38,7 @@ class FilterServiceStub:
     Scan: _grpc.UnaryStreamMultiCallable[_filter_pb2.ScanRequest, _filter_pb2.ScanResponse]
     """Long call. Scans a shard once for all datasets. For dataset N, from 0, it gives the files
     `hits/N` and `mentions/N` and a count `candidates/N`. It gives the file `joins` if the shard
-    has a term of several tokens.
+    has a term of several tokens, or one that names its `word`.
     """
     Match: _grpc.UnaryStreamMultiCallable[_filter_pb2.MatchRequest, _filter_pb2.MatchResponse]
     """Long call. Lists the sentences that a rule matches in a whole corpus, as the file `matches`."""
@@ -72,7 +72,7 @@ class FilterServiceAsyncStub(FilterServiceStub):
     Scan: _aio.UnaryStreamMultiCallable[_filter_pb2.ScanRequest, _filter_pb2.ScanResponse]  # type: ignore[assignment]
     """Long call. Scans a shard once for all datasets. For dataset N, from 0, it gives the files
     `hits/N` and `mentions/N` and a count `candidates/N`. It gives the file `joins` if the shard
-    has a term of several tokens.
+    has a term of several tokens, or one that names its `word`.
     """
     Match: _aio.UnaryStreamMultiCallable[_filter_pb2.MatchRequest, _filter_pb2.MatchResponse]  # type: ignore[assignment]
     """Long call. Lists the sentences that a rule matches in a whole corpus, as the file `matches`."""
@@ -115,7 +115,7 @@ class FilterServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_abc.Iterator[_filter_pb2.ScanResponse], _abc.AsyncIterator[_filter_pb2.ScanResponse]]:
         """Long call. Scans a shard once for all datasets. For dataset N, from 0, it gives the files
         `hits/N` and `mentions/N` and a count `candidates/N`. It gives the file `joins` if the shard
-        has a term of several tokens.
+        has a term of several tokens, or one that names its `word`.
         """
 
     @_abc_1.abstractmethod

@@ -26,7 +26,7 @@ from coablate.v1 import jobs_pb2 as coablate_dot_v1_dot_jobs__pb2
 from coablate.v1 import text_pb2 as coablate_dot_v1_dot_text__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x63oablate/v1/lemmatizer.proto\x12\x0b\x63oablate.v1\x1a\x16\x63oablate/v1/jobs.proto\x1a\x16\x63oablate/v1/text.proto\"7\n\x15LemmatizeShardRequest\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x10\n\x08language\x18\x02 \x01(\t\"@\n\x16LemmatizeShardResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"3\n\x11SplitShardRequest\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x10\n\x08language\x18\x02 \x01(\t\"<\n\x12SplitShardResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"q\n\x14TagCandidatesRequest\x12\x11\n\tsentences\x18\x01 \x01(\t\x12\x10\n\x08language\x18\x02 \x01(\t\x12%\n\x07\x64\x61taset\x18\x03 \x01(\x0b\x32\x14.coablate.v1.PairSet\x12\r\n\x05known\x18\x04 \x03(\t\"?\n\x15TagCandidatesResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"3\n\x10LemmatizeRequest\x12\r\n\x05texts\x18\x01 \x03(\t\x12\x10\n\x08language\x18\x02 \x01(\t\">\n\x11LemmatizeResponse\x12)\n\x05texts\x18\x01 \x03(\x0b\x32\x1a.coablate.v1.AnnotatedText\"9\n\rAnnotatedText\x12(\n\tsentences\x18\x01 \x03(\x0b\x32\x15.coablate.v1.Sentence\"I\n\x13\x41nalyzePairsRequest\x12 \n\x05pairs\x18\x01 \x03(\x0b\x32\x11.coablate.v1.Pair\x12\x10\n\x08language\x18\x02 \x01(\t\"<\n\x14\x41nalyzePairsResponse\x12$\n\x05pairs\x18\x01 \x03(\x0b\x32\x15.coablate.v1.TermPair\"(\n\x14ListStopWordsRequest\x12\x10\n\x08language\x18\x01 \x01(\t\"&\n\x15ListStopWordsResponse\x12\r\n\x05words\x18\x01 \x03(\t2\x94\x04\n\x11LemmatizerService\x12[\n\x0eLemmatizeShard\x12\".coablate.v1.LemmatizeShardRequest\x1a#.coablate.v1.LemmatizeShardResponse0\x01\x12O\n\nSplitShard\x12\x1e.coablate.v1.SplitShardRequest\x1a\x1f.coablate.v1.SplitShardResponse0\x01\x12X\n\rTagCandidates\x12!.coablate.v1.TagCandidatesRequest\x1a\".coablate.v1.TagCandidatesResponse0\x01\x12J\n\tLemmatize\x12\x1d.coablate.v1.LemmatizeRequest\x1a\x1e.coablate.v1.LemmatizeResponse\x12S\n\x0c\x41nalyzePairs\x12 .coablate.v1.AnalyzePairsRequest\x1a!.coablate.v1.AnalyzePairsResponse\x12V\n\rListStopWords\x12!.coablate.v1.ListStopWordsRequest\x1a\".coablate.v1.ListStopWordsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x63oablate/v1/lemmatizer.proto\x12\x0b\x63oablate.v1\x1a\x16\x63oablate/v1/jobs.proto\x1a\x16\x63oablate/v1/text.proto\"7\n\x15LemmatizeShardRequest\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x10\n\x08language\x18\x02 \x01(\t\"@\n\x16LemmatizeShardResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"3\n\x11SplitShardRequest\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x10\n\x08language\x18\x02 \x01(\t\"<\n\x12SplitShardResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"\x8a\x01\n\x14TagCandidatesRequest\x12\x11\n\tsentences\x18\x01 \x01(\t\x12\x10\n\x08language\x18\x02 \x01(\t\x12%\n\x07\x64\x61taset\x18\x03 \x01(\x0b\x32\x14.coablate.v1.PairSet\x12\r\n\x05known\x18\x04 \x03(\t\x12\x17\n\x0fparts_of_speech\x18\x05 \x01(\x08\"?\n\x15TagCandidatesResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"L\n\x10LemmatizeRequest\x12\r\n\x05texts\x18\x01 \x03(\t\x12\x10\n\x08language\x18\x02 \x01(\t\x12\x17\n\x0fparts_of_speech\x18\x03 \x01(\x08\">\n\x11LemmatizeResponse\x12)\n\x05texts\x18\x01 \x03(\x0b\x32\x1a.coablate.v1.AnnotatedText\"9\n\rAnnotatedText\x12(\n\tsentences\x18\x01 \x03(\x0b\x32\x15.coablate.v1.Sentence\"k\n\x13\x41nalyzePairsRequest\x12 \n\x05pairs\x18\x01 \x03(\x0b\x32\x11.coablate.v1.Pair\x12\x10\n\x08language\x18\x02 \x01(\t\x12 \n\x05names\x18\x03 \x03(\x0b\x32\x11.coablate.v1.Term\"<\n\x14\x41nalyzePairsResponse\x12$\n\x05pairs\x18\x01 \x03(\x0b\x32\x15.coablate.v1.TermPair\"(\n\x14ListStopWordsRequest\x12\x10\n\x08language\x18\x01 \x01(\t\"&\n\x15ListStopWordsResponse\x12\r\n\x05words\x18\x01 \x03(\t2\x94\x04\n\x11LemmatizerService\x12[\n\x0eLemmatizeShard\x12\".coablate.v1.LemmatizeShardRequest\x1a#.coablate.v1.LemmatizeShardResponse0\x01\x12O\n\nSplitShard\x12\x1e.coablate.v1.SplitShardRequest\x1a\x1f.coablate.v1.SplitShardResponse0\x01\x12X\n\rTagCandidates\x12!.coablate.v1.TagCandidatesRequest\x1a\".coablate.v1.TagCandidatesResponse0\x01\x12J\n\tLemmatize\x12\x1d.coablate.v1.LemmatizeRequest\x1a\x1e.coablate.v1.LemmatizeResponse\x12S\n\x0c\x41nalyzePairs\x12 .coablate.v1.AnalyzePairsRequest\x1a!.coablate.v1.AnalyzePairsResponse\x12V\n\rListStopWords\x12!.coablate.v1.ListStopWordsRequest\x1a\".coablate.v1.ListStopWordsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -41,24 +41,24 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SPLITSHARDREQUEST']._serialized_end=267
   _globals['_SPLITSHARDRESPONSE']._serialized_start=269
   _globals['_SPLITSHARDRESPONSE']._serialized_end=329
-  _globals['_TAGCANDIDATESREQUEST']._serialized_start=331
-  _globals['_TAGCANDIDATESREQUEST']._serialized_end=444
-  _globals['_TAGCANDIDATESRESPONSE']._serialized_start=446
-  _globals['_TAGCANDIDATESRESPONSE']._serialized_end=509
-  _globals['_LEMMATIZEREQUEST']._serialized_start=511
-  _globals['_LEMMATIZEREQUEST']._serialized_end=562
-  _globals['_LEMMATIZERESPONSE']._serialized_start=564
-  _globals['_LEMMATIZERESPONSE']._serialized_end=626
-  _globals['_ANNOTATEDTEXT']._serialized_start=628
-  _globals['_ANNOTATEDTEXT']._serialized_end=685
-  _globals['_ANALYZEPAIRSREQUEST']._serialized_start=687
-  _globals['_ANALYZEPAIRSREQUEST']._serialized_end=760
-  _globals['_ANALYZEPAIRSRESPONSE']._serialized_start=762
-  _globals['_ANALYZEPAIRSRESPONSE']._serialized_end=822
-  _globals['_LISTSTOPWORDSREQUEST']._serialized_start=824
-  _globals['_LISTSTOPWORDSREQUEST']._serialized_end=864
-  _globals['_LISTSTOPWORDSRESPONSE']._serialized_start=866
-  _globals['_LISTSTOPWORDSRESPONSE']._serialized_end=904
-  _globals['_LEMMATIZERSERVICE']._serialized_start=907
-  _globals['_LEMMATIZERSERVICE']._serialized_end=1439
+  _globals['_TAGCANDIDATESREQUEST']._serialized_start=332
+  _globals['_TAGCANDIDATESREQUEST']._serialized_end=470
+  _globals['_TAGCANDIDATESRESPONSE']._serialized_start=472
+  _globals['_TAGCANDIDATESRESPONSE']._serialized_end=535
+  _globals['_LEMMATIZEREQUEST']._serialized_start=537
+  _globals['_LEMMATIZEREQUEST']._serialized_end=613
+  _globals['_LEMMATIZERESPONSE']._serialized_start=615
+  _globals['_LEMMATIZERESPONSE']._serialized_end=677
+  _globals['_ANNOTATEDTEXT']._serialized_start=679
+  _globals['_ANNOTATEDTEXT']._serialized_end=736
+  _globals['_ANALYZEPAIRSREQUEST']._serialized_start=738
+  _globals['_ANALYZEPAIRSREQUEST']._serialized_end=845
+  _globals['_ANALYZEPAIRSRESPONSE']._serialized_start=847
+  _globals['_ANALYZEPAIRSRESPONSE']._serialized_end=907
+  _globals['_LISTSTOPWORDSREQUEST']._serialized_start=909
+  _globals['_LISTSTOPWORDSREQUEST']._serialized_end=949
+  _globals['_LISTSTOPWORDSRESPONSE']._serialized_start=951
+  _globals['_LISTSTOPWORDSRESPONSE']._serialized_end=989
+  _globals['_LEMMATIZERSERVICE']._serialized_start=992
+  _globals['_LEMMATIZERSERVICE']._serialized_end=1524
 # @@protoc_insertion_point(module_scope)

@@ -130,10 +130,15 @@ class TagCandidatesRequest(_message.Message):
     LANGUAGE_FIELD_NUMBER: _builtins.int
     DATASET_FIELD_NUMBER: _builtins.int
     KNOWN_FIELD_NUMBER: _builtins.int
+    PARTS_OF_SPEECH_FIELD_NUMBER: _builtins.int
     sentences: _builtins.str
     """The digest of the sentence shard."""
     language: _builtins.str
     """`en`, `es`, or one from the server's settings."""
+    parts_of_speech: _builtins.bool
+    """Tag the sentences that may hold any one of the terms, and give their parts of speech as the
+    file `parts`, in place of `lemmas`.
+    """
     @_builtins.property
     def dataset(self) -> _text_pb2.PairSet:
         """The pairs."""
@@ -151,10 +156,11 @@ class TagCandidatesRequest(_message.Message):
         language: _builtins.str = ...,
         dataset: _text_pb2.PairSet | None = ...,
         known: _abc.Iterable[_builtins.str] | None = ...,
+        parts_of_speech: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "known", b"known", "language", b"language", "sentences", b"sentences"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "known", b"known", "language", b"language", "parts_of_speech", b"parts_of_speech", "sentences", b"sentences"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -192,8 +198,11 @@ class LemmatizeRequest(_message.Message):
 
     TEXTS_FIELD_NUMBER: _builtins.int
     LANGUAGE_FIELD_NUMBER: _builtins.int
+    PARTS_OF_SPEECH_FIELD_NUMBER: _builtins.int
     language: _builtins.str
     """`en`, `es`, or one from the server's settings."""
+    parts_of_speech: _builtins.bool
+    """Give each token's part of speech too."""
     @_builtins.property
     def texts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The texts. Each may hold several sentences."""
@@ -203,10 +212,11 @@ class LemmatizeRequest(_message.Message):
         *,
         texts: _abc.Iterable[_builtins.str] | None = ...,
         language: _builtins.str = ...,
+        parts_of_speech: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["language", b"language", "texts", b"texts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["language", b"language", "parts_of_speech", b"parts_of_speech", "texts", b"texts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -268,21 +278,29 @@ class AnalyzePairsRequest(_message.Message):
 
     PAIRS_FIELD_NUMBER: _builtins.int
     LANGUAGE_FIELD_NUMBER: _builtins.int
+    NAMES_FIELD_NUMBER: _builtins.int
     language: _builtins.str
     """`en`, `es`, or one from the server's settings."""
     @_builtins.property
     def pairs(self) -> _containers.RepeatedCompositeFieldContainer[_text_pb2.Pair]:
         """The pairs."""
 
+    @_builtins.property
+    def names(self) -> _containers.RepeatedCompositeFieldContainer[_text_pb2.Term]:
+        """Those of the pairs' terms that have aliases, capitals or a part of speech. Any `tokens` that
+        they have are worked out anew.
+        """
+
     def __init__(
         self,
         *,
         pairs: _abc.Iterable[_text_pb2.Pair] | None = ...,
         language: _builtins.str = ...,
+        names: _abc.Iterable[_text_pb2.Term] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["language", b"language", "pairs", b"pairs"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["language", b"language", "names", b"names", "pairs", b"pairs"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -24,31 +24,33 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x63oablate/v1/text.proto\x12\x0b\x63oablate.v1\"^\n\x08Sentence\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\"\n\x06tokens\x18\x02 \x03(\x0b\x32\x12.coablate.v1.Token\x12 \n\x05\x65\x64ges\x18\x03 \x03(\x0b\x32\x11.coablate.v1.Edge\"3\n\x05Token\x12\x0c\n\x04\x66orm\x18\x01 \x01(\t\x12\r\n\x05lemma\x18\x02 \x01(\t\x12\r\n\x05start\x18\x03 \x01(\x05\"6\n\x04\x45\x64ge\x12\x0c\n\x04head\x18\x01 \x01(\x05\x12\x11\n\tdependent\x18\x02 \x01(\x05\x12\r\n\x05label\x18\x03 \x01(\t\"&\n\x04Pair\x12\x0f\n\x07\x63oncept\x18\x01 \x01(\t\x12\r\n\x05trait\x18\x02 \x01(\t\"<\n\x04Term\x12\x0c\n\x04text\x18\x01 \x01(\t\x12&\n\x06tokens\x18\x02 \x03(\x0b\x32\x16.coablate.v1.TermToken\"X\n\tTermToken\x12\x0c\n\x04keys\x18\x01 \x03(\t\x12\x13\n\x0binflections\x18\x02 \x03(\t\x12\r\n\x05lemma\x18\x03 \x01(\t\x12\x19\n\x11\x61mbiguous_plurals\x18\x04 \x03(\t\"P\n\x08TermPair\x12\"\n\x07\x63oncept\x18\x01 \x01(\x0b\x32\x11.coablate.v1.Term\x12 \n\x05trait\x18\x02 \x01(\x0b\x32\x11.coablate.v1.Term\"/\n\x07PairSet\x12$\n\x05pairs\x18\x01 \x03(\x0b\x32\x15.coablate.v1.TermPair\"&\n\x05Split\x12\x0c\n\x04seed\x18\x01 \x01(\r\x12\x0f\n\x07reserve\x18\x02 \x01(\x01*L\n\x04View\x12\x14\n\x10VIEW_UNSPECIFIED\x10\x00\x12\x0c\n\x08VIEW_RAW\x10\x01\x12\x0f\n\x0bVIEW_TOKENS\x10\x02\x12\x0f\n\x0bVIEW_LEMMAS\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x63oablate/v1/text.proto\x12\x0b\x63oablate.v1\"^\n\x08Sentence\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\"\n\x06tokens\x18\x02 \x03(\x0b\x32\x12.coablate.v1.Token\x12 \n\x05\x65\x64ges\x18\x03 \x03(\x0b\x32\x11.coablate.v1.Edge\"K\n\x05Token\x12\x0c\n\x04\x66orm\x18\x01 \x01(\t\x12\r\n\x05lemma\x18\x02 \x01(\t\x12\r\n\x05start\x18\x03 \x01(\x05\x12\x16\n\x0epart_of_speech\x18\x04 \x01(\t\"6\n\x04\x45\x64ge\x12\x0c\n\x04head\x18\x01 \x01(\x05\x12\x11\n\tdependent\x18\x02 \x01(\x05\x12\r\n\x05label\x18\x03 \x01(\t\"&\n\x04Pair\x12\x0f\n\x07\x63oncept\x18\x01 \x01(\t\x12\r\n\x05trait\x18\x02 \x01(\t\"\x99\x01\n\x04Term\x12\x0c\n\x04text\x18\x01 \x01(\t\x12&\n\x06tokens\x18\x02 \x03(\x0b\x32\x16.coablate.v1.TermToken\x12#\n\x07\x61liases\x18\x03 \x03(\x0b\x32\x12.coablate.v1.Alias\x12\x10\n\x08\x63\x61pitals\x18\x04 \x01(\t\x12\x16\n\x0epart_of_speech\x18\x05 \x01(\t\x12\x0c\n\x04word\x18\x06 \x01(\t\"O\n\x05\x41lias\x12\x0c\n\x04text\x18\x01 \x01(\t\x12&\n\x06tokens\x18\x02 \x03(\x0b\x32\x16.coablate.v1.TermToken\x12\x10\n\x08\x63\x61pitals\x18\x03 \x01(\t\"X\n\tTermToken\x12\x0c\n\x04keys\x18\x01 \x03(\t\x12\x13\n\x0binflections\x18\x02 \x03(\t\x12\r\n\x05lemma\x18\x03 \x01(\t\x12\x19\n\x11\x61mbiguous_plurals\x18\x04 \x03(\t\"P\n\x08TermPair\x12\"\n\x07\x63oncept\x18\x01 \x01(\x0b\x32\x11.coablate.v1.Term\x12 \n\x05trait\x18\x02 \x01(\x0b\x32\x11.coablate.v1.Term\"/\n\x07PairSet\x12$\n\x05pairs\x18\x01 \x03(\x0b\x32\x15.coablate.v1.TermPair\"&\n\x05Split\x12\x0c\n\x04seed\x18\x01 \x01(\r\x12\x0f\n\x07reserve\x18\x02 \x01(\x01*L\n\x04View\x12\x14\n\x10VIEW_UNSPECIFIED\x10\x00\x12\x0c\n\x08VIEW_RAW\x10\x01\x12\x0f\n\x0bVIEW_TOKENS\x10\x02\x12\x0f\n\x0bVIEW_LEMMAS\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'coablate.v1.text_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_VIEW']._serialized_start=607
-  _globals['_VIEW']._serialized_end=683
+  _globals['_VIEW']._serialized_start=806
+  _globals['_VIEW']._serialized_end=882
   _globals['_SENTENCE']._serialized_start=39
   _globals['_SENTENCE']._serialized_end=133
   _globals['_TOKEN']._serialized_start=135
-  _globals['_TOKEN']._serialized_end=186
-  _globals['_EDGE']._serialized_start=188
-  _globals['_EDGE']._serialized_end=242
-  _globals['_PAIR']._serialized_start=244
-  _globals['_PAIR']._serialized_end=282
-  _globals['_TERM']._serialized_start=284
-  _globals['_TERM']._serialized_end=344
-  _globals['_TERMTOKEN']._serialized_start=346
-  _globals['_TERMTOKEN']._serialized_end=434
-  _globals['_TERMPAIR']._serialized_start=436
-  _globals['_TERMPAIR']._serialized_end=516
-  _globals['_PAIRSET']._serialized_start=518
-  _globals['_PAIRSET']._serialized_end=565
-  _globals['_SPLIT']._serialized_start=567
-  _globals['_SPLIT']._serialized_end=605
+  _globals['_TOKEN']._serialized_end=210
+  _globals['_EDGE']._serialized_start=212
+  _globals['_EDGE']._serialized_end=266
+  _globals['_PAIR']._serialized_start=268
+  _globals['_PAIR']._serialized_end=306
+  _globals['_TERM']._serialized_start=309
+  _globals['_TERM']._serialized_end=462
+  _globals['_ALIAS']._serialized_start=464
+  _globals['_ALIAS']._serialized_end=543
+  _globals['_TERMTOKEN']._serialized_start=545
+  _globals['_TERMTOKEN']._serialized_end=633
+  _globals['_TERMPAIR']._serialized_start=635
+  _globals['_TERMPAIR']._serialized_end=715
+  _globals['_PAIRSET']._serialized_start=717
+  _globals['_PAIRSET']._serialized_end=764
+  _globals['_SPLIT']._serialized_start=766
+  _globals['_SPLIT']._serialized_end=804
 # @@protoc_insertion_point(module_scope)

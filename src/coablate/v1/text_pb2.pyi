@@ -90,22 +90,26 @@ class Token(_message.Message):
     FORM_FIELD_NUMBER: _builtins.int
     LEMMA_FIELD_NUMBER: _builtins.int
     START_FIELD_NUMBER: _builtins.int
+    PART_OF_SPEECH_FIELD_NUMBER: _builtins.int
     form: _builtins.str
     """The token as written, with `_` for any space inside it."""
     lemma: _builtins.str
     """Its lower-case lemma."""
     start: _builtins.int
     """The code point of the sentence's text at which it starts, from 0."""
+    part_of_speech: _builtins.str
+    """Its tag of Universal Dependencies, such as `NOUN`, if parts of speech were asked for."""
     def __init__(
         self,
         *,
         form: _builtins.str = ...,
         lemma: _builtins.str = ...,
         start: _builtins.int = ...,
+        part_of_speech: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["form", b"form", "lemma", b"lemma", "start", b"start"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["form", b"form", "lemma", b"lemma", "part_of_speech", b"part_of_speech", "start", b"start"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -175,25 +179,79 @@ class Term(_message.Message):
 
     TEXT_FIELD_NUMBER: _builtins.int
     TOKENS_FIELD_NUMBER: _builtins.int
+    ALIASES_FIELD_NUMBER: _builtins.int
+    CAPITALS_FIELD_NUMBER: _builtins.int
+    PART_OF_SPEECH_FIELD_NUMBER: _builtins.int
+    WORD_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """The term as its Pair gives it."""
+    capitals: _builtins.str
+    """The text with its capitals, such as `Turkey`, if only that spelling is a mention. If the text
+    has no capital, its other forms are mentions too, in lower case.
+    """
+    part_of_speech: _builtins.str
+    """A tag of Universal Dependencies, such as `ADJ`, that some token of a mention must have."""
+    word: _builtins.str
+    """The word as which all its spellings are trained, in every view. It has no space. A term with
+    any of the three fields above needs it.
+    """
     @_builtins.property
     def tokens(self) -> _containers.RepeatedCompositeFieldContainer[Global___TermToken]:
         """What must follow one another in a sentence: one entry per token of the term."""
+
+    @_builtins.property
+    def aliases(self) -> _containers.RepeatedCompositeFieldContainer[Global___Alias]:
+        """Its other spellings."""
 
     def __init__(
         self,
         *,
         text: _builtins.str = ...,
         tokens: _abc.Iterable[Global___TermToken] | None = ...,
+        aliases: _abc.Iterable[Global___Alias] | None = ...,
+        capitals: _builtins.str = ...,
+        part_of_speech: _builtins.str = ...,
+        word: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["text", b"text", "tokens", b"tokens"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "capitals", b"capitals", "part_of_speech", b"part_of_speech", "text", b"text", "tokens", b"tokens", "word", b"word"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Term: _TypeAlias = Term  # noqa: Y015
+
+@_typing.final
+class Alias(_message.Message):
+    """Another spelling of a term, such as `gray` for `grey`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    TOKENS_FIELD_NUMBER: _builtins.int
+    CAPITALS_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """The spelling, in lower case."""
+    capitals: _builtins.str
+    """As for a Term."""
+    @_builtins.property
+    def tokens(self) -> _containers.RepeatedCompositeFieldContainer[Global___TermToken]:
+        """As for a Term."""
+
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        tokens: _abc.Iterable[Global___TermToken] | None = ...,
+        capitals: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["capitals", b"capitals", "text", b"text", "tokens", b"tokens"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Alias: _TypeAlias = Alias  # noqa: Y015
 
 @_typing.final
 class TermToken(_message.Message):

@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple, Self
 
 from google.protobuf.message import Message
 
@@ -11,6 +12,7 @@ from coablate.data.pairs import Pair
 from coablate.store.artifacts import Artifacts
 from coablate.v1.evaluator_pb2 import ProbeTask
 from coablate.v1.plugins_pb2 import DescribePluginResponse
+from coablate_flows.inputs.datasets.names.name import Names
 
 
 class Measure(NamedTuple):
@@ -42,7 +44,28 @@ class LoadedDataset(ABC):
     synonyms: list[Pair] = field(default_factory=list)
     # Further pairs whose words are scored, though their sentences stay.
     asked: list[Pair] = field(default_factory=list)
+    # The terms that have aliases, are case-sensitive, or are held to a part of speech.
+    names: Names = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
+
+    @property
+    def terms(self) -> set[str]:
+        """Those whose vectors may be scored."""
+        return {term for pair in (*self.pairs, *self.asked) for term in pair}
+
+    @cached_property
+    def _terms_by_alias(self) -> dict[str, str]:
+        found = {alias.text: term for term, name in self.names.items() for alias in name.aliases}
+        return found | {term: term for term in self.terms}
+
+    def term_for(self, word: str) -> str:
+        """The term of which a word is an alias, or else the word."""
+        return self._terms_by_alias.get(word, word)
+
+    def with_names(self, names: Names) -> Self:
+        named = replace(self, names=names)
+        synonyms = (Pair(concept, named.term_for(word)) for concept, word in self.synonyms)
+        return replace(named, synonyms=list(dict.fromkeys(synonyms)))
 
     @abstractmethod
     def measures(self, probes: Sequence[DescribePluginResponse]) -> list[Measure]:

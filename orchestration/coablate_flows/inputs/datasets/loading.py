@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
+from coablate_flows.inputs.datasets.names.conflicts import refuse_conflicts
+from coablate_flows.inputs.datasets.names.keys import with_keys
 from coablate_flows.inputs.datasets.pairs import PairDataset
 from coablate_flows.inputs.datasets.section import Dataset
 from coablate_flows.inputs.datasets.triples import TripleDataset
@@ -12,9 +14,20 @@ from coablate_flows.inputs.datasets.triples import TripleDataset
 def load_dataset(dataset: Dataset, systems: Sequence[str] = ()) -> LoadedDataset:
     """A file holds pairs, and a folder holds triples for the `systems`."""
     path, notices = dataset.locate()
-    loaded = (
+    loaded: LoadedDataset = (
         TripleDataset.read(path, dataset.encoding, systems)
         if path.is_dir()
         else PairDataset.read(path, dataset.encoding)
     )
+    loaded = _named(loaded, dataset, dataset.name or str(path))
     return replace(loaded, notices=[*notices, *loaded.notices])
+
+
+def _named(loaded: LoadedDataset, keys: Dataset, where: str) -> LoadedDataset:
+    """With the names that the study file gives to its terms."""
+    terms = loaded.terms | {word for _, word in loaded.synonyms}
+    given = keys.aliases, keys.case_sensitive, keys.parts_of_speech
+    if any(given):
+        loaded = loaded.with_names(with_keys(loaded.names, terms, *given, where))
+        refuse_conflicts({where: loaded})
+    return loaded

@@ -9,12 +9,21 @@ from coablate.data.pairs import Pair
 from coablate.data.text import normalize
 from coablate.errors import InputError
 from coablate_flows.inputs.datasets.labels import guesses, read_label
+from coablate_flows.inputs.datasets.names.columns import NAME_COLUMNS, names_in, typed_in
+from coablate_flows.inputs.datasets.names.name import Names
 from coablate_flows.inputs.datasets.terms import bare_term
 from coablate_flows.inputs.listings import Listing
 from coablate_flows.inputs.sheets import Layout, Row, Sheet, read_sheet
 
 PAIR_COLUMNS = {"concept": ("concept",), "trait": ("trait", "feature")}
 
+_UNUSED_COLUMNS = {"part_of_speech": ("part_of_speech",)}
+_LAYOUT = Layout(
+    PAIR_COLUMNS | NAME_COLUMNS | _UNUSED_COLUMNS,
+    optional=(*NAME_COLUMNS, *_UNUSED_COLUMNS),
+    truth_values=("case_sensitive", "trait_case_sensitive"),
+    keeps_capitals=True,
+)
 _LIST_OF_TRAITS = re.compile(r"\w[\w -]*([,;|/][\w -]*)+")
 
 
@@ -35,20 +44,51 @@ class Entry(NamedTuple):
         return list(read_label(self.label).synonyms)
 
 
+class PairFile(NamedTuple):
+    sheet: Sheet
+    entries: list[Entry]
+    names: Names
+
+    def typed_terms(self) -> dict[str, str]:
+        """Each term with the capitals that it first has."""
+        rows = zip(reversed(self.sheet.rows), reversed(self.entries), strict=True)
+        return {
+            term: typed_in(row.cells[role], term)
+            for row, entry in rows
+            for role, term in entry.pair._asdict().items()
+        }
+
+    def notices(self) -> list[str]:
+        notices: list[str] = [*label_notices([entry.label for entry in self.entries])]
+        if any(row.cells["part_of_speech"] for row in self.sheet.rows):
+            notices.append(
+                "the column `part_of_speech` is not used. To hold terms to it, name it "
+                "`concept_part_of_speech` or `trait_part_of_speech`"
+            )
+        return notices
+
+
 def read_pairs(path: Path, encoding: str = "utf-8") -> list[Pair]:
     """The file's distinct pairs, in its order."""
     return list(dict.fromkeys(entry.pair for entry in read_entries(path, encoding)))
 
 
-def read_synonyms(path: Path, encoding: str = "utf-8") -> list[Pair]:
+def synonyms_of(entries: Sequence[Entry]) -> list[Pair]:
     """Each concept with the synonyms that its trait's label lists."""
-    entries = read_entries(path, encoding)
     synonyms = (Pair(entry.pair.concept, word) for entry in entries for word in entry.synonyms)
     return list(dict.fromkeys(synonyms))
 
 
+def read_synonyms(path: Path, encoding: str = "utf-8") -> list[Pair]:
+    return synonyms_of(read_entries(path, encoding))
+
+
 def read_entries(path: Path, encoding: str = "utf-8") -> list[Entry]:
-    sheet = read_sheet(path, Layout(PAIR_COLUMNS), encoding)
+    return read_pair_file(path, encoding).entries
+
+
+def read_pair_file(path: Path, encoding: str = "utf-8") -> PairFile:
+    sheet = read_sheet(path, _LAYOUT, encoding)
     entries = entries_of(sheet)
     for entry in entries:
         if any(map(_LIST_OF_TRAITS.fullmatch, (bare_term(entry.label), entry.pair.trait))):
@@ -62,7 +102,7 @@ def read_entries(path: Path, encoding: str = "utf-8") -> list[Entry]:
                 "negation or joins several traits. Delete the row, or give each trait that the "
                 "concept has a row of its own",
             )
-    return entries
+    return PairFile(sheet, entries, names_in(sheet, {each.line: each.pair for each in entries}))
 
 
 def label_notices(labels: Sequence[str]) -> list[Listing]:
@@ -112,7 +152,7 @@ def trait_word(label: str) -> str:
 
 
 def _entry(row: Row) -> Entry:
-    return Entry(row.line, row.cells["concept"], row.cells["trait"])
+    return Entry(row.line, *(normalize(row.cells[role].lower()) for role in Pair._fields))
 
 
 def _is_pair_and_no_title(entry: Entry, known_traits: set[str]) -> bool:

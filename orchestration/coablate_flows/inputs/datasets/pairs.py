@@ -12,12 +12,9 @@ from coablate.v1 import text_pb2
 from coablate.v1.evaluator_pb2 import EvaluateRequest, ProbeTask, SelectItemsRequest
 from coablate.v1.plugins_pb2 import DescribePluginResponse
 from coablate_flows.inputs.datasets.kinds import LoadedDataset, Measure
-from coablate_flows.inputs.datasets.pair_files import (
-    label_notices,
-    read_entries,
-    read_pairs,
-    read_synonyms,
-)
+from coablate_flows.inputs.datasets.names.conflicts import refuse_conflicts
+from coablate_flows.inputs.datasets.pair_files import PairFile, read_pair_file, synonyms_of
+from coablate_flows.inputs.listings import Listing
 
 _INTERVALS = (
     "Intervals add the variance between seeds to that between items, with Satterthwaite's degrees "
@@ -38,21 +35,30 @@ class PairDataset(LoadedDataset):
     @classmethod
     def read(cls, path: Path, encoding: str = "utf-8", for_probes: bool = True) -> Self:
         """A search needs only one pair, but the probes need two traits to tell apart."""
-        pairs = read_pairs(path, encoding)
-        classes = Counter(pair.trait for pair in searchable(pairs))
+        dataset = cls.of_file(path, read_pair_file(path, encoding))
+        classes = Counter(pair.trait for pair in searchable(dataset.pairs))
         require(classes, f"{path}: every concept is its own trait. Check the two columns.")
         if for_probes and len(classes) < 2:
             raise InputError(
                 f"{path} has only one class, {next(iter(classes))!r}. The probes tell traits "
                 "apart, so add concepts with another trait."
             )
-        notices = label_notices([entry.label for entry in read_entries(path, encoding)])
-        return cls(
-            pairs=pairs,
-            synonyms=read_synonyms(path, encoding),
-            digest=file_digest(path),
-            notices=[each.brief(10, "`coablate dataset show` lists them all") for each in notices],
-        )
+        return dataset
+
+    @classmethod
+    def of_file(cls, path: Path, file: PairFile) -> Self:
+        pairs = list(dict.fromkeys(entry.pair for entry in file.entries))
+        notices = [
+            each.brief(10, "`coablate dataset show` lists them all")
+            if isinstance(each, Listing)
+            else each
+            for each in file.notices()
+        ]
+        synonyms, digest = synonyms_of(file.entries), file_digest(path)
+        dataset = cls(pairs=pairs, synonyms=synonyms, digest=digest, notices=notices)
+        dataset = dataset.with_names(file.names)
+        refuse_conflicts({str(path): dataset})
+        return dataset
 
     def measures(self, probes: Sequence[DescribePluginResponse]) -> list[Measure]:
         return [

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, model_validator
 
 from coablate.settings import load_settings
 from coablate_flows.inputs.datasets.fetching import Fetched, fetch
+from coablate_flows.inputs.datasets.names.keys import Aliases, PartsOfSpeech, Spellings
 from coablate_flows.inputs.datasets.published import PUBLISHED, published_name
 from coablate_flows.inputs.fields import ANY_CASE, InputPath, LanguageCode, Rules, Section, any_case
 from coablate_flows.inputs.textfiles import codec_name
@@ -18,6 +19,9 @@ class Dataset(Section):
     language: LanguageCode
     encoding: Annotated[str, AfterValidator(codec_name)] = "utf-8"
     rules: Rules | None = None
+    aliases: Aliases = {}
+    case_sensitive: Spellings = []
+    parts_of_speech: PartsOfSpeech = {}
 
     @model_validator(mode="before")
     @classmethod

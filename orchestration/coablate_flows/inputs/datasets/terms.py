@@ -14,7 +14,8 @@ _STRAY_END = re.compile(
 )
 _SENSES = re.compile(r"(?:\)[^()]*\(|[_ ])*")
 _ABBREVIATION = re.compile(
-    r"(?:\b\w{1,3}\. ?[^\W\d]{1,2}|(?<![^\W_])(?:jr|sr|mrs?|ms|dr|st|inc|ltd|co|corp|bros|etc))$"
+    r"(?:\b\w{1,3}\. ?[^\W\d]{1,2}|(?<![^\W_])(?:jr|sr|mrs?|ms|dr|st|inc|ltd|co|corp|bros|etc))$",
+    re.IGNORECASE,
 )
 _INNER_MARKS = re.compile(r'["“”«»\[\]{}<>]')
 

@@ -61,6 +61,11 @@ def labels_of(sources: Sequence[str]) -> dict[str, str]:
     }
 
 
+def has_keys(source: str) -> bool:
+    """An encoder has none: it gives a vector for any text."""
+    return _parts(source)[0] != "hf"
+
+
 def check_source(source: str) -> None:
     kind, name = _parts(source)
     if not kind:

@@ -42,6 +42,7 @@ def scan(
         (corpus.name, shard): ScanRequest(
             sentences=sentences,
             view=view,
+            parts=corpus.parts_of(shard),
             targets=[
                 ScanTarget(dataset=target.pairs, lemmas=layer[shard])
                 for target, layer in zip(targets.values(), lemmas, strict=True)
@@ -63,6 +64,7 @@ def scan(
                 hits=found.files[f"hits/{number}"],
                 mentions=found.files[f"mentions/{number}"],
                 joins=joins,
+                parts=corpus.parts_of(shard),
             )
             scanned.by_target[key].append(layers)
             if found.counts[f"candidates/{number}"]:

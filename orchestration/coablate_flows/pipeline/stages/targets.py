@@ -10,16 +10,15 @@ from coablate.data.arms import BLIND
 from coablate.data.pairs import Pair
 from coablate.v1.filter_pb2 import AssociateRequest
 from coablate.v1.lemmatizer_pb2 import (
-    AnalyzePairsRequest,
-    AnalyzePairsResponse,
     ListStopWordsRequest,
     ListStopWordsResponse,
 )
 from coablate.v1.text_pb2 import PairSet, TermPair
-from coablate_flows.inputs.datasets.pairs import messages, searchable
+from coablate_flows.inputs.datasets.names.name import Names
+from coablate_flows.inputs.datasets.pairs import searchable
 from coablate_flows.outputs.outcome import Associate
 from coablate_flows.pipeline.runner import Runner
-from coablate_flows.pipeline.stages.terms import Terms, analyze
+from coablate_flows.pipeline.stages.terms import Terms, analyze, analyze_all
 from coablate_flows.study.cells import ANY_TRAIT
 from coablate_flows.study.keys import EVERY_TRAIT, LISTED
 from coablate_flows.study.plan import CorpusPlan
@@ -37,7 +36,11 @@ class Target(NamedTuple):
 
 
 def find_associates(
-    runner: Runner, corpus: CorpusPlan, shards: list[str], terms: Mapping[str, Terms]
+    runner: Runner,
+    corpus: CorpusPlan,
+    shards: list[str],
+    parts: list[str],
+    terms: Mapping[str, Terms],
 ) -> dict[str, list[Associate]]:
     """By dataset, the further words for every value of `second_order`."""
     associates: dict[str, list[Associate]] = {each.name: [] for each in corpus.datasets}
@@ -48,6 +51,7 @@ def find_associates(
         requests = {
             (corpus.name, name): AssociateRequest(
                 shards=shards,
+                parts=parts,
                 split=corpus.first_split,
                 dataset=terms[name].pairs,
                 excluded=stop_words,
@@ -77,36 +81,38 @@ def list_targets(
     for dataset, order in product(corpus.datasets, corpus.second_order.orders):
         name, loaded = dataset.name, dataset.loaded
         further = [
-            Pair(concept, each.word)
+            Pair(concept, loaded.term_for(each.word))
             for (concept, trait), each in product(loaded.pairs, associates[name])
             if (each.second_order, each.trait) == (order, trait) and concept != trait
         ]
         targets[name, order] = Target(
             f"{name}/second order {order}" if order else name,
-            analyze(runner, loaded.pairs + loaded.synonyms + further, corpus.language),
+            analyze(
+                runner, loaded.pairs + loaded.synonyms + further, corpus.language, loaded.names
+            ),
             corpus.parser if name in corpus.parsed else None,
         )
     for dataset in corpus.datasets:
         name, loaded = dataset.name, dataset.loaded
         if BLIND in dataset.question_arms and (terms := loaded.shuffled_terms()):
-            crossed = _every_concept_with_every_trait(runner, *terms, corpus.language)
+            crossed = _every_concept_with_every_trait(runner, *terms, corpus.language, loaded.names)
             targets[name, ANY_TRAIT] = Target(f"{name}/{ANY_TRAIT}", crossed, None)
-        # The scan joins only its targets' terms of several words. Without these, what is removed
-        # would decide which items with such a term can be scored.
+        # The scan joins only its targets' names and terms of several words. Without these, what
+        # is removed would decide which items with such a term can be scored.
         scored = loaded.asked if any(key[0] == name for key in targets) else loaded.pairs
-        if compound := searchable(pair for pair in scored if not "".join(pair).isalpha()):
-            pairs = analyze(runner, compound, corpus.language)
+        joined = (p for p in scored if not "".join(p).isalpha() or loaded.names.keys() & set(p))
+        if compound := searchable(joined):
+            pairs = analyze(runner, compound, corpus.language, loaded.names)
             targets[name, "joined"] = Target(f"{name}/joined terms", pairs, None)
     return targets
 
 
 def _every_concept_with_every_trait(
-    runner: Runner, concepts: list[str], traits: list[str], language: str
+    runner: Runner, concepts: list[str], traits: list[str], language: str, names: Names
 ) -> PairSet:
     """Nothing here may depend on which trait is whose. A word does not meet itself."""
     covering = [Pair(c, traits[0]) for c in concepts] + [Pair(concepts[0], t) for t in traits]
-    request = AnalyzePairsRequest(pairs=messages(covering), language=language)
-    analyzed = runner.client.call(request, AnalyzePairsResponse).pairs
+    analyzed = analyze_all(runner, covering, language, names)
     sides = (
         sorted({getattr(pair, role).text: getattr(pair, role) for pair in analyzed}.items())
         for role in Pair._fields

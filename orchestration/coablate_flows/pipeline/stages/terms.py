@@ -1,17 +1,20 @@
 """Terms: the forms by which a dataset's terms are matched, and the words that stand for them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from coablate.data.pairs import Pair
 from coablate.data.text import vocabulary_word
 from coablate.nlp.words import word_form
 from coablate.v1.lemmatizer_pb2 import AnalyzePairsRequest, AnalyzePairsResponse
-from coablate.v1.text_pb2 import VIEW_LEMMAS, VIEW_RAW, PairSet, View
+from coablate.v1.text_pb2 import VIEW_LEMMAS, VIEW_RAW, PairSet, TermPair, View
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
+from coablate_flows.inputs.datasets.names.name import Names, name_notices
 from coablate_flows.inputs.datasets.pairs import messages, searchable
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.study.plan import DatasetPlan
+
+_EXAMPLES = 10
 
 
 class Terms(NamedTuple):
@@ -32,9 +35,10 @@ def analyze_dataset(runner: Runner, dataset: DatasetPlan, view: View.ValueType) 
         for term in (pair.concept, pair.trait):
             if len(term.tokens) == 1:
                 words[term.text] = term.tokens[0].lemma
+    words |= {term: name.word for term, name in loaded.names.items() if term in words}
     for notice in loaded.check_words(dataset.name, words):
         runner.notify(dataset.name, notice)
-    return Terms(analyze(runner, loaded.pairs, dataset.language), words)
+    return Terms(analyze(runner, loaded.pairs, dataset.language, loaded.names), words)
 
 
 def announce(runner: Runner, name: str, dataset: LoadedDataset) -> None:
@@ -44,8 +48,23 @@ def announce(runner: Runner, name: str, dataset: LoadedDataset) -> None:
             runner.notify(name, f"{concept!r} is its own trait, so that pair is left out")
     if words := ", ".join(sorted({word for _, word in dataset.synonyms})):
         runner.notify(name, f"these words of the traits' labels count as their synonyms: {words}")
+    terms = dataset.terms | {word for _, word in dataset.synonyms}
+    for notice in name_notices(own for term, own in dataset.names.items() if term in terms):
+        runner.notify(name, notice.brief(_EXAMPLES))
 
 
-def analyze(runner: Runner, pairs: Iterable[Pair], language: str) -> PairSet:
-    request = AnalyzePairsRequest(pairs=messages(searchable(pairs)), language=language)
-    return PairSet(pairs=runner.client.call(request, AnalyzePairsResponse).pairs)
+def analyze(
+    runner: Runner, pairs: Iterable[Pair], language: str, names: Names | None = None
+) -> PairSet:
+    """The pairs that can be searched for. `names` are those of their dataset."""
+    return PairSet(pairs=analyze_all(runner, searchable(pairs), language, names or {}))
+
+
+def analyze_all(
+    runner: Runner, pairs: Collection[Pair], language: str, names: Names
+) -> list[TermPair]:
+    named = sorted(names.keys() & {term for pair in pairs for term in pair})
+    request = AnalyzePairsRequest(
+        pairs=messages(pairs), language=language, names=[names[term].message() for term in named]
+    )
+    return list(runner.client.call(request, AnalyzePairsResponse).pairs)

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Sequence, Set
 import numpy as np
 import pyarrow as pa
 
+from coablate.data.spellings import spellings_of
 from coablate.v1.text_pb2 import Term, TermPair
-from coablate_filter.targets.scan import Scan
+from coablate_filter.targets.scan import Parts, Scan
 
 
 def log_likelihood_ratio(both: int, first: int, second: int, total: int) -> float:
@@ -23,14 +24,17 @@ def log_likelihood_ratio(both: int, first: int, second: int, total: int) -> floa
 
 
 def find_associates(
-    shards: Iterable[pa.Table], pairs: Sequence[TermPair], excluded: Set[str], most: int
+    shards: Iterable[tuple[pa.Table, Parts | None]],
+    pairs: Sequence[TermPair],
+    excluded: Set[str],
+    most: int,
 ) -> list[tuple[str, str, int, float]]:
     """The words that share more sentences with each trait than chance would give them."""
     traits = {pair.trait.text: pair.trait for pair in pairs}
     total, with_word, with_trait = 0, Counter[str](), Counter[str]()
     together: dict[str, Counter[str]] = defaultdict(Counter)
-    for sentences in shards:
-        scan = Scan(sentences, pairs)
+    for sentences, parts in shards:
+        scan = Scan(sentences, pairs, parts=parts)
         numbers: dict[str, int] = {}
         lowered = [numbers.setdefault(word, len(numbers)) for word in scan.forms.words]
         words, codes = list(numbers), np.array(lowered, np.int64)[scan.forms.codes]
@@ -58,5 +62,5 @@ def find_associates(
 
 
 def _forms(terms: Iterable[Term]) -> set[str]:
-    tokens = [token for term in terms for token in term.tokens]
+    tokens = [token for term in terms for each in spellings_of(term) for token in each.tokens]
     return {form for t in tokens for form in (*t.keys, *t.inflections, *t.ambiguous_plurals)}

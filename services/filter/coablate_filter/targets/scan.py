@@ -2,19 +2,34 @@
 
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from coablate.data import tables
 from coablate.data.columns import Column
-from coablate.data.spellings import Tokens, distinct_terms, find_spellings, term_key
+from coablate.data.spellings import (
+    Tokens,
+    distinct_terms,
+    find_spellings,
+    has_capitals,
+    is_own_form,
+    spellings_of,
+    term_key,
+)
+from coablate.data.text import vocabulary_word
 from coablate.data.views import Join, Joins, placed_words
+from coablate.errors import require
 from coablate.nlp.words import word_form
 from coablate.plugins import Hit
-from coablate.v1.text_pb2 import VIEW_LEMMAS, VIEW_TOKENS, Term, TermPair, View
+from coablate.v1.text_pb2 import VIEW_LEMMAS, VIEW_TOKENS, Alias, Term, TermPair, View
+
+# By a sentence's id, its tokens' parts of speech.
+Parts = Mapping[int, Sequence[str]]
 
 
 class _Mention(NamedTuple):
@@ -29,7 +44,8 @@ class Scan:
     """The mentions of some pairs' terms in a table of sentences.
 
     Without a column of lemmas, it finds them by their forms alone. The longest term wins: where
-    `south africa` is trained as one word, it holds no mention of `africa`.
+    `south africa` is trained as one word, it holds no mention of `africa`. So does the narrowest:
+    where `Turkey` is trained as a word of its own, it is no mention of `turkey`.
     """
 
     def __init__(
@@ -37,6 +53,7 @@ class Scan:
         sentences: pa.Table,
         pairs: Iterable[TermPair],
         spend: Callable[[int], None] = lambda comparisons: None,
+        parts: Parts | None = None,
     ) -> None:
         """`spend` is told of comparisons before they are made, and may raise to stop them."""
         self._spend = spend
@@ -46,6 +63,13 @@ class Scan:
         self._lemmas = Column(sentences["lemmas"]) if "lemmas" in sentences.column_names else None
         self._offsets = self.forms.offsets
         self._terms = distinct_terms(pairs)
+        self._spellings = [(key, s) for key, t in self._terms.items() for s in spellings_of(t)]
+        for term in self._terms.values() if parts is None else ():
+            require(
+                not term.part_of_speech,
+                f"The term {term.text!r} is held to a part of speech, and the request gives none.",
+            )
+        self._parts = parts or {}
         # By the sentence's row.
         self._mentions: dict[int, set[_Mention]] = defaultdict(set)
         self._find_token_by_token()
@@ -93,47 +117,80 @@ class Scan:
         }
 
     def joins(self) -> list[tuple[int, int, int, str]]:
-        """The compounds that are trained as one word: rows of `tables.JOINS`."""
+        """The compounds and names that are trained as one word: rows of `tables.JOINS`.
+
+        With a column of lemmas, they are for the view of lemmas.
+        """
         return sorted(
             (int(self._ids[row]), *join) for row in self._mentions for join in self._joins_of(row)
         )
 
     def _joins_of(self, row: int) -> list[Join]:
         """Of two terms that overlap, the earlier wins, then the longer, then the one so spelt."""
-        if not any(map(self._is_compound, self._mentions[row])):
+        if not any(self._is_compound(m) or self._terms[m.key].word for m in self._mentions[row]):
             return []
         text = self._sentences["text"][row].as_py()
 
-        def rank(mention: _Mention) -> tuple[int, int, bool, str]:
-            term = self._terms[mention.key].text
-            written = word_form(text[slice(*self._characters(row, mention))])
-            return mention.start, -mention.end, not written.startswith(word_form(term)), term
+        def written(mention: _Mention) -> str:
+            return word_form(text[slice(*self._characters(row, mention))])
+
+        def is_named(mention: _Mention) -> bool:
+            term = self._terms[mention.key]
+            spellings = spellings_of(term) if term.word else ()
+            return any(is_own_form(written(mention), each) for each in spellings)
+
+        def rank(mention: _Mention) -> tuple[object, ...]:
+            term = self._terms[mention.key]
+            is_spelt = written(mention).startswith(word_form(term.text))
+            limits = any(each.capitals for each in spellings_of(term)), term.part_of_speech
+            named = is_named(mention)
+            merits = named, *(named and each for each in limits), is_spelt, term.word
+            return mention.start, -mention.end, *(not each for each in merits), term.text, term.word
 
         joins, taken = [], 0
         for mention in sorted(self._mentions[row], key=rank):
-            if mention.start >= taken:
-                taken, term = mention.end, self._terms[mention.key]
-                if self._is_compound(mention):
-                    # The view of lemmas trains a term of one token under its lemma.
-                    lemma = term.tokens[0].lemma if len(term.tokens) == 1 else ""
-                    joins.append(Join(*self._characters(row, mention), lemma or term.text))
+            if mention.start < taken:
+                continue
+            taken, term = mention.end, self._terms[mention.key]
+            place = self._characters(row, mention)
+            if is_named(mention) or (term.word and self._lemmas is not None):
+                joins.append(Join(*place, tables.VERBATIM + term.word))
+            elif term.aliases and mention.end - mention.start > 1:
+                texts = [each.text for each in spellings_of(term)]
+                joins.append(Join(*place, *get_close_matches(written(mention), texts, 1, 0)))
+            elif self._is_compound(mention) and not term.aliases:
+                # The view of lemmas trains a term of one token under its lemma.
+                lemma = term.tokens[0].lemma if len(term.tokens) == 1 else ""
+                joins.append(Join(*place, lemma or term.text))
         return joins
 
     def _is_compound(self, mention: _Mention) -> bool:
         return mention.end - mention.start > 1 or len(self._terms[mention.key].tokens) > 1
 
     def _visible(self, row: int, joins: Sequence[Join]) -> Iterator[_Mention]:
-        """The sentence's mentions, but for those of which a join takes some of the letters."""
+        """The sentence's mentions, but for those whose letters are trained as another term's."""
         for mention in self._mentions[row]:
             start, end = self._characters(row, mention) if joins else (0, 0)
-            if not any(j.start < start < j.end or j.start < end < j.end for j in joins):
+            if not any(
+                j.start < start < j.end
+                or j.start < end < j.end
+                or (j.word and (j.start, j.end) == (start, end) and self._hides(row, j, mention))
+                for j in joins
+            ):
                 yield mention
+
+    def _hides(self, row: int, join: Join, mention: _Mention) -> bool:
+        """A name hides a mention of another term, unless it leaves the word as it was."""
+        if join.word == self._terms[mention.key].word:
+            return False
+        written = self._sentences["text"][row].as_py()[join.start : join.end]
+        return join.word != vocabulary_word(word_form(written))
 
     def _find_token_by_token(self) -> None:
         beginning_with = defaultdict(set)
-        for key, term in self._terms.items():
-            for word in (*term.tokens[0].keys, *term.tokens[0].inflections):
-                beginning_with[word].add(key)
+        for number, (_, spelling) in enumerate(self._spellings):
+            for word in (*spelling.tokens[0].keys, *spelling.tokens[0].inflections):
+                beginning_with[word].add(number)
         words = set(beginning_with)
         may_begin = self.forms.among(words)
         if self._lemmas is not None:
@@ -142,23 +199,30 @@ class Scan:
         rows = self.forms.rows_of(positions)
         for position, row in zip(positions.tolist(), rows.tolist(), strict=True):
             form, lemma = self.forms.word(position), self._lemma(position)
-            for key in beginning_with[form] | beginning_with[lemma]:
-                term = self._terms[key]
-                self._spend(len(term.tokens))
-                if self._is_mention(term, row, position):
-                    self._add(row, position, position + len(term.tokens), key)
+            for number in beginning_with[form] | beginning_with[lemma]:
+                _, spelling = self._spellings[number]
+                self._spend(len(spelling.tokens))
+                if self._is_mention(spelling, row, position):
+                    self._add(row, position, position + len(spelling.tokens), number)
 
     def _find_other_spellings(self) -> None:
-        keys = list(self._terms)
-        for term, row, first, end, inflected in find_spellings(
-            self.forms, list(self._terms.values())
-        ):
+        spellings = [spelling for _, spelling in self._spellings]
+        for number, row, first, end, inflected in find_spellings(self.forms, spellings):
             self._spend(end - first)
             if not any(self._is_name(row, position) for position in inflected):
-                self._add(row, first, end, keys[term])
+                self._add(row, first, end, number)
 
-    def _add(self, row: int, first: int, end: int, key: bytes) -> None:
-        offset = int(self._offsets[row])
+    def _add(self, row: int, first: int, end: int, number: int) -> None:
+        """Record a place that has a spelling's letters, if it has its capitals and part too."""
+        offset, (key, spelling) = int(self._offsets[row]), self._spellings[number]
+        if spelling.capitals:
+            written = " ".join(self.forms[position] for position in range(first, end))
+            if not has_capitals(written, spelling.capitals, self._opens_sentence(row, first)):
+                return
+        if part := self._terms[key].part_of_speech:
+            parts = self._parts.get(int(self._ids[row]), ())
+            if part not in parts[first - offset : end - offset]:
+                return
         self._mentions[row].add(_Mention(first - offset, end - offset, key))
 
     def _lemma(self, position: int) -> str:
@@ -166,7 +230,7 @@ class Scan:
             return self.forms.word(position)
         return word_form(self._lemmas[position])
 
-    def _is_mention(self, term: Term, row: int, first: int) -> bool:
+    def _is_mention(self, term: Term | Alias, row: int, first: int) -> bool:
         if first + len(term.tokens) > self._offsets[row + 1]:
             return False
         for position, wanted in enumerate(term.tokens, first):
@@ -180,10 +244,11 @@ class Scan:
     def _is_name(self, row: int, position: int) -> bool:
         """A capital inside a sentence marks a name: Rojas, the Cleveland Browns."""
         form = self.forms[position]
-        if form.islower() or form.isupper():
-            return False
-        before = "".join(self.forms[p] for p in range(self._offsets[row], position))
-        return any(map(str.isalnum, before))
+        return not (form.islower() or form.isupper() or self._opens_sentence(row, position))
+
+    def _opens_sentence(self, row: int, position: int) -> bool:
+        before = (self.forms[p] for p in range(self._offsets[row], position))
+        return not any(character.isalnum() for form in before for character in form)
 
     def _word_starts(self, row: int, joins: Joins, view: View.ValueType) -> list[int]:
         [sentence] = self._sentences.slice(row, 1).to_pylist()

@@ -68,7 +68,8 @@ def test_terms_are_counted_as_whole_words():
 )
 def test_the_published_misspellings_are_caught_with_few_false_alarms(data, code, slips):
     language = get_language(code)
-    speller = Speller(lexicon.dictionary(language), lexicon.frequency_rank(language))
+    words, rank = lexicon.dictionary(language), lexicon.frequency_rank(language)
+    speller = Speller(words, rank, lexicon.known_names(language))
     entries = [row for path in data.glob(f"traits/*/{code}-*/*.csv") for row in read_entries(path)]
     flagged = {finding.term for finding in check_spelling(entries, speller)}
     assert {word: speller.suggest(word)[0] for word in flagged & slips.keys()} == slips

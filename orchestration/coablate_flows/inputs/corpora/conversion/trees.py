@@ -20,6 +20,10 @@ class Word(NamedTuple):
     lemma: str
     head: int | None
     label: str
+    part_of_speech: str = ""
+
+
+_BLANK = Word(0, "", "", None, "")
 
 
 class SurfaceToken(NamedTuple):
@@ -102,13 +106,14 @@ def _piece(tokens: Sequence[_Token], text: str, has_tree: bool) -> Paragraph:
     annotation = Annotation(
         [vocabulary_word(token.form) for token in tokens],
         [token.start - origin for token in tokens],
-        [vocabulary_word(_lemma(token).lower()) for token in tokens],
+        [vocabulary_word((_head(token).lemma or token.form).lower()) for token in tokens],
         edges if has_tree else None,
+        [_head(token).part_of_speech for token in tokens],
     )
     return Paragraph(text[origin:end], True, annotation)
 
 
-def _lemma(token: _Token) -> str:
-    """The lemma of a token's head word: the verb's in `transmitiéndose`."""
+def _head(token: _Token) -> Word:
+    """A token's head word, or a blank one: the verb in `transmitiéndose`."""
     own = [word.id for word in token.words]
-    return next((word.lemma for word in token.words if word.head not in own), "") or token.form
+    return next((word for word in token.words if word.head not in own), _BLANK)

@@ -2,14 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from coablate.data.pairs import Pair, traits_by_concept
 from coablate_flows.inputs.datasets.building.subsets import class_sizes
+from coablate_flows.inputs.datasets.checking.aliases import Survey
 from coablate_flows.inputs.datasets.checking.other_spellings import OtherSpelling
 from coablate_flows.inputs.datasets.checking.spelling import Speller, singulars, without_accents
 from coablate_flows.inputs.datasets.labels import read_label
+from coablate_flows.inputs.datasets.names.name import Names
 from coablate_flows.inputs.datasets.pair_files import Entry, is_phrase
 
 _MAX_SUGGESTIONS = 3
@@ -76,9 +78,11 @@ def check_variants(entries: Sequence[Entry]) -> Iterator[Finding]:
                 yield Finding(lines[term], "variant", term, f"line {lines[first]} has {first}")
 
 
-def check_spelling(entries: Sequence[Entry], speller: Speller) -> Iterator[Finding]:
+def check_spelling(
+    entries: Sequence[Entry], speller: Speller, vouched_for: Collection[str] = ()
+) -> Iterator[Finding]:
     for term, line in first_lines(entries).items():
-        for word in filter(str.isalpha, re.split("[ -]", term)):
+        for word in filter(str.isalpha, () if term in vouched_for else re.split("[ -]", term)):
             if near := speller.suggest(word)[:_MAX_SUGGESTIONS]:
                 detail = f"{word} may be meant as {' or '.join(near)}"
                 yield Finding(line, "misspelling", term, detail)
@@ -92,6 +96,16 @@ def check_other_spellings(
         yield Finding(
             lines[rival.term], "other_spelling", rival.term, f"a sample of the corpus has {rival}"
         )
+
+
+def check_names(entries: Sequence[Entry], names: Names, survey: Survey) -> Iterator[Finding]:
+    lines = first_lines(entries)
+    lines = {a.text: lines[term] for term, name in names.items() for a in name.aliases} | lines
+    for each in survey.other_names:
+        yield Finding(lines[each.term], "other_name", each.term, f"the corpus has {each}")
+    for each in survey.lower_case:
+        detail = f"the corpus has {each}. If they are two words, make yours case-sensitive"
+        yield Finding(lines[each.spelling], "letter_case", each.spelling, detail)
 
 
 def check_counts(

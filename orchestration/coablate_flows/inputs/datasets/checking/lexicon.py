@@ -1,7 +1,9 @@
 """Word lists and frequency ranks, from the installed WordNet and spaCy model."""
 
+import json
 import math
-from collections.abc import Callable, Set
+import re
+from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from coablate.libraries import library_versions
 from coablate.nlp.languages import Language
 from coablate.nlp.models import find_omw, find_spacy_model, find_wordnet
 from coablate.nlp.wordnet import wordnet_versions
+from coablate_flows.inputs.datasets.checking.spelling import without_accents
 
 
 def dictionary(language: Language) -> set[str]:
@@ -26,6 +29,22 @@ def dictionary(language: Language) -> set[str]:
     return {word.lower() for word in words if word.isalpha()}
 
 
+def known_names(language: Language) -> set[str]:
+    """English names that WordNet lacks, or has only in a phrase: `obama`, `lumpur`.
+
+    The Spanish model's vectors already rank such words.
+    """
+    if language.wordnet_code != "eng":
+        return set()
+    from spellchecker import SpellChecker
+
+    phrases = (line.partition(" ")[0] for line in _lines(find_wordnet() / "index.noun"))
+    names = {word for phrase in phrases for word in re.split("[-_]", phrase)}
+    seen = json.loads((find_spacy_model(language) / "vocab" / "strings.json").read_bytes())
+    names |= {word.lower() for word in seen if word.istitle()}
+    return names | set(SpellChecker(language="en").word_frequency.dictionary)
+
+
 def synsets(words: Set[str]) -> dict[str, dict[str, list[str]]]:
     """Each English word's synsets by part of speech, the commonest first, if WordNet is there."""
     senses: dict[str, dict[str, list[str]]] = {word: {} for word in words}
@@ -37,6 +56,35 @@ def synsets(words: Set[str]) -> dict[str, dict[str, list[str]]]:
                     fields = line.split()
                     senses[word][part] = fields[-int(fields[2]) :]
     return senses
+
+
+def other_names(typed: Mapping[str, str]) -> dict[str, set[str]]:
+    """For each English term that is a proper name, all that WordNet calls its bearer.
+
+    `typed` has the terms with their capitals. Without any, `turkey` is taken for the bird.
+    """
+    keys = {term: without_accents(term).replace(" ", "_") for term in typed}
+    senses = synsets(set(keys.values()))
+    found = {}
+    with suppress(SetupError), (find_wordnet() / "data.noun").open("rb") as data:
+        for term, key in keys.items():
+            for offset in senses[key].get("noun", [])[: None if typed[term] != term else 1]:
+                # A synset's number is its place in the file. Its fourth field counts its words.
+                data.seek(int(offset))
+                fields = data.readline().decode().split()
+                words = fields[4 : 4 + 2 * int(fields[3], 16) : 2]
+                if any(word.lower() == key != word for word in words):
+                    found[term] = offset, {word for word in words if word[0].isupper()}
+                    break
+    theirs = synsets({word.lower() for _, words in found.values() for word in words})
+
+    def means_first(word: str, offset: str) -> bool:
+        return theirs[word.lower()].get("noun", [])[:1] == [offset]
+
+    return {
+        term: {word.replace("_", " ") for word in words if means_first(word, offset)}
+        for term, (offset, words) in found.items()
+    }
 
 
 def _lines(file: Path) -> list[str]:

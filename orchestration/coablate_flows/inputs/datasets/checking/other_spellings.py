@@ -12,6 +12,7 @@ from coablate.data.pairs import Pair
 from coablate.nlp.languages import Language
 from coablate_flows.inputs.datasets.checking.lexicon import synsets
 from coablate_flows.inputs.datasets.checking.spelling import without_accents
+from coablate_flows.inputs.datasets.names.name import Names
 
 # Letters that alternate in English. `$` marks the word's end. WordNet decides whether the result
 # is the same word, as `color` is for `colour` and `for` is not for `four`.
@@ -52,11 +53,22 @@ class OtherSpelling(NamedTuple):
 
 
 def other_spellings(
-    pairs: Collection[Pair], language: Language, texts: Iterable[pa.Array]
+    pairs: Collection[Pair],
+    language: Language,
+    texts: Iterable[pa.Array],
+    names: Names | None = None,
 ) -> list[OtherSpelling]:
-    """Those that the texts use often, the commonest first. Without candidates, none is read."""
+    """Those that the texts use often and are no aliases yet, the commonest first.
+
+    Without candidates, no text is read.
+    """
     known = set(pairs)
     spellings = spellings_of({term for pair in known for term in pair}, language)
+    for term, name in (names or {}).items():
+        # `Tyre` is not spelt `tire`.
+        is_proper = name.own.is_case_sensitive and name.own.has_capital
+        others = set() if is_proper else spellings.get(term, set())
+        spellings[term] = others - {alias.text for alias in name.aliases}
     # A dataset may give a pair in both spellings.
     candidates = {
         (term, other)

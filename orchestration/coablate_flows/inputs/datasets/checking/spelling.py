@@ -25,8 +25,11 @@ def singulars(word: str) -> set[str]:
 
 
 class Speller:
-    def __init__(self, dictionary: Set[str], rank: Callable[[str], float]) -> None:
-        self._dictionary, self._rank = dictionary, rank
+    def __init__(
+        self, dictionary: Set[str], rank: Callable[[str], float], names: Set[str] = frozenset()
+    ) -> None:
+        """`names` are taken as rightly spelt, with any accents, but are never suggested."""
+        self._dictionary, self._rank, self._names = dictionary, rank, names
         self._letters = sorted(set("".join(dictionary)))
         self._spellings = defaultdict(set)
         for word in dictionary:
@@ -35,6 +38,8 @@ class Speller:
     def suggest(self, word: str) -> list[str]:
         """Corrections of the word, the likeliest first. A known word has none."""
         plain, rank = without_accents(word), self._rank(word)
+        if plain in self._names:
+            return []
         # A plural can lose or gain an accent: `limones`, `jóvenes`.
         if word in self._dictionary or not singulars(plain).isdisjoint(self._spellings):
             return []

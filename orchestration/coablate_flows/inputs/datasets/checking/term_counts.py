@@ -8,16 +8,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 
-def count_terms(texts: Iterable[pa.Array], terms: Iterable[str]) -> Counter[str]:
-    """Each term's own form in any letter case, because only that form gives it a vector."""
+def count_terms(
+    texts: Iterable[pa.Array], terms: Iterable[str], any_case: bool = True
+) -> Counter[str]:
+    """Each term's own form, because only that form gives it a vector."""
     # With a space of its own on each side, one mention never hides the next.
     spaced = partial(pc.replace_substring_regex, pattern=r"[^\pL\pN\pM]+", replacement="  ")
     keys = {term: spaced(pa.scalar(term)).as_py().strip() for term in terms}
     words = pa.array(sorted({word for key in keys.values() for word in key.split()}), pa.string())
     phrases = {key for key in keys.values() if " " in key}
     counts: Counter[str] = Counter()
-    for text in texts:
-        lines = spaced(pc.binary_join_element_wise("", pc.utf8_lower(text), "", " "))
+    for text in texts if keys else ():
+        folded = pc.utf8_lower(text) if any_case else text
+        lines = spaced(pc.binary_join_element_wise("", folded, "", " "))
         tokens = pc.list_flatten(pc.ascii_split_whitespace(lines))
         here = Counter(tokens.filter(pc.is_in(tokens, words)).to_pylist())
         counts += here

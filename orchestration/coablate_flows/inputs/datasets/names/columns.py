@@ -1,0 +1,114 @@
+"""Reads names from the optional columns of a concept-trait file."""
+
+import re
+from collections.abc import Iterator, Mapping
+from difflib import SequenceMatcher
+from itertools import combinations
+
+from coablate.data.pairs import Pair
+from coablate.data.text import normalize
+from coablate_flows.inputs.datasets.names.name import Name, Spelling, as_typed, merged, tag_of
+from coablate_flows.inputs.datasets.terms import without_punctuation
+from coablate_flows.inputs.sheets import Row, Sheet
+
+NAME_COLUMNS = {
+    "aliases": ("aliases", "alias", "concept_aliases", "concept_alias"),
+    "trait_aliases": ("trait_aliases", "trait_alias"),
+    "case_sensitive": ("case_sensitive", "concept_case_sensitive"),
+    "trait_case_sensitive": ("trait_case_sensitive",),
+    # Without the role, it is a column that many files have for their readers' sake.
+    "concept_part_of_speech": ("concept_part_of_speech",),
+    "trait_part_of_speech": ("trait_part_of_speech",),
+}
+_YES = ("yes", "y", "true", "1", "x", "sí", "si", "verdadero")
+_NO = ("", "no", "n", "false", "0", "falso")
+_EMPTY = ("", "-", "–", "—", "na", "n/a")
+# By the share of their letters that two spellings have in common.
+_ALIKE, _UNLIKE = 0.7, 0.5
+
+
+def typed_in(cell: str, term: str) -> str:
+    """The term with the capitals that it has in its cell: `Ankara` in `is_Ankara`."""
+    for text in (as_typed(cell), cell):
+        if len(text.lower()) == len(text):
+            if (start := text.lower().rfind(term)) >= 0:
+                return text[start : start + len(term)]
+            continue
+        # In lower case, `İ` is two characters.
+        pieces = (text[start:end] for start, end in combinations(range(len(text) + 1), 2))
+        if found := next((piece for piece in pieces if normalize(piece.lower()) == term), ""):
+            return found
+    return term
+
+
+def names_in(sheet: Sheet, pairs: Mapping[int, Pair]) -> dict[str, Name]:
+    """`pairs` has the pair of each line."""
+    filled = [row for row in sheet.rows if any(row.cells[column] for column in NAME_COLUMNS)]
+    parts = [part for row in filled for part in _names_of(sheet, row, pairs[row.line])]
+    names = merged(parts, sheet.source)
+    for row in sheet.rows if any(name.own.capitals for name in names.values()) else ():
+        for role, term in pairs[row.line]._asdict().items():
+            capitals = names[term].own.capitals if term in names else ""
+            if capitals and (typed := typed_in(row.cells[role], term)) != capitals:
+                raise sheet.error(
+                    row.line,
+                    f"this row has {typed!r}, and another makes {capitals!r} case-sensitive. In "
+                    "one dataset a term has one meaning, so spell them alike, or give one of "
+                    "them a dataset of its own",
+                )
+    return names
+
+
+def _names_of(sheet: Sheet, row: Row, pair: Pair) -> Iterator[Name]:
+    aliases = {"concept": [], "trait": _listed(sheet, row, "trait_aliases")}
+    unassigned = _listed(sheet, row, "aliases")
+    for alias in unassigned:
+        aliases[_role_of(alias.lower(), pair, unassigned)].append(alias)
+    for role, term in pair._asdict().items():
+        own, column = typed_in(row.cells[role], term), f"{role}_case_sensitive"
+        column = column.removeprefix("concept_")
+        if row.cells[column].lower() in (*_YES, *_NO):
+            exact = [own] * (row.cells[column].lower() in _YES)
+        else:
+            exact = _listed(sheet, row, column)
+        for unknown in sorted({*exact} - {own, *aliases[role]}):
+            raise sheet.error(
+                row.line,
+                f"the column {column} has {unknown!r}. Write yes or no, or list spellings of the "
+                f"{role} exactly as this row has them",
+            )
+        own_spelling, *others = (Spelling(each, each in exact) for each in (own, *aliases[role]))
+        yield Name(own_spelling, tuple(others), _tag(sheet, row, f"{role}_part_of_speech"))
+
+
+def _role_of(alias: str, pair: Pair, cell: list[str]) -> str:
+    """An alias is the concept's, unless its cell repeats the trait, or it is spelt like that."""
+    repeated = [role for role, term in pair._asdict().items() if term in map(str.lower, cell)]
+    if alias in pair:
+        return Pair._fields[pair.index(alias)]
+    if len(repeated) == 1:
+        return repeated[0]
+    concept, trait = (SequenceMatcher(None, alias, term).ratio() for term in pair)
+    return "trait" if trait >= _ALIKE and concept < _UNLIKE else "concept"
+
+
+def _listed(sheet: Sheet, row: Row, column: str) -> list[str]:
+    cell = row.cells[column]
+    if cell.lower() in _EMPTY:
+        return []
+    if "|" not in cell and re.search("[,;/]", cell.strip(",;/")):
+        raise sheet.error(
+            row.line,
+            f"the column {column} has {cell!r}. Put | between its spellings or, if it is a "
+            "single one, at its end",
+        )
+    found = [as_typed(without_punctuation(each.strip())) for each in cell.split("|")]
+    return [each for each in found if any(map(str.isalnum, each))]
+
+
+def _tag(sheet: Sheet, row: Row, column: str) -> str:
+    try:
+        return "" if row.cells[column].lower() in _EMPTY else tag_of(row.cells[column])
+    except ValueError as error:
+        problem = f"the column {column} has {row.cells[column]!r}, but it {error}"
+        raise sheet.error(row.line, problem) from None

@@ -1,0 +1,79 @@
+"""Reads names from a dataset's keys in the study file, for every kind of dataset."""
+
+import difflib
+from collections.abc import Collection, Mapping, Sequence
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from coablate.errors import InputError
+from coablate_flows.inputs.datasets.names.name import (
+    Name,
+    Names,
+    Spelling,
+    as_typed,
+    merged,
+    tag_of,
+)
+from coablate_flows.inputs.sheets import MAX_CELL_CHARACTERS
+
+
+def _spelling(text: str) -> str:
+    if not any(map(str.isalnum, text)):
+        raise ValueError("should have a letter or a digit")
+    return as_typed(text)
+
+
+def _parted(given: Any) -> Any:
+    """One spelling, a list, or spellings with | between them as in a file."""
+    items = given if isinstance(given, list | tuple) else [given]
+    return [
+        part for each in items for part in (each.split("|") if isinstance(each, str) else [each])
+    ]
+
+
+_Spelling = Annotated[str, Field(max_length=MAX_CELL_CHARACTERS), AfterValidator(_spelling)]
+Spellings = Annotated[list[_Spelling], BeforeValidator(_parted)]
+Aliases = dict[str, Spellings]
+PartsOfSpeech = dict[str, Annotated[str, AfterValidator(tag_of)]]
+
+
+def with_keys(
+    names: Names,
+    terms: Collection[str],
+    aliases: Mapping[str, Sequence[str]],
+    case_sensitive: Sequence[str],
+    parts_of_speech: Mapping[str, str],
+    where: str,
+) -> dict[str, Name]:
+    """A file's names, with those that the keys give to the dataset's `terms`."""
+
+    def term(key: str, typed: str) -> str:
+        if (text := as_typed(typed).lower()) in terms:
+            return text
+        close = difflib.get_close_matches(text, terms, 1)
+        raise InputError(
+            f"{where}: `{key}` names {typed!r}, which is no term of the dataset. "
+            + (f"Change it to {close[0]!r}, or delete it." if close else "Correct or delete it.")
+        )
+
+    parts = list(names.values())
+    for typed, own in aliases.items():
+        parts.append(Name(Spelling(term("aliases", typed)), tuple(map(Spelling, own))))
+    for typed, tag in parts_of_speech.items():
+        parts.append(Name(Spelling(term("parts_of_speech", typed)), part_of_speech=tag))
+
+    def case_sensitive_part(typed: str) -> Name:
+        exact = Spelling(typed, True)
+        alike = {a.typed: p.own.text for p in parts for a in p.aliases if a.text == exact.text}
+        if alike.get(typed, exact.text) != exact.text:
+            return Name(Spelling(alike[typed]), (exact,))
+        if alike and exact.text not in terms:
+            raise InputError(
+                f"{where}: `case_sensitive` has {typed!r}, but the alias is written "
+                f"{min(alike)!r}. Give the two the same capitals."
+            )
+        term("case_sensitive", typed)
+        return Name(exact)
+
+    return merged([*parts, *map(case_sensitive_part, case_sensitive)], where)

@@ -1,0 +1,51 @@
+"""Chooses which of the keys of outside vectors stands for a term that has several spellings."""
+
+from collections.abc import Set
+
+from coablate.data.text import vocabulary_word
+from coablate_flows.inputs.datasets.names.name import Name, Names
+from coablate_flows.inputs.listings import Listing
+
+_EXAMPLES = 10
+
+
+def possible_keys(names: Names, has_marks: bool) -> set[str]:
+    """`has_marks` says whether the vectors can have such keys as `orange_ADJ`."""
+    found = {
+        key for name in names.values() for lower in (True, False) for key in _keys(name, lower)
+    }
+    return found | {name.word for name in names.values() if has_marks}
+
+
+def choose_keys(names: Names, found: Set[str]) -> tuple[dict[str, str], list[str]]:
+    """By term, the first of its keys that the vectors have, with notices of the makeshifts."""
+    with_capitals = {
+        vocabulary_word(each.typed)
+        for name in names.values()
+        for each in name.spellings
+        if each.capitals and each.has_capital
+    }
+    # Vectors that know one such name lack another only because it is rare.
+    is_lower_case = with_capitals.isdisjoint(found)
+    keys, by_alias, mixed = {}, [], []
+    for term, name in sorted(names.items()):
+        options = [name.word, *_keys(name, is_lower_case)]
+        keys[term] = key = next((each for each in options if each in found), name.word)
+        if key.lower() != options[1].lower() and key != name.word:
+            by_alias.append(f"{key!r} for {term!r}")
+        loses_case = name.own.is_case_sensitive and is_lower_case
+        if key != name.word and (name.part_of_speech or loses_case):
+            mixed.append(f"{key!r} for {name}")
+    lists = {
+        "the vectors lack these terms, so an alias's vector is taken": by_alias,
+        "these vectors may stand for every use of a word, and not only for the one that the "
+        "dataset means": mixed,
+    }
+    return keys, [Listing(text, items).brief(_EXAMPLES) for text, items in lists.items() if items]
+
+
+def _keys(name: Name, is_lower_case: bool) -> list[str]:
+    """Only the term itself may lose its capitals: `us` is no makeshift for `US`."""
+    texts = [each.capitals or each.text for each in name.spellings]
+    texts[0] = name.own.text if is_lower_case else texts[0]
+    return list(map(vocabulary_word, texts))
