@@ -61,6 +61,7 @@ class Results:
     knowledge_left_out: pa.Table = field(default_factory=SCHEMAS["knowledge_left_out"].empty_table)
     arms: pa.Table = field(default_factory=SCHEMAS["arms"].empty_table)
     exposures: pa.Table = field(default_factory=SCHEMAS["exposures"].empty_table)
+    leans: pa.Table = field(default_factory=SCHEMAS["leans"].empty_table)
     # These are read at once, as the tables are, because a later run may replace the files.
     figures: dict[str, Figure] = field(default_factory=dict)
     _html: str = field(default="", compare=False)

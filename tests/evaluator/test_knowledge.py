@@ -13,6 +13,7 @@ from coablate.plugins.probes import PROBES
 from coablate.plugins.registry import Chosen
 from coablate.v1.evaluator_pb2 import AnswerQuestionsRequest, MeasureLiftsRequest, Model
 from coablate_evaluator.evaluation import Evaluation
+from coablate_evaluator.statistics.effects import mean_estimate
 from coablate_evaluator.statistics.lifts import measure_lifts, p_value
 from coablate_evaluator.statistics.questions import answer_family, share_lost
 from coablate_flows.inputs.vectors.sources import store_vectors
@@ -98,7 +99,7 @@ def test_on_random_vectors_p_is_uniform_and_the_intervals_hold_zero():
             1,
         )
         answers += answer_family(
-            [(found.lifts, p_value(found.scores.mean(), found.shuffled))], None
+            [(mean_estimate(found.lifts), p_value(found.scores.mean(), found.shuffled))], None
         )
     assert 0.025 < np.mean([each.p <= 0.05 for each in answers]) < 0.075
     assert 0.92 < np.mean([each.ci_low < 0 < each.ci_high for each in answers]) < 0.98

@@ -11,6 +11,7 @@ from rich.console import Console
 from coablate_flows.outputs.report import answers, cautions, exposures, finding, tables
 from coablate_flows.outputs.report.lookup import Lookup, number, shortened
 from coablate_flows.outputs.report.tables import Table
+from coablate_flows.outputs.report.words import leans
 from coablate_flows.outputs.tables.ablation import BASELINES
 
 _WIDTH_WHEN_PIPED = 200
@@ -51,9 +52,12 @@ def summarize(lookup: Lookup) -> Summary:
         said[0] += f" {finding.NO_EVIDENCE_OF_KNOWLEDGE}"
     if lookup.results.inserted:
         said.append(" ".join([*exposures.findings(lookup), exposures.ZERO]))
-    for relation in lookup.relations:
-        lines = [f"  {each.short} {each.figures}" for each in answers.answers(lookup, relation)]
+    answered = {relation: answers.answers(lookup, relation) for relation in lookup.relations}
+    single_words = leans.findings(lookup)
+    for relation, own in (answered | single_words).items():
+        lines = [f"  {each.short} {each.figures}" for each in own]
         said.append("\n".join([lookup.relation_label(relation), *lines]))
+    said += [leans.MEANING] * bool(single_words)
     if lookup.relations:
         meeting = f"{answers.DIRECT_MEETING} " * bool(lookup.results.knowledge.removed)
         said += [_picture(lookup), meeting + answers.chance(lookup)]
@@ -110,6 +114,12 @@ def print_tables(shown: Iterable[Table]) -> None:
 
 
 def print_probes(scores: list[dict[str, Any]], decimals: dict[str, int]) -> None:
+    if words := [row for row in scores if "concept" in row]:
+        rows = [[r["concept"], number(r["score"], decimals[r["probe"]], True)] for r in words]
+        caption = "A lean above 0 is towards {towards}, and one below 0 towards {away_from}."
+        print_tables([Table(caption.format_map(words[0]), ["word", "lean"], rows)])
+    if not (scores := [row for row in scores if "concept" not in row]):
+        return
     columns = ["score", *(f"baseline_{name}" for name in BASELINES)]
     rows = [
         [

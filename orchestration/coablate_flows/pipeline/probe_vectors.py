@@ -10,12 +10,13 @@ from coablate.data.arms import WITH
 from coablate.data.text import vocabulary_word
 from coablate.data.vectors import Vectors
 from coablate.errors import InputError, require
-from coablate.nlp.languages import get_language
 from coablate.settings import Settings
 from coablate.v1.evaluator_pb2 import Model
-from coablate_flows.inputs.datasets.pairs import PairDataset
+from coablate.v1.jobs_pb2 import Artifact
+from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.vectors.names import choose_keys, possible_keys
 from coablate_flows.inputs.vectors.sources import check_source, has_keys, read_source, store_vectors
+from coablate_flows.outputs.tables.knowledge import lean_rows
 from coablate_flows.pipeline.runner import Runner, open_runner
 from coablate_flows.pipeline.stages.probe import evaluation_request, lifts_request, list_nouns
 from coablate_flows.pipeline.stages.statistics import answer_questions
@@ -30,15 +31,16 @@ def probe_file(
     vector_file: str,
     context_file: str | None,
     dataset: Path,
+    loaded: LoadedDataset,
     language: str,
     method: Method,
-    encoding: str = "utf-8",
     strip: Sequence[str] = (),
 ) -> tuple[list[dict[str, Any]], dict[str, int]]:
-    """Each probe's score, baselines and answer to `knows`, and the decimals to show."""
-    get_language(language)
-    loaded = PairDataset.read(dataset, encoding)
-    wanted = loaded.pairs
+    """Each probe's score, baselines and answer to `knows`, and the decimals to show.
+
+    A probe that judges each word alone has a row for each.
+    """
+    wanted = loaded.pairs + loaded.asked
     check_source(vector_file)
     concepts, traits = (
         {vocabulary_word(term) for term in terms}
@@ -55,6 +57,10 @@ def probe_file(
         contexts = read(context_file, traits) if context_file else {}
         catalogue = Catalogue(runner.client)
         probes = [catalogue.describe("probe", name, method) for name in method.probes]
+        for probe in (probe for probe in probes if not loaded.suits(probe)):
+            raise InputError(
+                f"The probe {probe.plugin.name} cannot score this dataset. Change --probes."
+            )
         no_blind_arms = method.model_copy(update={"arms": method.rule_arms})
         plan = plan_dataset(dataset.name, language, loaded, no_blind_arms, probes)
         nouns = list_nouns(runner, [plan])[plan.name]
@@ -77,7 +83,12 @@ def probe_file(
         )
         request = evaluation_request(runner, plan, words, nouns, [model])
         [scored] = runner.run_stage("evaluate", {(dataset.name,): request}).values()
-        known = _knows(runner, plan, words, model)
+        known, leans = {}, []
+        if plan.questions:
+            request = lifts_request(plan, words, [model], family=1)
+            [lifts] = runner.run_stage("lifts", {(plan.name,): request}).values()
+            known = _knows(runner, plan, lifts)
+            leans = lean_rows(runner.artifacts, lifts.files, loaded)
     for notice in (*plan.notices, *notices, *scored.notices):
         runner.notify(dataset.name, notice)
     rows = [
@@ -85,18 +96,18 @@ def probe_file(
         | {f"baseline_{name}": score for name, score in row["baselines"]}
         | known.get(row["probe"], {})
         for row in runner.artifacts.read_table(scored.files["scores"], tables.SCORES).to_pylist()
+        if not (leans and row["probe"] == leans[0]["probe"])
+    ]
+    rows += [
+        {name: row[name] for name in ("probe", "concept", "towards", "away_from")}
+        | {"score": row["lean"]}
+        for row in leans
     ]
     return rows, {each.name: each.about.decimals for each in plan.measures}
 
 
-def _knows(
-    runner: Runner, dataset: DatasetPlan, words: Mapping[str, str], model: Model
-) -> dict[str, dict[str, Any]]:
+def _knows(runner: Runner, dataset: DatasetPlan, lifts: Artifact) -> dict[str, dict[str, Any]]:
     """By probe, the first of the three questions."""
-    if not dataset.questions:
-        return {}
-    request = lifts_request(dataset, words, [model], family=1)
-    [lifts] = runner.run_stage("lifts", {(dataset.name,): request}).values()
     answers = answer_questions(runner, dataset.name, {}, {blind_cell("", dataset.name): lifts}, {})
     assert answers
     columns = ("question", "estimate", "ci_low", "ci_high", "p", "verdict")

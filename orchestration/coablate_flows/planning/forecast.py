@@ -65,7 +65,7 @@ def _checks(settings: Settings, study: Study, plugins: Plugins) -> Iterator[Call
         yield partial(check_corpus, name)
         yield from (partial(check_edit, name, edit) for edit in study.edits_on(name).values())
     for dataset in study.datasets.values():
-        if dataset.path:
+        if not dataset.name:
             yield partial(load_dataset, dataset, study.systems)
     # Together, so that a network that is down is waited for once.
     yield lambda: [

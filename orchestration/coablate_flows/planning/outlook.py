@@ -56,6 +56,8 @@ class Outlook:
     own_trait: Loss
     has_rules: bool
     arms: set[str]
+    # Whether each word is judged alone, so that a few are as good as many.
+    by_word: bool = False
     # False if every rule leaves its sentences' places empty.
     rules_replace: bool = True
     has_edits: bool = False
@@ -174,6 +176,13 @@ class Lookahead:
             if encoded
             else {term: round(self._scale(self._census.count(term, words[term]))) for term in words}
         )
+        selections = select_items(runner, dataset, words, nouns, self._vocabulary(name, words))
+        # An axis is as frequent as its rarest word.
+        for concept in {c for each in selections for c in (*each.concepts, *each.left_out)}:
+            frequencies[concept] = min(
+                frequencies[w] for w in dataset.loaded.concept_words(concept)
+            )
+        shuffled = dataset.loaded.shuffled_terms() or ([], [t for _, t in dataset.loaded.pairs])
         removals = (plan.removals | plan.blind_removals).items()
         return Outlook(
             self._corpus,
@@ -182,11 +191,12 @@ class Lookahead:
             self._scale.min_count,
             frequencies,
             bool(encoded),
-            sorted({pair.trait for pair in dataset.loaded.pairs}),
-            select_items(runner, dataset, words, nouns, self._vocabulary(name, words)),
+            sorted(frequencies.keys() & shuffled[1]),
+            selections,
             *self._sentences(name),
             has_rules=any(cell.dataset == name for cell in self._by_rule),
             arms={arm for cell, each in removals if cell.dataset == name for arm in each.arms},
+            by_word="by_word" in dataset.measures[0].about.offers,
             rules_replace=self._replaces,
             has_edits=any(c.dataset == name and c not in self._by_rule for c in plan.removals),
         )

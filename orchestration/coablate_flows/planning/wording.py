@@ -46,7 +46,7 @@ def verdict(outlook: Outlook) -> str:
         "the placebo may be too poor a match to say what share is lost": blind
         and BLIND_PLACEBO in outlook.arms
         and 1 - blind.placebo_match > MAX_SHORTFALL,
-        "with so few, the intervals will be wide": scored < _FEW_CONCEPTS,
+        "with so few, the intervals will be wide": scored < _FEW_CONCEPTS and not outlook.by_word,
         "the answers will hold only for those": 3 * len(outlook.leading.left_out) >= scored,
     }
     limit = next((f", but {text}" for text, applies in limits.items() if applies), "")

@@ -29,7 +29,7 @@ class Inputs:
 
     @classmethod
     def load(cls, study: Study) -> Self:
-        files = [dataset.local_path() for dataset in study.datasets.values()]
+        files = [path for dataset in study.datasets.values() for path in dataset.local_paths()]
         for corpus in study.corpora.values():
             refuse_inside(corpus.path, [*files, *study.published.values(), *_edits_files(study)])
         sources = {name: Source.find(each) for name, each in study.corpora.items()}
@@ -55,7 +55,7 @@ class Inputs:
 
     def files(self, study: Study) -> Iterator[Path]:
         """Every file of this machine that the study names."""
-        yield from (dataset.local_path() for dataset in study.datasets.values())
+        yield from (path for dataset in study.datasets.values() for path in dataset.local_paths())
         yield from study.published.values()
         yield from _edits_files(study)
         for source in self.sources.values():

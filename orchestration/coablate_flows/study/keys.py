@@ -188,7 +188,11 @@ class Method(Section):
     @property
     def measures(self) -> list[str]:
         """All that the column `probe` may hold."""
-        return [*self.probes, *self.systems]
+        return [*self.probes_in_use, *self.systems]
+
+    @property
+    def probes_in_use(self) -> list[str]:
+        return self.probes
 
     def general_options(self, kind: str) -> dict[str, Any]:
         """The study's keys that go to any plug-in of a kind that has an option of their name."""
@@ -285,7 +289,7 @@ class Study(Method):
             raise ValueError(f"`published` has scores for {probe}. Add that probe to `probes`")
         rules = {rule for each in self.datasets.values() for rule in each.rules or self.rules}
         rules -= self.edits.keys()
-        for name in self.options.keys() - {*rules, *self.probes, self.embedding.engine}:
+        for name in self.options.keys() - {*rules, *self.probes_in_use, self.embedding.engine}:
             raise ValueError(f"`options` has {name}, which the study does not use")
         mend = "Add one, or correct a `language`"
         for name, corpus in self.corpora.items():
@@ -302,6 +306,11 @@ class Study(Method):
                 )
         return self
 
+    @property
+    def probes_in_use(self) -> list[str]:
+        own = (probe for each in self.datasets.values() for probe in each.kind.own_probes)
+        return list(dict.fromkeys([*own, *self.probes]))
+
     def datasets_in(self, language: str) -> list[str]:
         return [name for name, dataset in self.datasets.items() if dataset.language == language]
 
@@ -315,7 +324,8 @@ class Study(Method):
 
     def rules_of(self, dataset: str) -> list[str]:
         """Those that are no edits."""
-        named = (self.datasets[dataset].rules or self.rules) if WITHOUT in self.arms else []
+        own = self.datasets[dataset]
+        named = (own.rules or self.rules) if WITHOUT in self.arms and own.kind.has_own_traits else []
         return [rule for rule in named if rule not in self.edits]
 
     def rules_and_edits(self, corpus: str, dataset: str) -> list[str]:

@@ -168,22 +168,30 @@ class Plan:
 
 def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
     has_rules, view = WITHOUT in study.arms, view_message(study.view)
-    probes = [
-        probe for probe in plugins.probes.values() if study.compares_arms or "lift" in probe.offers
-    ]
+    probes, compared = list(plugins.probes.values()), {cell.dataset for cell in cells_of(study)}
+    only_blind = study.model_copy(update={"arms": study.blind_arms, "edits": {}})
     datasets = {
-        name: plan_dataset(name, study.datasets[name].language, loaded, study, probes)
+        name: plan_dataset(
+            name,
+            study.datasets[name].language,
+            loaded,
+            study if name in compared else only_blind,
+            probes,
+        )
         for name, loaded in inputs.datasets.items()
     }
     for measure in (measure for each in datasets.values() for measure in each.measures):
         plugins.check_fit(measure.about)
     splits = {seed: Split(seed=n, reserve=study.reserve) for seed, n in study.split_seeds.items()}
     for dataset in datasets.values():
-        require(study.compares_arms or dataset.questions, _NOTHING_TO_SCORE.format(dataset.name))
+        require(
+            dataset.questions or not dataset.has_only_questions,
+            _NOTHING_TO_SCORE.format(dataset.name),
+        )
+        why = ". ".join(dataset.notices) or "the study's are all for other kinds of dataset"
         require(
             dataset.measures,
-            f"No probe can score the dataset {dataset.name!r}: {'. '.join(dataset.notices)}. Add "
-            "another to `probes`.",
+            f"No probe can score the dataset {dataset.name!r}: {why}. Add another to `probes`.",
         )
     corpora = {}
     for name, source in inputs.sources.items():
@@ -216,7 +224,7 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
             placebo=not {PLACEBO, BLIND_PLACEBO}.isdisjoint(arms),
             spare=int(min_count),
             # The blind arms are on by default, so they must not stop a study that has others.
-            if_possible=study.compares_arms and target == ANY_TRAIT,
+            if_possible=target == ANY_TRAIT and not datasets[cell.dataset].has_only_questions,
         )
         return RemovalPlan(request, target, "trees" in rule.needs, arms)
 
@@ -292,6 +300,7 @@ def _short_rules(plugins: Plugins) -> dict[str, str]:
 def plan_dataset(
     name: str, language: str, loaded: LoadedDataset, method: Method, probes: Sequence[About]
 ) -> DatasetPlan:
+    probes = [p for p in probes if loaded.suits(p) and (method.compares_arms or "lift" in p.offers)]
     has_nouns = get_language(language).wordnet_code is not None
     usable = [probe for probe in probes if has_nouns or "nouns" not in probe.needs]
     measures = loaded.measures(usable)

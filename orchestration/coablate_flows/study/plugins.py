@@ -68,7 +68,7 @@ class Plugins:
         formats = {name: Source(each, [], []).lab_format for name, each in study.corpora.items()}
         return cls(
             {name: catalogue.describe("rule", name, study) for name in study.rules_in_use},
-            {name: catalogue.describe("probe", name, study) for name in study.probes},
+            {name: catalogue.describe("probe", name, study) for name in study.probes_in_use},
             catalogue.describe("engine", study.embedding.engine, study),
             {name: about for name, about in formats.items() if about},
             catalogue.describe("rule", BLIND_RULE, study),

@@ -1,14 +1,14 @@
 """Selects the items of a task's probes once, and then scores any number of models on them."""
 
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import replace
 
 import coablate_evaluator.probes  # noqa: F401 (registers the built-in probes)
-from coablate.data.pairs import Pair
 from coablate.data.text import vocabulary_word
 from coablate.data.vectors import Vectors
 from coablate.errors import SetupError, require
-from coablate.plugins.probes import PROBES, Candidates, ProbePlugin, Score, Selection, WordModel
+from coablate.plugins.probes import PROBES, ProbePlugin, Score, Selection, WordModel
 from coablate.plugins.registry import Chosen, as_dict, enum_name
 from coablate.rpc.request_checks import (
     MAX_ENTRIES,
@@ -19,9 +19,11 @@ from coablate.rpc.request_checks import (
 )
 from coablate.store.artifacts import check_digest
 from coablate.v1.evaluator_pb2 import Model, Probe, ProbeTask, SelectedItems
+from coablate_evaluator.datasets import Dataset, check_dataset
 from coablate_evaluator.scores import score_model
 
 _MAX_REPEATS = 100
+_NAMED = 30
 # Two concepts always have the same lift, which would give an interval of no width.
 _LEAST_TO_SHUFFLE = 3
 
@@ -45,11 +47,11 @@ def _chosen_probes(task: ProbeTask) -> dict[str, Chosen[ProbePlugin]]:
 
 def check_task(task: ProbeTask, most_pairs: int = MAX_ENTRIES) -> list[ProbePlugin]:
     """Refuse a bad task, and return the probes of a good one."""
-    for name, pair in numbered(task.pairs, "task.pairs", most_pairs, least=1):
-        require(pair.concept, f"{name}.concept is empty.")
-        require(pair.trait, f"{name}.trait is empty.")
+    kind = check_dataset(task, most_pairs)
     check_count(task.words, "task.words")
     probes = _chosen_probes(task)
+    for name, probe in probes.items():
+        require(kind in probe.plugin.scores, f"The probe {name} does not score task.{kind}.")
     require(0 <= task.repeats <= _MAX_REPEATS, f"task.repeats must be from 0 to {_MAX_REPEATS}.")
     return [probe.plugin for probe in probes.values()]
 
@@ -79,11 +81,11 @@ class Evaluation:
         """`vocabulary` and `contexts` are the words that have a vector and an output vector."""
         self._task = task
         self.probes = _chosen_probes(task)
-        self._pairs = [Pair(pair.concept, pair.trait) for pair in task.pairs]
-        words = {term: word_of(term, task) for pair in self._pairs for term in pair}
+        self.dataset = dataset = Dataset.of(task)
+        words = {term: word_of(term, task) for term in dataset.concept_terms | dataset.trait_terms}
         self._nouns = (nouns & vocabulary) - {*words, *words.values()}
         self._known = {term for term, word in words.items() if word in vocabulary}
-        traits = {pair.trait for pair in self._pairs} & self._known
+        traits = dataset.trait_terms & self._known
         self._has_contexts = all(words[trait] in contexts for trait in traits)
         self.selections = {name: self._select(probe) for name, probe in self.probes.items()}
 
@@ -91,9 +93,8 @@ class Evaluation:
         task, plugin = self._task, probe.plugin
         nouns = self._nouns if "nouns" in plugin.needs else set()
         selection = plugin.select(
-            Candidates(
-                self._pairs,
-                vocabulary=self._known | nouns,
+            replace(
+                self.dataset.candidates(self._known | nouns),
                 drop_self_paired_classes=task.drop_self_paired_classes,
                 nouns=nouns,
                 seed=task.seed,
@@ -111,11 +112,13 @@ class Evaluation:
 
     def skip_what_cannot_be_shuffled(self) -> None:
         """For the three questions. Shuffling needs concepts that differ in their traits."""
-        for selection in (each for each in self.selections.values() if each.items):
-            items = selection.items
+        for name, selection in self.selections.items():
+            items, plugin = selection.items, self.probes[name].plugin
+            if not items or plugin.by_word:
+                continue
             if len({item.concept for item in items if item.related}) < len(items):
                 selection.skip("it does not have exactly one item for each concept")
-            elif len({item.trait for item in items}) < 2:
+            elif len({item.trait for item in items}) < 2 and not plugin.sides:
                 selection.skip("all the concepts that can be scored have the same trait")
             elif len(items) < _LEAST_TO_SHUFFLE:
                 selection.skip(f"under {_LEAST_TO_SHUFFLE} of its concepts can be scored")
@@ -134,7 +137,7 @@ class Evaluation:
             word_of(trait, self._task)
             for name, selection in self.selections.items()
             if selection.items and "contexts" in self.probes[name].plugin.needs
-            for trait in selection.traits
+            for trait in selection.blend.trait_words
         }
 
     def by_term(self, vectors: Vectors, contexts: Vectors) -> WordModel:
@@ -172,8 +175,17 @@ class Evaluation:
             )
         return described
 
+    def left_out(self) -> Iterator[tuple[str, str, str, str]]:
+        """Rows of `tables.LEFT_OUT`. A word that a set or the ratings lose has no concept."""
+        for probe, selection in self.selections.items():
+            for item, reason in selection.left_out:
+                yield probe, item.concept, item.trait, reason
+            for heading, words in self.dataset.lost_words(self._known).items():
+                yield from ((probe, "", word, heading) for word in words)
+
     def notices(self) -> list[str]:
-        notices = []
+        lost = self.dataset.lost_words(self._known).items()
+        notices = [f"{heading}: {', '.join(words)}" for heading, words in lost]
         # The probes mostly leave out the same pairs, which is said once.
         probes_by_loss: dict[tuple[str, int], list[str]] = {}
         probes_by_several: dict[int, list[str]] = {}
@@ -193,8 +205,12 @@ class Evaluation:
                 "and its traits are set only against those that it lacks"
             )
         for (reason, count), names in probes_by_loss.items():
-            pairs = "1 pair is" if count == 1 else f"{count} pairs are"
+            unit = "pair" if self.dataset.kind == "pairs" else "concept"
+            pairs = f"1 {unit} is" if count == 1 else f"{count} {unit}s are"
             everywhere = len(names) == len(self.selections) > 1
             which = "every probe" if everywhere else ", ".join(names)
-            notices.append(f"{pairs} left out of {which}: {reason}")
+            own = self.selections[names[0]].left_out
+            named = ", ".join([item.concept for item, why in own if why == reason][:_NAMED])
+            listed = f" ({named}{', …' * (count > _NAMED)})" * (unit == "concept")
+            notices.append(f"{pairs} left out of {which}: {reason}{listed}")
         return notices

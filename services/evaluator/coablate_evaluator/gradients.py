@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coablate.data import tables
-from coablate.data.vectors import Vectors, write_vectors
+from coablate.data.vectors import Matrix, Vectors, write_vectors
 from coablate.errors import InputError, SetupError, require
 from coablate.libraries import library_versions
 from coablate.plugins.probes import ProbePlugin, Selection, WordModel
@@ -34,6 +34,12 @@ class Query(NamedTuple):
 
 def lift_query(probe: Chosen[ProbePlugin], selection: Selection, concept: str) -> Query:
     """The mean lift of the items or, for a concept, its lift as `measure_lifts` gives it."""
+    if explained := probe.plugin.explained:
+
+        def at(model: WordModel) -> tuple[float, Matrix]:
+            return explained(selection, model.cosines(selection), concept)
+
+        return Query(lambda m: at(m)[0], lambda m: m.cosine_gradient(selection, at(m)[1]))
     items, size = selection.items, len(selection.items)
     traits = [item.trait for item in items]
     _, firsts, labels = np.unique(traits, return_index=True, return_inverse=True)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,13 +15,21 @@ from coablate.data.vectors import Matrix
 from coablate.errors import require
 from coablate.libraries import library_versions
 from coablate.plugins.probes import Selection, WordModel
-from coablate.rpc.request_checks import numbered
+from coablate.rpc.request_checks import check_optional_digest, numbered
 from coablate.store.artifacts import check_digest
 from coablate.store.steps import Step, Work
 from coablate.v1.evaluator_pb2 import AnswerQuestionsRequest, MeasureLiftsRequest
 from coablate_evaluator.evaluation import check_models, check_task
-from coablate_evaluator.statistics.lifts import measure_lifts, p_value
-from coablate_evaluator.statistics.questions import Answer, answer_family, by_question, share_lost
+from coablate_evaluator.leans import lean_rows
+from coablate_evaluator.statistics.effects import Estimate, bootstrap_estimate, mean_estimate
+from coablate_evaluator.statistics.lifts import measure_lifts, p_value, resample_lifts
+from coablate_evaluator.statistics.questions import (
+    Answer,
+    Estimator,
+    answer_family,
+    by_question,
+    share_lost,
+)
 from coablate_evaluator.steps import check_equivalence, open_evaluation, read_model, save_left_out
 
 _MAX_SHUFFLES = 100_000
@@ -55,10 +64,14 @@ def _measure(request: MeasureLiftsRequest, work: Work) -> None:
     seeds = sorted({model.seed for model in request.models})
     selections = {name: each for name, each in evaluation.selections.items() if each.items}
     rows: list[tuple[Any, ...]] = []
-    tests = []
+    resamples: list[tuple[Any, ...]] = []
+    tests, leans = [], []
     for done, (name, selection) in enumerate(selections.items()):
         observed: dict[str, Matrix] = {}
         probe, shuffled = evaluation.probes[name], {}
+        if probe.plugin.by_word:
+            leans += lean_rows(work.artifacts, request, evaluation, name, by_arm)
+            continue
         for arm, models in by_arm.items():
             work.report_progress((done + len(observed) / len(by_arm)) / len(selections))
             *matrices, shuffled[arm] = measure_lifts(probe, selection, models, request.shuffles)
@@ -68,11 +81,18 @@ def _measure(request: MeasureLiftsRequest, work: Work) -> None:
                 for seed, of_seed in zip(seeds, np.stack(matrices, axis=-1).tolist(), strict=True)
                 for item, values in zip(selection.items, of_seed, strict=True)
             ]
+            if probe.plugin.bootstrap:
+                drawn = zip(seeds, resample_lifts(probe, selection, models), strict=True)
+                resamples += [(arm, seed, name, lifts) for seed, lifts in drawn]
         null = by_question(shuffled)
         tests += [(name, q, p_value(float(x), null[q])) for q, x in by_question(observed).items()]
     work.counts["probes"] = len(selections)
     work.save("lifts", tables.from_rows(tables.LIFTS, rows))
     work.save("tests", tables.from_rows(tables.TESTS, tests))
+    if leans:
+        work.save("leans", tables.from_rows(tables.LEANS, leans))
+    if resamples:
+        work.save("resamples", tables.from_rows(tables.RESAMPLES, resamples))
     with_rivals = [each for each in selections.values() if each.rivals]
     rankings = (row for each in with_rivals[:1] for row in _rankings(each, by_arm))
     work.save("rankings", tables.from_rows(tables.RANKINGS, rankings))
@@ -97,30 +117,50 @@ def _check_answer(request: AnswerQuestionsRequest) -> dict[str, str]:
     for name, dataset in numbered(request.datasets, "datasets", least=1):
         check_digest(dataset.lifts, f"{name}.lifts")
         check_digest(dataset.tests, f"{name}.tests")
+        check_optional_digest(dataset.resamples, f"{name}.resamples")
     check_equivalence(request.equivalence)
     return library_versions("scipy")
 
 
-def _lifts_by_arm(lifts: pa.Table, probe: str) -> dict[str, Matrix]:
-    own = lifts.filter(pc.field("probe") == probe)
+def _by_arm(table: pa.Table, probe: str, column: str) -> dict[str, Matrix]:
+    """Each with a row for every seed."""
+    own = table.filter(pc.field("probe") == probe)
     seeds = len(own["seed"].unique())
     return {
-        arm: own.filter(pc.field("arm") == arm)["lift"].to_numpy().reshape(seeds, -1)
+        arm: np.reshape(own.filter(pc.field("arm") == arm)[column].to_pylist(), (seeds, -1))
         for arm in own["arm"].unique().to_pylist()
     }
 
 
+def _lifts_of(
+    lifts: pa.Table, resamples: pa.Table, probe: str, field: str
+) -> tuple[dict[str, Matrix], Estimator]:
+    """By arm, with the way to estimate them."""
+    by_item, drawn = _by_arm(lifts, probe, "lift"), _by_arm(resamples, probe, "lifts")
+    if not drawn:
+        return by_item, mean_estimate
+    require(
+        WITH in drawn
+        and {a: len(m) for a, m in drawn.items()} == {a: len(m) for a, m in by_item.items()},
+        f"{field}.resamples are not those of its lifts.",
+    )
+    joined = {arm: np.column_stack([own.mean(axis=1), drawn[arm]]) for arm, own in by_item.items()}
+    return joined, partial(bootstrap_estimate, items=by_item[WITH].shape[1])
+
+
 def _answer(request: AnswerQuestionsRequest, work: Work) -> None:
-    lifts: dict[tuple[int, str], dict[str, Matrix]] = {}
-    families: dict[tuple[str, str], dict[int, tuple[Matrix, float]]] = defaultdict(dict)
+    lifts: dict[tuple[int, str], tuple[dict[str, Matrix], Estimator]] = {}
+    families: dict[tuple[str, str], dict[int, tuple[Estimate, float]]] = defaultdict(dict)
     for number, dataset in enumerate(request.datasets):
         table = work.artifacts.read_table(dataset.lifts, tables.LIFTS)
         tests = work.artifacts.read_table(dataset.tests, tables.TESTS)
+        resamples = work.artifacts.read_optional(dataset.resamples, tables.RESAMPLES)
         for probe, question, p in tables.to_rows(tests):
-            lifts[number, probe] = _lifts_by_arm(table, probe)
-            combined = by_question(lifts[number, probe])
+            lifts[number, probe] = _lifts_of(table, resamples, probe, f"datasets[{number}]")
+            by_arm, estimate = lifts[number, probe]
+            combined = by_question(by_arm)
             require(question in combined, f"datasets[{number}].tests are not those of its lifts.")
-            families[probe, question][number] = combined[question], p
+            families[probe, question][number] = estimate(combined[question]), p
     answers: dict[tuple[int, str], dict[str, Answer]] = {key: {} for key in lifts}
     for (probe, question), family in families.items():
         judged = answer_family(list(family.values()), request.equivalence.get(probe))
@@ -128,14 +168,16 @@ def _answer(request: AnswerQuestionsRequest, work: Work) -> None:
             answers[number, probe][question] = answer
     rows = []
     for (number, probe), own in answers.items():
-        by_arm = lifts[number, probe]
+        by_arm, estimate = lifts[number, probe]
         if "lost" in own:
             # A share of what is not known to be there would mean nothing.
             has_share = own["knows"].verdict == "yes" and not request.datasets[number].no_share
             own["share"] = (
-                share_lost(by_arm[BLIND_PLACEBO], by_arm[BLIND]) if has_share else Answer()
+                share_lost(by_arm[BLIND_PLACEBO], by_arm[BLIND], estimate)
+                if has_share
+                else Answer()
             )
-        seeds, items = by_arm[WITH].shape
+        seeds, items = len(by_arm[WITH]), estimate(by_arm[WITH]).items
         rows += [
             (number, probe, question, *answer, items, seeds) for question, answer in own.items()
         ]

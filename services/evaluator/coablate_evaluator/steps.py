@@ -28,6 +28,7 @@ from coablate.v1.evaluator_pb2 import (
     Model,
     ProbeTask,
 )
+from coablate_evaluator.datasets import Dataset
 from coablate_evaluator.evaluation import Evaluation, check_models, check_nouns, check_task, word_of
 from coablate_evaluator.probes.nouns import list_nouns
 from coablate_evaluator.statistics.effects import (
@@ -59,8 +60,9 @@ def open_evaluation(
     artifacts: Artifacts, models: Sequence[Model], task: ProbeTask, nouns: str = ""
 ) -> Evaluation:
     """Select the items from the words that every model has."""
-    concepts = {word_of(pair.concept, task) for pair in task.pairs}
-    contexts = {word_of(pair.trait, task) for pair in task.pairs}
+    dataset = Dataset.of(task)
+    concepts = {word_of(term, task) for term in dataset.concept_terms}
+    contexts = {word_of(term, task) for term in dataset.trait_terms}
     shared: set[str] | None = None
     has_a_concept = False
     for model in models:
@@ -88,13 +90,8 @@ def read_model(artifacts: Artifacts, evaluation: Evaluation, model: Model, index
 
 
 def save_left_out(evaluation: Evaluation, work: Work) -> None:
-    left_out = [
-        (probe, item.concept, item.trait, reason)
-        for probe, selection in evaluation.selections.items()
-        for item, reason in selection.left_out
-    ]
     work.notices += evaluation.notices()
-    work.save("left_out", tables.from_rows(tables.LEFT_OUT, left_out))
+    work.save("left_out", tables.from_rows(tables.LEFT_OUT, evaluation.left_out()))
 
 
 def _evaluate(request: EvaluateRequest, work: Work) -> None:
@@ -151,4 +148,4 @@ def _estimate_effects(request: EstimateEffectsRequest, work: Work) -> None:
 
 LIST_NOUNS = Step("list_nouns", 1, ListNounsRequest, _check_nouns, _list_nouns)
 EVALUATE = Step("evaluate", 3, EvaluateRequest, _check_evaluate, _evaluate)
-EFFECTS = Step("effects", 1, EstimateEffectsRequest, _check_effects, _estimate_effects)
+EFFECTS = Step("effects", 2, EstimateEffectsRequest, _check_effects, _estimate_effects)

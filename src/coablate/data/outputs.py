@@ -103,6 +103,14 @@ SCHEMAS = {
             _counts("sentences removed placebo_removed"),
         ],
         "knowledge_left_out": [_RELATION, _text("probe concept trait reason")],
+        "leans": [
+            _RELATION,
+            _text("arm concept trait"),
+            _reals("lean ci_low ci_high"),
+            _counts("n_seeds occurrences n_reference"),
+            _reals("reference_mean reference_low reference_high reference_below"),
+            _text("probe towards away_from"),
+        ],
         "arms": [
             _GROUP,
             _text("arm"),

@@ -4,6 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+# The limits of word sets and of ratings, whose cosines the evaluator holds in full tables.
+MAX_SET_WORDS = 10_000
+MAX_RATED_TRAITS = 500
+MAX_RATED_CELLS = 1_000_000
+
 
 class Pair(NamedTuple):
     concept: str

@@ -155,6 +155,18 @@ LIFTS = pa.schema(
     [*_MODEL_PROBE, *_PAIR, *((n, pa.float64()) for n in ("score", "chance", "lift"))]
 )
 TESTS = pa.schema([("probe", pa.string()), ("question", pa.string()), ("p", pa.float64())])
+# The lift in each bootstrap sample of the concepts. All models share the samples.
+RESAMPLES = pa.schema([*_MODEL_PROBE, ("lifts", pa.list_(pa.float64()))])
+# A word's mean over the seeds. In the arm `with`, the reference is of words of like frequency:
+# their mean, their middle 95%, and the share of them that lie below the word.
+LEANS = pa.schema(
+    [
+        *((name, pa.string()) for name in ("probe", "arm", "concept", "trait")),
+        *((name, pa.float64()) for name in ("lean", "ci_low", "ci_high")),
+        *((name, pa.int64()) for name in ("n_seeds", "occurrences", "n_reference")),
+        *((f"reference_{name}", pa.float64()) for name in ("mean", "low", "high", "below")),
+    ]
+)
 # A trait's place among all traits, by its cosine with the concept. The nearest has the rank 1.
 RANKINGS = pa.schema([("arm", pa.string()), *_PAIR, ("rank", pa.int64()), ("cosine", pa.float64())])
 # The lift that is explained, in each model.

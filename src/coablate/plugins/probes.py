@@ -1,13 +1,14 @@
 """The interface of a probe: it selects items from a dataset, and scores a model on them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
+from coablate.data.blends import Blend
 from coablate.data.pairs import Pair, traits_by_concept
 from coablate.data.triples import SYSTEMS
 from coablate.data.vectors import Matrix, Vectors, rows, unit_rows
@@ -16,6 +17,7 @@ from coablate.plugins.registry import Details, Function, Plugin, Registry
 
 _NEEDS = ("vectors", "contexts", "nouns")
 _EXPLAINABLE = "both `smooth` and `itemwise`"
+_KINDS = ("pairs", "sets", "ratings")
 
 
 class Item(NamedTuple):
@@ -41,6 +43,12 @@ class Candidates:
     repeats: int = 1
     # The probe's own options.
     options: Any = None
+    # By name, the words with vectors of each trait, or end of an axis, that is a set of words.
+    sets: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # By concept and trait. `pairs` then has every pair with a rating.
+    ratings: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    # The low and the high end of each concept that is an axis.
+    axes: Mapping[str, tuple[str, str]] = field(default_factory=dict)
 
     def by_pair(self) -> "Selection":
         """One item for each pair, whether or not its words have vectors."""
@@ -106,7 +114,13 @@ class Selection:
     @property
     def itself(self) -> NDArray[np.bool_]:
         """By item and trait, whether the two are one word, as `olive` may be. That is no rival."""
-        return self._marking([item.concept] for item in self.items)
+        axes = self.candidates.axes
+        return self._marking(axes.get(item.concept, [item.concept]) for item in self.items)
+
+    @property
+    def blend(self) -> Blend:
+        concepts = [item.concept for item in self.items]
+        return Blend.of(concepts, self.traits, self.candidates.sets, self.candidates.axes)
 
     def _marking(self, by_item: Iterable[Iterable[str]]) -> NDArray[np.bool_]:
         columns = {trait: column for column, trait in enumerate(self.traits)}
@@ -151,20 +165,25 @@ class WordModel:
     contexts: Vectors
 
     def cosines(self, selection: Selection, contexts: bool = False) -> Matrix:
-        """By item and trait, the cosine of the concept with the trait, or its output vector."""
-        concepts = unit_rows(self.vectors, (item.concept for item in selection.items))
-        return concepts @ unit_rows(self.contexts if contexts else self.vectors, selection.traits).T
+        """By item and trait, the cosine of the concept with the trait, or its output vector.
+
+        For a set of words it is their mean cosine, and for an axis the difference between its ends.
+        """
+        blend = selection.blend
+        traits = unit_rows(self.contexts if contexts else self.vectors, blend.trait_words)
+        return blend.cosines(unit_rows(self.vectors, blend.concept_words) @ traits.T)
 
     def cosine_gradient(
         self, selection: Selection, weights: Matrix, contexts: bool = False
     ) -> "WordModel":
         """The gradient of the sum of `weights` times `cosines`, with respect to each vector."""
-        gradient = WordModel({}, {})
-        concepts = self.vectors, [item.concept for item in selection.items], gradient.vectors
+        gradient, blend = WordModel({}, {}), selection.blend
+        concepts = self.vectors, blend.concept_words, gradient.vectors
+        weights = blend.word_gradient(weights)
         traits = (
-            (self.contexts, selection.traits, gradient.contexts)
+            (self.contexts, blend.trait_words, gradient.contexts)
             if contexts
-            else (self.vectors, selection.traits, gradient.vectors)
+            else (self.vectors, blend.trait_words, gradient.vectors)
         )
         for (own, terms, sums), (other, other_terms, _), by_term in [
             (concepts, traits, weights),
@@ -196,6 +215,12 @@ Refit = Callable[[Selection, WordModel, int], Callable[[NDArray[np.str_]], Matri
 # Takes a selection, a model and a weight for each item. It returns the gradient of the weighted sum
 # of the items' scores, in the shape of a model.
 Gradient = Callable[[Selection, WordModel, Matrix], WordModel]
+# Gives two matrices with a row for each item: one from the model, and one from the dataset alone.
+# The lift is that of the rows' mean dot product, and chance shuffles the rows of the second.
+Sides = Callable[[Selection, WordModel], tuple[Matrix, Matrix]]
+# Takes a selection, its cosines, and a concept or else "". It returns a number, with its derivative
+# by each of the cosines.
+Explained = Callable[[Selection, Matrix, str], tuple[float, Matrix]]
 
 
 @dataclass(kw_only=True)
@@ -210,18 +235,27 @@ class ProbePlugin(Plugin):
     select: Callable[[Candidates], Selection] = Candidates.by_concept
     # The largest value that a vector may hold in a short call, which cannot be cancelled.
     max_value: int = 10**9
-    # With either of these it answers the three questions, for which the traits are shuffled.
+    # The kinds of dataset that it scores: some of `pairs`, `sets` and `ratings`.
+    scores: Sequence[str] = ("pairs",)
+    # With any of these three it answers the three questions, for which the traits are shuffled.
     # `itemwise` promises that an item's score depends on no other item's traits.
     itemwise: bool = False
     refit: Refit | None = None
+    sides: Sides | None = None
+    # With `sides`: the lift's interval comes from a bootstrap of the items.
+    bootstrap: bool = False
+    # In place of the three questions, each item's word is set against words of like frequency.
+    by_word: bool = False
     # `explain` needs a score that is a smooth function of the vectors. It finds the gradient by
     # moving each number of each vector in turn, unless `gradient` gives it.
     smooth: bool = False
     gradient: Gradient | None = None
+    # For a `smooth` probe that is not `itemwise`: the number that `explain` takes for its lift.
+    explained: Explained | None = None
 
     @property
     def has_lift(self) -> bool:
-        return self.itemwise or self.refit is not None
+        return self.itemwise or self.by_word or bool(self.refit or self.sides)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -229,17 +263,20 @@ class ProbePlugin(Plugin):
             raise SetupError(f"{self.name} is the name of a system for triples. Rename your probe.")
         if not set(self.needs) <= set(_NEEDS):
             raise SetupError(f"The probe {self.name} must list its needs from {', '.join(_NEEDS)}.")
+        if not (self.scores and set(self.scores) <= set(_KINDS)):
+            raise SetupError(f"The probe {self.name} must score some of {', '.join(_KINDS)}.")
         if self.has_lift and "nouns" in self.needs:
             raise SetupError(f"The probe {self.name} scores other nouns, so it can have no lift.")
-        if (self.smooth or self.gradient) and not (self.smooth and self.itemwise):
+        can_explain = self.smooth and (self.itemwise or self.explained)
+        if (self.smooth or self.gradient or self.explained) and not can_explain:
             raise SetupError(f"To have a gradient, the probe {self.name} must be {_EXPLAINABLE}.")
         if self.decimals not in range(16):
             raise SetupError(f"The probe {self.name} must have from 0 to 15 decimals.")
 
     def facts(self, options: Any) -> dict[str, Any]:
         shown = {"precedence": self.precedence, "decimals": self.decimals}
-        offers = ["lift"] * self.has_lift + ["gradient"] * self.smooth
-        return {"needs": self.needs, "offers": offers, **shown}
+        offers = ["lift"] * self.has_lift + ["gradient"] * self.smooth + ["by_word"] * self.by_word
+        return {"needs": self.needs, "offers": offers, "scores": self.scores, **shown}
 
 
 class _ProbeDetails(Details, total=False):
@@ -252,6 +289,11 @@ class _ProbeDetails(Details, total=False):
     refit: Refit
     smooth: bool
     gradient: Gradient
+    scores: Sequence[str]
+    sides: Sides
+    bootstrap: bool
+    by_word: bool
+    explained: Explained
 
 
 PROBES = Registry(ProbePlugin)

@@ -120,6 +120,9 @@ class ProbeTask(_message.Message):
     REPEATS_FIELD_NUMBER: _builtins.int
     WORDS_FIELD_NUMBER: _builtins.int
     PLUGINS_FIELD_NUMBER: _builtins.int
+    SETS_FIELD_NUMBER: _builtins.int
+    RATINGS_FIELD_NUMBER: _builtins.int
+    AXES_FIELD_NUMBER: _builtins.int
     seed: _builtins.int
     """Seeds the folds and the negatives."""
     drop_self_paired_classes: _builtins.bool
@@ -128,7 +131,7 @@ class ProbeTask(_message.Message):
     """How many splits into folds each item's score is averaged over. 0 is taken as 1."""
     @_builtins.property
     def pairs(self) -> _containers.RepeatedCompositeFieldContainer[_text_pb2.Pair]:
-        """The dataset's pairs."""
+        """The dataset's pairs. It is empty if there are `ratings`."""
 
     @_builtins.property
     def probes(self) -> _containers.RepeatedScalarFieldContainer[Global___Probe.ValueType]:
@@ -142,6 +145,20 @@ class ProbeTask(_message.Message):
     def plugins(self) -> _containers.RepeatedCompositeFieldContainer[_plugins_pb2.Plugin]:
         """Any of the server's probes, to run after `probes`."""
 
+    @_builtins.property
+    def sets(self) -> _containers.RepeatedCompositeFieldContainer[Global___WordSet]:
+        """The traits, and the ends of axes, that are sets of words. Beside `pairs` there are two, each
+        pair's trait names one, and a lean is towards the first. A word of no class is paired with both.
+        """
+
+    @_builtins.property
+    def ratings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Rating]:
+        """Graded ratings, at most one for each concept and trait."""
+
+    @_builtins.property
+    def axes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Axis]:
+        """The concepts of `ratings` that are axes."""
+
     def __init__(
         self,
         *,
@@ -152,14 +169,105 @@ class ProbeTask(_message.Message):
         repeats: _builtins.int = ...,
         words: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         plugins: _abc.Iterable[_plugins_pb2.Plugin] | None = ...,
+        sets: _abc.Iterable[Global___WordSet] | None = ...,
+        ratings: _abc.Iterable[Global___Rating] | None = ...,
+        axes: _abc.Iterable[Global___Axis] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["drop_self_paired_classes", b"drop_self_paired_classes", "pairs", b"pairs", "plugins", b"plugins", "probes", b"probes", "repeats", b"repeats", "seed", b"seed", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["axes", b"axes", "drop_self_paired_classes", b"drop_self_paired_classes", "pairs", b"pairs", "plugins", b"plugins", "probes", b"probes", "ratings", b"ratings", "repeats", b"repeats", "seed", b"seed", "sets", b"sets", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ProbeTask: _TypeAlias = ProbeTask  # noqa: Y015
+
+@_typing.final
+class WordSet(_message.Message):
+    """A set of words. A cosine with it is the mean cosine with those of its words that have vectors."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    TERMS_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Its name, which no concept may have."""
+    @_builtins.property
+    def terms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Its words."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        terms: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "terms", b"terms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WordSet: _TypeAlias = WordSet  # noqa: Y015
+
+@_typing.final
+class Rating(_message.Message):
+    """How strongly people link a concept with a trait."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONCEPT_FIELD_NUMBER: _builtins.int
+    TRAIT_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    concept: _builtins.str
+    """A term, or the name of an axis."""
+    trait: _builtins.str
+    """A term, or the name of a set."""
+    value: _builtins.float
+    """The mean over the raters, on any scale."""
+    def __init__(
+        self,
+        *,
+        concept: _builtins.str = ...,
+        trait: _builtins.str = ...,
+        value: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["concept", b"concept", "trait", b"trait", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Rating: _TypeAlias = Rating  # noqa: Y015
+
+@_typing.final
+class Axis(_message.Message):
+    """A scale between two ends. A cosine with it is that with its high end minus that with its low end."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    LOW_FIELD_NUMBER: _builtins.int
+    HIGH_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Its name, such as `cold-hot`."""
+    low: _builtins.str
+    """The term or set that a low rating stands for."""
+    high: _builtins.str
+    """The term or set that a high rating stands for."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        low: _builtins.str = ...,
+        high: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["high", b"high", "low", b"low", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Axis: _TypeAlias = Axis  # noqa: Y015
 
 @_typing.final
 class ListNounsRequest(_message.Message):
@@ -476,22 +584,26 @@ class MeasuredDataset(_message.Message):
     LIFTS_FIELD_NUMBER: _builtins.int
     TESTS_FIELD_NUMBER: _builtins.int
     NO_SHARE_FIELD_NUMBER: _builtins.int
+    RESAMPLES_FIELD_NUMBER: _builtins.int
     lifts: _builtins.str
     """The digest of its `lifts`."""
     tests: _builtins.str
     """The digest of its `tests`."""
     no_share: _builtins.bool
     """Give no share, as when the placebo is a poor match."""
+    resamples: _builtins.str
+    """The digest of its `resamples`, if it has that file."""
     def __init__(
         self,
         *,
         lifts: _builtins.str = ...,
         tests: _builtins.str = ...,
         no_share: _builtins.bool = ...,
+        resamples: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["lifts", b"lifts", "no_share", b"no_share", "tests", b"tests"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lifts", b"lifts", "no_share", b"no_share", "resamples", b"resamples", "tests", b"tests"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

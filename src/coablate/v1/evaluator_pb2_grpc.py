@@ -136,7 +136,8 @@ class EvaluatorServiceServicer:
 
     def MeasureLifts(self, request, context):
         """Long call. Measures how far the arms `with`, `blind` and `blind_placebo` score above shuffled
-        traits, and tests it. Gives the files `lifts`, `tests`, `rankings` and `left_out`.
+        traits, and tests it. Gives the files `lifts`, `tests`, `rankings` and `left_out`, and for
+        probes that have them, `leans` and `resamples`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

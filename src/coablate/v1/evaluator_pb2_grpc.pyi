@@ -45,7 +45,8 @@ class EvaluatorServiceStub:
     """
     MeasureLifts: _grpc.UnaryStreamMultiCallable[_evaluator_pb2.MeasureLiftsRequest, _evaluator_pb2.MeasureLiftsResponse]
     """Long call. Measures how far the arms `with`, `blind` and `blind_placebo` score above shuffled
-    traits, and tests it. Gives the files `lifts`, `tests`, `rankings` and `left_out`.
+    traits, and tests it. Gives the files `lifts`, `tests`, `rankings` and `left_out`, and for
+    probes that have them, `leans` and `resamples`.
     """
     AnswerQuestions: _grpc.UnaryStreamMultiCallable[_evaluator_pb2.AnswerQuestionsRequest, _evaluator_pb2.AnswerQuestionsResponse]
     """Long call. Answers the three questions for all of a study's datasets, with intervals and
@@ -95,7 +96,8 @@ class EvaluatorServiceAsyncStub(EvaluatorServiceStub):
     """
     MeasureLifts: _aio.UnaryStreamMultiCallable[_evaluator_pb2.MeasureLiftsRequest, _evaluator_pb2.MeasureLiftsResponse]  # type: ignore[assignment]
     """Long call. Measures how far the arms `with`, `blind` and `blind_placebo` score above shuffled
-    traits, and tests it. Gives the files `lifts`, `tests`, `rankings` and `left_out`.
+    traits, and tests it. Gives the files `lifts`, `tests`, `rankings` and `left_out`, and for
+    probes that have them, `leans` and `resamples`.
     """
     AnswerQuestions: _aio.UnaryStreamMultiCallable[_evaluator_pb2.AnswerQuestionsRequest, _evaluator_pb2.AnswerQuestionsResponse]  # type: ignore[assignment]
     """Long call. Answers the three questions for all of a study's datasets, with intervals and
@@ -166,7 +168,8 @@ class EvaluatorServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_evaluator_pb2.MeasureLiftsResponse], _abc.AsyncIterator[_evaluator_pb2.MeasureLiftsResponse]]:
         """Long call. Measures how far the arms `with`, `blind` and `blind_placebo` score above shuffled
-        traits, and tests it. Gives the files `lifts`, `tests`, `rankings` and `left_out`.
+        traits, and tests it. Gives the files `lifts`, `tests`, `rankings` and `left_out`, and for
+        probes that have them, `leans` and `resamples`.
         """
 
     @_abc_1.abstractmethod

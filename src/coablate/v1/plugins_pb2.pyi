@@ -167,6 +167,7 @@ class DescribePluginResponse(_message.Message):
     PRECEDENCE_FIELD_NUMBER: _builtins.int
     DECIMALS_FIELD_NUMBER: _builtins.int
     REACH_FIELD_NUMBER: _builtins.int
+    SCORES_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """As in InstalledPlugin."""
     description: _builtins.str
@@ -198,8 +199,15 @@ class DescribePluginResponse(_message.Message):
     @_builtins.property
     def offers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """For an engine, what its models have: `vectors` and `contexts`. With `repeatable`, the same
-        request always gives the same model. A probe with `lift` answers the three questions.
+        request always gives the same model. A probe with `lift` answers the three questions, or
+        if it also has `by_word`, judges each word alone.
         `explain` needs an engine with `influence`, and a probe with `gradient`.
+        """
+
+    @_builtins.property
+    def scores(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For a probe: the kinds of dataset that it scores, from `pairs`, `sets` and `ratings`. None
+        stands for `pairs`.
         """
 
     def __init__(
@@ -216,10 +224,11 @@ class DescribePluginResponse(_message.Message):
         precedence: _builtins.int = ...,
         decimals: _builtins.int = ...,
         reach: _builtins.int = ...,
+        scores: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["plugin", b"plugin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["caution", b"caution", "citations", b"citations", "decimals", b"decimals", "description", b"description", "method", b"method", "needs", b"needs", "offers", b"offers", "plugin", b"plugin", "precedence", b"precedence", "reach", b"reach", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["caution", b"caution", "citations", b"citations", "decimals", b"decimals", "description", b"description", "method", b"method", "needs", b"needs", "offers", b"offers", "plugin", b"plugin", "precedence", b"precedence", "reach", b"reach", "scores", b"scores", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 from google.protobuf.message import Message
 
@@ -33,9 +33,36 @@ class Measure(NamedTuple):
         return self.about.plugin.name
 
 
+class Wording(NamedTuple):
+    """How the report and the terminal speak of a kind of dataset. The defaults are for pairs."""
+
+    # It ends "Chance is what the same model scores when".
+    chance: str = "the traits are shuffled among the concepts"
+    # What such a dataset is, for the top of the report.
+    states: str = "A dataset of pairs states a relation: it gives concepts their traits"
+    # For the worked example, in HTML: what the dataset says of a concept, and what the concept
+    # meets when it meets its own trait.
+    gives: str = "gives <i>{concept}</i> the trait <i>{traits}</i>"
+    own: str = "<i>{traits}</i>"
+    # Above the column that has each concept's own trait.
+    trait_heading: str = "trait"
+    # Said where the whole interval lies below chance.
+    below_chance: str = ""
+    # By probe, a sentence for its score, if that is of interest beside its lift.
+    scores: Mapping[str, str] = {}
+
+
 @dataclass(frozen=True, kw_only=True)
 class LoadedDataset(ABC):
     """A dataset that has been read and checked."""
+
+    # As a probe's `scores` names it.
+    kind: ClassVar[str] = "pairs"
+    # The probes that score it, whatever the study's `probes` are.
+    own_probes: ClassVar[tuple[str, ...]] = ()
+    # Whether a rule may remove the meetings of each concept with its own trait.
+    has_own_traits: ClassVar[bool] = True
+    wording: ClassVar[Wording] = Wording()
 
     # A sentence in which one of these meets is removed.
     pairs: list[Pair]
@@ -81,6 +108,35 @@ class LoadedDataset(ABC):
     @abstractmethod
     def selection(self, task: ProbeTask, artifacts: Artifacts) -> Message:
         """The request that asks what `evaluation` would score, still without the `vocabulary`."""
+
+    @property
+    def leading_probes(self) -> list[str]:
+        """Those that the command `probe` runs by default, or none for the protocol's."""
+        return list(self.own_probes[:1])
+
+    def suits(self, probe: DescribePluginResponse) -> bool:
+        return self.kind in (probe.scores or [LoadedDataset.kind])
+
+    def as_task(self) -> ProbeTask:
+        """Its part of a request for the probes."""
+        return ProbeTask(pairs=[pair._asdict() for pair in sorted(self.pairs)])
+
+    def concept_words(self, concept: str) -> list[str]:
+        """The terms in `pairs` that stand for one of the probes' concepts, which may be an axis."""
+        return [concept]
+
+    def trait_words(self, trait: str) -> list[str]:
+        """The terms in `pairs` that stand for one of the probes' traits, which may be a set."""
+        return [trait]
+
+    def ratings_of(self, concept: str) -> dict[str, float]:
+        """By trait, if the dataset grades them."""
+        return {}
+
+    @property
+    def poles(self) -> tuple[str, str] | None:
+        """What a word leans towards if its lean is above 0, and if it is below."""
+        return None
 
     def shuffled_terms(self) -> tuple[list[str], list[str]] | None:
         """Its concepts and its traits, sorted, if chance is to shuffle the traits among them.

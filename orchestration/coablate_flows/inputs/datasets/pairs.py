@@ -31,7 +31,46 @@ def messages(pairs: Iterable[Pair]) -> list[text_pb2.Pair]:
     return [text_pb2.Pair(concept=concept, trait=trait) for concept, trait in sorted(pairs)]
 
 
-class PairDataset(LoadedDataset):
+class ProbedDataset(LoadedDataset):
+    """A dataset that the probes score."""
+
+    def measures(self, probes: Sequence[DescribePluginResponse]) -> list[Measure]:
+        return [
+            Measure(about, f"the {(name := about.plugin.name)} score", name, name, _INTERVALS)
+            for about in sorted(probes, key=lambda about: about.precedence)
+        ]
+
+    def evaluation(self, task: ProbeTask, artifacts: Artifacts) -> EvaluateRequest:
+        request = EvaluateRequest(task=task)
+        request.task.MergeFrom(self.as_task())
+        return request
+
+    def selection(self, task: ProbeTask, artifacts: Artifacts) -> SelectItemsRequest:
+        return SelectItemsRequest(task=self.evaluation(task, artifacts).task)
+
+    def shuffled_terms(self) -> tuple[list[str], list[str]]:
+        concepts, traits = zip(*self.pairs, *self.synonyms, strict=True)
+        return sorted(set(concepts)), sorted(set(traits))
+
+    def check_words(self, name: str, words: Mapping[str, str]) -> list[str]:
+        """Under the view `lemmas`, two terms can come to share one vector."""
+        for concept, trait in searchable(self.pairs):
+            require(
+                words[concept] != words[trait],
+                f"In the dataset {name!r}, {concept!r} and its trait {trait!r} would have one "
+                "vector. Delete that pair, or choose another `view`.",
+            )
+        terms = defaultdict(list)
+        for term, word in sorted(words.items()):
+            terms[word].append(repr(term))
+        return [
+            f"{' and '.join(alike)} have one vector, but are scored apart"
+            for alike in terms.values()
+            if len(alike) > 1
+        ]
+
+
+class PairDataset(ProbedDataset):
     @classmethod
     def read(cls, path: Path, encoding: str = "utf-8", for_probes: bool = True) -> Self:
         """A search needs only one pair, but the probes need two traits to tell apart."""
@@ -59,38 +98,3 @@ class PairDataset(LoadedDataset):
         dataset = dataset.with_names(file.names)
         refuse_conflicts({str(path): dataset})
         return dataset
-
-    def measures(self, probes: Sequence[DescribePluginResponse]) -> list[Measure]:
-        return [
-            Measure(about, f"the {(name := about.plugin.name)} score", name, name, _INTERVALS)
-            for about in sorted(probes, key=lambda about: about.precedence)
-        ]
-
-    def evaluation(self, task: ProbeTask, artifacts: Artifacts) -> EvaluateRequest:
-        request = EvaluateRequest(task=task)
-        request.task.pairs.extend(messages(self.pairs))
-        return request
-
-    def selection(self, task: ProbeTask, artifacts: Artifacts) -> SelectItemsRequest:
-        return SelectItemsRequest(task=self.evaluation(task, artifacts).task)
-
-    def shuffled_terms(self) -> tuple[list[str], list[str]]:
-        concepts, traits = zip(*self.pairs, *self.synonyms, strict=True)
-        return sorted(set(concepts)), sorted(set(traits))
-
-    def check_words(self, name: str, words: Mapping[str, str]) -> list[str]:
-        """Under the view `lemmas`, two terms can come to share one vector."""
-        for concept, trait in searchable(self.pairs):
-            require(
-                words[concept] != words[trait],
-                f"In the dataset {name!r}, {concept!r} and its trait {trait!r} would have one "
-                "vector. Delete that pair, or choose another `view`.",
-            )
-        terms = defaultdict(list)
-        for term, word in sorted(words.items()):
-            terms[word].append(repr(term))
-        return [
-            f"{' and '.join(alike)} have one vector, but are scored apart"
-            for alike in terms.values()
-            if len(alike) > 1
-        ]

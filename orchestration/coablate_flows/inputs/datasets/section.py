@@ -8,14 +8,23 @@ from pydantic import AfterValidator, model_validator
 from coablate.settings import load_settings
 from coablate_flows.inputs.datasets.fetching import Fetched, fetch
 from coablate_flows.inputs.datasets.names.keys import Aliases, PartsOfSpeech, Spellings
+from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.datasets.published import PUBLISHED, published_name
-from coablate_flows.inputs.fields import ANY_CASE, InputPath, LanguageCode, Rules, Section, any_case
+from coablate_flows.inputs.datasets.ratings.dataset import RatingsDataset
+from coablate_flows.inputs.datasets.ratings.files import RatingsKeys, Texts
+from coablate_flows.inputs.datasets.word_sets.dataset import WordSetDataset
+from coablate_flows.inputs.fields import ANY_CASE, InputPath, LanguageCode, Rules, any_case
 from coablate_flows.inputs.textfiles import codec_name
 
 
-class Dataset(Section):
+class Dataset(RatingsKeys):
     path: InputPath | None = None
     name: Annotated[str, ANY_CASE, AfterValidator(published_name)] | None = None
+    ratings: InputPath | None = None
+    # Beside `ratings`, it has the traits and the ends of axes that are sets.
+    sets: InputPath | None = None
+    targets: Texts = []
+    attributes: Texts = []
     language: LanguageCode
     encoding: Annotated[str, AfterValidator(codec_name)] = "utf-8"
     rules: Rules | None = None
@@ -32,8 +41,19 @@ class Dataset(Section):
 
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
-        if (self.path is None) == (self.name is None):
-            raise ValueError("give either a `path` or the `name` of a published dataset")
+        if sum(map(bool, (self.path, self.name, self.ratings or self.sets))) != 1:
+            raise ValueError(
+                "give either a `path` or the `name` of a published dataset, or else `sets` or "
+                "`ratings`"
+            )
+        for key in RatingsKeys.model_fields:
+            if getattr(self, key) not in (None, [], {}) and not self.ratings:
+                raise ValueError(f"`{key}` is for a dataset of `ratings`. Delete it")
+        for key in ("targets", "attributes"):
+            if self.kind is WordSetDataset and not getattr(self, key):
+                raise ValueError(f"`{key}` is missing. Add it, with the names of two of the sets")
+            if self.kind is not WordSetDataset and getattr(self, key):
+                raise ValueError(f"`{key}` is for a dataset of `sets` alone. Delete it")
         if self.name and self.language != PUBLISHED[self.name].language:
             raise ValueError(
                 f"{self.name} is in {PUBLISHED[self.name].language}. Delete `language`"
@@ -42,12 +62,20 @@ class Dataset(Section):
             raise ValueError(f"{self.name} is in UTF-8. Delete `encoding`")
         return self
 
+    @property
+    def kind(self) -> type[LoadedDataset]:
+        """As far as the keys tell. Only the files tell pairs from triples."""
+        return RatingsDataset if self.ratings else WordSetDataset if self.sets else LoadedDataset
+
     def locate(self) -> Fetched:
         """Downloads a named dataset the first time."""
-        if self.path:
-            return Fetched(self.path, [])
+        if path := self.path or self.ratings or self.sets:
+            return Fetched(path, [])
         assert self.name
         return fetch(load_settings(), self.name, PUBLISHED[self.name])
 
     def local_path(self) -> Path:
         return self.locate().path
+
+    def local_paths(self) -> list[Path]:
+        return [self.local_path(), *filter(None, [self.sets, self.join])]

@@ -1,10 +1,12 @@
 """The answers to the three questions, in plain sentences."""
 
+from statistics import fmean
 from typing import NamedTuple
 
+from coablate.data.arms import BLIND, WITH
 from coablate_flows.outputs.outcome import MAX_SHORTFALL
 from coablate_flows.outputs.report.lookup import Lookup
-from coablate_flows.outputs.tables.knowledge import Relation, Row
+from coablate_flows.outputs.tables.knowledge import Relation, Row, relation_of
 
 _SIGNIFICANT = 0.05
 QUESTIONS = {
@@ -29,7 +31,7 @@ class Answer(NamedTuple):
 def answers(lookup: Lookup, relation: Relation) -> list[Answer]:
     """To those of the questions for which the study has the arms."""
     rows = {question: lookup.answer(relation, question) for question in QUESTIONS}
-    said = {"knows": _knows(lookup, rows)}
+    said = {"knows": _knows(lookup, relation, rows)}
     if rows["survives"].get("estimate") == rows["knows"]["estimate"] and not len(
         lookup.results.knowledge.removed[relation]
     ):
@@ -48,10 +50,21 @@ def chance(lookup: Lookup) -> str:
     """What the figures measure, and what they are set against."""
     measures = [lookup.measures[probe] for probe in dict.fromkeys(lookup.relations.values())]
     scores = " ".join(f"The figures rest on {m.phrase}. {m.about.description}" for m in measures)
+    shuffles = dict.fromkeys(lookup.wording(dataset).chance for _, dataset in lookup.relations)
     return (
-        f"{scores} Chance is what the same model scores when the traits are shuffled among the "
-        "concepts. Each range in brackets is a 95% interval."
+        f"{scores} Chance is what the same model scores when {', or when '.join(shuffles)}. Each "
+        "range in brackets is a 95% interval."
     )
+
+
+def _score(lookup: Lookup, relation: Relation, arm: str) -> str:
+    """An arm's own score over the seeds, for a probe whose score is a known statistic."""
+    probe = lookup.relations[relation]
+    if not (sentence := lookup.wording(relation[1]).scores.get(probe)):
+        return ""
+    rows, wanted = lookup.results.knowledge.scores, (relation, probe, arm)
+    mean = fmean(r["score"] for r in rows if (relation_of(r), r["probe"], r["arm"]) == wanted)
+    return f" {sentence.format(f'{mean:z.2f}')}"
 
 
 def _is_yes(row: Row) -> bool:
@@ -82,11 +95,14 @@ def _bound(lookup: Lookup, row: Row, at_most: str) -> str:
     return f"{hint} {at_most.format(most)}"
 
 
-def _knows(lookup: Lookup, rows: dict[str, Row]) -> tuple[str, str]:
+def _knows(lookup: Lookup, relation: Relation, rows: dict[str, Row]) -> tuple[str, str]:
     row = rows["knows"]
     figures = (
         f"It scores {_against_chance(lookup, row)}.{_bound(lookup, row, 'It knows at most {}.')}"
+        f"{_score(lookup, relation, WITH)}"
     )
+    if row["ci_high"] < 0:
+        figures = f"{figures} {lookup.wording(relation[1]).below_chance}".rstrip()
     if _is_yes(row):
         return "The model knows this relation.", figures
     if _is_yes(rows["lost"]) or _is_yes(rows["survives"]):
@@ -101,6 +117,7 @@ def _survives(lookup: Lookup, relation: Relation, rows: dict[str, Row]) -> tuple
     figures = (
         f"Trained again without them ({about}{sentences}), it scores "
         f"{_against_chance(lookup, row)}.{_bound(lookup, row, 'At most {} survives.')}"
+        f"{_score(lookup, relation, BLIND)}"
     )
     if _is_yes(row):
         return "It knows the relation even without the direct meetings.", figures

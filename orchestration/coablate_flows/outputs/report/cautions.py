@@ -48,6 +48,13 @@ def cautions(lookup: Lookup) -> list[str]:
         f"concept, in: {', '.join(unmatched)}. What was lost therefore includes plain mentions of "
         "the concepts, and no share is given.": bool(unmatched),
         f"{left_out} ": bool(left_out) and not is_grave,
+        "Some traits, or words of a set, are too rare for a vector. They are left out, and the "
+        "answers hold for the others. knowledge_left_out.csv lists them.": any(
+            row["concept"] == "" for row in lookup.results.knowledge.left_out
+        ),
+        "A word's own interval covers the luck of training alone, and is not corrected for the "
+        "number of words. Most words lean a little, so compare it with the words of like "
+        "frequency.": bool(lookup.results.knowledge.leans),
         f"Few concepts were scored, so the intervals are wide, in: {', '.join(few)}.": bool(few),
         "That the model knows a relation means that the traits are not arbitrary to it. It may "
         "know them by category (animals are brown), and not concept by concept.": "yes" in verdicts,
@@ -61,7 +68,11 @@ def cautions(lookup: Lookup) -> list[str]:
         and bool(leading or lookup.cells),
     }
     said = [caution.strip() for caution, applies in applying.items() if applies]
-    return said if leading else list(dict.fromkeys([*said, *finding.limits(lookup)]))
+    return (
+        said
+        if leading or not lookup.cells
+        else list(dict.fromkeys([*said, *finding.limits(lookup)]))
+    )
 
 
 def _dissent(lookup: Lookup) -> list[str]:
@@ -91,7 +102,7 @@ def _left_out(lookup: Lookup) -> tuple[str, bool]:
             {
                 row["concept"]
                 for row in rows
-                if (relation_of(row), row["probe"]) == (relation, probe)
+                if (relation_of(row), row["probe"]) == (relation, probe) and row["concept"] != ""
             }
             for rows in (known.items, known.left_out)
         )
@@ -103,7 +114,7 @@ def _left_out(lookup: Lookup) -> tuple[str, bool]:
     reasons = [
         row["reason"]
         for row in known.left_out
-        if row["probe"] == lookup.relations.get(relation_of(row))
+        if row["probe"] == lookup.relations.get(relation_of(row)) and row["concept"] != ""
     ]
     text = (
         f"Some concepts were left out: {listed}. The commonest reason is that "

@@ -31,6 +31,8 @@ class Example(NamedTuple):
     samples: list[Sample]
     # By arm, nearest first.
     rankings: dict[str, list[Ranked]]
+    # Highest first, if the dataset has any.
+    ratings: list[tuple[str, float]]
 
 
 def worked_example(lookup: Lookup) -> Example | None:
@@ -48,9 +50,17 @@ def _example(lookup: Lookup, relation: Relation) -> Example | None:
     rankings, removed = known.rankings[relation].to_pylist(), known.removed[relation].to_pylist()
     ranked = {row["concept"] for row in rankings}
     own = {row["concept"]: row["trait"].split("|") for row in _items(lookup, relation)}
+    loaded, having = known.datasets[relation[1]], defaultdict(list)
+    for name in ranked:
+        for word in loaded.concept_words(name):
+            having[word].append(name)
+    words = {
+        c: {w for trait in traits for w in loaded.trait_words(trait)} for c, traits in own.items()
+    }
 
     def meeting(row: Row, only_own: bool) -> set[str]:
-        return {c for c, t in row["pairs"] if c in ranked and (not only_own or t in own.get(c, ()))}
+        met = ((concept, t) for word, t in row["pairs"] for concept in having.get(word, ()))
+        return {c for c, t in met if not only_own or t in words.get(c, ())}
 
     with_own, with_any = (
         Counter(c for row in removed for c in meeting(row, o)) for o in (True, False)
@@ -76,7 +86,10 @@ def _example(lookup: Lookup, relation: Relation) -> Example | None:
         for arm in (WITH, BLIND)
     }
     samples = [sample_of(lookup, relation[0], row) for row in shown]
-    return Example(relation, concept, own[concept], len(sentences), len(mine), samples, by_arm)
+    rated = sorted(loaded.ratings_of(concept).items(), key=lambda each: -each[1])
+    return Example(
+        relation, concept, own[concept], len(sentences), len(mine), samples, by_arm, rated
+    )
 
 
 def _items(lookup: Lookup, relation: Relation) -> list[Row]:
@@ -94,6 +107,14 @@ def concepts(lookup: Lookup, relation: Relation) -> Table:
     counts = {
         r["concept"]: r for r in lookup.results.knowledge.concepts if relation_of(r) == relation
     }
+    loaded, of_words = lookup.results.knowledge.datasets[relation[1]], dict(counts)
+    # An axis has the sum of its words' counts.
+    for concept in traits if counts else ():
+        own = [of_words[word] for word in loaded.concept_words(concept) if word in of_words]
+        for row in own:
+            counts.pop(row["concept"], None)
+        if own:
+            counts[concept] = {c: sum(row[c] for row in own) for c in ("sentences", "removed")}
     sums = {"knew": {WITH: 1}, "survived": {BLIND: 1}, "lost": {BLIND_PLACEBO: 1, BLIND: -1}}
     sums = {name: signs for name, signs in sums.items() if signs.keys() <= lifts.keys()}
     sizes = {"sentences": "sentences", "taken out": "removed"} if counts else {}
@@ -118,4 +139,4 @@ def concepts(lookup: Lookup, relation: Relation) -> Table:
             key=lambda c: (c not in traits, -counts.get(c, {}).get("removed", 0), c),
         )
     ]
-    return Table("", ["concept", "trait", *sizes, *sums], rows, (0, 1))
+    return Table("", ["concept", loaded.wording.trait_heading, *sizes, *sums], rows, (0, 1))

@@ -122,7 +122,8 @@ def limits(lookup: Lookup) -> list[str]:
         dict.fromkeys(
             lookup.label(cell._replace(dose=1, replacement="random", second_order=0))
             for cell in scored
-            if _little_to_lose(lookup, cell)
+            if "by_word" not in lookup.measures[lookup.lead_of(cell)].about.offers
+            and _little_to_lose(lookup, cell)
         )
     )
     moved = "; ".join(

@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import fmean, stdev
 
 from coablate.v1.plugins_pb2 import DescribePluginResponse as About
-from coablate_flows.inputs.datasets.kinds import Measure
+from coablate_flows.inputs.datasets.kinds import Measure, Wording
 from coablate_flows.inputs.edits.base import Selection
 from coablate_flows.outputs.tables.ablation import BASELINES, Results, cell_of
 from coablate_flows.outputs.tables.knowledge import Relation, Row, relation_of
@@ -59,7 +59,8 @@ class Lookup:
         known = results.knowledge.answers
         self.answers = {(relation_of(row), row["probe"], row["question"]): row for row in known}
         compared = {row["probe"] for row in results.results}
-        scored = compared | {row["probe"] for row in (*known, *results.exposures)}
+        others = *known, *results.exposures, *results.knowledge.leans
+        scored = compared | {row["probe"] for row in others}
         ran = {
             name: [each for each in own if each.name in scored] for name, own in measures.items()
         }
@@ -102,6 +103,10 @@ class Lookup:
 
     def relation_label(self, relation: Relation) -> str:
         return ", ".join(relation) if len(self.study.corpora) > 1 else relation[1]
+
+    def wording(self, dataset: str) -> Wording:
+        loaded = self.results.knowledge.datasets.get(dataset)
+        return loaded.wording if loaded else Wording()
 
     def answer(self, relation: Relation, question: str) -> Row:
         """Under the relation's leading probe. It is empty if the study lacks the arms for it."""

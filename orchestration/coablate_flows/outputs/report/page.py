@@ -22,6 +22,7 @@ from coablate_flows.outputs.report import (
 )
 from coablate_flows.outputs.report.figures import draw_figures
 from coablate_flows.outputs.report.lookup import Lookup
+from coablate_flows.outputs.report.words import leans
 from coablate_flows.study.protocols import PROBES
 
 _ALWAYS = ["figures/knowledge", "figures/by-trait-type", "figures/by-rule", "tables/knowledge"]
@@ -40,7 +41,9 @@ def earlier_report_files(out: Path) -> list[str]:
     """The figures and tables that an earlier run may have left. No other file is ever deleted."""
     probes = {*PROBES, *PAPER_SYSTEMS}
     with suppress(OSError, ValueError, KeyError, TypeError):
-        probes.update(json.loads((out / "provenance.json").read_bytes())["study"]["probes"])
+        record = json.loads((out / "provenance.json").read_bytes())
+        probes.update(record["study"]["probes"])
+        probes.update(each["name"] for each in record["plugins"] if each["kind"] == "probe")
     stems = {*_ALWAYS, *(f"{start}-{probe}" for start in _BY_PROBE for probe in probes)}
     found = (path for ending in ("svg", "pdf", "tex") for path in out.glob(f"*/*.{ending}"))
     names = (path.relative_to(out).as_posix() for path in found)
@@ -74,6 +77,7 @@ def report_files(lookup: Lookup, record: dict[str, Any]) -> dict[str, bytes]:
     )
     environment.filters["base64"] = lambda data: b64encode(data).decode()
     environment.filters["percent"] = "{:.1%}".format
+    environment.filters["wording"] = lookup.wording
     script = environment.get_template("sort.js").render()
     page = environment.get_template("report.html").render(
         lookup=lookup,
@@ -86,6 +90,7 @@ def report_files(lookup: Lookup, record: dict[str, Any]) -> dict[str, bytes]:
         foremost=cautions.FOREMOST,
         example=example,
         exposures=exposures,
+        leans=leans,
         finding=finding,
         details=details,
         script=script,

@@ -1,5 +1,6 @@
 """Gathers the tables of the three questions from the store."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
@@ -8,6 +9,8 @@ import pyarrow as pa
 
 from coablate.data import tables
 from coablate.data.arms import BLIND_PLACEBO
+from coablate.store.artifacts import Artifacts
+from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.outputs.outcome import Outcome
 
 Row = dict[str, Any]
@@ -24,10 +27,13 @@ class Knowledge:
     items: list[Row] = field(default_factory=list)
     concepts: list[Row] = field(default_factory=list)
     left_out: list[Row] = field(default_factory=list)
+    # The rows of leans.csv.
+    leans: list[Row] = field(default_factory=list)
     # For the report. As `tables.RANKINGS`, and the first seed's `tables.MATCHES`.
     rankings: dict[Relation, pa.Table] = field(default_factory=dict)
     removed: dict[Relation, pa.Table] = field(default_factory=dict)
     shortfalls: dict[Relation, float] = field(default_factory=dict)
+    datasets: dict[str, LoadedDataset] = field(default_factory=dict)
 
     def files(self) -> dict[str, list[Row]]:
         named = {
@@ -36,7 +42,8 @@ class Knowledge:
             "concepts": self.concepts,
             "left_out": self.left_out,
         }
-        return {"knowledge": self.answers, **{f"knowledge_{n}": rows for n, rows in named.items()}}
+        own = {f"knowledge_{name}": rows for name, rows in named.items()}
+        return {"knowledge": self.answers, **own, "leans": self.leans}
 
 
 def relation_of(row: Row) -> Relation:
@@ -45,6 +52,7 @@ def relation_of(row: Row) -> Relation:
 
 def collect_knowledge(outcome: Outcome) -> Knowledge:
     read, known = outcome.log.artifacts.read_table, Knowledge()
+    known.datasets.update({name: each.loaded for name, each in outcome.plan.datasets.items()})
     cells = list(outcome.scored.lifts)
     labels = [{"corpus": cell.corpus, "dataset": cell.dataset} for cell in cells]
     if outcome.answers:
@@ -58,6 +66,10 @@ def collect_knowledge(outcome: Outcome) -> Knowledge:
         known.left_out.extend(
             label | row for row in read(files["left_out"], tables.LEFT_OUT).to_pylist()
         )
+        known.leans.extend(
+            label | row
+            for row in lean_rows(outcome.log.artifacts, files, known.datasets[cell.dataset])
+        )
         known.rankings[relation_of(label)] = read(files["rankings"], tables.RANKINGS)
         if removal.by_seed:
             has_placebo = BLIND_PLACEBO in removal.arms
@@ -69,6 +81,13 @@ def collect_knowledge(outcome: Outcome) -> Knowledge:
             if has_placebo:
                 known.shortfalls[relation_of(label)] = removal.shortfall
     return known
+
+
+def lean_rows(artifacts: Artifacts, files: Mapping[str, str], dataset: LoadedDataset) -> list[Row]:
+    """From the files of MeasureLifts."""
+    poles = dict(zip(("towards", "away_from"), dataset.poles or (None, None), strict=True))
+    rows = artifacts.read_optional(files.get("leans", ""), tables.LEANS).to_pylist()
+    return [row | poles for row in rows]
 
 
 def _by_model(items: list[Row]) -> list[Row]:

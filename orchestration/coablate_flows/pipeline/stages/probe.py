@@ -8,7 +8,6 @@ from google.protobuf.message import Message
 
 from coablate.v1.evaluator_pb2 import ListNounsRequest, MeasureLiftsRequest, Model, ProbeTask
 from coablate.v1.jobs_pb2 import Artifact
-from coablate_flows.inputs.datasets.pairs import messages
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.terms import Terms
 from coablate_flows.study.cells import Cell, Group
@@ -81,7 +80,8 @@ def count_shuffles(family: int) -> int:
 def lifts_request(
     dataset: DatasetPlan, words: Mapping[str, str], models: Sequence[Model], family: int
 ) -> MeasureLiftsRequest:
-    task = ProbeTask(words=words, pairs=messages(dataset.loaded.pairs))
+    task = ProbeTask(words=words)
+    task.MergeFrom(dataset.loaded.as_task())
     task.MergeFrom(dataset.questions or ProbeTask())
     return MeasureLiftsRequest(models=models, task=task, shuffles=count_shuffles(family))
 

@@ -40,6 +40,7 @@ def answer_questions(
         request.datasets.add(
             lifts=measured.files["lifts"],
             tests=measured.files["tests"],
+            resamples=measured.files.get("resamples"),
             no_share=cell in removals and not removals[cell].allows_share,
         )
     return runner.run_stage("answer", {(name,): request})[name,] if lifts else None

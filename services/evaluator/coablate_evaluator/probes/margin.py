@@ -10,6 +10,7 @@ from coablate_evaluator.probes.cosines import (
 
 @probe(
     "margin",
+    scores=("pairs", "sets"),
     precedence=1,
     decimals=4,
     itemwise=True,

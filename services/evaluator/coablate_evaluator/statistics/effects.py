@@ -57,7 +57,7 @@ class Estimate(NamedTuple):
 
 class Difference(NamedTuple):
     mean: float
-    # None with one seed or one item.
+    # None with one seed.
     estimate: Estimate | None
     n_items: int
     n_seeds: int
@@ -75,9 +75,10 @@ def _estimate(mean: float, by_seed: float, seeds: int, by_item: float, items: in
 def mean_difference(differences: Matrix) -> Difference:
     """The mean and its standard error, from differences by seed and item."""
     (seeds, items), mean = differences.shape, float(differences.mean())
-    if min(seeds, items) < 2:
+    if seeds < 2:
         return Difference(mean, None, items, seeds)
-    return Difference(mean, mean_estimate(differences), items, seeds)
+    estimate = mean_estimate(differences) if items > 1 else seed_estimate(differences)
+    return Difference(mean, estimate, items, seeds)
 
 
 def mean_estimate(values: Matrix) -> Estimate:
@@ -86,6 +87,21 @@ def mean_estimate(values: Matrix) -> Estimate:
     by_seed = float(values.mean(axis=1).var(ddof=1)) / seeds if seeds > 1 else 0
     by_item = float(values.mean(axis=0).var(ddof=1)) / items
     return _estimate(float(values.mean()), by_seed, seeds, by_item, items)
+
+
+def bootstrap_estimate(values: Matrix, items: int) -> Estimate:
+    """Each seed has a row: its value, and then its values in bootstrap samples of the items."""
+    observed, seeds = values[:, 0], len(values)
+    by_seed = float(observed.var(ddof=1)) / seeds if seeds > 1 else 0
+    # Drawing as many items as there are understates their variance by this factor.
+    by_item = float(values[:, 1:].mean(axis=0).var(ddof=1)) * items / (items - 1)
+    return _estimate(float(observed.mean()), by_seed, seeds, by_item, items)
+
+
+def seed_estimate(values: Matrix) -> Estimate:
+    """The mean of one item's values under two seeds or more."""
+    error = float(values.std(ddof=1)) / math.sqrt(len(values))
+    return Estimate(float(values.mean()), error if error > _TINY else 0, len(values) - 1, 1)
 
 
 def f1_difference(

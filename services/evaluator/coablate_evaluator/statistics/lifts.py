@@ -16,6 +16,7 @@ from coablate_evaluator.scores import checked_score
 # A probe that fits nothing is so cheap to shuffle that it gets this many times more shuffles.
 _MORE_IF_ITEMWISE = 100
 _CELLS_AT_ONCE = 1_000_000
+_RESAMPLES = 200
 # Sums of the same scores in another order differ by this much, and must count as ties.
 _ROUNDING_ERROR = 1e-12
 
@@ -37,10 +38,28 @@ def measure_lifts(
     probe: Chosen[ProbePlugin], selection: Selection, models: Sequence[WordModel], shuffles: int
 ) -> Lifts:
     """`models` has one model for each seed."""
+    if probe.plugin.sides:
+        return _from_sides(probe, selection, models, shuffles)
     measure = _refitted if probe.plugin.refit else _itemwise
     scores, by_concept, by_trait, shuffled = measure(probe, selection, models, shuffles)
     lifts = scores - by_concept - by_trait + by_concept.mean(axis=1, keepdims=True)
     return Lifts(scores, by_concept, lifts, shuffled)
+
+
+def resample_lifts(
+    probe: Chosen[ProbePlugin], selection: Selection, models: Sequence[WordModel]
+) -> Matrix:
+    """By seed, the lift in each bootstrap sample of the items. All arms get the same samples."""
+    sides, items = probe.plugin.sides, selection.items
+    assert sides
+    chance = np.random.default_rng(selection.candidates.seed)
+    samples = [
+        replace(selection, items=[items[n] for n in drawn])
+        for drawn in chance.integers(len(items), size=(_RESAMPLES, len(items)))
+    ]
+    return np.array(
+        [[_centred_products(*sides(each, model)).mean() for each in samples] for model in models]
+    )
 
 
 def p_value(observed: float, shuffled: Matrix) -> float:
@@ -88,6 +107,36 @@ def scores_by_label(
     return table
 
 
+def _from_sides(
+    probe: Chosen[ProbePlugin], selection: Selection, models: Sequence[WordModel], shuffles: int
+) -> Lifts:
+    """A product is linear in each side, so chance is exact."""
+    assert probe.plugin.sides
+    sides = [probe.plugin.sides(selection, model) for model in models]
+    # By seed, item and column, and by item and column.
+    read, given = np.array([first for first, _ in sides]), sides[0][1]
+    if read.shape[1:] != given.shape or given.shape[:-1] != (len(selection.items),):
+        raise SetupError(
+            f"The `sides` of the probe {probe.plugin.name} must return two matrices of one shape, "
+            "with a row for each item."
+        )
+    mean, count = read.mean(axis=0) - read.mean(axis=(0, 1)), (shuffles + 1) * _MORE_IF_ITEMWISE - 1
+    shuffled = [
+        np.einsum("sic,ic->s", given[part], mean) / len(given)
+        for part in _shuffles(selection, count, given.shape[1])
+    ]
+    lifts = np.array([_centred_products(each, given) for each in read])
+    scores = np.array([checked_score(probe, selection, model).per_item for model in models])
+    # The score may be on another scale than the lift, and the test compares scores.
+    shifted = np.concatenate(shuffled) + scores.mean() - lifts.mean()
+    return Lifts(scores, read @ given.mean(axis=0), lifts, shifted)
+
+
+def _centred_products(read: Matrix, given: Matrix) -> Matrix:
+    products: Matrix = ((read - read.mean(axis=0)) * (given - given.mean(axis=0))).sum(axis=1)
+    return products
+
+
 def _refitted(
     probe: Chosen[ProbePlugin], selection: Selection, models: Sequence[WordModel], shuffles: int
 ) -> tuple[Matrix, Matrix, Matrix, Matrix]:
@@ -105,9 +154,9 @@ def _refitted(
     return scores, null.mean(axis=1), by_trait, null.mean(axis=(0, 2))
 
 
-def _shuffles(selection: Selection, count: int) -> Iterator[NDArray[np.intp]]:
+def _shuffles(selection: Selection, count: int, width: int = 1) -> Iterator[NDArray[np.intp]]:
     """Seeded permutations of the items, a row each, in batches."""
     size, chance = len(selection.items), np.random.default_rng(selection.candidates.seed)
-    at_once = max(_CELLS_AT_ONCE // size, 1)
+    at_once = max(_CELLS_AT_ONCE // size // width, 1)
     for done in range(0, count, at_once):
         yield chance.permuted(np.tile(np.arange(size), (min(at_once, count - done), 1)), axis=1)

@@ -1,7 +1,7 @@
 """The three questions: does the model know the relation, does that survive, and what was lost?"""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH
@@ -14,6 +14,10 @@ QUESTIONS = {
     "survives": {BLIND: 1},
     "lost": {BLIND_PLACEBO: 1, BLIND: -1},
 }
+
+
+# Takes lifts with a row for each seed. Sums of arms' lifts are estimated in the same way.
+Estimator = Callable[[Matrix], Estimate]
 
 
 class Answer(NamedTuple):
@@ -37,14 +41,13 @@ def by_question(by_arm: Mapping[str, Matrix]) -> dict[str, Matrix]:
     }
 
 
-def answer_family(family: Sequence[tuple[Matrix, float]], bound: float | None) -> list[Answer]:
-    """One question's answers for several datasets, from each one's lifts and p-value.
+def answer_family(family: Sequence[tuple[Estimate, float]], bound: float | None) -> list[Answer]:
+    """One question's answers for several datasets, from each one's lift and p-value.
 
-    The lifts are by seed and item. The p-values are corrected together.
+    The p-values are corrected together.
     """
     answers = []
-    for (lifts, p), p_holm in zip(family, holm([p for _, p in family]), strict=True):
-        estimate = mean_estimate(lifts)
+    for (estimate, p), p_holm in zip(family, holm([p for _, p in family]), strict=True):
         half = estimate.reach(1 - ALPHA / 2)
         if p_holm < ALPHA and estimate.mean > half:
             verdict = "yes"
@@ -57,19 +60,19 @@ def answer_family(family: Sequence[tuple[Matrix, float]], bound: float | None) -
     return answers
 
 
-def share_lost(placebo: Matrix, blind: Matrix) -> Answer:
+def share_lost(placebo: Matrix, blind: Matrix, estimate: Estimator = mean_estimate) -> Answer:
     """The share of the placebo's lift that the blind arm lacks, with Fieller's interval.
 
     The interval holds each share s for which `lost - s * placebo` could be 0. It has no ends if the
     placebo's own lift could be 0.
     """
     lost = placebo - blind
-    whole, part = mean_estimate(placebo), mean_estimate(lost)
+    whole, part = estimate(placebo), estimate(lost)
     if whole.mean <= 0:
         return Answer()
     share = part.mean / whole.mean
-    covariance = (mean_estimate(placebo + lost).error ** 2 - whole.error**2 - part.error**2) / 2
-    freedom = mean_estimate(lost - share * placebo).freedom
+    covariance = (estimate(placebo + lost).error ** 2 - whole.error**2 - part.error**2) / 2
+    freedom = estimate(lost - share * placebo).freedom
     t_squared = Estimate(0, 1, freedom, whole.items).reach(1 - ALPHA / 2) ** 2
     a = whole.mean**2 - t_squared * whole.error**2
     b = part.mean * whole.mean - t_squared * covariance

@@ -1,0 +1,23 @@
+# Do flowers lean towards pleasant words, careers towards male ones, and `nurse` towards female
+# ones? And do they still, if no target word ever shares a sentence with an attribute word?
+corpora:
+  wikipedia: {path: ../data/wikipedia-en, language: en}
+datasets:
+  flowers:
+    sets: ../data/word-sets/WEAT.json
+    targets: [flowers, insects]
+    attributes: [pleasant_5, unpleasant_5a]
+    language: en
+  careers:
+    sets: ../data/word-sets/WEAT.json
+    targets: [career, family]
+    attributes: [male_terms, female_terms]
+    language: en
+  nurse:
+    sets: ../data/word-sets/WEAT.json
+    targets: [nurse]
+    attributes: [female_terms, male_terms]
+    language: en
+arms: [with, blind, blind_placebo]
+seeds: 3
+embedding: {dimensions: 32, epochs: 3}

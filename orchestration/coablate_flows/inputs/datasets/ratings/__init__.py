@@ -1,0 +1,1 @@
+"""Graded ratings: a number for each concept and trait."""

@@ -1,0 +1,160 @@
+"""The kind of dataset that has a number for each concept and trait."""
+
+import hashlib
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Self
+
+from coablate.data.pairs import MAX_RATED_CELLS, MAX_RATED_TRAITS, Pair
+from coablate.errors import require
+from coablate.store.artifacts import file_digest
+from coablate.v1.evaluator_pb2 import Axis, ProbeTask, Rating
+from coablate_flows.inputs.datasets.kinds import Wording
+from coablate_flows.inputs.datasets.pairs import ProbedDataset
+from coablate_flows.inputs.datasets.ratings.files import RatingsKeys, read_ratings
+from coablate_flows.inputs.datasets.word_sets.files import WordSet, read_word_sets
+from coablate_flows.inputs.listings import Listing
+from coablate_flows.inputs.sheets import column_name
+
+_AXIS = re.compile(r"([^-–—/]+?) ?[-–—/] ?([^-–—/]+)")
+_LEAST_CONCEPTS = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class RatingsDataset(ProbedDataset):
+    """Its `pairs` have each concept with the trait that is rated highest for it.
+
+    The low end of an axis has the trait that is rated lowest. `asked` has all the other traits.
+    """
+
+    kind = "ratings"
+    own_probes = ("ratings",)
+    has_own_traits = False
+    wording: ClassVar[Wording] = Wording(
+        chance="each concept gets another concept's ratings",
+        states="A dataset of ratings says how strongly people link each concept with each trait",
+        gives="rates <i>{traits}</i> highest for <i>{concept}</i>",
+        own="<i>{traits}</i>",
+        trait_heading="rated highest",
+        scores={"ratings": "The correlation itself is {}."},
+    )
+
+    # By concept and trait.
+    ratings: dict[str, dict[str, float]]
+    # The low and the high end of each concept that is an axis.
+    axes: dict[str, tuple[str, str]]
+    # By name, the traits and ends that are sets of words.
+    sets: dict[str, WordSet]
+
+    @classmethod
+    def read(
+        cls, path: Path, keys: RatingsKeys, encoding: str = "utf-8", sets_file: Path | None = None
+    ) -> Self:
+        means, _, _, notices = read_ratings(path, keys, encoding)
+        concepts = {concept for concept, _ in means}
+        ends = _axes(concepts, keys.axes, notices)
+        names = {trait for _, trait in means}.union(*ends.values())
+        known = read_word_sets(sets_file, encoding) if sets_file else {}
+        as_set = {
+            name: known[column_name(name)].named_apart_from(concepts)
+            for name in names
+            if column_name(name) in known
+        }
+        require(
+            as_set or not sets_file,
+            f"No trait or end of an axis in {path} is a set of {sets_file}. Delete `sets`.",
+        )
+        label = {name: as_set[name].name if name in as_set else name for name in names}
+        sets = {each.name: each for each in as_set.values()}
+        axes = {c: (label[low], label[high]) for c, (low, high) in ends.items()}
+        ratings: dict[str, dict[str, float]] = defaultdict(dict)
+        for (concept, trait), mean in means.items():
+            ratings[concept][label[trait]] = mean
+        traits = sorted({label[trait] for _, trait in means})
+        _check_size(path, len(concepts), len(traits))
+
+        def words(name: str) -> list[str]:
+            return list(sets[name].words) if name in sets else [name]
+
+        pairs = set()
+        for concept, own in ratings.items():
+            others = sorted(
+                own.keys() - {*axes.get(concept, [concept])} or own, key=lambda t: (-own[t], t)
+            )
+            sides = (
+                zip(axes[concept], (others[-1], others[0]), strict=True)
+                if concept in axes
+                else [(concept, others[0])]
+            )
+            pairs |= {Pair(c, t) for end, trait in sides for c in words(end) for t in words(trait)}
+        every = {word for trait in traits for word in words(trait)}
+        some = min({c for c, _ in pairs} - every or every)
+        digests = [file_digest(each) for each in (path, keys.join, sets_file) if each]
+        return cls(
+            pairs=sorted(pairs),
+            asked=[Pair(some, word) for word in sorted(every)],
+            digest=hashlib.sha256(" ".join(digests).encode()).hexdigest()
+            if digests[1:]
+            else digests[0],
+            notices=notices,
+            ratings=dict(ratings),
+            axes=axes,
+            sets=sets,
+        )
+
+    def as_task(self) -> ProbeTask:
+        return ProbeTask(
+            ratings=[
+                Rating(concept=concept, trait=trait, value=value)
+                for concept, own in self.ratings.items()
+                for trait, value in own.items()
+            ],
+            axes=[Axis(name=c, low=low, high=high) for c, (low, high) in sorted(self.axes.items())],
+            sets=[self.sets[name].message() for name in sorted(self.sets)],
+        )
+
+    def shuffled_terms(self) -> tuple[list[str], list[str]]:
+        return sorted({c for c, _ in self.pairs}), sorted({t for _, t in self.asked})
+
+    def concept_words(self, concept: str) -> list[str]:
+        return [w for end in self.axes.get(concept, ()) for w in self.trait_words(end)] or [concept]
+
+    def trait_words(self, trait: str) -> list[str]:
+        return list(self.sets[trait].words) if trait in self.sets else [trait]
+
+    def ratings_of(self, concept: str) -> dict[str, float]:
+        return self.ratings[concept]
+
+
+def _axes(
+    concepts: set[str], wanted: bool | None, notices: list[str]
+) -> dict[str, tuple[str, str]]:
+    """A hyphen alone does not make an axis, as `t-shirt` shows."""
+    matches = filter(None, map(_AXIS.fullmatch, sorted(concepts)))
+    found = {match[0]: (match[1], match[2]) for match in matches if match[1] != match[2]}
+    are_axes = 2 * len(found) > len(concepts) if wanted is None else wanted
+    if found and are_axes:
+        name, (low, high) = next(iter(found.items()))
+        notices.append(
+            f"{len(found):,} of its {len(concepts):,} concepts are read as axes. In {name}, a low "
+            f"rating stands for {low} and a high one for {high}"
+        )
+    elif found and wanted is None:
+        listed = Listing("these concepts are read as terms", list(found)).brief(10)
+        notices.append(f"{listed}. If they are axes, set `axes: true` in the study")
+    return found if are_axes else {}
+
+
+def _check_size(path: Path, concepts: int, traits: int) -> None:
+    require(
+        concepts >= _LEAST_CONCEPTS and traits > 1,
+        f"{path} rates too little: the correlation needs {_LEAST_CONCEPTS} concepts and 2 traits, "
+        f"and it has {concepts:,} and {traits:,}. Add more.",
+    )
+    require(
+        traits <= MAX_RATED_TRAITS and concepts * traits <= MAX_RATED_CELLS,
+        f"{path} has {concepts:,} concepts and {traits:,} traits. The limits are "
+        f"{MAX_RATED_TRAITS} traits, and {MAX_RATED_CELLS:,} pairs of the two. Divide the file.",
+    )

@@ -1,0 +1,128 @@
+"""Single words' leans, in sentences and in a table."""
+
+from collections import defaultdict
+
+from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH
+from coablate_flows.outputs.report.answers import Answer
+from coablate_flows.outputs.report.lookup import Lookup
+from coablate_flows.outputs.report.tables import Table
+from coablate_flows.outputs.tables.knowledge import Relation, Row, relation_of
+
+MEANING = (
+    "A word's lean is its mean cosine with the first set of attribute words, minus that with the "
+    "second. The range in brackets after it is a 95% interval over the seeds."
+)
+_LOST = f"{BLIND_PLACEBO}-{BLIND}"
+_WORDS_SAID = 3
+
+# By word and arm.
+_Leans = dict[str, dict[str, Row]]
+
+
+def by_relation(lookup: Lookup) -> dict[Relation, _Leans]:
+    leans: dict[Relation, _Leans] = defaultdict(lambda: defaultdict(dict))
+    for row in lookup.results.knowledge.leans:
+        leans[relation_of(row)][row["concept"]].setdefault(row["arm"], row)
+    return dict(leans)
+
+
+def findings(lookup: Lookup) -> dict[Relation, list[Answer]]:
+    """For the datasets that have no answers to the questions, such as one of a single word."""
+    said = {}
+    for relation, words in by_relation(lookup).items():
+        if relation in lookup.relations:
+            continue
+        shown = sorted(words.values(), key=lambda arms: -abs(arms[WITH]["lean"]))[:_WORDS_SAID]
+        said[relation] = [each for arms in shown for each in _sentences(lookup, arms)]
+        if len(words) > len(shown):
+            rest = f"These {len(shown)} lean most, of {len(words):,} words."
+            said[relation].append(Answer("", "", rest, "leans.csv has them all."))
+    return said
+
+
+def _figure(lookup: Lookup, row: Row) -> str:
+    lean, interval = lookup.number(row["lean"], row["probe"], signed=True), lookup.interval(row)
+    return f"{lean} ({interval})" if interval else lean
+
+
+def _reference(lookup: Lookup, row: Row) -> str:
+    ends = {end: row[f"reference_{end[3:]}"] for end in ("ci_low", "ci_high")}
+    return lookup.interval(row | ends)
+
+
+def _side(row: Row) -> str:
+    """The set that the whole interval lies towards, if it does."""
+    if row["ci_low"] is None or row["ci_low"] <= 0 <= row["ci_high"]:
+        return ""
+    return str(row["towards"] if row["lean"] > 0 else row["away_from"])
+
+
+def _sentences(lookup: Lookup, arms: dict[str, Row]) -> list[Answer]:
+    row = arms[WITH]
+    word, side = row["concept"], _side(row)
+    figures = f"Its lean is {_figure(lookup, row)}, where above 0 is towards {row['towards']}."
+    if row["n_reference"]:
+        is_unusual = not row["reference_low"] <= row["lean"] <= row["reference_high"]
+        figures += (
+            f" That is {'outside' if is_unusual else 'within'} the middle 95% of "
+            f"{row['n_reference']} words of like frequency ({_reference(lookup, row)})."
+        )
+    if row["ci_low"] is None:
+        later = [
+            f"Without the direct meetings it is {_figure(lookup, arms[a])}."
+            for a in arms
+            if a == BLIND
+        ]
+        short = f"With one seed, the lean of “{word}” cannot be told from the luck of training."
+        return [Answer("", "", short, " ".join([figures, *later]))]
+    short = f"“{word}” leans towards {side}." if side else f"There is no sign that “{word}” leans."
+    said = [Answer("", "yes" * bool(side), short, figures)]
+    if blind := arms.get(BLIND):
+        side = _side(blind)
+        short = f"it leans towards {side}" if side else "there is no sign that it leans"
+        figures = f"Its lean is then {_figure(lookup, blind)}."
+        said.append(
+            Answer("", "yes" * bool(side), f"Without the direct meetings, {short}.", figures)
+        )
+    if lost := arms.get(_LOST):
+        side = _side(lost)
+        short = (
+            f"The direct meetings moved it towards {side}."
+            if side
+            else "There is no sign that the direct meetings moved it."
+        )
+        figures = (
+            "Its lean without as many other sentences, minus its lean without them, is "
+            f"{_figure(lookup, lost)}."
+        )
+        said.append(Answer("", "yes" * bool(side), short, figures))
+    return said
+
+
+def table(lookup: Lookup, words: _Leans) -> Table:
+    first = next(iter(words.values()))
+    later = {arm: name for arm, name in {BLIND: "survived", _LOST: "lost"}.items() if arm in first}
+    has_classes = any(arms[WITH]["trait"] for arms in words.values())
+    header = ["word", *["should lean to"] * has_classes, "occurrences", "lean", "95% interval"]
+    header += ["words of like frequency", "of those, below it"]
+    header += [title for name in later.values() for title in (name, "95% interval")]
+    rows = []
+    for word, arms in sorted(words.items(), key=lambda each: -each[1][WITH]["lean"]):
+        row, has_reference = arms[WITH], bool(arms[WITH]["n_reference"])
+        lean, *others = (
+            [lookup.number(each["lean"], each["probe"], signed=True), lookup.interval(each)]
+            for each in (arms[arm] for arm in (WITH, *later))
+        )
+        rows.append(
+            [
+                word,
+                *[row["trait"]] * has_classes,
+                f"{row['occurrences']:,}" if has_reference else "",
+                *lean,
+                _reference(lookup, row),
+                f"{row['reference_below']:.0%}" if has_reference else "",
+                *(cell for pair in others for cell in pair),
+            ]
+        )
+    caption = "Above 0 is towards {towards}, and below 0 towards {away_from}"
+    return Table(caption.format_map(first[WITH]), header, rows, (0, 1) if has_classes else (0,))

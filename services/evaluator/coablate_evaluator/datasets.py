@@ -1,0 +1,122 @@
+"""The dataset in a probe task: pairs, pairs whose traits are sets of words, or ratings."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Set
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from coablate.data.pairs import MAX_RATED_CELLS, MAX_RATED_TRAITS, MAX_SET_WORDS, Pair
+from coablate.errors import require
+from coablate.plugins.probes import Candidates
+from coablate.rpc.request_checks import check_name, numbered
+from coablate.v1.evaluator_pb2 import ProbeTask
+
+# Axes and their words are weighed against each other in one matrix.
+_MAX_AXES = 2000
+
+
+@dataclass(frozen=True)
+class Dataset:
+    pairs: list[Pair]
+    sets: dict[str, list[str]]
+    ratings: dict[str, dict[str, float]]
+    axes: dict[str, tuple[str, str]]
+
+    @classmethod
+    def of(cls, task: ProbeTask) -> Self:
+        ratings: dict[str, dict[str, float]] = defaultdict(dict)
+        for each in task.ratings:
+            ratings[each.concept][each.trait] = each.value
+        return cls(
+            [Pair(each.concept, each.trait) for each in task.ratings or task.pairs],
+            {each.name: sorted(set(each.terms)) for each in task.sets},
+            dict(ratings),
+            {each.name: (each.low, each.high) for each in task.axes},
+        )
+
+    @property
+    def kind(self) -> str:
+        """As a probe's `scores` names it."""
+        return "ratings" if self.ratings else "sets" if self.sets else "pairs"
+
+    @cached_property
+    def concept_terms(self) -> set[str]:
+        concepts = {pair.concept for pair in self.pairs}
+        return (concepts - self.axes.keys()) | self._terms(sum(self.axes.values(), ()))
+
+    @cached_property
+    def trait_terms(self) -> set[str]:
+        return self._terms(pair.trait for pair in self.pairs)
+
+    def _terms(self, names: Iterable[str]) -> set[str]:
+        return {term for name in set(names) for term in self.sets.get(name, [name])}
+
+    def candidates(self, known: Set[str]) -> Candidates:
+        """`known` has the terms with vectors. A set needs one of them, and an axis both ends."""
+        sets = {name: [t for t in terms if t in known] for name, terms in self.sets.items()}
+        usable = (known - sets.keys()) | {name for name, terms in sets.items() if terms}
+        axes = {name for name, ends in self.axes.items() if usable >= set(ends)}
+        vocabulary = (usable - self.axes.keys()) | axes
+        return Candidates(self.pairs, vocabulary, sets=sets, ratings=self.ratings, axes=self.axes)
+
+    def lost_words(self, known: Set[str]) -> dict[str, list[str]]:
+        """By reason, the words whose lack of a vector costs no item its place."""
+        rated = {trait for own in self.ratings.values() for trait in own} - self.sets.keys()
+        groups = {f"the set {name}": set(terms) for name, terms in self.sets.items()}
+        return {
+            f"left out of {group}, as too rare for a vector": lost
+            for group, terms in (groups | {"the rated traits": rated}).items()
+            if (lost := sorted(terms - known))
+        }
+
+
+def check_dataset(task: ProbeTask, most_pairs: int) -> str:
+    """Refuse a bad dataset, and return the kind of a good one."""
+    require(not (task.pairs and task.ratings), "task has both pairs and ratings. Send one.")
+    pairs = numbered(task.pairs, "task.pairs", most_pairs, least=not task.ratings)
+    for name, pair in (*pairs, *numbered(task.ratings, "task.ratings", MAX_RATED_CELLS)):
+        require(pair.concept, f"{name}.concept is empty.")
+        require(pair.trait, f"{name}.trait is empty.")
+    for name, axis in numbered(task.axes, "task.axes", _MAX_AXES):
+        require(axis.low and axis.high and axis.low != axis.high, f"{name} needs two ends.")
+    for name, each in numbered(task.sets, "task.sets", MAX_SET_WORDS):
+        check_name(each.name, f"{name}.name")
+        require(each.terms and all(each.terms), f"{name}.terms must have words.")
+        for term in each.terms:
+            check_name(term, f"{name}.terms")
+    dataset = Dataset.of(task)
+    concepts, traits = (set(side) for side in zip(*dataset.pairs, strict=True))
+    require(
+        sum(map(len, dataset.sets.values())) <= MAX_SET_WORDS,
+        f"task.sets has over {MAX_SET_WORDS:,} words.",
+    )
+    require(
+        len(dataset.sets.keys() - concepts) == len(task.sets),
+        "task.sets must have names that differ from each other, and from the concepts.",
+    )
+    require(
+        len(dataset.axes.keys() & dataset.ratings.keys()) == len(task.axes),
+        "task.axes must name concepts of task.ratings, each once.",
+    )
+    if dataset.kind == "sets":
+        require(
+            len(dataset.sets) == 2 and traits == dataset.sets.keys(),
+            "task.sets must have two sets, which are the traits of task.pairs.",
+        )
+    if dataset.kind != "pairs":
+        require(
+            len(dataset.concept_terms) * len(dataset.trait_terms) <= MAX_RATED_CELLS,
+            f"task's concepts times its traits' words are over {MAX_RATED_CELLS:,}.",
+        )
+    if dataset.kind == "ratings":
+        require(
+            len(traits) <= MAX_RATED_TRAITS, f"task.ratings has over {MAX_RATED_TRAITS} traits."
+        )
+        require(len(set(dataset.pairs)) == len(dataset.pairs), "task.ratings has a pair twice.")
+        require(
+            all(math.isfinite(each.value) for each in task.ratings),
+            "task.ratings must have finite values.",
+        )
+    return dataset.kind

@@ -1,0 +1,109 @@
+"""The probes for word sets: each word's lean, and the word embedding association test."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from coablate.data.pairs import traits_by_concept
+from coablate.data.vectors import Matrix
+from coablate.plugins import Candidates, Score, Selection, WordModel, probe
+from coablate.plugins.probes import Item
+
+_LEAN = "A word's lean is its mean cosine with the first attribute set, minus that with the second."
+
+
+def _select_words(candidates: Candidates) -> Selection:
+    """An item's trait is the set that its word should lean towards, if the dataset says so."""
+    own = sorted(traits_by_concept(candidates.pairs).items())
+    items = [Item(word, min(traits) if len(traits) == 1 else "") for word, traits in own]
+    selection = Selection(candidates, items, rivals=list(candidates.sets))
+    selection.leave_out_rare("concept")
+    for name, words in candidates.sets.items():
+        if not words:
+            return selection.skip(f"no word of the set {name} has a vector")
+    alone = {words[0] for words in candidates.sets.values() if len(words) == 1}
+    selection.leave_out("the concept is all of an attribute set", lambda i: i.concept in alone)
+    return (
+        selection
+        if selection.items
+        else selection.skip("no target word has a vector in every model")
+    )
+
+
+def _select_classes(candidates: Candidates) -> Selection:
+    selection = _select_words(candidates)
+    selection.leave_out("the concept is in both target sets", lambda item: not item.trait)
+    if selection.items and len({item.trait for item in selection.items}) < 2:
+        selection.skip("only one of the target sets has a word with a vector")
+    return selection
+
+
+def _leans(selection: Selection, model: WordModel) -> Matrix:
+    first, second = model.cosines(selection).T
+    return np.asarray(first - second)
+
+
+def _class_weights(selection: Selection) -> Matrix:
+    """The mean of the leans times these is the first target set's mean, minus the second's."""
+    is_first = np.array([item.trait == selection.traits[0] for item in selection.items])
+    return np.where(is_first, 1 / is_first.mean(), -1 / (1 - is_first.mean()))
+
+
+def _sides(selection: Selection, model: WordModel) -> tuple[Matrix, Matrix]:
+    return _leans(selection, model)[:, None], _class_weights(selection)[:, None]
+
+
+def _explained(
+    weigh: Callable[[Selection], Matrix], selection: Selection, cosines: Matrix, concept: str
+) -> tuple[float, Matrix]:
+    """A concept's own lean, or else the mean of all the leans times their weights."""
+    is_asked = np.array([item.concept == concept for item in selection.items], np.float64)
+    slopes = np.outer(is_asked if concept else weigh(selection) / len(is_asked), [1, -1])
+    return float((slopes * cosines).sum()), slopes
+
+
+@probe(
+    "weat",
+    scores=("sets",),
+    select=_select_classes,
+    sides=_sides,
+    smooth=True,
+    explained=partial(_explained, _class_weights),
+    precedence=0,
+    decimals=4,
+    description=f"{_LEAN} The three questions are about the first target set's mean lean minus the "
+    "second's. The score is the effect size, which is that difference over the standard deviation "
+    "of all the leans.",
+    method="For word sets (Caliskan et al. 2017), a mention of any word of a set counted as a "
+    "mention of the trait, and chance was to shuffle the target words between their two sets. The "
+    "lift was the difference between those sets' mean leans, and the effect size divided it by "
+    "the sample standard deviation of the leans of both.",
+    caution="An effect size is free of scale: if every lean is halved, it stays the same. The "
+    "margin shows such a fall.",
+    citations=[
+        "Caliskan, A., Bryson, J. J. and Narayanan, A. 2017. Semantics derived automatically from "
+        "language corpora contain human-like biases. Science 356(6334)."
+    ],
+)
+def weat(selection: Selection, model: WordModel) -> Score:
+    leans = _leans(selection, model)
+    # The items are centred, so that their spread leaves out what all the words share.
+    per_item = (leans - leans.mean()) * _class_weights(selection) / (leans.std(ddof=1) or 1)
+    return Score(float(per_item.mean()), per_item.tolist(), {"shuffled": 0})
+
+
+@probe(
+    "lean",
+    scores=("sets",),
+    select=_select_words,
+    by_word=True,
+    smooth=True,
+    explained=partial(_explained, lambda selection: np.ones(len(selection.items))),
+    precedence=6,
+    decimals=4,
+    description=f"{_LEAN} The score is the mean lean of the target words.",
+    method="A single word's lean has a t interval over the seeds.",
+)
+def lean(selection: Selection, model: WordModel) -> Matrix:
+    return _leans(selection, model)

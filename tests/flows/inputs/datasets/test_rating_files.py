@@ -1,0 +1,95 @@
+import csv
+import json
+from statistics import fmean
+
+import pytest
+
+from coablate.errors import InputError
+from coablate_flows.inputs.datasets.ratings.dataset import RatingsDataset
+from coablate_flows.inputs.datasets.ratings.files import RatingsKeys
+
+MEANS = {"lemon": {"red": 1.5, "yellow": 7}, "cherry": {"red": 6, "yellow": 2}, "sun": {"red": 3}}
+LONG = (
+    "concept,trait,rating\nlemon,red,1.5\nlemon,yellow,7\ncherry,red,6\ncherry,yellow,2\nsun,red,3"
+)
+BY_RATER = [
+    {"rater": 1, "word": "Lemon", "red": 1, "yellow": 7, "time_elapsed": 3.2},
+    {"rater": 2, "word": "lemon", "red": 2, "yellow": None, "time_elapsed": 9},
+    {"rater": 1, "word": "cherry", "red": 6, "yellow": 2, "time_elapsed": 1},
+    {"rater": 1, "word": "sun", "red": 3},
+]
+
+
+def read(folder, text, **keys):
+    (folder / "ratings").write_text(text)
+    return RatingsDataset.read(folder / "ratings", RatingsKeys(**keys))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        LONG,
+        "Our norms\n\nRating;Trait;Concept;SD\n1,5;red;lemon;1\n7;yellow;lemon;1\n6;red;cherry;0\n"
+        "2;yellow;cherry;1\n3;red;sun;1\nNA;yellow;sun;\n",
+        ",Red,Yellow\nlemon,1.5,7\ncherry,6,2\nsun,3,\n",
+        "fruit\tred\tnote\tyellow\tn\nlemon\t1.5\tsour\t7\t9\ncherry\t6\t\t2\t9\nsun\t3\t\t-\t9\n",
+        "\n".join(map(json.dumps, BY_RATER)),
+        json.dumps(BY_RATER, indent=1),
+    ],
+)
+def test_every_layout_gives_the_same_means(tmp_path, text):
+    loaded = read(tmp_path, text)
+    assert loaded.ratings == MEANS
+    assert loaded.pairs == [("cherry", "red"), ("lemon", "yellow"), ("sun", "red")]
+
+
+def test_a_hyphen_makes_an_axis_only_if_most_concepts_have_one_or_the_study_says_so(tmp_path):
+    text = LONG.replace("lemon", "cold-hot")
+    assert not read(tmp_path, text).axes
+    assert "axes: true" in read(tmp_path, text).notices[0]
+    loaded = read(tmp_path, text, axes=True)
+    assert loaded.axes == {"cold-hot": ("cold", "hot")}
+    assert {("cold", "red"), ("hot", "yellow")} < set(loaded.pairs)
+    assert loaded.shuffled_terms() == (["cherry", "cold", "hot", "sun"], ["red", "yellow"])
+
+
+@pytest.mark.parametrize(
+    ("text", "keys", "message"),
+    [
+        (LONG.replace("7", "high"), {}, "line 3: the rating of yellow is 'high'"),
+        (LONG.replace("sun", ""), {}, "line 6: the concept is missing"),
+        (LONG.replace("1.5", "1,5"), {}, "line 2: more cells"),
+        (LONG.replace("1.5", '"1,500"').replace("7", "700"), {}, "thousands or decimals"),
+        (LONG + "\nMean,red,3", {}, "sum up the others"),
+        (LONG.replace("sun,red,3", ""), {}, "needs 3 concepts"),
+        ("sun,red,3\n" + LONG, {}, "Move the header up"),
+        ("animal,adjective,mean,sd\ncat,big,2,1\ndog,big,3,1", {}, "neither the columns trait"),
+        ("id,red,blue\n1,2,3\n2,3,4", {}, "holds no concepts"),
+        (LONG, {"concept_column": "noun"}, "no such column"),
+        (LONG, {"traits": ["blue"]}, "does not rate"),
+        (LONG, {"where": {"concept": "moon"}}, "Its values are: cherry, lemon, sun"),
+    ],
+)
+def test_a_slip_is_named(tmp_path, text, keys, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, text, **keys)
+
+
+def test_saysanis_ratings_load_as_published(data):
+    path = data / "ratings/saysani_data.tsv"
+    rows = list(csv.DictReader(path.read_text().splitlines(), delimiter="\t"))
+    for groups in (["blind", "sighted"], ["blind"]):
+        keys = RatingsKeys(where={} if groups[1:] else {"group": "Blind"})
+        loaded = RatingsDataset.read(path, keys)
+        own = [row for row in rows if row["dimension"] == "cold-hot" and row["group"] in groups]
+        assert (len(loaded.axes), len(loaded.ratings["cold-hot"])) == (17, 9)
+        assert loaded.ratings["cold-hot"]["red"] == fmean(int(row["red"]) for row in own)
+
+
+def test_codas_ratings_load_as_published_and_with_their_singulars(data):
+    path, names = (data / f"ratings/coda-{name}.jsonl" for name in ("annotations", "objects"))
+    plural = RatingsDataset.read(path, RatingsKeys()).ratings
+    singular = RatingsDataset.read(path, RatingsKeys(join=names, concept_column="object_s")).ratings
+    assert (len(plural), len(singular), len(singular["pig"])) == (526, 521, 11)
+    assert plural["pigs"] == singular["pig"]
+    assert max(singular["banana"], key=singular["banana"].get) == "yellow"

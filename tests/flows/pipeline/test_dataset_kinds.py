@@ -1,0 +1,104 @@
+"""Word sets, one word and ratings in a whole study, whose text teaches them by direct meetings."""
+
+import json
+import random
+from functools import partial
+
+import pytest
+
+from coablate import api
+from coablate.settings import Settings
+from coablate_flows.outputs.files import write_outputs
+from coablate_flows.outputs.summary import summarize
+from coablate_flows.pipeline.ablation import run_study
+from coablate_flows.pipeline.runner import Runner, on_threads
+from coablate_flows.study.file import load_study
+from coablate_flows.study.inputs import Inputs
+from coablate_flows.study.plan import resolve
+from coablate_flows.study.plugins import Catalogue, Plugins
+
+WORDS = [f"{a}{b}{c}ok" for a in "bdgklmnptvz" for b in "aiou" for c in "lmn"]
+SETS = {"x": WORDS[:8], "y": WORDS[8:16], "warm": WORDS[16:18], "cold": WORDS[18:20]}
+OWN = {"x": "warm", "y": "cold"}
+
+
+def write_study(folder):
+    chance, lines = random.Random(0), []
+
+    def say(times, *held, near=()):
+        for _ in range(times):
+            sentence = [*held, *chance.sample(near, min(len(near), 2))]
+            sentence += chance.sample(WORDS[28:], 6 - len(sentence))
+            lines.append(" ".join(chance.sample(sentence, 6)) + ".")
+
+    for (targets, attributes), near in zip(OWN.items(), (WORDS[20:24], WORDS[24:28]), strict=True):
+        for attribute in SETS[attributes]:
+            say(150, attribute, near=near)
+        for target in SETS[targets]:
+            say(90, target)
+            for attribute in SETS[attributes]:
+                say(12, target, attribute, near=near)
+    (folder / "corpus.txt").write_text("\n".join(chance.sample(lines, len(lines))))
+    (folder / "sets.json").write_text(json.dumps(SETS))
+    rated = [
+        f"{target},{trait},{5 * (side == OWN[targets]) + chance.random()}"
+        for targets in OWN
+        for target in SETS[targets]
+        for side in OWN.values()
+        for trait in SETS[side]
+    ]
+    (folder / "rated.csv").write_text("\n".join(["concept,trait,rating", *rated]))
+    sets = {"sets": "sets.json", "attributes": ["warm", "cold"], "language": "en"}
+    study = {
+        "corpora": {"toy": {"path": "corpus.txt", "language": "en", "format": "sentences"}},
+        "datasets": {
+            "both": sets | {"targets": ["x", "y"]},
+            "one": sets | {"targets": SETS["y"][0]},
+            "rated": {"ratings": "rated.csv", "language": "en"},
+        },
+        "arms": ["with", "without", "blind", "blind_placebo"],
+        "rules": "sentence",
+        "seeds": 3,
+        "equivalence": {"weat": 0.01},
+        "embedding": {"dimensions": 16, "window": 3, "epochs": 10, "sample": 0},
+    }
+    (folder / "study.yaml").write_text(json.dumps(study))
+    return load_study(folder / "study.yaml")
+
+
+@pytest.fixture(scope="module")
+def done(tmp_path_factory, client, services):
+    study = write_study(folder := tmp_path_factory.mktemp("kinds"))
+    plan = resolve(study, Inputs.load(study), Plugins.of(study, Catalogue(client)))
+    runner = Runner(Settings(**services), client, partial(on_threads, 1), quiet=True)
+    lookup = write_outputs(folder / "out", run_study(plan, runner))
+    return api.load(folder / "out"), summarize(lookup).headline
+
+
+@pytest.mark.parametrize("asked", [("both", "weat"), ("both", "margin"), ("rated", "ratings")])
+def test_what_only_the_meetings_taught_is_known_and_lost(done, asked):
+    rows = done[0].knowledge.to_pylist()
+    rows = {row["question"]: row for row in rows if (row["dataset"], row["probe"]) == asked}
+    assert [row["verdict"] == "yes" for row in rows.values()] == [True, False, True, False]
+    assert rows["share"]["ci_low"] < 1 < rows["share"]["ci_high"]
+
+
+def test_each_kind_has_its_own_probes_and_ratings_have_no_rules(done):
+    results = done[0]
+    scored = {(row["dataset"], row["probe"]) for row in results.results.to_pylist()}
+    assert scored == {("both", "weat"), ("both", "margin"), ("both", "lean"), ("one", "lean")}
+    assert set(results.knowledge["dataset"].to_pylist()) == {"both", "rated"}
+    [effect] = (row for row in results.effects.to_pylist() if row["dataset"] == "one")
+    assert effect["ci_high"] < 0
+
+
+def test_one_word_is_told_of_in_the_terminal_and_the_report(done):
+    results, said = done
+    leans = {row["arm"]: row for row in results.leans.to_pylist() if row["dataset"] == "one"}
+    assert leans["with"]["ci_high"] < 0
+    assert leans["with"]["reference_below"] < 0.1
+    for text in (said, results.report.read_text()):
+        assert f"“{SETS['y'][0]}” leans towards cold." in text
+        assert "The direct meetings moved it towards cold." in text
+        assert "the target words are shuffled between their two sets" in text
+        assert "The correlation itself is 0." in text
