@@ -118,7 +118,7 @@ def _nonsense(vectors: Vectors, folder: Path, seed: int) -> Iterator[tuple[str, 
 def _means(
     rated: RatingsDataset, vectors: Vectors, chance: np.random.Generator
 ) -> dict[str, dict[str, float]]:
-    """Each concept's and each trait's mean cosine, which is the hardest case, and a little noise."""
+    """Each concept's and each trait's mean cosine, the hardest case, and a little noise."""
     ends = {c: [vocabulary_word(word) for word in rated.concept_words(c)] for c in rated.ratings}
     concepts = [concept for concept, words in ends.items() if vectors.keys() >= set(words)]
     traits = rated.shuffled_terms()[1]

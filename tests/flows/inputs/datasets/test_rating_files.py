@@ -89,7 +89,8 @@ def test_saysanis_ratings_load_as_published(data):
 def test_codas_ratings_load_as_published_and_with_their_singulars(data):
     path, names = (data / f"ratings/coda-{name}.jsonl" for name in ("annotations", "objects"))
     plural = RatingsDataset.read(path, RatingsKeys()).ratings
-    singular = RatingsDataset.read(path, RatingsKeys(join=names, concept_column="object_s")).ratings
+    keys = RatingsKeys(join=names, concept_column=["object_s", "object_pl"])
+    singular = RatingsDataset.read(path, keys).ratings
     assert (len(plural), len(singular), len(singular["pig"])) == (526, 521, 11)
     assert plural["pigs"] == singular["pig"]
     assert max(singular["banana"], key=singular["banana"].get) == "yellow"

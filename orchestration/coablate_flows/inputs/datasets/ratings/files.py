@@ -42,7 +42,8 @@ Texts = Annotated[list[Annotated[str, BeforeValidator(_as_text)]], ONE_OR_MORE, 
 class RatingsKeys(Section):
     """What a study may say of a file of ratings. Most files need none of it."""
 
-    concept_column: str | None = None
+    # Of several, a row's concept is in the first that it fills.
+    concept_column: Texts = []
     # The traits to keep. In a wide table, these are its columns.
     traits: Texts = []
     # By column, the values that a row must have one of.
@@ -62,7 +63,7 @@ class Ratings(NamedTuple):
 
 
 def read_ratings(path: Path, keys: RatingsKeys, encoding: str = "utf-8") -> Ratings:
-    named = [column_name(keys.concept_column)] if keys.concept_column else list(_CONCEPTS)
+    named = list(map(column_name, keys.concept_column or _CONCEPTS))
     table = read_records(path, encoding, [lambda cells: _has(cells, named, 3), _may_be_header])
     if not table or not table.rows:
         raise InputError(
@@ -74,7 +75,9 @@ def read_ratings(path: Path, keys: RatingsKeys, encoding: str = "utf-8") -> Rati
         table = _joined(table, keys.join, encoding, notices)
     table = _chosen_rows(table, keys.where)
     if keys.concept_column:
-        concepts = _column(table, keys.concept_column, "concept_column")
+        concepts, *_ = columns = [_column(table, c, "concept_column") for c in keys.concept_column]
+        for row in table.rows:
+            row.cells[concepts] = next(filter(None, map(row.cells.get, columns)), "")
     else:
         concepts = _first_of(table, _CONCEPTS) or next(iter(table.columns), "")
     filled = [cell for row in table.rows if (cell := row.cells.get(concepts))]
