@@ -325,7 +325,9 @@ class Study(Method):
     def rules_of(self, dataset: str) -> list[str]:
         """Those that are no edits."""
         own = self.datasets[dataset]
-        named = (own.rules or self.rules) if WITHOUT in self.arms and own.kind.has_own_traits else []
+        named = (
+            (own.rules or self.rules) if WITHOUT in self.arms and own.kind.has_own_traits else []
+        )
         return [rule for rule in named if rule not in self.edits]
 
     def rules_and_edits(self, corpus: str, dataset: str) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Self
 from coablate.data.pairs import MAX_RATED_CELLS, MAX_RATED_TRAITS, MAX_SET_WORDS, Pair
 from coablate.errors import require
 from coablate.plugins.probes import Candidates
-from coablate.rpc.request_checks import check_name, numbered
+from coablate.rpc.request_checks import check_count, check_name, numbered
 from coablate.v1.evaluator_pb2 import ProbeTask
 
 # Axes and their words are weighed against each other in one matrix.
@@ -75,8 +75,10 @@ class Dataset:
 def check_dataset(task: ProbeTask, most_pairs: int) -> str:
     """Refuse a bad dataset, and return the kind of a good one."""
     require(not (task.pairs and task.ratings), "task has both pairs and ratings. Send one.")
-    pairs = numbered(task.pairs, "task.pairs", most_pairs, least=not task.ratings)
-    for name, pair in (*pairs, *numbered(task.ratings, "task.ratings", MAX_RATED_CELLS)):
+    check_count(task.pairs, "task.pairs", most_pairs, least=not task.ratings)
+    check_count(task.ratings, "task.ratings", MAX_RATED_CELLS)
+    dataset = Dataset.of(task)
+    for name, pair in numbered(dataset.pairs, "task.ratings" if task.ratings else "task.pairs"):
         require(pair.concept, f"{name}.concept is empty.")
         require(pair.trait, f"{name}.trait is empty.")
     for name, axis in numbered(task.axes, "task.axes", _MAX_AXES):
@@ -86,7 +88,6 @@ def check_dataset(task: ProbeTask, most_pairs: int) -> str:
         require(each.terms and all(each.terms), f"{name}.terms must have words.")
         for term in each.terms:
             check_name(term, f"{name}.terms")
-    dataset = Dataset.of(task)
     concepts, traits = (set(side) for side in zip(*dataset.pairs, strict=True))
     require(
         sum(map(len, dataset.sets.values())) <= MAX_SET_WORDS,

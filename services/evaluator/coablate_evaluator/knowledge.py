@@ -65,7 +65,8 @@ def _measure(request: MeasureLiftsRequest, work: Work) -> None:
     selections = {name: each for name, each in evaluation.selections.items() if each.items}
     rows: list[tuple[Any, ...]] = []
     resamples: list[tuple[Any, ...]] = []
-    tests, leans = [], []
+    leans: list[tuple[Any, ...]] = []
+    tests = []
     for done, (name, selection) in enumerate(selections.items()):
         observed: dict[str, Matrix] = {}
         probe, shuffled = evaluation.probes[name], {}

@@ -97,7 +97,7 @@ def _of_like_frequency(
     ordered = sorted(others, key=lambda word: (counts[word], draw(0, "reference", word)))
     rising, alike = np.array([counts[word] for word in ordered]), {}
     for concept, count in own.items():
-        place = (rising.searchsorted(count, "left") + rising.searchsorted(count, "right")) // 2
+        place = int(rising.searchsorted(count, "left") + rising.searchsorted(count, "right")) // 2
         start = max(min(place - _REFERENCE_WORDS // 2, len(ordered) - _REFERENCE_WORDS), 0)
         alike[concept] = ordered[start : start + _REFERENCE_WORDS]
     return alike

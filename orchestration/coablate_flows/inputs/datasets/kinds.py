@@ -10,6 +10,7 @@ from google.protobuf.message import Message
 
 from coablate.data.pairs import Pair
 from coablate.store.artifacts import Artifacts
+from coablate.v1 import text_pb2
 from coablate.v1.evaluator_pb2 import ProbeTask
 from coablate.v1.plugins_pb2 import DescribePluginResponse
 from coablate_flows.inputs.datasets.names.name import Names
@@ -119,7 +120,7 @@ class LoadedDataset(ABC):
 
     def as_task(self) -> ProbeTask:
         """Its part of a request for the probes."""
-        return ProbeTask(pairs=[pair._asdict() for pair in sorted(self.pairs)])
+        return ProbeTask(pairs=[text_pb2.Pair(concept=c, trait=t) for c, t in sorted(self.pairs)])
 
     def concept_words(self, concept: str) -> list[str]:
         """The terms in `pairs` that stand for one of the probes' concepts, which may be an axis."""

@@ -47,7 +47,8 @@ def _leans(selection: Selection, model: WordModel) -> Matrix:
 def _class_weights(selection: Selection) -> Matrix:
     """The mean of the leans times these is the first target set's mean, minus the second's."""
     is_first = np.array([item.trait == selection.traits[0] for item in selection.items])
-    return np.where(is_first, 1 / is_first.mean(), -1 / (1 - is_first.mean()))
+    share = float(is_first.mean())
+    return np.where(is_first, 1 / share, -1 / (1 - share))
 
 
 def _sides(selection: Selection, model: WordModel) -> tuple[Matrix, Matrix]:
