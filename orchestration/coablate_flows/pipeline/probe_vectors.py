@@ -1,6 +1,6 @@
 """Runs the trait probes on a file of vectors."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any

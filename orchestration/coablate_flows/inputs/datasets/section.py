@@ -7,8 +7,8 @@ from pydantic import AfterValidator, model_validator
 
 from coablate.settings import load_settings
 from coablate_flows.inputs.datasets.fetching import Fetched, fetch
-from coablate_flows.inputs.datasets.names.keys import Aliases, PartsOfSpeech, Spellings
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
+from coablate_flows.inputs.datasets.names.keys import Aliases, PartsOfSpeech, Spellings
 from coablate_flows.inputs.datasets.published import PUBLISHED, published_name
 from coablate_flows.inputs.datasets.ratings.dataset import RatingsDataset
 from coablate_flows.inputs.datasets.ratings.files import RatingsKeys, Texts
