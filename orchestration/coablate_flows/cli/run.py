@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from coablate.errors import require
 from coablate.settings import load_settings
-from coablate_flows.cli.options import StudyArgument, StudyEncoding
+from coablate_flows.cli.options import RemoteFlag, StudyArgument, StudyEncoding
 from coablate_flows.terminal import stderr
 
 app = typer.Typer()
@@ -18,16 +17,19 @@ def run(
     study_file: StudyArgument,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")],
     encoding: StudyEncoding = "utf-8",
-    remote: Annotated[
-        bool, typer.Option("--remote", help="On the stack that the settings name.")
-    ] = False,
+    remote: RemoteFlag = False,
 ) -> None:
     """Run a study. Steps that an earlier run finished are not repeated."""
     from coablate.rpc.embedded import open_services
     from coablate_flows.outputs.folder import ABLATION_FILES, ATTRIBUTE_FILES, refuse_losing_inputs
     from coablate_flows.outputs.summary import print_summary
     from coablate_flows.prefect.server import prefect_server
-    from coablate_flows.study.checks import check_files, check_writable, checked_plan
+    from coablate_flows.study.checks import (
+        check_files,
+        check_stack_is_named,
+        check_writable,
+        checked_plan,
+    )
     from coablate_flows.study.discrimination import AttributeStudy, Problem, check_models
     from coablate_flows.study.file import load_any_study
     from coablate_flows.study.plan import Plan
@@ -38,11 +40,8 @@ def run(
         # With --remote, the plug-ins and the models are the stack's, whose worker checks them.
         catalogue = Catalogue(services)
         study = load_any_study(study_file, encoding, None if remote else catalogue)
-        require(
-            not remote or (settings.prefect_url and settings.s3_url),
-            "--remote needs the stack's COABLATE_PREFECT_URL and COABLATE_S3_URL. In the folder of "
-            'docker-compose.yml, run: eval "$(docker compose run --rm -T env)"',
-        )
+        if remote:
+            check_stack_is_named(settings)
         work: Plan | Problem
         if isinstance(study, AttributeStudy):
             refuse_losing_inputs(out, ATTRIBUTE_FILES, [study_file, *study.discriminate.files()])

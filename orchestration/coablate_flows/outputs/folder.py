@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from coablate.data.outputs import ATTRIBUTE_SCORES, SCHEMAS
+from coablate.data.outputs import ATTRIBUTE_SCORES, EXPLANATION_SCHEMAS, SCHEMAS
 from coablate.errors import InputError
 from coablate_flows.outputs.report.page import earlier_report_files
 
@@ -23,16 +23,23 @@ ABLATION_FILES = (
 )
 _LISTED_IN_RECORD = ("tables/table-?.tex", "answers/*/*.txt")
 ATTRIBUTE_FILES = ("scores.csv", _ATTRIBUTES_RECORD, *_LISTED_IN_RECORD)
+_BESIDE_SUMS = (
+    *("report.html", "influence.parquet", _ABLATION_RECORD),
+    *("figures/verification.svg", "figures/verification.pdf"),
+)
 
 
 def earlier_results(out: Path) -> list[str]:
-    """What an earlier study of either kind wrote there. No other file is ever deleted."""
+    """What an earlier study or explanation wrote there. No other file is ever deleted."""
     names: list[str] = []
     tables: dict[str, list[str]] = {}
-    if _record(out / _ABLATION_RECORD):
+    if "explain" in (record := _record(out / _ABLATION_RECORD) or {}):
+        names += _BESIDE_SUMS
+        tables |= {f"{name}.csv": schema.names for name, schema in EXPLANATION_SCHEMAS.items()}
+    elif record:
         names += [*_BESIDE_TABLES, *earlier_report_files(out)]
         tables |= {f"{name}.csv": schema.names for name, schema in SCHEMAS.items()}
-    if record := _record(out / _ATTRIBUTES_RECORD):
+    if record := _record(out / _ATTRIBUTES_RECORD) or {}:
         found = (path.relative_to(out).as_posix() for path in _matches(out, _LISTED_IN_RECORD))
         names += [_ATTRIBUTES_RECORD, *(name for name in found if name in record.get("files", ()))]
         tables["scores.csv"] = ATTRIBUTE_SCORES.names
@@ -44,6 +51,17 @@ def refuse_losing_inputs(out: Path, patterns: Iterable[str], inputs: Iterable[Pa
     """Refuse a folder in which a study's files would replace an input, or clear one away."""
     at_risk = [*_matches(out, patterns), *(out / name for name in earlier_results(out))]
     refuse_overwriting(out, at_risk, inputs)
+
+
+def check_explanation_folder(out: Path, inputs: Iterable[Path]) -> None:
+    """An explanation replaces an earlier one, but never a study's results or an input."""
+    if earlier_results(out) and "explain" not in (_record(out / _ABLATION_RECORD) or {}):
+        raise InputError(
+            f"--out {out} holds a study's results, which the explanation would replace. Choose "
+            f"another folder, such as {out / 'explained'}."
+        )
+    files = [*(f"{name}.csv" for name in EXPLANATION_SCHEMAS), *_BESIDE_SUMS]
+    refuse_losing_inputs(out, files, inputs)
 
 
 def refuse_overwriting(out: Path, targets: Iterable[Path], inputs: Iterable[Path]) -> None:

@@ -2,24 +2,44 @@
 
 import platform
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 from coablate import __version__
 from coablate.data.spellings import spellings_of
 from coablate.libraries import library_versions
 from coablate.store.steps import peak_memory_bytes
+from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.text_pb2 import Alias, PairSet, Term
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.outputs.outcome import Outcome, RunLog, StageRecord
-from coablate_flows.study.plan import PROBE_SEED
+from coablate_flows.study.plan import PROBE_SEED, Plan
 from coablate_flows.study.plugins import options_of
 
 FORMAT_VERSION = 1
 
 
 def provenance(outcome: Outcome) -> dict[str, Any]:
-    plan, study, plugins = outcome.plan, outcome.plan.study, outcome.plan.plugins
+    edits = [
+            {
+                "corpus": corpus,
+                "name": name,
+                "files": edit.files,
+                "sentences": edit.size,
+                "digest": edit.sentences,
+            }
+            for corpus, edits in outcome.edits.items()
+            for name, edit in edits.items()
+        ]
+    record = record_of_study(outcome.plan, outcome.reads, outcome.matched, outcome.log)
+    return record | {"edits": edits}
+
+
+def record_of_study(
+    plan: Plan, reads: Mapping[str, Artifact], matched: Mapping[str, PairSet], log: RunLog
+) -> dict[str, Any]:
+    study, plugins = plan.study, plan.plugins
     used = {
         "rule": plugins.rules.values(),
         "probe": plugins.probes.values(),
@@ -40,24 +60,13 @@ def provenance(outcome: Outcome) -> dict[str, Any]:
                 "counts": dict(sorted(read.counts.items())),
                 **_metadata(plan.corpora[name].source),
             }
-            for name, read in outcome.reads.items()
+            for name, read in reads.items()
         },
         "datasets": {
             name: {"sha256": plan.datasets[name].loaded.digest, "matched_as": _matched_as(pairs)}
             | _trained_as(plan.datasets[name].loaded)
-            for name, pairs in outcome.matched.items()
+            for name, pairs in matched.items()
         },
-        "edits": [
-            {
-                "corpus": corpus,
-                "name": name,
-                "files": edit.files,
-                "sentences": edit.size,
-                "digest": edit.sentences,
-            }
-            for corpus, edits in outcome.edits.items()
-            for name, edit in edits.items()
-        ],
         "plugins": [
             {
                 "kind": kind,
@@ -68,7 +77,7 @@ def provenance(outcome: Outcome) -> dict[str, Any]:
             for kind, plugins_of_kind in used.items()
             for each in plugins_of_kind
         ],
-    } | record_of_steps(outcome.log)
+    } | record_of_steps(log)
 
 
 def _metadata(source: Source) -> dict[str, Any]:

@@ -13,28 +13,35 @@ from prefect.task_runners import ThreadPoolTaskRunner
 
 from coablate.rpc.client import Client
 from coablate_flows.outputs import discrimination as attribute_outputs
+from coablate_flows.outputs.explanation.files import write_explanation
 from coablate_flows.outputs.files import write_outputs
 from coablate_flows.outputs.report.markdown import markdown, plain_markdown
 from coablate_flows.outputs.summary import Summary, summarize
 from coablate_flows.outputs.tables.discrimination import score_rows, score_tables
 from coablate_flows.pipeline.ablation import run_study
 from coablate_flows.pipeline.discrimination import compare_systems
+from coablate_flows.pipeline.explanation import explain
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.prefect import names
 from coablate_flows.prefect.tasks import run_in_flow
 from coablate_flows.study.discrimination import AttributeStudy, Problem
+from coablate_flows.study.inquiry import Inquiry
 from coablate_flows.study.keys import Study
 from coablate_flows.study.plan import Plan
 
 _SECONDS_TO_DRAIN = 10
 
 
-def run_and_write(work: Plan | Problem, name: str, services: Client, out: Path) -> Summary:
-    """Inside a flow: run either kind of study, and write its files."""
+def run_and_write(
+    work: Plan | Problem | Inquiry, name: str, services: Client, out: Path
+) -> Summary:
+    """Inside a flow: run either kind of study or an explanation, and write its files."""
 
     def run(runner: Runner) -> Summary:
         if isinstance(work, Plan):
             return summarize(write_outputs(out, run_study(work, runner)))
+        if isinstance(work, Inquiry):
+            return write_explanation(out, explain(work, runner), runner.settings.scratch())
         outcome = compare_systems(work, runner)
         attribute_outputs.write_outputs(out, outcome)
         return Summary(score_tables(score_rows(outcome)))

@@ -2,6 +2,7 @@
 
 ABLATION = "ablation-study"
 ATTRIBUTES = "discriminative-attributes"
+EXPLANATION = "explanation"
 # Each flow has one deployment, of this name.
 DEPLOYMENT = "stack"
 # The last part of the name of the logger that has a run's progress.

@@ -32,6 +32,7 @@ from coablate_flows.study.checks import checked_plan
 from coablate_flows.study.discrimination import AttributeStudy, Problem
 from coablate_flows.study.file import study_from_parameter
 from coablate_flows.study.inputs import Inputs
+from coablate_flows.study.inquiry import Inquiry, Query, inquire, narrowed
 from coablate_flows.study.keys import Study
 from coablate_flows.study.plan import Plan
 from coablate_flows.study.plugins import Catalogue
@@ -71,6 +72,25 @@ def ablation_study(study: Study, upload: str = "", order: list[str] | None = Non
     return _run(Study, study, upload, plan)
 
 
+@flow(name=names.EXPLANATION, **_OPTIONS)
+def explanation(study: Study, query: Query | None = None, upload: str = "") -> State[Any]:
+    """Finds the sentences that taught a model, and retrains without them.
+
+    Args:
+        study: The keys of a study file. Paths are below the worker's folder of inputs.
+        query: The flags of `coablate explain`.
+        upload: `coablate explain --remote` sets this. The paths are then below that upload.
+    """
+
+    def resolve(study: Study, services: Client) -> Inquiry:
+        asked = study_from_parameter(Query, query or {}, Path(), "query")
+        study = narrowed(study, asked)
+        plan = checked_plan(load_settings(), study, Inputs.load(study), Catalogue(services))
+        return inquire(plan, asked)
+
+    return _run(Study, study, upload, resolve)
+
+
 @flow(name=names.ATTRIBUTES, **_OPTIONS)
 def discriminative_attributes(study: AttributeStudy, upload: str = "") -> State[Any]:
     """Scores systems for discriminative attributes on pretrained vectors.
@@ -83,7 +103,10 @@ def discriminative_attributes(study: AttributeStudy, upload: str = "") -> State[
 
 
 def _run(
-    kind: type[Kind], given: Any, upload: str, resolve: Callable[[Kind, Client], Plan | Problem]
+    kind: type[Kind],
+    given: Any,
+    upload: str,
+    resolve: Callable[[Kind, Client], Plan | Problem | Inquiry],
 ) -> State[Any]:
     settings, run_id = load_settings(), str(flow_run.id)
     RUN_ID.set(run_id)

@@ -24,16 +24,21 @@ from coablate_flows.stack.bundles import SUMMARY, blocks_of, results_recipe
 from coablate_flows.stack.heartbeat import runs_in
 from coablate_flows.stack.upload import upload_study
 from coablate_flows.study.discrimination import AttributeStudy
+from coablate_flows.study.inquiry import Query
 from coablate_flows.study.keys import Study
 from coablate_flows.terminal import show_warnings, stderr
 
 _SECONDS_BETWEEN_LOOKS = 1
 
 
-def run_remotely(settings: Settings, study: Study | AttributeStudy, out: Path) -> Summary:
+def run_remotely(
+    settings: Settings, study: Study | AttributeStudy, out: Path, query: Query | None = None
+) -> Summary:
+    """With a query, the study is explained."""
     show_warnings()
     artifacts = Artifacts.from_settings(settings)
     flow = names.ABLATION if isinstance(study, Study) else names.ATTRIBUTES
+    flow = names.EXPLANATION if query else flow
     with (
         get_client(sync_client=True) as client,
         RunRecorder(settings, str(uuid.uuid4()), f"upload of {study.name}") as recorder,
@@ -48,6 +53,9 @@ def run_remotely(settings: Settings, study: Study | AttributeStudy, out: Path) -
         artifacts.on_use = recorder.use
         stderr.print(f"Uploading the inputs of the study {study.name}")
         parameters = upload_study(artifacts, study)
+        if query:
+            del parameters["order"]
+            parameters["query"] = query.model_dump()
         run = None if _reads_a_bucket(study) else _same_run(client, deployment.id, parameters)
         run = run or _start(client, deployment.id, study.name, parameters)
         try:

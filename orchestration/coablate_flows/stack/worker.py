@@ -16,7 +16,7 @@ from coablate.rpc.monitoring import log_as_json
 from coablate.settings import Settings
 from coablate.store.scratch import sweep
 from coablate_flows.prefect import names
-from coablate_flows.stack.deployments import ablation_study, discriminative_attributes
+from coablate_flows.stack.deployments import ablation_study, discriminative_attributes, explanation
 from coablate_flows.stack.form import fit_to_form
 from coablate_flows.stack.heartbeat import Watch
 from coablate_flows.stack.results_pages import serve_results
@@ -49,7 +49,7 @@ def work(settings: Settings, place: Place) -> None:
     bound = serve_results(settings, place, is_ready=lambda: runner.last_polled is not None)
     # The runs' processes link to it.
     os.environ["COABLATE_RESULTS_URL"] = (settings.results_url or f"http://{bound}").rstrip("/")
-    for flow in (ablation_study, discriminative_attributes):
+    for flow in (ablation_study, discriminative_attributes, explanation):
         runner.add_deployment(_deployment(flow))
     threading.Thread(target=Watch().forever, daemon=True).start()
     _log.info("serving", extra={"address": str(bound)})

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from coablate.errors import InputError
+from coablate.errors import InputError, require
 from coablate.libraries import library_versions
 from coablate.nlp.languages import get_language
 from coablate.nlp.models import find_spacy_model, find_stanza_files
@@ -54,6 +54,14 @@ def check_installed(settings: Settings, language: str, parser: str | None = None
         if parser == "stanza":
             find_stanza_files(get_language(language))
             library_versions("stanza")
+
+
+def check_stack_is_named(settings: Settings) -> None:
+    require(
+        settings.prefect_url and settings.s3_url,
+        "--remote needs the stack's COABLATE_PREFECT_URL and COABLATE_S3_URL. In the folder of "
+        'docker-compose.yml, run: eval "$(docker compose run --rm -T env)"',
+    )
 
 
 def check_writable(out: Path) -> None:

@@ -69,12 +69,12 @@ def load_any_study(
         raise document.error(problem["loc"], _explain(problem, kind)) from None
 
 
-def study_from_parameter(kind: type[_Kind], data: Any, folder: Path) -> _Kind:
+def study_from_parameter(kind: type[_Kind], data: Any, folder: Path, name: str = "study") -> _Kind:
     """A deployment run's study, which may name no file outside the folder."""
     try:
         return kind.model_validate(data, context={"confined_to": folder})
     except ValidationError as error:
-        raise InputError(f"The parameter study: {_explain(_first_cause(error), kind)}.") from None
+        raise InputError(f"The parameter {name}: {_explain(_first_cause(error), kind)}.") from None
 
 
 def _first_cause(error: ValidationError) -> ErrorDetails:

@@ -146,6 +146,18 @@ class LoadedDataset(ABC):
         """
         return None
 
+    def meaning_of_lift(self, probe: DescribePluginResponse, concept: str) -> str:
+        """For the page of `explain`: what the lift is, of the dataset or of one concept."""
+        whose = (
+            f"“{concept}” scores with its own trait"
+            if concept
+            else "the concepts score with their own traits"
+        )
+        return (
+            f"The lift is how much higher {whose} than with shuffled ones, so it is 0 for a model "
+            f"that knows nothing. The score is {probe.plugin.name}. {probe.description}"
+        )
+
     def check_words(self, name: str, words: Mapping[str, str]) -> list[str]:
         """Notices about the words whose vectors stand for its terms. It may refuse them."""
         return []

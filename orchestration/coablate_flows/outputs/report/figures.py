@@ -51,7 +51,11 @@ class Drawn(NamedTuple):
 
 
 def draw_figures(lookup: Lookup) -> dict[str, Drawn]:
-    """By file name."""
+    return draw(_figures(lookup))
+
+
+def draw(figures: Iterator[tuple[str, str, Figure]]) -> dict[str, Drawn]:
+    """By file name. The figures must be made as they are taken, so that they get the style."""
     with matplotlib.rc_context(), warnings.catch_warnings():
         # The user's own matplotlibrc might ask for TeX, or for fonts that the page lacks.
         matplotlib.rcdefaults()
@@ -59,7 +63,7 @@ def draw_figures(lookup: Lookup) -> dict[str, Drawn]:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         return {
             name: Drawn(text, _save(figure, "svg", "Date"), _save(figure, "pdf", "CreationDate"))
-            for name, text, figure in _figures(lookup)
+            for name, text, figure in figures
         }
 
 

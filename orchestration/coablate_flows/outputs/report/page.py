@@ -1,13 +1,9 @@
 """Puts the report together."""
 
-import hashlib
 import json
-from base64 import b64encode
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-
-import jinja2
 
 from coablate.data.triples import PAPER_SYSTEMS
 from coablate_flows.outputs.report import (
@@ -22,6 +18,7 @@ from coablate_flows.outputs.report import (
 )
 from coablate_flows.outputs.report.figures import draw_figures
 from coablate_flows.outputs.report.lookup import Lookup
+from coablate_flows.outputs.report.rendering import render
 from coablate_flows.outputs.report.words import leans
 from coablate_flows.study.protocols import PROBES
 
@@ -68,18 +65,9 @@ def report_files(lookup: Lookup, record: dict[str, Any]) -> dict[str, bytes]:
         if probe in lookup.study.published:
             shown[f"published-{probe}"] = tables.beside_published(lookup, probe)
 
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["base64"] = lambda data: b64encode(data).decode()
-    environment.filters["percent"] = "{:.1%}".format
-    environment.filters["wording"] = lookup.wording
-    script = environment.get_template("sort.js").render()
-    page = environment.get_template("report.html").render(
+    page = render(
+        "report.html",
+        ["sort.js"],
         lookup=lookup,
         study=lookup.study,
         record=record,
@@ -93,10 +81,8 @@ def report_files(lookup: Lookup, record: dict[str, Any]) -> dict[str, bytes]:
         leans=leans,
         finding=finding,
         details=details,
-        script=script,
-        script_digest=hashlib.sha256(script.encode()).digest(),
     )
-    files = {"report.html": page.encode()}
+    files = {"report.html": page}
     for name, figure in figures.items():
         files |= {f"figures/{name}.svg": figure.svg, f"figures/{name}.pdf": figure.pdf}
     for name, table in shown.items():

@@ -1,0 +1,86 @@
+"""The ranking's sentences with their text: all of them in a file, and the extremes for reading."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from coablate.data import tables
+from coablate.data.arms import among
+from coablate.data.outputs import INFLUENCE
+from coablate.data.views import placed_words, read_joins
+from coablate.v1.trainer_pb2 import TrainingShard
+from coablate_flows.inputs.corpora.shards import titles_of
+from coablate_flows.outputs.explanation.outcome import KINDS, Explained
+from coablate_flows.outputs.explanation.sums import over_seeds
+
+Row = dict[str, Any]
+# At each end of sentences.csv.
+LISTED = 1000
+# A word is marked if it carries so much of its sentence's influence.
+_MARKED_SHARE = 0.15
+
+
+def write_influence(explained: Explained, target: Path) -> tuple[pa.DictionaryArray, list[Row]]:
+    """Gives each sentence's document, and the extremes in falling order, with `spans` to mark."""
+    ranking, artifacts = explained.ranking, explained.log.artifacts
+    listed = ranking.ids[np.concatenate([ranking.supporting[:LISTED], ranking.opposing[:LISTED]])]
+    marked = _marked_words(explained, listed.tolist())
+    documents, extremes = [], []
+    with pq.ParquetWriter(target, INFLUENCE, compression="zstd") as writer:
+        for shard in explained.shards:
+            table = artifacts.read_table(shard.sentences, tables.SENTENCES)
+            if shard.lemmas:
+                lemmas = artifacts.read_table(shard.lemmas, tables.LEMMAS)
+                table = table.append_column("lemmas", lemmas["lemmas"])
+            table = table.filter(among(table["id"].to_numpy(), ranking.ids)).sort_by("id")
+            places = ranking.ids.searchsorted(table["id"].to_numpy())
+            columns = {
+                **over_seeds(ranking.by_seed[:, places]),
+                "kind": pa.array(KINDS).take(ranking.kinds[places]),
+                "checksum": pa.array(
+                    map(tables.sentence_checksum, table["text"].to_pylist()), pa.string()
+                ),
+            }
+            for name, column in columns.items():
+                table = table.append_column(name, [column])
+            writer.write_table(table.select(INFLUENCE.names))
+            documents += table["document"].dictionary_encode().chunks
+            rows = table.filter(among(table["id"].to_numpy(), listed)).to_pylist()
+            extremes += _with_spans(explained, shard, rows, marked)
+    titles = titles_of(artifacts, explained.read, (row["document"] for row in extremes))
+    extremes.sort(key=lambda row: -row["influence"])
+    return (
+        pa.chunked_array(documents).unify_dictionaries().combine_chunks(),
+        [row | {"title": titles.get(row["document"])} for row in extremes],
+    )
+
+
+def _marked_words(explained: Explained, ids: Collection[int]) -> dict[int, Counter[str]]:
+    """By sentence and word, the mean of its part over the seeds."""
+    parts: dict[int, Any] = defaultdict(Counter)
+    for each in explained.explanations:
+        marks = explained.log.artifacts.read_table(each.files["marks"], tables.MARKS)
+        for id_, word, part in tables.to_rows(marks.filter(np.isin(marks["id"], list(ids)))):
+            parts[id_][word] += part / len(explained.explanations)
+    return parts
+
+
+def _with_spans(
+    explained: Explained, shard: TrainingShard, rows: list[Row], marked: dict[int, Counter[str]]
+) -> Iterator[Row]:
+    joins = read_joins(explained.log.artifacts, shard.joins) if rows else {}
+    for row in rows:
+        own, parts = joins.get(row["id"], ()), marked[row["id"]]
+        ends = {s: s + len(token) for s, token in zip(row["starts"], row["tokens"], strict=True)}
+        ends |= {join.start: join.end for join in own}
+        spans = [
+            [start, ends.get(start, start + len(word))]
+            for start, word in placed_words(row, own, explained.inquiry.corpus.view)
+            if parts[word] / row["influence"] >= _MARKED_SHARE
+        ]
+        yield row | {"spans": spans}

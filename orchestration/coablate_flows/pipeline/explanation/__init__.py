@@ -1,0 +1,70 @@
+"""`explain`, stage by stage.
+
+read -> split, tag -> scan -> encode -> train -> differentiate -> explain -> retrain
+"""
+
+from typing import Any
+
+import numpy as np
+
+from coablate.data import tables
+from coablate.v1.evaluator_pb2 import Model
+from coablate.v1.jobs_pb2 import Artifact
+from coablate_flows.inputs.corpora.metadata import document_fields
+from coablate_flows.outputs.explanation.outcome import Explained, Ranking
+from coablate_flows.pipeline.explanation.arm import ExplainedArm
+from coablate_flows.pipeline.explanation.kinds import sentence_kinds
+from coablate_flows.pipeline.explanation.verification import verify
+from coablate_flows.pipeline.runner import Runner
+from coablate_flows.pipeline.stages.probe import measure_lifts
+from coablate_flows.pipeline.stages.statistics import answer_questions
+from coablate_flows.study.inquiry import Inquiry
+
+
+def explain(inquiry: Inquiry, runner: Runner) -> Explained:
+    corpus, dataset = inquiry.corpus, inquiry.dataset
+    arm = ExplainedArm(inquiry, runner)
+    fields = document_fields(runner, corpus.name, corpus.source)
+    gradients = arm.differentiate()
+    knows = _knows(arm, runner)
+    explanations = arm.explain(gradients)
+    ranking = rank(arm, runner, explanations)
+    return Explained(
+        inquiry=inquiry,
+        log=runner.log,
+        read=arm.searched.reads[corpus.name],
+        matched=arm.searched.terms[dataset.name].pairs,
+        shards=arm.searched.scanned[corpus.name].training_shards,
+        fields=fields,
+        lifts=arm.values(gradients),
+        knows=knows,
+        n_items=gradients.counts["items"],
+        ranking=ranking,
+        explanations=explanations,
+        checks=verify(arm, ranking) if inquiry.verify else [],
+    )
+
+
+def rank(arm: ExplainedArm, runner: Runner, explanations: list[Artifact]) -> Ranking:
+    def column(explanation: Artifact, name: str) -> Any:
+        table = runner.artifacts.read_table(explanation.files["sentences"], tables.INFLUENCES, name)
+        return table[name].to_numpy()
+
+    ids = column(explanations[0], "id")
+    by_seed = np.array([column(each, "influence") for each in explanations])
+    return Ranking(ids, by_seed, sentence_kinds(arm, runner.artifacts, ids))
+
+
+def _knows(arm: ExplainedArm, runner: Runner) -> dict[str, Any] | None:
+    """Noise has influential sentences too, so the reader is told whether the lift is more."""
+    plan, dataset = arm.inquiry.plan, arm.inquiry.dataset
+    models = [
+        Model(arm="with", seed=m.seed, vectors=m.vectors, contexts=m.contexts) for m in arm.models
+    ]
+    lifts = measure_lifts(
+        runner, {dataset.name: dataset}, arm.searched.terms, {arm.cell: models}, 1
+    )
+    answers = answer_questions(runner, plan.study.name, plan.equivalence, lifts, {})
+    assert answers
+    rows = runner.artifacts.read_table(answers.files["knowledge"], tables.KNOWLEDGE).to_pylist()
+    return next((row for row in rows if row["question"] == "knows"), None)

@@ -1,0 +1,126 @@
+"""The arm that is explained: its models, their gradients, and models without chosen sentences."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from coablate.data import tables
+from coablate.data.arms import EMPTY, WITH, Ids
+from coablate.errors import require
+from coablate.v1.evaluator_pb2 import DifferentiateRequest, Model
+from coablate.v1.jobs_pb2 import Artifact
+from coablate.v1.trainer_pb2 import ExplainRequest, Keep, TrainRequest
+from coablate_flows.pipeline.ablation import encode_corpora, search_corpora
+from coablate_flows.pipeline.runner import Runner
+from coablate_flows.pipeline.stages.edit import ablate
+from coablate_flows.pipeline.stages.items import check_corpus_gives_items, frequent_words
+from coablate_flows.pipeline.stages.probe import lifts_request
+from coablate_flows.study.inquiry import Inquiry
+
+
+class ExplainedArm:
+    """Making one reads the corpus, and trains a model for each of the study's seeds."""
+
+    def __init__(self, inquiry: Inquiry, runner: Runner) -> None:
+        self.inquiry, self._runner = inquiry, runner
+        plan, corpus, seed = inquiry.plan, inquiry.corpus, inquiry.seeds[0]
+        [self.cell] = plan.blind_removals
+        self._subject = corpus.name, inquiry.dataset.name, inquiry.arm
+        self.searched = search_corpora(plan, runner)
+        self.encoded = encode_corpora(plan, runner, self.searched)[corpus.name][seed]
+        self._words = self.searched.terms[inquiry.dataset.name].words
+        self._check_items()
+        self._overlay = ""
+        if inquiry.arm != WITH:
+            made = ablate(runner, plan.blind_removals, plan.corpora, self.searched.scanned)
+            self._overlay = made[self.cell].overlay(inquiry.arm, seed)
+        self.models = self._train("train", {("", n): self._overlay for n in inquiry.seeds})
+
+    def _check_items(self) -> None:
+        inquiry, runner = self.inquiry, self._runner
+        min_count, splits = inquiry.plan.training.embedding.min_count, [self.encoded]
+        no_nouns = {inquiry.dataset.name: ""}
+        check_corpus_gives_items(
+            runner, inquiry.corpus, self.searched.terms, no_nouns, splits, min_count
+        )
+        require(
+            not inquiry.concept
+            or self._words[inquiry.concept] in frequent_words(runner.artifacts, splits, min_count),
+            f"The concept {inquiry.concept!r} is trained on fewer than {min_count} times, so it "
+            "has no vector. Use a larger corpus, or lower `embedding.min_count`.",
+        )
+
+    def _train(self, stage: str, overlays: Mapping[tuple[str, int], str]) -> list[Model]:
+        """By a name and a seed. A named model keeps the words that it has made rare."""
+        requests = {
+            (*self._subject, *filter(None, [name]), f"seed {seed}"): TrainRequest(
+                corpus=self.encoded,
+                overlay=overlay,
+                embedding=self.inquiry.plan.training.embedding,
+                seed=seed,
+                keep=Keep(words=sorted(set(self._words.values())), made_rare=bool(name)),
+            )
+            for (name, seed), overlay in overlays.items()
+        }
+        trained = self._runner.run_stage(stage, requests).values()
+        return [
+            Model(arm=name or self.inquiry.arm, seed=seed, **artifact.files)
+            for (name, seed), artifact in zip(overlays, trained, strict=True)
+        ]
+
+    def differentiate(self, compared: Sequence[Model] = ()) -> Artifact:
+        request = DifferentiateRequest(
+            models=self.models,
+            task=lifts_request(self.inquiry.dataset, self._words, [], 1).task,
+            concept=self.inquiry.concept,
+            compared=compared,
+        )
+        stage = "compare" if compared else "gradient"
+        return self._runner.run_stage(stage, {self._subject: request})[self._subject]
+
+    def values(self, differentiated: Artifact) -> list[float]:
+        table = self._runner.artifacts.read_table(differentiated.files["values"], tables.VALUES)
+        values: list[float] = table["value"].to_pylist()
+        return values
+
+    def explain(self, gradients: Artifact) -> list[Artifact]:
+        requests = {
+            (*self._subject, f"seed {seed}"): ExplainRequest(
+                corpus=self.encoded,
+                overlay=self._overlay,
+                embedding=self.inquiry.plan.training.embedding,
+                seed=seed,
+                vectors=gradients.files[f"vectors/{number}"],
+                contexts=gradients.files.get(f"contexts/{number}", ""),
+            )
+            for number, seed in enumerate(self.inquiry.seeds)
+        }
+        return list(self._runner.run_stage("explain", requests).values())
+
+    def falls(
+        self, removals: Mapping[str, Ids], seeds: Sequence[int]
+    ) -> dict[tuple[str, int], float]:
+        """By name and seed, how far the lift falls when those sentences' places are left empty."""
+        overlays = {name: self._emptied(ids) for name, ids in removals.items()}
+        wanted = {
+            (name, seed): overlay
+            for seed in seeds
+            for name, overlay in {"": self._overlay, **overlays}.items()
+        }
+        values = self.values(self.differentiate(self._train("retrain", wanted)))
+        lifts = dict(zip(wanted, values[len(self.models) :], strict=True))
+        return {(name, seed): lifts["", seed] - lifts[name, seed] for name, seed in wanted if name}
+
+    def _emptied(self, ids: Ids) -> str:
+        """The arm's overlay, without these sentences. Some of them may be its replacements."""
+        own = self._runner.artifacts.read_optional(self._overlay, tables.OVERLAY)
+        removed, arriving = own["removed"].to_numpy(), own["replacement"].to_numpy()
+        further = np.setdiff1d(ids, arriving)
+        columns = [
+            np.concatenate([removed, further]),
+            np.concatenate(
+                [np.where(np.isin(arriving, ids), EMPTY, arriving), np.full_like(further, EMPTY)]
+            ),
+        ]
+        return self._runner.artifacts.put_table(pa.table(columns, schema=tables.OVERLAY))

@@ -1,0 +1,64 @@
+"""Proves a ranking by retraining without some of its sentences."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coablate.data.arms import Purpose, random_ranks
+from coablate_flows.outputs.explanation.outcome import (
+    BOTTOM,
+    DIRECT,
+    KINDS,
+    OWN,
+    RANDOM,
+    TOP,
+    Check,
+    Ranking,
+)
+from coablate_flows.pipeline.explanation.arm import ExplainedArm
+
+# The middle size is the number of direct meetings, so that the two can be compared, within these
+# bounds. The other sizes are so many times smaller and larger.
+_LEAST_SENTENCES, _MOST_SHARE, _FACTOR = 12, 0.02, 4
+# For an arm without direct meetings.
+_USUAL_SHARE = 0.0005
+
+
+def verify(arm: ExplainedArm, ranking: Ranking) -> list[Check]:
+    """Under the first seed, and under one that had no part in the ranking."""
+    inquiry = arm.inquiry
+    shuffled = np.argsort(random_ranks(ranking.ids, inquiry.corpus.first_split, Purpose.DOSE))
+    chosen = selections(ranking, shuffled)
+    seeds = inquiry.seeds[0], inquiry.fresh_seed
+    falls = arm.falls({f"{s} {n}": ranking.ids[places] for (s, n), places in chosen.items()}, seeds)
+    return [
+        Check(
+            selection,
+            size,
+            seed,
+            predicted=float(ranking.influence[places].sum()),
+            actual=falls[f"{selection} {size}", seed],
+            fresh_seed=seed == inquiry.fresh_seed,
+        )
+        for (selection, size), places in chosen.items()
+        for seed in seeds
+    ]
+
+
+def selections(
+    ranking: Ranking, shuffled: NDArray[np.intp]
+) -> dict[tuple[str, int], NDArray[np.intp]]:
+    """By selection and size, the sentences' places in the ranking."""
+    direct, total = shuffled[ranking.kinds[shuffled] == KINDS.index(OWN)], len(shuffled)
+    usual = max(len(direct) or _USUAL_SHARE * total, _LEAST_SENTENCES)
+    middle = max(int(min(usual, _MOST_SHARE * total)), 1)
+    compared = min(len(direct), middle)
+    sizes = sorted(
+        {compared if 0 < compared < middle else middle // _FACTOR, middle, middle * _FACTOR}
+    )
+    wanted = [
+        *((TOP, ranking.supporting[:size]) for size in sizes),
+        (BOTTOM, ranking.opposing[:middle]),
+        (DIRECT, direct[:compared]),
+        *((RANDOM, shuffled[:size]) for size in sizes),
+    ]
+    return {(selection, len(places)): places for selection, places in wanted if len(places)}

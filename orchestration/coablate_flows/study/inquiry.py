@@ -1,0 +1,111 @@
+"""What `explain` is asked, resolved against its study."""
+
+import difflib
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from coablate.data.arms import BLIND, WITH
+from coablate.data.text import normalize
+from coablate.errors import InputError, require
+from coablate.v1.plugins_pb2 import DescribePluginResponse as About
+from coablate_flows.inputs.fields import ANY_CASE, Section
+from coablate_flows.study.keys import Study
+from coablate_flows.study.plan import CorpusPlan, DatasetPlan, Plan, plan_dataset
+
+
+class Query(Section):
+    """The flags of `explain`. A name may be left out where the study has only one."""
+
+    corpus: str | None = None
+    dataset: str | None = None
+    probe: Annotated[str, ANY_CASE] | None = None
+    arm: Annotated[Literal["with", "blind"], ANY_CASE] = "with"
+    concept: str | None = None
+    verify: bool = True
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """One lift of one corpus's models, which is to be explained."""
+
+    # Of the study as `narrowed` gives it.
+    plan: Plan
+    corpus: CorpusPlan
+    # With the one probe.
+    dataset: DatasetPlan
+    arm: str
+    # Empty for the whole dataset.
+    concept: str
+    verify: bool
+
+    @property
+    def probe(self) -> About:
+        return self.dataset.measures[0].about
+
+    @property
+    def seeds(self) -> list[int]:
+        """Those that rank the sentences."""
+        return list(self.plan.training.seeds)
+
+    @property
+    def fresh_seed(self) -> int:
+        return self.seeds[-1] + 1
+
+
+def narrowed(study: Study, query: Query) -> Study:
+    """The study with one corpus and one dataset, and with one split for all its seeds."""
+    corpus = _chosen("corpus", query.corpus, study.corpora)
+    datasets = study.datasets_in(study.corpora[corpus].language)
+    dataset = _chosen("dataset", query.dataset, datasets)
+    return study.of_corpus(corpus).model_copy(
+        update={
+            "datasets": {dataset: study.datasets[dataset]},
+            # The blind arm's search also tells which sentences hold a concept with a trait.
+            "arms": [WITH, BLIND],
+            "probes": [query.probe] if query.probe else study.probes,
+            "split_seed": study.split_seeds[1],
+            "second_order": [0],
+            "second_order_words": {},
+        }
+    )
+
+
+def _chosen(key: str, given: str | None, names: Collection[str]) -> str:
+    if given is None:
+        require(len(names) == 1, f"Add --{key}: the study has {', '.join(names)}.")
+        return next(iter(names))
+    require(given in names, f"--{key} {given}: the study has {', '.join(names)}.")
+    return given
+
+
+def inquire(plan: Plan, query: Query) -> Inquiry:
+    """`plan` is that of the narrowed study."""
+    [corpus], [whole], engine = plan.corpora.values(), plan.datasets.values(), plan.plugins.engine
+    require(
+        "influence" in engine.offers,
+        f"The engine {engine.plugin.name} cannot be explained with these settings, because its "
+        "training cannot be differentiated. Use `embedding: {engine: paired, threads: 1}`.",
+    )
+    smooth = [each.about for each in whole.measures if "gradient" in each.about.offers]
+    require(
+        smooth,
+        "`explain` needs a score that changes smoothly with the vectors, which "
+        f"{' and '.join(each.name for each in whole.measures)} does not give. Use --probe margin.",
+    )
+    dataset = plan_dataset(whole.name, whole.language, whole.loaded, plan.study, smooth[:1])
+    concept = "" if query.concept is None else _concept(query.concept, dataset)
+    return Inquiry(plan, corpus, dataset, query.arm, concept, query.verify)
+
+
+def _concept(given: str, dataset: DatasetPlan) -> str:
+    """As the dataset has it. Letter case counts only where the dataset tells two apart by it."""
+    typed = normalize(given.replace("_", " "))
+    concepts = sorted({pair.concept for pair in dataset.loaded.pairs})
+    if alike := [each for each in concepts if each.lower() == typed.lower()]:
+        return typed if typed in alike else alike[0]
+    near = difflib.get_close_matches(typed.lower(), concepts, 1)
+    raise InputError(
+        f"--concept {given}: the dataset {dataset.name!r} has no such concept. "
+        + (f"Did you mean {near[0]!r}?" if near else "`coablate dataset show` lists them.")
+    )
