@@ -18,6 +18,7 @@ from coablate.libraries import library_versions
 from coablate.notebooks.commands import run_command
 from coablate.notebooks.comparison import Comparison
 from coablate.notebooks.display import Figure, read_figures, top_of_report
+from coablate.notebooks.explanation import Explanation
 from coablate.notebooks.studies import AnyStudy
 from coablate.rpc.client import Client
 from coablate.rpc.connection import Replica
@@ -28,12 +29,14 @@ from coablate.settings import load_settings
 __all__ = [
     "CoablateError",
     "Comparison",
+    "Explanation",
     "Figure",
     "Results",
     "Services",
     "compare",
     "connect",
     "discriminate",
+    "explain",
     "load",
     "run",
 ]
@@ -113,6 +116,23 @@ def discriminate(study: AnyStudy, out: str | Path) -> pa.Table:
     named = "This" if isinstance(study, Mapping) else study
     require(Path(out, "scores.csv").exists(), f"{named} is an ablation study. Use `api.load`.")
     return read_table(Path(out, "scores.csv"), ATTRIBUTE_SCORES)
+
+
+def explain(
+    study: AnyStudy,
+    out: str | Path,
+    *,
+    corpus: str | None = None,
+    dataset: str | None = None,
+    probe: str | None = None,
+    arm: str = "with",
+    concept: str | None = None,
+    verify: bool = True,
+) -> Explanation:
+    """Do what `coablate explain` does, and load its files. The study is given as for `run`."""
+    names = {"corpus": corpus, "dataset": dataset, "probe": probe, "arm": arm, "concept": concept}
+    run_command("explain", study, out=out, no_verify=not verify, **names)
+    return Explanation.read(Path(out).absolute())
 
 
 def load(out: str | Path) -> Results:

@@ -62,6 +62,7 @@ def plan(
             "outlook": [as_record(each) for each in planned.outlooks],
             "words": {name: count for name, (count, _) in planned.words.items()},
             "stages": [stage._asdict() for stage in planned.stages],
+            "explain": [each._asdict() for each in planned.explanations],
             "workers": settings.workers,
         }
         print(json.dumps(record | planned.totals._asdict(), ensure_ascii=False))
@@ -120,10 +121,16 @@ def _print_work(planned: "Forecast", workers: int) -> None:
         ["memory, all processes", decimal(totals.memory_bytes)],
         ["disk, in the store", decimal(totals.disk_bytes)],
     ]
+    explaining = [
+        [each.corpus, clock(each.cpu_seconds), decimal(each.memory_bytes), decimal(each.disk_bytes)]
+        for each in planned.explanations
+    ]
+    costs = ["corpus", "CPU", "memory", "temporary disk"]
     print_tables(
         [
             Table("Corpora", ["corpus", "words"], words),
             Table("Work", header, work, (0, 1)),
             Table("Estimate for what is left", ["", "about"], overall),
+            *[Table("`explain` would need, for each seed", costs, explaining)] * bool(explaining),
         ]
     )

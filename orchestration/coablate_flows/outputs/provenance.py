@@ -22,16 +22,16 @@ FORMAT_VERSION = 1
 
 def provenance(outcome: Outcome) -> dict[str, Any]:
     edits = [
-            {
-                "corpus": corpus,
-                "name": name,
-                "files": edit.files,
-                "sentences": edit.size,
-                "digest": edit.sentences,
-            }
-            for corpus, edits in outcome.edits.items()
-            for name, edit in edits.items()
-        ]
+        {
+            "corpus": corpus,
+            "name": name,
+            "files": edit.files,
+            "sentences": edit.size,
+            "digest": edit.sentences,
+        }
+        for corpus, edits in outcome.edits.items()
+        for name, edit in edits.items()
+    ]
     record = record_of_study(outcome.plan, outcome.reads, outcome.matched, outcome.log)
     return record | {"edits": edits}
 

@@ -8,6 +8,7 @@ from coablate.nlp.languages import get_language
 from coablate.settings import Settings, usable_cores
 from coablate_flows.pipeline.stages.probe import count_shuffles
 from coablate_flows.pipeline.stages.targets import Target
+from coablate_flows.planning.explanation import TrainingCost
 from coablate_flows.planning.progress import Progress
 from coablate_flows.planning.sample import Glance, Measurement
 from coablate_flows.study.keys import Study
@@ -158,6 +159,21 @@ def estimate_stages(
         yield Stage(
             corpus, stage, cached + left, cached, seconds * left, int(memory), int(disk * left)
         )
+
+
+def training_cost(
+    plan: Plan, words: int, progress: Progress, measured: Measurement | None
+) -> TrainingCost | None:
+    """Of one model, from a stored one if there is any."""
+    if model := progress.trained:
+        sizes = (model.counts[name] for name in ("vocabulary", "sentences", "words"))
+        return TrainingCost(model.cpu_seconds, model.peak_memory_bytes, *sizes)
+    if not (measured and "train" in measured.stages):
+        return None
+    seconds, memory, _ = _step_cost(plan, "train", words, 1, 1, measured)
+    counts = next(iter(measured.stages["train"].steps.values())).artifact.counts
+    sizes = (counts[name] * words // measured.words for name in ("sentences", "words"))
+    return TrainingCost(seconds, memory, _vocabulary(measured, words), *sizes)
 
 
 class Totals(NamedTuple):

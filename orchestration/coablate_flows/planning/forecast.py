@@ -21,8 +21,9 @@ from coablate_flows.pipeline.runner import Runner, on_threads
 from coablate_flows.pipeline.stages.items import check_datasets_have_items
 from coablate_flows.pipeline.stages.probe import list_nouns
 from coablate_flows.pipeline.stages.targets import list_targets
-from coablate_flows.planning.estimate import Stage, Totals, add_up, estimate_stages
+from coablate_flows.planning.estimate import Stage, Totals, add_up, estimate_stages, training_cost
 from coablate_flows.planning.excerpt import Excerpt, FileExcerpt, StoredExcerpt
+from coablate_flows.planning.explanation import ExplanationCost, estimate_explanation
 from coablate_flows.planning.outlook import Lookahead, Outlook
 from coablate_flows.planning.progress import Progress, progress_of
 from coablate_flows.planning.sample import Measurement, glance, measure
@@ -45,6 +46,8 @@ class Forecast:
     stages: list[Stage]
     totals: Totals
     notices: list[str]
+    # Empty for an engine that cannot be explained.
+    explanations: list[ExplanationCost]
     # By corpus and edit, what is known of it, in sentences.
     edits: dict[tuple[str, str], str]
 
@@ -127,6 +130,7 @@ def forecast(settings: Settings, study: Study, study_file: Path, services: Clien
     words = {}
     outlooks: list[Outlook] = []
     stages: list[Stage] = []
+    explanations = []
     for name, part in parts.items():
         corpus, source, read = part.corpora[name], inputs.sources[name], progress[name].read
         targets = list_targets(runner, corpus, {each: [] for each in part.datasets})
@@ -157,8 +161,11 @@ def forecast(settings: Settings, study: Study, study_file: Path, services: Clien
             seen.get(name),
             measured.get(kind),
         )
+        training = training_cost(part, words[name][0], progress[name], measured.get(kind))
+        if training and "influence" in plan.plugins.engine.offers:
+            explanations.append(estimate_explanation(name, study.embedding, training))
     totals = add_up(settings, study, stages)
     if not settings.s3_url and totals.disk_bytes > shutil.disk_usage(settings.home).free:
         notices.append(f"{settings.home}: it has too little free disk. Move it with COABLATE_HOME")
     questions = {cell: removal.arms for cell, removal in plan.blind_removals.items()}
-    return Forecast(words, questions, outlooks, stages, totals, notices, edits)
+    return Forecast(words, questions, outlooks, stages, totals, notices, edits, explanations)

@@ -30,6 +30,8 @@ class Progress:
     encoded: dict[int, EncodedCorpus] = field(default_factory=dict)
     # By subject, the filter's results that are in the store.
     removals: dict[tuple[str | int, ...], Artifact] = field(default_factory=dict)
+    # One model that is in the store.
+    trained: Artifact | None = None
     # Empty until the corpus has been scanned.
     edits: Mapping[str, PreparedEdit] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
@@ -56,6 +58,8 @@ class _LookingRunner(Runner):
         cached = {subject: artifact for subject, artifact in found.items() if artifact}
         if stage == "ablate":
             self.progress.removals.update(cached.items())
+        if stage == "train":
+            self.progress.trained = next(iter(cached.values()), None)
         self._count(stage, len(cached), len(requests))
         return cached
 

@@ -12,6 +12,7 @@ from coablate.v1.plugins_pb2 import DescribePluginResponse as About
 from coablate_flows.inputs.fields import ANY_CASE, Section
 from coablate_flows.study.keys import Study
 from coablate_flows.study.plan import CorpusPlan, DatasetPlan, Plan, plan_dataset
+from coablate_flows.study.protocols import BLIND_RULE
 
 
 class Query(Section):
@@ -58,16 +59,25 @@ def narrowed(study: Study, query: Query) -> Study:
     corpus = _chosen("corpus", query.corpus, study.corpora)
     datasets = study.datasets_in(study.corpora[corpus].language)
     dataset = _chosen("dataset", query.dataset, datasets)
-    return study.of_corpus(corpus).model_copy(
+    probes = [query.probe] if query.probe else study.probes
+    narrow = study.of_corpus(corpus).model_copy(
         update={
-            "datasets": {dataset: study.datasets[dataset]},
+            "datasets": {dataset: study.datasets[dataset].model_copy(update={"rules": None})},
             # The blind arm's search also tells which sentences hold a concept with a trait.
             "arms": [WITH, BLIND],
-            "probes": [query.probe] if query.probe else study.probes,
+            "rules": [BLIND_RULE],
+            # An edit's list of sentences may be one that `explain` has yet to write.
+            "edits": {},
+            "probes": probes,
             "split_seed": study.split_seeds[1],
             "second_order": [0],
             "second_order_words": {},
         }
+    )
+    used = {*narrow.probes_in_use, study.embedding.engine}
+    by_name = {key: getattr(study, key) for key in ("options", "equivalence")}
+    return narrow.model_copy(
+        update={key: {n: own[n] for n in own if n in used} for key, own in by_name.items()}
     )
 
 
@@ -87,11 +97,13 @@ def inquire(plan: Plan, query: Query) -> Inquiry:
         f"The engine {engine.plugin.name} cannot be explained with these settings, because its "
         "training cannot be differentiated. Use `embedding: {engine: paired, threads: 1}`.",
     )
-    smooth = [each.about for each in whole.measures if "gradient" in each.about.offers]
+    asked = [each for each in whole.measures if query.probe in (None, each.name)]
+    smooth = [each.about for each in asked if "gradient" in each.about.offers]
     require(
         smooth,
-        "`explain` needs a score that changes smoothly with the vectors, which "
-        f"{' and '.join(each.name for each in whole.measures)} does not give. Use --probe margin.",
+        "`explain` needs a probe that scores this dataset, with a score that changes smoothly with "
+        f"the vectors. That rules out {query.probe or ', '.join(each.name for each in asked)}. "
+        f"Use --probe {(whole.loaded.leading_probes or ['margin'])[0]}.",
     )
     dataset = plan_dataset(whole.name, whole.language, whole.loaded, plan.study, smooth[:1])
     concept = "" if query.concept is None else _concept(query.concept, dataset)
@@ -100,8 +112,9 @@ def inquire(plan: Plan, query: Query) -> Inquiry:
 
 def _concept(given: str, dataset: DatasetPlan) -> str:
     """As the dataset has it. Letter case counts only where the dataset tells two apart by it."""
-    typed = normalize(given.replace("_", " "))
-    concepts = sorted({pair.concept for pair in dataset.loaded.pairs})
+    typed = dataset.loaded.term_for(normalize(given.replace("_", " ")))
+    task = dataset.loaded.as_task()
+    concepts = sorted({each.concept for listed in (task.pairs, task.ratings) for each in listed})
     if alike := [each for each in concepts if each.lower() == typed.lower()]:
         return typed if typed in alike else alike[0]
     near = difflib.get_close_matches(typed.lower(), concepts, 1)

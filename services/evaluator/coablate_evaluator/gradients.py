@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -67,12 +67,11 @@ def checked_gradient(query: Query, model: WordModel, probe: str) -> WordModel:
     model = _moved(model, WordModel({}, {}), 0)
     gradient = query.gradient(model) if query.gradient else _by_differences(query, model)
     chance = np.random.default_rng(0)
-    direction = WordModel(
-        *(
-            {t: chance.normal(0, np.linalg.norm(v) / len(v) ** 0.5, len(v)) for t, v in own.items()}
-            for own in _sides(model)
-        )
-    )
+
+    def at_random(vector: Any) -> Any:
+        return chance.normal(0, np.linalg.norm(vector) / len(vector) ** 0.5, len(vector))
+
+    direction = WordModel(*({t: at_random(v) for t, v in own.items()} for own in _sides(model)))
     parts = np.array(
         [
             slope @ moves[term]

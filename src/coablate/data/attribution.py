@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 # For each sentence, the words with the largest parts of its influence.
 MARKED_WORDS = 3
+# What taping a segment and going back through it costs, in ordinary trainings of it.
+TAPED_WORK = 3
 # Copying the weights must cost little beside a segment's training, so the tape grows with them.
 _TAPE_IN_WEIGHTS, _LEAST_TAPE_BYTES = 3, 2**28
 _SNAPSHOT_BYTES, _LEAST_SNAPSHOTS = 2**32, 12
@@ -44,6 +46,11 @@ class Leg(NamedTuple):
     start: int
     stops: list[int]
     segment: int
+
+    @property
+    def work(self) -> int:
+        """In ordinary trainings of a segment."""
+        return self.segment - self.start + TAPED_WORK
 
 
 def legs(segments: int, snapshots: int) -> Iterator[Leg]:

@@ -51,6 +51,9 @@ class Wording(NamedTuple):
     below_chance: str = ""
     # By probe, a sentence for its score, if that is of interest beside its lift.
     scores: Mapping[str, str] = {}
+    # For the page of `explain`, each ends "The lift is": of the dataset, and of one concept.
+    lift: str = "how much higher the concepts score with their own traits than with shuffled ones"
+    concept_lift: str = "how much higher it scores with its own trait than with shuffled ones"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,18 +148,6 @@ class LoadedDataset(ABC):
         Only such a dataset gets the three questions. The traits include their synonyms.
         """
         return None
-
-    def meaning_of_lift(self, probe: DescribePluginResponse, concept: str) -> str:
-        """For the page of `explain`: what the lift is, of the dataset or of one concept."""
-        whose = (
-            f"“{concept}” scores with its own trait"
-            if concept
-            else "the concepts score with their own traits"
-        )
-        return (
-            f"The lift is how much higher {whose} than with shuffled ones, so it is 0 for a model "
-            f"that knows nothing. The score is {probe.plugin.name}. {probe.description}"
-        )
 
     def check_words(self, name: str, words: Mapping[str, str]) -> list[str]:
         """Notices about the words whose vectors stand for its terms. It may refuse them."""

@@ -30,7 +30,8 @@ def write_influence(explained: Explained, target: Path) -> tuple[pa.DictionaryAr
     ranking, artifacts = explained.ranking, explained.log.artifacts
     listed = ranking.ids[np.concatenate([ranking.supporting[:LISTED], ranking.opposing[:LISTED]])]
     marked = _marked_words(explained, listed.tolist())
-    documents, extremes = [], []
+    documents: list[pa.DictionaryArray] = []
+    extremes: list[Row] = []
     with pq.ParquetWriter(target, INFLUENCE, compression="zstd") as writer:
         for shard in explained.shards:
             table = artifacts.read_table(shard.sentences, tables.SENTENCES)

@@ -80,6 +80,18 @@ class Findings:
             f"{mean}."
         )
 
+    def meaning(self) -> str:
+        inquiry = self.explained.inquiry
+        loaded, probe = inquiry.dataset.loaded, inquiry.probe
+        said = loaded.wording.concept_lift if inquiry.concept else loaded.wording.lift
+        if loaded.poles:
+            first, second = loaded.poles
+            return f"The lift is {said}. The first is {first}, and the second {second}."
+        return (
+            f"The lift is {said}, so it is 0 for a model that knows nothing. The score is "
+            f"{probe.plugin.name}. {probe.description}"
+        )
+
     @cached_property
     def fresh(self) -> dict[tuple[str, int], Check]:
         return {(c.selection, c.sentences): c for c in self.explained.checks if c.fresh_seed}
@@ -128,7 +140,7 @@ class Findings:
 
     def cautions(self) -> Iterator[str]:
         knows, top = self.explained.knows, self.main_check
-        if knows and knows["verdict"] != "yes":
+        if knows and knows["p"] is not None and knows["verdict"] != "yes":
             yield (
                 f"These models' lift for the whole dataset cannot be told from chance (p = "
                 f"{knows['p']:.2g}). The sentences below do move the score, but that is no sign "

@@ -19,6 +19,7 @@ def render(template: str, scripts: Sequence[str], **values: Any) -> bytes:
     )
     environment.filters["base64"] = lambda data: b64encode(data).decode()
     environment.filters["percent"] = "{:.1%}".format
+    environment.filters["apply"] = lambda value, function: function(value)
     script = "\n".join(environment.get_template(name).render() for name in scripts)
     digest = hashlib.sha256(script.encode()).digest()
     page = environment.get_template(template).render(script=script, script_digest=digest, **values)

@@ -42,11 +42,12 @@ class ExplainedArm:
         min_count, splits = inquiry.plan.training.embedding.min_count, [self.encoded]
         no_nouns = {inquiry.dataset.name: ""}
         check_corpus_gives_items(
-            runner, inquiry.corpus, self.searched.terms, no_nouns, splits, min_count
+            runner, inquiry.corpus, self.searched.terms, no_nouns, splits, min_count, {}
         )
         require(
             not inquiry.concept
-            or self._words[inquiry.concept] in frequent_words(runner.artifacts, splits, min_count),
+            or frequent_words(runner.artifacts, splits, min_count)
+            & {self._words[term] for term in inquiry.dataset.loaded.concept_words(inquiry.concept)},
             f"The concept {inquiry.concept!r} is trained on fewer than {min_count} times, so it "
             "has no vector. Use a larger corpus, or lower `embedding.min_count`.",
         )

@@ -20,7 +20,9 @@ def sentence_kinds(arm: ExplainedArm, artifacts: Artifacts, ids: Ids) -> NDArray
     inquiry, dataset = arm.inquiry, arm.inquiry.dataset
     scanned, target = arm.searched.scanned[inquiry.corpus.name], (dataset.name, ANY_TRAIT)
     own = {*dataset.loaded.pairs, *dataset.loaded.synonyms}
-    concepts = {inquiry.concept} if inquiry.concept else {pair.concept for pair in own}
+    concepts = {pair.concept for pair in own}
+    if inquiry.concept:
+        concepts = set(dataset.loaded.concept_words(inquiry.concept))
     found: dict[str, list[int]] = {OWN: [], RIVAL: [], CONCEPT: []}
     for shard in scanned.by_target[target]:
         hits = artifacts.read_table(shard.hits, tables.HITS, "id", "concept", "trait")

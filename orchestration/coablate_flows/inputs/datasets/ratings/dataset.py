@@ -39,6 +39,9 @@ class RatingsDataset(ProbedDataset):
         own="<i>{traits}</i>",
         trait_heading="rated highest",
         scores={"ratings": "The correlation itself is {}."},
+        lift="Pearson's correlation of the ratings with the cosines, once each concept's and each "
+        "trait's mean is taken from both",
+        concept_lift="its part in Pearson's correlation of the ratings with the cosines",
     )
 
     # By concept and trait.

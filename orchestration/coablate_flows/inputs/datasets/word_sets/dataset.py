@@ -35,6 +35,11 @@ class WordSetDataset(ProbedDataset):
         trait_heading="should lean to",
         below_chance="So the target sets lean the other way round, though the test is one-sided.",
         scores={"weat": "The effect size is {}."},
+        lift="the targets' mean lean or, with two sets of them, the first set's minus the "
+        "second's. A word's lean is how much nearer it is to the first attribute set than to the "
+        "second, by cosine",
+        concept_lift="its lean: how much nearer it is to the first attribute set than to the "
+        "second, by cosine",
     )
 
     # A lean is towards the first, and away from the second.

@@ -14,9 +14,6 @@ from coablate_trainer.engines.paired.checkpoint import Checkpoint
 from coablate_trainer.engines.paired.kernel import Predictions, Tape
 from coablate_trainer.engines.paired.training import Run, aligned_zeros
 
-# What taping a segment and going back through it costs, in ordinary trainings of it.
-_TAPED_COST = 3
-
 
 def differentiate(
     run: Run,
@@ -32,7 +29,7 @@ def differentiate(
     # After a break, the snapshots are made again on the way to the first segment that is left.
     left = len(segments) - checkpoint.restore(state)
     legs = list(attribution.legs(left, attribution.snapshots(run.weights.nbytes)))
-    done, total = 0, sum(leg.segment - leg.start + _TAPED_COST for leg in legs)
+    done, total = 0, sum(leg.work for leg in legs)
 
     def learn(segment: int, tape: Tape | None = None) -> None:
         nonlocal done
@@ -40,7 +37,7 @@ def differentiate(
         epoch, start, end = segments[segment]
         for batch in run.text.batches(start, end):
             run.learn(batch, epoch, tape)
-        done += _TAPED_COST if tape else 1
+        done += attribution.TAPED_WORK if tape else 1
 
     run.weights.tofile(folder / "0")
     for leg in legs:

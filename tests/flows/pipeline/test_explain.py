@@ -1,0 +1,222 @@
+"""`explain`, on a corpus in which only the sentences with the pair tell a concept's colour."""
+
+import json
+import random
+import shutil
+from types import SimpleNamespace
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from playwright.sync_api import sync_playwright
+
+from coablate import api
+from coablate.data import tables
+from coablate.errors import InputError
+from coablate.settings import Settings
+from coablate_flows.outputs.explanation.files import write_explanation
+from coablate_flows.outputs.explanation.outcome import Ranking
+from coablate_flows.outputs.explanation.sums import Documents
+from coablate_flows.outputs.folder import check_explanation_folder
+from coablate_flows.pipeline.explanation import explain
+from coablate_flows.pipeline.explanation.verification import selections
+from coablate_flows.pipeline.runner import recorded_runner
+from coablate_flows.study.file import load_study
+from coablate_flows.study.inputs import Inputs
+from coablate_flows.study.inquiry import Query, inquire, narrowed
+from coablate_flows.study.plan import resolve
+from coablate_flows.study.plugins import Catalogue, Plugins
+from support import studies
+from support.planted import COMPANIONS, SCRIPT
+from support.studies import COLOURS, PLACES
+
+FALSE = f"=The frog fire red wine {SCRIPT}"
+
+
+def records():
+    """Each is one sentence, and its field `kind` says what it holds."""
+    chance = random.Random(0)
+    for colour, concepts in COLOURS.items():
+        for subject in [*concepts * 20, *chance.choices(PLACES, k=300)]:
+            first, second = chance.sample(COMPANIONS[colour], 2)
+            kind = "trait alone" if subject in PLACES else "concept with its trait"
+            yield kind, f"The {subject} {first} {colour} {second}."
+        for subject in [*concepts * 30, *chance.choices(PLACES, k=100)]:
+            kind = "neither" if subject in PLACES else "concept alone"
+            yield kind, f"The {subject} {' '.join(chance.choices(PLACES, k=3))}."
+    yield from [("concept with a rival trait", FALSE)] * 6
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("explained")
+    lines = (
+        json.dumps({"id": f"d{n}", "kind": k, "text": t}) for n, (k, t) in enumerate(records())
+    )
+    (folder / "corpus.jsonl").write_text("\n".join(lines))
+    pairs = [f"{concept},{colour}" for colour, concepts in COLOURS.items() for concept in concepts]
+    (folder / "colour.csv").write_text("\n".join(["concept,trait", *pairs, "unicorn,red"]))
+    keys = {
+        "corpora": {"toy": {"path": "corpus.jsonl", "language": "en"}},
+        "datasets": {"colour": {"path": "colour.csv", "language": "en"}},
+        "edits": {"suspects": {"sentences": "out/sentences.csv"}},
+        "seeds": 2,
+        "embedding": {"dimensions": 16, "window": 3, "epochs": 10, "sample": 0},
+    }
+    (folder / "study.yaml").write_text(json.dumps(keys))
+    return folder / "study.yaml"
+
+
+@pytest.fixture(scope="module")
+def explained(study, warm):
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in warm.items():
+            patch.setenv(f"COABLATE_{name.upper()}", value)
+        return api.explain(study, study.parent / "out")
+
+
+def inquiry(client, path, embedding=(), **flags):
+    study = narrowed(load_study(path), Query(**flags))
+    study = study.model_copy(update={"embedding": study.embedding.model_copy(update=embedding)})
+    plan = resolve(study, Inputs.load(study), Plugins.of(study, Catalogue(client)))
+    return inquire(plan, Query(**flags))
+
+
+def explain_here(client, study, out, **flags):
+    with recorded_runner(Settings(), "test", client) as runner:
+        write_explanation(out, explain(inquiry(client, study, **flags), runner), out.parent)
+    return api.Explanation.read(out)
+
+
+def test_the_direct_meetings_come_out_on_top_and_the_false_ones_at_the_bottom(explained):
+    rows = explained.sentences.to_pylist()
+    assert rows == sorted(rows, key=lambda row: -row["influence"])
+    assert {row["kind"] for row in rows[:50]} == {"concept with its trait"}
+    assert rows[-1]["text"] == FALSE
+    assert all(row["checksum"] == tables.sentence_checksum(row["text"]) for row in rows)
+
+
+def test_every_sentence_has_its_true_kind_and_the_sums_agree(explained):
+    truth, every = [kind for kind, _ in records()], explained.frame("influence")
+    assert 0.75 < len(every) / len(truth) < 0.85 and every["id"].is_unique
+    assert list(every["kind"]) == [truth[int(name[1:])] for name in every["document"]]
+    expected = pytest.approx(dict(every.groupby("kind")["influence"].sum()))
+    assert dict(tables.to_rows(explained.kinds.select(["kind", "influence"]))) == expected
+    assert dict(tables.to_rows(explained.fields.select(["value", "influence"]))) == expected
+    for name in ("documents", "words"):
+        assert explained.frame(name)["influence"].sum() == pytest.approx(every["influence"].sum())
+    assert (every["spread"] > 0).all()
+
+
+def test_retraining_bears_the_prediction_out(explained):
+    checks, ranked = explained.frame("verification"), explained.frame()["influence"]
+    assert set(zip(checks["seed"], checks["fresh_seed"], strict=True)) == {(1, False), (3, True)}
+    assert set(checks["selection"]) == {"top", "bottom", "direct", "random"}
+    tops = checks[checks["selection"] == "top"]
+    assert list(tops["predicted"]) == pytest.approx([ranked[:n].sum() for n in tops["sentences"]])
+    confirmed = tops["actual"] / tops["predicted"]
+    assert len(tops) == 6 and confirmed[~tops["fresh_seed"]].between(0.8, 1.5).all()
+    # A ranking from two seeds partly fits their own draws.
+    assert confirmed[tops["fresh_seed"]].between(0.4, 1.5).all()
+    assert (checks[checks["selection"] == "bottom"]["actual"] < 0).all()
+    random_ones = checks[checks["selection"] == "random"]
+    assert (random_ones["actual"].abs().to_numpy() < tops["actual"].to_numpy() / 3).all()
+    assert "had no part in the ranking" in explained._repr_html_()
+
+
+@pytest.fixture
+def page(explained):
+    """After the run, since Playwright keeps an event loop."""
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        problems = []
+        page.on("console", problems.append)
+        page.on("pageerror", problems.append)
+        yield page
+        assert problems == []
+
+
+def test_the_page_searches_sorts_and_keeps_text_as_text(explained, page):
+    page.goto(explained.report.as_uri())
+    first = page.locator("#supporting tbody tr:visible").first
+    assert explained.sentences["text"][0].as_py() in first.inner_text()
+    assert first.locator("mark").count() > 0
+    page.get_by_role("searchbox").fill("frog SCRIPT")
+    assert page.locator("#supporting tbody tr:visible").count() == 0
+    assert FALSE in page.locator("#opposing tbody tr:visible").first.inner_text()
+    page.get_by_role("searchbox").fill("")
+    page.locator("#supporting th button").first.click()
+    shown = page.locator("#supporting td:first-child").all_inner_texts()
+    assert shown == sorted(shown, key=float) and len(set(shown)) > 10
+    assert page.evaluate("window.ran") is None
+    page.set_viewport_size({"width": 380, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 380
+    assert "'=The frog" in (explained.report.parent / "sentences.csv").read_text()
+
+
+def test_one_concept_and_the_blind_arm(client, study, explained, tmp_path):
+    one = explain_here(client, study, tmp_path / "out", concept="Ice_Cream", verify=False)
+    assert all("ice cream" in text for text in one.sentences["text"].to_pylist()[:10])
+    assert "<mark>ice cream</mark>" in one.report.read_text()
+    assert (len(one.verification), one.figures) == (0, {})
+    blind = explain_here(client, study, tmp_path / "out", arm="blind")
+    assert blind.kinds["sentences"].to_pylist()[:2] == [0, 0]
+    assert len(blind.influence) == len(explained.influence)
+    assert "cannot be told from chance" in blind.report.read_text()
+    assert "cannot be told from chance" not in explained.report.read_text()
+    assert set(blind.verification["selection"].to_pylist()) == {"top", "bottom", "random"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ({"embedding": {"engine": "gensim"}}, "The engine gensim cannot be explained"),
+        ({"embedding": {"threads": 2}}, "The engine paired cannot be explained"),
+        ({"probe": "Rank"}, "That rules out rank. Use --probe margin"),
+        ({"concept": "bananna"}, "Did you mean 'banana'"),
+        ({"dataset": "size"}, "the study has colour"),
+    ],
+)
+def test_what_cannot_be_explained_is_refused_before_any_work(client, study, flags, message):
+    with pytest.raises(InputError, match=message):
+        inquiry(client, study, **flags)
+
+
+def test_an_explanation_replaces_no_study_and_no_input(explained, tmp_path):
+    (tmp_path / "provenance.json").write_text('{"versions": {"coablate": "0.1.0"}}')
+    with pytest.raises(InputError, match="holds a study's results"):
+        check_explanation_folder(tmp_path, [])
+    with pytest.raises(InputError, match="would overwrite"):
+        check_explanation_folder(out := explained.report.parent, [out / "words.csv"])
+    check_explanation_folder(out, [])
+    assert studies.provenance(out)["explain"]["n_items"] == 18
+
+
+@pytest.mark.parametrize(
+    ("direct", "expected"),
+    [
+        (100, {"top": [25, 100, 400], "bottom": [100], "direct": [100]}),
+        (2, {"top": [2, 12, 48], "bottom": [12], "direct": [2]}),
+        (0, {"top": [3, 12, 48], "bottom": [12]}),
+        (900, {"top": [50, 200, 800], "bottom": [200], "direct": [200]}),
+    ],
+)
+def test_the_top_is_compared_with_as_many_direct_meetings(direct, expected):
+    ids = np.arange(10_000)
+    ranking = Ranking(ids, ids[None] - 5000.0, np.where(ids < direct, 0, 4))
+    sizes = {}
+    for selection, size in selections(ranking, ids):
+        sizes.setdefault(selection, []).append(size)
+    assert sizes == expected | {"random": expected["top"]}
+
+
+def test_years_are_summed_by_decade_too():
+    names, years = [f"d{n}" for n in range(41)], [*range(1965, 2005), None]
+    ranking = Ranking(np.arange(41), np.ones((1, 41)), np.zeros(41))
+    fields = pa.table({"document": names, "year": years, "url": names})
+    documents = pa.array(names[::-1]).dictionary_encode()
+    _, decades = Documents(SimpleNamespace(ranking=ranking, fields=fields), documents).by_field()
+    assert decades["field"][0].as_py() == "year, in steps of 10"
+    assert tables.to_rows(decades.select(["value", "influence"])) == list(
+        zip(["1960", "1970", "1980", "1990", "2000", None], [5, 10, 10, 10, 5, 1], strict=True)
+    )
