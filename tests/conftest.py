@@ -1,6 +1,10 @@
+import gc
 import os
 import sys
 from pathlib import Path
+
+# As in a command. It must be set before numpy is loaded.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
 import pytest
@@ -9,9 +13,9 @@ from hypothesis import settings as hypothesis_settings
 from coablate.rpc.embedded import open_services
 from coablate.settings import Settings
 from coablate.store.artifacts import Artifacts
-from coablate_flows.prefect.server import LEAN_SERVER
 from support.servers import all_services, answers, free_port, minio_server, running, wait_until
 
+gc.set_threshold(50_000)
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis_settings.load_profile("seeded")
 
@@ -53,7 +57,8 @@ def data():
 @pytest.fixture(scope="session")
 def services(private_home):
     """The settings that reach five servers on the session's store, which load each model once."""
-    with all_services() as addresses:
+    # A second slot would load every model a second time.
+    with all_services(COABLATE_WORKERS="1") as addresses:
         yield addresses
 
 
@@ -84,14 +89,8 @@ def minio(tmp_path_factory):
 def prefect_url(tmp_path_factory):
     """One server for the tests that are not about the private one."""
     port = free_port()
-    env = {
-        "PREFECT_HOME": str(tmp_path_factory.mktemp("prefect")),
-        "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
-        "DO_NOT_TRACK": "1",
-        **LEAN_SERVER,
-    }
-    options = ["--host", "127.0.0.1", "--port", str(port), "--no-ui"]
-    with running([sys.executable, "-m", "prefect", "server", "start", *options], env):
+    env = {"PREFECT_HOME": str(tmp_path_factory.mktemp("prefect")), "DO_NOT_TRACK": "1"}
+    with running([sys.executable, "-m", "coablate_flows.prefect.lean_server", str(port)], env):
         url = f"http://127.0.0.1:{port}/api"
         wait_until(lambda: answers(f"{url}/health"), 600)
         yield url

@@ -1,5 +1,6 @@
 """The start of the `coablate` command. It takes over the signals before it loads any library."""
 
+import os
 import signal
 import sys
 from typing import NoReturn
@@ -21,6 +22,8 @@ def main() -> None:
     # Both end the servers in order. A shell starts a background job with SIGINT ignored.
     signal.signal(signal.SIGINT, interrupt)
     signal.signal(signal.SIGTERM, terminate)
+    # Before numpy is loaded. Its threads would spin, in `serve` beside every short call.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     try:
         from coablate_flows import cli
 

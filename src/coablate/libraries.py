@@ -1,10 +1,17 @@
-"""The versions of installed packages, for recipe keys and provenance."""
+"""The installed libraries: their versions, and how a process loads and runs them cheaply."""
 
 import gc
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import metadata
 
 from coablate.errors import SetupError
+
+# Cores are filled with processes. Threads in the numeric libraries would only spin and compete.
+# A library reads these when it is loaded.
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
 def library_versions(*libraries: str) -> dict[str, str]:
@@ -33,11 +40,31 @@ def _spare_loading_pandas() -> None:
 
     Having once found none, Arrow looks again only for a call that needs it, as a plug-in's may.
     """
-    import numpy  # noqa: F401 (Arrow looks for this at the same moment.)
     import pyarrow as pa
 
-    path, sys.path = sys.path, []
-    try:
+    with as_if_missing("pandas"):
         pa.array([])
+
+
+class _Hider(threading.local):
+    """An import hook. Each thread has its own list, so that no other loses a package."""
+
+    packages: tuple[str, ...] = ()
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if name.partition(".")[0] in self.packages:
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+
+
+_hider = _Hider()
+sys.meta_path.insert(0, _hider)
+
+
+@contextmanager
+def as_if_missing(*packages: str) -> Iterator[None]:
+    """Import a library in here, and it goes without these, which it would load only in case."""
+    before, _hider.packages = _hider.packages, (*_hider.packages, *packages)
+    try:
+        yield
     finally:
-        sys.path = path
+        _hider.packages = before

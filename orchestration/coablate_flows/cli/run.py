@@ -67,5 +67,5 @@ def run(
             else:
                 from coablate_flows.prefect.flows import run_flow
 
-                print_summary(run_flow(study, work, services, out, settings.workers))
+                print_summary(run_flow(study, work, services, out))
             stderr.print(ending)

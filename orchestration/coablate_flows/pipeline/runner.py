@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -25,25 +26,27 @@ Subject = TypeVar("Subject", bound=tuple[str | int, ...])
 
 
 class LongCall(NamedTuple):
-    name: str
+    stage: str
     run: Callable[[], JobUpdate]
 
 
-# Runs tasks and gives their results in order. At the first failure it calls `cancel` and raises.
+# Makes a stage's calls and gives their results in order. A failure calls `cancel` and is raised.
 Executor = Callable[[Sequence[LongCall], Callable[[], None]], list[JobUpdate]]
 
 
 def on_threads(
     workers: int, tasks: Sequence[LongCall], cancel: Callable[[], None]
 ) -> list[JobUpdate]:
-    """The executor for commands that are too quick to be worth a Prefect server."""
+    """The plain executor, of which Prefect sees nothing."""
     with ThreadPoolExecutor(workers) as pool:
         try:
-            futures = [pool.submit(task.run) for task in tasks]
+            # The context has the run's id, for the logs.
+            futures = [pool.submit(copy_context().run, task.run) for task in tasks]
             for future in as_completed(futures):
                 future.result()
         except BaseException:
             cancel()
+            pool.shutdown(cancel_futures=True)
             raise
     return [future.result() for future in futures]
 
@@ -77,7 +80,7 @@ class Runner:
         started = time.monotonic()
         with progress_bar(stage, len(requests), self._quiet) as bar:
             tasks = [
-                LongCall(f"{stage} {name}", partial(self._call, name, request, number, bar))
+                LongCall(stage, partial(self._call, name, request, number, bar))
                 for number, (name, request) in enumerate(zip(names, requests.values(), strict=True))
             ]
             updates = self._executor(tasks, self.client.cancel)

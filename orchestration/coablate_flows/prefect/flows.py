@@ -9,7 +9,6 @@ from prefect import flow
 from prefect.artifacts import create_link_artifact, create_markdown_artifact
 from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
-from prefect.task_runners import ThreadPoolTaskRunner
 
 from coablate.rpc.client import Client
 from coablate_flows.outputs import discrimination as attribute_outputs
@@ -63,15 +62,12 @@ def send_logs() -> None:
 
 
 def run_flow(
-    study: Study | AttributeStudy, work: Plan | Problem, services: Client, out: Path, workers: int
+    study: Study | AttributeStudy, work: Plan | Problem, services: Client, out: Path
 ) -> Summary:
-    threads: Any = ThreadPoolTaskRunner(max_workers=workers)
-
     # The study is a parameter only so that Prefect's pages show it.
     @flow(
         name=names.ABLATION if isinstance(work, Plan) else names.ATTRIBUTES,
         flow_run_name="{study.name}",
-        task_runner=threads,
         validate_parameters=False,
         persist_result=False,
     )

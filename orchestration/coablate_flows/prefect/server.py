@@ -11,6 +11,7 @@ import socket
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, chdir, contextmanager
+from importlib.metadata import version
 from pathlib import Path
 
 import urllib3
@@ -32,18 +33,12 @@ _QUIET_AND_OFFLINE = {
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
     "PREFECT_INTERNAL_LOGGING_LEVEL": "CRITICAL",
 }
-# These serve deployments, workers, automations and the dashboard's feed. A private server has none.
-_UNUSED_SERVICES = ("SCHEDULER", "LATE_RUNS", "FOREMAN", "TRIGGERS", "EVENT_PERSISTER")
-LEAN_SERVER = {
-    **{f"PREFECT_SERVER_SERVICES_{name}_ENABLED": "false" for name in _UNUSED_SERVICES},
-    # Recording each change of state by itself costs more than a short step does.
-    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "300",
-}
 
 
 def prefect_server(settings: Settings) -> AbstractContextManager[str]:
     """Gives the server's URL. Enter it before importing Prefect, which reads its settings then."""
-    home = settings.home / "prefect"
+    # The private server never migrates its database, so each version of Prefect has its own.
+    home = settings.home / "prefect" / version("prefect")
     home.mkdir(parents=True, exist_ok=True)
     if settings.prefect_url:
         return _named_server(settings.prefect_url, settings.prefect_auth, home)
@@ -79,10 +74,8 @@ def _private_server(home: Path, log: Path) -> Iterator[str]:
         # Two runs must not create the database's tables at the same moment.
         with (home / "start.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            command = ["prefect", "server", "start", "--host", "127.0.0.1", "--port", port]
-            server = children.start(
-                *command, "--no-ui", env=LEAN_SERVER | private, log=log, cwd=home
-            )
+            module = "coablate_flows.prefect.lean_server"
+            server = children.start(module, port, env=private, log=log, cwd=home)
             with chdir(home):
                 importlib.import_module("prefect.flows")  # Seconds of work, done while waiting.
             deadline = time.monotonic() + _SECONDS_TO_START

@@ -1,6 +1,5 @@
-"""Runs a flow's long calls as Prefect tasks."""
+"""Runs each stage of a flow as a Prefect task."""
 
-import queue
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -8,15 +7,13 @@ from typing import TypeVar
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
-from prefect.futures import PrefectFuture
 from prefect.runtime import flow_run
-from prefect.utilities.annotations import quote
 
 from coablate.errors import CoablateError
 from coablate.rpc.client import Client
 from coablate.settings import load_settings
 from coablate.v1.jobs_pb2 import JobUpdate
-from coablate_flows.pipeline.runner import LongCall, Runner, recorded_runner
+from coablate_flows.pipeline.runner import LongCall, Runner, on_threads, recorded_runner
 from coablate_flows.terminal import stderr
 
 Result = TypeVar("Result")
@@ -26,30 +23,19 @@ _MAX_LOSSES = 20
 
 
 # The client retries, so Prefect does not.
-@task(name="long-call", task_run_name="{name}", cache_policy=NO_CACHE, persist_result=False)
-def _long_call(name: str, call: Callable[[], JobUpdate]) -> JobUpdate:
-    return call()
+@task(name="stage", task_run_name="{name}", cache_policy=NO_CACHE, persist_result=False)
+def _stage(name: str, work: Callable[[], None]) -> None:
+    work()
 
 
-def as_prefect_tasks(
-    workers: int, tasks: Sequence[LongCall], cancel: Callable[[], None]
+def as_prefect_task(
+    workers: int, calls: Sequence[LongCall], cancel: Callable[[], None]
 ) -> list[JobUpdate]:
-    """Run calls as tasks. Each is submitted when a worker is free, so a failure leaves no queue."""
-    ended: queue.Queue[PrefectFuture[JobUpdate]] = queue.Queue()
-    futures = []
-    try:
-        for number, (name, call) in enumerate(tasks):
-            if number >= workers:
-                ended.get().result()
-            # Quoted, or Prefect would search the request for futures.
-            futures.append(_long_call.submit(name, quote(call)))  # type: ignore[call-overload]
-            futures[-1].add_done_callback(ended.put)
-        for _ in futures[-workers:]:
-            ended.get().result()
-    except BaseException:
-        cancel()
-        raise
-    return [future.result() for future in futures]
+    """Run a stage's calls as one task. A task for each would cost more than a short step does."""
+    # Not the task's result, which Prefect would search for its own objects.
+    updates: list[JobUpdate] = []
+    _stage(calls[0].stage, lambda: updates.extend(on_threads(workers, calls, cancel)))
+    return updates
 
 
 def run_in_flow(name: str, services: Client, work: Callable[[Runner], Result]) -> Result:
@@ -62,7 +48,7 @@ def run_in_flow(name: str, services: Client, work: Callable[[Runner], Result]) -
         try:
             with (
                 closing(services.for_run(str(flow_run.id))) as client,
-                recorded_runner(load_settings(), name, client, as_prefect_tasks) as runner,
+                recorded_runner(load_settings(), name, client, as_prefect_task) as runner,
             ):
                 return work(runner)
         except CoablateError as error:

@@ -13,9 +13,9 @@ from prefect.client.schemas.objects import State
 from prefect.exceptions import TerminationSignal
 from prefect.runtime import flow_run
 from prefect.states import Cancelled, Completed, Failed
-from prefect.task_runners import ThreadPoolTaskRunner
 
 from coablate.errors import CoablateError, InputError, explain
+from coablate.libraries import prepare_own_process
 from coablate.rpc.client import Client
 from coablate.rpc.embedded import open_services
 from coablate.rpc.monitoring import RUN_ID, log_as_json
@@ -51,7 +51,6 @@ _OPTIONS: dict[str, Any] = {
     "flow_run_name": _run_name,
     "validate_parameters": False,
     "persist_result": False,
-    "task_runner": ThreadPoolTaskRunner(max_workers=load_settings().workers),
 }
 
 
@@ -109,6 +108,7 @@ def _run(
     resolve: Callable[[Kind, Client], Plan | Problem | Inquiry],
 ) -> State[Any]:
     settings, run_id = load_settings(), str(flow_run.id)
+    prepare_own_process()
     RUN_ID.set(run_id)
     log_as_json("worker")
     log: Any = get_run_logger()

@@ -28,7 +28,7 @@ from coablate_flows.study.inquiry import Query
 from coablate_flows.study.keys import Study
 from coablate_flows.terminal import show_warnings, stderr
 
-_SECONDS_BETWEEN_LOOKS = 1
+_SECONDS_BETWEEN_LOOKS = 2
 
 
 def run_remotely(

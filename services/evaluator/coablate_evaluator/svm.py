@@ -6,6 +6,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from coablate.errors import require
+from coablate.libraries import as_if_missing
 
 # scikit-learn sets no limit, and on very long vectors a fit can take days.
 MAX_ITERATIONS = 10_000_000
@@ -13,8 +14,9 @@ MAX_ITERATIONS = 10_000_000
 
 def fit_svm(rows: NDArray[Any], labels: NDArray[Any], **settings: Any) -> Any:
     """A fitted `SVC`. One that has not converged is refused, since its score would mean nothing."""
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.svm import SVC
+    with as_if_missing("pandas"):
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.svm import SVC
 
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model = SVC(max_iter=MAX_ITERATIONS, **settings).fit(rows, labels)

@@ -1,12 +1,12 @@
 """Loads spaCy for the two services that use it."""
 
 import importlib
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from coablate.libraries import as_if_missing
 from coablate.nlp.languages import Language
 from coablate.nlp.models import find_spacy_model
 
@@ -18,15 +18,8 @@ _import_lock = threading.Lock()
 
 def import_spacy() -> Any:
     """Import spaCy without torch, which would cost each process 3 seconds and 180 MB."""
-    with _import_lock:
-        hidden = "torch" not in sys.modules
-        if hidden:
-            sys.modules["torch"] = None  # type: ignore[assignment]
-        try:
-            return importlib.import_module("spacy")
-        finally:
-            if hidden:
-                del sys.modules["torch"]
+    with _import_lock, as_if_missing("torch"):
+        return importlib.import_module("spacy")
 
 
 def load_spacy(language: Language, exclude: list[str]) -> "Pipeline":

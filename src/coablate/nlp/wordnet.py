@@ -5,7 +5,7 @@ import warnings
 from typing import Any
 
 from coablate.errors import SetupError
-from coablate.libraries import library_versions
+from coablate.libraries import as_if_missing, library_versions
 from coablate.nlp.languages import Language
 from coablate.nlp.models import find_omw, find_wordnet, nltk_folder
 
@@ -31,8 +31,9 @@ def wordnet_versions(language: Language) -> dict[str, str]:
 def open_wordnet(language: Language) -> Any:
     """A new reader, which is not safe to share between threads."""
     folder = find_wordnet()
-    import nltk
-    from nltk.corpus.reader import CorpusReader, WordNetCorpusReader
+    with as_if_missing("scipy", "sklearn"):
+        import nltk
+        from nltk.corpus.reader import CorpusReader, WordNetCorpusReader
 
     # NLTK reads only below these folders.
     if str(nltk_folder()) not in nltk.data.path:

@@ -11,6 +11,7 @@ from pydantic import SecretStr
 
 from coablate import SERVICES
 from coablate.errors import CoablateError
+from coablate.libraries import ONE_THREAD
 from coablate.rpc.children import Children
 from coablate.rpc.client import Client
 from coablate.rpc.connection import Replica
@@ -28,7 +29,7 @@ class _Server:
             "token": SecretStr(self._token),
             "drain_seconds": 0,
         }
-        self._environment = settings.model_copy(update=private).as_environment()
+        self._environment = settings.model_copy(update=private).as_environment() | ONE_THREAD
         self._log = settings.home / "logs" / f"{service}.log"
         self._lock = threading.Lock()
         self._process: subprocess.Popen[str] | None = None

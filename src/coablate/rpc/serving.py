@@ -19,7 +19,7 @@ from prometheus_client import start_http_server
 
 from coablate.addresses import Place
 from coablate.errors import CoablateError, InputError, require
-from coablate.libraries import prepare_own_process
+from coablate.libraries import ONE_THREAD, prepare_own_process
 from coablate.rpc.connection import SERVER_OPTIONS
 from coablate.rpc.gate import Gate
 from coablate.rpc.jobs import JobRunner
@@ -34,9 +34,7 @@ _log = logging.getLogger("coablate.serving")
 def serve(service: str, listen: str, allow_unauthenticated: bool = False) -> None:
     """Serve until SIGTERM or Ctrl-C. The bound address is printed once calls are answered."""
     prepare_own_process()
-    # Cores are filled with workers. Threads in the numeric libraries would only compete.
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ[variable] = "1"
+    os.environ.update(ONE_THREAD)
     settings, place = load_settings(), Place.parse(listen, "--listen")
     if not (settings.token or allow_unauthenticated):
         place.require_loopback("COABLATE_TOKEN")

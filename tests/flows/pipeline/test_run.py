@@ -98,13 +98,14 @@ def test_results_go_to_standard_output_and_notices_to_standard_error(first_run):
     assert "Notice: toy/colour: 1 pair is left out" in first_run.done.stderr
 
 
-def test_prefect_has_the_run_and_its_named_tasks(first_run, prefect_url):
+def test_prefect_has_the_run_and_a_task_for_each_stage(first_run, prefect_url):
     def names(kind):
         runs = urllib3.request("POST", f"{prefect_url}/{kind}/filter", json={}).json()
         return {run["name"] for run in runs if run["state_type"] == "COMPLETED"}
 
     assert "planted" in names("flow_runs")
-    assert {"split toy/0", "train toy/colour/window/without/seed 1"} <= names("task_runs")
+    # The flow reads the corpus itself.
+    assert provenance(first_run.out)["stages"].keys() - {"read"} <= names("task_runs")
 
 
 def test_a_second_run_computes_nothing_even_from_another_folder(first_run, rerun, tmp_path):

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from importlib.metadata import version
 from types import SimpleNamespace
 
 import httpx
@@ -78,7 +79,7 @@ def test_no_web_page_may_call_it(server):
 
 
 def test_the_users_own_prefect_settings_are_ignored(server, shared_home):
-    assert (shared_home / "prefect/prefect.db").exists()
+    assert (shared_home / "prefect" / version("prefect") / "prefect.db").exists()
     assert not (server.folder / "users.db").exists()
     assert server.retries == 0
     assert server.cwd == str(server.folder)

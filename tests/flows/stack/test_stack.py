@@ -54,7 +54,7 @@ def test_a_deployment_run_gives_the_tables_of_embedded_mode(stack, study, embedd
         dataset["rules"] = [dataset["rules"]]
     command = ["prefect", "deployment", "run", "ablation-study/stack"]
     finished(stack.user(*command, "--param", f"study={json.dumps(parameter)}"))
-    wait_until(lambda: newest_run(stack)["end_time"], 600)
+    wait_until(lambda: newest_run(stack)["end_time"], 600, every=1)
     run = newest_run(stack)
     assert (run["name"], run["state_name"]) == ("planted", "Completed"), run["state"]
 
@@ -73,8 +73,9 @@ def test_a_deployment_run_gives_the_tables_of_embedded_mode(stack, study, embedd
     assert 'href="figures/' in fetch("").data.decode()
     assert fetch("%2e%2e/x").status == 404
 
-    name = "train toy/hue/sentence/placebo/seed 2"
-    assert wait_until(lambda: name in [task["name"] for task in of_run(stack, "task_runs", run)])
+    stages = json.loads(fetch("provenance.json").data)["stages"].keys() - {"read"}
+    assert "train" in stages
+    wait_until(lambda: stages <= {task["name"] for task in of_run(stack, "task_runs", run)})
     trained = watcher.jobs("started", "train")
     assert len(trained) == len({record["key"] for _, record in trained}) == 10
     assert len({container.log for container, _ in trained}) == 2
@@ -192,7 +193,9 @@ with get_client(sync_client=True) as client:
 """
     finished(stack.user("python", "-c", rounds))
     assert stack.prefect(f"flow_runs/{alive['id']}")["state_name"] == "Running"
-    wait_until(lambda: stack.prefect(f"flow_runs/{silent['id']}")["state_name"] == "BadInput")
+    wait_until(
+        lambda: stack.prefect(f"flow_runs/{silent['id']}")["state_name"] == "BadInput", every=1
+    )
 
 
 def test_the_forms_defaults_undo_no_protocol(stack):

@@ -16,7 +16,6 @@ from coablate_flows.outputs.report import (
     latex,
     tables,
 )
-from coablate_flows.outputs.report.figures import draw_figures
 from coablate_flows.outputs.report.lookup import Lookup
 from coablate_flows.outputs.report.rendering import render
 from coablate_flows.outputs.report.words import leans
@@ -49,6 +48,9 @@ def earlier_report_files(out: Path) -> list[str]:
 
 def report_files(lookup: Lookup, record: dict[str, Any]) -> dict[str, bytes]:
     """By path below the output folder. `record` is the provenance."""
+    # matplotlib takes half a second to load, which a command that only checks files need not.
+    from coablate_flows.outputs.report.figures import draw_figures
+
     figures = draw_figures(lookup)
     shown = {"knowledge": tables.knowledge(lookup)} if lookup.relations else {}
     if lookup.curves:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from coablate.data.triples import Triple, TripleSet
 from coablate.data.vectors import Matrix, Vectors
 from coablate.errors import require
+from coablate.libraries import as_if_missing
 from coablate_evaluator.attributes.learners import Learner, Rule, Settings
 from coablate_evaluator.attributes.scoring import Answers, score
 
@@ -88,7 +89,8 @@ class Fitted:
 
 def _folds(training: TripleSet, plain: bool) -> list[tuple[_Rows, _Rows]] | None:
     """Each fold's training and test rows, or None if a fold could not learn both labels."""
-    from sklearn.model_selection import GroupKFold, KFold
+    with as_if_missing("pandas"):
+        from sklearn.model_selection import GroupKFold, KFold
 
     labels, attributes = np.array(training.labels), [t.attribute for t in training.triples]
     if len(labels) < _PLAIN_FOLDS if plain else len(set(attributes)) < _GROUPED_FOLDS:

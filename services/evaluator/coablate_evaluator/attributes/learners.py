@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coablate.data.vectors import Matrix
+from coablate.libraries import as_if_missing
 from coablate_evaluator.attributes.scoring import Answers, f1_of, outcomes
 from coablate_evaluator.svm import fit_svm
 
@@ -73,11 +74,12 @@ def learner_of(make: Callable[..., Any], **grid: Sequence[float]) -> Learner:
 
 def classifier(name: str) -> Learner:
     """The named classifier. As in the paper, the last three are tuned, and none rescales."""
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.naive_bayes import GaussianNB
-    from sklearn.neighbors import KNeighborsClassifier
-    from sklearn.svm import LinearSVC
-    from sklearn.tree import DecisionTreeClassifier
+    with as_if_missing("pandas"):
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.naive_bayes import GaussianNB
+        from sklearn.neighbors import KNeighborsClassifier
+        from sklearn.svm import LinearSVC
+        from sklearn.tree import DecisionTreeClassifier
 
     return {
         "lr": learner_of(partial(LogisticRegression, max_iter=5000)),

@@ -52,9 +52,9 @@ class Lexicon:
     """Look-ups in English WordNet. Words are in lower case, with `_` for a space."""
 
     def __init__(self) -> None:
+        self._wordnet = open_wordnet(get_language("en"))
         from nltk.stem import PorterStemmer
 
-        self._wordnet = open_wordnet(get_language("en"))
         self._porter = PorterStemmer()
         self.bags = lru_cache(2**12)(self._bags)
         self.root = lru_cache(2**17)(self._root)

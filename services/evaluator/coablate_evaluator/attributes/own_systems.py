@@ -11,6 +11,7 @@ from coablate.data.text import vocabulary_word
 from coablate.data.triples import Triple, terms_of
 from coablate.data.vectors import Matrix, Vectors
 from coablate.errors import InputError, require
+from coablate.libraries import as_if_missing
 from coablate_evaluator.attributes.evidence import KINDS, WordEvidence
 from coablate_evaluator.attributes.features import by_term, features
 from coablate_evaluator.attributes.fitting import Evidence, System
@@ -106,8 +107,9 @@ def _kernel_machine(
         return np.fromiter(records, np.dtype(fields), len(triples))
 
     def fit(rows: _Records, labels: Answers, settings: Settings) -> Rule:
-        from sklearn.metrics.pairwise import linear_kernel, rbf_kernel
-        from sklearn.preprocessing import StandardScaler
+        with as_if_missing("pandas"):
+            from sklearn.metrics.pairwise import linear_kernel, rbf_kernel
+            from sklearn.preprocessing import StandardScaler
 
         fields = rows.dtype.names or ()
         scalers = [StandardScaler().fit(rows[field]) for field in fields]

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coablate.data.vectors import Matrix
+from coablate.libraries import as_if_missing
 from coablate.plugins import Candidates, Score, Selection
 from coablate.plugins.probes import Item
 from coablate_evaluator.draws import draw
@@ -74,7 +75,8 @@ def with_shuffled(
 
 def cross_validate(features: Matrix, labels: Sequence[object], seed: int, repeats: int) -> Score:
     """A linear SVM's accuracy, averaged over `repeats` stratified splits into folds."""
-    from sklearn.model_selection import StratifiedKFold
+    with as_if_missing("pandas"):
+        from sklearn.model_selection import StratifiedKFold
 
     truth, gram = np.array(labels), features @ features.T
     correct = np.zeros(len(truth))
@@ -90,7 +92,8 @@ def cross_validate(features: Matrix, labels: Sequence[object], seed: int, repeat
 
 def correct_answers(gram: Matrix, truth: NDArray[Any], tests: Iterable[NDArray[np.intp]]) -> Matrix:
     """1 for each item that a linear SVM, fitted on the other folds, classifies correctly."""
-    from sklearn import config_context
+    with as_if_missing("pandas"):
+        from sklearn import config_context
 
     correct = np.zeros(len(truth))
     with config_context(assume_finite=True, skip_parameter_validation=True):
