@@ -11,7 +11,7 @@ from benchmarks.edges import measure
 from coablate.rpc.embedded import open_services
 from coablate.settings import Settings
 from support import tiny_stanza
-from support.servers import web_server
+from support.servers import service, web_server
 from support.studies import coablate
 
 
@@ -39,9 +39,16 @@ def models(treebank, tmp_path_factory):
     return models
 
 
-def test_edges_land_on_the_right_tokens_after_an_expanded_del(models, treebank):
+@pytest.fixture(scope="module")
+def with_stanza(models, services):
+    """The settings of the shared services, with a parser that has the tiny model."""
+    with service("parser", COABLATE_MODELS=str(models)) as (_, address):
+        yield services | {"parser_address": address}
+
+
+def test_edges_land_on_the_right_tokens_after_an_expanded_del(with_stanza, treebank):
     blocks = tiny_stanza.training_blocks(treebank)
-    with open_services(Settings(models=models)) as client:
+    with open_services(Settings(**with_stanza)) as client:
         edges, precision, recall = measure(client, blocks, "es", "stanza")["noun is head"]
     assert edges > 30
     assert min(precision, recall) > 0.9
@@ -57,12 +64,12 @@ def noun_pairs(block):
     return linked, unlinked
 
 
-def test_find_uses_stanza_by_default(models, treebank, tmp_path):
+def test_find_uses_stanza_by_default(with_stanza, treebank, tmp_path):
     block = next(each for each in tiny_stanza.training_blocks(treebank) if all(noun_pairs(each)))
     linked, unlinked = noun_pairs(block)
     corpus, pairs = tmp_path / "corpus.txt", tmp_path / "pairs.csv"
     corpus.write_text(tiny_stanza.text_of(block))
     pairs.write_text("\n".join(map(",".join, [["concept", "trait"], *linked, *unlinked])))
     options = ["--pairs", pairs, "--language", "es", "--rule", "syntactic", "--json"]
-    done = coablate("find", corpus, *options, models=models)
+    done = coablate("find", corpus, *options, **with_stanza)
     assert json.loads(done.stdout)["pairs"] == sorted(linked), done.stderr

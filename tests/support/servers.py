@@ -17,11 +17,11 @@ import urllib3
 from coablate import SERVICES
 
 
-def wait_until(condition, seconds=120):
+def wait_until(condition, seconds=120, every=0.1):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.1)
+        time.sleep(every)
     return result
 
 
@@ -34,6 +34,11 @@ def free_port():
         with socket.socket() as probe, suppress(OSError):
             probe.bind(("127.0.0.1", port := next(_PORTS)))
             return port
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def dead_proxy(scheme):

@@ -13,17 +13,26 @@ import sys
 from contextlib import suppress
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
+from itertools import takewhile
 from pathlib import Path
 
 import psutil
 import urllib3
 
-from .servers import dead_proxy, free_port, wait_until
+from coablate_flows.prefect.lean_server import SHORT_START
+
+from .servers import dead_proxy, free_port, listens, wait_until
 
 ROOT = Path(__file__).parents[2]
 _PORTS = ("9000", "5432", "4200", "4300", "50051", "9464")
 _PORT = "|".join(_PORTS)
 _FOREIGN = ("COABLATE_", "PREFECT_", "MINIO_", "PG")
+_CREATE_TABLES = [
+    sys.executable,
+    "-c",
+    "import gc, os; gc.disable(); from coablate_flows.prefect import lean_server; "
+    "lean_server.create_tables(); os._exit(0)",
+]
 _TOOLS = [Path(sys.executable).parent, Path(sys.prefix, "tools", "bin")]
 
 
@@ -33,6 +42,8 @@ class Container:
     log: Path
     ports: dict = field(default_factory=lambda: {port: free_port() for port in _PORTS})
     process: subprocess.Popen | None = None
+    _records: list = field(default_factory=list)
+    _bytes_read: int = 0
 
     def family(self):
         with suppress(psutil.NoSuchProcess):
@@ -49,8 +60,12 @@ class Container:
             self.process.wait()
 
     def records(self):
-        lines = self.log.read_text().split("\n")[:-1] if self.log.exists() else []
-        return [json.loads(line) for line in lines if line.startswith("{")]
+        with suppress(FileNotFoundError), self.log.open("rb") as log:
+            log.seek(self._bytes_read)
+            for line in takewhile(lambda line: line.endswith(b"\n"), log):
+                self._bytes_read += len(line)
+                self._records += [json.loads(line)] if line.startswith(b"{") else []
+        return list(self._records)
 
 
 class Stack:
@@ -109,6 +124,9 @@ class Stack:
             command, options = self._command(container), {}
             if container.service == "postgres":
                 command, options = self._as_postgres_image(container)
+            if container.service == "prefect" and not self._postgres:
+                # Prefect's own migrations of SQLite would take ten seconds.
+                subprocess.run(_CREATE_TABLES, env=self.environment(container), check=True)
             with container.log.open("a") as log:
                 container.process = subprocess.Popen(
                     command,
@@ -159,6 +177,7 @@ class Stack:
         own = {name: self._translate(container, value) for name, value in given.items()}
         if not self._postgres:
             own.pop("PREFECT_SERVER_DATABASE_CONNECTION_URL", None)
+            own |= SHORT_START if container.service == "prefect" else {}
         # Docker gives containers the user's proxy. Nothing listens at this one.
         return self.base | self._proxy | own
 
@@ -172,11 +191,8 @@ class Stack:
         assert ended is None or (ended == 0 and not check), container.log.read_text()
         if not check:
             return ended == 0
-        # Asking the system is cheaper than running the check in a loop.
-        ports = {
-            each.laddr.port for each in psutil.Process(container.process.pid).net_connections()
-        }
-        if ports.isdisjoint(container.ports.values()) and container.service != "prefect":
+        # Trying the ports is cheaper than running the check in a loop.
+        if not any(map(listens, container.ports.values())):
             return False
         test = [self._translate(container, word) for word in check["test"][1:]]
         if container.service == "postgres":

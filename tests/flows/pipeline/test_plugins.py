@@ -28,7 +28,7 @@ ADJACENT = sum(map(len, COLOURS.values())) * SENTENCES_PER_PAIR // 2
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory, prefect_url):
+def lab(tmp_path_factory, warm):
     folder = tmp_path_factory.mktemp("lab")
     study, plugins = studies.write_study(folder, STUDY), shutil.copytree(EXAMPLES, folder / "code")
     # Counts make two words alike only through a context that they share.
@@ -37,7 +37,9 @@ def lab(tmp_path_factory, prefect_url):
     turns = [*(f"ANA: {line} [laughs]" for line in lines), "HOST: A yellow banana?"]
     (folder / "corpus.txt").write_text("\n".join(turns))
     names = ",".join(map(str, plugins.glob("*.py")))
-    settings = {"home": folder / "home", "prefect_url": prefect_url, "plugins": names, "workers": 1}
+    # Only the services that take plug-ins are started anew.
+    shared = {name: warm[name] for name in ("lemmatizer_address", "prefect_url")}
+    settings = {"plugins": names, "workers": 1, **shared}
     done = studies.run(study, folder / "out", **settings)
     return SimpleNamespace(folder=folder, study=study, code=plugins, settings=settings, done=done)
 

@@ -1,13 +1,17 @@
 """Embedded mode, with its private Prefect server, when a run is disturbed."""
 
 import os
+import shutil
 import signal
 import subprocess
 from contextlib import contextmanager, suppress
+from pathlib import PurePosixPath
 
 import psutil
 import pytest
 
+from coablate.settings import Settings
+from coablate.store import open_store
 from support import studies
 from support.servers import wait_until
 from support.studies import STUDY, provenance, tables
@@ -29,9 +33,23 @@ def workers_of(home, service):
         return [worker for server in servers for worker in server.children()]
 
 
-def has_started_to_train(home):
-    log = home / "logs/trainer.log"
-    return log.exists() and '"job started", "step": "train"' in log.read_text()
+def wait_for_a_job(home, service, step):
+    """Waits for the next such job to start, and gives its process."""
+    log = home / f"logs/{service}.log"
+
+    def count():
+        return log.read_text().count(f'"job started", "step": "{step}"') if log.exists() else 0
+
+    before = count()
+    wait_until(lambda: count() > before, 300)
+    return wait_until(lambda: workers_of(home, service))[0]
+
+
+@pytest.fixture
+def home(shared_home, first_run):
+    """With the first run's steps, so that a study of its corpus soon comes to the training."""
+    shutil.copytree(first_run.home / "store", shared_home / "store", dirs_exist_ok=True)
+    return shared_home
 
 
 @contextmanager
@@ -50,57 +68,57 @@ def started(study, home, **settings):
             run.kill()
 
 
-def test_a_killed_run_resumes_with_only_the_unfinished_steps(first_run, shared_home, tmp_path):
-    study = studies.write_study(tmp_path)
-    with started(study, shared_home, workers=1) as run:
-        wait_until(lambda: has_started_to_train(shared_home))
+def test_a_killed_run_resumes_and_minio_small_shards_and_crashes_change_no_result(
+    first_run, minio, tmp_path
+):
+    study, home = studies.write_study(tmp_path), tmp_path / "home"
+    # A bucket of its own, because other tests use this MinIO too.
+    bucket = minio | {"s3_url": f"{minio['s3_url']}-interrupted"}
+    settings = {"workers": 1, "shard_words": 4000, **bucket}
+    with started(study, home, **settings) as run:
+        wait_for_a_job(home, "lemmatizer", "split").kill()
+        wait_for_a_job(home, "trainer", "train")
         run.kill()
-    wait_until(lambda: not processes_of(shared_home))
-    finished = {path.stem for path in (shared_home / "store/recipes").rglob("*.json")}
+    wait_until(lambda: not processes_of(home))
+    manifests = open_store(Settings(**bucket)).entries("recipes")
+    finished = {PurePosixPath(entry.key).stem for entry in manifests}
     assert not (tmp_path / "out").exists()
 
-    done = studies.run(study, tmp_path / "out", home=shared_home, workers=1)
-    steps = provenance(tmp_path / "out")["steps"]
-    assert {step["key"] for step in steps if step["cached"]} == finished
-    computed = {step["stage"] for step in steps if not step["cached"]}
+    with started(study, home, **settings) as run:
+        wait_for_a_job(home, "trainer", "train").parent().kill()
+        _, stderr = run.communicate(timeout=300)
+    assert run.returncode == 0, stderr
+    record = provenance(tmp_path / "out")
+    assert {step["key"] for step in record["steps"] if step["cached"]} == finished
+    computed = {step["stage"] for step in record["steps"] if not step["cached"]}
     assert computed == {"train", "evaluate", "lifts", "effects", "answer"}
+    assert record["stages"]["split"]["cached"] > 4
     assert tables(tmp_path / "out") == tables(first_run.out)
-    assert processes_of(shared_home) == []
-    assert list((shared_home / "scratch").iterdir()) == []
-    assert done.stderr.splitlines()[-1].startswith("The report is")
+    assert processes_of(home) == []
+    assert not (home / "store").exists()
+    assert list((home / "scratch").iterdir()) == []
+    assert stderr.splitlines()[-1].startswith("The report is")
 
 
 @pytest.mark.parametrize("signum", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_run_leaves_no_process(shared_home, tmp_path, signum):
+def test_an_interrupted_run_leaves_no_process(home, tmp_path, signum):
     study = studies.write_study(tmp_path, STUDY.replace("epochs: 100", "epochs: 100000000"))
-    with started(study, shared_home, workers=1) as run:
-        wait_until(lambda: workers_of(shared_home, "trainer"))
+    with started(study, home, workers=1) as run:
+        wait_for_a_job(home, "trainer", "train")
         os.killpg(run.pid, signum)  # A terminal signals the whole group.
         _, stderr = run.communicate(timeout=120)
     assert run.returncode == 128 + signum
     assert "Traceback" not in stderr
-    assert processes_of(shared_home) == []
+    assert processes_of(home) == []
 
 
-def test_a_reserve_that_runs_out_stops_the_run_before_training(shared_home, prefect_url, tmp_path):
+def test_a_reserve_that_runs_out_stops_the_run_before_training(home, prefect_url, tmp_path):
     study = studies.write_study(tmp_path, STUDY + "reserve: 0.01\n")
-    settings = {"home": shared_home, "prefect_url": prefect_url}
+    settings = {"home": home, "prefect_url": prefect_url}
     done = studies.coablate("run", study, "--out", tmp_path / "out", **settings)
     assert done.returncode == 2
     assert done.stderr.splitlines()[-1].startswith("Error: toy/colour/")
     assert done.stderr.count("the reserve runs out") == 1
     assert "Traceback" not in done.stderr
     assert "train" not in done.stderr
-    assert processes_of(shared_home) == []
-
-
-def test_minio_small_shards_and_crashes_change_no_result(first_run, minio, prefect_url, tmp_path):
-    home, settings = tmp_path / "home", {"prefect_url": prefect_url, "shard_words": 4000, **minio}
-    with started(studies.write_study(tmp_path), home, **settings) as run:
-        wait_until(lambda: workers_of(home, "lemmatizer"))[0].kill()
-        wait_until(lambda: workers_of(home, "trainer"))[0].parent().kill()
-        _, stderr = run.communicate(timeout=300)
-    assert run.returncode == 0, stderr
-    assert provenance(tmp_path / "out")["stages"]["split"]["computed"] > 4
-    assert not (home / "store").exists()
-    assert tables(tmp_path / "out") == tables(first_run.out)
+    assert processes_of(home) == []
