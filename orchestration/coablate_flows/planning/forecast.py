@@ -168,4 +168,4 @@ def forecast(settings: Settings, study: Study, study_file: Path, services: Clien
     if not settings.s3_url and totals.disk_bytes > shutil.disk_usage(settings.home).free:
         notices.append(f"{settings.home}: it has too little free disk. Move it with COABLATE_HOME")
     questions = {cell: removal.arms for cell, removal in plan.blind_removals.items()}
-    return Forecast(words, questions, outlooks, stages, totals, notices, edits, explanations)
+    return Forecast(words, questions, outlooks, stages, totals, notices, explanations, edits)
