@@ -11,6 +11,7 @@ datasets:
     ratings: ../data/ratings/coda-annotations.jsonl
     join: ../data/ratings/coda-objects.jsonl
     concept_column: [object_s, object_pl]
+    aliases: {gray: grey}
     language: en
 arms: [with, blind, blind_placebo]
 seeds: 3

@@ -15,11 +15,11 @@ from coablate import SERVICES
 from coablate.data.outputs import ATTRIBUTE_SCORES, SCHEMAS, read_table
 from coablate.errors import CoablateError, InputError, require
 from coablate.libraries import library_versions
-from coablate.notebooks.commands import run_command
+from coablate.notebooks.commands import json_lines_of, run_command
 from coablate.notebooks.comparison import Comparison
 from coablate.notebooks.display import Figure, read_figures, top_of_report
 from coablate.notebooks.explanation import Explanation
-from coablate.notebooks.studies import AnyStudy
+from coablate.notebooks.studies import AnyStudy, dataset_files
 from coablate.rpc.client import Client
 from coablate.rpc.connection import Replica
 from coablate.rpc.embedded import open_services
@@ -38,6 +38,7 @@ __all__ = [
     "discriminate",
     "explain",
     "load",
+    "probe",
     "run",
 ]
 
@@ -133,6 +134,34 @@ def explain(
     names = {"corpus": corpus, "dataset": dataset, "probe": probe, "arm": arm, "concept": concept}
     run_command("explain", study, out=out, no_verify=not verify, **names)
     return Explanation.read(Path(out).absolute())
+
+
+def probe(
+    vectors: str | Path,
+    *,
+    language: str,
+    pairs: Any = None,
+    sets: Any = None,
+    targets: str | Sequence[str] = (),
+    attributes: str | Sequence[str] = (),
+    ratings: Any = None,
+    probes: str | Sequence[str] = (),
+    **flags: object,
+) -> pa.Table:
+    """Do what `coablate probe` does, and give a row for each line of its `--json`.
+
+    `pairs` and `ratings` may be data frames, and `sets` a dict of lists. `flags` are the command's
+    other flags, such as `encoding="cp1252"`.
+    """
+    lists = {"targets": targets, "attributes": attributes, "probes": probes}
+    flags |= {
+        key: own if isinstance(own, str) else ",".join(own) for key, own in lists.items() if own
+    }
+    flags |= dataset_files(pairs=pairs, sets=sets, ratings=ratings)
+    rows = json_lines_of("probe", vectors=vectors, language=language, **flags)
+    # Each probe has its own baselines, so no one row has all the columns.
+    columns = dict.fromkeys(name for row in rows for name in row)
+    return pa.table({name: [row.get(name) for row in rows] for name in columns})
 
 
 def load(out: str | Path) -> Results:

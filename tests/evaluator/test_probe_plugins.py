@@ -97,12 +97,15 @@ def test_the_built_in_probes_describe_themselves_and_add_nothing_to_a_key():
     probes = sorted(Evaluator.plugins.installed().values(), key=lambda each: each.precedence)
     facts = [Chosen(each, Options()).describe() for each in probes]
     assert [(each.plugin.name, each.decimals, each.needs[1:]) for each in facts] == [
+        ("ratings", 3, []),
+        ("weat", 4, []),
         ("margin", 4, []),
         ("rank", 3, []),
         ("swapped", 3, []),
         ("multiclass", 3, []),
         ("association", 4, ["contexts"]),
         ("binary", 3, ["nouns"]),
+        ("lean", 4, []),
     ]
     model = {"arm": "with", "vectors": "0" * 64}
     everything = task(probes=evaluator.Probe.values()[1:])

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,17 +16,30 @@ from coablate.settings import load_settings
 from coablate_flows.cli.corpus import FormatOption, TextFieldOption, corpus_from_flags
 from coablate_flows.cli.options import LanguageOption
 from coablate_flows.inputs.datasets.names.name import name_notices
-from coablate_flows.inputs.datasets.pair_files import Entry, read_pair_file
+from coablate_flows.inputs.datasets.pair_files import Entry, PairFile, read_pair_file
 from coablate_flows.inputs.listings import Listing
 from coablate_flows.inputs.textfiles import stated_with
 from coablate_flows.terminal import stderr
 
+if TYPE_CHECKING:
+    from coablate_flows.inputs.datasets.checking.other_kinds import Contents
+
 app = typer.Typer()
-dataset_app = typer.Typer(no_args_is_help=True, help="Work with concept-trait files.")
+dataset_app = typer.Typer(no_args_is_help=True, help="Work with the files of datasets.")
 build_app = typer.Typer(no_args_is_help=True, help="Derive datasets from norms or other datasets.")
 app.add_typer(dataset_app, name="dataset")
 dataset_app.add_typer(build_app, name="build")
 
+
+class Kind(StrEnum):
+    PAIRS = "pairs"
+    SETS = "sets"
+    RATINGS = "ratings"
+
+
+KindOption = Annotated[
+    Kind | None, typer.Option(case_sensitive=False, help="Default: the first that the file fits.")
+]
 FileArgument = Annotated[Path, typer.Argument(help="A CSV, TSV or xlsx file.")]
 Encoding = Annotated[str, typer.Option(help="Of the tables, such as cp1252 or utf-16.")]
 MinConcepts = Annotated[int, typer.Option(min=1, help="The fewest concepts for a trait.")]
@@ -52,13 +66,36 @@ def _read_and_show_guesses(file: Path, encoding: str) -> list[Entry]:
     return read.entries
 
 
+def _read(file: Path, kind: Kind | None, encoding: str) -> "PairFile | Contents":
+    from coablate_flows.inputs.datasets.checking.other_kinds import READERS, as_any_kind
+
+    if kind in READERS:
+        return READERS[kind](file, encoding)
+    try:
+        pairs = read_pair_file(file, encoding)
+    except InputError as error:
+        if kind or "has no header" not in str(error):
+            raise
+        if other := as_any_kind(file, encoding):
+            return other
+        raise InputError(f"{error} For word sets or ratings, add --kind.") from None
+    if not kind and as_any_kind(file, encoding):
+        _notify("the file is read as pairs. If its numbers are ratings, add --kind ratings")
+    return pairs
+
+
 @dataset_app.command()
-def show(file: FileArgument, encoding: Encoding = "utf-8") -> None:
-    """Print a file's pairs as the pipeline reads them."""
+def show(file: FileArgument, encoding: Encoding = "utf-8", kind: KindOption = None) -> None:
+    """Print a file's pairs, word sets or mean ratings as the pipeline reads them."""
     from coablate.data.outputs import csv_text
     from coablate_flows.inputs.datasets.pairs import PairDataset
 
-    read = read_pair_file(file, encoding)
+    read = _read(file, kind, encoding)
+    if not isinstance(read, PairFile):
+        for notice in read.notices:
+            _notify(notice)
+        print(csv_text(read.header, read.rows), end="")
+        return
     dataset = PairDataset.of_file(file, read)
     for notice in (*read.notices(), *name_notices(dataset.names.values())):
         _notify(notice)
@@ -78,6 +115,7 @@ def check(
     format: FormatOption = "auto",
     text_field: TextFieldOption = "text",
     corpus_encoding: Annotated[str, typer.Option(help="The corpus's encoding.")] = "utf-8",
+    kind: KindOption = None,
 ) -> None:
     """List duplicates, small classes, likely misspellings, rare terms and aliases, as CSV."""
     from coablate.data.outputs import csv_text
@@ -87,10 +125,19 @@ def check(
     from coablate_flows.inputs.datasets.pairs import PairDataset
 
     settings, spoken = load_settings(), get_language(language.lower())
-    read = read_pair_file(file, encoding)
-    dataset, entries, keys = PairDataset.of_file(file, read), read.entries, ""
-    findings = [*checks.check_pairs(entries, min_concepts), *checks.check_variants(entries)]
-    findings += checks.check_labels(entries)
+    read, keys = _read(file, kind, encoding), ""
+    if isinstance(read, PairFile):
+        dataset, entries, typed = PairDataset.of_file(file, read), read.entries, read.typed_terms()
+        findings = [*checks.check_pairs(entries, min_concepts), *checks.check_variants(entries)]
+        findings += checks.check_labels(entries)
+        described = describe(entries)
+    else:
+        dataset, entries, typed = (
+            read.terms_as_dataset(),
+            read.entries(),
+            {t: t for t in read.lines},
+        )
+        findings, described = list(set(checks.check_variants(entries))), read.summary
     # Whoever makes a term case-sensitive has looked at its spelling.
     vouched_for = {term for term, name in dataset.names.items() if name.own.capitals}
     if corpus:
@@ -100,7 +147,7 @@ def check(
         with stated_with("--corpus-encoding"):
             source = corpus_from_flags(corpus, spoken.code, format, corpus_encoding, text_field)
             refuse_inside(source.path, [file, settings.home])
-            survey, rivals = survey_corpus(settings, source, dataset, read.typed_terms())
+            survey, rivals = survey_corpus(settings, source, dataset, typed)
         vouched_for |= {term for term, count in survey.counts.items() if count >= min_count}
         findings += checks.check_counts(entries, survey.counts, min_count)
         findings += checks.check_other_spellings(entries, rivals)
@@ -116,7 +163,7 @@ def check(
     print(csv_text(checks.Finding._fields, sorted(findings)), end="")
     kinds = Counter(each.finding for each in findings)
     summary = ", ".join(f"{kind} {count:,}" for kind, count in sorted(kinds.items()))
-    stderr.print(f"{file}: {describe(entries)}. Findings: {summary or 'none'}.")
+    stderr.print(f"{file}: {described}. Findings: {summary or 'none'}.")
     if keys:
         stderr.print(
             "To take these suggestions, paste the lines below under the dataset's name in the "

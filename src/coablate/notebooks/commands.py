@@ -1,5 +1,6 @@
 """Runs a command of coablate for the Python API, and passes on its progress and its error."""
 
+import json
 import os
 import re
 import signal
@@ -8,6 +9,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Mapping
 from functools import partial
+from typing import Any
 
 from grpc import StatusCode
 
@@ -24,13 +26,28 @@ def run_command(command: str, study: AnyStudy, **flags: object) -> None:
     `second_order=5` is the flag `--second-order=5`. True gives a bare flag, and None or False none.
     """
     file = study_file(study)
+    # The lines of the file in which a dict was saved would mean nothing to its user.
+    place = rf"{re.escape(str(file))}(, line \d+)?" if isinstance(study, Mapping) else "(?!)"
+    _run(command, flags, ["--", str(file)], place, subprocess.DEVNULL)
+
+
+def json_lines_of(command: str, **flags: object) -> list[dict[str, Any]]:
+    """What a command that takes no study prints with `--json`."""
+    with tempfile.TemporaryFile() as output:
+        _run(command, flags, ["--json"], "(?!)", output.fileno())
+        output.seek(0)
+        return list(map(json.loads, output))
+
+
+def _run(
+    command: str, flags: Mapping[str, object], last: list[str], place: str, stdout: int
+) -> None:
+    """`place` is a pattern for what messages should call "The study"."""
     options = [
         f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
         for name, value in flags.items()
         if value is not None and value is not False
     ]
-    # The lines of the file in which a dict was saved would mean nothing to its user.
-    place = rf"{re.escape(str(file))}(, line \d+)?" if isinstance(study, Mapping) else "(?!)"
     reworded = partial(re.sub, place, "The study")
     env = {name: value for name, value in os.environ.items() if name not in _FORCING_A_TERMINAL}
     if "ipykernel" in sys.modules or sys.stderr.isatty():
@@ -40,9 +57,9 @@ def run_command(command: str, study: AnyStudy, **flags: object) -> None:
     with (
         tempfile.NamedTemporaryFile("r", encoding="utf-8") as error_file,
         subprocess.Popen(
-            [sys.executable, "-P", "-m", "coablate_flows", *command.split(), *options, "--", file],
+            [sys.executable, "-P", "-m", "coablate_flows", *command.split(), *options, *last],
             env=env | {ERROR_FILE: error_file.name, "PYTHONIOENCODING": "utf-8"},
-            stdout=subprocess.DEVNULL,
+            stdout=stdout,
             stderr=subprocess.PIPE,
             encoding="utf-8",
             errors="replace",

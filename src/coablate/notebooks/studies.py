@@ -32,6 +32,12 @@ def study_file(study: AnyStudy) -> Path:
     return _saved("study.yaml", [json.dumps(keys, ensure_ascii=False, indent=1), "\n"])
 
 
+def dataset_files(**keys: Any) -> dict[str, Any]:
+    """A dataset's keys, with a file's path in place of each table or dict of sets."""
+    given = {key: value for key, value in keys.items() if value is not None}
+    return dict(_converted(given, ("datasets", "dataset")))
+
+
 def _converted(value: Any, place: tuple[str, ...]) -> Any:
     """The value as a study file has it: with a file's path wherever it holds data."""
     where = ".".join(place)

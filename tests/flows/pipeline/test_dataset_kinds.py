@@ -102,3 +102,17 @@ def test_one_word_is_told_of_in_the_terminal_and_the_report(done):
         assert "The direct meetings moved it towards cold." in text
         assert "the target words are shuffled between their two sets" in text
         assert "The correlation itself is 0." in text
+
+
+def test_the_api_probes_any_vectors_with_word_sets(warm_here, tmp_path):
+    """With A and B as the axes, the leans are 1, 0.2, -0.2 and -1."""
+    rows = {"a": "1 0", "b": "0 1", "w": "2 0", "x": "4 3", "y": "3 4", "z": "0 5"}
+    (tmp_path / "v.txt").write_text("".join(f"{word} {row}\n" for word, row in rows.items()))
+    sets = {"first": ["W", "x", "absent"], "second": ["y", "z"], "one": ["a"], "other": ["b"]}
+    asked = {"sets": sets, "targets": ["first", "second"], "attributes": "one,other"}
+    weat, *leans = api.probe(
+        tmp_path / "v.txt", language="en", probes="weat,lean", **asked
+    ).to_pylist()
+    assert (weat["probe"], weat["score"]) == ("weat", pytest.approx(1.2 / (2.08 / 3) ** 0.5))
+    assert weat["p"] == pytest.approx(1 / 6, abs=0.02)
+    assert [row["score"] for row in leans] == pytest.approx([1, 0.2, -0.2, -1])

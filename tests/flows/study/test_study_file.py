@@ -171,7 +171,7 @@ def test_mistakes_are_named_with_their_line(tmp_path, text, cause):
         (
             "probes: [margin, Marging]",
             "line 8: `probes` is 'Marging'",
-            "binary, margin, multiclass",
+            "binary, lean, margin, multiclass",
         ),
         ("embedding: {engine: glove}", "line 8: `embedding.engine` is 'glove'", "gensim, paired"),
     ],

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coablate.data.arms import WITH
+from coablate_flows.inputs.datasets.kinds import Wording
 from coablate_flows.outputs.explanation.outcome import (
     BOTTOM,
     DIRECT,
@@ -83,10 +84,12 @@ class Findings:
     def meaning(self) -> str:
         inquiry = self.explained.inquiry
         loaded, probe = inquiry.dataset.loaded, inquiry.probe
-        said = loaded.wording.concept_lift if inquiry.concept else loaded.wording.lift
-        if loaded.poles:
-            first, second = loaded.poles
-            return f"The lift is {said}. The first is {first}, and the second {second}."
+        is_own = probe.plugin.name in loaded.own_probes
+        wording = loaded.wording if is_own else Wording()
+        said = wording.concept_lift if inquiry.concept else wording.lift
+        if is_own:
+            poles = loaded.poles and " The first is {}, and the second {}.".format(*loaded.poles)
+            return f"The lift is {said}.{poles or ''}"
         return (
             f"The lift is {said}, so it is 0 for a model that knows nothing. The score is "
             f"{probe.plugin.name}. {probe.description}"

@@ -101,7 +101,7 @@ def weat(selection: Selection, model: WordModel) -> Score:
     by_word=True,
     smooth=True,
     explained=partial(_explained, lambda selection: np.ones(len(selection.items))),
-    precedence=6,
+    precedence=7,
     decimals=4,
     description=f"{_LEAN} The score is the mean lean of the target words.",
     method="A single word's lean has a t interval over the seeds.",

@@ -94,3 +94,14 @@ def test_codas_ratings_load_as_published_and_with_their_singulars(data):
     assert (len(plural), len(singular), len(singular["pig"])) == (526, 521, 11)
     assert plural["pigs"] == singular["pig"]
     assert max(singular["banana"], key=singular["banana"].get) == "yellow"
+
+
+def test_show_and_check_tell_the_kinds_apart(dataset):
+    wide, sets = "word,red,yellow\nlemon,1,7\nlemon,2,\nsun,3,\nsuns,6,2", "set,word\na,He\nb,she"
+    assert "lemon,red,1.5,2\nlemon,yellow,7.0,1" in dataset("show", "wide.csv", wide=wide).stdout
+    assert dataset("show", "sets.csv", sets=sets).stdout == "set,word\na,he\nb,she\n"
+    assert "--kind ratings" in dataset("show", "long.csv", long=LONG).stderr
+    assert "sun,red,3.0,1" in dataset("show", "long.csv", "--kind", "ratings").stdout
+    checked = dataset("check", "wide.csv", "--language", "en")
+    assert checked.stdout.splitlines()[1:] == ["5,variant,suns,line 4 has sun"]
+    assert "3 concepts, 2 traits, 6 ratings" in checked.stderr

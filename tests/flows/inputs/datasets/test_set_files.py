@@ -20,6 +20,7 @@ def read(folder, text=None, targets=("career", "home"), attributes=("male_terms"
 
 def test_json_and_a_sheet_give_each_target_the_words_of_its_own_set(tmp_path):
     rows = [f"{word};{name}" for name, words in SETS.items() for word in words]
+    rows[0] += "."
     from_json = read(tmp_path)
     from_sheet = read(tmp_path, "\n".join(["\ufeffMy sets", "Word;Set", *reversed(rows), ";"]))
     assert from_json.as_task() == from_sheet.as_task()

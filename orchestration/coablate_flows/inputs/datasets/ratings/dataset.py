@@ -41,7 +41,8 @@ class RatingsDataset(ProbedDataset):
         scores={"ratings": "The correlation itself is {}."},
         lift="Pearson's correlation of the ratings with the cosines, once each concept's and each "
         "trait's mean is taken from both",
-        concept_lift="its part in Pearson's correlation of the ratings with the cosines",
+        concept_lift="Pearson's correlation of its own ratings with its cosines, once each "
+        "concept's and each trait's mean is taken from both",
     )
 
     # By concept and trait.

@@ -1,6 +1,7 @@
 """Reads a file of word sets: a JSON object of lists, or a sheet with a set and a word a row."""
 
 import json
+import unicodedata
 from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from coablate.data.text import normalize
 from coablate.errors import InputError, require
 from coablate.v1 import evaluator_pb2
 from coablate_flows.inputs.datasets.pair_files import concept_word
+from coablate_flows.inputs.datasets.terms import without_punctuation
 from coablate_flows.inputs.sheets import MAX_CELL_CHARACTERS, Layout, column_name, read_sheet
 from coablate_flows.inputs.textfiles import decode, read_small_bytes
 from coablate_flows.inputs.workbooks import is_workbook
@@ -45,6 +47,8 @@ def read_word_sets(path: Path, encoding: str = "utf-8") -> dict[str, WordSet]:
     for line, name, cell in _from_json(path, text) if text else _from_sheet(path, encoding):
         where = f"{path}, line {line}" if line else f"{path}, the set {name!r}"
         word = concept_word(normalize(cell.lower()))
+        # Or a stray mark would move the word, unseen, into a set of its own.
+        name = without_punctuation(unicodedata.normalize("NFKC", name)) if line else name
         require(column_name(name), f"{where}: the set's name is missing. Fill it in on every row.")
         require(
             any(map(str.isalnum, word)), f"{where}: a word is missing. Fill it in, or delete it."

@@ -1,0 +1,72 @@
+"""A file of word sets or of ratings, as `dataset show` and `dataset check` see it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from coablate.data.pairs import Pair
+from coablate.errors import InputError
+from coablate_flows.inputs.datasets.pair_files import Entry
+from coablate_flows.inputs.datasets.pairs import PairDataset
+from coablate_flows.inputs.datasets.ratings.dataset import RatingsDataset
+from coablate_flows.inputs.datasets.ratings.files import RatingsKeys, read_ratings
+from coablate_flows.inputs.datasets.word_sets.files import read_word_sets
+
+
+class _Term(Entry):
+    """An entry that is one term, and has no label to be read."""
+
+    @property
+    def pair(self) -> Pair:
+        return Pair(self.sense, self.sense)
+
+
+class Contents(NamedTuple):
+    header: Sequence[str]
+    rows: list[Sequence[object]]
+    # Each term with its first line.
+    lines: Mapping[str, int]
+    summary: str
+    notices: Sequence[str] = ()
+
+    def entries(self) -> list[Entry]:
+        return [_Term(line, term, term) for term, line in self.lines.items()]
+
+    def terms_as_dataset(self) -> PairDataset:
+        first = min(self.lines)
+        return PairDataset(pairs=[Pair(term, first) for term in self.lines], digest="")
+
+
+def _sets(path: Path, encoding: str) -> Contents:
+    sets = read_word_sets(path, encoding).values()
+    lines = {word: line for each in reversed(sets) for word, line in each.words.items()}
+    rows: list[Sequence[object]] = [(each.name, word) for each in sets for word in each.words]
+    return Contents(("set", "word"), rows, lines, f"{len(sets):,} sets, {len(lines):,} words")
+
+
+def _ratings(path: Path, encoding: str) -> Contents:
+    read = read_ratings(path, RatingsKeys(), encoding)
+    dataset = RatingsDataset.read(path, RatingsKeys(), encoding)
+    last_first = sorted(read.lines.items(), key=lambda each: -each[1])
+    lines = {term: n for (c, t), n in last_first for term in (*dataset.concept_words(c), t)}
+    traits = {trait for _, trait in read.means}
+    return Contents(
+        ("concept", "trait", "rating", "n"),
+        [(*pair, mean, read.counts[pair]) for pair, mean in read.means.items()],
+        lines,
+        f"{len(dataset.ratings):,} concepts, {len(traits):,} traits, "
+        f"{sum(read.counts.values()):,} ratings",
+        dataset.notices,
+    )
+
+
+READERS: dict[str, Callable[[Path, str], Contents]] = {"sets": _sets, "ratings": _ratings}
+
+
+def as_any_kind(path: Path, encoding: str) -> Contents | None:
+    """The file as the first of these kinds that it can be read as."""
+    for read in READERS.values():
+        with suppress(InputError):
+            return read(path, encoding)
+    return None
