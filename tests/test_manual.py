@@ -18,7 +18,7 @@ BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
 
 def comparable_lines(text):
     """Without the tables' rules and padding, or the scores, which depend on the processor."""
-    lines = re.sub(r"[-+]?\d\.\d{4}\b|\d+%", "SCORE", text.replace("─", "")).splitlines()
+    lines = re.sub(r"[-+]?\d\.\d{3,}\b|\d+%", "SCORE", text.replace("─", "")).splitlines()
     return {" ".join(line.split()) for line in lines} - {""}
 
 

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 from types import SimpleNamespace
 
@@ -157,7 +158,7 @@ def test_the_page_searches_sorts_and_keeps_text_as_text(explained, page):
 def test_one_concept_and_the_blind_arm(client, study, explained, tmp_path):
     one = explain_here(client, study, tmp_path / "out", concept="Ice_Cream", verify=False)
     assert all("ice cream" in text for text in one.sentences["text"].to_pylist()[:10])
-    assert "<mark>ice cream</mark>" in one.report.read_text()
+    assert re.search("The <b>ice cream</b> .{0,40}<mark>", one.report.read_text())
     assert (len(one.verification), one.figures) == (0, {})
     blind = explain_here(client, study, tmp_path / "out", arm="blind")
     assert blind.kinds["sentences"].to_pylist()[:2] == [0, 0]

@@ -72,6 +72,8 @@ class Explained:
     read: Artifact
     matched: PairSet
     shards: Sequence[TrainingShard]
+    # The words whose vectors stand for the dataset's terms.
+    scored_words: set[str]
     # The documents' metadata.
     fields: pa.Table
     # By seed.

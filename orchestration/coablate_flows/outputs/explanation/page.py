@@ -9,7 +9,6 @@ from matplotlib.ticker import NullLocator
 
 from coablate_flows.outputs.explanation.outcome import BOTTOM, DIRECT, RANDOM, TOP
 from coablate_flows.outputs.explanation.wording import SELECTION_NAMES, Findings
-from coablate_flows.outputs.report.details import pieces
 from coablate_flows.outputs.report.figures import draw
 from coablate_flows.outputs.report.rendering import render
 
@@ -31,7 +30,6 @@ def page_files(findings: Findings, record: dict[str, Any]) -> dict[str, bytes]:
         figures=figures,
         supporting=findings.sentences(1, _SHOWN),
         opposing=findings.sentences(-1, _SHOWN),
-        pieces=pieces,
     )
     files = {"report.html": page}
     for name, figure in figures.items():

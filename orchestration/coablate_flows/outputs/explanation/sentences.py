@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -25,8 +25,17 @@ LISTED = 1000
 _MARKED_SHARE = 0.15
 
 
+class Piece(NamedTuple):
+    """Part of a sentence's text."""
+
+    text: str
+    # Whether it carries much of the influence, and whether the score reads its vector.
+    is_marked: bool = False
+    is_scored: bool = False
+
+
 def write_influence(explained: Explained, target: Path) -> tuple[pa.DictionaryArray, list[Row]]:
-    """Gives each sentence's document, and the extremes in falling order, with `spans` to mark."""
+    """Gives each sentence's document, and the extremes in falling order, in `pieces`."""
     ranking, artifacts = explained.ranking, explained.log.artifacts
     listed = ranking.ids[np.concatenate([ranking.supporting[:LISTED], ranking.opposing[:LISTED]])]
     marked = _marked_words(explained, listed.tolist())
@@ -52,7 +61,7 @@ def write_influence(explained: Explained, target: Path) -> tuple[pa.DictionaryAr
             writer.write_table(table.select(INFLUENCE.names))
             documents += table["document"].dictionary_encode().chunks
             rows = table.filter(among(table["id"].to_numpy(), listed)).to_pylist()
-            extremes += _with_spans(explained, shard, rows, marked)
+            extremes += _with_pieces(explained, shard, rows, marked)
     titles = titles_of(artifacts, explained.read, (row["document"] for row in extremes))
     extremes.sort(key=lambda row: -row["influence"])
     return (
@@ -71,7 +80,7 @@ def _marked_words(explained: Explained, ids: Collection[int]) -> dict[int, Count
     return parts
 
 
-def _with_spans(
+def _with_pieces(
     explained: Explained, shard: TrainingShard, rows: list[Row], marked: dict[int, Counter[str]]
 ) -> Iterator[Row]:
     joins = read_joins(explained.log.artifacts, shard.joins) if rows else {}
@@ -79,9 +88,14 @@ def _with_spans(
         own, parts = joins.get(row["id"], ()), marked[row["id"]]
         ends = {s: s + len(token) for s, token in zip(row["starts"], row["tokens"], strict=True)}
         ends |= {join.start: join.end for join in own}
-        spans = [
-            [start, ends.get(start, start + len(word))]
-            for start, word in placed_words(row, own, explained.inquiry.corpus.view)
-            if parts[word] / row["influence"] >= _MARKED_SHARE
-        ]
-        yield row | {"spans": spans}
+        pieces, done = [], 0
+        for start, word in placed_words(row, own, explained.inquiry.corpus.view):
+            is_marked = parts[word] / row["influence"] >= _MARKED_SHARE
+            if start >= done and (is_marked or word in explained.scored_words):
+                end = ends.get(start, start + len(word))
+                pieces.append(Piece(row["text"][done:start]))
+                pieces.append(
+                    Piece(row["text"][start:end], is_marked, word in explained.scored_words)
+                )
+                done = end
+        yield row | {"pieces": [*pieces, Piece(row["text"][done:])]}

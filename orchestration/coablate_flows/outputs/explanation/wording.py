@@ -52,7 +52,7 @@ class Findings:
     explained: Explained
     # By the name of its file.
     tables: Mapping[str, pa.Table]
-    # The rows of sentences.csv, with `spans`.
+    # The rows of sentences.csv, with `pieces`.
     extremes: list[Row]
 
     @property

@@ -57,7 +57,7 @@ def samples(lookup: Lookup, cell: Cell) -> list[Sample]:
 def sample_of(lookup: Lookup, corpus: str, match: Row) -> Sample:
     """From a row with `spans`. It names the document by its title, if it has one."""
     title = lookup.results.titles.get(corpus, {}).get(match["document"]) or match["document"]
-    return Sample(list(pieces(match["text"], match["spans"])), title)
+    return Sample(list(_pieces(match["text"], match["spans"])), title)
 
 
 class Spared(NamedTuple):
@@ -87,7 +87,7 @@ def near_misses(lookup: Lookup) -> dict[tuple[str, str], list[Spared]]:
     }
 
 
-def pieces(text: str, spans: list[list[int]]) -> Iterator[tuple[str, bool]]:
+def _pieces(text: str, spans: list[list[int]]) -> Iterator[tuple[str, bool]]:
     done = 0
     for start, end in spans:
         if end > done:

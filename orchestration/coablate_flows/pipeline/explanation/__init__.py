@@ -35,6 +35,7 @@ def explain(inquiry: Inquiry, runner: Runner) -> Explained:
         read=arm.searched.reads[corpus.name],
         matched=arm.searched.terms[dataset.name].pairs,
         shards=arm.searched.scanned[corpus.name].training_shards,
+        scored_words=set(arm.searched.terms[dataset.name].words.values()),
         fields=fields,
         lifts=arm.values(gradients),
         knows=knows,
