@@ -149,6 +149,11 @@ class Findings:
                 f"{knows['p']:.2g}). The sentences below do move the score, but that is no sign "
                 "that they taught the relation."
             )
+        if self.lift < 0 and not self.explained.inquiry.dataset.loaded.poles:
+            yield (
+                "The lift is below 0, so the model has this wrong. The opposing sentences show "
+                "what misled it."
+            )
         if top and top.actual < _LEAST_CONFIRMED * top.predicted:
             yield (
                 "Retraining confirmed less than half of the predicted fall, so the ranking mostly "
