@@ -87,6 +87,16 @@ def test_a_deployment_run_gives_the_tables_of_embedded_mode(stack, study, embedd
     assert counted == 10
 
 
+def test_explain_runs_on_the_stack(stack, study, tmp_path):
+    """It finds the corpus tagged and encoded by the run before."""
+    flags = ["--dataset", "hue", "--concept", "frog", "--no-verify", "--remote", "--out", tmp_path]
+    stdout, _ = finished(stack.user(*studies.command("explain", study, *flags)))
+    assert "for “frog” in the dataset hue" in stdout
+    assert newest_run(stack)["parameters"]["query"]["concept"] == "frog"
+    top = studies.rows(tmp_path / "sentences.csv")[0]
+    assert "frog" in top["text"] and "green" in top["text"]
+
+
 def test_two_identical_studies_outlast_one_fault_after_another(
     stack, study, embedded, watcher, tmp_path
 ):
