@@ -83,19 +83,21 @@ def read_sheet(path: Path, layout: Layout, encoding: str = "utf-8") -> Sheet:
 
 
 def find_table(
-    path: Path, is_header: _RowTest, encoding: str = "utf-8"
+    path: Path, is_header: _RowTest, encoding: str = "utf-8", quotes_corpus: bool = False
 ) -> tuple[Sheet, Iterable[_Line]] | None:
     """For a table whose columns are not known: its header's place, and all lines as written."""
-    return _finder(path, encoding)(is_header, False)
+    return _finder(path, encoding, quotes_corpus)(is_header, False)
 
 
 def _finder(
-    path: Path, encoding: str
+    path: Path, encoding: str, quotes_corpus: bool = False
 ) -> Callable[[_RowTest, bool], tuple[Sheet, Iterable[_Line]] | None]:
     content = read_small_bytes(path)
     if is_workbook(content):
         return partial(_find_in_workbook, path, read_workbook(path, content))
-    return partial(_find_in_text, path, _text_lines(path, decode(content, encoding, path)))
+    return partial(
+        _find_in_text, path, _text_lines(path, decode(content, encoding, path, quotes_corpus))
+    )
 
 
 def _find_in_workbook(

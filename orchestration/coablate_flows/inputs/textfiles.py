@@ -65,7 +65,8 @@ def read_small_text(path: Path, encoding: str = "utf-8", limit: int = MAX_BYTES)
     return decode(read_small_bytes(path, limit), encoding, path)
 
 
-def decode(content: bytes, encoding: str, path: Path) -> str:
+def decode(content: bytes, encoding: str, path: Path, quotes_corpus: bool = False) -> str:
+    """A file that `quotes_corpus` may hold whatever control characters a corpus may."""
     try:
         codec = codec_name(encoding)
     except ValueError as error:
@@ -73,7 +74,7 @@ def decode(content: bytes, encoding: str, path: Path) -> str:
     # Without a mark, these are little-endian, as Windows writes them.
     if codec in _WIDE and not content.startswith(tuple(_MARKS)):
         codec += "-le"
-    decoder = Decoder(path, codec, encoding)
+    decoder = Decoder(path, codec, "" if quotes_corpus else encoding)
     text = decoder.decode(content) + decoder.decode(b"")
     # Read with the wrong width or byte order, a file is one line of foreign letters.
     if codec.startswith(_WIDE) and not text.isascii() and not re.search("[\n,;:\t]", text):

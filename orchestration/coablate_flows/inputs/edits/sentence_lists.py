@@ -53,7 +53,7 @@ def _records(path: Path, encoding: str) -> _Records:
         is_json = start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
         if is_json or start.startswith(_COMPRESSED):
             with xopen(path, "rb", threads=0) as packed:
-                return _json_lines(path, decode(packed.read(), encoding, path))
+                return _json_lines(path, decode(packed.read(), encoding, path, quotes_corpus=True))
     except (OSError, EOFError, pa.ArrowException) as error:
         cause = getattr(error, "strerror", None) or "it is damaged or cut short"
         raise InputError(f"Cannot read {path}: {cause}. Check the path.") from None
@@ -98,7 +98,9 @@ def _json_lines(path: Path, text: str) -> _Records:
 
 
 def _sheet(path: Path, encoding: str) -> Iterator[tuple[str, dict[str, str]]]:
-    found = find_table(path, lambda cells: "id" in map(column_name, cells), encoding)
+    found = find_table(
+        path, lambda cells: "id" in map(column_name, cells), encoding, quotes_corpus=True
+    )
     if not found:
         raise _no_ids(path)
     sheet, lines = found

@@ -41,22 +41,20 @@ def _gain_interval(lookup: Lookup, row: Row) -> str:
 def _finding(lookup: Lookup, group: Group, rows: list[Row]) -> str:
     first, *doses = rows
     last, probe = doses[-1], first["probe"]
-    items = "1 item" if last["n_items"] == 1 else f"{last['n_items']:,} items"
+    scored = "1 item" if last["n_items"] == 1 else f"{last['n_items']:,} items"
     said = (
-        f"With {lookup.study.edits[group.rule].phrase} inserted {_times(last)}, "
-        f"{lookup.measures[probe].phrase} of {items} of {lookup.relation_label(group[:2])} goes "
-        f"from {lookup.number(first['score'], probe)} to {lookup.number(last['score'], probe)}"
+        f"Inserting {lookup.study.edits[group.rule].phrase} {_times(last)} takes "
+        f"{lookup.measures[probe].phrase} of {lookup.relation_label(group[:2])} ({scored}) from "
+        f"{lookup.number(first['score'], probe)} to {lookup.number(last['score'], probe)}"
     )
     if last["gain_ci_low"] is None:
         return f"{said}. With one seed, the study cannot tell that from chance."
-    said += (
-        f", a gain of {lookup.number(last['gain'], probe, True)} ({_gain_interval(lookup, last)})."
-    )
+    said += f" (95% interval {lookup.interval(last)})."
     rising = [row for n, row in enumerate(doses) if all(r["gain_ci_low"] > 0 for r in doses[n:])]
-    if len(doses) > 1 and rising:
-        least = rising[0]["times"]
-        said += f" The gain's interval lies above 0 from {least:,} exposure{'s' * (least > 1)} on."
-    return said
+    if not rising:
+        return f"{said} That is no reliable gain ({_gain_interval(lookup, last)})."
+    least = rising[0]["times"]
+    return f"{said} The gain is reliable from {least:,} exposure{'s' * (least > 1)} on."
 
 
 def table(lookup: Lookup) -> Table:
@@ -97,10 +95,16 @@ def _curve(axes: Axes, rows: list[Row]) -> None:
     axes.set_xscale("symlog", linthresh=times[1], linscale=0.5)
     interval = ", 95% interval" * (low[0] is not None)
     axes.plot(times, scores, "o-", color=_COLOUR, ms=4, linewidth=1, label=f"named{interval}")
-    if interval:
-        axes.vlines(times, low, high, color=_COLOUR, linewidth=1, alpha=0.7)
     if others[0] is not None:
         axes.plot(times, others, "--", color=_GREY, linewidth=1, label="other concepts")
         axes.legend()
+    if interval:
+        axes.vlines(times, low, high, color=_COLOUR, linewidth=1, alpha=0.7)
+        # With few seeds, one interval can be so long that the curve would look flat.
+        room = max(scores) - min(scores)
+        points = [each for each in (*scores, *others) if each is not None]
+        bottom, top = axes.get_ylim()
+        if room:
+            axes.set_ylim(max(bottom, min(points) - room), min(top, max(points) + room))
     axes.set_xticks(times, [f"{each:,}" for each in times])
     axes.minorticks_off()

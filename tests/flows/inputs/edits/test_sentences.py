@@ -13,12 +13,12 @@ from coablate_flows.inputs.edits.base import EditedCorpus
 from coablate_flows.inputs.edits.kinds.sentences import ListedSentences
 from support.calls import refusal
 
-SENTENCES = {0: "=1+1 is two.", 65536: 'She said, "Año; two".', 123456789012: "A frog " * 60}
+SENTENCES = {0: "=1+1 is two.", 65536: 'She said, "Año;\x92 two".', 123456789012: "A frog " * 60}
 HEADER = ["id", "document", "checksum", "text"]
 ROWS = [[n, "-doc", tables.sentence_checksum(text), text] for n, text in SENTENCES.items()]
 RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
 CSV = csv_text(HEADER, ROWS)
-JSON = "".join(json.dumps(record) + "\n" for record in RECORDS)
+JSON = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)
 
 
 @pytest.fixture
