@@ -123,7 +123,7 @@ SCHEMAS = {
             _GROUP,
             _text("probe"),
             _counts("times"),
-            _reals("score ci_low ci_high gain gain_ci_low gain_ci_high others"),
+            _reals("score ci_low ci_high gain gain_ci_low gain_ci_high others chance"),
             _counts("n_items n_seeds"),
         ],
     }.items()

@@ -22,7 +22,7 @@ def items(scores):
 @pytest.mark.parametrize("seeds", [2, 3, 30])
 def test_the_intervals_are_students_over_the_seeds_of_the_named_concepts(seeds):
     scores = np.random.default_rng(0).normal(size=(3, seeds, 3))
-    rows = list(exposures(items(scores), {GROUP: {"zorp", "wug"}}))
+    rows = list(exposures(items(scores), [], {GROUP: {"zorp", "wug"}}))
     named = scores[:, :, :2].mean(axis=2)
     assert [(r["times"], r["n_items"], r["n_seeds"]) for r in rows] == [
         (n, 2, seeds) for n in (0, 1, 4)
@@ -36,5 +36,8 @@ def test_the_intervals_are_students_over_the_seeds_of_the_named_concepts(seeds):
 
 
 def test_one_seed_has_no_interval_and_no_named_concept_means_all():
-    *_, row = exposures(items(np.arange(9.0).reshape(3, 1, 3)), {GROUP: set()})
+    rows = list(items(np.arange(9.0).reshape(3, 1, 3)))
+    results = [row | {"baseline_shuffled": row["score"] / 10} for row in rows]
+    *_, row = exposures(rows, results, {GROUP: set()})
     assert (row["score"], row["gain"], row["ci_low"], row["others"]) == (7, 6, None, None)
+    assert row["chance"] == pytest.approx(0.7)

@@ -1,5 +1,7 @@
 """What the edits that insert sentences taught the model, in words, a table and a figure."""
 
+from collections.abc import Callable
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -10,7 +12,7 @@ from coablate_flows.study.cells import Group
 
 ZERO = (
     "At 0 the text is unchanged, but the inserted words are in the model's vocabulary. A word that "
-    "the corpus lacks then keeps its random starting vector, so its score there is noise."
+    "the corpus lacks then keeps its random starting vector, so its score there is noise, and its later scores say more than its gains."
 )
 _COLOUR, _GREY = "#0072B2", "#777777"
 
@@ -50,11 +52,25 @@ def _finding(lookup: Lookup, group: Group, rows: list[Row]) -> str:
     if last["gain_ci_low"] is None:
         return f"{said}. With one seed, the study cannot tell that from chance."
     said += f" (95% interval {lookup.interval(last)})."
-    rising = [row for n, row in enumerate(doses) if all(r["gain_ci_low"] > 0 for r in doses[n:])]
-    if not rising:
+
+    def above_chance(row: Row) -> bool:
+        return row["chance"] is not None and row["ci_low"] > row["chance"]
+
+    # An invented word's score at 0 is noise, which blurs its gain but not its later scores.
+    known = "" if above_chance(first) else _from_which(doses, above_chance)
+    gained = _from_which(doses, lambda row: row["gain_ci_low"] > 0)
+    claims = [f"above chance {known}"] * bool(known) + [f"above its score at 0 {gained}"] * bool(
+        gained
+    )
+    if not claims:
         return f"{said} That is no reliable gain ({_gain_interval(lookup, last)})."
-    least = rising[0]["times"]
-    return f"{said} The gain is reliable from {least:,} exposure{'s' * (least > 1)} on."
+    return f"{said} It lies reliably {', and '.join(claims)}."
+
+
+def _from_which(doses: list[Row], holds: Callable[[Row], bool]) -> str:
+    """The least number of exposures from which something holds for all, in words."""
+    held = [row["times"] for n, row in enumerate(doses) if all(map(holds, doses[n:]))]
+    return f"from {held[0]:,} exposure{'s' * (held[0] > 1)} on" if held else ""
 
 
 def table(lookup: Lookup) -> Table:
@@ -77,11 +93,11 @@ def table(lookup: Lookup) -> Table:
 
 
 def figure(lookup: Lookup, width: float) -> Figure:
-    drawn = Figure((width, 0.2 + 2.3 * len(lookup.curves)))
+    drawn = Figure((width, 0.2 + 2.4 * len(lookup.curves)))
     panels = drawn.subplots(len(lookup.curves), squeeze=False)[:, 0]
     for (group, rows), axes in zip(lookup.curves.items(), panels, strict=True):
         _curve(axes, rows)
-        axes.set_title(shortened(label(lookup, group), 38), loc="left", fontweight="bold")
+        axes.set_title(shortened(label(lookup, group), 38), loc="left", fontweight="bold", pad=18)
         axes.set_ylabel(lookup.measures[rows[0]["probe"]].title)
     panels[-1].set_xlabel("exposures: copies of each inserted sentence")
     return drawn
@@ -97,12 +113,15 @@ def _curve(axes: Axes, rows: list[Row]) -> None:
     axes.plot(times, scores, "o-", color=_COLOUR, ms=4, linewidth=1, label=f"named{interval}")
     if others[0] is not None:
         axes.plot(times, others, "--", color=_GREY, linewidth=1, label="other concepts")
-        axes.legend()
+    if rows[0]["chance"] is not None:
+        chances = [row["chance"] for row in rows]
+        axes.plot(times, chances, ":", color="black", linewidth=1, label="chance")
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, 1.14), ncols=3, columnspacing=1)
     if interval:
         axes.vlines(times, low, high, color=_COLOUR, linewidth=1, alpha=0.7)
         # With few seeds, one interval can be so long that the curve would look flat.
         room = max(scores) - min(scores)
-        points = [each for each in (*scores, *others) if each is not None]
+        points = [each for each in (*scores, *others, rows[0]["chance"]) if each is not None]
         bottom, top = axes.get_ylim()
         if room:
             axes.set_ylim(max(bottom, min(points) - room), min(top, max(points) + room))

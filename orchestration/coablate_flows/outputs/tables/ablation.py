@@ -1,7 +1,7 @@
 """Gathers a study's tables from the store."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -13,6 +13,7 @@ from coablate.data.arms import BLIND_PLACEBO, INSERTED, PLACEBO, WITH
 from coablate.store.artifacts import Artifacts
 from coablate.v1.jobs_pb2 import Artifact
 from coablate_flows.inputs.corpora.shards import titles_of
+from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.outputs.outcome import Outcome, Removal
 from coablate_flows.outputs.tables.exposures import exposures
 from coablate_flows.outputs.tables.knowledge import Knowledge, Row, collect_knowledge
@@ -99,15 +100,21 @@ def collect(outcome: Outcome) -> Results:
         documents[str(corpus)].update(table["document"].to_pylist())
     items = list(_by_arm(outcome, "items", tables.ITEMS))
     insertions = {c.group: outcome.edits[c.corpus][c.rule] for c in removals if c.inserts}
-    named = {group: edit.concepts[group.dataset] for group, edit in insertions.items()}
+    results = [
+        row
+        | {f"baseline_{name}": dict(row["baselines"]).get(name) for name in BASELINES}
+        | {"published": published.get((cell_of(row), row["probe"], row["arm"]))}
+        for row in _by_arm(outcome, "scores", tables.SCORES)
+    ]
+    named = {
+        group: _named(
+            outcome.plan.datasets[group.dataset].loaded, edit.concepts[group.dataset], items
+        )
+        for group, edit in insertions.items()
+    }
     return Results(
         removals=[_removal(cell, removal, has_placebo) for cell, removal in removals.items()],
-        results=[
-            row
-            | {f"baseline_{name}": dict(row["baselines"]).get(name) for name in BASELINES}
-            | {"published": published.get((cell_of(row), row["probe"], row["arm"]))}
-            for row in _by_arm(outcome, "scores", tables.SCORES)
-        ],
+        results=results,
         effects=_effects(artifacts, outcome),
         items=items,
         concepts=[
@@ -139,7 +146,7 @@ def collect(outcome: Outcome) -> Results:
             name: titles_of(artifacts, outcome.reads[name], ids) for name, ids in documents.items()
         },
         cautions=outcome.log.cautions,
-        exposures=list(exposures(items, named)),
+        exposures=list(exposures(items, results, named)),
         inserted={
             (group.corpus, group.rule): artifacts.read_table(edit.sentences, tables.INSERTED)[
                 "text"
@@ -147,6 +154,12 @@ def collect(outcome: Outcome) -> Results:
             for group, edit in insertions.items()
         },
     )
+
+
+def _named(dataset: LoadedDataset, terms: Set[str], items: list[Row]) -> Set[str]:
+    """The terms, with any scored concept that one of them is part of, such as an axis."""
+    scored = {row["concept"] for row in items}
+    return {*terms, *(c for c in scored if not terms.isdisjoint(dataset.concept_words(c)))}
 
 
 def _label(cell: Cell) -> Row:

@@ -14,8 +14,10 @@ from coablate_flows.outputs.tables.knowledge import Row
 from coablate_flows.study.cells import Group
 
 
-def exposures(items: Iterable[Row], named: Mapping[Group, Set[str]]) -> Iterator[Row]:
-    """The rows of exposures.csv, from those of items.csv.
+def exposures(
+    items: Iterable[Row], results: Iterable[Row], named: Mapping[Group, Set[str]]
+) -> Iterator[Row]:
+    """The rows of exposures.csv, from those of items.csv and results.csv.
 
     `named` has each insertion's concepts. If it names none, all of the dataset's stand in.
     """
@@ -23,13 +25,15 @@ def exposures(items: Iterable[Row], named: Mapping[Group, Set[str]]) -> Iterator
     scores: dict[tuple[Group, str], dict[int, dict[bool, dict[int, dict[object, float]]]]]
     scores = defaultdict(lambda: defaultdict(lambda: defaultdict(lambda: defaultdict(dict))))
     for row in items:
-        group = Group(row["corpus"], row["dataset"], row["rule"])
+        group, times = _place(row)
         # Only a triple is scored whether or not it is `related`.
         if group in named and (row["related"] or row["other"]):
-            times = 0 if row["arm"] == WITH else int(row["dose"])
             is_named = not named[group] or row["concept"] in named[group]
             item = row["concept"], row["trait"], row["other"]
             scores[group, row["probe"]][times][is_named][row["seed"]][item] = row["score"]
+    chances = defaultdict(list)
+    for row in (row for row in results if row["baseline_shuffled"] is not None):
+        chances[*_place(row), row["probe"]].append(row["baseline_shuffled"])
     for (group, probe), by_times in scores.items():
         if not by_times[0][True]:
             continue
@@ -44,9 +48,16 @@ def exposures(items: Iterable[Row], named: Mapping[Group, Set[str]]) -> Iterator
                 **dict(zip(("score", "ci_low", "ci_high"), score, strict=True)),
                 **dict(zip(("gain", "gain_ci_low", "gain_ci_high"), gain, strict=True)),
                 "others": float(_by_seed(parts[False]).mean()) if parts[False] else None,
+                "chance": fmean(chance) if (chance := chances[group, times, probe]) else None,
                 "n_items": len(next(iter(parts[True].values()))),
                 "n_seeds": len(own),
             }
+
+
+def _place(row: Row) -> tuple[Group, int]:
+    """A row's group, and its model's number of exposures."""
+    times = 0 if row["arm"] == WITH else int(row["dose"])
+    return Group(row["corpus"], row["dataset"], row["rule"]), times
 
 
 def _by_seed(scores: Mapping[int, Mapping[object, float]]) -> NDArray[np.float64]:
