@@ -12,7 +12,8 @@ from coablate_flows.study.cells import Group
 
 ZERO = (
     "At 0 the text is unchanged, but the inserted words are in the model's vocabulary. A word that "
-    "the corpus lacks then keeps its random starting vector, so its score there is noise, and its later scores say more than its gains."
+    "the corpus lacks then keeps its random starting vector, so its score there is noise, "
+    "and its later scores say more than its gains."
 )
 _COLOUR, _GREY = "#0072B2", "#777777"
 
