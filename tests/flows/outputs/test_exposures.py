@@ -41,3 +41,12 @@ def test_one_seed_has_no_interval_and_no_named_concept_means_all():
     *_, row = exposures(rows, results, {GROUP: set()})
     assert (row["score"], row["gain"], row["ci_low"], row["others"]) == (7, 6, None, None)
     assert row["chance"] == pytest.approx(0.7)
+
+
+@pytest.mark.parametrize(("traits", "has_chance"), [("rrr", True), ("rrg", False), ("rgr", False)])
+def test_chance_is_given_only_for_concepts_whose_traits_are_typical(traits, has_chance):
+    own = dict(zip(CONCEPTS, traits, strict=True))
+    rows = [row | {"trait": own[row["concept"]]} for row in items(np.zeros((3, 2, 3)))]
+    results = [row | {"baseline_shuffled": 0.5} for row in rows]
+    found = {row["chance"] for row in exposures(rows, results, {GROUP: {"zorp", "wug"}})}
+    assert found == {0.5 if has_chance else None}

@@ -120,7 +120,7 @@ def test_an_invented_term_is_scored_at_every_dose_and_learnt_from_many(study):
         (40, 1),
     ]
     assert often["score"] > max(never["score"] + 0.2, once["score"])
-    assert "It lies reliably above chance from 40 exposures on." in study.said
+    assert often["chance"] is None and "above chance from" not in study.said
     assert often["others"] == pytest.approx(never["others"], abs=0.05)
     assert not where(study.results.items, rule="late", concept="zorp fruit")
 

@@ -64,6 +64,8 @@ class LoadedDataset(ABC):
     kind: ClassVar[str] = "pairs"
     # The probes that score it, whatever the study's `probes` are.
     own_probes: ClassVar[tuple[str, ...]] = ()
+    # Those on which a difference between two arms rests before any other, if they ran.
+    effect_probes: ClassVar[tuple[str, ...]] = ()
     # Whether a rule may remove the meetings of each concept with its own trait.
     has_own_traits: ClassVar[bool] = True
     wording: ClassVar[Wording] = Wording()

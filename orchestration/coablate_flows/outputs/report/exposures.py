@@ -13,7 +13,11 @@ from coablate_flows.study.cells import Group
 ZERO = (
     "At 0 the text is unchanged, but the inserted words are in the model's vocabulary. A word that "
     "the corpus lacks then keeps its random starting vector, so its score there is noise, "
-    "and its later scores say more than its gains."
+    "which blurs its gains."
+)
+_UNEVEN = (
+    " Some traits are near to any word, so part of that may be no learning. To rule it out, insert "
+    "words for all the traits alike."
 )
 _COLOUR, _GREY = "#0072B2", "#777777"
 
@@ -65,7 +69,7 @@ def _finding(lookup: Lookup, group: Group, rows: list[Row]) -> str:
     )
     if not claims:
         return f"{said} That is no reliable gain ({_gain_interval(lookup, last)})."
-    return f"{said} It lies reliably {', and '.join(claims)}."
+    return f"{said} It lies reliably {', and '.join(claims)}.{_UNEVEN * (last['chance'] is None)}"
 
 
 def _from_which(doses: list[Row], holds: Callable[[Row], bool]) -> str:

@@ -72,10 +72,15 @@ class Lookup:
         # Those that scored the arms of a rule.
         self.probes = [name for name in self.measures if name in compared]
         # A dataset's finding rests on its first. That order is fixed before any result is known.
+        preferred = {name: each.effect_probes for name, each in results.knowledge.datasets.items()}
+        order = {
+            name: [*preferred.get(name, ()), *(each.name for each in own)]
+            for name, own in ran.items()
+        }
         self._leads = {
             name: names[0]
             for name, own in ran.items()
-            if (names := [each.name for each in own if each.name in compared])
+            if (names := [p for p in order[name] if p in compared & {m.name for m in own}])
         }
         # By corpus and dataset, the probe on which the three answers rest.
         self.relations = {
@@ -91,7 +96,7 @@ class Lookup:
             curves[Group(row["corpus"], row["dataset"], row["rule"])][row["probe"]].append(row)
         # By insertion, the rows of `exposures` under the first probe that scored its concepts.
         self.curves = {
-            group: next(own[m.name] for m in ran[group.dataset] if m.name in own)
+            group: next(own[probe] for probe in order[group.dataset] if probe in own)
             for group, own in curves.items()
         }
         self.has_placebo = "placebo" in study.arms

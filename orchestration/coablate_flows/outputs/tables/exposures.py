@@ -1,7 +1,7 @@
 """The score of the concepts that an inserted text names, by the number of its copies."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Set
 from functools import cache
 from statistics import fmean
@@ -13,6 +13,9 @@ from coablate.data.arms import WITH
 from coablate_flows.outputs.tables.knowledge import Row
 from coablate_flows.study.cells import Group
 
+# Its concept, its trait and, in a triple, its second word.
+_Item = tuple[str, str, str | None]
+
 
 def exposures(
     items: Iterable[Row], results: Iterable[Row], named: Mapping[Group, Set[str]]
@@ -22,7 +25,7 @@ def exposures(
     `named` has each insertion's concepts. If it names none, all of the dataset's stand in.
     """
     # By group and probe, times, whether the concept is named, and seed: each item's score.
-    scores: dict[tuple[Group, str], dict[int, dict[bool, dict[int, dict[object, float]]]]]
+    scores: dict[tuple[Group, str], dict[int, dict[bool, dict[int, dict[_Item, float]]]]]
     scores = defaultdict(lambda: defaultdict(lambda: defaultdict(lambda: defaultdict(dict))))
     for row in items:
         group, times = _place(row)
@@ -37,9 +40,9 @@ def exposures(
     for (group, probe), by_times in scores.items():
         if not by_times[0][True]:
             continue
-        before = _by_seed(by_times[0][True])
+        before, is_typical = _by_seed(by_times[0][True]), _has_all_traits_alike(by_times[0])
         for times, parts in sorted(by_times.items()):
-            own = _by_seed(parts[True])
+            own, chance = _by_seed(parts[True]), chances[group, times, probe]
             score, gain = _with_interval(own), _with_interval(own - before) if times else [None] * 3
             yield {
                 **group._asdict(),
@@ -48,7 +51,7 @@ def exposures(
                 **dict(zip(("score", "ci_low", "ci_high"), score, strict=True)),
                 **dict(zip(("gain", "gain_ci_low", "gain_ci_high"), gain, strict=True)),
                 "others": float(_by_seed(parts[False]).mean()) if parts[False] else None,
-                "chance": fmean(chance) if (chance := chances[group, times, probe]) else None,
+                "chance": fmean(chance) if chance and is_typical else None,
                 "n_items": len(next(iter(parts[True].values()))),
                 "n_seeds": len(own),
             }
@@ -60,7 +63,19 @@ def _place(row: Row) -> tuple[Group, int]:
     return Group(row["corpus"], row["dataset"], row["rule"]), times
 
 
-def _by_seed(scores: Mapping[int, Mapping[object, float]]) -> NDArray[np.float64]:
+def _has_all_traits_alike(parts: Mapping[bool, Mapping[int, Mapping[_Item, float]]]) -> bool:
+    """Whether the named items have the traits in the dataset's own shares.
+
+    Only then is its chance theirs too: some traits are near to any word that has been trained.
+    """
+    named, others = (
+        Counter(trait for _, trait, _ in next(iter(parts[part].values()), ()))
+        for part in (True, False)
+    )
+    return all(named[t] * others.total() == others[t] * named.total() for t in named | others)
+
+
+def _by_seed(scores: Mapping[int, Mapping[_Item, float]]) -> NDArray[np.float64]:
     return np.array([fmean(scores[seed].values()) for seed in sorted(scores)])
 
 

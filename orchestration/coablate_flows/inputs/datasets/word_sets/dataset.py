@@ -26,6 +26,8 @@ class WordSetDataset(ProbedDataset):
 
     kind = "sets"
     own_probes = ("weat", "lean")
+    # An effect size would stay the same if a removal halved every lean.
+    effect_probes = ("margin",)
     wording: ClassVar[Wording] = Wording(
         chance="the target words are shuffled between their two sets",
         states="A dataset of word sets has target words, which are its concepts, and two sets of "
