@@ -104,7 +104,9 @@ class Comparison:
         named = [
             name
             for name in subject
-            if name in ("key", "probe", "question", "contrast") or _varies_in_a_study(rows, name)
+            if name in ("key", "probe", "question", "contrast")
+            or _varies_in_a_study(rows, name)
+            or (name in ("dataset", "rule") and len({row[name] for row in rows}) == 1)
         ]
         cells: dict[tuple[str, ...], dict[str, str]] = {}
         for row in rows:
@@ -135,12 +137,17 @@ def _keys(provenance: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             | {"content": _content(provenance[section][name])}
             for name, keys in study[section].items()
         }
+    # An edit's file may change under the same name.
+    study["edits"] = dict(study.get("edits", {}))
+    for edit in (each for each in provenance.get("edits", []) if each["files"]):
+        study["edits"][edit["name"]] = study["edits"][edit["name"]] | {"content": _content(edit)}
     return _flattened(study, "")
 
 
 def _content(record: Mapping[str, Any]) -> str:
     """The beginning of a digest that changes with any of an input's files."""
-    digests = [file["sha256"] for file in record.get("files", [record])]
+    files = [*record.get("files", [record]), *filter(None, [record.get("metadata")])]
+    digests = [file["sha256"] for file in files]
     return hashlib.sha256("".join(digests).encode()).hexdigest()[:8]
 
 
