@@ -77,6 +77,11 @@ class Bar:
                 self._first_work = time.monotonic()
             self._show()
 
+    @property
+    def deserves_summary(self) -> bool:
+        """A notebook keeps every line in its cell, where those of no work would bury the rest."""
+        return not (self._is_live and self._cached == self._steps)
+
     def summary(self) -> str:
         steps = "1 step" if self._steps == 1 else f"{self._steps} steps"
         elapsed = _clock(time.monotonic() - self._started)
@@ -124,5 +129,5 @@ def progress_bar(title: str, steps: int, quiet: bool = False) -> Iterator[Bar]:
     finally:
         if not display.disable:
             display.stop()
-    if not quiet:
+    if not quiet and bar.deserves_summary:
         stderr.print(bar.summary())

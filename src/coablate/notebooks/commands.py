@@ -9,6 +9,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Mapping
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from grpc import StatusCode
@@ -83,12 +84,13 @@ def _run(
 def _relay(lines: Iterable[str]) -> str:
     """Print the lines, each over the line of progress before it, and return the last."""
     last, width = "", 0
-    for line in lines:
+    # The empty line at the end clears any that is left.
+    for line in chain(lines, [""]):
         cleared = f"\r{' ' * width}\r" if width else ""
         if line.startswith(PROGRESS_MARK):
             line = line[1:].rstrip("\n")
             width = len(line)
         else:
-            last, width = line, 0
+            last, width = line or last, 0
         print(cleared + line, end="", file=sys.stderr, flush=True)
     return last

@@ -61,7 +61,7 @@ class Comparison:
 
     def figure(self, probe: str | None = None) -> "matplotlib.figure.Figure":
         """Each study's answers to the three questions, under one probe or else the first."""
-        from matplotlib.figure import Figure
+        from coablate.notebooks.drawing import ShownFigure
 
         answers = [row for row in self.knowledge.to_pylist() if row["question"] != "share"]
         probes = list(dict.fromkeys(row["probe"] for row in answers))
@@ -69,11 +69,11 @@ class Comparison:
         probe = probe or probes[0]
         require(probe in probes, f"No study has the probe {probe!r}, but {', '.join(probes)}.")
         rows = [row for row in answers if row["probe"] == probe and row["estimate"] is not None]
-        named = [name for name in ("corpus", "dataset") if _varies_in_a_study(rows, name)]
+        named = [name for name in ("corpus", "dataset") if _varies_in_a_study(answers, name)]
         labels = [", ".join(row[name] for name in (*named, "question")) for row in rows]
         places = {label: place for place, label in enumerate(dict.fromkeys(labels))}
         height = 1.2 + len(places) * (0.2 + 0.15 * len(self.studies))
-        figure = Figure((6, height), layout="constrained")
+        figure = ShownFigure((6, height), layout="constrained")
         axes, dots = figure.subplots(), []
         for number, study in enumerate(self.studies):
             shift = 0.7 * ((number + 0.5) / len(self.studies) - 0.5)
@@ -85,6 +85,7 @@ class Comparison:
         axes.axvline(0, color="#bbbbbb", zorder=0)
         axes.set_yticks(range(len(places)), list(places), parse_math=False)
         axes.invert_yaxis()
+        axes.locator_params("x", nbins=4)
         axes.set_xlabel(f"{probe}: estimate and 95% interval", parse_math=False)
         for text in figure.legend(dots, self.studies, loc="outside right upper").get_texts():
             text.set_parse_math(False)

@@ -14,7 +14,7 @@ _STYLE = """<style>
 .coablate h1 { font-size: 1.4em; } .coablate h2, .coablate h3 { font-size: 1.1em; }
 .coablate figure { margin: 1em 0; } .coablate img { width: 100%; max-width: 31em; }
 .coablate .muted, .coablate .scale { opacity: .75; }
-.coablate td, .coablate th { text-align: left; }
+.coablate td, .coablate th { text-align: left; padding: .2em .6em; }
 </style>"""
 
 

@@ -1,7 +1,6 @@
 """Results in a notebook, alone and side by side."""
 
 import html
-import io
 import json
 import re
 import shutil
@@ -59,7 +58,7 @@ def test_studies_stand_side_by_side(controlled, other):
     assert re.search(rf"<tr>{row}<td>{first['estimate']:.3g} \([^<]* yes</td><td>7 \(", shown)
 
     figure = compared.figure()
-    figure.savefig(io.BytesIO(), format="svg")
+    assert "<svg" in figure._repr_svg_()
     own, sevens, _zero = figure.axes[0].lines
     assert own.get_xdata()[0] == first["estimate"]
     assert set(sevens.get_xdata()) == {7}
