@@ -24,12 +24,13 @@ FILES = {
     "texts/b/unasked.md": "Private.",
     "~odd [1]/three.txt": "Three.",
     "views": "en One 20 0\n",
+    "lab/years.csv": "file,year\none,1790\n",
     "lab/colour.csv": "concept,trait\nbanana,yellow\nfrog,green\n",
     "lab/study.yaml": """\
 protocol: paper
 corpora:
   longer: {path: ['../texts/*/*.txt', '../~odd [1]'], language: en}
-  x.y: {path: ../texts/a, language: en, pageviews: ../views}
+  x.y: {path: ../texts/a, language: en, pageviews: ../views, metadata: years.csv}
 datasets:
   colour: {path: colour.csv, language: en}
 """,
