@@ -51,7 +51,7 @@ def with_keys(
     def term(key: str, typed: str) -> str:
         if (text := as_typed(typed).lower()) in terms:
             return text
-        close = difflib.get_close_matches(text, terms, 1)
+        close = difflib.get_close_matches(text, terms, 1, cutoff=0.75)
         raise InputError(
             f"{where}: `{key}` names {typed!r}, which is no term of the dataset. "
             + (f"Change it to {close[0]!r}, or delete it." if close else "Correct or delete it.")
