@@ -97,6 +97,10 @@ def matches(runner: Runner, folder: Path) -> None:
         "capitals, with names": ({"path": _CAPITALS}, capitals),
         "McRae colour, plain": ({"path": _COLOUR}, colours),
         "McRae colour, with `gray`": ({"path": _COLOUR, "aliases": {"grey": "gray"}}, with_gray),
+        "McRae colour, `bear` as a noun": (
+            {"path": _COLOUR, "parts_of_speech": {"bear": "noun"}},
+            colours,
+        ),
     }
     rows, differences = [], []
     for label, (keys, listed) in cases.items():

@@ -26,6 +26,8 @@ _EXAMPLES = {
     "edits": "{suspects: {sentences: FILE}}",
     "equivalence": "{margin: 0.005}",
     "discriminate": "{vectors: FILE}",
+    "aliases": "{grey: gray}",
+    "parts_of_speech": "{orange: adjective}",
 }
 # Parts of a place that pydantic or the study adds, and that no file shows.
 _UNTYPED = ("[key]", EVERY_TRAIT)
@@ -203,7 +205,8 @@ def _explain(problem: ErrorDetails, kind: type[Section]) -> str:
         return f"`{key}` is missing. Add it"
     if problem["type"] in ("model_type", "dict_type"):
         entry = "{OPTION: VALUE}" if "options" in place else "{path: FILE, language: en}"
-        example = _EXAMPLES.get(key, entry if len(place) > 1 else f"{{NAME: {entry}}}")
+        own = place[2] if place[:1] == ["datasets"] and len(place) == 3 else key
+        example = _EXAMPLES.get(own, entry if len(place) > 1 else f"{{NAME: {entry}}}")
         return f"`{key}` should have keys and values, such as {example}"
     if problem["type"] == "path_type":
         return f"`{key}` should be a path"

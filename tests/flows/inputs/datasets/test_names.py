@@ -60,6 +60,24 @@ def test_columns_and_keys_give_the_same_names_and_capitals_alone_give_none(load)
     assert shown(by_columns.names) == shown(by_keys.names) == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        (
+            '{"t": ["Turkey"], "a": ["grey"], "b": ["red"]}',
+            {"targets": "t", "attributes": ["a", "b"]},
+        ),
+        ("concept,trait,rating\nturkey,grey,1\nturkey,red,2\nx,red,3\ny,grey,2\n", {}),
+    ],
+)
+def test_word_sets_and_ratings_take_the_same_keys(tmp_path, text, keys):
+    (path := tmp_path / ("a.json" if keys else "a.csv")).write_text(text)
+    file = {"sets" if keys else "ratings": path}
+    names = {"aliases": {"grey": "gray"}, "case_sensitive": "Turkey"}
+    loaded = load_dataset(Dataset(language="en", **file, **keys, **names))
+    assert shown(loaded.names) == {"grey": ["gray"], "Turkey": []}
+
+
 def test_keys_survive_the_way_to_the_stack(tmp_path):
     section = Dataset(path=tmp_path, language="en", **KEYS)
     assert Dataset.model_validate(section.model_dump(mode="json")) == section
@@ -108,6 +126,7 @@ def test_whose_the_column_aliases_is(load, row, expected):
         ("z\nmouse,grey\nx,y", {"aliases": {"gray": "grey"}}, ["'gray'", "Change it to 'grey'"]),
         ("z\nmouse,grey\nx,y", {"aliases": {"grey": "mouse"}}, ["'mouse' is an alias of 'grey'"]),
         ("aliases\nusa,a,US\nx,y,", {"case_sensitive": "us"}, ["'us'", "written 'US'"]),
+        ("z\nusa,a\nx,y", {"case_sensitive": "true"}, ["'true'", "should list terms"]),
     ],
 )
 def test_a_conflict_is_refused_by_name(load, text, keys, named):

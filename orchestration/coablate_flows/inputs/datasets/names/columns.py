@@ -22,7 +22,7 @@ NAME_COLUMNS = {
 }
 _YES = ("yes", "y", "true", "1", "x", "sí", "si", "verdadero")
 _NO = ("", "no", "n", "false", "0", "falso")
-_EMPTY = ("", "-", "–", "—", "na", "n/a")
+_EMPTY = ("", "-", "–", "—", "na", "n/a", "nan", "null")
 # By the share of their letters that two spellings have in common.
 _ALIKE, _UNLIKE = 0.7, 0.5
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from coablate.errors import InputError
+from coablate.errors import InputError, require
 from coablate_flows.inputs.datasets.names.name import (
     Name,
     Names,
@@ -73,6 +73,11 @@ def with_keys(
                 f"{where}: `case_sensitive` has {typed!r}, but the alias is written "
                 f"{min(alike)!r}. Give the two the same capitals."
             )
+        require(
+            exact.text in terms or exact.text not in ("true", "false", "yes", "no", "all"),
+            f"{where}: `case_sensitive` is {typed!r}, but should list terms or aliases with their "
+            "capitals, such as [Turkey, US].",
+        )
         term("case_sensitive", typed)
         return Name(exact)
 
