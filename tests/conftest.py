@@ -1,6 +1,7 @@
 import gc
 import os
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 # As in a command. It must be set before numpy is loaded.
@@ -20,15 +21,25 @@ hypothesis_settings.register_profile("seeded", derandomize=True, database=None, 
 hypothesis_settings.load_profile("seeded")
 
 
+def _group(item):
+    """Tests that share a whole study stay in one process, so that it is run once."""
+    if "shared_home" in item.fixturenames and item.path.parent.name == "compatibility":
+        return "release"
+    if {"first_run", "controlled", "shared_home"} & set(item.fixturenames):
+        return "studies"
+    return item.path.stem
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a whole study stay in one process, so that it is run once."""
+    """The long groups start first and the short ones fill in, so both processes end together."""
+    needs = defaultdict(set)
     for item in items:
-        shares_a_study = {"first_run", "controlled", "shared_home"} & set(item.fixturenames)
-        item.add_marker(pytest.mark.xdist_group("studies" if shares_a_study else item.path.stem))
-    # The two longest groups start first, one in each process, and the short ones fill in after.
-    order = {("studies",): 0, ("test_stack",): 1}
-    items.sort(key=lambda item: order.get(item.get_closest_marker("xdist_group").args, 2))
+        item.add_marker(pytest.mark.xdist_group(_group(item)))
+        needs[_group(item)].update(item.fixturenames)
+    # The fixtures of the costliest groups come first.
+    costly = ["first_run", "stack", "finished_programs", "prefect_url", "services"]
+    items.sort(key=lambda item: [name not in needs[_group(item)] for name in costly])
 
 
 @pytest.fixture(scope="session", autouse=True)

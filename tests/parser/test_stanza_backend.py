@@ -27,9 +27,6 @@ def models(treebank, tmp_path_factory):
     subprocess.run([sys.executable, tiny_stanza.__file__, treebank, site], check=True, cwd=site)
     for installed in ("spacy", "nltk_data"):
         (models / installed).symlink_to(Settings().models / installed)
-    from stanza.resources.common import DEFAULT_RESOURCES_VERSION
-
-    (site / "resources.json").rename(site / f"resources_{DEFAULT_RESOURCES_VERSION}.json")
     with web_server(site) as url, pytest.MonkeyPatch.context() as patch:
         patch.setenv("STANZA_RESOURCES_URL", url)
         patch.setenv("STANZA_MODEL_URL", url + "/{lang}/{filename}")

@@ -26,6 +26,7 @@ def text_of(block):
 def train(treebank, folder):
     import torch
     from stanza.models import lemmatizer, mwt_expander, parser, tagger, tokenizer
+    from stanza.resources.common import DEFAULT_RESOURCES_VERSION
     from stanza.utils.datasets import prepare_tokenizer_data
 
     torch.set_num_threads(1)
@@ -70,7 +71,8 @@ def train(treebank, folder):
         flags = [f"--{k}" if v is None else f"--{k}={v}" for k, v in options.items()]
         trainer.main(flags)
         resources[processor] = {"tiny": {"md5": hashlib.md5(model.read_bytes()).hexdigest()}}
-    (folder / "resources.json").write_text(json.dumps({"es": resources}))
+    index = folder / f"resources_{DEFAULT_RESOURCES_VERSION}.json"
+    index.write_text(json.dumps({"es": resources}))
     shutil.rmtree(work)
 
 
