@@ -46,6 +46,9 @@ def plain(value: Any, where: str) -> Any:
         return value
     if value is None or _is_missing_in_pandas(value):
         return None
+    # A database's long serial numbers would lose digits as floats.
+    if isinstance(value, Decimal) and value.is_finite() and value == int(value):
+        return int(value)
     if isinstance(value, float | Decimal):
         if math.isnan(number := float(value)):
             return None
@@ -99,7 +102,10 @@ def table_lines(records: Iterable[Mapping[str, Any]], where: str) -> list[str]:
 
 
 def _cell(value: Any) -> Any:
-    return "|".join(map(str, value)) if isinstance(value, list) else value
+    if isinstance(value, list):
+        value = "|".join(str(member) for member in value if member is not None)
+    # The writer would not quote it, and it would then end the row.
+    return value.replace("\r", " ") if isinstance(value, str) else value
 
 
 def corpus_lines(texts: Any, text_field: str, where: str) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import json
 from collections import namedtuple
 from datetime import date
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -85,6 +86,22 @@ def test_any_key_that_names_a_table_takes_a_frame():
     assert read_fields(Inputs.load(given).sources["c"]).table.to_pydict() == {
         "document": ["c", "b", "a"],
         "year": [None, 1801, 1790],
+    }
+
+
+def test_a_frames_values_arrive_as_they_were_meant():
+    about = {
+        "id": ["a", "b"],
+        "note": ["old\rMac", ["x", None, "y"]],
+        "quality": np.array([0.7, 0.1], np.float32),
+        "serial": [Decimal(2**55 + 1), Decimal(2**55 + 2)],
+    }
+    given = loaded({"texts": dict.fromkeys("ab", "A text."), "metadata": pd.DataFrame(about)})
+    assert read_fields(Inputs.load(given).sources["c"]).table.to_pydict() == {
+        "document": ["a", "b"],
+        "note": ["old Mac", "x|y"],
+        "quality": [0.7, 0.1],
+        "serial": [2**55 + 1, 2**55 + 2],
     }
 
 

@@ -1,7 +1,10 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import stats
 
+from coablate_flows.outputs.report.exposures import findings
 from coablate_flows.outputs.tables.exposures import exposures
 from coablate_flows.study.cells import Group
 
@@ -50,3 +53,26 @@ def test_chance_is_given_only_for_concepts_whose_traits_are_typical(traits, has_
     results = [row | {"baseline_shuffled": 0.5} for row in rows]
     found = {row["chance"] for row in exposures(rows, results, {GROUP: {"zorp", "wug"}})}
     assert found == {0.5 if has_chance else None}
+
+
+def test_a_score_without_the_negatives_is_not_set_against_a_chance_with_them():
+    rows = list(items(np.ones((3, 2, 3))))
+    rows += [row | {"concept": "noun", "related": False, "score": 0} for row in rows]
+    results = [row | {"baseline_shuffled": 0.5} for row in rows]
+    found = exposures(rows, results, {GROUP: set()})
+    assert {(row["score"], row["chance"]) for row in found} == {(1, None)}
+
+
+def test_a_reliable_fall_is_said_to_be_one():
+    scores = np.array([0.9, 0.5, 0.1])[:, None, None] * np.array([[1] * 3, [1.01] * 3])
+    lookup = SimpleNamespace(
+        curves={GROUP: list(exposures(items(scores), [], {GROUP: {"zorp"}}))},
+        results=SimpleNamespace(inserted={}),
+        study=SimpleNamespace(edits={"told": SimpleNamespace(phrase="the text")}),
+        measures={"margin": SimpleNamespace(phrase="the margin")},
+        relation_label=str,
+        number=lambda value, probe: value,
+        interval=lambda row: row["ci_low"],
+    )
+    [said] = findings(lookup)
+    assert "It lies reliably below its score at 0 from 1 exposure on." in said

@@ -21,6 +21,8 @@ _WHOLE = re.compile(r"([0-9]{1,18})(?:[.,]0{1,2})?")
 # `65.000` is left out, since it may be 65 with three decimals.
 _GROUPED = re.compile(r"(?![0-9]+[.,]000$)[0-9]{1,3}([., '’])[0-9]{3}(?:\1[0-9]{3}){0,4}")
 _ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?e\+?[0-9]+", re.IGNORECASE)
+# An array comes here too, to be refused for what it is.
+_JSON = re.compile(rb"(\[\s*)?\{")
 _COMPRESSED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 
 _Records = Iterable[tuple[str, Mapping[str, Any]]]
@@ -50,7 +52,7 @@ def _records(path: Path, encoding: str) -> _Records:
         if start.startswith(b"PAR1"):
             return _parquet(path)
         # The bytes before it are a byte order mark, or the zeros of a wide encoding.
-        is_json = start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
+        is_json = _JSON.match(start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"))
         if is_json or start.startswith(_COMPRESSED):
             with xopen(path, "rb", threads=0) as packed:
                 return _json_lines(path, decode(packed.read(), encoding, path, quotes_corpus=True))

@@ -63,10 +63,12 @@ def _finding(lookup: Lookup, group: Group, rows: list[Row]) -> str:
 
     # An invented word's score at 0 is noise, which blurs its gain but not its later scores.
     known = "" if above_chance(first) else _from_which(doses, above_chance)
-    gained = _from_which(doses, lambda row: row["gain_ci_low"] > 0)
-    claims = [f"above chance {known}"] * bool(known) + [f"above its score at 0 {gained}"] * bool(
-        gained
-    )
+    since = {
+        "above chance": known,
+        "above its score at 0": _from_which(doses, lambda row: row["gain_ci_low"] > 0),
+        "below its score at 0": _from_which(doses, lambda row: row["gain_ci_high"] < 0),
+    }
+    claims = [f"{claim} {times}" for claim, times in since.items() if times]
     if not claims:
         return f"{said} That is no reliable gain ({_gain_interval(lookup, last)})."
     return f"{said} It lies reliably {', and '.join(claims)}.{_UNEVEN * (last['chance'] is None)}"

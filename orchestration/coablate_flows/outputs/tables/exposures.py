@@ -27,6 +27,8 @@ def exposures(
     # By group and probe, times, whether the concept is named, and seed: each item's score.
     scores: dict[tuple[Group, str], dict[int, dict[bool, dict[int, dict[_Item, float]]]]]
     scores = defaultdict(lambda: defaultdict(lambda: defaultdict(lambda: defaultdict(dict))))
+    # Where the dataset's score, and so its chance, also rests on items that are passed over here.
+    with_negatives = set()
     for row in items:
         group, times = _place(row)
         # Only a triple is scored whether or not it is `related`.
@@ -34,13 +36,16 @@ def exposures(
             is_named = not named[group] or row["concept"] in named[group]
             item = row["concept"], row["trait"], row["other"]
             scores[group, row["probe"]][times][is_named][row["seed"]][item] = row["score"]
+        else:
+            with_negatives.add((group, row["probe"]))
     chances = defaultdict(list)
     for row in (row for row in results if row["baseline_shuffled"] is not None):
         chances[*_place(row), row["probe"]].append(row["baseline_shuffled"])
     for (group, probe), by_times in scores.items():
         if not by_times[0][True]:
             continue
-        before, is_typical = _by_seed(by_times[0][True]), _has_all_traits_alike(by_times[0])
+        before = _by_seed(by_times[0][True])
+        is_typical = _has_all_traits_alike(by_times[0]) and (group, probe) not in with_negatives
         for times, parts in sorted(by_times.items()):
             own, chance = _by_seed(parts[True]), chances[group, times, probe]
             score, gain = _with_interval(own), _with_interval(own - before) if times else [None] * 3

@@ -4,6 +4,7 @@ import json
 from datetime import date
 from functools import partial
 
+import numpy as np
 import openpyxl
 import pytest
 from typer.testing import CliRunner
@@ -87,6 +88,10 @@ def test_a_tag_has_its_attributes(tmp_path, text):
         ([True, "FALSE", None], [True, False, None]),
         ([True, 1], ["true", "1"]),
         (["NA", "EU"], ["NA", "EU"]),
+        (["1980-12-31", "NA"], ["1980-12-31", None]),
+        ([float(np.float32(0.7)), 0.5, 2.0**40], [0.7, 0.5, 2.0**40]),
+        ([1234567.125, 0.5], [1234567.125, 0.5]),
+        ([0.1 + 0.2, 1e99], [0.1 + 0.2, 1e99]),
         ([10**20, 10**20 + 1], [str(10**20), str(10**20 + 1)]),
         ([["a", "é"], [], "half \ud83d"], ['["a", "é"]', None, "half"]),
     ],
@@ -112,6 +117,18 @@ def test_what_is_lost_or_not_a_number_is_told_of(tmp_path):
     assert "over 200 fields" in many
     assert "`year` is read as text" in stray
     assert "'c. 3'" in stray
+
+
+@pytest.mark.parametrize(
+    ("values", "said"),
+    [
+        (["120.300", "950"], "such as '120.300', whose point is read as a decimal point"),
+        (["3.10", "3.1", "3.2"], "both '3.1' and '3.10', which count as one number"),
+    ],
+)
+def test_a_point_that_may_be_no_decimal_point_is_told_of(tmp_path, values, said):
+    [notice] = of_records(tmp_path, [{"x": value} for value in values]).notices
+    assert said in notice
 
 
 def test_a_field_may_first_appear_late(tmp_path):
@@ -159,6 +176,12 @@ def test_a_row_of_another_folder_is_not_taken_for_a_file_of_the_same_name(novels
     assert found.table["year"].to_pylist() == [1, None, None, None]
     assert "1 of the 2 rows of about.csv" in found.cautions[0]
     assert "'lost/maria.txt' on line 3" in found.cautions[0]
+
+
+def test_a_row_is_not_joined_to_two_files_of_one_id(novels):
+    table = write(novels / "about.csv", "file,year\nold/sab.txt,1841\n")
+    source = Source.find(corpus(novels / "old", novels / "new", metadata=table))
+    assert "both have the id 'sab.txt'" in refusal(read_fields, source)[1]
 
 
 def test_a_workbook_has_dates_and_fills_in_the_records(tmp_path):

@@ -92,11 +92,12 @@ def test_ids_alone_give_a_notice(select):
         ("text\nAnother.", "has no column `id`"),
         ('{"id": 7}\n{"text": "x"}', "line 2 has no column `id`"),
         ('{"id": 7}\n[7]', "line 2 is not a JSON object"),
+        ('[{"id": 7}]', "line 1 is not a JSON object. Give each sentence a line"),
         (b"PAR1 and no more", "it is damaged or cut short"),
         (lambda path: pq.write_table(pa.table({"id": pa.array([7], "float32")}), path), "rounds"),
         (lambda path: None, "No such file"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_a_list_that_does_not_fit_is_refused(select, content, said):
     status, message = refusal(select, content)

@@ -10,6 +10,7 @@ FIELDS = pa.table(
         "Year": [999, 1950, 1980, 1981, None],
         "party": ["Whig", "Democratic", "Democratic", "Republican", "no"],
         "date": ["0999-01-01", "1950-01-04", "1980-12-31T23:00:00", "1981-01-16", "2001-02-27"],
+        "tags": ['["War", "tax"]', "war", '["tax", 7]', "peace; war", "[war"],
         "spoken": [False, True, True, False, True],
         "share": [0.1, 0.25, 0.3, 1.0, 2.0],
     }
@@ -33,6 +34,9 @@ def select(where, notices=None):
         ({"party": "no"}, "e"),
         ({"party": ["Whig", "Republican"], "year": {"above": 1000}}, "d"),
         ({"date": {"above": "1980-12-31"}}, "de"),
+        ({"date": ["1980-12-31", "1950-01-04"]}, "bc"),
+        ({"tags": "war"}, "ab"),
+        ({"tags": 7}, "c"),
         ({"spoken": "False"}, "ad"),
         ({"spoken": True}, "bce"),
         ({"share": {"at_most": "0.3"}}, "abc"),
@@ -42,6 +46,18 @@ def select(where, notices=None):
 )
 def test_a_condition_selects_its_documents(where, documents):
     assert select(where) == documents
+
+
+def test_an_id_selects_only_its_own_document():
+    ids = pa.table({"document": ["3.1", "3.10", "aB", "Ab", "Other"]})
+    edit = SelectedDocuments(where={"document": ["3.10", "Ab", "other"]})
+    assert edit.documents(ids, [].append).to_pylist() == ["3.10", "Ab", "Other"]
+
+
+def test_a_value_that_may_list_the_wanted_one_is_told_of():
+    select({"tags": "war"}, notices := [])
+    [notice] = notices
+    assert "only among others, as in 'peace; war'. Add" in notice
 
 
 def test_documents_without_the_field_are_counted():

@@ -16,6 +16,7 @@ from coablate_flows.inputs.corpora.metadata.values import (
     DOCUMENT,
     MAX_CHARACTERS,
     MAX_FIELDS,
+    doubt,
     stray_text,
     typed,
 )
@@ -99,6 +100,7 @@ def _complete(
     if counts[records.SURPLUS]:
         notices.append(f"its records have over {MAX_FIELDS} fields, and only the first are kept")
     if source.metadata:
+        _refuse_files_of_one_id(texts, source)
         texts, cautions = join_table(texts, source.metadata)
     names = texts.column_names[1:]
     for unknown in (each for each in needed if each not in texts.column_names):
@@ -114,4 +116,18 @@ def _complete(
         for each in names
         if pa.types.is_string(table[each].type) and (stray := stray_text(table[each]))
     ]
+    notices += [f"the field `{each}` {why}" for each in names if (why := doubt(texts[each]))]
     return Fields(table, notices, cautions)
+
+
+def _refuse_files_of_one_id(texts: pa.Table, source: Source) -> None:
+    """Two folders may each have a `1.txt`, and a row for one would describe both."""
+    seen: dict[str, object] = {}
+    ids = set(texts[DOCUMENT].to_pylist())
+    for file in (file for file in source.files if file.name in ids and not file.skipped_as):
+        if (other := seen.setdefault(file.name, file.location)) != file.location:
+            raise InputError(
+                f"{other} and {file.location} both have the id {file.name!r}, so a row of metadata "
+                "cannot tell them apart. Rename one, or give `path` as one folder or glob that "
+                "holds both."
+            )

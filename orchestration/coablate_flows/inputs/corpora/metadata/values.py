@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from datetime import date, time
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -16,13 +17,18 @@ DOCUMENT = "document"
 # The manual gives the same figures.
 MAX_CHARACTERS = 1000
 MAX_FIELDS = 200
+# A time of day may follow.
+DATE = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})([T ].*)?")
 
 _BROKEN = re.compile("[\0\ud800-\udfff]")
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,2})?", re.IGNORECASE)
 _WHOLE = re.compile(r"[+-]?[0-9]{1,18}")
+_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
 # Above this, a float cannot tell neighbouring whole numbers apart.
 _EXACT = 2**53
-# Only among numbers or truth values: `none` may be a party, and `NA` a country.
+# Nobody types a number with so many characters.
+_COMPUTED = 15
+# Only among numbers, dates or truth values: `none` may be a party, and `NA` a country.
 _MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "unknown", "n.d.", "-", "–", "—", "?", "."}
 
 
@@ -60,7 +66,7 @@ def as_text(value: object) -> str:
 
 
 def typed(texts: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Numbers or truth values, if every value is one, and else the texts as they are."""
+    """Numbers, truth values or dates, if every value is one, and else the texts as they are."""
     distinct = pc.unique(texts).drop_null()
     filled = [text for text in distinct.to_pylist() if text.lower() not in _MISSING]
     if filled and {text.lower() for text in filled} <= {"true", "false"}:
@@ -68,10 +74,21 @@ def typed(texts: pa.ChunkedArray) -> pa.ChunkedArray:
     elif filled and all(map(_WHOLE.fullmatch, filled)):
         values = list(map(int, filled))
     elif filled and all(map(_fits_float, filled)):
-        values = list(map(float, filled))
+        values = _as_meant(list(map(float, filled)))
+    elif filled and all(map(DATE.fullmatch, filled)):
+        values = filled
     else:
         return texts
     return pc.take(pa.array(values), pc.index_in(texts, pa.array(filled, pa.string())))
+
+
+def _as_meant(numbers: list[float]) -> list[float]:
+    """Held as a float32, 0.7 arrives as 0.699999988079071, which is not `at_least: 0.7`."""
+    with np.errstate(over="ignore"):
+        narrow = np.array(numbers).astype(np.float32)
+    if narrow.tolist() == numbers and any(len(repr(each)) >= _COMPUTED for each in numbers):
+        return [float(str(each)) if each % 1 else float(each) for each in narrow]
+    return numbers
 
 
 def _fits_float(text: str) -> bool:
@@ -79,6 +96,23 @@ def _fits_float(text: str) -> bool:
         return False
     # As floats, two long serial numbers could become one.
     return not text.lstrip("+-").isdigit() or abs(int(text)) <= _EXACT
+
+
+def doubt(texts: pa.ChunkedArray) -> str | None:
+    """What may be amiss in reading a field's points as decimal points."""
+    distinct = pc.unique(texts).drop_null().to_pylist()
+    pointed = [text for text in distinct if "." in text and _NUMBER.fullmatch(text)]
+    if pointed and all(map(_THOUSANDS.fullmatch, pointed)):
+        return (
+            f"has values such as {pointed[0]!r}, whose point is read as a decimal point. If it "
+            "parts thousands, write the numbers without it"
+        )
+    if twins := {f"{text}0" for text in pointed}.intersection(pointed):
+        return (
+            f"has both {min(twins)[:-1]!r} and {min(twins)!r}, which count as one number. If they "
+            "are labels, such as of sections, write them with another sign than a point"
+        )
+    return None
 
 
 def stray_text(texts: pa.ChunkedArray) -> str | None:

@@ -66,7 +66,11 @@ class Insertion(Edit):
 
     def check(self, source: Source) -> None:
         require(not self.insert.is_dir(), f"{self.insert} is a folder. Name a file to insert.")
-        require(self.words(source), f"{self.insert} has no word to insert. Check the path.")
+        text = self.text(source)
+        require(
+            text.files[0].size and self.words(source),
+            f"{self.insert} has no word to insert. Check the path.",
+        )
 
     def words(self, source: Source) -> set[str]:
         """Roughly: they have not been through the tokeniser."""

@@ -1,9 +1,11 @@
 """The edit `where`: it removes the documents whose fields meet a condition."""
 
 import difflib
+import json
 import operator
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 from typing import Annotated, Any, ClassVar
@@ -16,7 +18,7 @@ from pydantic import BeforeValidator
 from coablate.data.arms import Ids
 from coablate.errors import InputError, require
 from coablate_flows.inputs.corpora.metadata import DOCUMENT, document_fields, read_fields
-from coablate_flows.inputs.corpora.metadata.values import as_text
+from coablate_flows.inputs.corpora.metadata.values import DATE, as_text
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.edits.base import EditedCorpus, Selection
 
@@ -27,8 +29,7 @@ _BOUNDS: dict[str, Callable[[Any, Any], bool]] = {
     "at_most": operator.le,
 }
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,3})?", re.IGNORECASE)
-# A time of day may follow.
-_DATE = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})([T ].*)?")
+_BETWEEN_MEMBERS = re.compile(r" ?[|;,] ?")
 _LISTED = 20
 
 # The values of which a field must have one, or the bounds that it must keep.
@@ -39,7 +40,7 @@ def _ordered(text: str) -> Decimal | date | None:
     if _NUMBER.fullmatch(text):
         return Decimal(text)
     try:
-        return date.fromisoformat(day[1]) if (day := _DATE.fullmatch(text)) else None
+        return date.fromisoformat(day[1]) if (day := DATE.fullmatch(text)) else None
     except ValueError:
         return None
 
@@ -104,8 +105,17 @@ class SelectedDocuments(Selection):
         for name, condition in self.where.items():
             column = fields[field := _field_named(name, fields)]
             values = {value: as_text(value) for value in column.drop_null().unique().to_pylist()}
-            choose = _within if isinstance(condition, dict) else _equal
-            fitting = choose(field, condition, set(values.values()))  # type: ignore[arg-type]
+            texts = set(values.values())
+            if isinstance(condition, dict):
+                fitting = _within(field, condition, texts)
+            else:
+                fitting = _equal(field, condition, texts)
+                if passed := _naming_among_others(condition, texts - fitting):
+                    notify(
+                        f"a document is not selected if its `{field}` names {_worded(condition)} "
+                        f"only among others, as in {_some(passed)}. Add those values to the "
+                        "condition if you mean them too"
+                    )
             wanted = [value for value, text in values.items() if text in fitting]
             meets &= pc.is_in(column, pa.array(wanted, column.type)).to_numpy()
             if column.null_count:
@@ -140,22 +150,44 @@ def _field_named(name: str, fields: pa.Table) -> str:
     return alike[0]
 
 
-def _equal(field: str, wanted: list[str], values: set[str]) -> set[str]:
+def _loosely(text: str) -> object:
     """Letter case is ignored, and 7 is also 07 and 7.0."""
+    return Decimal(text) if _NUMBER.fullmatch(text) else text.casefold()
 
-    def loosely(text: str) -> object:
-        return Decimal(text) if _NUMBER.fullmatch(text) else text.casefold()
 
+def _forms(value: str) -> Iterator[str]:
+    """What a condition may call it: itself, a time's day, or a member of a list."""
+    yield value
+    if day := DATE.fullmatch(value):
+        yield day[1]
+    if value.startswith("["):
+        with suppress(ValueError, RecursionError):
+            yield from map(as_text, json.loads(value))
+
+
+def _naming_among_others(wanted: list[str], values: set[str]) -> list[str]:
+    """Such as `Whig; Federalist`. Only its author knows whether that is a list."""
+    names = set(map(_loosely, wanted))
+    parted = ((value, _BETWEEN_MEMBERS.split(value)) for value in values)
+    return [
+        value for value, parts in parted if parts[1:] and not names.isdisjoint(map(_loosely, parts))
+    ]
+
+
+def _equal(field: str, wanted: list[str], values: set[str]) -> set[str]:
     alike: dict[object, set[str]] = {}
     for value in values:
-        alike.setdefault(loosely(value), set()).add(value)
-    for absent in (each for each in wanted if loosely(each) not in alike):
+        for form in _forms(value):
+            alike.setdefault(_loosely(form), set()).add(value)
+    for absent in (each for each in wanted if _loosely(each) not in alike):
         close = difflib.get_close_matches(absent, values, 1) if len(values) > _LISTED else []
         raise InputError(
             f"No document has {absent!r} as its `{field}`. The values are {_some(values)}."
             + "".join(f" The nearest is {each!r}." for each in close)
         )
-    return {value for each in wanted for value in alike[loosely(each)]}
+    # The ids `3.1` and `3.10`, or `aB` and `Ab`, are those of two documents.
+    exact = values.intersection(wanted) if field == DOCUMENT else set()
+    return exact.union(*(alike[_loosely(each)] for each in wanted if each not in exact))
 
 
 def _within(field: str, bounds: dict[str, str], values: set[str]) -> set[str]:
@@ -167,7 +199,8 @@ def _within(field: str, bounds: dict[str, str], values: set[str]) -> set[str]:
         raise InputError(
             f"The field `{field}` cannot be set against {next(iter(bounds.values()))}, since it "
             f"has values that are no {'dates' if kind is date else 'numbers'}: {_some(others)}. "
-            "Mend those, give the bound in their form, or list the values that you want."
+            "Write those and the bound alike, as plain numbers or as dates such as 1980-12-31, "
+            "or list the values that you want."
         )
     fitting = {
         text
