@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from coablate.errors import InputError
 from coablate.v1.evaluator_pb2 import ProbeTask
 from coablate_evaluator.evaluation import Evaluation
 from coablate_evaluator.statistics.lifts import measure_lifts, p_value
@@ -125,3 +126,11 @@ def test_the_gradient_is_that_of_pearsons_r_for_axes_with_gaps(row):
 
     asked = task(ratings, [axis["name"] for axis in axes], axes=axes)
     assert_gradient_of(formula, asked, vectors, "" if row is None else f"a{row}")
+
+
+def test_a_concept_with_two_ratings_has_nothing_to_explain():
+    chance = np.random.default_rng(6)
+    vectors, ratings = random_vectors(chance), chance.normal(0, 1, (24, 6))
+    ratings[0, 2:] = np.nan
+    with pytest.raises(InputError, match="only 2 rated traits"):
+        assert_gradient_of(lambda _: 1, task(ratings), vectors, CONCEPTS[0])

@@ -37,6 +37,7 @@ def explain(
 ) -> None:
     """Find the sentences that taught the model, and prove it by retraining without them."""
     from coablate.rpc.embedded import open_services
+    from coablate_flows.inputs.corpora.files.finding import refuse_inside
     from coablate_flows.outputs.explanation.files import write_explanation
     from coablate_flows.outputs.folder import check_explanation_folder
     from coablate_flows.outputs.summary import print_summary
@@ -58,9 +59,14 @@ def explain(
     )
     with open_services(settings) as services:
         catalogue = Catalogue(services)
-        study = narrowed(load_study(study_file, encoding, None if remote else catalogue), query)
+        whole = load_study(study_file, encoding, None if remote else catalogue)
+        study = narrowed(whole, query)
+        # The parts of the study that are not explained still need their files.
+        for each in whole.corpora.values():
+            refuse_inside(each.path, [out])
+        lists = [file for edit in whole.edits.values() for file in edit.files]
         inputs = check_files(settings, study, study_file, out)
-        check_explanation_folder(out, [study_file, *inputs.files(study)])
+        check_explanation_folder(out, [study_file, *inputs.files(study), *lists])
         if remote:
             from coablate_flows.prefect.server import prefect_server
 

@@ -54,7 +54,7 @@ def refuse_losing_inputs(out: Path, patterns: Iterable[str], inputs: Iterable[Pa
 
 
 def check_explanation_folder(out: Path, inputs: Iterable[Path]) -> None:
-    """An explanation replaces an earlier one, but never a study's results or an input."""
+    """An explanation replaces an earlier one, but no study's results, input or user's table."""
     if earlier_results(out) and "explain" not in (_record(out / _ABLATION_RECORD) or {}):
         raise InputError(
             f"--out {out} holds a study's results, which the explanation would replace. Choose "
@@ -62,6 +62,14 @@ def check_explanation_folder(out: Path, inputs: Iterable[Path]) -> None:
         )
     files = [*(f"{name}.csv" for name in EXPLANATION_SCHEMAS), *_BESIDE_SUMS]
     refuse_losing_inputs(out, files, inputs)
+    # These names are so plain that a user's own files may have them.
+    earlier = earlier_results(out)
+    for name in (f"{name}.csv" for name in EXPLANATION_SCHEMAS):
+        if name not in earlier and (out / name).exists():
+            raise InputError(
+                f"--out {out} would overwrite {out / name}, which is not as `explain` wrote it. "
+                "Move that file, or choose another --out."
+            )
 
 
 def refuse_overwriting(out: Path, targets: Iterable[Path], inputs: Iterable[Path]) -> None:

@@ -15,9 +15,11 @@ from coablate import api
 from coablate.data import tables
 from coablate.errors import InputError
 from coablate.settings import Settings
+from coablate_flows.cli import explain as command
 from coablate_flows.outputs.explanation.files import write_explanation
-from coablate_flows.outputs.explanation.outcome import Ranking
+from coablate_flows.outputs.explanation.outcome import Check, Ranking
 from coablate_flows.outputs.explanation.sums import Documents
+from coablate_flows.outputs.explanation.wording import Findings
 from coablate_flows.outputs.folder import check_explanation_folder
 from coablate_flows.pipeline.explanation import explain
 from coablate_flows.pipeline.explanation.verification import selections
@@ -193,6 +195,75 @@ def test_an_explanation_replaces_no_study_and_no_input(explained, tmp_path):
     assert studies.provenance(out)["explain"]["n_items"] == 18
 
 
+def test_a_table_of_the_users_is_not_overwritten(tmp_path):
+    (tmp_path / "words.csv").write_text("set,word\nmale,he\n")
+    with pytest.raises(InputError, match=r"words\.csv, which is not as `explain` wrote it"):
+        check_explanation_folder(tmp_path, [])
+
+
+@pytest.mark.parametrize(
+    ("out", "message"), [("out", "one of the study's inputs"), ("more/out", "inside the corpus")]
+)
+def test_the_rest_of_the_study_keeps_its_files(study, explained, out, message):
+    """The study lists out/sentences.csv as an edit, which `explain` itself does not make."""
+    keys = json.loads(study.read_text())
+    keys["corpora"]["more"] = {"path": "more", "language": "en"}
+    keys["edits"]["suspects"]["corpus"] = "toy"
+    (study.parent / "more").mkdir(exist_ok=True)
+    (wider := study.with_name("wider.yaml")).write_text(json.dumps(keys))
+    with pytest.raises(InputError, match=message):
+        command.explain(wider, study.parent / out, corpus="toy", remote=True)
+
+
+@pytest.fixture(scope="module")
+def leaning(study):
+    sets = {"hot": COLOURS["red"], "cold": COLOURS["green"], "reds": ["red"], "greens": ["green"]}
+    study.with_name("sets.json").write_text(json.dumps(sets))
+    dataset = {"sets": "sets.json", "targets": ["hot", "cold"], "attributes": ["reds", "greens"]}
+    keys = json.loads(study.read_text()) | {"datasets": {"heat": dataset | {"language": "en"}}}
+    (path := study.with_name("sets.yaml")).write_text(json.dumps(keys))
+    return path
+
+
+def findings(asked, lift=0.1, knows=None, checks=()):
+    log = SimpleNamespace(cautions=[])
+    found = SimpleNamespace(inquiry=asked, lifts=[lift] * 2, knows=knows, checks=checks, log=log)
+    return Findings(found, {}, [])
+
+
+@pytest.mark.parametrize(
+    ("flags", "said", "is_wrong_below_0"),
+    [
+        ({}, "the first set's minus the second's", False),
+        ({"probe": "lean"}, "is the mean lean of the target words", False),
+        ({"concept": "frog"}, "a supporting sentence draws it towards reds", False),
+        ({"probe": "margin"}, "0 for a model that knows nothing", True),
+    ],
+)
+def test_the_lift_of_word_sets_is_told_for_its_probe(
+    client, leaning, flags, said, is_wrong_below_0
+):
+    found = findings(inquiry(client, leaning, **flags), -0.1)
+    assert said in found.meaning()
+    assert ("has this wrong" in " ".join(found.cautions())) == is_wrong_below_0
+
+
+def test_the_cautions_name_the_true_cause(client, study):
+    asked = inquiry(client, study)
+
+    def said(own, fresh):
+        checks = [Check("top", 12, 1, 0.1, own, False), Check("top", 12, 3, 0.1, fresh, True)]
+        return " ".join(findings(asked, checks=checks).cautions())
+
+    assert said(0.1, 0.09) == ""
+    assert "Raise `seeds`" in said(0.1, 0.02)
+    assert "too many" in said(0.03, 0.02) and "Raise `seeds`" not in said(0.03, 0.02)
+    below = {"ci_low": -0.3, "ci_high": -0.1, "p": 1.0, "verdict": "inconclusive"}
+    assert "below chance (95% interval -0.300 to -0.100" in next(
+        findings(asked, -0.2, below).cautions()
+    )
+
+
 @pytest.mark.parametrize(
     ("direct", "expected"),
     [
@@ -221,3 +292,18 @@ def test_years_are_summed_by_decade_too():
     assert tables.to_rows(decades.select(["value", "influence"])) == list(
         zip(["1960", "1970", "1980", "1990", "2000", None], [5, 10, 10, 10, 5, 1], strict=True)
     )
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        (range(1990, 2021), {"1990": 10, "2000": 10, "2010": 10, "2020": 1}),
+        ([n / 100 for n in range(30, 80)], dict.fromkeys(["0.3", "0.4", "0.5", "0.6", "0.7"], 10)),
+    ],
+)
+def test_a_value_at_the_start_of_a_step_is_summed_in_that_step(values, expected):
+    size, names = len(values), pa.array(map(str, values))
+    ranking = Ranking(np.arange(size), np.ones((1, size)), np.zeros(size))
+    found = SimpleNamespace(ranking=ranking, fields=pa.table({"document": names, "x": [*values]}))
+    _, steps = Documents(found, names.dictionary_encode()).by_field()
+    assert dict(tables.to_rows(steps.select(["value", "influence"]))) == expected

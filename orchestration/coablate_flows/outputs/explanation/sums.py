@@ -17,6 +17,7 @@ from coablate_flows.outputs.explanation.outcome import KINDS, Explained, Ranking
 
 # A field of numbers with more values than this is also summed over ranges, such as decades.
 MOST_VALUES = 30
+_DECIMALS = 9
 
 
 def over_seeds(by_seed: Matrix) -> dict[str, Any]:
@@ -90,10 +91,11 @@ class Documents:
                 yield self._by_value(name, values)
             if distinct > MOST_VALUES and not is_text:
                 low, high = (each.as_py() for each in pc.min_max(values).values())
-                step = 10 ** math.ceil(math.log10((high - low) / MOST_VALUES))
-                starts = pc.multiply(
-                    pc.floor(pc.divide(values.cast(pa.float64(), False), step)), step
-                )
+                power = math.floor(math.log10((high - low) / MOST_VALUES)) + 1
+                step = 10.0**power
+                # Unrounded, 0.3 / 0.1 is below 3, and 3 * 0.1 is not 0.3.
+                steps = pc.round(pc.divide(values.cast(pa.float64(), False), step), _DECIMALS)
+                starts = pc.round(pc.multiply(pc.floor(steps), step), -power)
                 yield self._by_value(f"{name}, in steps of {step:g}", starts)
 
     def _by_value(self, field: str, values: pa.ChunkedArray) -> pa.Table:

@@ -84,20 +84,43 @@ class Findings:
     def meaning(self) -> str:
         inquiry = self.explained.inquiry
         loaded, probe = inquiry.dataset.loaded, inquiry.probe
-        is_own = probe.plugin.name in loaded.own_probes
-        wording = loaded.wording if is_own else Wording()
+        wording = loaded.wording if self._is_own_probe else Wording()
         said = wording.concept_lift if inquiry.concept else wording.lift
-        if is_own:
-            poles = loaded.poles and " The first is {}, and the second {}.".format(*loaded.poles)
-            return f"The lift is {said}.{poles or ''}"
+        if not self._is_own_probe:
+            return (
+                f"The lift is {said}, so it is 0 for a model that knows nothing. The score is "
+                f"{probe.plugin.name}. {probe.description}"
+            )
+        if not loaded.poles:
+            return f"The lift is {said}."
+        first, second = loaded.poles
+        poles = f"The first attribute set is {first}, and the second {second}."
+        if inquiry.concept:
+            start, drawn = f"The lift is {said}.", "it"
+        elif "by_word" in probe.offers:
+            # Such a probe takes all the words alike, even those of two target sets.
+            start, drawn = f"The lift is the score itself. {probe.description}", "the targets"
+        else:
+            return f"The lift is {said}. {poles}"
         return (
-            f"The lift is {said}, so it is 0 for a model that knows nothing. The score is "
-            f"{probe.plugin.name}. {probe.description}"
+            f"{start} {poles} So a supporting sentence draws {drawn} towards {first}, and an "
+            f"opposing one towards {second}."
         )
+
+    @property
+    def _is_own_probe(self) -> bool:
+        """Whether the probe comes with the kind of dataset, whose wording then tells the lift."""
+        inquiry = self.explained.inquiry
+        return inquiry.probe.plugin.name in inquiry.dataset.loaded.own_probes
 
     @cached_property
     def fresh(self) -> dict[tuple[str, int], Check]:
         return {(c.selection, c.sentences): c for c in self.explained.checks if c.fresh_seed}
+
+    @cached_property
+    def _ranked(self) -> dict[tuple[str, int], Check]:
+        """As `fresh`, under a seed that helped to rank the sentences."""
+        return {(c.selection, c.sentences): c for c in self.explained.checks if not c.fresh_seed}
 
     @property
     def main_check(self) -> Check | None:
@@ -144,28 +167,34 @@ class Findings:
     def cautions(self) -> Iterator[str]:
         knows, top = self.explained.knows, self.main_check
         if knows and knows["p"] is not None and knows["verdict"] != "yes":
+            low, high = knows["ci_low"], knows["ci_high"]
+            shown = in_digits(max(abs(low), abs(high)))
+            standing = "lies below chance" if high < 0 else "cannot be told from chance"
             yield (
-                f"These models' lift for the whole dataset cannot be told from chance (p = "
-                f"{knows['p']:.2g}). The sentences below do move the score, but that is no sign "
-                "that they taught the relation."
+                f"These models' score for the whole dataset {standing} (95% interval "
+                f"{shown(low, '+')} to {shown(high, '+')}, one-sided p = {knows['p']:.2g}). The "
+                "ranked sentences do move it, but that is no sign that they taught the relation."
             )
-        if self.lift < 0 and not self.explained.inquiry.dataset.loaded.poles:
+        is_lean = self._is_own_probe and self.explained.inquiry.dataset.loaded.poles
+        if self.lift < 0 and not is_lean:
             yield (
                 "The lift is below 0, so the model has this wrong. The opposing sentences show "
                 "what misled it."
             )
         if top and top.actual < _LEAST_CONFIRMED * top.predicted:
-            yield (
-                "Retraining confirmed less than half of the predicted fall, so the ranking mostly "
-                "fits its own seeds. Raise `seeds`."
+            why = (
+                "That also holds under a seed that ranked them, so they may be too many for "
+                "their influences to add up. Go by the retrained figures."
+                if self._ranked[TOP, top.sentences].actual < _LEAST_CONFIRMED * top.predicted
+                else "So the ranking mostly fits its own seeds. Raise `seeds`."
             )
+            yield f"Retraining without the top sentences gave under half the predicted fall. {why}"
         if len(self.explained.lifts) == 1:
             yield "One seed gives no spread, and its ranking partly fits its own random draws."
         yield from self.explained.log.cautions
 
     def verification(self) -> Table:
-        own = {(c.selection, c.sentences): c for c in self.explained.checks if not c.fresh_seed}
-        inquiry = self.explained.inquiry
+        own, inquiry = self._ranked, self.explained.inquiry
         rows = [
             [
                 SELECTION_NAMES[check.selection],
@@ -230,7 +259,9 @@ class Findings:
             return Table(caption, ["influence", "sentence"], rows, (1,))
 
         shown = [listed("Most supporting", 1), listed("Most opposing", -1), self.kinds()]
-        said = [" ".join([self.what(), *self.proof()]), self.composition()]
+        # Such a lift is not simply a score above chance, and a lean's sign says nothing by itself.
+        meaning = [self.meaning()] * self._is_own_probe
+        said = [" ".join([self.what(), *meaning, *self.proof()]), self.composition()]
         said += [f"Caution: {caution}" for caution in self.cautions()]
         return Summary(shown + [self.verification()] * bool(self.fresh), "\n\n".join(said))
 

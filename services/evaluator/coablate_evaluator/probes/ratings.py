@@ -75,6 +75,11 @@ def _pearson(selection: Selection, cosines: Matrix, concept: str) -> tuple[float
     """Ranks have no derivative, so this is Pearson's r, over all cells or over one concept's."""
     ratings, rated = _ratings(selection)
     asked = rated & np.array([[concept in ("", item.concept)] for item in selection.items])
+    require(
+        not concept or asked.sum() > 2,
+        f"The concept {concept!r} has only 2 rated traits with vectors, so its own correlation is "
+        "always 1 or -1, and no sentence moves it. Leave out --concept, to explain the dataset.",
+    )
     read, given = (_residuals(values, rated) * asked for values in (cosines, ratings))
     require(
         np.abs(given).max() > np.abs(ratings).max() / 10**_DECIMALS and read.any(),
