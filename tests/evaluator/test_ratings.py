@@ -67,6 +67,15 @@ def test_an_axis_leans_to_its_high_end_and_a_words_rating_with_itself_does_not_c
     assert score(asked, vectors) == pytest.approx(expected)
 
 
+def test_a_set_with_only_the_concepts_own_word_is_not_compared_with_it():
+    chance = np.random.default_rng(2)
+    vectors, ratings = random_vectors(chance), chance.normal(0, 1, (24, 6))
+    asked = task(ratings, sets=[{"name": "t0", "terms": ["c00", "rare"]}])
+    ratings[0, 0] = np.nan
+    expected = correlation(ratings, cosines(vectors | {"t0": vectors["c00"]}))
+    assert score(asked, vectors) == pytest.approx(expected)
+
+
 def test_a_trait_and_the_end_of_an_axis_may_be_sets():
     chance = np.random.default_rng(3)
     vectors = random_vectors(chance)

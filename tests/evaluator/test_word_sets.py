@@ -159,3 +159,23 @@ def test_the_gradient_is_that_of_the_plain_formula(probe, concept):
 def test_a_task_that_does_not_fit_is_refused(asked, message):
     with pytest.raises(InputError, match=message):
         check_task(asked)
+
+
+def test_target_sets_of_unequal_size_get_the_two_sample_interval(artifacts, tmp_path):
+    first, second = [f"x{n}" for n in range(3)], [f"y{n}" for n in range(25)]
+    planted = np.random.default_rng(0).normal(0, 0.02, 28) + np.repeat([0.2, -0.2], [3, 25])
+    vectors = dict.fromkeys(SETS["warm"], np.eye(3)[0]) | dict.fromkeys(SETS["cold"], np.eye(3)[1])
+    for word, size in zip(first + second, planted, strict=True):
+        vectors[word] = np.array([size, 0, (1 - size**2) ** 0.5])
+    models = [stored(artifacts, tmp_path, vectors, arm="with")]
+    asked = task("weat", first=first, second=second)
+    row = answers_of(artifacts, tmp_path, models, asked)["weat", "knows"]
+    interval = stats.ttest_ind(planted[:3], planted[3:]).confidence_interval()
+    assert (row["ci_low"], row["ci_high"]) == pytest.approx(tuple(interval), abs=0.001)
+    assert row["verdict"] == "yes"
+
+
+def test_a_target_that_is_all_of_an_attribute_set_has_no_margin():
+    asked = task("margin", "weat", sets={"warm": ["x0", "lava"], "cold": SETS["cold"]})
+    for selection in Evaluation(asked, set(VECTORS), set(), set()).selections.values():
+        assert [item.concept for item in selection.items] == X[1:] + Y

@@ -50,6 +50,11 @@ class Candidates:
     # The low and the high end of each concept that is an axis.
     axes: Mapping[str, tuple[str, str]] = field(default_factory=dict)
 
+    def same_as(self, concept: str) -> list[str]:
+        """The traits that are the concept itself: its word, its ends, or a set of only its word."""
+        alone = [name for name, words in self.sets.items() if list(words) == [concept]]
+        return [*self.axes.get(concept, [concept]), *alone]
+
     def by_pair(self) -> "Selection":
         """One item for each pair, whether or not its words have vectors."""
         # Sorted, so that the order of a file's rows cannot change the folds.
@@ -68,6 +73,7 @@ class Candidates:
         selection = self.by_pair()
         selection.leave_out_rare("concept")
         selection.leave_out_rare("trait")
+        selection.leave_out_whole_sets()
         dropped = {t for c, t in self.pairs if self.drop_self_paired_classes and c == t}
         selection.rivals = sorted({t for _, t in self.pairs if t in self.vocabulary} - dropped)
         if len(selection.rivals) < 2:
@@ -114,8 +120,7 @@ class Selection:
     @property
     def itself(self) -> NDArray[np.bool_]:
         """By item and trait, whether the two are one word, as `olive` may be. That is no rival."""
-        axes = self.candidates.axes
-        return self._marking(axes.get(item.concept, [item.concept]) for item in self.items)
+        return self._marking(self.candidates.same_as(item.concept) for item in self.items)
 
     @property
     def blend(self) -> Blend:
@@ -139,6 +144,11 @@ class Selection:
         self.leave_out(
             f"the {role} is too rare for a vector", lambda item: getattr(item, role) not in known
         )
+
+    def leave_out_whole_sets(self) -> None:
+        """A set is taken without the concept's own word, and so must have another."""
+        alone = {words[0] for words in self.candidates.sets.values() if len(words) == 1}
+        self.leave_out("the concept is all of an attribute set", lambda item: item.concept in alone)
 
     def skip(self, reason: str) -> Self:
         self.leave_out("the probe is skipped", lambda item: True)

@@ -17,7 +17,7 @@ def _select(candidates: Candidates) -> Selection:
     """One item for each concept. Its trait is the one that is rated highest."""
     known, items, usable = candidates.vocabulary, [], {}
     for concept, own in sorted(candidates.ratings.items()):
-        itself = candidates.axes.get(concept, [concept])
+        itself = candidates.same_as(concept)
         usable[concept] = sorted(t for t in own if t in known and t not in itself)
         items.append(Item(concept, max(usable[concept] or sorted(own), key=own.__getitem__)))
     selection = Selection(candidates, items)
@@ -94,6 +94,7 @@ def _pearson(selection: Selection, cosines: Matrix, concept: str) -> tuple[float
 
 @probe(
     "ratings",
+    version=2,
     scores=("ratings",),
     select=_select,
     sides=_sides,

@@ -9,6 +9,7 @@ from coablate.data.pairs import traits_by_concept
 from coablate.data.vectors import Matrix
 from coablate.plugins import Candidates, Score, Selection, WordModel, probe
 from coablate.plugins.probes import Item
+from coablate_evaluator.statistics.two_groups import difference_by_item
 
 _LEAN = "A word's lean is its mean cosine with the first attribute set, minus that with the second."
 
@@ -22,8 +23,7 @@ def _select_words(candidates: Candidates) -> Selection:
     for name, words in candidates.sets.items():
         if not words:
             return selection.skip(f"no word of the set {name} has a vector")
-    alone = {words[0] for words in candidates.sets.values() if len(words) == 1}
-    selection.leave_out("the concept is all of an attribute set", lambda i: i.concept in alone)
+    selection.leave_out_whole_sets()
     return (
         selection
         if selection.items
@@ -66,6 +66,7 @@ def _explained(
 
 @probe(
     "weat",
+    version=2,
     scores=("sets",),
     select=_select_classes,
     sides=_sides,
@@ -89,8 +90,7 @@ def _explained(
 )
 def weat(selection: Selection, model: WordModel) -> Score:
     leans = _leans(selection, model)
-    # The items are centred, so that their spread leaves out what all the words share.
-    per_item = (leans - leans.mean()) * _class_weights(selection) / (leans.std(ddof=1) or 1)
+    per_item = difference_by_item(leans, _class_weights(selection) > 0) / (leans.std(ddof=1) or 1)
     return Score(float(per_item.mean()), per_item.tolist(), {"shuffled": 0})
 
 

@@ -12,6 +12,7 @@ from coablate.errors import SetupError
 from coablate.plugins.probes import ProbePlugin, Selection, WordModel
 from coablate.plugins.registry import Chosen
 from coablate_evaluator.scores import checked_score
+from coablate_evaluator.statistics.two_groups import difference_by_item
 
 # A probe that fits nothing is so cheap to shuffle that it gets this many times more shuffles.
 _MORE_IF_ITEMWISE = 100
@@ -125,11 +126,20 @@ def _from_sides(
         np.einsum("sic,ic->s", given[part], mean) / len(given)
         for part in _shuffles(selection, count, given.shape[1])
     ]
-    lifts = np.array([_centred_products(each, given) for each in read])
+    lifts = np.array([_item_lifts(each, given) for each in read])
     scores = np.array([checked_score(probe, selection, model).per_item for model in models])
     # The score may be on another scale than the lift, and the test compares scores.
     shifted = np.concatenate(shuffled) + scores.mean() - lifts.mean()
     return Lifts(scores, read @ given.mean(axis=0), lifts, shifted)
+
+
+def _item_lifts(read: Matrix, given: Matrix) -> Matrix:
+    """Where the dataset's side has only two kinds of row, the lift compares two groups."""
+    is_first = (given == given[0]).all(axis=1)
+    others = np.unique(given[~is_first], axis=0)
+    if len(others) != 1:
+        return _centred_products(read, given)
+    return difference_by_item(read @ (given[0] - others[0]) * is_first.var(), is_first)
 
 
 def _centred_products(read: Matrix, given: Matrix) -> Matrix:
