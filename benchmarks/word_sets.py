@@ -79,7 +79,7 @@ def wefe(ask: Knows, vectors: Vectors, folder: Path) -> None:
         ours = ask(WordSetDataset.read(_SETS, names[:2], names[2:]))
         sets = [[word.lower() for word in published[name]] for name in names]
         query = Query(sets[:2], sets[2:], names[:2], names[2:])
-        theirs = WEAT().run_query(query, WordEmbeddingModel(keyed), lost_vocabulary_threshold=1)
+        theirs = WEAT().run_query(query, WordEmbeddingModel(keyed), lost_vocabulary_threshold=1.0)
         x, y, a, b = ([word for word in own if word in keyed] for own in sets)
         leans = [
             [keyed.distances(word, b).mean() - keyed.distances(word, a).mean() for word in own]

@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from coablate.data.pairs import Pair
+from coablate.errors import InputError
 from coablate.nlp.languages import get_language
 from coablate_flows.inputs.datasets.checking.aliases import as_study_keys, lower_case_rivals, survey
 from coablate_flows.inputs.datasets.checking.other_spellings import other_spellings
@@ -102,10 +103,16 @@ def test_a_workbook_may_say_true(tmp_path):
         ('usa,red,"U.S.A.|“America”."', {"usa": ["america", "u.s.a."]}),
         ('korea,red,"Korea, South|"', {"korea": ["korea, south"]}),
         ("mouse,grey,n/a", {}),
+        ("grape,grey,grey|gray", {"grey": ["gray"]}),
     ],
 )
 def test_whose_the_column_aliases_is(load, row, expected):
     assert shown(load(f"concept,trait,aliases\n{row}\nx,y,\n").names) == expected
+
+
+def test_an_alias_that_is_spelt_like_both_terms_is_not_guessed_at(load):
+    with pytest.raises(InputError, match=r"line 2: the alias 'gray' .* as in grey\|gray"):
+        load("concept,trait,aliases\ngrape,grey,gray\nx,y,\n")
 
 
 @pytest.mark.parametrize(

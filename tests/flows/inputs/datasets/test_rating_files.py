@@ -33,6 +33,7 @@ def read(folder, text, **keys):
         "2;yellow;cherry;1\n3;red;sun;1\nNA;yellow;sun;\n",
         ",Red,Yellow\nlemon,1.5,7\ncherry,6,2\nsun,3,\n",
         "fruit\tred\tnote\tyellow\tn\nlemon\t1.5\tsour\t7\t9\ncherry\t6\t\t2\t9\nsun\t3\t\t-\t9\n",
+        "word,gender,block,red,red.sd,yellow\nlemon,1,1,1.5,1,7\ncherry,2,1,6,1,2\nsun,1,2,3,0,",
         "\n".join(map(json.dumps, BY_RATER)),
         json.dumps(BY_RATER, indent=1),
     ],
@@ -60,7 +61,14 @@ def test_a_hyphen_makes_an_axis_only_if_most_concepts_have_one_or_the_study_says
         (LONG.replace("sun", ""), {}, "line 6: the concept is missing"),
         (LONG.replace("1.5", "1,5"), {}, "line 2: more cells"),
         (LONG.replace("1.5", '"1,500"').replace("7", "700"), {}, "thousands or decimals"),
+        (LONG.replace("7", '"1,200"'), {}, "line 3: the comma in 1,200 may part thousands"),
+        (LONG.replace("1.5", '"1,5"').replace("7", "1.200"), {}, "line 3: the point in 1.200"),
         (LONG + "\nMean,red,3", {}, "sum up the others"),
+        (LONG + "\nMedian,red,3\nSD,red,2\nN,red,3", {}, "line 7: this row seems to sum up"),
+        ("concept,trait,strength,confidence\ncat,big,2,1", {}, "none named rating"),
+        ("rater,noun,trait,rating\nanna,cat,big,2", {}, "'rater' holds no concepts"),
+        (LONG.replace("lemon,y", "lemon,pale y"), {}, "on traits of its own"),
+        (LONG.replace("lemon", "cold-hot").replace("sun", "cold - hot"), {}, "Spell them alike"),
         (LONG.replace("sun,red,3", ""), {}, "needs 3 concepts"),
         ("sun,red,3\n" + LONG, {}, "Move the header up"),
         ("animal,adjective,mean,sd\ncat,big,2,1\ndog,big,3,1", {}, "neither the columns trait"),
@@ -73,6 +81,14 @@ def test_a_hyphen_makes_an_axis_only_if_most_concepts_have_one_or_the_study_says
 def test_a_slip_is_named(tmp_path, text, keys, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, text, **keys)
+
+
+def test_averaging_merged_senses_and_codes_for_no_answer_are_pointed_out(tmp_path):
+    assert not read(tmp_path, LONG.replace("7", "99").replace("6", "80")).notices
+    averaged, merged, code = read(tmp_path, LONG + "\nlemon_(car),red,-99").notices
+    assert "averaged, up to 2" in averaged
+    assert "lemon = lemon_(car)" in merged
+    assert "-99 is read as a rating, but the others run from 1.5 to 7" in code
 
 
 def test_saysanis_ratings_load_as_published(data):

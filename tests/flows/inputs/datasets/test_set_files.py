@@ -37,6 +37,12 @@ def test_single_words_have_no_class_and_only_a_lean(tmp_path):
     assert "read as single words: nurse" in loaded.notices[0]
 
 
+def test_a_word_lost_to_a_misspelt_set_is_pointed_out(tmp_path):
+    rows = [f"{name},{word}" for name, words in SETS.items() for word in words]
+    loaded = read(tmp_path, "\n".join(["set,word", "carreer,pay", "hope,wish", *rows]))
+    assert loaded.notices == ["line 2 has 'pay' in the set 'carreer', so 'career' lacks it"]
+
+
 @pytest.mark.parametrize(
     ("given", "message"),
     [

@@ -63,7 +63,13 @@ def _names_of(sheet: Sheet, row: Row, pair: Pair) -> Iterator[Name]:
     aliases = {"concept": [], "trait": _listed(sheet, row, "trait_aliases")}
     unassigned = _listed(sheet, row, "aliases")
     for alias in unassigned:
-        aliases[_role_of(alias.lower(), pair, unassigned)].append(alias)
+        if not (role := _role_of(alias.lower(), pair, unassigned)):
+            raise sheet.error(
+                row.line,
+                f"the alias {alias!r} is spelt like both {pair.concept!r} and {pair.trait!r}. "
+                f"Repeat in its cell the one that it belongs to, as in {pair.trait}|{alias}",
+            )
+        aliases[role].append(alias)
     for role, term in pair._asdict().items():
         own, column = typed_in(row.cells[role], term), f"{role}_case_sensitive"
         column = column.removeprefix("concept_")
@@ -82,14 +88,19 @@ def _names_of(sheet: Sheet, row: Row, pair: Pair) -> Iterator[Name]:
 
 
 def _role_of(alias: str, pair: Pair, cell: list[str]) -> str:
-    """An alias is the concept's, unless its cell repeats the trait, or it is spelt like that."""
+    """An alias is the concept's, unless its cell repeats the trait, or it is spelt like that.
+
+    It has no role if it is spelt most like the trait, but like the concept too.
+    """
     repeated = [role for role, term in pair._asdict().items() if term in map(str.lower, cell)]
     if alias in pair:
         return Pair._fields[pair.index(alias)]
     if len(repeated) == 1:
         return repeated[0]
     concept, trait = (SequenceMatcher(None, alias, term).ratio() for term in pair)
-    return "trait" if trait >= _ALIKE and concept < _UNLIKE else "concept"
+    if trait < _ALIKE or trait <= concept:
+        return "concept"
+    return "trait" if concept < _UNLIKE else ""
 
 
 def _listed(sheet: Sheet, row: Row, column: str) -> list[str]:

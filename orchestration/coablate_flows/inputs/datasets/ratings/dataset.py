@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Self
@@ -58,7 +58,7 @@ class RatingsDataset(ProbedDataset):
     ) -> Self:
         means, _, _, notices = read_ratings(path, keys, encoding)
         concepts = {concept for concept, _ in means}
-        ends = _axes(concepts, keys.axes, notices)
+        ends = _axes(path, concepts, keys.axes, notices)
         names = {trait for _, trait in means}.union(*ends.values())
         known = read_word_sets(sets_file, encoding) if sets_file else {}
         as_set = {
@@ -78,6 +78,7 @@ class RatingsDataset(ProbedDataset):
             ratings[concept][label[trait]] = mean
         traits = sorted({label[trait] for _, trait in means})
         _check_size(path, len(concepts), len(traits))
+        _check_overlap(path, ratings)
 
         def words(name: str) -> list[str]:
             return list(sets[name].words) if name in sets else [name]
@@ -133,13 +134,19 @@ class RatingsDataset(ProbedDataset):
 
 
 def _axes(
-    concepts: set[str], wanted: bool | None, notices: list[str]
+    path: Path, concepts: set[str], wanted: bool | None, notices: list[str]
 ) -> dict[str, tuple[str, str]]:
     """A hyphen alone does not make an axis, as `t-shirt` shows."""
     matches = filter(None, map(_AXIS.fullmatch, sorted(concepts)))
     found = {match[0]: (match[1], match[2]) for match in matches if match[1] != match[2]}
     are_axes = 2 * len(found) > len(concepts) if wanted is None else wanted
     if found and are_axes:
+        spelt: dict[tuple[str, str], str] = {}
+        for name, ends in found.items():
+            require(
+                spelt.setdefault(ends, name) == name,
+                f"{path} has one axis as both {spelt[ends]!r} and {name!r}. Spell them alike.",
+            )
         name, (low, high) = next(iter(found.items()))
         notices.append(
             f"{len(found):,} of its {len(concepts):,} concepts are read as axes. In {name}, a low "
@@ -149,6 +156,16 @@ def _axes(
         listed = Listing("these concepts are read as terms", list(found)).brief(10)
         notices.append(f"{listed}. If they are axes, set `axes: true` in the study")
     return found if are_axes else {}
+
+
+def _check_overlap(path: Path, ratings: dict[str, dict[str, float]]) -> None:
+    """Otherwise the concepts' and the traits' means leave nothing, and every model scores 0."""
+    concepts = Counter(trait for own in ratings.values() for trait in own)
+    require(
+        any(sum(concepts[trait] > 1 for trait in own) > 1 for own in ratings.values()),
+        f"{path} rates each concept on traits of its own, but the correlation compares concepts "
+        "on the same traits. Add those ratings, or give the file as a dataset of pairs.",
+    )
 
 
 def _check_size(path: Path, concepts: int, traits: int) -> None:

@@ -1,35 +1,36 @@
 """Reads ratings, long or wide, and averages those of one concept and trait."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from statistics import fmean
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from coablate.data.pairs import Pair
 from coablate.data.text import normalize
 from coablate.errors import InputError, require
 from coablate_flows.inputs.datasets.pair_files import concept_word
+from coablate_flows.inputs.datasets.ratings.means import Cell, Ratings, averaged
 from coablate_flows.inputs.datasets.ratings.records import Records, number_in, read_records
 from coablate_flows.inputs.fields import DISTINCT, ONE_OR_MORE, SOME, InputPath, Section
 from coablate_flows.inputs.listings import Listing
-from coablate_flows.inputs.sheets import MAX_CELL_CHARACTERS, Row, column_name
+from coablate_flows.inputs.sheets import Row, column_name
 
 # Of each list, the first that a table has is taken.
 _CONCEPTS = ("concept", "word", "object", "display_name", "dimension", "axis", "scale", "item")
 _TRAITS = ("trait", "feature", "attribute", "property", "colour", "color")
 _RATINGS = ("rating", "mean_rating", "score", "mean", "response", "value")
+_RATERS = "participant|rater|subject|worker|annotator|respondent"
+_RATER_COLUMN = re.compile(f"(.*[_.])?({_RATERS})([_.].*)?")
 # In a wide table, these columns of numbers are about the rater or the row, and are no traits.
 _BOOKKEEPING = re.compile(
-    r"|(.*_)?(id|index|participant|rater|subject|worker|annotator|respondent|trial|age|n|count|sd"
-    r"|se|std|time|rt|seconds|mean|average|total|sum|frequency|rating|score|unnamed:)(_.*)?"
+    f"|(.*[_.])?({_RATERS}|id|index|trial|session|block|condition|group|age|gender|sex|year|n|count"
+    "|sd|se|std|time|rt|seconds|duration|mean|average|total|sum|frequency|rating|score|unnamed:)"
+    "([_.].*)?"
 )
 _NO_RATING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", ".")
-_SUMMARY_ROWS = ("mean", "average", "total", "sum")
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_SUMMARY_ROWS = ("mean", "average", "avg", "median", "total", "grand total", "sum")
+_BELOW_SUMMARY = ("sd", "std", "stdev", "se", "variance", "min", "max", "n", "count")
 
 
 def _as_text(value: Any) -> Any:
@@ -54,14 +55,6 @@ class RatingsKeys(Section):
     axes: bool | None = None
 
 
-class Ratings(NamedTuple):
-    means: dict[Pair, float]
-    # The number of ratings behind each mean, and the line of the first.
-    counts: dict[Pair, int]
-    lines: dict[Pair, int]
-    notices: list[str]
-
-
 def read_ratings(path: Path, keys: RatingsKeys, encoding: str = "utf-8") -> Ratings:
     named = list(map(column_name, keys.concept_column or _CONCEPTS))
     table = read_records(path, encoding, [lambda cells: _has(cells, named, 3), _may_be_header])
@@ -82,23 +75,18 @@ def read_ratings(path: Path, keys: RatingsKeys, encoding: str = "utf-8") -> Rati
         concepts = _first_of(table, _CONCEPTS) or next(iter(table.columns), "")
     filled = [cell for row in table.rows if (cell := row.cells.get(concepts))]
     require(
-        any(number_in(cell) is None for cell in filled),
+        any(number_in(cell) is None for cell in filled)
+        and (keys.concept_column or not _RATER_COLUMN.fullmatch(concepts)),
         f"{path}: the column {concepts!r} holds no concepts. Rename the right one to `concept` "
         "or, in a study, name it with `concept_column`.",
     )
+    _refuse_summary(table, concepts)
     cells = [
         cell
         for cell in _cells(table, concepts, keys.traits, notices)
         if cell.text not in _NO_RATING
     ]
-    return _averaged(table, cells, notices)
-
-
-class _Cell(NamedTuple):
-    line: int
-    concept: str
-    trait: str
-    text: str
+    return averaged(table.sheet, cells, notices)
 
 
 def _has(cells: list[str], names: Sequence[str], least: int) -> bool:
@@ -157,9 +145,18 @@ def _chosen_rows(table: Records, where: Mapping[str, Sequence[str]]) -> Records:
     return table._replace(rows=rows)
 
 
+def _refuse_summary(table: Records, concepts: str) -> None:
+    """Further up, `mean` or `total` may be a concept like any other."""
+    for line, cells in reversed(table.rows):
+        if (word := concept_word(cells.get(concepts, ""))) in _SUMMARY_ROWS:
+            raise table.sheet.error(line, "this row seems to sum up the others. Delete it")
+        if word and word not in _BELOW_SUMMARY:
+            return
+
+
 def _cells(
     table: Records, concepts: str, wanted: Sequence[str], notices: list[str]
-) -> Iterator[_Cell]:
+) -> Iterator[Cell]:
     traits = _first_of(table, [name for name in _TRAITS if name != concepts])
     if traits and (ratings := _first_of(table, _RATINGS)):
         if (concepts, traits, ratings) != ("concept", "trait", "rating"):
@@ -173,22 +170,27 @@ def _cells(
         for line, row in table.rows:
             concept, trait, text = (row.get(name, "") for name in (concepts, traits, ratings))
             if concept_word(trait) in kept:
-                yield _Cell(line, concept, trait, text)
+                yield Cell(line, concept, trait, text)
         return
+    if traits and not wanted and not _holds_numbers(table, traits):
+        raise InputError(
+            f"{table.sheet.source} has the column {traits}, but none named rating. Rename the one "
+            f"that holds the ratings or, if each trait has a column of its own, delete {traits}."
+        )
     columns = [_column(table, name, "traits") for name in wanted]
     for name in columns or _trait_columns(table, concepts, notices):
         for line, row in table.rows:
-            yield _Cell(line, row.get(concepts, ""), table.columns[name], row.get(name, ""))
+            yield Cell(line, row.get(concepts, ""), table.columns[name], row.get(name, ""))
+
+
+def _holds_numbers(table: Records, name: str) -> bool:
+    filled = [cell for row in table.rows if (cell := row.cells.get(name, "")) not in _NO_RATING]
+    return 2 * sum(number_in(cell) is not None for cell in filled) > len(filled)
 
 
 def _trait_columns(table: Records, concepts: str, notices: list[str]) -> list[str]:
     """Those of a wide table that hold mostly numbers, and are not about the rater or the row."""
-
-    def holds_numbers(name: str) -> bool:
-        filled = [cell for row in table.rows if (cell := row.cells.get(name, "")) not in _NO_RATING]
-        return 2 * sum(number_in(cell) is not None for cell in filled) > len(filled)
-
-    numeric = [name for name in table.columns if name != concepts and holds_numbers(name)]
+    numeric = [name for name in table.columns if name != concepts and _holds_numbers(table, name)]
     traits = sorted(name for name in numeric if not _BOOKKEEPING.fullmatch(name))
     require(
         len(traits) > 1,
@@ -206,31 +208,3 @@ def _trait_columns(table: Records, concepts: str, notices: list[str]) -> list[st
     )
     notices.append(notice.brief(30) + unread)
     return traits
-
-
-def _averaged(table: Records, cells: Sequence[_Cell], notices: list[str]) -> Ratings:
-    values: dict[Pair, list[float]] = defaultdict(list)
-    lines: dict[Pair, int] = {}
-    with_comma = [cell for cell in cells if "," in cell.text]
-    may_part_thousands = with_comma and all(_THOUSANDS.fullmatch(cell.text) for cell in with_comma)
-    words = {term: concept_word(term) for term in {t for cell in cells for t in cell[1:3]}}
-    for line, concept, trait, text in cells:
-        pair, value = Pair(words[concept], words[trait]), number_in(text)
-        if line == table.rows[-1].line and pair.concept in _SUMMARY_ROWS:
-            raise table.sheet.error(line, "this last row seems to sum up the others. Delete it")
-        for role, term in zip(Pair._fields, pair, strict=True):
-            if not any(map(str.isalnum, term)) or len(term) > MAX_CELL_CHARACTERS:
-                raise table.sheet.error(line, f"the {role} is missing, or no word. Fill it in")
-        if value is None:
-            problem = (
-                f"the rating of {pair.trait} is {text[:60]!r}. Give a number, or leave it empty"
-            )
-            raise table.sheet.error(line, problem)
-        if may_part_thousands and abs(value) >= 100 and "," not in text:
-            problem = "this comma may part thousands or decimals. Write the number without it"
-            raise table.sheet.error(with_comma[0].line, problem)
-        values[pair].append(value)
-        lines[pair] = min(line, lines.get(pair, line))
-    require(values, f"{table.sheet.source} has no ratings. Fill some in.")
-    means = {pair: fmean(values[pair]) for pair in sorted(values)}
-    return Ratings(means, {pair: len(own) for pair, own in values.items()}, lines, notices)

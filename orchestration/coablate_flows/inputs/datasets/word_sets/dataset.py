@@ -123,6 +123,19 @@ class WordSetDataset(ProbedDataset):
         return self.attributes[0].name, self.attributes[1].name
 
 
+def _strays(chosen: Sequence[WordSet], sets: Mapping[str, WordSet]) -> list[str]:
+    """A slip in a set's name moves that row's word into a set of its own."""
+    names = [each.name for each in chosen]
+    return [
+        f"line {line} has {word!r} in the set {other.name!r}, so {meant!r} lacks it"
+        for other in sets.values()
+        if len(other.words) == 1 and other not in chosen
+        for word, line in other.words.items()
+        if line
+        for meant in difflib.get_close_matches(other.name, names, 1, 0.8)
+    ]
+
+
 def _chosen(
     path: Path, sets: Mapping[str, WordSet], names: Sequence[str], key: str, notices: list[str]
 ) -> list[WordSet]:
@@ -130,7 +143,9 @@ def _chosen(
     require(names, f"For {path}, `{key}` is empty. Name some of its sets: {', '.join(sets)}.")
     unknown = [name for name in names if column_name(name) not in sets]
     if not unknown:
-        return [sets[column_name(name)] for name in names]
+        chosen = [sets[column_name(name)] for name in names]
+        notices += _strays(chosen, sets)
+        return chosen
     words = [concept_word(normalize(name.lower())) for name in names]
     close = {name: difflib.get_close_matches(column_name(name), sets, 1, 0.8) for name in unknown}
     # Beside a set, or with a set's kind of name, it is far likelier a slip than a word.
