@@ -98,6 +98,7 @@ def train_sentences(
     steps, outputs = np.empty(most, np.float32), np.zeros((most + 1, plan.negatives + 1), np.int64)
     kept, keys = np.empty(longest, np.int64), np.empty(longest, np.int64)
     errors = np.empty(plan.negatives + 1, np.float32)
+    pool, pool_number = np.empty(plan.pool_words, np.int64), -1
     known = drawn = np.int64(0)
     if tape is not None:
         inputs, spans, steps, outputs = tape.drawn
@@ -106,7 +107,11 @@ def train_sentences(
     for sentence in range(len(rates)):
         slot = first_slot + sentence
         sentence_key = draw(draw(epoch_key, _SENTENCE), slot)
-        pool_key = draw(draw(epoch_key, _POOL), slot // plan.pool_slots)
+        if pool_number != slot // plan.pool_slots:
+            pool_number = slot // plan.pool_slots
+            pool_key = draw(draw(epoch_key, _POOL), pool_number)
+            for member in range(len(pool)):
+                pool[member] = plan.outputs + noise_word(draw(pool_key, member), aliases) * size
         length = 0
         for position in range(offsets[sentence + 1] - offsets[sentence]):
             word, key = words[offsets[sentence] + position], draw(sentence_key, position)
@@ -132,9 +137,8 @@ def train_sentences(
                 outputs[drawn, 0] = plan.outputs + kept[centre] * size
                 key = draw(keys[centre], source - start)
                 for negative in range(1, plan.negatives + 1):
-                    member = below(draw(key, negative), plan.pool_words)
-                    word = noise_word(draw(pool_key, member), aliases)
-                    outputs[drawn, negative] = plan.outputs + word * size
+                    chosen = np.uint64(below(draw(key, negative), plan.pool_words))
+                    outputs[np.uint64(drawn), np.uint64(negative)] = pool[chosen]
                 drawn += 1
         known += length
         if drawn - learnt >= _PREDICTIONS_AHEAD or sentence == len(rates) - 1:
