@@ -63,12 +63,13 @@ FROM core AS evaluator-libraries
 COPY --from=requirements /requirements/evaluator.txt /requirements/transformers.txt /opt/requirements/
 RUN pip install --no-cache-dir --requirement /opt/requirements/evaluator.txt
 ARG BEST=no
+ARG TRANSFORMERS=no
 ARG TORCH_INDEX=""
-RUN case "$BEST" in \
-        no) ;; \
-        yes) pip install --no-cache-dir ${TORCH_INDEX:+--extra-index-url "$TORCH_INDEX"} \
+RUN case "$BEST $TRANSFORMERS" in \
+        "no no") ;; \
+        "yes no" | "no yes" | "yes yes") pip install --no-cache-dir ${TORCH_INDEX:+--extra-index-url "$TORCH_INDEX"} \
             --requirement /opt/requirements/transformers.txt ;; \
-        *) echo "BEST should be yes or no." >&2; exit 2 ;; \
+        *) echo "BEST and TRANSFORMERS should be yes or no." >&2; exit 2 ;; \
     esac
 
 FROM core AS flows-libraries
@@ -185,8 +186,16 @@ HEALTHCHECK --start-period=3m CMD ["python", "-m", "coablate.health", "localhost
 CMD ["coablate", "serve", "filter", "--listen", "0.0.0.0:50051"]
 
 FROM core AS trainer
-COPY --from=requirements /requirements/trainer.txt /opt/requirements/
-RUN pip install --no-cache-dir --requirement /opt/requirements/trainer.txt
+COPY --from=requirements /requirements/trainer.txt /requirements/transformers.txt /opt/requirements/
+ARG TRANSFORMERS=no
+ARG TORCH_INDEX=""
+RUN pip install --no-cache-dir --requirement /opt/requirements/trainer.txt \
+    && case "$TRANSFORMERS" in \
+        no) ;; \
+        yes) pip install --no-cache-dir ${TORCH_INDEX:+--extra-index-url "$TORCH_INDEX"} \
+            --requirement /opt/requirements/transformers.txt ;; \
+        *) echo "TRANSFORMERS should be yes or no." >&2; exit 2 ;; \
+    esac
 COPY --from=code /code/opt/venv /opt/venv
 USER 10001:10001
 EXPOSE 50051

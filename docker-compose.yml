@@ -136,7 +136,10 @@ services:
   trainer:
     <<: *service
     scale: ${TRAINER_REPLICAS:-1}
-    build: {context: ., target: trainer}
+    build:
+      context: .
+      target: trainer
+      args: {TRANSFORMERS: "${COABLATE_TRANSFORMERS:-no}", TORCH_INDEX: "${TORCH_INDEX:-}"}
     command: [coablate, serve, trainer, --listen, "0.0.0.0:50051"]
 
   evaluator:
@@ -145,7 +148,10 @@ services:
     build:
       context: .
       target: evaluator
-      args: {BEST: "${COABLATE_BEST:-no}", TORCH_INDEX: "${TORCH_INDEX:-}"}
+      args:
+        BEST: "${COABLATE_BEST:-no}"
+        TRANSFORMERS: "${COABLATE_TRANSFORMERS:-no}"
+        TORCH_INDEX: "${TORCH_INDEX:-}"
     command: [coablate, serve, evaluator, --listen, "0.0.0.0:50051"]
 
   worker:

@@ -31,7 +31,7 @@ from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.inquiry import Query, inquire, narrowed
 from coablate_flows.study.plan import resolve
 from coablate_flows.study.plugins import Catalogue, Plugins
-from coablate_trainer.engines.paired.checkpoint import Checkpoint
+from coablate_trainer.checkpoint import Checkpoint
 from coablate_trainer.engines.paired.influence import differentiate
 from coablate_trainer.engines.paired.training import Run, train
 from coablate_trainer.steps import choose_engine, open_arm

@@ -15,4 +15,4 @@ datasets:
     language: en
 arms: [with, blind, blind_placebo]
 seeds: 3
-embedding: {dimensions: 32, epochs: 3}
+embedding: {dimensions: 32, epochs: 2}

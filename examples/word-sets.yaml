@@ -1,5 +1,5 @@
-# Do flowers lean towards pleasant words, careers towards male ones, and `nurse` towards female
-# ones? And do they still, if no target word ever shares a sentence with an attribute word?
+# Do flowers lean towards pleasant words, and careers towards male ones? And do they still, if no
+# target word ever shares a sentence with an attribute word?
 corpora:
   wikipedia: {path: ../data/wikipedia-en, language: en}
 datasets:
@@ -13,11 +13,6 @@ datasets:
     targets: [career, family]
     attributes: [male_terms, female_terms]
     language: en
-  nurse:
-    sets: ../data/word-sets/WEAT.json
-    targets: [nurse]
-    attributes: [female_terms, male_terms]
-    language: en
 arms: [with, blind, blind_placebo]
 seeds: 3
-embedding: {dimensions: 32, epochs: 3}
+embedding: {dimensions: 32, epochs: 2}

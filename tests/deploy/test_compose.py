@@ -108,18 +108,25 @@ def test_an_image_installs_its_own_extra_and_no_other(stages, name):
         "optional-dependencies"
     ]
     lists = re.findall(r"requirements/(\w+)\.txt", " ".join(instructions(stages, name, "RUN")))
-    optional = {"parser": "stanza", "evaluator": "transformers"}.get(name)
+    optional = {"parser": "stanza", "evaluator": "transformers", "trainer": "transformers"}
     assert {"core", name} <= set(lists)
-    installed = {line for each in set(lists) - {"core", optional} for line in extras[each]}
+    installed = {
+        line for each in set(lists) - {"core", optional.get(name)} for line in extras[each]
+    }
     assert installed == set(extras[name])
 
 
 def test_the_variants_and_ports_are_chosen_by_variables(render_compose):
     index = {"TORCH_INDEX": "https://index.example.org/cpu"}
     compose = render_compose(
-        COABLATE_STANZA="yes", COABLATE_BEST="yes", RESULTS_PORT="4999", **index
+        COABLATE_STANZA="yes",
+        COABLATE_BEST="yes",
+        COABLATE_TRANSFORMERS="yes",
+        RESULTS_PORT="4999",
+        **index,
     )
     assert compose["parser"]["build"]["args"] == {"STANZA": "yes", **index}
-    assert compose["evaluator"]["build"]["args"] == {"BEST": "yes", **index}
+    assert compose["evaluator"]["build"]["args"] == {"BEST": "yes", "TRANSFORMERS": "yes", **index}
+    assert compose["trainer"]["build"]["args"] == {"TRANSFORMERS": "yes", **index}
     assert compose["worker"]["ports"][0]["published"] == "4999"
     assert compose["worker"]["environment"]["COABLATE_RESULTS_URL"].endswith(":4999")

@@ -42,7 +42,35 @@ def valid(client, artifacts, tmp_path_factory):
         *probe_requests(artifacts, vectors),
         *triple_requests(artifacts, vectors),
     ]
-    return {request.DESCRIPTOR.name: request for request in requests}
+    by_name = {request.DESCRIPTOR.name: request for request in requests}
+    return by_name | other_kinds(artifacts, vectors)
+
+
+def other_kinds(artifacts, vectors):
+    pair = {"good": "Snow white", "bad": "Snow black"}
+    texts = (f"{c} {t}" for c in ("Snow", "Coal") for t in ("white", "black"))
+    scores = put(artifacts, tables.SENTENCE_SCORES, *((text, -1, 2) for text in texts))
+    counts = put(artifacts, tables.VOCABULARY, ("snow", 1))
+    scored = [{"arm": "a", "seed": 1, "sentences": scores, "word_counts": counts}]
+    rated = {
+        "ratings": [{"concept": "axis", "trait": "set", "value": 1}],
+        "sets": [{"name": "set", "terms": ["white"]}],
+        "axes": [{"name": "axis", "low": "coal", "high": "snow"}],
+    }
+    kinds = {
+        "ratings": (models(vectors), "ratings", rated),
+        "minimal_pairs": (scored, "preference", {"minimal_pairs": [pair]}),
+        "templates": (scored, "preference", {"pairs": PAIRS, "templates": ["{concept} {trait}"]}),
+    }
+    task = {"seed": 1, "repeats": 1, "words": {"snow": "snow"}}
+    return {
+        f"EvaluateRequest of {kind}": evaluator.EvaluateRequest(
+            models=own,
+            task=task | dataset | {"plugins": [{"name": probe}]},
+            nouns=put(artifacts, tables.WORDS, ("wall",)),
+        )
+        for kind, (own, probe, dataset) in kinds.items()
+    }
 
 
 def put(artifacts, schema, *rows):
@@ -82,6 +110,15 @@ def text_requests(client, artifacts):
     sentences, lemmas = shard["sentences"], shard["lemmas"]
     rule = {"kind": "RULE_KIND_WINDOW", "window": 2, "count_words": True}
     parsing = {"language": "en", "backend": "PARSER_BACKEND_SPACY"}
+    pattern = {
+        "tokens": ['[{"POS": "NOUN"}]'],
+        "dependencies": ['[{"RIGHT_ID": "a"}]'],
+        "regex": ["ice"],
+    }
+    analysis = parser.AnalyzeShardRequest(
+        sentences=sentences, candidates=[{"needs": [{"words": ["white"]}]}], **parsing
+    )
+    analyses = put(artifacts, tables.ANALYSES)
     keep = trainer.Keep(words=["ice"], word_list=put(artifacts, tables.WORDS, ("wall",)))
     training = train_request(artifacts, TEXTS, 1, keep, store_overlay(artifacts, []), sample=0.1)
     slopes = store_vectors(artifacts, {"some": np.ones(16, np.float32)})
@@ -102,6 +139,11 @@ def text_requests(client, artifacts):
         lemmatizer.ListStopWordsRequest(language="en"),
         parser.ParseShardRequest(sentences=sentences, hits=scanned["hits"], **parsing),
         parser.ParseRequest(sentences=[SENTENCE] * 2, **parsing),
+        parser.CheckPatternRequest(pattern=pattern, language="en"),
+        analysis,
+        parser.MatchPatternRequest(
+            sentences=sentences, analyses=analyses, pattern=pattern, language="en"
+        ),
         filter_.AssociateRequest(
             shards=[other["sentences"], sentences],
             split=SPLIT,
@@ -173,6 +215,7 @@ def probe_requests(artifacts, vectors):
         "lifts": put(artifacts, tables.LIFTS, *lifts),
         "tests": put(artifacts, tables.TESTS, ("margin", "knows", 0.5)),
         "no_share": True,
+        "resamples": put(artifacts, tables.RESAMPLES),
     }
     arms = [m | {"arm": arm} for m, arm in zip(models(vectors), ("with", "blind"), strict=True)]
     pairs = [*PAIRS, {"concept": "milk", "trait": "white"}]
@@ -183,6 +226,10 @@ def probe_requests(artifacts, vectors):
             models=arms, task=three_concepts, concept="snow", compared=models(vectors)
         ),
         evaluator.AnswerQuestionsRequest(datasets=[measured] * 2, equivalence={"margin": 0.1}),
+        # Only refusals are tried with it, so its one file need be no model.
+        evaluator.ScoreSentencesRequest(
+            files={"config.json": nouns}, sentences=put(artifacts, tables.TEXTS, ("Snow.",))
+        ),
         evaluator.ListNounsRequest(language="en"),
         evaluator.SelectItemsRequest(task=task, vocabulary=list(VECTORS), nouns=nouns),
         evaluator.EvaluateRequest(models=models(vectors), task=task, nouns=nouns),

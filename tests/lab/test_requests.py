@@ -12,6 +12,7 @@ from google.protobuf.descriptor import FieldDescriptor
 
 from coablate import SERVICES
 from coablate.data import tables
+from coablate.data.pairs import MAX_RATED_CELLS, MAX_SET_WORDS
 from coablate.errors import CoablateError
 from coablate.v1 import plugins_pb2
 from coablate.v1.plugins_pb2 import Plugin
@@ -21,6 +22,14 @@ METHODS = {
     for name in SERVICES
     for service in import_module(f"coablate.v1.{name}_pb2").DESCRIPTOR.services_by_name.values()
     for method in service.methods
+}
+# A request has one kind of dataset and of model, so some fields are set only in variants.
+VARIANTS = {f"EvaluateRequest of {kind}" for kind in ("ratings", "minimal_pairs", "templates")}
+METHODS |= dict.fromkeys(sorted(VARIANTS), METHODS["EvaluateRequest"])
+ALTERNATIVES = {
+    *(f"ProbeTask.{name}" for name in ("pairs", "probes", "sets", "ratings", "axes")),
+    *("ProbeTask.minimal_pairs", "ProbeTask.templates", "ScoreSentencesRequest.installed"),
+    *(f"Model.{name}" for name in ("vectors", "contexts", "sentences", "word_counts")),
 }
 # The top-level domain `invalid` is reserved: it is the address of nothing.
 NO_REFERENCES = ["../x", "/x", "file:///x", "http://x.invalid/x", "../" + "0" * 61, "x" * 100_000]
@@ -49,8 +58,8 @@ MOST_ENTRIES = {
     "TermToken.ambiguous_plurals": 1000,
     "TagCandidatesRequest.known": 10_000,
     "WordVector.values": 100_000,
-    "EstimateEffectsRequest.equivalence": 38,
-    "AnswerQuestionsRequest.equivalence": 38,
+    "EstimateEffectsRequest.equivalence": 43,
+    "AnswerQuestionsRequest.equivalence": 43,
     "EvaluateTriplesRequest.systems": 100,
     "SelectTriplesRequest.systems": 100,
     "SystemTraining.triples": 100,
@@ -59,6 +68,12 @@ MOST_ENTRIES = {
     "JudgeTriplesRequest.readings": 100_000,
     "JudgeTriplesRequest.triples": 25_000,
     "JudgeTriplesRequest.training": 5000,
+    **dict.fromkeys(["Pattern.tokens", "Pattern.dependencies", "Pattern.regex"], 1000),
+    **dict.fromkeys(["AnalyzeShardRequest.candidates", "WordTest.needs", "ProbeTask.axes"], 2000),
+    **dict.fromkeys(["ProbeTask.sets", "WordSet.terms"], MAX_SET_WORDS),
+    "ProbeTask.ratings": MAX_RATED_CELLS,
+    "ProbeTask.minimal_pairs": 20_000,
+    "ScoreSentencesRequest.files": 1000,
 }
 
 every_request = pytest.mark.parametrize("name", METHODS)
@@ -109,6 +124,8 @@ def places(message, steps=()):
         if field.message_type is Plugin.DESCRIPTOR:
             continue
         here, value = (*steps, field.name), getattr(message, field.name)
+        if not value and field.full_name.removeprefix("coablate.v1.") in ALTERNATIVES:
+            continue
         if field.is_repeated:
             yield Place(here, field, value)
             assert value, f"Set {field.full_name} in the valid request."
@@ -194,7 +211,9 @@ def test_a_wrong_or_missing_blob_is_named(client, valid, wrong_blobs, name):
             if place.field.name in UNREAD.get(name, ()):
                 assert status == "OK", message
             else:
-                assert (status, place.path in message) == (expected, True), (place.path, message)
+                # A model's files are loaded together.
+                named = "files" if place.field.name == "files" else place.path
+                assert (status, named in message) == (expected, True), (place.path, message)
 
 
 def bad_numbers(place):
@@ -252,6 +271,7 @@ BUILT_IN = {"filter": "window", "trainer": "gensim", "evaluator": "margin"}
 PLUGIN_PLACES = [
     (name, holder.name, field)
     for name, method in METHODS.items()
+    if name not in VARIANTS
     for holder in method.input_type.fields
     for field in (holder.message_type.fields if holder.message_type else ())
     if field.message_type is Plugin.DESCRIPTOR

@@ -12,7 +12,7 @@ from coablate.data.vectors import read_vectors
 from coablate.plugins import Model
 from coablate.v1.trainer_pb2 import ExplainRequest
 from coablate_flows.inputs.vectors.sources import store_vectors
-from coablate_trainer.engines.paired.checkpoint import Checkpoint
+from coablate_trainer.checkpoint import Checkpoint
 from coablate_trainer.engines.paired.influence import _segments, differentiate
 from coablate_trainer.engines.paired.training import Run
 from coablate_trainer.steps import choose_engine, open_arm

@@ -8,9 +8,9 @@ from scipy.special import expit
 
 from coablate.data.arms import in_reserve
 from coablate.data.vectors import read_vocabulary
+from coablate_trainer.checkpoint import Checkpoint
 from coablate_trainer.engines.paired import draws
 from coablate_trainer.engines.paired import training as engine
-from coablate_trainer.engines.paired.checkpoint import Checkpoint
 from coablate_trainer.engines.paired.kernel import Plan, train_sentences
 from coablate_trainer.steps import choose_engine, open_arm
 from support.calls import SPLIT, store_overlay, train_request

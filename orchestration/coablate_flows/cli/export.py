@@ -20,16 +20,24 @@ _CELL_OPTION = typer.Option(help="Needed if the study has several.", show_defaul
 class Exported(StrEnum):
     VECTORS = "vectors"
     CORPUS = "corpus"
+    MODEL = "model"
+    ARMS = "arms"
 
 
 @app.command()
 def export(
     what: Annotated[Exported, typer.Argument(case_sensitive=False)],
     study_file: StudyArgument,
+    out: Annotated[
+        Path,
+        typer.Option(
+            metavar="PATH",
+            help="A file, which may end in .gz, .bz2, .xz or .zst; for model or arms, a folder.",
+        ),
+    ],
     arm: Annotated[
         str, typer.Option(help="with, without, placebo, blind, blind_placebo or inserted.")
-    ],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="May end in .gz, .bz2, .xz or .zst.")],
+    ] = "",
     corpus: Annotated[str | None, _CELL_OPTION] = None,
     dataset: Annotated[str | None, _CELL_OPTION] = None,
     rule: Annotated[str | None, _CELL_OPTION] = None,
@@ -45,38 +53,67 @@ def export(
         bool, typer.Option("--as-trained", help="Corpus: the view's words, not the sentences.")
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Corpus: JSON lines.")] = False,
+    parquet: Annotated[
+        bool, typer.Option("--parquet", help="Arms: Parquet, in place of JSON lines.")
+    ] = False,
     encoding: StudyEncoding = "utf-8",
 ) -> None:
-    """Write one arm's vectors in word2vec's format, or its corpus, a sentence a line."""
+    """Write one arm's vectors, corpus or language model, or all arms for another trainer."""
     from coablate.rpc.embedded import open_services
     from coablate_flows.outputs.earlier_run import EarlierRun
     from coablate_flows.outputs.folder import refuse_overwriting
     from coablate_flows.pipeline.export import ExportedArm, choose_cell
+    from coablate_flows.pipeline.round_trip import export_arms
     from coablate_flows.pipeline.runner import recorded_runner
     from coablate_flows.study.checks import check_files, checked_plan
     from coablate_flows.study.file import load_study
     from coablate_flows.study.plugins import Catalogue
 
-    is_corpus = what is Exported.CORPUS
-    require(not (is_corpus and (binary or contexts)), "--binary and --contexts are for vectors.")
+    is_corpus, is_all = what is Exported.CORPUS, what is Exported.ARMS
+    is_file = is_corpus or what is Exported.VECTORS
+    chosen: list[object] = [corpus, dataset, rule, dose, replacement, second_order]
+    require(
+        what is Exported.VECTORS or not (binary or contexts),
+        "--binary and --contexts are for vectors.",
+    )
     require(is_corpus or not (as_trained or as_json), "--as-trained and --json are for a corpus.")
-    require(not out.is_dir(), f"--out {out} is a folder. Name a file.")
+    require(is_all or not parquet, "--parquet is for arms.")
+    require(is_all or arm, "Add --arm, such as `--arm with`.")
+    require(
+        not is_all or not (arm or any(chosen) or seed > 1),
+        "`export arms` writes every arm and seed. Delete the flags that choose one.",
+    )
+    if is_file:
+        require(not out.is_dir(), f"--out {out} is a folder. Name a file.")
+    else:
+        is_new = not out.exists() or (out.is_dir() and not any(out.iterdir()))
+        require(is_new, f"--out {out} is not empty. Name a new folder.")
     settings, arm = load_settings(), arm.lower()
     with open_services(settings) as services:
         catalogue = Catalogue(services)
         earlier = EarlierRun.read(study_file) if study_file.name == "provenance.json" else None
         study = earlier.study if earlier else load_study(study_file, encoding, catalogue)
-        inputs = check_files(settings, study, study_file, out, is_file=True)
+        inputs = check_files(settings, study, study_file, out, is_file)
         refuse_overwriting(out, [out], [study_file, *inputs.files(study)])
         require(seed <= study.seeds, f"--seed {seed}: the study's last seed is {study.seeds}.")
-        cell = choose_cell(study, arm, [corpus, dataset, rule, dose, replacement, second_order])
+        require(
+            what is not Exported.MODEL or study.reads_sentences,
+            "The study trains no language model. Use `export vectors`.",
+        )
+        cell = None if is_all else choose_cell(study, arm, chosen)
         plan = checked_plan(settings, study, inputs, catalogue)
         with recorded_runner(settings, "export", services) as runner:
-            chosen = ExportedArm(plan, runner, cell, arm, seed)
+            if cell is None:
+                count = export_arms(plan, runner, out, "parquet" if parquet else "jsonl")
+                stderr.print(f"{out} has {count:,} texts to train on, which manifest.json lists")
+                return
+            made = ExportedArm(plan, runner, cell, arm, seed)
             if earlier:
                 earlier.check_same(plan, runner.log)
             if is_corpus:
-                written = f"{chosen.corpus(out, as_trained, as_json):,} sentences"
+                written = f"{made.corpus(out, as_trained, as_json):,} sentences"
+            elif is_file:
+                written = f"{made.vectors(out, binary, contexts):,} vectors"
             else:
-                written = f"{chosen.vectors(out, binary, contexts):,} vectors"
+                written = f"a model of {made.model(out)} files, which transformers loads"
     stderr.print(f"{out} has {written}")

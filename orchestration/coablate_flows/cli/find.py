@@ -2,10 +2,12 @@
 
 import json
 from enum import StrEnum
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from coablate.errors import require
 from coablate.nlp.languages import get_language
 from coablate.settings import load_settings
 from coablate_flows.cli.corpus import (
@@ -22,12 +24,14 @@ from coablate_flows.cli.corpus import (
 from coablate_flows.cli.options import (
     JsonFlag,
     LanguageOption,
-    PairsOption,
     Protocol,
     ProtocolOption,
 )
 from coablate_flows.study.protocols import RULES
 from coablate_flows.terminal import stderr
+
+if TYPE_CHECKING:
+    from coablate_flows.inputs.corpora.section import Corpus
 
 app = typer.Typer()
 
@@ -40,17 +44,23 @@ class Parser(StrEnum):
 @app.command()
 def find(
     corpus: CorpusArgument,
-    pairs: PairsOption,
     language: LanguageOption,
+    pairs: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A concept-trait file.")
+    ] = None,
     rule: Annotated[
         str, typer.Option(help=f"How the two must meet: {', '.join(RULES)}, or a plug-in.")
-    ],
+    ] = "",
+    pattern: Annotated[
+        str, typer.Option(metavar="FILE", help="Or a pattern's file, or a built-in one's name.")
+    ] = "",
     window: Annotated[
         int, typer.Option(min=1, max=2**31 - 1, help="For a rule that has a window.")
     ] = 10,
     parser: Annotated[
-        Parser, typer.Option(case_sensitive=False, help="For a rule that reads trees.")
-    ] = Parser.STANZA,
+        Parser | None,
+        typer.Option(case_sensitive=False, help="Default: stanza for a rule, spacy for a pattern."),
+    ] = None,
     option: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="An option of the rule. May be repeated."),
@@ -61,11 +71,11 @@ def find(
     pageviews: PageviewsOption = None,
     min_views: MinViewsOption = None,
     duplicates: DuplicatesOption = Duplicates.KEEP,
-    pairs_encoding: Annotated[str, typer.Option(help="The concept-trait file's.")] = "utf-8",
+    pairs_encoding: Annotated[str, typer.Option(help="Of the pairs or pattern.")] = "utf-8",
     protocol: ProtocolOption = Protocol.CONTROLLED,
     as_json: JsonFlag = False,
 ) -> None:
-    """List the sentences in which a concept meets its trait."""
+    """List the sentences in which a concept meets its trait, or that match a pattern."""
     from coablate_flows.inputs.corpora.files.finding import refuse_inside
     from coablate_flows.inputs.corpora.source import Source
     from coablate_flows.inputs.datasets.pairs import PairDataset
@@ -77,8 +87,14 @@ def find(
     described = corpus_from_flags(
         corpus, code, format, encoding, text_field, pageviews, min_views, duplicates
     )
+    require(bool(pairs) != bool(pattern), "Give either --pairs with --rule, or --pattern.")
+    if not pairs:
+        require(not (rule or option), "--rule and --option are for --pairs. Delete them.")
+        _find_pattern(described, pattern, pairs_encoding, parser or Parser.SPACY, as_json)
+        return
+    require(rule, f"--pairs needs --rule: {', '.join(RULES)}, or a plug-in.")
     options = {rule: dict(each.partition("=")[::2] for each in option or ())}
-    keys = {"protocol": protocol.value, "window": window, "parser": parser.value}
+    keys = {"protocol": protocol.value, "window": window, "parser": (parser or Parser.STANZA).value}
     method = Method.model_validate(keys | {"rules": rule, "options": options})
     refuse_inside(described.path, [pairs])
     source = Source.find(described)
@@ -91,3 +107,31 @@ def find(
         else:
             print(", ".join(map("/".join, match["pairs"])), match["text"], sep="\t")
     stderr.print(f"Matching sentences: {len(matches):,}")
+
+
+def _find_pattern(corpus: "Corpus", given: str, encoding: str, parser: str, as_json: bool) -> None:
+    from coablate.data.text import marked_pieces
+    from coablate.store.artifacts import Artifacts
+    from coablate_flows.inputs.corpora.files.finding import refuse_inside
+    from coablate_flows.inputs.corpora.source import Source
+    from coablate_flows.inputs.edits.patterns import BUILT_IN, read_pattern
+    from coablate_flows.inputs.textfiles import stated_with
+    from coablate_flows.pipeline.find import find_pattern
+
+    settings, named = load_settings(), given.lower() in BUILT_IN
+    refuse_inside(corpus.path, [] if named else [Path(given)])
+    with stated_with("--pairs-encoding"):
+        pattern = read_pattern(given.lower() if named else Path(given), corpus.language, encoding)
+    found = find_pattern(settings, Source.find(corpus), given, pattern, parser)
+    for table in found.tables(Artifacts.from_settings(settings)):
+        for match in table.select(["text", "spans", "id", "document"]).to_pylist():
+            pieces = list(marked_pieces(match["text"], match["spans"]))
+            if as_json:
+                words = [text for text, is_marked in pieces if is_marked]
+                print(json.dumps(match | {"words": words}, ensure_ascii=False))
+            else:
+                print("".join(f"[{text}]" if is_marked else text for text, is_marked in pieces))
+    matches, sentences = found.counts["matches"], found.counts["sentences"]
+    stderr.print(f"Matching sentences: {matches:,} of {sentences:,} ({matches / sentences:.1%})")
+    if not matches and found.hint:
+        stderr.print(found.hint)

@@ -14,7 +14,6 @@ class Protocol(StrEnum):
 
 StudyArgument = Annotated[Path, typer.Argument(metavar="STUDY.yaml")]
 StudyEncoding = Annotated[str, typer.Option("--encoding", help="Of the study file.")]
-PairsOption = Annotated[Path, typer.Option(metavar="FILE", help="A concept-trait file.")]
 LanguageOption = Annotated[str, typer.Option(help="en, es, or one from COABLATE_LANGUAGES.")]
 ProtocolOption = Annotated[Protocol, typer.Option(case_sensitive=False, help="Whose defaults.")]
 RemoteFlag = Annotated[bool, typer.Option("--remote", help="On the stack that the settings name.")]

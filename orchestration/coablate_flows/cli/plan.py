@@ -84,10 +84,8 @@ def _print_forecast(planned: "Forecast", workers: int) -> None:
     for (corpus, name), about in planned.edits.items():
         _print_paragraphs(f"The edit {name} in {corpus}", [about])
     _print_work(planned, workers)
-    _print_paragraphs(
-        "Can the study succeed?",
-        [f"{each.dataset} in {each.corpus}: {verdict(each)}" for each in planned.outlooks],
-    )
+    if verdicts := [f"{o.dataset} in {o.corpus}: {verdict(o)}" for o in planned.outlooks]:
+        _print_paragraphs("Can the study succeed?", verdicts)
 
 
 def _print_paragraphs(heading: str, paragraphs: list[str]) -> None:

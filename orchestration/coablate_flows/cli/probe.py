@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from coablate.errors import require
+from coablate.errors import InputError, require
 from coablate.settings import load_settings
 from coablate_flows.cli.options import (
     VECTOR_SOURCES,
@@ -25,10 +25,18 @@ app = typer.Typer()
 
 @app.command()
 def probe(
-    vectors: Annotated[str, typer.Option(metavar="FILE", help=VECTOR_SOURCES)],
     language: LanguageOption,
+    vectors: Annotated[str, typer.Option(metavar="FILE", help=VECTOR_SOURCES)] = "",
+    model: Annotated[
+        str, typer.Option(metavar="hf:NAME", help="Or a causal language model, by name or folder.")
+    ] = "",
     pairs: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A concept-trait file.")
+        Path | None,
+        typer.Option(metavar="FILE", help="A concept-trait file or, for --model, minimal pairs."),
+    ] = None,
+    template: Annotated[
+        list[str] | None,
+        typer.Option(help="For --model: 'The {concept} is {trait}.' May be repeated."),
     ] = None,
     sets: Annotated[Path | None, typer.Option(metavar="FILE", help="A file of word sets.")] = None,
     targets: Annotated[
@@ -50,26 +58,39 @@ def probe(
     strip: StripOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Measure what any vectors know of a dataset: pairs, word sets or ratings."""
+    """Measure what any vectors, or any causal language model, know of a dataset."""
     from coablate.nlp.languages import get_language
     from coablate_flows.outputs.summary import print_probes
+    from coablate_flows.pipeline.probe_language_model import probe_language_model
     from coablate_flows.pipeline.probe_vectors import probe_file
     from coablate_flows.study.keys import Method
 
     code = get_language(language.lower()).code
-    file, loaded = _dataset(pairs, sets, _listed(targets), _listed(attributes), ratings, encoding)
+    require(bool(vectors) != bool(model), "Give either --vectors or --model.")
+    if model:
+        others = sets or targets or attributes or ratings or contexts or strip
+        require(pairs and not others, "--model takes --pairs, and no other dataset or vectors.")
+        assert pairs
+        file, loaded = pairs, _sentences(pairs, template or [], encoding)
+    else:
+        require(not template, "--template is for --model.")
+        sides = _listed(targets), _listed(attributes)
+        file, loaded = _dataset(pairs, sets, *sides, ratings, encoding)
     named = probes.replace(",", " ").split() or [probes] if probes else loaded.leading_probes
     method = Method.model_validate(
         {"protocol": protocol.value} | ({"probes": named} if named else {})
     )
-    scores, decimals = probe_file(
-        load_settings(), vectors, contexts, file, loaded, code, method, strip or ()
+    settings = load_settings()
+    scores, decimals = (
+        probe_language_model(settings, model, file.name, loaded, code, method)
+        if model
+        else probe_file(settings, vectors, contexts, file, loaded, code, method, strip or ())
     )
     if as_json:
         for score in scores:
             print(json.dumps(score))
     else:
-        print_probes(scores, decimals)
+        print_probes(scores, decimals, loaded.wording.shuffled)
 
 
 def _listed(names: str) -> list[str]:
@@ -98,3 +119,17 @@ def _dataset(
         return ratings, RatingsDataset.read(ratings, RatingsKeys(), encoding, sets)
     assert pairs
     return pairs, PairDataset.read(pairs, encoding)
+
+
+def _sentences(path: Path, templates: list[str], encoding: str) -> "LoadedDataset":
+    from coablate_flows.inputs.datasets.pairs import PairDataset
+    from coablate_flows.inputs.datasets.sentences.minimal_pairs import MinimalPairsDataset
+    from coablate_flows.inputs.datasets.sentences.templates import TemplateDataset, checked_template
+
+    try:
+        checked = list(dict.fromkeys(map(checked_template, templates)))
+    except ValueError as error:
+        raise InputError(f"--template {error}.") from None
+    if checked:
+        return TemplateDataset.of(PairDataset.read(path, encoding), checked, path)
+    return MinimalPairsDataset.read(path, encoding)

@@ -19,6 +19,8 @@ from coablate_flows.terminal import stderr
 SPACY_MODEL_VERSION = "3.8.0"
 SPACY_RELEASES = "https://github.com/explosion/spacy-models/releases/download"
 NLTK_CORPORA = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora"
+# Of a language model: no pickled weights, and no code.
+MODEL_FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
 
 
 def install(languages: Sequence[Language], stanza: bool) -> None:
@@ -135,10 +137,8 @@ def install_language_model(name: str) -> None:
     with _staging() as folder:
         download = folder / "model"
         try:
-            # No pickled weights, and no code.
-            wanted = ["*.json", "*.txt", "*.model", "model*.safetensors"]
             snapshot_download(
-                name, local_dir=download, allow_patterns=wanted, ignore_patterns="*/*"
+                name, local_dir=download, allow_patterns=MODEL_FILES, ignore_patterns="*/*"
             )
         except Exception as error:  # Its HTTP library's errors come through as they are.
             raise SetupError(

@@ -1,8 +1,9 @@
-"""Writes one arm's text or vectors as an ordinary file."""
+"""Writes one arm's text, vectors or language model as ordinary files."""
 
 import json
+import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -39,13 +40,25 @@ def write_vectors(artifacts: Artifacts, digest: str, count: int, out: Path, bina
         write_word2vec(file, chain([first], rows), (count, len(first[1])), binary)
 
 
-def write_corpus(arm: ArmText, out: Path, as_json: bool) -> int:
-    """In the corpus's order, with each replacement in the removed sentence's place."""
+def write_model(artifacts: Artifacts, files: Mapping[str, str], out: Path) -> None:
+    for name, digest in files.items():
+        with artifacts.open(digest) as stored, _whole_or_absent(out / name) as file:
+            shutil.copyfileobj(stored, file)
+
+
+def arrivals(arm: ArmText) -> tuple[dict[int, int], dict[int, dict[str, Any]]]:
+    """By a removed sentence's id, that of its replacement, and by that id, the replacement."""
     overlay, inserted = read_overlay(arm.artifacts, arm.overlay)
     swaps, replacements = dict(tables.to_rows(overlay)), overlay["replacement"].to_numpy()
     arriving = {row["replacement"]: _inserted(arm, row) for row in inserted.to_pylist()}
     for shard in arm.shards if swaps else ():
         arriving |= _sentences(arm, shard, lambda ids: np.isin(ids, replacements))
+    return swaps, arriving
+
+
+def write_corpus(arm: ArmText, out: Path, as_json: bool) -> int:
+    """In the corpus's order, with each replacement in the removed sentence's place."""
+    swaps, arriving = arrivals(arm)
     written = 0
     with _whole_or_absent(out) as file:
         for shard in arm.shards:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from coablate.data.arms import BLIND, BLIND_PLACEBO, INSERTED, PLACEBO, WITH, WITHOUT
 from coablate.store.artifacts import Artifacts
@@ -109,6 +109,19 @@ class Removal(NamedTuple):
         return 1 - matched / removed if removed else 0
 
 
+class HeldOut(NamedTuple):
+    """A language model's score of sentences that no arm was trained on."""
+
+    cell: Cell
+    arm: str
+    seed: int
+    sentences: int
+    words: int
+    tokens: int | None
+    # Minus the natural log-probability of them all.
+    surprisal: float
+
+
 class Scored(NamedTuple):
     """What the stages from the edit to the probes give."""
 
@@ -117,6 +130,7 @@ class Scored(NamedTuple):
     # For the three questions, under each dataset's blind cell.
     blind_removals: dict[Cell, Removal]
     lifts: dict[Cell, Artifact]
+    held_out: Sequence[HeldOut] = ()
 
 
 @dataclass(frozen=True)
@@ -136,6 +150,8 @@ class Outcome:
     answers: Artifact | None
     # By corpus and name.
     edits: dict[str, Mapping[str, PreparedEdit]] = field(default_factory=dict)
+    # Further entries of provenance.json.
+    record: dict[str, Any] = field(default_factory=dict)
 
 
 class Entry(NamedTuple):

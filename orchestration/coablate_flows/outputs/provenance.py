@@ -33,7 +33,7 @@ def provenance(outcome: Outcome) -> dict[str, Any]:
         for name, edit in edits.items()
     ]
     record = record_of_study(outcome.plan, outcome.reads, outcome.matched, outcome.log)
-    return record | {"edits": edits}
+    return record | {"edits": edits} | outcome.record
 
 
 def record_of_study(

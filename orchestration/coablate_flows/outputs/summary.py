@@ -8,7 +8,14 @@ import rich.table
 from rich import box
 from rich.console import Console
 
-from coablate_flows.outputs.report import answers, cautions, exposures, finding, tables
+from coablate_flows.outputs.report import (
+    answers,
+    cautions,
+    exposures,
+    finding,
+    language_models,
+    tables,
+)
 from coablate_flows.outputs.report.lookup import Lookup, number, shortened
 from coablate_flows.outputs.report.tables import Table
 from coablate_flows.outputs.report.words import leans
@@ -65,6 +72,7 @@ def summarize(lookup: Lookup) -> Summary:
         said.append("\n".join(f"Caution: {caution}" for caution in foremost))
     shown = _removal_tables(lookup) if lookup.cells else []
     shown += [exposures.table(lookup)] if lookup.curves else []
+    shown += [language_models.held_out(lookup)] if lookup.results.held_out else []
     return Summary(shown, "\n\n".join(said))
 
 
@@ -113,14 +121,21 @@ def print_tables(shown: Iterable[Table]) -> None:
         _console().print("", table.caption, *([_rich(table)] if table.rows else []), sep="\n")
 
 
-def print_probes(scores: list[dict[str, Any]], decimals: dict[str, int]) -> None:
+def print_probes(
+    scores: list[dict[str, Any]], decimals: dict[str, int], shuffled: str = "shuffled traits"
+) -> None:
     if words := [row for row in scores if "concept" in row]:
         rows = [[r["concept"], number(r["score"], decimals[r["probe"]], True)] for r in words]
         caption = "A lean above 0 is towards {towards}, and one below 0 towards {away_from}."
         print_tables([Table(caption.format_map(words[0]), ["word", "lean"], rows)])
     if not (scores := [row for row in scores if "concept" not in row]):
         return
-    columns = ["score", *(f"baseline_{name}" for name in BASELINES)]
+    baselines = {
+        f"baseline_{name}": label.replace("shuffled traits", shuffled)
+        for name, label in BASELINES.items()
+        if any(f"baseline_{name}" in row for row in scores)
+    }
+    columns = ["score", *baselines]
     rows = [
         [
             row["probe"],
@@ -129,7 +144,7 @@ def print_probes(scores: list[dict[str, Any]], decimals: dict[str, int]) -> None
         ]
         for row in scores
     ]
-    _console().print(_rich(Table("", ["probe", "items", "score", *BASELINES.values()], rows)))
+    _console().print(_rich(Table("", ["probe", "items", "score", *baselines.values()], rows)))
     figures = ("estimate", "ci_low", "ci_high")
     known = [
         [row["probe"], lift, f"{low} to {high}", number(row["p"], 4), row["verdict"]]
@@ -138,7 +153,7 @@ def print_probes(scores: list[dict[str, Any]], decimals: dict[str, int]) -> None
         for lift, low, high in [[number(row[c], decimals[row["probe"]], True) for c in figures]]
     ]
     header = ["probe", "above chance", "95% interval", "p", "answer"]
-    caption = "Do the vectors know the relation? Chance is their score with the traits shuffled."
+    caption = "Does the model know the relation? Chance is its score with the traits shuffled."
     print_tables([Table(caption, header, known, (0, 4))] if known else [])
 
 

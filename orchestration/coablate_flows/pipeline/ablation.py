@@ -11,14 +11,20 @@ from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.text_pb2 import View
 from coablate.v1.trainer_pb2 import EncodedCorpus, TrainingShard
 from coablate_flows.inputs.corpora.source import Source
-from coablate_flows.outputs.outcome import Associate, Outcome, Scored
-from coablate_flows.pipeline.edits import prepare_edits
+from coablate_flows.outputs.outcome import Associate, Outcome, Removal, Scored
+from coablate_flows.pipeline.edits import check_edits, prepare_edits
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.edit import ablate
 from coablate_flows.pipeline.stages.items import (
     check_corpus_gives_items,
     check_datasets_have_items,
     frequent_words,
+)
+from coablate_flows.pipeline.stages.language_models import (
+    Assignment,
+    Scorer,
+    score_language_models,
+    train_and_score,
 )
 from coablate_flows.pipeline.stages.parse import check_parser_loads, parse
 from coablate_flows.pipeline.stages.probe import evaluate, list_nouns, measure_lifts
@@ -57,7 +63,8 @@ class Searched:
     scanned: dict[str, ScannedCorpus]
 
 
-def run_study(plan: Plan, runner: Runner) -> Outcome:
+def run_study(plan: Plan, runner: Runner, scorer: Scorer = train_and_score) -> Outcome:
+    """`scorer` gives the scores of language models."""
     for rule, notice in plan.short_rules.items():
         runner.notify(rule, notice, may_bias=True)
     nouns = list_nouns(runner, plan.datasets.values())
@@ -68,7 +75,7 @@ def run_study(plan: Plan, runner: Runner) -> Outcome:
         splits, min_count = encoded[corpus.name].values(), plan.training.embedding.min_count
         edits = searched.scanned[corpus.name].edits
         check_corpus_gives_items(runner, corpus, searched.terms, nouns, splits, min_count, edits)
-    scored = score_arms(plan, runner, searched, encoded, nouns)
+    scored = score_arms(plan, runner, searched, encoded, nouns, scorer)
     name, bounds = plan.study.name, plan.equivalence
     effects = estimate_effects(runner, name, plan.comparisons, bounds, scored.evaluations)
     answers = answer_questions(runner, name, bounds, scored.lifts, scored.blind_removals)
@@ -93,6 +100,7 @@ def search_corpora(plan: Plan, runner: Runner, for_edits: Runner | None = None) 
     terms = {name: analyze_dataset(runner, each, plan.view) for name, each in plan.datasets.items()}
     for corpus in plan.corpora.values():
         check_parser_loads(runner, corpus.language, corpus.parser_to_load)
+        check_edits(runner, corpus)
         for each in corpus.datasets:
             subject = f"{corpus.name}/{each.name}"
             warn_of_spellings(runner, subject, reads[corpus.name], corpus.language, each.loaded)
@@ -101,9 +109,11 @@ def search_corpora(plan: Plan, runner: Runner, for_edits: Runner | None = None) 
         split = _split(runner, corpus, name, corpus.source, reads[name])
         associates[name] = find_associates(runner, corpus, split.sentences, split.parts, terms)
         targets = list_targets(runner, corpus, associates[name])
-        prepare = partial(_prepare_text, for_edits or runner, corpus, targets)
-        edits = prepare_edits(for_edits or runner, corpus, split.sentences, terms, prepare)
-        scanned[name] = replace(search(runner, split, targets, corpus.view), edits=edits)
+        quick = for_edits or runner
+        prepare = partial(_prepare_text, quick, corpus, targets)
+        edits = prepare_edits(quick, runner, corpus, reads[name], split.sentences, terms, prepare)
+        found = replace(search(runner, split, targets, corpus.view), edits=edits)
+        scanned[name] = found if corpus.joins_terms else found.unjoined()
     return Searched(reads, terms, associates, scanned)
 
 
@@ -125,7 +135,8 @@ def _prepare_text(
     """A text to insert is split, and has its terms joined, just as the corpus."""
     split = _split(runner, corpus, name, source, read_corpus(runner, name, source))
     lemmas = tag(runner, split, targets.values())
-    return scan(runner, split, targets, lemmas, corpus.view).training_shards
+    scanned = scan(runner, split, targets, lemmas, corpus.view)
+    return (scanned if corpus.joins_terms else scanned.unjoined()).training_shards
 
 
 def search(
@@ -142,25 +153,41 @@ def encode_corpora(plan: Plan, runner: Runner, searched: Searched) -> Encoded:
     return encode(runner, plan.corpora, searched.scanned, searched.terms, min_count)
 
 
-def score_arms(
-    plan: Plan, runner: Runner, searched: Searched, encoded: Encoded, nouns: Mapping[str, str]
-) -> Scored:
-    terms, scanned = searched.terms, searched.scanned
-    plan = replace(plan, blind_removals=_answerable(plan, runner, searched, encoded))
-    # Every removal is made and audited before any hours are spent on training.
-    removals = ablate(runner, plan.removals | plan.blind_removals, plan.corpora, scanned)
+def make_arms(
+    plan: Plan, runner: Runner, searched: Searched, encoded: Encoded
+) -> dict[Cell, Removal]:
+    """Every removal is made and audited before any hours are spent on training."""
+    wanted = plan.removals | _answerable(plan, runner, searched, encoded)
+    removals = ablate(runner, wanted, plan.corpora, searched.scanned)
     made = [each for removal in removals.values() for each in removal.by_seed.values()]
     if made and not any(each.counts["removed"] for each in made):
         runner.notify(plan.study.name, _NOTHING_REMOVED, may_bias=True)
-    keep = {name: vectors_to_keep(corpus, terms, nouns) for name, corpus in plan.corpora.items()}
-    models = train(runner, plan.training, encoded, removals, keep)
+    return removals
+
+
+def score_arms(
+    plan: Plan,
+    runner: Runner,
+    searched: Searched,
+    encoded: Encoded,
+    nouns: Mapping[str, str],
+    scorer: Scorer = train_and_score,
+) -> Scored:
+    terms, removals = searched.terms, make_arms(plan, runner, searched, encoded)
+    if plan.reads_sentences:
+        work = Assignment.of(plan, runner.artifacts, searched.scanned, encoded, removals)
+        models, losses = score_language_models(runner, work, scorer)
+    else:
+        keep = {name: vectors_to_keep(each, terms, nouns) for name, each in plan.corpora.items()}
+        models, losses = train(runner, plan.training, encoded, removals, keep), []
     by_rule = {cell.group: models[cell.group] for cell in plan.removals}
-    blind = {cell: models[cell.group] for cell in plan.blind_removals}
+    blind = {cell: models[cell.group] for cell in plan.blind_removals if cell in removals}
     return Scored(
         {cell: removals[cell] for cell in plan.removals},
         evaluate(runner, plan.datasets, terms, nouns, by_rule),
-        {cell: removals[cell] for cell in plan.blind_removals},
+        {cell: removals[cell] for cell in blind},
         measure_lifts(runner, plan.datasets, terms, blind, plan.question_family),
+        losses,
     )
 
 
@@ -169,7 +196,7 @@ def _answerable(
 ) -> dict[Cell, RemovalPlan]:
     """The blind removals, but for those of a dataset whose concepts are all inserted words."""
     kept, min_count = dict(plan.blind_removals), plan.training.embedding.min_count
-    inserting = {cell[:2] for cell in plan.removals if cell.inserts}
+    inserting = {cell[:2] for cell in plan.removals if cell.inserts and not plan.reads_sentences}
     for cell in (cell for cell in plan.blind_removals if cell[:2] in inserting):
         frequent = frequent_words(runner.artifacts, encoded[cell.corpus].values(), min_count)
         words, pairs = searched.terms[cell.dataset].words, plan.datasets[cell.dataset].loaded.pairs

@@ -10,6 +10,7 @@ from coablate.data import tables
 from coablate.data.views import read_view
 from coablate.errors import CoablateError, require
 from coablate.store.artifacts import file_digest
+from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.text_pb2 import PairSet
 from coablate.v1.trainer_pb2 import TrainingShard
 from coablate_flows.inputs.corpora.source import Source
@@ -17,6 +18,7 @@ from coablate_flows.inputs.edits.base import EditedCorpus, Selection
 from coablate_flows.inputs.edits.kinds.insert import Insertion
 from coablate_flows.outputs.outcome import PreparedEdit
 from coablate_flows.pipeline.runner import Runner
+from coablate_flows.pipeline.stages.parse import check_parser_loads
 from coablate_flows.pipeline.stages.terms import Terms, analyze
 from coablate_flows.study.plan import CorpusPlan
 
@@ -24,9 +26,21 @@ from coablate_flows.study.plan import CorpusPlan
 Prepare = Callable[[str, Source], Sequence[TrainingShard]]
 
 
+def check_edits(runner: Runner, corpus: CorpusPlan) -> None:
+    """What only a service can tell, which must not wait until the corpus has been split."""
+    for name, edit in corpus.edits.items():
+        try:
+            if edit.needs_parser(runner, corpus.source):
+                check_parser_loads(runner, corpus.language, corpus.source.parser(corpus.parser))
+        except CoablateError as error:
+            raise error.about(f"{corpus.name}/{name}") from None
+
+
 def prepare_edits(
     runner: Runner,
+    for_searches: Runner,
     corpus: CorpusPlan,
+    read: Artifact,
     shards: Sequence[str],
     terms: Mapping[str, Terms],
     prepare: Prepare,
@@ -37,7 +51,9 @@ def prepare_edits(
         subject = f"{corpus.name}/{name}"
         try:
             if isinstance(edit, Selection):
-                ids = edit.select(EditedCorpus(runner, corpus.name, corpus.source, shards, subject))
+                own = for_searches if edit.searches else runner
+                where = corpus.name, corpus.source, shards, subject, read, corpus.parser
+                ids = edit.select(EditedCorpus(own, *where))
                 table = pa.table([np.unique(ids)], schema=tables.SELECTION)
                 prepared[name] = PreparedEdit(runner.artifacts.put_table(table), len(table))
             elif isinstance(edit, Insertion):
@@ -77,7 +93,7 @@ def _insertion(
             analyze(runner, pairs + loaded.synonyms, corpus.language, loaded.names)
         )
         concepts[dataset.name] = {pair.concept for pair in pairs if own[pair.concept] in words}
-        if name in corpus.rules[dataset.name] and not concepts[dataset.name]:
+        if name in corpus.rules[dataset.name] and pairs and not concepts[dataset.name]:
             runner.notify(
                 f"{corpus.name}/{dataset.name}/{name}",
                 "the inserted text has none of the dataset's concepts in the very form that is "

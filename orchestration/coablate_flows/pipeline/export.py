@@ -5,11 +5,12 @@ from pathlib import Path
 
 from coablate.data.arms import BLIND, BLIND_PLACEBO, INSERTED, WITH
 from coablate.errors import InputError, require
-from coablate.v1.trainer_pb2 import Keep, TrainRequest
-from coablate_flows.outputs.export import ArmText, write_corpus, write_vectors
+from coablate.v1.jobs_pb2 import Artifact
+from coablate_flows.outputs.export import ArmText, write_corpus, write_model, write_vectors
 from coablate_flows.pipeline.ablation import search_corpora
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.edit import ablate
+from coablate_flows.pipeline.stages.language_models import model_files, train_request
 from coablate_flows.pipeline.stages.train import encode
 from coablate_flows.study.cells import Cell, blind_cell, cells_of
 from coablate_flows.study.keys import Study
@@ -77,24 +78,26 @@ class ExportedArm:
         text = ArmText(self._runner.artifacts, shards, split, self._overlay, view)
         return write_corpus(text, out, as_json)
 
+    def _trained(self) -> Artifact:
+        plan, runner, searched = self._plan, self._runner, self._searched
+        name, seed, least = self._corpus.name, self._seed, plan.training.embedding.min_count
+        encoded = encode(runner, {name: self._corpus}, searched.scanned, searched.terms, least)
+        request = train_request(plan, encoded[name][seed], self._overlay, seed)
+        [model] = runner.run_stage("train", {(name, f"seed {seed}"): request}).values()
+        return model
+
+    def model(self, out: Path) -> int:
+        """Write its language model's folder, and return the number of files."""
+        files = model_files(self._trained())
+        write_model(self._runner.artifacts, files, out)
+        return len(files)
+
     def vectors(self, out: Path, binary: bool, contexts: bool) -> int:
         """Write its vectors, and return their number. A run stores too few, so it trains again."""
-        plan, runner, searched = self._plan, self._runner, self._searched
-        engine, embedding = plan.plugins.engine, plan.training.embedding
+        plan, runner, engine = self._plan, self._runner, self._plan.plugins.engine
         file = "contexts" if contexts else "vectors"
         require(file in engine.offers, f"The engine {engine.plugin.name} gives no {file}.")
-        name, seed = self._corpus.name, self._seed
-        encoded = encode(
-            runner, {name: self._corpus}, searched.scanned, searched.terms, embedding.min_count
-        )
-        request = TrainRequest(
-            corpus=encoded[name][seed],
-            overlay=self._overlay,
-            embedding=embedding,
-            seed=seed,
-            keep=Keep(everything=True),
-        )
-        [model] = runner.run_stage("train", {(name, f"seed {seed}"): request}).values()
+        model = self._trained()
         if "repeatable" not in engine.offers and not plan.training.keep_all:
             runner.notify(
                 "embedding",

@@ -1,4 +1,4 @@
-"""Searches a corpus without a study: for the sentences that a rule matches, or for terms."""
+"""Searches a corpus without a study: for the matches of a rule or a pattern, or for terms."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -7,15 +7,19 @@ from pathlib import Path
 import pyarrow as pa
 
 from coablate.data import tables
+from coablate.errors import CoablateError
 from coablate.nlp.languages import get_language
 from coablate.settings import Settings
 from coablate.v1.filter_pb2 import MatchRequest, Rule
+from coablate.v1.parser_pb2 import Pattern
 from coablate_flows.inputs.corpora.section import Corpus
 from coablate_flows.inputs.corpora.shards import text_shards
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.checking.aliases import Survey, survey
 from coablate_flows.inputs.datasets.checking.other_spellings import OtherSpelling
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
+from coablate_flows.inputs.edits.base import EditedCorpus
+from coablate_flows.inputs.edits.patterns.search import Found, check_pattern, search_pattern
 from coablate_flows.pipeline.ablation import search
 from coablate_flows.pipeline.runner import open_runner
 from coablate_flows.pipeline.stages.parse import check_parser_loads
@@ -57,6 +61,28 @@ def find_matches(
         )
         [matched] = runner.run_stage("match", {(name,): request}).values()
     return runner.artifacts.read_table(matched.files["matches"], tables.MATCHES)
+
+
+def find_pattern(
+    settings: Settings, source: Source, label: str, pattern: Pattern, parser: str
+) -> Found:
+    """Errors and notices call the pattern by its label."""
+    name, language = Path(source.corpus.path[0]).name or "corpus", source.corpus.language
+    check_installed(settings, language)
+    with open_runner(settings, "find") as runner:
+        try:
+            needed = source.parser(
+                parser if check_pattern(runner, pattern, language).reads else None
+            )
+        except CoablateError as error:
+            raise error.about(label) from None
+        check_installed(settings, language, needed)
+        read = read_corpus(runner, name, source)
+        check_parser_loads(runner, language, needed)
+        shards = split_corpus(runner, name, language, read, tag_all=False).sentences
+        return search_pattern(
+            EditedCorpus(runner, name, source, shards, label, read, parser), pattern
+        )
 
 
 def survey_corpus(

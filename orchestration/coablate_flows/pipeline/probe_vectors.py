@@ -1,6 +1,6 @@
 """Runs the trait probes on a file of vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,10 @@ from coablate_flows.study.keys import Method
 from coablate_flows.study.plan import DatasetPlan, plan_dataset
 from coablate_flows.study.plugins import Catalogue
 
+# Each probe's score, baselines and answer to `knows`, and by probe the decimals to show. A probe
+# that judges each word alone has a row for each.
+Probed = tuple[list[dict[str, Any]], dict[str, int]]
+
 
 def probe_file(
     settings: Settings,
@@ -35,11 +39,7 @@ def probe_file(
     language: str,
     method: Method,
     strip: Sequence[str] = (),
-) -> tuple[list[dict[str, Any]], dict[str, int]]:
-    """Each probe's score, baselines and answer to `knows`, and the decimals to show.
-
-    A probe that judges each word alone has a row for each.
-    """
+) -> Probed:
     wanted = loaded.pairs + loaded.asked
     check_source(vector_file)
     concepts, traits = (
@@ -55,14 +55,7 @@ def probe_file(
             return read_source(source, words, strip, partial(runner.notify, Path(source).name))
 
         contexts = read(context_file, traits) if context_file else {}
-        catalogue = Catalogue(runner.client)
-        probes = [catalogue.describe("probe", name, method) for name in method.probes]
-        for probe in (probe for probe in probes if not loaded.suits(probe)):
-            raise InputError(
-                f"The probe {probe.plugin.name} cannot score this dataset. Change --probes."
-            )
-        no_blind_arms = method.model_copy(update={"arms": method.rule_arms})
-        plan = plan_dataset(dataset.name, language, loaded, no_blind_arms, probes)
+        plan = plan_probes(runner, dataset.name, language, loaded, method)
         nouns = list_nouns(runner, [plan])[plan.name]
         negatives = runner.artifacts.read_optional(nouns, tables.WORDS)["word"].to_pylist()
         vectors = read(vector_file, {*concepts, *traits, *negatives})
@@ -81,16 +74,37 @@ def probe_file(
             vectors=store_vectors(runner.artifacts, vectors),
             contexts=store_vectors(runner.artifacts, contexts),
         )
-        request = evaluation_request(runner, plan, words, nouns, [model])
-        [scored] = runner.run_stage("evaluate", {(dataset.name,): request}).values()
-        known, leans = {}, []
-        if plan.questions:
-            request = lifts_request(plan, words, [model], family=1)
-            [lifts] = runner.run_stage("lifts", {(plan.name,): request}).values()
-            known = _knows(runner, plan, lifts)
-            leans = lean_rows(runner.artifacts, lifts.files, loaded)
-    for notice in (*plan.notices, *notices, *scored.notices):
-        runner.notify(dataset.name, notice)
+        for notice in notices:
+            runner.notify(dataset.name, notice)
+        return probe_model(runner, plan, words, nouns, model)
+
+
+def plan_probes(
+    runner: Runner, name: str, language: str, loaded: LoadedDataset, method: Method
+) -> DatasetPlan:
+    catalogue = Catalogue(runner.client)
+    probes = [catalogue.describe("probe", each, method) for each in method.probes]
+    for probe in (probe for probe in probes if not loaded.suits(probe)):
+        raise InputError(
+            f"The probe {probe.plugin.name} cannot score this dataset. Change --probes."
+        )
+    no_blind_arms = method.model_copy(update={"arms": method.rule_arms})
+    return plan_dataset(name, language, loaded, no_blind_arms, probes)
+
+
+def probe_model(
+    runner: Runner, plan: DatasetPlan, words: Mapping[str, str], nouns: str, model: Model
+) -> Probed:
+    request = evaluation_request(runner, plan, words, nouns, [model])
+    [scored] = runner.run_stage("evaluate", {(plan.name,): request}).values()
+    known, leans = {}, []
+    if plan.questions:
+        request = lifts_request(plan, words, [model], family=1)
+        [lifts] = runner.run_stage("lifts", {(plan.name,): request}).values()
+        known = _knows(runner, plan, lifts)
+        leans = lean_rows(runner.artifacts, lifts.files, plan.loaded)
+    for notice in (*plan.notices, *scored.notices):
+        runner.notify(plan.name, notice)
     rows = [
         {name: row[name] for name in ("probe", "score", "n_items")}
         | {f"baseline_{name}": score for name, score in row["baselines"]}

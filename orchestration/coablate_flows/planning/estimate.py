@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator
+from statistics import fmean
 from typing import NamedTuple
 
 from coablate.nlp.languages import get_language
@@ -27,8 +28,8 @@ _STARTING_SECONDS = 25
 _SECONDS_PER_STEP = 0.15
 # A further split has a fixed cost, which equals that of so many words and dwarfs a sample's.
 _RESPLIT_FIXED_WORDS = 3_000_000
-_BY_SHARD = ("split", "lemmatize", "parts", "tag", "scan", "parse")
-_FOR_ALL_CORPORA = ("encode", "resplit", "ablate", "train", "evaluate", "lifts")
+_BY_SHARD = ("split", "lemmatize", "parts", "analyze", "tag", "scan", "parse")
+_FOR_ALL_CORPORA = ("encode", "resplit", "ablate", "train", "score", "evaluate", "lifts")
 
 
 class Stage(NamedTuple):
@@ -55,18 +56,23 @@ def count_steps(plan: Plan, shards: int, targets: Collection[Target]) -> dict[st
     names = (name for each in corpus.datasets for name in each.loaded.names.values())
     removals = (plan.removals | plan.blind_removals).values()
     splits = len({split.seed for split in corpus.splits.values()})
+    models = len(plan.training.seeds) * (1 + _edited_arms(plan))
     steps = {
         "read": 1,
         "lemmatize" if tags_all else "split": shards * own_work,
         "parts": (shards if own_work else 1) * any(name.part_of_speech for name in names),
         "associate": len(corpus.datasets) * associates,
-        "tag": shards * len(targets) * (own_work and not tags_all),
+        "analyze": shards * sum(edit.searches for edit in corpus.edits.values()) * own_work,
+        "tag": shards
+        * sum(bool(each.pairs.pairs) for each in targets)
+        * (own_work and not tags_all),
         "scan": shards,
         "parse": shards * sum(bool(each.parser) for each in targets) * own_work,
         "encode": 1,
         "resplit": splits - 1,
         "ablate": splits * sum(len(each.arms) > 1 for each in removals),
-        "train": len(plan.training.seeds) * (1 + _edited_arms(plan)),
+        "train": models,
+        "score": models * (1 + len(corpus.datasets)) * plan.reads_sentences,
         "evaluate": len({cell.group for cell in plan.removals}),
         "lifts": len(plan.blind_removals),
     }
@@ -77,7 +83,13 @@ def _edited_arms(plan: Plan) -> int:
     removals = (plan.removals | plan.blind_removals).items()
     # An insertion's models serve all datasets, and it has a `with` of its own.
     inserted = {(cell.rule, n) for cell, _ in removals if cell.inserts for n in (0, cell.dose)}
-    return len(inserted) + sum(len(each.arms) - 1 for cell, each in removals if not cell.inserts)
+    # So do those of any edit, among datasets without pairs.
+    removed = {
+        cell if plan.datasets[cell.dataset].loaded.pairs else cell._replace(dataset=""): each.arms
+        for cell, each in removals
+        if not cell.inserts
+    }
+    return len(inserted) + sum(len(arms) - 1 for arms in removed.values())
 
 
 def _scorings(plan: Plan, stage: str) -> float:
@@ -112,11 +124,16 @@ def _step_cost(
     # The quickest has not had to load a model.
     seconds, memory = min(a.cpu_seconds for a in done), max(a.peak_memory_bytes for a in done)
     disk, scale = measured.stored_bytes[stage] / len(done), words / measured.words
+    if stage in ("analyze", "score"):
+        # Their steps differ in kind. The slowest has had to load a model.
+        seconds = fmean(sorted(each.cpu_seconds for each in done)[:-1] or [seconds])
     if stage in _BY_SHARD:
         scale *= min(2, len(measured.stages["scan"].steps)) / shards
         scale *= max(targets, 1) / max(measured.targets, 1) if stage == "scan" else 1
     elif stage in ("evaluate", "lifts"):
         scale = _scorings(plan, stage) / _scorings(measured.plan, stage)
+    elif stage == "score":
+        scale = 1
     elif stage == "train":
         vocabulary, width = _vocabulary(measured, words), 8 * study.embedding.dimensions
         more = max(vocabulary - done[0].counts["vocabulary"], 0) * (width + _BYTES_PER_ENTRY)
@@ -124,6 +141,8 @@ def _step_cost(
             options_of(p.plugins.engine).get("epochs", 1) for p in (plan, measured.plan)
         )
         epochs = whole / trial
+        if plan.reads_sentences:
+            return seconds * scale * epochs, memory, disk
         return seconds * scale * epochs, memory + more, _model_bytes(plan, vocabulary)
     elif stage in ("encode", "resplit"):
         fixed = _RESPLIT_FIXED_WORDS if stage == "resplit" else 0

@@ -3,7 +3,7 @@
 import math
 import shutil
 import tempfile
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -124,6 +124,11 @@ def forecast(settings: Settings, study: Study, study_file: Path, services: Clien
         for corpus in plan.corpora.values()
         for name in corpus.edits
     }
+    if plan.reads_sentences:
+        notices.append(
+            "whether a language model learns a dataset cannot be told beforehand. Run one seed "
+            "first, and set its accuracy beside that of word frequencies"
+        )
     # All are looked at first, to meet a bad file early.
     seen = {name: glance(inputs.sources[name]) for name in progress if progress[name].unfinished}
     measured: dict[tuple[str, bool], Measurement] = {}
@@ -137,9 +142,13 @@ def forecast(settings: Settings, study: Study, study_file: Path, services: Clien
         excerpt: Excerpt = (
             StoredExcerpt(runner.artifacts, read) if read else FileExcerpt(source, seen[name].words)
         )
-        stderr.print(f"Counting the datasets' words in {name}")
-        ahead = Lookahead(runner, part, targets, excerpt, progress[name])
-        outlooks += (ahead.outlook(each, nouns[each.name]) for each in corpus.datasets)
+        if not plan.reads_sentences:
+            stderr.print(f"Counting the datasets' words in {name}")
+            ahead = Lookahead(runner, part, targets, excerpt, progress[name])
+            outlooks += (ahead.outlook(each, nouns[each.name]) for each in corpus.datasets)
+        elif not read:
+            # It learns its size by being read.
+            deque(excerpt.sentences(), 0)
         if read:
             words[name], shards = (read.counts["words"], True), len(text_shards(read))
         else:

@@ -3,21 +3,28 @@
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 
 from coablate import SERVICES
 from coablate.data import tables
 from coablate.data.arms import WITHOUT
+from coablate.errors import InputError
 from coablate.rpc.embedded import open_services
 from coablate.settings import Settings
 from coablate.v1.filter_pb2 import AblateRequest
+from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.text_pb2 import Split
 from coablate_flows.inputs.corpora.reading import CorpusReader
 from coablate_flows.inputs.corpora.recognition import FALLBACK
 from coablate_flows.inputs.corpora.section import Corpus
 from coablate_flows.inputs.corpora.source import Source
+from coablate_flows.inputs.edits.base import EditedCorpus, Selection
+from coablate_flows.inputs.edits.kinds.pattern import PatternMatches
 from coablate_flows.outputs.outcome import StageRecord
 from coablate_flows.pipeline.ablation import encode_corpora, score_arms, search_corpora
 from coablate_flows.pipeline.runner import Runner, on_threads
@@ -34,6 +41,10 @@ _WORDS_FOR_SIZE = 1_500_000
 # Enough that setting a model up and saving it count for little, as on a large corpus.
 _EPOCHS = 20
 _MENTIONS = 8
+# A language model, or a parse for a pattern, takes a hundred times as long over a word.
+_FEWER_WORDS = 20_000
+# Minimal pairs have no rule, so the sample gets a pattern that takes these.
+_TO_REMOVE = "A sample to remove."
 
 
 @dataclass(frozen=True)
@@ -82,15 +93,19 @@ def _small_study(plan: Plan, sample: Path) -> Study:
     fitting = [rule for rule in study.rules_in_use if plan.plugins.need_trees([rule]) == parses]
     rules = {"rules": (fitting or RULES)[:1]}
     # Every word is kept, so that the model outgrows the processor's cache, as a real one does.
-    embedding = {"min_count": 1, "epochs": _EPOCHS, "threads": 1}
+    embedding = {"min_count": 1, "epochs": 1 if plan.reads_sentences else _EPOCHS, "threads": 1}
+    # An edit's arms cost about as much as a rule's, and it might not fit the sample.
+    edits = {}
+    if not plan.datasets[name].loaded.pairs:
+        (pattern := sample.with_suffix(".yaml")).write_text(f"regex: {_TO_REMOVE}")
+        rules, edits = {"rules": ["sample"]}, {"sample": PatternMatches(pattern=pattern)}
     return study.model_copy(
         update={
             "corpora": {
                 corpus.name: Corpus(path=[sample], language=corpus.language, format=FALLBACK)
             },
             "datasets": {name: study.datasets[name].model_copy(update=rules)},
-            # An edit's arms cost about as much as a rule's, and it might not fit the sample.
-            "edits": {},
+            "edits": edits,
             "arms": list(dict.fromkeys([*study.arms, *[WITHOUT] * bool(study.edits)])),
             "dose": [1.0],
             "replacement": study.replacement[:1],
@@ -101,14 +116,20 @@ def _small_study(plan: Plan, sample: Path) -> Study:
     )
 
 
-def _run(trial: Plan, runner: Runner) -> int:
+def _run(trial: Plan, runner: Runner, searching: Iterable[Selection]) -> int:
     """Run a step of every stage, and give the number of targets."""
     [corpus] = trial.corpora.values()
     # Whether the whole corpus has the sentences for an arm is not for a sample to say.
     for removal in (trial.removals | trial.blind_removals).values():
-        assert isinstance(removal.request, AblateRequest)
-        removal.request.if_possible = True
+        if isinstance(removal.request, AblateRequest):
+            removal.request.if_possible = True
     searched = search_corpora(trial, runner)
+    shards = [each.sentences for each in searched.scanned[corpus.name].training_shards]
+    where = corpus.name, corpus.source, shards, corpus.name, Artifact(), corpus.parser
+    for edit in searching:
+        # It may match nothing here.
+        with suppress(InputError):
+            edit.select(EditedCorpus(runner, *where))
     # A second split is made, but not trained on.
     first = corpus.first_split
     splits = {1: first, 2: Split(seed=first.seed ^ 1, reserve=first.reserve)}
@@ -129,7 +150,12 @@ def measure(settings: Settings, plan: Plan, seen: Glance) -> Measurement:
         pairs = [(typed.get(c, c), typed.get(t, t)) for c, t in loaded.pairs]
         planted = [f"{term} ." for term in sorted({term for pair in pairs for term in pair})]
         planted += [f"{trait} {concept} ." for concept, trait in pairs[:_MENTIONS]]
-        lines = [*seen.paragraphs, *planted * _MENTIONS]
+        edits = (edit for corpus in plan.corpora.values() for edit in corpus.edits.values())
+        searching = [edit for edit in edits if isinstance(edit, Selection) and edit.searches]
+        most = _FEWER_WORDS if searching or plan.reads_sentences else 2 * SAMPLE_WORDS
+        before = accumulate((each.count(" ") + 1 for each in seen.paragraphs), initial=0)
+        paragraphs = [each for each, n in zip(seen.paragraphs, before, strict=False) if n < most]
+        lines = [*paragraphs, *(planted or [_TO_REMOVE]) * _MENTIONS]
         sample.write_text("\n".join(lines), "utf-8")
         words = sum(line.count(" ") + 1 for line in lines)
         # Two shards, of which the second meets a worker that has loaded its model.
@@ -148,7 +174,7 @@ def measure(settings: Settings, plan: Plan, seen: Glance) -> Measurement:
                 sources, {name: plan.datasets[name].loaded for name in small.datasets}, {}
             )
             trial = resolve(small, inputs, Plugins.of(small, Catalogue(client)))
-            targets = _run(trial, runner)
+            targets = _run(trial, runner, searching)
         [encoded] = runner.log.stages["encode"].steps.values()
         counts = runner.artifacts.read_table(
             encoded.artifact.files["vocabulary"], tables.VOCABULARY

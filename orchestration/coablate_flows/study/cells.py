@@ -52,6 +52,7 @@ class Cell(NamedTuple):
         return [
             *([f"dose {self.dose}"] if self.dose != 1 else []),
             *(["same concept"] if self.replacement == "concept" else []),
+            *(["same length"] if self.replacement == "length" else []),
             *(["not replaced"] if self.replacement == "none" else []),
             *([f"second order {self.second_order}"] if self.second_order else []),
         ]

@@ -78,7 +78,7 @@ class Inputs:
                 beginnings = {next(_words(concept), "") for concept in concepts}
                 # That fails for a term without letters, for aliases, and for a lemma's other forms.
                 has_forms = self.datasets[name].names or study.view == "lemmas"
-                if "" in beginnings or has_forms or beginnings & added:
+                if study.reads_sentences or "" in beginnings or has_forms or beginnings & added:
                     next(_corpus_words(source), "")
                 elif not _any_reaches(min_count, beginnings, _corpus_words(source)):
                     raise no_concept(corpus, name, concepts[0], min_count)

@@ -56,6 +56,10 @@ class Inquiry:
 
 def narrowed(study: Study, query: Query) -> Study:
     """The study with one corpus and one dataset, and with one split for all its seeds."""
+    require(
+        not study.reads_sentences,
+        f"The engine {study.embedding.engine} cannot be explained: `explain` is for word vectors.",
+    )
     corpus = _chosen("corpus", query.corpus, study.corpora)
     datasets = study.datasets_in(study.corpora[corpus].language)
     dataset = _chosen("dataset", query.dataset, datasets)

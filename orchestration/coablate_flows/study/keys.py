@@ -17,8 +17,8 @@ from coablate.data.triples import ABOUT_PAPER_SYSTEMS, PAPER_SYSTEMS
 from coablate.v1.evaluator_pb2 import Probe
 from coablate.v1.trainer_pb2 import Engine
 from coablate_flows.inputs.corpora.section import Corpus
-from coablate_flows.inputs.datasets.section import Dataset
-from coablate_flows.inputs.edits.base import Edit, Selection
+from coablate_flows.inputs.datasets.section import Dataset, kind_of
+from coablate_flows.inputs.edits.base import KINDS, Edit, Selection
 from coablate_flows.inputs.edits.section import AnyEdit
 from coablate_flows.inputs.fields import (
     ANY_CASE,
@@ -44,7 +44,10 @@ _MAX_ASSOCIATES = 1000
 
 # By section, the keys to which `Method._add_defaults` may give another default.
 DEPENDENT_DEFAULTS = {
-    "Study": [*protocols.PAPER, "embedding", "rules", "second_order", "tagging"],
+    "Study": [
+        *protocols.PAPER,
+        *("embedding", "parser", "replacement", "rules", "second_order", "tagging"),
+    ],
     "Embedding": ["engine"],
 }
 
@@ -92,7 +95,7 @@ Count = Annotated[int, Field(gt=0, lt=2**31)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 ProbeName = Annotated[str, ANY_CASE, plugin_name("probe", Probe.keys())]
 Dose = Annotated[float, Field(gt=0, le=1)]
-Replacement = Annotated[Literal["random", "concept", "none"], ANY_CASE]
+Replacement = Annotated[Literal["random", "concept", "length", "none"], ANY_CASE]
 SecondOrder = Annotated[int | str, BeforeValidator(_second_order)]
 Term = Annotated[str, AfterValidator(_term)]
 Word = Annotated[Term, AfterValidator(_one_word)]
@@ -242,6 +245,45 @@ class Study(Method):
         if info.context is not None:
             info.context["edits"] = names
         return {"rules": names} | given if names else given
+
+    @model_validator(mode="before")
+    @classmethod
+    def _add_defaults_of_inputs(cls, given: Any) -> Any:
+        def entries(key: str) -> list[dict[str, Any]]:
+            named = given.get(key) if isinstance(given, dict) else None
+            listed = named.values() if isinstance(named, dict) else ()
+            return [each for each in listed if isinstance(each, dict)]
+
+        edits = (KINDS[key] for each in entries("edits") for key in each.keys() & KINDS)
+        kinds: list[Any] = [*map(kind_of, entries("datasets")), *edits]
+        for key, default in (item for kind in kinds for item in kind.study_defaults.items()):
+            own = given.get(key, default)
+            is_section = isinstance(own, dict) and isinstance(default, dict)
+            given = given | {key: default | own if is_section else own}
+        return given
+
+    @model_validator(mode="after")
+    def _language_models_fit(self) -> Self:
+        for name, dataset in self.datasets.items() if self.reads_sentences else ():
+            if not dataset.kind.reads_sentences:
+                raise ValueError(
+                    f"the dataset {name!r} is for word vectors, and another is for a language "
+                    "model. Give it `templates`, or a study of its own"
+                )
+            rules = dataset.rules or self.rules
+            if not dataset.kind.has_own_traits and self.edits.keys().isdisjoint(rules):
+                raise ValueError(
+                    f"the dataset {name!r} has no edit to compare. Add one, such as "
+                    "`edits: {passives: {pattern: passive}}`"
+                )
+        if self.reads_sentences and self.view != "raw":
+            raise ValueError("a language model scores sentences as written. Delete `view`")
+        return self
+
+    @property
+    def reads_sentences(self) -> bool:
+        """Whether its models are language models, and not word vectors."""
+        return any(each.kind.reads_sentences for each in self.datasets.values())
 
     @model_validator(mode="after")
     def _every_edit_can_be_made(self, info: ValidationInfo) -> Self:

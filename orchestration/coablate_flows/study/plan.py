@@ -9,6 +9,7 @@ from coablate.errors import require
 from coablate.nlp.languages import get_language
 from coablate.v1.evaluator_pb2 import Probe, ProbeTask
 from coablate.v1.filter_pb2 import (
+    REPLACEMENT_LENGTH,
     AblateRequest,
     AblateSelectionRequest,
     InsertRequest,
@@ -94,6 +95,8 @@ class CorpusPlan:
     edits: dict[str, Edit] = field(default_factory=dict)
     # By dataset, the names of the rules and edits that are run.
     rules: dict[str, list[str]] = field(default_factory=dict)
+    # Whether a term of several words, or with aliases, is trained as one word.
+    joins_terms: bool = True
 
     @property
     def language(self) -> str:
@@ -152,6 +155,10 @@ class Plan:
     view: View.ValueType
     # By rule, a notice that the pairs which it spares still meet in training.
     short_rules: dict[str, str]
+
+    @property
+    def reads_sentences(self) -> bool:
+        return "sentences" in self.plugins.engine.offers
 
     def of_corpus(self, name: str) -> Self:
         """The part that runs on one corpus."""
@@ -212,6 +219,7 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
             else SecondOrder([], {}),
             edits=edits,
             rules={each: study.rules_and_edits(name, each) for each in own},
+            joins_terms=not study.reads_sentences,
         )
     min_count = options_of(plugins.engine).get("min_count", study.embedding.min_count)
 
@@ -226,6 +234,8 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
             # The blind arms are on by default, so they must not stop a study that has others.
             if_possible=target == ANY_TRAIT and not datasets[cell.dataset].has_only_questions,
         )
+        if target == ANY_TRAIT and study.reads_sentences:
+            request.replacement = REPLACEMENT_LENGTH
         return RemovalPlan(request, target, "trees" in rule.needs, arms)
 
     removals = {

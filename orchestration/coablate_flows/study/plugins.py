@@ -84,6 +84,8 @@ class Plugins:
                 f"The probe {probe.plugin.name} reads a model's {need}, which the engine "
                 f"{self.engine.plugin.name} does not give. List the other `probes`, or choose "
                 "another engine."
+                + " A language model needs a dataset with `templates` or `minimal_pairs`."
+                * ("sentences" in self.engine.offers)
             )
 
     def unread_settings(self, embedding: Embedding) -> list[str]:

@@ -1,4 +1,4 @@
-"""The dataset in a probe task: pairs, pairs whose traits are sets of words, or ratings."""
+"""The dataset in a probe task: pairs, with sets of words or templates, ratings or sentences."""
 
 import math
 from collections import defaultdict
@@ -7,6 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
+from coablate.data.minimal_pairs import (
+    MAX_MINIMAL_PAIRS,
+    MAX_TEMPLATE_SENTENCES,
+    MinimalPair,
+    template_problem,
+    template_sentences,
+)
 from coablate.data.pairs import MAX_RATED_CELLS, MAX_RATED_TRAITS, MAX_SET_WORDS, Pair
 from coablate.errors import require
 from coablate.plugins.probes import Candidates
@@ -15,6 +22,8 @@ from coablate.v1.evaluator_pb2 import ProbeTask
 
 # Axes and their words are weighed against each other in one matrix.
 _MAX_AXES = 2000
+# Its square must fit a sum.
+_MAX_RATING = 1e18
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,8 @@ class Dataset:
     sets: dict[str, list[str]]
     ratings: dict[str, dict[str, float]]
     axes: dict[str, tuple[str, str]]
+    templates: list[str]
+    minimal_pairs: list[MinimalPair]
 
     @classmethod
     def of(cls, task: ProbeTask) -> Self:
@@ -34,12 +45,22 @@ class Dataset:
             {each.name: sorted(set(each.terms)) for each in task.sets},
             dict(ratings),
             {each.name: (each.low, each.high) for each in task.axes},
+            list(task.templates),
+            [MinimalPair(each.good, each.bad) for each in task.minimal_pairs],
         )
 
     @property
     def kind(self) -> str:
         """As a probe's `scores` names it."""
-        return "ratings" if self.ratings else "sets" if self.sets else "pairs"
+        kinds = ("minimal_pairs", "templates", "ratings", "sets")
+        return next((kind for kind in kinds if getattr(self, kind)), "pairs")
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        """Those that a language model must have scored. With none, vectors are read."""
+        if self.templates:
+            return list(template_sentences(self.templates, self.pairs))
+        return [sentence for pair in self.minimal_pairs for sentence in pair]
 
     @cached_property
     def concept_terms(self) -> set[str]:
@@ -59,7 +80,15 @@ class Dataset:
         usable = (known - sets.keys()) | {name for name, terms in sets.items() if terms}
         axes = {name for name, ends in self.axes.items() if usable >= set(ends)}
         vocabulary = (usable - self.axes.keys()) | axes
-        return Candidates(self.pairs, vocabulary, sets=sets, ratings=self.ratings, axes=self.axes)
+        return Candidates(
+            self.pairs,
+            vocabulary,
+            sets=sets,
+            ratings=self.ratings,
+            axes=self.axes,
+            templates=self.templates,
+            minimal_pairs=self.minimal_pairs,
+        )
 
     def lost_words(self, known: Set[str]) -> dict[str, list[str]]:
         """By reason, the words whose lack of a vector costs no item its place."""
@@ -72,8 +101,30 @@ class Dataset:
         }
 
 
+def _check_sentences(task: ProbeTask) -> None:
+    beside = task.ratings or task.sets or task.axes or (task.minimal_pairs and task.pairs)
+    require(
+        not beside and not (task.minimal_pairs and task.templates),
+        "task must have either minimal_pairs alone, or templates with pairs alone.",
+    )
+    for name, pair in numbered(task.minimal_pairs, "task.minimal_pairs", MAX_MINIMAL_PAIRS):
+        require(pair.good and pair.bad, f"{name} needs two sentences.")
+    for name, template in numbered(task.templates, "task.templates"):
+        check_name(template, name)
+        require(not (problem := template_problem(template)), f"{name} {problem}.")
+    sides = {each.concept for each in task.pairs}, {each.trait for each in task.pairs}
+    require(
+        math.prod(map(len, (task.templates, *sides))) <= MAX_TEMPLATE_SENTENCES,
+        f"task.templates make over {MAX_TEMPLATE_SENTENCES:,} sentences.",
+    )
+
+
 def check_dataset(task: ProbeTask, most_pairs: int) -> str:
     """Refuse a bad dataset, and return the kind of a good one."""
+    if task.minimal_pairs or task.templates:
+        _check_sentences(task)
+    if task.minimal_pairs:
+        return "minimal_pairs"
     require(not (task.pairs and task.ratings), "task has both pairs and ratings. Send one.")
     check_count(task.pairs, "task.pairs", most_pairs, least=not task.ratings)
     check_count(task.ratings, "task.ratings", MAX_RATED_CELLS)
@@ -85,6 +136,7 @@ def check_dataset(task: ProbeTask, most_pairs: int) -> str:
         require(axis.low and axis.high and axis.low != axis.high, f"{name} needs two ends.")
     for name, each in numbered(task.sets, "task.sets", MAX_SET_WORDS):
         check_name(each.name, f"{name}.name")
+        check_count(each.terms, f"{name}.terms", MAX_SET_WORDS)
         require(each.terms and all(each.terms), f"{name}.terms must have words.")
         for term in each.terms:
             check_name(term, f"{name}.terms")
@@ -106,7 +158,7 @@ def check_dataset(task: ProbeTask, most_pairs: int) -> str:
             len(dataset.sets) == 2 and traits == dataset.sets.keys(),
             "task.sets must have two sets, which are the traits of task.pairs.",
         )
-    if dataset.kind != "pairs":
+    if dataset.sets or dataset.ratings:
         require(
             len(dataset.concept_terms) * len(dataset.trait_terms) <= MAX_RATED_CELLS,
             f"task's concepts times its traits' words are over {MAX_RATED_CELLS:,}.",
@@ -116,8 +168,6 @@ def check_dataset(task: ProbeTask, most_pairs: int) -> str:
             len(traits) <= MAX_RATED_TRAITS, f"task.ratings has over {MAX_RATED_TRAITS} traits."
         )
         require(len(set(dataset.pairs)) == len(dataset.pairs), "task.ratings has a pair twice.")
-        require(
-            all(math.isfinite(each.value) for each in task.ratings),
-            "task.ratings must have finite values.",
-        )
+        for name, rating in numbered(task.ratings, "task.ratings", MAX_RATED_CELLS):
+            require(abs(rating.value) < _MAX_RATING, f"{name}.value must be a finite number.")
     return dataset.kind

@@ -8,7 +8,7 @@ import coablate_evaluator.probes  # noqa: F401 (registers the built-in probes)
 from coablate.data.text import vocabulary_word
 from coablate.data.vectors import Vectors
 from coablate.errors import SetupError, require
-from coablate.plugins.probes import PROBES, ProbePlugin, Score, Selection, WordModel
+from coablate.plugins.probes import PROBES, ProbedModel, ProbePlugin, Score, Selection, WordModel
 from coablate.plugins.registry import Chosen, as_dict, enum_name
 from coablate.rpc.request_checks import (
     MAX_ENTRIES,
@@ -61,11 +61,15 @@ def check_nouns(nouns: str, probes: Sequence[ProbePlugin]) -> None:
         check_digest(nouns, "nouns")
 
 
-def check_models(models: Sequence[Model], field: str = "models", least: int = 1) -> None:
+def check_models(
+    models: Sequence[Model], field: str = "models", least: int = 1, task: ProbeTask | None = None
+) -> None:
+    needed = "sentences" if task and (task.minimal_pairs or task.templates) else "vectors"
     for name, model in numbered(models, field, least=least):
         check_name(model.arm, f"{name}.arm")
-        check_digest(model.vectors, f"{name}.vectors")
+        check_digest(getattr(model, needed), f"{name}.{needed}")
         check_optional_digest(model.contexts, f"{name}.contexts")
+        check_optional_digest(model.word_counts, f"{name}.word_counts")
 
 
 def word_of(term: str, task: ProbeTask) -> str:
@@ -84,7 +88,8 @@ class Evaluation:
         self.dataset = dataset = Dataset.of(task)
         words = {term: word_of(term, task) for term in dataset.concept_terms | dataset.trait_terms}
         self._nouns = (nouns & vocabulary) - {*words, *words.values()}
-        self._known = {term for term, word in words.items() if word in vocabulary}
+        # A language model can score any word.
+        self._known = {t for t, word in words.items() if dataset.sentences or word in vocabulary}
         traits = dataset.trait_terms & self._known
         self._has_contexts = all(words[trait] in contexts for trait in traits)
         self.selections = {name: self._select(probe) for name, probe in self.probes.items()}
@@ -150,7 +155,7 @@ class Evaluation:
     def score(self, vectors: Vectors, contexts: Vectors) -> dict[str, Score]:
         return self.score_model(self.by_term(vectors, contexts))
 
-    def score_model(self, model: WordModel) -> dict[str, Score]:
+    def score_model(self, model: ProbedModel) -> dict[str, Score]:
         """One model's scores, by the name of each probe that is not skipped."""
         return {
             name: score_model(self.probes[name], selection, model)
@@ -205,7 +210,7 @@ class Evaluation:
                 "and its traits are set only against those that it lacks"
             )
         for (reason, count), names in probes_by_loss.items():
-            unit = "pair" if self.dataset.kind == "pairs" else "concept"
+            unit = "pair" if self.dataset.kind in ("pairs", "templates") else "concept"
             pairs = f"1 {unit} is" if count == 1 else f"{count} {unit}s are"
             everywhere = len(names) == len(self.selections) > 1
             which = "every probe" if everywhere else ", ".join(names)

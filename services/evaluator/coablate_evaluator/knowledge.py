@@ -14,7 +14,7 @@ from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH
 from coablate.data.vectors import Matrix
 from coablate.errors import require
 from coablate.libraries import library_versions
-from coablate.plugins.probes import Selection, WordModel
+from coablate.plugins.probes import ProbedModel, Selection
 from coablate.rpc.request_checks import check_optional_digest, numbered
 from coablate.store.artifacts import check_digest
 from coablate.store.steps import Step, Work
@@ -30,7 +30,7 @@ from coablate_evaluator.statistics.questions import (
     by_question,
     share_lost,
 )
-from coablate_evaluator.steps import check_equivalence, open_evaluation, read_model, save_left_out
+from coablate_evaluator.steps import check_equivalence, model_reader, open_evaluation, save_left_out
 
 _MAX_SHUFFLES = 100_000
 _TRAITS_RANKED = 10
@@ -41,7 +41,8 @@ def _check_measure(request: MeasureLiftsRequest) -> dict[str, str]:
     for probe in check_task(request.task):
         require(probe.has_lift, f"task.probes has {probe.name}, which gives no lift.")
         versions |= probe.versions()
-    check_models(request.models)
+    require(not request.task.minimal_pairs, "task.minimal_pairs have no traits to shuffle.")
+    check_models(request.models, task=request.task)
     require(0 < request.shuffles <= _MAX_SHUFFLES, f"shuffles must be 1 to {_MAX_SHUFFLES:,}.")
     seeds = defaultdict(list)
     for name, model in numbered(request.models, "models"):
@@ -58,9 +59,9 @@ def _check_measure(request: MeasureLiftsRequest) -> dict[str, str]:
 def _measure(request: MeasureLiftsRequest, work: Work) -> None:
     evaluation = open_evaluation(work.artifacts, request.models, request.task)
     evaluation.skip_what_cannot_be_shuffled()
-    by_arm: dict[str, list[WordModel]] = defaultdict(list)
+    by_arm, read = defaultdict(list), model_reader(work.artifacts, evaluation)
     for number, model in sorted(enumerate(request.models), key=lambda each: each[1].seed):
-        by_arm[model.arm].append(read_model(work.artifacts, evaluation, model, number))
+        by_arm[model.arm].append(read(model, number))
     seeds = sorted({model.seed for model in request.models})
     selections = {name: each for name, each in evaluation.selections.items() if each.items}
     rows: list[tuple[Any, ...]] = []
@@ -101,12 +102,12 @@ def _measure(request: MeasureLiftsRequest, work: Work) -> None:
 
 
 def _rankings(
-    selection: Selection, by_arm: Mapping[str, Sequence[WordModel]]
+    selection: Selection, by_arm: Mapping[str, Sequence[ProbedModel]]
 ) -> Iterator[tuple[Any, ...]]:
-    """Each concept's nearest traits and its own, by their mean cosine over the seeds."""
+    """Each concept's nearest traits and its own, by their mean nearness over the seeds."""
     traits, own, itself = selection.traits, selection.own, selection.itself
     for arm, models in by_arm.items():
-        cosines = np.mean([model.cosines(selection) for model in models], axis=0)
+        cosines = np.mean([model.nearness(selection) for model in models], axis=0)
         for row, item in enumerate(selection.items):
             order = [column for column in np.argsort(-cosines[row]) if not itself[row, column]]
             for rank, column in enumerate(order, 1):

@@ -6,14 +6,14 @@ from statistics import fmean
 import numpy as np
 
 from coablate.errors import SetupError
-from coablate.plugins.probes import ProbePlugin, Score, Selection, WordModel
+from coablate.plugins.probes import ProbedModel, ProbePlugin, Score, Selection
 from coablate.plugins.registry import Chosen
 from coablate_evaluator.draws import draw
 
 _MAX_ROTATIONS = 50
 
 
-def score_model(probe: Chosen[ProbePlugin], selection: Selection, model: WordModel) -> Score:
+def score_model(probe: Chosen[ProbePlugin], selection: Selection, model: ProbedModel) -> Score:
     true = checked_score(probe, selection, model)
     if "shuffled" in true.baselines:
         return true
@@ -33,7 +33,7 @@ def score_model(probe: Chosen[ProbePlugin], selection: Selection, model: WordMod
     return true._replace(baselines={**true.baselines, "shuffled": shuffled})
 
 
-def checked_score(probe: Chosen[ProbePlugin], selection: Selection, model: WordModel) -> Score:
+def checked_score(probe: Chosen[ProbePlugin], selection: Selection, model: ProbedModel) -> Score:
     result, items = probe(selection, model), selection.items
     must = f"The probe {probe.plugin.name} must return"
     expected = f"{must} one number for each of its {len(items):,} items, or a Score of numbers"

@@ -42,6 +42,7 @@ from coablate_evaluator.evaluation import Evaluation, check_nouns, check_task
 from coablate_evaluator.gradients import DIFFERENTIATE
 from coablate_evaluator.knowledge import ANSWER_QUESTIONS, MEASURE_LIFTS
 from coablate_evaluator.probes.nouns import list_nouns
+from coablate_evaluator.sentences.steps import SCORE_SENTENCES
 from coablate_evaluator.steps import EFFECTS, EVALUATE, LIST_NOUNS
 
 # A short call runs in the server and cannot be cancelled. Its long twin has none of these limits.
@@ -58,6 +59,7 @@ _ENUM_VALUES = {enum_name(name): messages.Probe.ValueType(n) for name, n in mess
 class Evaluator(Service):
     steps = (
         LIST_NOUNS,
+        SCORE_SENTENCES,
         EVALUATE,
         DIFFERENTIATE,
         EFFECTS,
@@ -150,6 +152,10 @@ class Evaluator(Service):
         self, request: messages.ProbeVectorsRequest, context: grpc.ServicerContext
     ) -> messages.ProbeVectorsResponse:
         probes = check_task(request.task, _MAX_PAIRS)
+        require(
+            not any("sentences" in probe.needs for probe in probes),
+            "task is for a language model. Call ScoreSentences and Evaluate.",
+        )
         vectors = _by_word(request.vectors, "vectors", min(probe.max_value for probe in probes))
         contexts = _by_word(request.contexts, "contexts")
         length = _length(vectors)

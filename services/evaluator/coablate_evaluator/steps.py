@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from coablate.data import tables
@@ -31,6 +32,7 @@ from coablate.v1.evaluator_pb2 import (
 from coablate_evaluator.datasets import Dataset
 from coablate_evaluator.evaluation import Evaluation, check_models, check_nouns, check_task, word_of
 from coablate_evaluator.probes.nouns import list_nouns
+from coablate_evaluator.sentences.steps import sentence_reader
 from coablate_evaluator.statistics.effects import (
     Difference,
     judge_family,
@@ -50,7 +52,7 @@ def _list_nouns(request: ListNounsRequest, work: Work) -> None:
 
 def _check_evaluate(request: EvaluateRequest) -> dict[str, str]:
     probes = check_task(request.task)
-    check_models(request.models)
+    check_models(request.models, task=request.task)
     check_nouns(request.nouns, probes)
     versions = {name: version for probe in probes for name, version in probe.versions().items()}
     return library_versions("scikit-learn") | versions
@@ -61,6 +63,9 @@ def open_evaluation(
 ) -> Evaluation:
     """Select the items from the words that every model has."""
     dataset = Dataset.of(task)
+    listed = set(artifacts.read_optional(nouns, tables.WORDS)["word"].to_pylist())
+    if dataset.sentences:
+        return Evaluation(task, set(), set(), listed)
     concepts = {word_of(term, task) for term in dataset.concept_terms}
     contexts = {word_of(term, task) for term in dataset.trait_terms}
     shared: set[str] | None = None
@@ -74,7 +79,6 @@ def open_evaluation(
         has_a_concept,
         "no concept is in the vocabulary. Use a larger corpus, or lower `embedding.min_count`.",
     )
-    listed = set(artifacts.read_optional(nouns, tables.WORDS)["word"].to_pylist())
     return Evaluation(task, shared or set(), contexts, listed)
 
 
@@ -89,6 +93,13 @@ def read_model(artifacts: Artifacts, evaluation: Evaluation, model: Model, index
     return evaluation.by_term(vectors, outputs)
 
 
+def model_reader(artifacts: Artifacts, evaluation: Evaluation) -> Callable[[Model, int], Any]:
+    """A function that gives a stored model as the probes read it. It takes its index too."""
+    if sentences := evaluation.dataset.sentences:
+        return sentence_reader(artifacts, sentences)
+    return partial(read_model, artifacts, evaluation)
+
+
 def save_left_out(evaluation: Evaluation, work: Work) -> None:
     work.notices += evaluation.notices()
     work.save("left_out", tables.from_rows(tables.LEFT_OUT, evaluation.left_out()))
@@ -98,9 +109,9 @@ def _evaluate(request: EvaluateRequest, work: Work) -> None:
     evaluation = open_evaluation(work.artifacts, request.models, request.task, request.nouns)
     scores: list[tuple[Any, ...]] = []
     items: list[tuple[Any, ...]] = []
+    read = model_reader(work.artifacts, evaluation)
     for index, model in enumerate(request.models):
-        vectors = read_model(work.artifacts, evaluation, model, index)
-        for probe, result in evaluation.score_model(vectors).items():
+        for probe, result in evaluation.score_model(read(model, index)).items():
             label = (model.arm, model.seed, probe)
             scores.append((*label, result.score, len(result.per_item), result.baselines))
             scored = zip(evaluation.selections[probe].items, result.per_item, strict=True)

@@ -20,6 +20,7 @@ from coablate.store.artifacts import Artifacts, check_digest
 from coablate.store.steps import Step, Work
 from coablate.v1.filter_pb2 import (
     REPLACEMENT_CONCEPT,
+    REPLACEMENT_LENGTH,
     REPLACEMENT_NONE,
     RULE_KIND_SENTENCE,
     AblateSelectionRequest,
@@ -66,13 +67,14 @@ def _as_matches(
 
 def _check_selection(request: AblateSelectionRequest) -> dict[str, str]:
     check_shards(request.shards, "mentions")
-    check_pairs(request.dataset, "dataset")
+    check_pairs(request.dataset, "dataset", least=0)
     check_split(request.split)
     check_digest(request.selection, "selection")
     check_removal(request.dose, request.replacement, request.spare)
     require(
-        not (request.whole_documents and request.replacement == REPLACEMENT_CONCEPT),
-        "replacement must not be REPLACEMENT_CONCEPT with whole_documents.",
+        not request.whole_documents
+        or request.replacement not in (REPLACEMENT_CONCEPT, REPLACEMENT_LENGTH),
+        "replacement must not be REPLACEMENT_CONCEPT or REPLACEMENT_LENGTH with whole_documents.",
     )
     return {}
 
@@ -177,7 +179,7 @@ def _save_copies(
 
 def _check_insert(request: InsertRequest) -> dict[str, str]:
     check_digests(request.shards, "shards", MAX_ENTRIES, least=1)
-    check_pairs(request.dataset, "dataset")
+    check_pairs(request.dataset, "dataset", least=0)
     check_split(request.split)
     check_digest(request.sentences, "sentences")
     require(0 < request.times <= _MAX_TIMES, f"times must be from 1 to {_MAX_TIMES:,}.")

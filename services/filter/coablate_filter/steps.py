@@ -73,7 +73,7 @@ def _check_scan(request: ScanRequest) -> dict[str, str]:
     check_view(request.view)
     for name, target in numbered(request.targets, "targets"):
         check_digest(target.lemmas, f"{name}.lemmas")
-        check_pairs(target.dataset, f"{name}.dataset")
+        check_pairs(target.dataset, f"{name}.dataset", least=0)
     return {}
 
 

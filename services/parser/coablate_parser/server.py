@@ -9,11 +9,12 @@ from coablate.rpc.service import Service
 from coablate.v1 import parser_pb2 as messages
 from coablate.v1.text_pb2 import Edge
 from coablate_parser.backends import load_backend
+from coablate_parser.patterns.steps import ANALYZE, MATCH_PATTERN, check_pattern
 from coablate_parser.steps import PARSE
 
 
 class Parser(Service):
-    steps = (PARSE,)
+    steps = (PARSE, ANALYZE, MATCH_PATTERN)
     # The back ends are cached for the whole process.
     _backend_lock = threading.Lock()
 
@@ -38,3 +39,9 @@ class Parser(Service):
                     edges=[Edge(**edge._asdict()) for edge in edges],
                 )
         return response
+
+    def CheckPattern(
+        self, request: messages.CheckPatternRequest, context: grpc.ServicerContext
+    ) -> messages.CheckPatternResponse:
+        with self._backend_lock:
+            return check_pattern(request)

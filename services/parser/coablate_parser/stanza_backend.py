@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from coablate.data.analyses import AnalyzedWord
 from coablate.errors import SetupError
 from coablate.libraries import library_versions
 from coablate.nlp.languages import Language
@@ -12,11 +13,15 @@ from coablate_parser.edges import Edge
 
 
 class StanzaBackend:
+    keeps_tokens = False
+
     def __init__(self, language: Language) -> None:
         installed = {file.parent.name for file in find_stanza_files(language)}
         library_versions("stanza")
         import stanza
 
+        # English contractions are only cut in two, but `al` becomes `a` and `el`.
+        self.keeps_letters = language.code == "en" or "mwt" not in installed
         processors = ["tokenize", *installed & {"mwt"}, "pos", "lemma", "depparse"]
         try:
             # It tokenises for itself, because given tokens would skip the expansion of `del`.
@@ -39,19 +44,31 @@ class StanzaBackend:
     def parse(self, text: str, tokens: Sequence[str], starts: Sequence[int]) -> list[Edge]:
         return align(self._pipeline(text), tokens, starts)
 
+    def analyze(
+        self, text: str, tokens: Sequence[str], starts: Sequence[int]
+    ) -> list[AnalyzedWord]:
+        words: list[AnalyzedWord] = []
+        for sentence in self._pipeline(text).sentences:
+            before = len(words) - 1
+            for w in sentence.words:
+                fields = (each or "" for each in (w.lemma, w.upos, w.xpos, w.feats, w.deprel))
+                words.append(AnalyzedWord(*_span(w), before + (w.head or w.id), w.text, *fields))
+        return words
+
+
+def _span(word: Any) -> tuple[int, int]:
+    # The words of an expanded token (`del`) may have no offsets of their own.
+    placed = word.parent if word.start_char is None else word
+    return placed.start_char, placed.end_char
+
 
 def align(document: Any, tokens: Sequence[str], starts: Sequence[int]) -> list[Edge]:
     """Carry Stanza's edges over to our tokens, by the characters that they share."""
     spans = [(start, start + len(token)) for start, token in zip(starts, tokens, strict=True)]
 
     def ours(word: Any) -> list[int]:
-        # The words of an expanded token (`del`) may have no offsets of their own.
-        theirs = word.parent if word.start_char is None else word
-        return [
-            index
-            for index, (start, end) in enumerate(spans)
-            if start < theirs.end_char and theirs.start_char < end
-        ]
+        first, last = _span(word)
+        return [index for index, (start, end) in enumerate(spans) if start < last and first < end]
 
     edges: list[Edge] = []
     for sentence in document.sentences:

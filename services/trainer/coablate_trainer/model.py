@@ -1,11 +1,12 @@
 """Checks the model that an engine returns."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from coablate.errors import SetupError, require
-from coablate.plugins import Model
+from coablate.plugins import LanguageModel, Model
 from coablate.plugins.engines import EnginePlugin
 from coablate.plugins.registry import Chosen
 from coablate_trainer.arm_text import ArmText
@@ -17,6 +18,17 @@ _LONGEST_IN_WORD2VEC = 1000
 # gensim skips an update whose score is beyond 6, so its diverged vectors stop growing early. A long
 # and sound training may reach such lengths too, so they count only at a high learning rate.
 _HIGH_RATE, _LONGEST_CONTEXT_AT_HIGH_RATE = 0.25, 20
+
+
+def model_files(model: object, engine: Chosen[EnginePlugin]) -> list[Path]:
+    """Those of a language model. The evaluator finds out whether they can be loaded."""
+    folder = Path(model.folder) if isinstance(model, LanguageModel) else None
+    if not (folder and (folder / "config.json").is_file() and any(folder.glob("*.safetensors"))):
+        raise SetupError(
+            f"The engine {engine.plugin.name} must return a LanguageModel, whose folder has "
+            "config.json and safetensors weights. Mend its function."
+        )
+    return sorted(file for file in folder.iterdir() if file.is_file())
 
 
 def checked_model(

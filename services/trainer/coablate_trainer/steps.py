@@ -28,7 +28,7 @@ from coablate.v1.text_pb2 import VIEW_LEMMAS
 from coablate_trainer.arm_text import ArmText
 from coablate_trainer.encode import FROM_ONE_CALL, encode, resplit
 from coablate_trainer.mapped import MappedBatches
-from coablate_trainer.model import checked_model
+from coablate_trainer.model import checked_model, model_files
 
 
 def _check_encode(request: messages.EncodeRequest) -> dict[str, str]:
@@ -140,7 +140,13 @@ def _train(request: messages.TrainRequest, work: Work) -> None:
             f"no word occurs {min_count} times in the training text. Use a larger corpus, or "
             "lower `embedding.min_count`.",
         )
-        model, counts = checked_model(engine(new_training(request, text, work)), text, engine)
+        trained = engine(new_training(request, text, work))
+        work.counts.update(sentences=text.sentences, words=text.size)
+        if "sentences" in engine.plugin.facts(engine.options)["offers"]:
+            for file in model_files(trained, engine):
+                work.files[f"model/{file.name}"] = work.artifacts.put_file(file)
+            return
+        model, counts = checked_model(trained, text, engine)
     named = set(keep.words)
 
     def is_named(word: str) -> bool:
@@ -159,7 +165,7 @@ def _train(request: messages.TrainRequest, work: Work) -> None:
         write_vectors(work.scratch / name, model.words, counts, np.asarray(matrix), rows)
         work.files[name] = work.artifacts.put_file(work.scratch / name)
         work.counts[name] = len(rows)
-    work.counts.update(sentences=text.sentences, words=text.size, vocabulary=len(frequent))
+    work.counts.update(vocabulary=len(frequent))
 
 
 ENCODE = Step("encode", 2, messages.EncodeRequest, _check_encode, _encode)

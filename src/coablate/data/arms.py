@@ -42,6 +42,7 @@ class Purpose(IntEnum):
     DRAW = 3
     DOSE = 4
     LOOKALIKE = 5
+    HELD_OUT = 6
 
 
 def _mix(values: Ranks) -> Ranks:

@@ -44,7 +44,7 @@ SCHEMAS = {
             _counts("n_items"),
             _reals("baseline_wrong_traits baseline_concept_only baseline_shuffled"),
             _INTERVENTIONS,
-            _reals("published"),
+            _reals("published baseline_unigram"),
         ],
         "effects": [
             _GROUP,
@@ -125,6 +125,13 @@ SCHEMAS = {
             _counts("times"),
             _reals("score ci_low ci_high gain gain_ci_low gain_ci_high others chance"),
             _counts("n_items n_seeds"),
+        ],
+        "held_out": [
+            _GROUP,
+            _text("arm"),
+            _counts("seed sentences words tokens"),
+            _reals("loss loss_per_word"),
+            _INTERVENTIONS,
         ],
     }.items()
 }

@@ -51,6 +51,15 @@ PARTS_OF_SPEECH = {
     "INTJ": "interjection",
 }
 EDGES = pa.schema([_ID, ("heads", _INDICES), ("dependents", _INDICES), ("labels", _STRINGS)])
+# For patterns. A sentence's words, which need not be its tokens, each with the characters that it
+# stands for, and the fields of `AnalyzedWord`.
+ANALYSES = pa.schema(
+    [
+        _ID,
+        *((name, _INDICES) for name in ("starts", "ends", "heads")),
+        *((name, _STRINGS) for name in ("forms", "lemmas", "parts", "tags", "features", "labels")),
+    ]
+)
 
 # One row per occurrence of a concept and occurrence of its trait in one sentence. Spans are token
 # indices with the end excluded; `words_apart` is their distance in the words that are trained on.
@@ -128,6 +137,11 @@ ENCODED = pa.schema([_ID, ("words", _INDICES)])
 VECTORS = pa.schema(
     [("word", pa.string()), ("count", pa.int64()), ("vector", pa.list_(pa.float32()))]
 )
+
+TEXTS = pa.schema([("text", pa.string())])
+# A language model's natural log-probability of each, which is null if the sentence is too long for
+# it. The number of `tokens` is null if it is not known.
+SENTENCE_SCORES = pa.schema([*TEXTS, ("log_probability", pa.float64()), ("tokens", pa.int64())])
 
 SCORES = pa.schema(
     [

@@ -51,3 +51,14 @@ def vocabulary_word(term: str) -> str:
 
 def is_plain_word(word: str) -> bool:
     return word.isalpha() and word.islower()
+
+
+def marked_pieces(text: str, spans: list[list[int]]) -> Iterator[tuple[str, bool]]:
+    """The text in pieces, each with whether it lies in one of the sorted spans."""
+    done = 0
+    for start, end in spans:
+        if end > done:
+            yield text[done:start], False
+            yield text[max(start, done) : end], True
+            done = end
+    yield text[done:], False

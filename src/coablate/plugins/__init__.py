@@ -1,10 +1,11 @@
 """What a lab needs to write a rule, a probe, a corpus format or an engine: see docs/plugins.md."""
 
-from coablate.plugins.engines import Influence, Model, Training, TrainingText, engine
+from coablate.plugins.engines import Influence, LanguageModel, Model, Training, TrainingText, engine
 from coablate.plugins.formats import Annotation, Document, OpenFile, Paragraph, corpus_format
 from coablate.plugins.probes import Candidates, Score, Selection, WordModel, probe
 from coablate.plugins.registry import Options
 from coablate.plugins.rules import Hit, rule
+from coablate.plugins.sentence_models import SentenceModel
 
 __all__ = [
     "Annotation",
@@ -12,12 +13,14 @@ __all__ = [
     "Document",
     "Hit",
     "Influence",
+    "LanguageModel",
     "Model",
     "OpenFile",
     "Options",
     "Paragraph",
     "Score",
     "Selection",
+    "SentenceModel",
     "Training",
     "TrainingText",
     "WordModel",

@@ -15,7 +15,7 @@ from coablate.plugins.registry import Details, Function, Plugin, Registry
 
 # A list, or a function that makes it from the engine's options.
 Offers = Sequence[str] | Callable[[Any], Sequence[str]]
-_OFFERS = ("vectors", "contexts", "repeatable")
+_OFFERS = ("vectors", "sentences", "contexts", "repeatable")
 
 
 class SentenceBatch(NamedTuple):
@@ -80,6 +80,13 @@ class Model(NamedTuple):
     counts: Sequence[int] | None = None
 
 
+class LanguageModel(NamedTuple):
+    """The output of an engine that offers `sentences`."""
+
+    # `transformers` must load a causal model from it, with safetensors weights, and its tokeniser.
+    folder: Path
+
+
 class Influence(NamedTuple):
     """The derivative of a score with respect to a weight on each sentence's learning rate."""
 
@@ -107,10 +114,10 @@ class EnginePlugin(Plugin):
 
     def facts(self, options: Any) -> dict[str, Any]:
         offers = self.offers(options) if callable(self.offers) else self.offers
-        if "vectors" not in offers or set(offers) - set(_OFFERS):
+        if ("vectors" in offers) == ("sentences" in offers) or set(offers) - set(_OFFERS):
             raise SetupError(
                 f"The offers of the engine {self.name} must be a list that has vectors, and may "
-                "have contexts and repeatable."
+                "have contexts and repeatable. A language model has sentences in place of vectors."
             )
         # A derivative describes one training, so a repeat must be that same one.
         explains = self.influence is not None and "repeatable" in offers
@@ -132,6 +139,7 @@ def engine(
 
     `offers` has "vectors", then "contexts" if its models have them, and "repeatable" if the same
     input always gives the same model. A new version of one of the `libraries` trains anew.
+    With "sentences" in place of "vectors", the function returns a `LanguageModel`.
     `explain` needs `influence`: a function from a `Training`, and a score's gradient in the shape
     of a `Model`, to an `Influence`.
     """

@@ -7,6 +7,7 @@ from io import BufferedReader
 from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol
 
+from coablate.data.analyses import AnalyzedWord
 from coablate.plugins.registry import Function, Plugin, Registry
 
 
@@ -20,6 +21,8 @@ class Annotation(NamedTuple):
     edges: list[tuple[int, int, str]] | None
     # Their tags of Universal Dependencies, such as NOUN, for a term that is held to one.
     parts: list[str] | None = None
+    # For patterns: the treebank's own words and tree, before they were fitted to the tokens.
+    words: list[AnalyzedWord] | None = None
 
 
 class Paragraph(NamedTuple):

@@ -9,15 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coablate.data.blends import Blend
+from coablate.data.minimal_pairs import MinimalPair
 from coablate.data.pairs import Pair, traits_by_concept
 from coablate.data.triples import SYSTEMS
 from coablate.data.vectors import Matrix, Vectors, rows, unit_rows
 from coablate.errors import SetupError
 from coablate.plugins.registry import Details, Function, Plugin, Registry
+from coablate.plugins.sentence_models import SentenceModel
 
-_NEEDS = ("vectors", "contexts", "nouns")
+_NEEDS = ("vectors", "contexts", "nouns", "sentences")
 _EXPLAINABLE = "both `smooth` and `itemwise`"
-_KINDS = ("pairs", "sets", "ratings")
+# The kinds of dataset that only a language model can be asked about.
+SENTENCE_KINDS = ("minimal_pairs", "templates")
+_KINDS = ("pairs", "sets", "ratings", *SENTENCE_KINDS)
 
 
 class Item(NamedTuple):
@@ -49,6 +53,13 @@ class Candidates:
     ratings: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     # The low and the high end of each concept that is an axis.
     axes: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    # For a language model: the sentences that `pairs` are put into, or else pairs of sentences.
+    templates: Sequence[str] = ()
+    minimal_pairs: Sequence[MinimalPair] = ()
+
+    def by_minimal_pair(self) -> "Selection":
+        """An item's `concept` is its good sentence, and its `trait` the bad one."""
+        return Selection(self, [Item(*pair) for pair in self.minimal_pairs])
 
     def same_as(self, concept: str) -> list[str]:
         """The traits that are the concept itself: its word, its ends, or a set of only its word."""
@@ -183,6 +194,10 @@ class WordModel:
         traits = unit_rows(self.contexts if contexts else self.vectors, blend.trait_words)
         return blend.cosines(unit_rows(self.vectors, blend.concept_words) @ traits.T)
 
+    def nearness(self, selection: Selection) -> Matrix:
+        """By item and trait, as every kind of model gives it."""
+        return self.cosines(selection)
+
     def cosine_gradient(
         self, selection: Selection, weights: Matrix, contexts: bool = False
     ) -> "WordModel":
@@ -208,6 +223,9 @@ class WordModel:
         return gradient
 
 
+ProbedModel = WordModel | SentenceModel
+
+
 class Score(NamedTuple):
     """A probe's result on one model. The evaluator adds the baseline `shuffled` if it is absent."""
 
@@ -221,13 +239,13 @@ class Score(NamedTuple):
 
 # Takes a selection, a model and a number to draw folds by. The function that it returns takes a
 # trait for each item, fits the probe on those, and returns each item's score.
-Refit = Callable[[Selection, WordModel, int], Callable[[NDArray[np.str_]], Matrix]]
+Refit = Callable[[Selection, Any, int], Callable[[NDArray[np.str_]], Matrix]]
 # Takes a selection, a model and a weight for each item. It returns the gradient of the weighted sum
 # of the items' scores, in the shape of a model.
 Gradient = Callable[[Selection, WordModel, Matrix], WordModel]
 # Gives two matrices with a row for each item: one from the model, and one from the dataset alone.
 # The lift is that of the rows' mean dot product, and chance shuffles the rows of the second.
-Sides = Callable[[Selection, WordModel], tuple[Matrix, Matrix]]
+Sides = Callable[[Selection, Any], tuple[Matrix, Matrix]]
 # Takes a selection, its cosines, and a concept or else "". It returns a number, with its derivative
 # by each of the cosines.
 Explained = Callable[[Selection, Matrix, str], tuple[float, Matrix]]
@@ -237,7 +255,8 @@ Explained = Callable[[Selection, Matrix, str], tuple[float, Matrix]]
 class ProbePlugin(Plugin):
     kind = "probe"
 
-    # Some of `vectors`, `contexts` (the traits' output vectors) and `nouns` (WordNet's).
+    # Some of `vectors`, `contexts` (the traits' output vectors) and `nouns` (WordNet's). With
+    # `sentences` alone, it gets a SentenceModel.
     needs: Sequence[str] = ("vectors",)
     # A report's finding rests on the study's probe with the lowest.
     precedence: int = 100
@@ -245,7 +264,8 @@ class ProbePlugin(Plugin):
     select: Callable[[Candidates], Selection] = Candidates.by_concept
     # The largest value that a vector may hold in a short call, which cannot be cancelled.
     max_value: int = 10**9
-    # The kinds of dataset that it scores: some of `pairs`, `sets` and `ratings`.
+    # The kinds of dataset that it scores: some of `pairs`, `sets` and `ratings`, or of
+    # SENTENCE_KINDS.
     scores: Sequence[str] = ("pairs",)
     # With any of these three it answers the three questions, for which the traits are shuffled.
     # `itemwise` promises that an item's score depends on no other item's traits.
@@ -275,6 +295,13 @@ class ProbePlugin(Plugin):
             raise SetupError(f"The probe {self.name} must list its needs from {', '.join(_NEEDS)}.")
         if not (self.scores and set(self.scores) <= set(_KINDS)):
             raise SetupError(f"The probe {self.name} must score some of {', '.join(_KINDS)}.")
+        if {kind in SENTENCE_KINDS for kind in self.scores} != {
+            need == "sentences" for need in self.needs or ["vectors"]
+        }:
+            raise SetupError(
+                f"The probe {self.name} must need sentences if it scores "
+                f"{' or '.join(SENTENCE_KINDS)}, and only then."
+            )
         if self.has_lift and "nouns" in self.needs:
             raise SetupError(f"The probe {self.name} scores other nouns, so it can have no lift.")
         can_explain = self.smooth and (self.itemwise or self.explained)
@@ -310,7 +337,7 @@ PROBES = Registry(ProbePlugin)
 
 
 def probe(name: str, **details: Unpack[_ProbeDetails]) -> Callable[[Function], Function]:
-    """Register a function of a Selection and a WordModel as a probe.
+    """Register a function of a Selection and a model as a probe.
 
     It returns one number for each item, higher for more knowledge, or else a whole Score.
     `ProbePlugin` and `Plugin` explain the keyword arguments.

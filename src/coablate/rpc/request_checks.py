@@ -119,8 +119,8 @@ def check_sentences(sentences: Sequence[Sentence]) -> None:
     check_inline_size([sentence.text for sentence in sentences], "sentences")
 
 
-def check_pairs(dataset: PairSet, field: str) -> None:
-    for name, pair in numbered(dataset.pairs, f"{field}.pairs", least=1):
+def check_pairs(dataset: PairSet, field: str, least: int = 1) -> None:
+    for name, pair in numbered(dataset.pairs, f"{field}.pairs", least=least):
         _check_term(pair.concept, f"{name}.concept")
         _check_term(pair.trait, f"{name}.trait")
 

@@ -123,6 +123,8 @@ class ProbeTask(_message.Message):
     SETS_FIELD_NUMBER: _builtins.int
     RATINGS_FIELD_NUMBER: _builtins.int
     AXES_FIELD_NUMBER: _builtins.int
+    MINIMAL_PAIRS_FIELD_NUMBER: _builtins.int
+    TEMPLATES_FIELD_NUMBER: _builtins.int
     seed: _builtins.int
     """Seeds the folds and the negatives."""
     drop_self_paired_classes: _builtins.bool
@@ -131,7 +133,7 @@ class ProbeTask(_message.Message):
     """How many splits into folds each item's score is averaged over. 0 is taken as 1."""
     @_builtins.property
     def pairs(self) -> _containers.RepeatedCompositeFieldContainer[_text_pb2.Pair]:
-        """The dataset's pairs. It is empty if there are `ratings`."""
+        """The dataset's pairs. It is empty if there are `ratings` or `minimal_pairs`."""
 
     @_builtins.property
     def probes(self) -> _containers.RepeatedScalarFieldContainer[Global___Probe.ValueType]:
@@ -159,6 +161,14 @@ class ProbeTask(_message.Message):
     def axes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Axis]:
         """The concepts of `ratings` that are axes."""
 
+    @_builtins.property
+    def minimal_pairs(self) -> _containers.RepeatedCompositeFieldContainer[Global___MinimalPair]:
+        """For language models, in place of `pairs`."""
+
+    @_builtins.property
+    def templates(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For language models, beside `pairs`: sentences with the places `{concept}` and `{trait}`."""
+
     def __init__(
         self,
         *,
@@ -172,14 +182,118 @@ class ProbeTask(_message.Message):
         sets: _abc.Iterable[Global___WordSet] | None = ...,
         ratings: _abc.Iterable[Global___Rating] | None = ...,
         axes: _abc.Iterable[Global___Axis] | None = ...,
+        minimal_pairs: _abc.Iterable[Global___MinimalPair] | None = ...,
+        templates: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["axes", b"axes", "drop_self_paired_classes", b"drop_self_paired_classes", "pairs", b"pairs", "plugins", b"plugins", "probes", b"probes", "ratings", b"ratings", "repeats", b"repeats", "seed", b"seed", "sets", b"sets", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["axes", b"axes", "drop_self_paired_classes", b"drop_self_paired_classes", "minimal_pairs", b"minimal_pairs", "pairs", b"pairs", "plugins", b"plugins", "probes", b"probes", "ratings", b"ratings", "repeats", b"repeats", "seed", b"seed", "sets", b"sets", "templates", b"templates", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ProbeTask: _TypeAlias = ProbeTask  # noqa: Y015
+
+@_typing.final
+class MinimalPair(_message.Message):
+    """Two sentences that differ little, of which a model should prefer the first."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GOOD_FIELD_NUMBER: _builtins.int
+    BAD_FIELD_NUMBER: _builtins.int
+    good: _builtins.str
+    """Such as `These dogs bark.`"""
+    bad: _builtins.str
+    """Such as `These dog bark.`"""
+    def __init__(
+        self,
+        *,
+        good: _builtins.str = ...,
+        bad: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bad", b"bad", "good", b"good"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MinimalPair: _TypeAlias = MinimalPair  # noqa: Y015
+
+@_typing.final
+class ScoreSentencesRequest(_message.Message):
+    """Names a causal language model, and sentences for it to score."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class FilesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    FILES_FIELD_NUMBER: _builtins.int
+    INSTALLED_FIELD_NUMBER: _builtins.int
+    SENTENCES_FIELD_NUMBER: _builtins.int
+    installed: _builtins.str
+    """In place of `files`: the name of a model that `coablate setup` has installed on the server."""
+    sentences: _builtins.str
+    """The digest of a table with the column `text`."""
+    @_builtins.property
+    def files(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """By name, the digests of the files of a model's folder, as Train gives them after `model/`."""
+
+    def __init__(
+        self,
+        *,
+        files: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        installed: _builtins.str = ...,
+        sentences: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "installed", b"installed", "sentences", b"sentences"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScoreSentencesRequest: _TypeAlias = ScoreSentencesRequest  # noqa: Y015
+
+@_typing.final
+class ScoreSentencesResponse(_message.Message):
+    """Reports on the job."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UPDATE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def update(self) -> _jobs_pb2.JobUpdate:
+        """Its progress or result."""
+
+    def __init__(
+        self,
+        *,
+        update: _jobs_pb2.JobUpdate | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScoreSentencesResponse: _TypeAlias = ScoreSentencesResponse  # noqa: Y015
 
 @_typing.final
 class WordSet(_message.Message):
@@ -325,6 +439,8 @@ class Model(_message.Message):
     SEED_FIELD_NUMBER: _builtins.int
     VECTORS_FIELD_NUMBER: _builtins.int
     CONTEXTS_FIELD_NUMBER: _builtins.int
+    SENTENCES_FIELD_NUMBER: _builtins.int
+    WORD_COUNTS_FIELD_NUMBER: _builtins.int
     arm: _builtins.str
     """A name for its arm, such as `with`."""
     seed: _builtins.int
@@ -333,6 +449,10 @@ class Model(_message.Message):
     """The digest of its vectors."""
     contexts: _builtins.str
     """The digest of its output vectors, if it has any."""
+    sentences: _builtins.str
+    """For a language model, in place of `vectors`: the digest of its `scores` of sentences."""
+    word_counts: _builtins.str
+    """Beside `sentences`: the digest of a vocabulary, whose counts give the baseline `unigram`."""
     def __init__(
         self,
         *,
@@ -340,10 +460,12 @@ class Model(_message.Message):
         seed: _builtins.int = ...,
         vectors: _builtins.str = ...,
         contexts: _builtins.str = ...,
+        sentences: _builtins.str = ...,
+        word_counts: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arm", b"arm", "contexts", b"contexts", "seed", b"seed", "vectors", b"vectors"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arm", b"arm", "contexts", b"contexts", "seed", b"seed", "sentences", b"sentences", "vectors", b"vectors", "word_counts", b"word_counts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

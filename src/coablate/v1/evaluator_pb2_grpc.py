@@ -65,6 +65,11 @@ class EvaluatorServiceStub:
                 request_serializer=coablate_dot_v1_dot_evaluator__pb2.DifferentiateRequest.SerializeToString,
                 response_deserializer=coablate_dot_v1_dot_evaluator__pb2.DifferentiateResponse.FromString,
                 _registered_method=True)
+        self.ScoreSentences = channel.unary_stream(
+                '/coablate.v1.EvaluatorService/ScoreSentences',
+                request_serializer=coablate_dot_v1_dot_evaluator__pb2.ScoreSentencesRequest.SerializeToString,
+                response_deserializer=coablate_dot_v1_dot_evaluator__pb2.ScoreSentencesResponse.FromString,
+                _registered_method=True)
         self.ProbeVectors = channel.unary_unary(
                 '/coablate.v1.EvaluatorService/ProbeVectors',
                 request_serializer=coablate_dot_v1_dot_evaluator__pb2.ProbeVectorsRequest.SerializeToString,
@@ -154,6 +159,14 @@ class EvaluatorServiceServicer:
     def Differentiate(self, request, context):
         """Long call. Gives a probe's lift in each model, as the file `values`, and its gradient with
         respect to the vectors, as `vectors/N` and `contexts/N` for the model of index N.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ScoreSentences(self, request, context):
+        """Long call. Gives each sentence its log-probability under a causal language model, as the file
+        `scores`, which Evaluate and MeasureLifts take in place of vectors.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -250,6 +263,11 @@ def add_EvaluatorServiceServicer_to_server(servicer, server):
                     servicer.Differentiate,
                     request_deserializer=coablate_dot_v1_dot_evaluator__pb2.DifferentiateRequest.FromString,
                     response_serializer=coablate_dot_v1_dot_evaluator__pb2.DifferentiateResponse.SerializeToString,
+            ),
+            'ScoreSentences': grpc.unary_stream_rpc_method_handler(
+                    servicer.ScoreSentences,
+                    request_deserializer=coablate_dot_v1_dot_evaluator__pb2.ScoreSentencesRequest.FromString,
+                    response_serializer=coablate_dot_v1_dot_evaluator__pb2.ScoreSentencesResponse.SerializeToString,
             ),
             'ProbeVectors': grpc.unary_unary_rpc_method_handler(
                     servicer.ProbeVectors,
@@ -455,6 +473,33 @@ class EvaluatorService:
             '/coablate.v1.EvaluatorService/Differentiate',
             coablate_dot_v1_dot_evaluator__pb2.DifferentiateRequest.SerializeToString,
             coablate_dot_v1_dot_evaluator__pb2.DifferentiateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ScoreSentences(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/coablate.v1.EvaluatorService/ScoreSentences',
+            coablate_dot_v1_dot_evaluator__pb2.ScoreSentencesRequest.SerializeToString,
+            coablate_dot_v1_dot_evaluator__pb2.ScoreSentencesResponse.FromString,
             options,
             channel_credentials,
             insecure,

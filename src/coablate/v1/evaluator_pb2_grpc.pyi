@@ -56,6 +56,10 @@ class EvaluatorServiceStub:
     """Long call. Gives a probe's lift in each model, as the file `values`, and its gradient with
     respect to the vectors, as `vectors/N` and `contexts/N` for the model of index N.
     """
+    ScoreSentences: _grpc.UnaryStreamMultiCallable[_evaluator_pb2.ScoreSentencesRequest, _evaluator_pb2.ScoreSentencesResponse]
+    """Long call. Gives each sentence its log-probability under a causal language model, as the file
+    `scores`, which Evaluate and MeasureLifts take in place of vectors.
+    """
     ProbeVectors: _grpc.UnaryUnaryMultiCallable[_evaluator_pb2.ProbeVectorsRequest, _evaluator_pb2.ProbeVectorsResponse]
     """Short call. Scores vectors that are sent inline."""
     SelectItems: _grpc.UnaryUnaryMultiCallable[_evaluator_pb2.SelectItemsRequest, _evaluator_pb2.SelectItemsResponse]
@@ -106,6 +110,10 @@ class EvaluatorServiceAsyncStub(EvaluatorServiceStub):
     Differentiate: _aio.UnaryStreamMultiCallable[_evaluator_pb2.DifferentiateRequest, _evaluator_pb2.DifferentiateResponse]  # type: ignore[assignment]
     """Long call. Gives a probe's lift in each model, as the file `values`, and its gradient with
     respect to the vectors, as `vectors/N` and `contexts/N` for the model of index N.
+    """
+    ScoreSentences: _aio.UnaryStreamMultiCallable[_evaluator_pb2.ScoreSentencesRequest, _evaluator_pb2.ScoreSentencesResponse]  # type: ignore[assignment]
+    """Long call. Gives each sentence its log-probability under a causal language model, as the file
+    `scores`, which Evaluate and MeasureLifts take in place of vectors.
     """
     ProbeVectors: _aio.UnaryUnaryMultiCallable[_evaluator_pb2.ProbeVectorsRequest, _evaluator_pb2.ProbeVectorsResponse]  # type: ignore[assignment]
     """Short call. Scores vectors that are sent inline."""
@@ -190,6 +198,16 @@ class EvaluatorServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_abc.Iterator[_evaluator_pb2.DifferentiateResponse], _abc.AsyncIterator[_evaluator_pb2.DifferentiateResponse]]:
         """Long call. Gives a probe's lift in each model, as the file `values`, and its gradient with
         respect to the vectors, as `vectors/N` and `contexts/N` for the model of index N.
+        """
+
+    @_abc_1.abstractmethod
+    def ScoreSentences(
+        self,
+        request: _evaluator_pb2.ScoreSentencesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_evaluator_pb2.ScoreSentencesResponse], _abc.AsyncIterator[_evaluator_pb2.ScoreSentencesResponse]]:
+        """Long call. Gives each sentence its log-probability under a causal language model, as the file
+        `scores`, which Evaluate and MeasureLifts take in place of vectors.
         """
 
     @_abc_1.abstractmethod

@@ -64,6 +64,8 @@ class _ReplacementEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Replaceme
     """One with the same concept and no pair, where the reserve has one, and else at random."""
     REPLACEMENT_NONE: _Replacement.ValueType  # 3
     """By nothing: its place stays empty, and the overlay has -1 as its replacement."""
+    REPLACEMENT_LENGTH: _Replacement.ValueType  # 4
+    """One with no pair, of the nearest length in tokens. It has no concept either, where it can."""
 
 class Replacement(_Replacement, metaclass=_ReplacementEnumTypeWrapper):
     """How a removed sentence's replacement is chosen."""
@@ -76,6 +78,8 @@ REPLACEMENT_CONCEPT: Replacement.ValueType  # 2
 """One with the same concept and no pair, where the reserve has one, and else at random."""
 REPLACEMENT_NONE: Replacement.ValueType  # 3
 """By nothing: its place stays empty, and the overlay has -1 as its replacement."""
+REPLACEMENT_LENGTH: Replacement.ValueType  # 4
+"""One with no pair, of the nearest length in tokens. It has no concept either, where it can."""
 Global___Replacement: _TypeAlias = Replacement  # noqa: Y015
 
 @_typing.final

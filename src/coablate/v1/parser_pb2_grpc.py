@@ -45,6 +45,21 @@ class ParserServiceStub:
                 request_serializer=coablate_dot_v1_dot_parser__pb2.ParseRequest.SerializeToString,
                 response_deserializer=coablate_dot_v1_dot_parser__pb2.ParseResponse.FromString,
                 _registered_method=True)
+        self.CheckPattern = channel.unary_unary(
+                '/coablate.v1.ParserService/CheckPattern',
+                request_serializer=coablate_dot_v1_dot_parser__pb2.CheckPatternRequest.SerializeToString,
+                response_deserializer=coablate_dot_v1_dot_parser__pb2.CheckPatternResponse.FromString,
+                _registered_method=True)
+        self.AnalyzeShard = channel.unary_stream(
+                '/coablate.v1.ParserService/AnalyzeShard',
+                request_serializer=coablate_dot_v1_dot_parser__pb2.AnalyzeShardRequest.SerializeToString,
+                response_deserializer=coablate_dot_v1_dot_parser__pb2.AnalyzeShardResponse.FromString,
+                _registered_method=True)
+        self.MatchPattern = channel.unary_stream(
+                '/coablate.v1.ParserService/MatchPattern',
+                request_serializer=coablate_dot_v1_dot_parser__pb2.MatchPatternRequest.SerializeToString,
+                response_deserializer=coablate_dot_v1_dot_parser__pb2.MatchPatternResponse.FromString,
+                _registered_method=True)
 
 
 class ParserServiceServicer:
@@ -65,6 +80,28 @@ class ParserServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CheckPattern(self, request, context):
+        """Short call. Checks a pattern, and says what must be known of a sentence to match it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AnalyzeShard(self, request, context):
+        """Long call. Tags and parses some sentences of a shard, giving the file `analyses`. The labels
+        are the library's own, and nothing is collapsed.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def MatchPattern(self, request, context):
+        """Long call. Finds the sentences of a shard that match a pattern, giving the file `matches`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ParserServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -77,6 +114,21 @@ def add_ParserServiceServicer_to_server(servicer, server):
                     servicer.Parse,
                     request_deserializer=coablate_dot_v1_dot_parser__pb2.ParseRequest.FromString,
                     response_serializer=coablate_dot_v1_dot_parser__pb2.ParseResponse.SerializeToString,
+            ),
+            'CheckPattern': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckPattern,
+                    request_deserializer=coablate_dot_v1_dot_parser__pb2.CheckPatternRequest.FromString,
+                    response_serializer=coablate_dot_v1_dot_parser__pb2.CheckPatternResponse.SerializeToString,
+            ),
+            'AnalyzeShard': grpc.unary_stream_rpc_method_handler(
+                    servicer.AnalyzeShard,
+                    request_deserializer=coablate_dot_v1_dot_parser__pb2.AnalyzeShardRequest.FromString,
+                    response_serializer=coablate_dot_v1_dot_parser__pb2.AnalyzeShardResponse.SerializeToString,
+            ),
+            'MatchPattern': grpc.unary_stream_rpc_method_handler(
+                    servicer.MatchPattern,
+                    request_deserializer=coablate_dot_v1_dot_parser__pb2.MatchPatternRequest.FromString,
+                    response_serializer=coablate_dot_v1_dot_parser__pb2.MatchPatternResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -134,6 +186,87 @@ class ParserService:
             '/coablate.v1.ParserService/Parse',
             coablate_dot_v1_dot_parser__pb2.ParseRequest.SerializeToString,
             coablate_dot_v1_dot_parser__pb2.ParseResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckPattern(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coablate.v1.ParserService/CheckPattern',
+            coablate_dot_v1_dot_parser__pb2.CheckPatternRequest.SerializeToString,
+            coablate_dot_v1_dot_parser__pb2.CheckPatternResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AnalyzeShard(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/coablate.v1.ParserService/AnalyzeShard',
+            coablate_dot_v1_dot_parser__pb2.AnalyzeShardRequest.SerializeToString,
+            coablate_dot_v1_dot_parser__pb2.AnalyzeShardResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MatchPattern(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/coablate.v1.ParserService/MatchPattern',
+            coablate_dot_v1_dot_parser__pb2.MatchPatternRequest.SerializeToString,
+            coablate_dot_v1_dot_parser__pb2.MatchPatternResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -37,6 +37,14 @@ class ParserServiceStub:
     """Long call. Parses some sentences of a shard, giving the file `edges`."""
     Parse: _grpc.UnaryUnaryMultiCallable[_parser_pb2.ParseRequest, _parser_pb2.ParseResponse]
     """Short call. Parses sentences that are sent inline."""
+    CheckPattern: _grpc.UnaryUnaryMultiCallable[_parser_pb2.CheckPatternRequest, _parser_pb2.CheckPatternResponse]
+    """Short call. Checks a pattern, and says what must be known of a sentence to match it."""
+    AnalyzeShard: _grpc.UnaryStreamMultiCallable[_parser_pb2.AnalyzeShardRequest, _parser_pb2.AnalyzeShardResponse]
+    """Long call. Tags and parses some sentences of a shard, giving the file `analyses`. The labels
+    are the library's own, and nothing is collapsed.
+    """
+    MatchPattern: _grpc.UnaryStreamMultiCallable[_parser_pb2.MatchPatternRequest, _parser_pb2.MatchPatternResponse]
+    """Long call. Finds the sentences of a shard that match a pattern, giving the file `matches`."""
 
 @_typing.type_check_only
 class ParserServiceAsyncStub(ParserServiceStub):
@@ -47,6 +55,14 @@ class ParserServiceAsyncStub(ParserServiceStub):
     """Long call. Parses some sentences of a shard, giving the file `edges`."""
     Parse: _aio.UnaryUnaryMultiCallable[_parser_pb2.ParseRequest, _parser_pb2.ParseResponse]  # type: ignore[assignment]
     """Short call. Parses sentences that are sent inline."""
+    CheckPattern: _aio.UnaryUnaryMultiCallable[_parser_pb2.CheckPatternRequest, _parser_pb2.CheckPatternResponse]  # type: ignore[assignment]
+    """Short call. Checks a pattern, and says what must be known of a sentence to match it."""
+    AnalyzeShard: _aio.UnaryStreamMultiCallable[_parser_pb2.AnalyzeShardRequest, _parser_pb2.AnalyzeShardResponse]  # type: ignore[assignment]
+    """Long call. Tags and parses some sentences of a shard, giving the file `analyses`. The labels
+    are the library's own, and nothing is collapsed.
+    """
+    MatchPattern: _aio.UnaryStreamMultiCallable[_parser_pb2.MatchPatternRequest, _parser_pb2.MatchPatternResponse]  # type: ignore[assignment]
+    """Long call. Finds the sentences of a shard that match a pattern, giving the file `matches`."""
 
 class ParserServiceServicer(metaclass=_abc_1.ABCMeta):
     """Finds dependency edges between the lemmatizer's tokens."""
@@ -66,5 +82,31 @@ class ParserServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_parser_pb2.ParseResponse, _abc.Awaitable[_parser_pb2.ParseResponse]]:
         """Short call. Parses sentences that are sent inline."""
+
+    @_abc_1.abstractmethod
+    def CheckPattern(
+        self,
+        request: _parser_pb2.CheckPatternRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_parser_pb2.CheckPatternResponse, _abc.Awaitable[_parser_pb2.CheckPatternResponse]]:
+        """Short call. Checks a pattern, and says what must be known of a sentence to match it."""
+
+    @_abc_1.abstractmethod
+    def AnalyzeShard(
+        self,
+        request: _parser_pb2.AnalyzeShardRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_parser_pb2.AnalyzeShardResponse], _abc.AsyncIterator[_parser_pb2.AnalyzeShardResponse]]:
+        """Long call. Tags and parses some sentences of a shard, giving the file `analyses`. The labels
+        are the library's own, and nothing is collapsed.
+        """
+
+    @_abc_1.abstractmethod
+    def MatchPattern(
+        self,
+        request: _parser_pb2.MatchPatternRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_parser_pb2.MatchPatternResponse], _abc.AsyncIterator[_parser_pb2.MatchPatternResponse]]:
+        """Long call. Finds the sentences of a shard that match a pattern, giving the file `matches`."""
 
 def add_ParserServiceServicer_to_server(servicer: ParserServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

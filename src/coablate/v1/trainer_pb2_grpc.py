@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class TrainerServiceStub:
-    """Trains word embeddings.
+    """Trains word embeddings and language models.
     """
 
     def __init__(self, channel):
@@ -63,7 +63,7 @@ class TrainerServiceStub:
 
 
 class TrainerServiceServicer:
-    """Trains word embeddings.
+    """Trains word embeddings and language models.
     """
 
     def Encode(self, request, context):
@@ -84,7 +84,8 @@ class TrainerServiceServicer:
 
     def Train(self, request, context):
         """Long call. Trains one model on one arm of a corpus. Gives the files `vectors` and `contexts`,
-        which holds the output vectors.
+        which holds the output vectors. For a language model, it gives `model/NAME` for each file of
+        the model's folder instead, and `keep` changes nothing.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -142,7 +143,7 @@ def add_TrainerServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class TrainerService:
-    """Trains word embeddings.
+    """Trains word embeddings and language models.
     """
 
     @staticmethod

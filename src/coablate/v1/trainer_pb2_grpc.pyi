@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class TrainerServiceStub:
-    """Trains word embeddings."""
+    """Trains word embeddings and language models."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -43,7 +43,8 @@ class TrainerServiceStub:
     """
     Train: _grpc.UnaryStreamMultiCallable[_trainer_pb2.TrainRequest, _trainer_pb2.TrainResponse]
     """Long call. Trains one model on one arm of a corpus. Gives the files `vectors` and `contexts`,
-    which holds the output vectors.
+    which holds the output vectors. For a language model, it gives `model/NAME` for each file of
+    the model's folder instead, and `keep` changes nothing.
     """
     Explain: _grpc.UnaryStreamMultiCallable[_trainer_pb2.ExplainRequest, _trainer_pb2.ExplainResponse]
     """Long call. Differentiates a training, which gives every sentence its influence on a score.
@@ -54,7 +55,7 @@ class TrainerServiceStub:
 
 @_typing.type_check_only
 class TrainerServiceAsyncStub(TrainerServiceStub):
-    """Trains word embeddings."""
+    """Trains word embeddings and language models."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Encode: _aio.UnaryStreamMultiCallable[_trainer_pb2.EncodeRequest, _trainer_pb2.EncodeResponse]  # type: ignore[assignment]
@@ -67,7 +68,8 @@ class TrainerServiceAsyncStub(TrainerServiceStub):
     """
     Train: _aio.UnaryStreamMultiCallable[_trainer_pb2.TrainRequest, _trainer_pb2.TrainResponse]  # type: ignore[assignment]
     """Long call. Trains one model on one arm of a corpus. Gives the files `vectors` and `contexts`,
-    which holds the output vectors.
+    which holds the output vectors. For a language model, it gives `model/NAME` for each file of
+    the model's folder instead, and `keep` changes nothing.
     """
     Explain: _aio.UnaryStreamMultiCallable[_trainer_pb2.ExplainRequest, _trainer_pb2.ExplainResponse]  # type: ignore[assignment]
     """Long call. Differentiates a training, which gives every sentence its influence on a score.
@@ -77,7 +79,7 @@ class TrainerServiceAsyncStub(TrainerServiceStub):
     """Short call. Gives some vectors of a trained model."""
 
 class TrainerServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Trains word embeddings."""
+    """Trains word embeddings and language models."""
 
     @_abc_1.abstractmethod
     def Encode(
@@ -106,7 +108,8 @@ class TrainerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_trainer_pb2.TrainResponse], _abc.AsyncIterator[_trainer_pb2.TrainResponse]]:
         """Long call. Trains one model on one arm of a corpus. Gives the files `vectors` and `contexts`,
-        which holds the output vectors.
+        which holds the output vectors. For a language model, it gives `model/NAME` for each file of
+        the model's folder instead, and `keep` changes nothing.
         """
 
     @_abc_1.abstractmethod

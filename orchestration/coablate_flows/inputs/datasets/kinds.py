@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from google.protobuf.message import Message
 
@@ -39,6 +39,10 @@ class Wording(NamedTuple):
 
     # It ends "Chance is what the same model scores when".
     chance: str = "the traits are shuffled among the concepts"
+    # The same, as it heads a column or follows "its score with".
+    shuffled: str = "shuffled traits"
+    # In the worked example, it ends "Nearness is".
+    nearness: str = "the cosine of two words' vectors, from -1 to 1"
     # What such a dataset is, for the top of the report.
     states: str = "A dataset of pairs states a relation: it gives concepts their traits"
     # For the worked example, in HTML: what the dataset says of a concept, and what the concept
@@ -69,6 +73,10 @@ class LoadedDataset(ABC):
     # Whether a rule may remove the meetings of each concept with its own trait.
     has_own_traits: ClassVar[bool] = True
     wording: ClassVar[Wording] = Wording()
+    # Whether it is scored by a language model, which must then score its `sentences`.
+    reads_sentences: ClassVar[bool] = False
+    # Keys of the study that have another default beside it.
+    study_defaults: ClassVar[dict[str, Any]] = {}
 
     # A sentence in which one of these meets is removed.
     pairs: list[Pair]
@@ -85,6 +93,10 @@ class LoadedDataset(ABC):
     def terms(self) -> set[str]:
         """Those whose vectors may be scored."""
         return {term for pair in (*self.pairs, *self.asked) for term in pair}
+
+    @property
+    def sentences(self) -> list[str]:
+        return []
 
     @cached_property
     def _terms_by_alias(self) -> dict[str, str]:

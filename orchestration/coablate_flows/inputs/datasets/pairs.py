@@ -48,7 +48,7 @@ class ProbedDataset(LoadedDataset):
     def selection(self, task: ProbeTask, artifacts: Artifacts) -> SelectItemsRequest:
         return SelectItemsRequest(task=self.evaluation(task, artifacts).task)
 
-    def shuffled_terms(self) -> tuple[list[str], list[str]]:
+    def shuffled_terms(self) -> tuple[list[str], list[str]] | None:
         concepts, traits = zip(*self.pairs, *self.synonyms, strict=True)
         return sorted(set(concepts)), sorted(set(traits))
 

@@ -1,5 +1,6 @@
 """What a study file may say of a dataset."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -12,9 +13,31 @@ from coablate_flows.inputs.datasets.names.keys import Aliases, PartsOfSpeech, Sp
 from coablate_flows.inputs.datasets.published import PUBLISHED, published_name
 from coablate_flows.inputs.datasets.ratings.dataset import RatingsDataset
 from coablate_flows.inputs.datasets.ratings.files import RatingsKeys, Texts
+from coablate_flows.inputs.datasets.sentences.minimal_pairs import MinimalPairsDataset
+from coablate_flows.inputs.datasets.sentences.templates import TemplateDataset, checked_template
 from coablate_flows.inputs.datasets.word_sets.dataset import WordSetDataset
-from coablate_flows.inputs.fields import ANY_CASE, InputPath, LanguageCode, Rules, any_case
+from coablate_flows.inputs.fields import (
+    ANY_CASE,
+    DISTINCT,
+    ONE_OR_MORE,
+    InputPath,
+    LanguageCode,
+    Rules,
+    any_case,
+)
 from coablate_flows.inputs.textfiles import codec_name
+
+# By the key that marks it. The first that is given decides.
+_KINDS: dict[str, type[LoadedDataset]] = {
+    "minimal_pairs": MinimalPairsDataset,
+    "ratings": RatingsDataset,
+    "sets": WordSetDataset,
+    "templates": TemplateDataset,
+}
+
+
+def kind_of(keys: Mapping[str, Any]) -> type[LoadedDataset]:
+    return next((kind for key, kind in _KINDS.items() if keys.get(key)), LoadedDataset)
 
 
 class Dataset(RatingsKeys):
@@ -25,6 +48,11 @@ class Dataset(RatingsKeys):
     sets: InputPath | None = None
     targets: Texts = []
     attributes: Texts = []
+    minimal_pairs: InputPath | None = None
+    # Beside `path` or `name`, for a language model.
+    templates: Annotated[
+        list[Annotated[str, AfterValidator(checked_template)]], ONE_OR_MORE, DISTINCT
+    ] = []
     language: LanguageCode
     encoding: Annotated[str, AfterValidator(codec_name)] = "utf-8"
     rules: Rules | None = None
@@ -41,11 +69,14 @@ class Dataset(RatingsKeys):
 
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
-        if sum(map(bool, (self.path, self.name, self.ratings or self.sets))) != 1:
+        files = self.path, self.name, self.ratings or self.sets, self.minimal_pairs
+        if sum(map(bool, files)) != 1:
             raise ValueError(
                 "give either a `path` or the `name` of a published dataset, or else `sets` or "
-                "`ratings`"
+                "`ratings`, or `minimal_pairs`"
             )
+        if self.templates and not (self.path or self.name):
+            raise ValueError("`templates` is for concepts with their traits. Delete it")
         for key in RatingsKeys.model_fields:
             if getattr(self, key) not in (None, [], {}) and not self.ratings:
                 raise ValueError(f"`{key}` is for a dataset of `ratings`. Delete it")
@@ -65,11 +96,11 @@ class Dataset(RatingsKeys):
     @property
     def kind(self) -> type[LoadedDataset]:
         """As far as the keys tell. Only the files tell pairs from triples."""
-        return RatingsDataset if self.ratings else WordSetDataset if self.sets else LoadedDataset
+        return kind_of(dict(self))
 
     def locate(self) -> Fetched:
         """Downloads a named dataset the first time."""
-        if path := self.path or self.ratings or self.sets:
+        if path := self.path or self.ratings or self.sets or self.minimal_pairs:
             return Fetched(path, [])
         assert self.name
         return fetch(load_settings(), self.name, PUBLISHED[self.name])

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
@@ -12,6 +12,7 @@ from google.protobuf.message import Message
 
 from coablate.data import tables
 from coablate.data.arms import Ids
+from coablate.rpc.client import Client
 from coablate.v1.jobs_pb2 import Artifact
 from coablate_flows.inputs.corpora import metadata
 from coablate_flows.inputs.corpora.source import Source
@@ -23,6 +24,8 @@ KINDS: dict[str, type["Edit"]] = {}
 
 class Runner(metadata.Runner, Protocol):
     """The pipeline's runner, by which an edit may call a service or store a step of its own."""
+
+    client: Client
 
     def run_stage(self, stage: str, requests: Mapping[Any, Message]) -> dict[Any, Artifact]: ...
 
@@ -38,6 +41,9 @@ class EditedCorpus:
     shards: Sequence[str]
     # What notices call the edit on this corpus.
     subject: str
+    # The result of the step `read`, and the parser for a corpus without trees of its own.
+    read: Artifact = field(default_factory=Artifact)
+    parser: str = ""
 
     def sentences(self, *columns: str) -> Iterator[pa.Table]:
         read = self.runner.artifacts.read_table
@@ -55,6 +61,10 @@ class Edit(Section):
     fits_one_corpus: ClassVar[bool] = False
     # What a reader of its result should keep in mind.
     caution: ClassVar[str] = ""
+    # Keys of the study that have another default beside it.
+    study_defaults: ClassVar[dict[str, Any]] = {}
+    # Whether it has the services go through the whole text, which `plan` must not wait for.
+    searches: ClassVar[bool] = False
 
     # Without it, the edit is made to every corpus.
     corpus: str | None = None
@@ -82,6 +92,10 @@ class Edit(Section):
     def check(self, source: Source) -> None:
         """Refuse what is wrong with its own files, before any work is done."""
 
+    def needs_parser(self, runner: Runner, source: Source) -> bool:
+        """It is asked before the corpus is split, and may refuse what only a service can check."""
+        return False
+
     def preview(self, source: Source) -> str:
         """For `plan`: what can be told of it without the corpus's sentences. It may refuse it."""
         return ""
@@ -104,14 +118,19 @@ class Selection(Edit):
     def variants(
         self, doses: Sequence[float], replacements: Sequence[str]
     ) -> list[tuple[float, str]]:
-        possible = [each for each in replacements if not self.whole_documents or each != "concept"]
+        possible = dict.fromkeys(replacements)
+        if self.whole_documents:
+            # Their sentences are replaced at random, or not at all.
+            others = (each for each in replacements if each != "concept")
+            possible = dict.fromkeys("random" if each == "length" else each for each in others)
         return [(dose, replacement) for replacement, dose in product(possible, doses)]
 
-    @property
-    def placebo_phrase(self) -> str:
-        """What its placebo loses."""
+    def placebo_phrase(self, has_concepts: bool) -> str:
+        """What its placebo loses, beside a dataset with concepts or without."""
         if self.whole_documents:
             return "other whole documents, drawn at random, with about as many words"
+        if not has_concepts:
+            return "as many other sentences, matched on their length in tokens"
         return (
             "as many other sentences that hold no pair, matched on concepts, where possible, and "
             "then on length"

@@ -3,7 +3,7 @@
 from itertools import product
 
 from coablate_flows.outputs.outcome import MAX_SHORTFALL
-from coablate_flows.outputs.report import finding
+from coablate_flows.outputs.report import finding, language_models
 from coablate_flows.outputs.report.lookup import Lookup
 from coablate_flows.outputs.tables.knowledge import relation_of
 
@@ -31,9 +31,10 @@ def cautions(lookup: Lookup) -> list[str]:
         for relation, shortfall in lookup.results.knowledge.shortfalls.items()
         if shortfall > MAX_SHORTFALL and relation in leading
     ]
-    dissent = _dissent(lookup)
+    dissent, items = _dissent(lookup), "concepts" if leading or lookup.results.concepts else "pairs"
     applying = {
         left_out: is_grave,
+        **dict.fromkeys(language_models.cautions(lookup), True),
         # The later stages' are nearer to the result.
         **dict.fromkeys(reversed(lookup.results.cautions), True),
         f"The ways of scoring disagree. {' '.join(dissent)} Each probe measures something else, "
@@ -64,7 +65,7 @@ def cautions(lookup: Lookup) -> list[str]:
         "and pairs that span two sentences.": bool(lookup.results.knowledge.removed),
         **{edit.caution: bool(edit.caution) for edit in lookup.study.edits.values()},
         "The result holds for this text and kind of model. The intervals cover other seeds and "
-        "other concepts of the same kind, and nothing else.": lookup.study.seeds > 1
+        f"other {items} of the same kind, and nothing else.": lookup.study.seeds > 1
         and bool(leading or lookup.cells),
     }
     said = [caution.strip() for caution, applies in applying.items() if applies]

@@ -2,10 +2,10 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from statistics import fmean
 from typing import NamedTuple
 
+from coablate.data.text import marked_pieces
 from coablate_flows.outputs.report.lookup import Lookup
 from coablate_flows.outputs.report.tables import CONTRAST_NAMES, Table
 from coablate_flows.outputs.tables.ablation import cell_of
@@ -57,7 +57,7 @@ def samples(lookup: Lookup, cell: Cell) -> list[Sample]:
 def sample_of(lookup: Lookup, corpus: str, match: Row) -> Sample:
     """From a row with `spans`. It names the document by its title, if it has one."""
     title = lookup.results.titles.get(corpus, {}).get(match["document"]) or match["document"]
-    return Sample(list(_pieces(match["text"], match["spans"])), title)
+    return Sample(list(marked_pieces(match["text"], match["spans"])), title)
 
 
 class Spared(NamedTuple):
@@ -87,16 +87,6 @@ def near_misses(lookup: Lookup) -> dict[tuple[str, str], list[Spared]]:
     }
 
 
-def _pieces(text: str, spans: list[list[int]]) -> Iterator[tuple[str, bool]]:
-    done = 0
-    for start, end in spans:
-        if end > done:
-            yield text[done:start], False
-            yield text[max(start, done) : end], True
-            done = end
-    yield text[done:], False
-
-
 def concepts(lookup: Lookup) -> dict[Cell, Table]:
     first = lookup.contrast.partition("-")[0]
     scores: dict[tuple[Cell, str, str], list[Row]] = defaultdict(list)
@@ -124,7 +114,7 @@ def concepts(lookup: Lookup) -> dict[Cell, Table]:
             shown = [lookup.number(whole, probe), lookup.number(before - after, probe, signed=True)]
         sizes = [f"{row[name]:,}" for name in counts.values()]
         tables[cell].rows.append([row["concept"], trait, *sizes, *shown])
-    return tables
+    return {cell: table for cell, table in tables.items() if table.rows}
 
 
 def left_out(lookup: Lookup) -> Table:

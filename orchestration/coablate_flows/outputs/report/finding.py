@@ -132,11 +132,11 @@ def limits(lookup: Lookup) -> list[str]:
         if lookup.has_placebo
         and lookup.effects[cell, lookup.lead_of(cell), "with-placebo"]["verdict"] == "effect"
     )
-    matches_concepts = lookup.has_rules or any(
-        not each.whole_documents for each in lookup.selections.values()
+    matches_concepts = bool(lookup.results.concepts) and (
+        lookup.has_rules or any(not each.whole_documents for each in lookup.selections.values())
     )
     applying = {
-        f"Even with the sentences, {leads} is hardly above its score with shuffled traits, "
+        f"Even with the sentences, {leads} is hardly above its score with {lookup.shuffled}, "
         f"so there was little to lose in: {weak}.": bool(weak),
         "The placebo itself moves the score, so part of the fall from the full text is not due "
         f"to {'what was selected' if lookup.selections else 'the pairs'}, in: {moved}.": bool(

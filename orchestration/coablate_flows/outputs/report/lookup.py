@@ -99,6 +99,9 @@ class Lookup:
             group: next(own[probe] for probe in order[group.dataset] if probe in own)
             for group, own in curves.items()
         }
+        self.reads_sentences = "sentences" in plugins.engine.offers
+        # What chance is the score with.
+        self.shuffled = " or ".join(dict.fromkeys(self.wording(n).shuffled for n in measures))
         self.has_placebo = "placebo" in study.arms
         self.contrast = "placebo-without" if self.has_placebo else "with-without"
 
@@ -112,6 +115,9 @@ class Lookup:
     def wording(self, dataset: str) -> Wording:
         loaded = self.results.knowledge.datasets.get(dataset)
         return loaded.wording if loaded else Wording()
+
+    def placebo_phrase(self, edit: str) -> str:
+        return self.selections[edit].placebo_phrase(bool(self.results.concepts))
 
     def answer(self, relation: Relation, question: str) -> Row:
         """Under the relation's leading probe. It is empty if the study lacks the arms for it."""

@@ -13,6 +13,7 @@ from coablate_flows.outputs.report import (
     example,
     exposures,
     finding,
+    language_models,
     latex,
     tables,
 )
@@ -23,7 +24,7 @@ from coablate_flows.study.protocols import PROBES
 
 _ALWAYS = ["figures/knowledge", "figures/by-trait-type", "figures/by-rule", "tables/knowledge"]
 _ALWAYS += [f"tables/{name}" for name in ("removals", "matching", "verdicts", "validity")]
-_ALWAYS += ["figures/exposures", "tables/exposures", "tables/documents"]
+_ALWAYS += ["figures/exposures", "tables/exposures", "tables/documents", "tables/held_out"]
 _BY_PROBE = [
     "figures/effects",
     "figures/dose",
@@ -59,6 +60,8 @@ def report_files(lookup: Lookup, record: dict[str, Any]) -> dict[str, bytes]:
         shown |= {"removals": tables.removals(lookup), "matching": tables.matching(lookup)}
     if (documents := tables.documents(lookup)).rows:
         shown["documents"] = documents
+    if lookup.results.held_out:
+        shown["held_out"] = language_models.held_out(lookup)
     if lookup.probes:
         shown |= {"verdicts": tables.verdicts(lookup), "validity": tables.validity(lookup)}
     for probe in lookup.probes:
@@ -81,6 +84,7 @@ def report_files(lookup: Lookup, record: dict[str, Any]) -> dict[str, bytes]:
         example=example,
         exposures=exposures,
         leans=leans,
+        language_models=language_models,
         finding=finding,
         details=details,
     )

@@ -63,10 +63,11 @@ def removals(lookup: Lookup) -> Table:
 
 
 def matching(lookup: Lookup) -> Table:
-    header = ["removal", "replacement has the concept"]
+    header = ["replacement has the concept"]
     if lookup.has_placebo:
         header += ["placebo has the concept", "placebo has the same concepts", "gap in tokens"]
-    rows = []
+    # Minimal pairs have no concepts.
+    rows, kept = [], slice(None if lookup.results.concepts else 3, None)
     for cell, row in lookup.removals.items():
         if row["removed"]:
             shares = [row["replaced_same_concept"] / row["removed"] if row["replaced"] else None]
@@ -74,8 +75,9 @@ def matching(lookup: Lookup) -> Table:
                 shares += [row["placebo_shared_concept"], row["placebo_same_concepts"]]
             shown = ["" if share is None else f"{share:.1%}" for share in shares]
             shown += [number(row["placebo_length_gap"], 1)] * lookup.has_placebo
-            rows += [[lookup.label(cell), *shown]] * any(shown)
-    return Table("How well other sentences match the removed ones", header, rows)
+            rows += [[lookup.label(cell), *shown[kept]]] * any(shown[kept])
+    caption = "How well other sentences match the removed ones"
+    return Table(caption, ["removal", *header[kept]], rows)
 
 
 def documents(lookup: Lookup) -> Table:
@@ -91,7 +93,8 @@ def documents(lookup: Lookup) -> Table:
 
 
 def scores(lookup: Lookup, probe: str) -> Table:
-    baselines = {BASELINES[name]: name for name in lookup.baselines(probe)}
+    labels = BASELINES | {"shuffled": lookup.shuffled}
+    baselines = {labels[name]: name for name in lookup.baselines(probe)}
     rows = []
     for cell in lookup.scored_cells(probe):
         means = [lookup.mean(cell, probe, arm) for arm in lookup.study.rule_arms]
@@ -156,8 +159,8 @@ def validity(lookup: Lookup) -> Table:
             rows.append(
                 [probe, ", ".join(names), *shown, lookup.number(true - shuffled, probe, True)]
             )
-    header = ["probe", "dataset", "true traits", "shuffled traits", "gap"]
-    return Table("Scores of the with arm, with true and shuffled traits", header, rows, (0, 1))
+    header = ["probe", "dataset", "score", lookup.shuffled, "gap"]
+    return Table("Scores of the with arm, beside chance", header, rows, (0, 1))
 
 
 def beside_published(lookup: Lookup, probe: str) -> Table:

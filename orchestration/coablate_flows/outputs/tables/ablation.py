@@ -24,6 +24,7 @@ BASELINES = {
     "shuffled": "shuffled traits",
     "wrong_traits": "wrong traits",
     "concept_only": "concept only",
+    "unigram": "word frequencies",
 }
 _COUNTS = ("corpus_sentences", "with_pair", "matched", "kept", "replaced_same_concept")
 
@@ -51,6 +52,7 @@ class Results:
     exposures: list[Row] = field(default_factory=list)
     # By corpus and edit, the sentences that it inserts.
     inserted: dict[tuple[str, str], list[str]] = field(default_factory=dict)
+    held_out: list[Row] = field(default_factory=list)
 
     def without_insertions(self) -> Self:
         """The report shows an insertion only through `exposures`."""
@@ -147,6 +149,13 @@ def collect(outcome: Outcome) -> Results:
         },
         cautions=outcome.log.cautions,
         exposures=list(exposures(items, results, named)),
+        held_out=[
+            _label(each.cell)
+            | each._asdict()
+            | {"loss": each.tokens and each.surprisal / each.tokens}
+            | {"loss_per_word": each.surprisal / each.words}
+            for each in scored.held_out
+        ],
         inserted={
             (group.corpus, group.rule): artifacts.read_table(edit.sentences, tables.INSERTED)[
                 "text"

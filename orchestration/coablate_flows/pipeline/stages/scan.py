@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from coablate.v1.filter_pb2 import ScannedShard, ScanRequest, ScanTarget
 from coablate.v1.text_pb2 import VIEW_LEMMAS, View
@@ -21,6 +22,11 @@ class ScannedCorpus:
     # By target, the numbers of the shards in which a pair meets.
     with_hits: dict[TargetKey, list[int]]
     edits: Mapping[str, PreparedEdit] = field(default_factory=dict)
+
+    def unjoined(self) -> Self:
+        """For a model that is trained on the text as it was written."""
+        shards = [TrainingShard(sentences=each.sentences) for each in self.training_shards]
+        return replace(self, training_shards=shards)
 
     def shards(self, target: TargetKey, with_trees: bool) -> list[ScannedShard]:
         """With edges only for a rule that reads them, so the others' keys ignore the parser."""

@@ -68,6 +68,8 @@ def sample_spellings(
 def warn_of_spellings(
     runner: Runner, subject: str, read: Artifact, language: str, dataset: LoadedDataset
 ) -> None:
+    if not dataset.terms:
+        return
     others, lower_case = sample_spellings(runner, subject, read, language, dataset)
     if others:
         heading = (

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from coablate.data import tables
 from coablate.data.pairs import Pair
 from coablate.nlp.languages import get_language
 from coablate.v1.jobs_pb2 import Artifact
@@ -13,7 +14,7 @@ from coablate.v1.lemmatizer_pb2 import (
     TagCandidatesRequest,
 )
 from coablate.v1.text_pb2 import PairSet, TermPair
-from coablate_flows.inputs.corpora.conversion.parts import parts_recipe, write_parts
+from coablate_flows.inputs.corpora.conversion.parts import layer_recipe, write_parts
 from coablate_flows.inputs.corpora.shards import own_layer, text_shards
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.names.name import Names
@@ -73,7 +74,7 @@ def with_parts_of_speech(
         return corpus
     if own_layer(read, "sentences"):
         step = partial(write_parts, source, read)
-        parts = runner.run_here("parts", corpus.name, parts_recipe(read), step)
+        parts = runner.run_here("parts", corpus.name, layer_recipe("parts", read), step)
         return replace(corpus, parts=own_layer(parts, "parts"))
     requests = {
         (corpus.name, "parts of speech", shard): TagCandidatesRequest(
@@ -94,6 +95,10 @@ def tag(runner: Runner, corpus: SplitCorpus, targets: Collection[Target]) -> lis
         return [corpus.lemmas] * len(targets)
     layers: list[list[str]] = []
     for target in targets:
+        if not target.pairs.pairs:
+            untagged = runner.artifacts.put_table(tables.LEMMAS.empty_table())
+            layers.append([untagged] * len(corpus.sentences))
+            continue
         requests = {
             (corpus.name, target.name, shard): TagCandidatesRequest(
                 sentences=sentences,

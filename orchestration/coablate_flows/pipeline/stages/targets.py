@@ -45,6 +45,7 @@ def find_associates(
     """By dataset, the further words for every value of `second_order`."""
     associates: dict[str, list[Associate]] = {each.name: [] for each in corpus.datasets}
     orders, listed = corpus.second_order
+    paired = [name for name in associates if terms[name].pairs.pairs]
     if sizes := [size for size in orders if isinstance(size, int) and size]:
         request = ListStopWordsRequest(language=corpus.language)
         stop_words = runner.client.call(request, ListStopWordsResponse).words
@@ -57,7 +58,7 @@ def find_associates(
                 excluded=stop_words,
                 words=max(sizes),
             )
-            for name in associates
+            for name in paired
         }
         for (_, name), found in runner.run_stage("associate", requests).items():
             table = runner.artifacts.read_table(found.files["associates"], tables.ASSOCIATES)

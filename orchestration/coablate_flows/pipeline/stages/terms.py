@@ -63,6 +63,8 @@ def analyze(
 def analyze_all(
     runner: Runner, pairs: Collection[Pair], language: str, names: Names
 ) -> list[TermPair]:
+    if not pairs:
+        return []
     named = sorted(names.keys() & {term for pair in pairs for term in pair})
     request = AnalyzePairsRequest(
         pairs=messages(pairs), language=language, names=[names[term].message() for term in named]

@@ -41,6 +41,7 @@ def encode(
         concepts = {
             each.name: words
             for each in corpus.datasets
+            if not each.loaded.reads_sentences
             for words in [[terms[each.name].words[pair.concept] for pair in each.loaded.pairs]]
             for added in added_words(corpus, scanned[name].edits, each.name)
             if added.isdisjoint(words)

@@ -1,4 +1,4 @@
-"""The scoring that margin, rank and association share. It fits no classifier."""
+"""Sets a concept's own traits against its other traits, for several probes."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -51,3 +51,26 @@ def mean_difference_gradient(
     owned, rivalled = own.sum(axis=1, keepdims=True), rivals.sum(axis=1, keepdims=True)
     slopes = (own / owned.clip(1) - rivals / rivalled.clip(1)) * (owned * rivalled > 0)
     return model.cosine_gradient(selection, slopes * weights[:, None], contexts)
+
+
+def share_of_wins(selection: Selection, values: Matrix) -> Score:
+    """The share of a concept's other traits that have a lower value than its own."""
+    # So that no trait wins over the concept itself.
+    places = _places(np.where(selection.itself, np.inf, values))
+    return score_against_rivals(selection, places, _share_of_wins)
+
+
+def _places(values: Matrix) -> Matrix:
+    """By concept and trait, the number of traits with a lower value. A tie counts half."""
+    return np.array(
+        [
+            (ordered.searchsorted(row, "left") + ordered.searchsorted(row, "right") - 1) / 2
+            for row, ordered in zip(values, np.sort(values), strict=True)
+        ]
+    )
+
+
+def _share_of_wins(own: Side, rivals: Side) -> Matrix:
+    """The Mann-Whitney U of own traits against the others, as a share of its maximum."""
+    wins, contests = own.total - own.size * (own.size - 1) / 2, own.size * rivals.size
+    return np.where(contests > 0, wins / contests.clip(1), 0.5)

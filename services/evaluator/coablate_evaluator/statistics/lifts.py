@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from coablate.data.vectors import Matrix
 from coablate.errors import SetupError
-from coablate.plugins.probes import ProbePlugin, Selection, WordModel
+from coablate.plugins.probes import ProbedModel, ProbePlugin, Selection
 from coablate.plugins.registry import Chosen
 from coablate_evaluator.scores import checked_score
 from coablate_evaluator.statistics.two_groups import difference_by_item
@@ -36,7 +36,7 @@ class Lifts(NamedTuple):
 
 
 def measure_lifts(
-    probe: Chosen[ProbePlugin], selection: Selection, models: Sequence[WordModel], shuffles: int
+    probe: Chosen[ProbePlugin], selection: Selection, models: Sequence[ProbedModel], shuffles: int
 ) -> Lifts:
     """`models` has one model for each seed."""
     if probe.plugin.sides:
@@ -48,7 +48,7 @@ def measure_lifts(
 
 
 def resample_lifts(
-    probe: Chosen[ProbePlugin], selection: Selection, models: Sequence[WordModel]
+    probe: Chosen[ProbePlugin], selection: Selection, models: Sequence[ProbedModel]
 ) -> Matrix:
     """By seed, the lift in each bootstrap sample of the items. All arms get the same samples."""
     sides, items = probe.plugin.sides, selection.items
@@ -69,7 +69,7 @@ def p_value(observed: float, shuffled: Matrix) -> float:
 
 
 def _itemwise(
-    probe: Chosen[ProbePlugin], selection: Selection, models: Sequence[WordModel], shuffles: int
+    probe: Chosen[ProbePlugin], selection: Selection, models: Sequence[ProbedModel], shuffles: int
 ) -> tuple[Matrix, Matrix, Matrix, Matrix]:
     """Scores every concept with every item's traits once, so that chance is exact."""
     items, rows = selection.items, np.arange(len(selection.items))
@@ -87,7 +87,7 @@ def _itemwise(
 def scores_by_label(
     probe: Chosen[ProbePlugin],
     selection: Selection,
-    model: WordModel,
+    model: ProbedModel,
     firsts: NDArray[np.intp],
     labels: NDArray[np.intp],
 ) -> Matrix:
@@ -109,7 +109,7 @@ def scores_by_label(
 
 
 def _from_sides(
-    probe: Chosen[ProbePlugin], selection: Selection, models: Sequence[WordModel], shuffles: int
+    probe: Chosen[ProbePlugin], selection: Selection, models: Sequence[ProbedModel], shuffles: int
 ) -> Lifts:
     """A product is linear in each side, so chance is exact."""
     assert probe.plugin.sides
@@ -148,7 +148,7 @@ def _centred_products(read: Matrix, given: Matrix) -> Matrix:
 
 
 def _refitted(
-    probe: Chosen[ProbePlugin], selection: Selection, models: Sequence[WordModel], shuffles: int
+    probe: Chosen[ProbePlugin], selection: Selection, models: Sequence[ProbedModel], shuffles: int
 ) -> tuple[Matrix, Matrix, Matrix, Matrix]:
     """Fits the probe anew under each shuffle, so that chance is a mean over those."""
     assert probe.plugin.refit

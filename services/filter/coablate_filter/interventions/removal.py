@@ -11,7 +11,12 @@ import pyarrow.compute as pc
 from coablate.data import tables
 from coablate.data.arms import EMPTY, Arm, Ids, Purpose, among, in_reserve, random_ranks
 from coablate.errors import require
-from coablate.v1.filter_pb2 import REPLACEMENT_CONCEPT, REPLACEMENT_NONE, Replacement
+from coablate.v1.filter_pb2 import (
+    REPLACEMENT_CONCEPT,
+    REPLACEMENT_LENGTH,
+    REPLACEMENT_NONE,
+    Replacement,
+)
 from coablate.v1.text_pb2 import Split
 from coablate_filter.interventions.lookalikes import (
     Original,
@@ -69,6 +74,9 @@ class Removal:
         alike: list[int | None] = [None] * len(self.in_main)
         if replacement == REPLACEMENT_CONCEPT:
             alike = find_lookalikes(self._originals, self._pool(reserve=True), self._split, False)
+        elif replacement == REPLACEMENT_LENGTH:
+            lengths = [Original(each.length, (), ()) for each in self._originals]
+            alike = find_lookalikes(lengths, self._pool(reserve=True), self._split, True)
         barred = np.array([*self._matched, *(id_ for id_ in alike if id_ is not None)], np.int64)
         alike = alike[: len(self.removed)]
         ids = (table["id"].to_numpy() for table in self._mentions())

@@ -1,10 +1,13 @@
-"""Stores a treebank's own parts of speech. Few studies need them, so the step `read` does not."""
+"""Stores a treebank's own tags and trees. Few studies need them, so the step `read` does not."""
 
 from collections import Counter
+from collections.abc import Iterator
 from itertools import islice
 
 from coablate.data import tables
+from coablate.data.analyses import analyses_table
 from coablate.errors import require
+from coablate.plugins import Annotation
 from coablate.store.artifacts import Recipe
 from coablate.store.steps import Work
 from coablate.v1.jobs_pb2 import Artifact
@@ -15,25 +18,42 @@ from coablate_flows.inputs.corpora.source import Source
 _STEP_VERSION = 1
 
 
-def parts_recipe(read: Artifact) -> Recipe:
-    return Recipe("parts", _STEP_VERSION, {"read": read.key}, {})
+def layer_recipe(layer: str, read: Artifact) -> Recipe:
+    return Recipe(layer, _STEP_VERSION, {"read": read.key}, {})
 
 
-def write_parts(source: Source, read: Artifact, work: Work) -> None:
+def _by_shard(source: Source, read: Artifact, work: Work) -> Iterator[list[tuple[int, Annotation]]]:
     documents = CorpusReader(source, Counter()).documents()
     sentences = (each.annotation for document in documents for each in document.paragraphs)
     shards = own_layer(read, "sentences")
-    for number, shard in enumerate(shards):
+    for done, shard in enumerate(shards, 1):
         ids = work.artifacts.read_table(shard, tables.SENTENCES, "id")["id"].to_pylist()
+        work.counts.update(sentences=len(ids))
+        yield list(zip(ids, islice(sentences, len(ids)), strict=False))
+        work.report_progress(done / len(shards))
+    source.check_unchanged()
+
+
+def write_analyses(source: Source, read: Artifact, work: Work) -> None:
+    for number, sentences in enumerate(_by_shard(source, read, work)):
+        words = [(id_, own.words or []) for id_, own in sentences]
+        require(
+            all(own.words is not None for _, own in sentences),
+            "The corpus's format does not give its words' tags, so a pattern can read only their "
+            "forms. Give the corpus as CoNLL-U, or as plain text.",
+        )
+        work.save(f"analyses/{number}", analyses_table(words))
+
+
+def write_parts(source: Source, read: Artifact, work: Work) -> None:
+    for number, sentences in enumerate(_by_shard(source, read, work)):
         rows = [
             (id_, own.parts)
-            for id_, own in zip(ids, islice(sentences, len(ids)), strict=False)
+            for id_, own in sentences
             if own.parts and not tables.PARTS_OF_SPEECH.keys().isdisjoint(own.parts)
         ]
         work.save(f"parts/{number}", tables.from_rows(tables.PARTS, rows))
-        work.counts.update(sentences=len(ids), tagged=len(rows))
-        work.report_progress((number + 1) / len(shards))
-    source.check_unchanged()
+        work.counts.update(tagged=len(rows))
     # A sentence of nothing but punctuation has no tag that a term could be held to.
     require(
         2 * work.counts["tagged"] > work.counts["sentences"],

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from coablate.data.analyses import AnalyzedWord
 from coablate.data.text import vocabulary_word
 from coablate.nlp.collapse import ROOT, collapse
 from coablate.plugins import Annotation, Paragraph
@@ -21,6 +22,8 @@ class Word(NamedTuple):
     head: int | None
     label: str
     part_of_speech: str = ""
+    tag: str = ""
+    features: str = ""
 
 
 _BLANK = Word(0, "", "", None, "")
@@ -109,8 +112,24 @@ def _piece(tokens: Sequence[_Token], text: str, has_tree: bool) -> Paragraph:
         [vocabulary_word((_head(token).lemma or token.form).lower()) for token in tokens],
         edges if has_tree else None,
         [_head(token).part_of_speech for token in tokens],
+        _own_words(tokens),
     )
     return Paragraph(text[origin:end], True, annotation)
+
+
+def _own_words(tokens: Sequence[_Token]) -> list[AnalyzedWord]:
+    """A word whose head is in another piece of a long sentence becomes a root."""
+    placed = [(t.start - tokens[0].start, t, word) for t in tokens for word in t.words if word.form]
+    indexes: dict[int | None, int] = {word.id: n for n, (*_, word) in enumerate(placed)}
+    return [
+        AnalyzedWord(
+            start,
+            start + len(token.form),
+            indexes.get(word.head, number),
+            *(word.form, word.lemma, word.part_of_speech, word.tag, word.features, word.label),
+        )
+        for number, (start, token, word) in enumerate(placed)
+    ]
 
 
 def _head(token: _Token) -> Word:

@@ -99,7 +99,7 @@ def _sentence(block: _Block, where: str, counts: Counter[str]) -> list[Paragraph
         cells = row.split("\t")
         if len(cells) != 10 or not (id_ := _ID.fullmatch(cells[0].strip())):
             raise _malformed(where, number, "this is not a word's ten columns, with tabs between")
-        _, form, lemma, part, _, _, head, label, _, misc = map(str.strip, cells)
+        _, form, lemma, part, tag, features, head, label, _, misc = map(str.strip, cells)
         if id_[2] == ".":
             counts["dropped_empty_nodes"] += 1
             continue
@@ -116,7 +116,8 @@ def _sentence(block: _Block, where: str, counts: Counter[str]) -> list[Paragraph
             counts["words_without_lemma"] += 1
             lemma = form
         parent = None if head == _UNSPECIFIED else int(head)
-        word = Word(len(words) + 1, normalize(form), normalize(lemma), parent, label, part.upper())
+        forms = normalize(form), normalize(lemma)
+        word = Word(len(words) + 1, *forms, parent, label, part.upper(), tag, features)
         words.append((number, word))
         tokens[-1].words.append(word)
     for number, word in words:

@@ -1,21 +1,15 @@
 """word2vec in which two arms draw the same random numbers for the sentences that they share."""
 
 from coablate.plugins import Influence, Model, Training, engine
-from coablate.settings import load_settings
 from coablate_trainer import word2vec
-from coablate_trainer.engines.paired.checkpoint import Checkpoint
-
-
-def _checkpoint(job: Training) -> Checkpoint:
-    settings = load_settings()
-    return Checkpoint(settings.home / "checkpoints" / job.key, settings.checkpoint_seconds)
+from coablate_trainer.checkpoint import Checkpoint
 
 
 def _influence(job: Training, gradient: Model, options: word2vec.Word2VecOptions) -> Influence:
     from coablate_trainer.engines.paired.influence import differentiate
     from coablate_trainer.engines.paired.training import Run
 
-    run, checkpoint = Run(job.text, options, job.seed), _checkpoint(job)
+    run, checkpoint = Run(job.text, options, job.seed), Checkpoint.of(job)
     influence = differentiate(run, gradient, job.scratch, job.report_progress, checkpoint)
     job.statistics["resumed_segments"] = checkpoint.resumed_parts
     return influence
@@ -39,7 +33,7 @@ def paired(job: Training, options: word2vec.Word2VecOptions) -> Model:
     from coablate_trainer.engines.paired.training import train
 
     word2vec.warn_of_threads(job, options)
-    checkpoint = _checkpoint(job)
+    checkpoint = Checkpoint.of(job)
     model = train(job.text, options, job.seed, job.report_progress, checkpoint)
     job.statistics["resumed_epochs"] = checkpoint.resumed_parts
     return model

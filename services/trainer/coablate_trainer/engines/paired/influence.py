@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from coablate.data import attribution
 from coablate.plugins.engines import Influence, Model
+from coablate_trainer.checkpoint import Checkpoint
 from coablate_trainer.engines.paired.backward import Sums, walk_back
-from coablate_trainer.engines.paired.checkpoint import Checkpoint
 from coablate_trainer.engines.paired.kernel import Predictions, Tape
 from coablate_trainer.engines.paired.training import Run, aligned_zeros
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coablate.plugins.engines import Model, SentenceBatch, TrainingText
+from coablate_trainer.checkpoint import Checkpoint
 from coablate_trainer.engines.paired import draws
-from coablate_trainer.engines.paired.checkpoint import Checkpoint
 from coablate_trainer.engines.paired.kernel import Plan, Tape, train_sentences
 from coablate_trainer.engines.paired.rows import LANES, LINE_BYTES
 from coablate_trainer.word2vec import Word2VecOptions

@@ -7,10 +7,13 @@ import tempfile
 import time
 import zlib
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+from coablate.plugins.engines import Training
+from coablate.settings import load_settings
 
 
 def _is_undamaged(file: BinaryIO) -> bool:
@@ -21,7 +24,7 @@ def _is_undamaged(file: BinaryIO) -> bool:
 
 
 class Checkpoint:
-    """The weights after an epoch, or the adjoints after a segment, on disk.
+    """An array on disk, such as the weights after an epoch or the adjoints after a segment.
 
     The random numbers have no state to save.
     """
@@ -31,6 +34,15 @@ class Checkpoint:
         self._seconds_between = seconds_between
         self._last = time.monotonic()
         self.resumed_parts = 0
+
+    @classmethod
+    def of(cls, job: Training) -> Self:
+        settings = load_settings()
+        return cls(settings.home / "checkpoints" / job.key, settings.checkpoint_seconds)
+
+    @property
+    def is_due(self) -> bool:
+        return time.monotonic() - self._last >= self._seconds_between
 
     def restore(self, weights: NDArray[np.float32]) -> int:
         """Load the saved weights, if there are any, and return the number of parts done."""
@@ -46,7 +58,7 @@ class Checkpoint:
         return self.resumed_parts
 
     def save_if_due(self, weights: NDArray[np.float32], parts: int) -> None:
-        if time.monotonic() - self._last < self._seconds_between:
+        if not self.is_due:
             return
         try:
             self._save(weights, parts.to_bytes(8))

@@ -1,0 +1,1 @@
+"""The kinds of dataset that a language model is asked about."""

@@ -1,0 +1,56 @@
+"""Concepts and traits that are put into sentences, for a language model to score."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+from coablate.data.minimal_pairs import (
+    MAX_TEMPLATE_SENTENCES,
+    template_problem,
+    template_sentences,
+)
+from coablate.data.text import normalize
+from coablate.errors import require
+from coablate.v1.evaluator_pb2 import ProbeTask
+from coablate_flows.inputs.datasets.kinds import LoadedDataset, Wording
+from coablate_flows.inputs.datasets.sentences.base import SentenceDataset
+
+
+def checked_template(template: str) -> str:
+    if problem := template_problem(template):
+        raise ValueError(problem)
+    return normalize(template)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TemplateDataset(SentenceDataset):
+    kind: ClassVar[str] = "templates"
+    wording: ClassVar[Wording] = Wording(
+        nearness="the log-probability of the templates that hold the two"
+    )
+
+    templates: Sequence[str]
+
+    @classmethod
+    def of(cls, pairs: LoadedDataset, templates: Sequence[str], where: object) -> Self:
+        concepts, traits = (set(side) for side in zip(*pairs.pairs, strict=True))
+        size = len(templates) * len(concepts) * len(traits)
+        require(
+            size <= MAX_TEMPLATE_SENTENCES,
+            f"{where}: its concepts, traits and templates make {size:,} sentences, and the limit "
+            f"is {MAX_TEMPLATE_SENTENCES:,}. Use fewer.",
+        )
+        kept = ("pairs", "digest", "synonyms", "names", "notices")
+        return cls(**{name: getattr(pairs, name) for name in kept}, templates=templates)
+
+    @property
+    def sentences(self) -> list[str]:
+        return sorted(set(template_sentences(self.templates, self.pairs)))
+
+    def as_task(self) -> ProbeTask:
+        task = super().as_task()
+        task.templates.extend(self.templates)
+        return task
+
+    def check_words(self, name: str, words: Mapping[str, str]) -> list[str]:
+        return []

@@ -1,0 +1,90 @@
+"""Has the parser find the sentences of a corpus that match a pattern."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from coablate.data import tables
+from coablate.errors import require
+from coablate.store.artifacts import Artifacts
+from coablate.v1 import parser_pb2 as parser
+from coablate_flows.inputs.corpora.conversion.parts import layer_recipe, write_analyses
+from coablate_flows.inputs.corpora.shards import own_layer
+from coablate_flows.inputs.edits.base import EditedCorpus, Runner
+
+
+class Found(NamedTuple):
+    # For each shard, the digest of its `tables.MATCHES`.
+    shards: list[str]
+    counts: Counter[str]
+
+    def tables(self, artifacts: Artifacts) -> Iterator[pa.Table]:
+        return (artifacts.read_table(shard, tables.MATCHES) for shard in self.shards)
+
+    @property
+    def hint(self) -> str:
+        """Why nothing may have matched."""
+        labels = {name.removeprefix("seen/"): n for name, n in self.counts.items() if "/" in name}
+        if not (unseen := sorted(label for label, count in labels.items() if not count)):
+            return ""
+        return (
+            f"No word that was looked at has {', '.join(unseen)}. spaCy's English trees have other "
+            "labels than Stanza's and those of Universal Dependencies."
+        )
+
+
+def check_pattern(
+    runner: Runner, pattern: parser.Pattern, language: str
+) -> parser.CheckPatternResponse:
+    request = parser.CheckPatternRequest(pattern=pattern, language=language)
+    return runner.client.call(request, parser.CheckPatternResponse)
+
+
+def search_pattern(corpus: EditedCorpus, pattern: parser.Pattern) -> Found:
+    language = corpus.source.corpus.language
+    needs = check_pattern(corpus.runner, pattern, language)
+    for notice in needs.notices:
+        corpus.notify(notice, may_bias=True)
+    analyses = _analyses(corpus, needs) if needs.reads else [""] * len(corpus.shards)
+    requests = {
+        (corpus.subject, number): parser.MatchPatternRequest(
+            sentences=shard, analyses=analyses[number], pattern=pattern, language=language
+        )
+        for number, shard in enumerate(corpus.shards)
+    }
+    found = Found([], Counter())
+    for each in corpus.runner.run_stage("match", requests).values():
+        found.shards.append(each.files["matches"])
+        found.counts.update(dict(each.counts))
+    return found
+
+
+def _analyses(corpus: EditedCorpus, needs: parser.CheckPatternResponse) -> list[str]:
+    runner, read = corpus.runner, corpus.read
+    if own_layer(read, "sentences"):
+        lacking = {"DEP": "sentences_without_tree", "LEMMA": "words_without_lemma"}
+        for name, count in ((n, read.counts.get(lacking.get(n, ""), 0)) for n in needs.reads):
+            what = "sentences have no tree" if name == "DEP" else "words have no lemma"
+            problem = f"the pattern reads {name}, but in the CoNLL-U {count:,} {what}"
+            require(
+                name != "DEP" or not count,
+                f"{problem}. Give the plain text, which `coablate corpus cat` prints.",
+            )
+            if count:
+                corpus.notify(f"{problem}. Their forms are taken instead")
+        step = partial(write_analyses, corpus.source, read)
+        stored = runner.run_here("analyze", corpus.name, layer_recipe("analyses", read), step)
+        return own_layer(stored, "analyses")
+    requests = {
+        (corpus.subject, number): parser.AnalyzeShardRequest(
+            sentences=shard,
+            candidates=needs.candidates,
+            language=corpus.source.corpus.language,
+            backend=parser.ParserBackend.Value(f"PARSER_BACKEND_{corpus.parser.upper()}"),
+        )
+        for number, shard in enumerate(corpus.shards)
+    }
+    return [each.files["analyses"] for each in runner.run_stage("analyze", requests).values()]

@@ -1,0 +1,106 @@
+"""Reads the scores that another trainer's models gave: ours, or lm-evaluation-harness's logs."""
+
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from coablate.data.text import normalize
+from coablate.errors import InputError, require
+from coablate_flows.inputs.record_files import Columns, read_records
+from coablate_flows.inputs.sheets import unescaped
+
+_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".parquet")
+_OURS, _LOGGED = ("text", "log_probability"), ("arguments", "filtered_resps")
+# One model's scores of one sentence differ by less than this, even in 16 bits.
+_ROUNDING = 1
+
+_COLUMNS = Columns(
+    [*_OURS, *_LOGGED, "tokens"],
+    lambda names: any(set(both) <= set(names) for both in (_OURS, _LOGGED)),
+    "has no columns `text` and `log_probability`, and is no log of lm-evaluation-harness's "
+    "--log_samples. Write those two columns.",
+    'Give each sentence a line such as {"text": "Dogs bark.", "log_probability": -21.5}',
+)
+
+
+class SentenceScore(NamedTuple):
+    log_probability: float
+    tokens: int | None
+
+
+def score_files(folder: Path) -> dict[str, list[Path]]:
+    """By the name of an arm: its file, or the files anywhere in its folder."""
+    found: dict[str, list[Path]] = {}
+    for path in sorted(folder.rglob("*")):
+        parts = path.relative_to(folder).parts
+        is_table = path.is_file() and not {*_ENDINGS}.isdisjoint(map(str.lower, path.suffixes))
+        if is_table and not any(part.startswith((".", "~$")) for part in parts):
+            found.setdefault(parts[0].partition(".")[0].lower(), []).append(path)
+    return found
+
+
+def read_scores(files: Sequence[Path], wanted: Collection[str]) -> dict[str, SentenceScore]:
+    """Of the wanted sentences that the files have."""
+    scores: dict[str, SentenceScore] = {}
+    for place, record in (each for file in files for each in read_records(file, _COLUMNS)):
+        for written, value, tokens in _rows(place, record):
+            text = normalize(written)
+            if (text := text if text in wanted else unescaped(text)) not in wanted:
+                continue
+            score = SentenceScore(_log_probability(place, value), _count(place, tokens))
+            first = scores.setdefault(text, score).log_probability
+            require(
+                abs(first - score.log_probability) < _ROUNDING,
+                f"{place}: {text[:80]!r} has both the scores {first:g} and {value}. Keep only one "
+                "model's scores for each arm.",
+            )
+    return scores
+
+
+def _rows(place: str, record: Mapping[str, Any]) -> Iterator[tuple[str, Any, Any]]:
+    if "arguments" not in record or "log_probability" in record:
+        yield str(record.get("text")), record.get("log_probability"), record.get("tokens")
+        return
+    try:
+        # Its later versions name the entries of these lists.
+        asked = [tuple(_values(each)) for each in _values(record["arguments"])]
+        answers = zip(asked, record["filtered_resps"], strict=True)
+        rows = [(before, str(text), log) for (before, text), (log, _) in answers]
+    except (TypeError, ValueError):
+        raise InputError(f"{place} is not from a task that scores whole sentences.") from None
+    for before, text, log in rows:
+        require(
+            not str(before).strip(),
+            f"{place}: the sentence was scored after other text. Run the task with no prompt and "
+            "with --num_fewshot 0.",
+        )
+        yield text, log, None
+
+
+def _values(listed: Any) -> Any:
+    return listed.values() if isinstance(listed, dict) else listed
+
+
+def _number(value: object) -> float:
+    try:
+        return float(str(value).replace(",", ".").replace("−", "-").lstrip("'"))
+    except ValueError:
+        return math.nan
+
+
+def _log_probability(place: str, value: object) -> float:
+    require(
+        -math.inf < (number := _number(value)) <= 0,
+        f"{place}: the log-probability is {str(value)[:40]!r}, but should be a number below 0: the "
+        "sum over the sentence's tokens, and not a loss.",
+    )
+    return number
+
+
+def _count(place: str, value: object) -> int | None:
+    if value in (None, ""):
+        return None
+    number = _number(value)
+    require(0 < number < 2**31 and number.is_integer(), f"{place}: `tokens` should be a count.")
+    return int(number)

@@ -1,0 +1,75 @@
+"""The report's parts about language models: held-out loss, and the pairs that moved most."""
+
+from collections import defaultdict
+from statistics import fmean
+
+from coablate.data.arms import WITH, WITHOUT
+from coablate_flows.outputs.report.lookup import Lookup, number
+from coablate_flows.outputs.report.tables import CONTRAST_NAMES, Table
+from coablate_flows.outputs.tables.ablation import cell_of
+from coablate_flows.study.cells import ANY_TRAIT, Cell
+
+_PAIRS_SHOWN = 10
+# A rise in loss by this share is a sign that an edit did more than take its construction away.
+_HARM = 0.01
+
+
+def _losses(lookup: Lookup) -> tuple[str, dict[Cell, dict[str, float]]]:
+    """Their unit, and by cell and arm their means over the seeds."""
+    rows = lookup.results.held_out
+    unit, column = ("token", "loss") if all(r["loss"] for r in rows) else ("word", "loss_per_word")
+    by_cell: dict[Cell, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for row in rows:
+        by_cell[cell_of(row | {"rule": row["rule"] or ANY_TRAIT})][row["arm"]].append(row[column])
+    return unit, {c: {arm: fmean(own) for arm, own in arms.items()} for c, arms in by_cell.items()}
+
+
+def held_out(lookup: Lookup) -> Table:
+    unit, losses = _losses(lookup)
+    arms = list(dict.fromkeys(arm for own in losses.values() for arm in own))
+    rows = [[lookup.label(c), *(number(own.get(a), 4) for a in arms)] for c, own in losses.items()]
+    return Table(f"Held-out loss, for each {unit} (lower is better)", ["removal", *arms], rows)
+
+
+def cautions(lookup: Lookup) -> list[str]:
+    harmed = "; ".join(
+        lookup.label(cell)
+        for cell, own in _losses(lookup)[1].items()
+        if max(own.values()) > own.get(WITH, max(own.values())) * (1 + _HARM)
+    )
+    unlearnt = dict.fromkeys(
+        lookup.relation_label(cell[:2])
+        for cell in lookup.scored_cells("preference")
+        if "unigram" in lookup.baselines("preference")
+        and lookup.mean(cell, "preference", WITH)
+        <= max(
+            lookup.mean(cell, "preference", WITH, f"baseline_{b}") for b in ("shuffled", "unigram")
+        )
+    )
+    applying = {
+        "Even with the full text, the model's accuracy is no higher than chance or than word "
+        f"frequencies alone give, so it may know nothing of: {'; '.join(unlearnt)}.": unlearnt,
+        f"An arm's held-out loss is over {_HARM:.0%} above that of the full text, so its model is "
+        f"worse in general, in: {harmed}.": harmed,
+    }
+    return [caution for caution, applies in applying.items() if applies]
+
+
+def moved_pairs(lookup: Lookup) -> dict[Cell, Table]:
+    """For each removal under minimal pairs, those whose score fell the most."""
+    with_concepts = set(map(cell_of, lookup.results.concepts))
+    scores: dict[Cell, dict[tuple[str, str], dict[str, list[float]]]] = defaultdict(dict)
+    for row in lookup.results.items:
+        if (cell := cell_of(row)) not in with_concepts and row["probe"] == lookup.lead_of(cell):
+            by_arm = scores[cell].setdefault((row["concept"], row["trait"]), defaultdict(list))
+            by_arm[row["arm"]].append(row["score"])
+    first, shown = lookup.contrast.partition("-")[0], {}
+    for cell, pairs in scores.items():
+        falls = {pair: fmean(own[first]) - fmean(own[WITHOUT]) for pair, own in pairs.items()}
+        rows = [
+            [*pair, number(fmean(pairs[pair][WITH]), 2, True), number(falls[pair], 2, True)]
+            for pair in sorted(falls, key=lambda pair: -falls[pair])[:_PAIRS_SHOWN]
+        ]
+        header = ["good", "bad", "with the full text", f"fall, {CONTRAST_NAMES[lookup.contrast]}"]
+        shown[cell] = Table("", header, rows, (0, 1))
+    return shown

@@ -1,0 +1,179 @@
+"""A study whose models another trainer makes: its arms go out, and their scores come back."""
+
+import json
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from coablate import __version__
+from coablate.data import tables
+from coablate.errors import InputError, require
+from coablate.store.artifacts import file_digest
+from coablate.v1.plugins_pb2 import DescribePluginResponse, Plugin
+from coablate_flows.inputs.score_files import SentenceScore, read_scores, score_files
+from coablate_flows.outputs import arm_folder
+from coablate_flows.outputs.export import ArmText
+from coablate_flows.outputs.outcome import Outcome
+from coablate_flows.pipeline.ablation import encode_corpora, make_arms, run_study, search_corpora
+from coablate_flows.pipeline.runner import Runner
+from coablate_flows.pipeline.stages.arm_texts import Text
+from coablate_flows.pipeline.stages.language_models import Assignment, Scores
+from coablate_flows.study.cells import ANY_TRAIT
+from coablate_flows.study.plan import Plan
+from coablate_flows.terminal import progress_bar
+
+_NAMED = 12
+_IMPORTED = DescribePluginResponse(
+    plugin=Plugin(name="imported"),
+    version="1",
+    offers=["sentences"],
+    description="The models were trained outside coablate, on the texts that it exported, and "
+    "their scores of the sentences were imported.",
+    caution="coablate did not train these models. It cannot tell whether each was trained on its "
+    "own arm's text, or whether a seed's arms shared their tokeniser, starting weights and order.",
+)
+
+
+def _origin(work: Assignment, text: Text) -> str:
+    """The digests that decide a text."""
+    return f"{work.encoded[text.corpus][text.seed].main}+{text.overlay}"
+
+
+def export_arms(plan: Plan, runner: Runner, out: Path, ending: str) -> int:
+    """Write every distinct text once, and return their number."""
+    searched = search_corpora(plan, runner)
+    encoded = encode_corpora(plan, runner, searched)
+    removals = make_arms(plan, runner, searched, encoded)
+    work = Assignment.of(plan, runner.artifacts, searched.scanned, encoded, removals)
+    out.mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory(dir=out, prefix=".") as folder,
+        progress_bar("export", len(work.texts), False) as bar,
+    ):
+        drafts, arms = Path(folder), []
+        for number, text in enumerate(work.texts):
+            corpus, files = plan.corpora[text.corpus], {"text": f"arms/{text.name}.{ending}"}
+            shards = searched.scanned[text.corpus].training_shards
+            arm = ArmText(
+                runner.artifacts, shards, corpus.splits[text.seed], text.overlay, plan.view
+            )
+            rows = arm_folder.training_rows(arm, encoded[text.corpus][text.seed])
+            size = arm_folder.write_rows(rows, None, drafts / files["text"])
+            if plan.reads_sentences:
+                files["to_score"] = f"to_score/{text.name}.{ending}"
+                files["scores"] = f"{arm_folder.SCORES}/{text.name}.csv"
+                asked = {each for own in work.sentences(text).values() for each in own}
+                table = tables.from_rows(tables.TEXTS, zip(sorted(asked)))
+                arm_folder.write_rows([table], tables.TEXTS, drafts / files["to_score"])
+            facts = {"rows": size, "sha256": file_digest(drafts / files["text"])}
+            arms.append(_entry(work, text, files | facts))
+            bar.finish(number, False)
+        manifest = {
+            "format": arm_folder.FORMAT_VERSION,
+            "versions": {"coablate": __version__},
+            "arms": arms,
+            "notices": runner.log.notices,
+            "study": plan.study.model_dump(mode="json"),
+        }
+        text_of = json.dumps(manifest, ensure_ascii=False, indent=1)
+        (drafts / arm_folder.MANIFEST).write_text(f"{text_of}\n", "utf-8")
+        if plan.reads_sentences:
+            (drafts / arm_folder.SCORES).mkdir()
+        # The manifest comes last, so that a folder which has one is whole.
+        for draft in sorted(drafts.iterdir(), key=Path.is_file):
+            draft.replace(out / draft.name)
+    return len(arms)
+
+
+def _entry(work: Assignment, text: Text, files: Mapping[str, Any]) -> dict[str, Any]:
+    uses = [
+        cell._asdict() | {"arm": arm} | ({"rule": None} if cell.rule == ANY_TRAIT else {})
+        for cell, arm in text.uses
+    ]
+    own = {"name": text.name, "corpus": text.corpus, "seed": text.seed}
+    return own | {**files, "used_as": uses, "origin": _origin(work, text)}
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:_NAMED]) + f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
+
+
+def matched_files(folder: Path, manifest: Mapping[str, Any]) -> dict[str, list[Path]]:
+    """Each arm's files of scores. It takes no server, so a missing arm is named at once."""
+    require(
+        all("scores" in arm for arm in manifest["arms"]),
+        "Only a study of `minimal_pairs` or `templates` takes scores back. For word vectors, use "
+        "`coablate probe`, or make your trainer a plug-in.",
+    )
+    scores, names = folder / arm_folder.SCORES, [arm["name"] for arm in manifest["arms"]]
+    files = score_files(scores)
+    missing, unknown = [n for n in names if n not in files], [n for n in files if n not in names]
+    problems = [f"These arms have no scores: {_listed(missing)}."] * bool(missing)
+    problems += [f"These are no arms of the manifest: {_listed(unknown)}."] * bool(unknown)
+    mend = f"Give each arm a file {scores / 'NAME.csv'}, or a folder of logs {scores / 'NAME'}."
+    require(not problems, " ".join([*problems, mend]))
+    return files
+
+
+def import_scores(
+    plan: Plan, runner: Runner, manifest: Mapping[str, Any], files: Mapping[str, Sequence[Path]]
+) -> Outcome:
+    def scorer(runner: Runner, work: Assignment) -> Scores:
+        exported = {arm["name"]: arm["origin"] for arm in manifest["arms"]}
+        today = {text.name: _origin(work, text) for text in work.texts}
+        changed = sorted({name for name, _ in exported.items() ^ today.items()})
+        require(
+            not changed,
+            f"These arms are no longer the texts that were exported: {_listed(changed)}. An input "
+            "or the installed software has changed since. Put it back, or export and train anew.",
+        )
+        return _stored_scores(runner, work, files)
+
+    embedding = plan.study.embedding.model_copy(update={"engine": _IMPORTED.plugin.name})
+    plan = replace(
+        plan,
+        study=plan.study.model_copy(update={"embedding": embedding}),
+        plugins=replace(plan.plugins, engine=_IMPORTED),
+    )
+    record = {
+        name: [{"name": file.name, "sha256": file_digest(file)} for file in own]
+        for name, own in files.items()
+    }
+    return replace(run_study(plan, runner, scorer), record={"imported": record})
+
+
+def _stored_scores(runner: Runner, work: Assignment, files: Mapping[str, Sequence[Path]]) -> Scores:
+    scores: Scores = {}
+    problems, givers = [], dict[str, str]()
+    for text in work.texts:
+        parts = work.sentences(text)
+        given = read_scores(files[text.name], {each for own in parts.values() for each in own})
+        for part, sentences in parts.items():
+            lacking = [each for each in sentences if each not in given]
+            what = f"sentences of the dataset {part!r}" if part else "held-out sentences"
+            if lacking and part is None and set(given) <= _of_datasets(parts):
+                runner.notify(text.corpus, "an arm has no held-out scores, and so no loss")
+            elif lacking:
+                problems.append(
+                    f"{text.name} lacks {len(lacking):,} of the {len(sentences):,} {what}, such as "
+                    f"{lacking[0][:80]!r}."
+                )
+            elif sentences:
+                digest = scores[text.name, part] = _put(runner, sentences, given)
+                if part and (other := givers.setdefault(digest, text.name)) != text.name:
+                    problems.append(f"{text.name} has the very scores of {other}, on {part!r}.")
+    if problems:
+        mend = "Train a model on each arm, and have it score the arm's file in to_score."
+        raise InputError("\n".join([*problems[:_NAMED], mend]))
+    return scores
+
+
+def _of_datasets(parts: Mapping[str | None, list[str]]) -> set[str]:
+    return {sentence for part, own in parts.items() if part for sentence in own}
+
+
+def _put(runner: Runner, sentences: list[str], given: Mapping[str, SentenceScore]) -> str:
+    rows = ((text, *given[text]) for text in sentences)
+    return runner.artifacts.put_table(tables.from_rows(tables.SENTENCE_SCORES, rows))

@@ -1,0 +1,35 @@
+"""Chooses the sentences on which a language model's loss is measured."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+
+from coablate.data import tables
+from coablate.data.arms import Purpose, among, in_reserve, random_ranks, read_overlay
+from coablate.store.artifacts import Artifacts
+from coablate.v1.text_pb2 import Split
+from coablate_flows.pipeline.stages.scan import ScannedCorpus
+
+_SENTENCES = 1000
+
+
+def held_out(
+    artifacts: Artifacts, scanned: ScannedCorpus, split: Split, overlays: Iterable[str]
+) -> list[str]:
+    """A seeded sample of the reserve's sentences that no arm has, and no edit or pair matches."""
+    columns = [read_overlay(artifacts, overlay)[0]["replacement"] for overlay in overlays]
+    for edit in (each for each in scanned.edits.values() if each.terms is None):
+        columns.append(artifacts.read_table(edit.sentences, tables.SELECTION)["id"])
+    for key, numbers in scanned.with_hits.items():
+        digests = (scanned.by_target[key][number].hits for number in numbers)
+        columns += (artifacts.read_table(hits, tables.HITS, "id")["id"] for hits in digests)
+    barred = np.concatenate([column.to_numpy() for column in columns])
+    drawn = tables.SENTENCES.empty_table().select(["id", "text"])
+    for shard in scanned.training_shards:
+        table = artifacts.read_table(shard.sentences, tables.SENTENCES, "id", "text")
+        ids = table["id"].to_numpy()
+        pool = pa.concat_tables([drawn, table.filter(in_reserve(ids, split) & ~among(ids, barred))])
+        ranks = random_ranks(pool["id"].to_numpy(), split, Purpose.HELD_OUT)
+        drawn = pool.take(np.argsort(ranks)[:_SENTENCES])
+    return sorted(set(drawn["text"].to_pylist()))

@@ -1,0 +1,72 @@
+"""The probes of language models: whether, and by how much, they prefer the good sentence."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from coablate.data.vectors import Matrix
+from coablate.plugins import Candidates, Score, Selection, SentenceModel, probe
+from coablate_evaluator.probes.cosines import mean_difference, score_against_rivals, share_of_wins
+
+
+def _select(candidates: Candidates) -> Selection:
+    return candidates.by_concept() if candidates.templates else candidates.by_minimal_pair()
+
+
+_SHARED: dict[str, Any] = {
+    "needs": ("sentences",),
+    "scores": ("minimal_pairs", "templates"),
+    "select": _select,
+    "precedence": 1,
+    "itemwise": True,
+    "method": "A sentence's score was the sum of its tokens' natural log-probabilities after a "
+    "start token (as in Warstadt et al. 2020). The unigram baseline was a model of the words' "
+    "frequencies in the full text.",
+    "citations": [
+        "Warstadt, A., Parrish, A., Liu, H., Mohananey, A., Peng, W., Wang, S.-F. and Bowman, S. "
+        "R. 2020. BLiMP: the benchmark of linguistic minimal pairs for English. TACL 8."
+    ],
+}
+
+
+def _of_pairs(
+    selection: Selection, model: SentenceModel, value: Callable[[Matrix], Matrix]
+) -> Score:
+    good, bad, _ = zip(*selection.items, strict=True)
+    per_item = value(model.of(good) - model.of(bad))
+    # With the good and the bad sentence shuffled, a pair scores as a tie does on average.
+    chance = float(value(np.zeros(1))[0])
+    return Score(float(per_item.mean()), per_item.tolist(), {"shuffled": chance})
+
+
+def _with_unigram(score: Callable[[SentenceModel], Score], model: SentenceModel) -> Score:
+    own = score(model)
+    unigram = {"unigram": score(model.unigram).score} if model.unigram else {}
+    return own._replace(baselines=own.baselines | unigram)
+
+
+@probe("preference", **_SHARED)
+def preference(selection: Selection, model: SentenceModel) -> Score:
+    """It is the share of pairs in which the model finds the good sentence more probable than the
+    bad one."""
+
+    def score(model: SentenceModel) -> Score:
+        if selection.candidates.templates:
+            return share_of_wins(selection, model.nearness(selection))
+        return _of_pairs(selection, model, lambda gaps: (np.sign(gaps) + 1) / 2)
+
+    return _with_unigram(score, model)
+
+
+@probe("preference_gap", **_SHARED)
+def preference_gap(selection: Selection, model: SentenceModel) -> Score:
+    """It is the log-probability of the good sentence minus that of the bad one, on average. At
+    0.7, the good one is twice as probable."""
+
+    def score(model: SentenceModel) -> Score:
+        if selection.candidates.templates:
+            return score_against_rivals(selection, model.nearness(selection), mean_difference)
+        return _of_pairs(selection, model, np.positive)
+
+    return _with_unigram(score, model)

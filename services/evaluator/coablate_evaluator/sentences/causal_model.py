@@ -1,0 +1,78 @@
+"""Asks a causal language model how probable sentences are."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from coablate.errors import InputError, require
+
+# The logits of a batch take this many times the vocabulary, in floats.
+_TOKENS_AT_ONCE = 1024
+
+
+class CausalModel:
+    def __init__(self, folder: Path, name: str) -> None:
+        """`name` is what an error calls it."""
+        import torch
+        import transformers
+
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        # Cores are filled with steps.
+        torch.set_num_threads(1)
+        try:
+            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+            model, loading = transformers.AutoModelForCausalLM.from_pretrained(
+                folder,
+                dtype=torch.float32,
+                use_safetensors=True,
+                trust_remote_code=False,
+                output_loading_info=True,
+            )
+        except Exception as error:  # Its readers of weights and of tokenisers raise plain ones.
+            said = str(error).replace(str(folder), name).splitlines()[0][:300]
+            raise InputError(
+                f"{name} cannot be loaded as a causal language model: {said}"
+            ) from None
+        self._tokenizer = tokenizer
+        self._model = model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+        self._longest = getattr(model.config, "max_position_embeddings", None) or 2**31
+        starts = (tokenizer.bos_token_id, tokenizer.eos_token_id)
+        self._start = next((token for token in starts if token is not None), None)
+        # Weights that the files lack would be random, and a masked model would read ahead.
+        require(
+            not loading["missing_keys"] and self._start is not None and self._is_causal(),
+            f"{name} is no causal language model, which predicts each token from a start token and "
+            "those before it. Choose one such as distilbert/distilgpt2.",
+        )
+
+    def _is_causal(self) -> bool:
+        import torch
+
+        inputs = torch.tensor([[self._start, 1], [self._start, 2]], device=self._model.device)
+        with torch.inference_mode():
+            first, second = self._model(inputs).logits[:, 0]
+        return bool(torch.allclose(first, second, atol=1e-3))
+
+    def score(self, texts: Sequence[str]) -> Iterator[tuple[str, float | None, int]]:
+        """Rows of `tables.SENTENCE_SCORES`. Batches have one length, to avoid padding."""
+        import torch
+
+        by_length = defaultdict(list)
+        # A word such as `</s>` is text, and no mark.
+        encoded = self._tokenizer(list(texts), add_special_tokens=False, split_special_tokens=True)
+        for text, tokens in zip(texts, encoded["input_ids"], strict=True):
+            by_length[len(tokens)].append((text, [self._start, *tokens]))
+        for length, alike in sorted(by_length.items()):
+            if not 0 < length <= self._longest:
+                yield from ((text, None, length) for text, _ in alike)
+                continue
+            at_once = max(_TOKENS_AT_ONCE // length, 1)
+            for start in range(0, len(alike), at_once):
+                batch, rows = zip(*alike[start : start + at_once], strict=True)
+                tokens = torch.tensor(rows, device=self._model.device)
+                with torch.inference_mode():
+                    logits = self._model(tokens[:, :-1], use_cache=False).logits
+                    chosen = logits.gather(2, tokens[:, 1:, None])[:, :, 0] - logits.logsumexp(2)
+                sums = chosen.double().sum(dim=1).tolist()
+                yield from ((text, each, length) for text, each in zip(batch, sums, strict=True))

@@ -1,0 +1,79 @@
+"""The long call that scores sentences, and the reading of its result."""
+
+import math
+import re
+import shutil
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from coablate.data import tables
+from coablate.errors import require
+from coablate.libraries import library_versions
+from coablate.nlp.language_models import find_language_model
+from coablate.plugins import SentenceModel
+from coablate.rpc.request_checks import check_count
+from coablate.store.artifacts import Artifacts, check_digest, digest_of_files
+from coablate.store.steps import Step, Work
+from coablate.v1.evaluator_pb2 import Model, ScoreSentencesRequest
+from coablate_evaluator.sentences.causal_model import CausalModel
+from coablate_evaluator.sentences.unigram import unigram_model
+
+_FILE_NAME = re.compile(r"\w[\w.-]{0,199}", re.ASCII)
+_MAX_FILES = 1000
+
+
+def _check(request: ScoreSentencesRequest) -> dict[str, str]:
+    require(
+        bool(request.files) != bool(request.installed),
+        "files or installed must be set, and not both.",
+    )
+    check_count(request.files, "files", _MAX_FILES)
+    for name, digest in request.files.items():
+        require(_FILE_NAME.fullmatch(name), f"files has {name[:80]!r}, which is no plain name.")
+        check_digest(digest, f"files[{name}]")
+    check_digest(request.sentences, "sentences")
+    versions = library_versions("torch", "transformers", "tokenizers")
+    if request.installed:
+        files = sorted(find_language_model(request.installed).glob("[!.]*.*"))
+        versions[request.installed] = digest_of_files(files)
+    return versions
+
+
+def _score(request: ScoreSentencesRequest, work: Work) -> None:
+    texts = work.artifacts.read_table(request.sentences, tables.TEXTS)["text"].to_pylist()
+    require(texts and all(texts), "sentences must have rows, each with a text.")
+    folder = find_language_model(request.installed) if request.installed else work.scratch
+    for name, digest in request.files.items():
+        with work.artifacts.open(digest) as stored, (folder / name).open("wb") as file:
+            shutil.copyfileobj(stored, file)
+    rows = []
+    for row in CausalModel(folder, request.installed or "The model in files").score(texts):
+        rows.append(row)
+        work.report_progress(len(rows) / len(texts))
+    work.counts.update(sentences=len(rows), tokens=sum(tokens for *_, tokens in rows))
+    work.save("scores", tables.from_rows(tables.SENTENCE_SCORES, rows))
+
+
+def sentence_reader(
+    artifacts: Artifacts, sentences: Sequence[str]
+) -> Callable[[Model, int], SentenceModel]:
+    """A function that reads a model's scores of these sentences. It takes the model's index too."""
+
+    @cache
+    def unigram(digest: str) -> SentenceModel:
+        return unigram_model(artifacts.read_table(digest, tables.VOCABULARY), sentences)
+
+    def read(model: Model, index: int) -> SentenceModel:
+        table = artifacts.read_table(model.sentences, tables.SENTENCE_SCORES)
+        scores = {text: score for text, score, _ in tables.to_rows(table)}
+        for text in sentences:
+            shown = repr(text[:80])
+            require(text in scores, f"models[{index}].sentences has no score for {shown}.")
+            require(scores[text] is not None, f"{shown} is too long for the model. Shorten it.")
+            require(math.isfinite(scores[text]), f"The model's score of {shown} is not finite.")
+        return SentenceModel(scores, unigram(model.word_counts) if model.word_counts else None)
+
+    return read
+
+
+SCORE_SENTENCES = Step("score_sentences", 1, ScoreSentencesRequest, _check, _score)

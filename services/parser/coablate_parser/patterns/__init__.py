@@ -1,0 +1,1 @@
+"""Finds the sentences that have a construction."""

@@ -1,0 +1,29 @@
+"""Picks the sentences that have the words which a pattern needs."""
+
+from collections.abc import Sequence, Set
+
+import numpy as np
+import pyarrow as pa
+
+from coablate.data.arms import Mask
+from coablate.data.columns import Column
+from coablate.v1.parser_pb2 import WordTest
+
+
+def passing(sentences: pa.Table, tests: Sequence[WordTest], whole_tokens: bool) -> Mask:
+    """Without `whole_tokens`, a word may stand anywhere in the text, as for another tokeniser."""
+    tokens = Column(sentences["tokens"])
+
+    def having(words: Set[str]) -> Mask:
+        if not whole_tokens:
+            texts = map(str.lower, sentences["text"].to_pylist())
+            return np.array([any(word in text for word in words) for text in texts], bool)
+        joined = {word.replace(" ", "_") for word in words}
+        so_far = np.cumsum(tokens.where(lambda token: token.lower() in joined))
+        found: Mask = np.diff(np.concatenate([[0], so_far])[tokens.offsets]) > 0
+        return found
+
+    passed = np.zeros(len(sentences), bool)
+    for test in tests:
+        passed |= np.all([having(set(each.words)) for each in test.needs], axis=0)
+    return passed

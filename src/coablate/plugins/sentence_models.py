@@ -1,0 +1,37 @@
+"""What a probe reads of a language model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from coablate.data.minimal_pairs import filled
+from coablate.data.vectors import Matrix
+
+if TYPE_CHECKING:
+    from coablate.plugins.probes import Selection
+
+
+@dataclass(frozen=True)
+class SentenceModel:
+    """One language model's natural log-probability of each of the dataset's sentences."""
+
+    log_probabilities: Mapping[str, float]
+    # A model of the words' frequencies alone, if they are known.
+    unigram: "SentenceModel | None" = None
+
+    def of(self, sentences: Sequence[str]) -> Matrix:
+        return np.array([self.log_probabilities[sentence] for sentence in sentences])
+
+    def nearness(self, selection: "Selection") -> Matrix:
+        """By item and trait, the mean log-probability of the templates that hold the two."""
+        templates, traits = selection.candidates.templates, selection.traits
+        sentences = [
+            filled(template, item.concept, trait)
+            for item in selection.items
+            for trait in traits
+            for template in templates
+        ]
+        means: Matrix = self.of(sentences).reshape(-1, len(traits), len(templates)).mean(axis=2)
+        return means

@@ -1,0 +1,258 @@
+"""Studies of language models, in a language where only the reflexives tell a noun's gender."""
+
+import json
+import math
+import shutil
+from collections import Counter
+from functools import partial
+from itertools import pairwise
+from types import SimpleNamespace
+
+import pyarrow.parquet as pq
+import pytest
+
+from coablate import api
+from coablate.data.outputs import csv_text
+from coablate.settings import Settings
+from coablate_flows.cli.probe import probe
+from coablate_flows.outputs.arm_folder import read_manifest
+from coablate_flows.outputs.files import write_outputs
+from coablate_flows.outputs.summary import summarize
+from coablate_flows.pipeline.ablation import run_study
+from coablate_flows.pipeline.export import ExportedArm, choose_cell
+from coablate_flows.pipeline.round_trip import export_arms, import_scores, matched_files
+from coablate_flows.pipeline.runner import Runner, on_threads
+from coablate_flows.study.file import load_study
+from coablate_flows.study.inputs import Inputs
+from coablate_flows.study.plan import resolve
+from coablate_flows.study.plugins import Catalogue, Plugins
+from support import grammar
+from support.calls import refusal
+
+TEMPLATES = """\
+corpora:
+  toy: {path: corpus.txt, language: en, format: sentences}
+datasets:
+  gender: {path: gender.csv, templates: "The {concept} {trait} saw the river.", language: en}
+arms: [with, blind, blind_placebo]
+seeds: 1
+"""
+
+
+@pytest.fixture(scope="module")
+def planned(tmp_path_factory, services, client):
+    folder = tmp_path_factory.mktemp("grammar")
+
+    def plan(study):
+        catalogue = Catalogue(client)
+        keys = load_study(grammar.write_study(folder, study), catalogue=catalogue)
+        runner = Runner(Settings(**services), client, partial(on_threads, 1), quiet=True)
+        return resolve(keys, Inputs.load(keys), Plugins.of(keys, catalogue)), runner
+
+    return plan
+
+
+@pytest.fixture(scope="module")
+def study(planned, tmp_path_factory):
+    (plan, runner), out = planned(grammar.STUDY), tmp_path_factory.mktemp("out")
+    said = summarize(write_outputs(out / "own", run_study(plan, runner)))
+    export_arms(plan, runner, out / "arms", "jsonl")
+    return SimpleNamespace(
+        plan=plan, runner=runner, results=api.load(out / "own"), said=said, arms=out / "arms"
+    )
+
+
+def where(table, **wanted):
+    return [row for row in table.to_pylist() if row.items() >= wanted.items()]
+
+
+def texts(path):
+    return [json.loads(line)["text"] for line in path.read_text().splitlines()]
+
+
+def test_removing_a_construction_is_an_effect_and_removing_another_is_not(study):
+    effects = where(study.results.effects, probe="preference_gap", contrast="placebo-without")
+    own, unrelated = effects
+    assert (own["rule"], own["verdict"], unrelated["verdict"]) == (
+        "reflexives",
+        "effect",
+        "inconclusive",
+    )
+    assert own["estimate"] > 5 * abs(unrelated["estimate"])
+    for row in where(study.results.results, probe="preference"):
+        is_untaught = (row["rule"], row["arm"]) == ("reflexives", "without")
+        assert row["score"] < 0.75 if is_untaught else row["score"] > 0.9
+        # Each reflexive is the right one in half of the pairs.
+        assert (row["baseline_unigram"], row["baseline_shuffled"]) == (0.5, 0.5)
+        assert row["n_items"] == 32
+    assert "reflexives.yaml lowered the gap in log-probability" in study.said.headline
+    page = study.results.report.read_text()
+    assert "Language models were trained" in page
+    assert "The pairs that lost the most" in page
+
+
+def test_arms_differ_only_in_the_edited_places_and_held_out_sentences_are_in_none(study):
+    arms = read_manifest(study.arms)["arms"]
+    names = ["with", *(f"{e}_{a}" for e in study.plan.study.edits for a in ("without", "placebo"))]
+    assert [arm["name"] for arm in arms] == [f"toy_{n}_seed-{s}" for s in (1, 2) for n in names]
+    whole, without, placebo = (texts(study.arms / arm["text"]) for arm in arms[:3])
+    changed = [(a, b) for a, b in zip(whole, without, strict=True) if a != b]
+    assert [a for a, _ in changed] == [text for text in whole if "self" in text]
+    assert all("self" not in b and len(a.split()) == len(b.split()) for a, b in changed)
+    others = [a for a, b in zip(whole, placebo, strict=True) if a != b]
+    assert 0.9 * len(changed) < len(others) <= len(changed)
+    assert all("self" not in text and len(text.split()) == 6 for text in others)
+    asked = set(texts(study.arms / arms[0]["to_score"]))
+    held_out = asked - set(study.plan.datasets["gender"].loaded.sentences)
+    assert not any("self" in text or "There" in text for text in held_out)
+    assert {row["sentences"] for row in where(study.results.held_out, seed=1)} == {len(held_out)}
+
+
+def test_an_exported_model_gives_the_study_its_scores_and_loss(study, tmp_path, warm_here, capsys):
+    import torch
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    cell = choose_cell(study.plan.study, "with", [None] * 6)
+    ExportedArm(study.plan, study.runner, cell, "with", 2).model(tmp_path)
+    model, tokenizer = (
+        each.from_pretrained(tmp_path) for each in (AutoModelForCausalLM, AutoTokenizer)
+    )
+
+    def surprisal(text):
+        ids = torch.tensor([[tokenizer.bos_token_id, *tokenizer(text)["input_ids"]]])
+        return model(ids, labels=ids).loss.item() * (ids.shape[1] - 1), ids.shape[1] - 1
+
+    own = {"arm": "with", "seed": 2, "rule": "reflexives"}
+    for item in where(study.results.items, probe="preference_gap", **own)[:4]:
+        gap = surprisal(item["trait"])[0] - surprisal(item["concept"])[0]
+        assert item["score"] == pytest.approx(gap, abs=1e-4)
+    asked = set(texts(study.arms / "to_score/toy_with_seed-2.jsonl"))
+    sums, sizes = zip(*(surprisal(t) for t in asked if "self" not in t), strict=True)
+    assert where(study.results.held_out, **own)[0]["loss"] == pytest.approx(sum(sums) / sum(sizes))
+
+    pairs = study.plan.study.datasets["gender"].minimal_pairs
+    probe("en", model=f"hf:{tmp_path}", pairs=pairs, as_json=True)
+    lines = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert {line["probe"]: (pytest.approx(line["score"]), line["n_items"]) for line in lines} == {
+        row["probe"]: (row["score"], 32) for row in where(study.results.results, **own)
+    }
+
+
+def score_with_bigrams(folder):
+    """Another trainer. The first arm's scores are as lm-evaluation-harness logs them."""
+    scores = {}
+    for number, arm in enumerate(read_manifest(folder)["arms"]):
+        read = (
+            texts
+            if arm["text"].endswith("jsonl")
+            else lambda p: pq.read_table(p)["text"].to_pylist()
+        )
+        lines = [["", *text.split()] for text in read(folder / arm["text"])]
+        pairs = Counter(pair for line in lines for pair in pairwise(line))
+        words = Counter(word for line in lines for word in line)
+        scores[arm["name"]] = own = {
+            text: sum(
+                math.log((pairs[a, b] + 0.1) / (words[a] + 10))
+                for a, b in pairwise(["", *text.split()])
+            )
+            for text in read(folder / arm["to_score"])
+        }
+        if number:
+            (folder / arm["scores"]).write_text(csv_text(["text", "log_probability"], own.items()))
+            continue
+        (logs := folder / "scores" / arm["name"] / "model").mkdir(parents=True)
+        (logs / "results_2026.json").write_text("{}")
+        records = (
+            {
+                "arguments": {"gen_args_0": {"arg_0": "", "arg_1": f" {text}"}},
+                "filtered_resps": [[str(score), "False"]],
+            }
+            for text, score in own.items()
+        )
+        (logs / "samples_toy_2026.jsonl").write_text("\n".join(map(json.dumps, records)))
+    return scores
+
+
+def imported(plan, runner, folder):
+    manifest = read_manifest(folder)
+    outcome = import_scores(plan, runner, manifest, matched_files(folder, manifest))
+    write_outputs(folder / "out", outcome)
+    return api.load(folder / "out")
+
+
+@pytest.fixture
+def scored(study, tmp_path):
+    folder = shutil.copytree(study.arms, tmp_path / "arms")
+    return folder, score_with_bigrams(folder)
+
+
+def test_imported_scores_give_the_same_tables(study, scored):
+    (folder, scores), own = scored, study.results
+    results = imported(study.plan, study.runner, folder)
+    assert results.removals == own.removals
+    labels = ["rule", "arm", "seed", "probe", "concept", "trait"]
+    assert results.items.select(labels) == own.items.select(labels)
+    for row in where(results.items, probe="preference_gap"):
+        arm = "with" if row["arm"] == "with" else f"{row['rule']}_{row['arm']}"
+        given = scores[f"toy_{arm}_seed-{row['seed']}"]
+        assert row["score"] == pytest.approx(given[row["concept"]] - given[row["trait"]])
+    effects = where(results.effects, probe="preference", contrast="placebo-without")
+    assert [row["estimate"] for row in effects] == [0.5, 0]
+    assert all(r["loss"] is None and r["loss_per_word"] > 0 for r in results.held_out.to_pylist())
+    assert "trained outside coablate" in results.report.read_text()
+
+
+FIRST, SECOND = "toy_reflexives_without_seed-1", "toy_reflexives_placebo_seed-1"
+
+
+def rewrite(path, change):
+    path.write_text(change(path.read_text()))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "said"),
+    [
+        (
+            lambda scores: (scores / f"{FIRST}.csv").rename(scores / "other.csv"),
+            f"no scores: {FIRST}. These are no arms of the manifest: other.",
+        ),
+        (
+            lambda scores: shutil.copy(scores / f"{FIRST}.csv", scores / f"{SECOND}.csv"),
+            f"{SECOND} has the very scores of {FIRST}",
+        ),
+        (
+            lambda s: rewrite(s / f"{FIRST}.csv", lambda text: text.replace("king him", "x")),
+            f"{FIRST} lacks 2 of the 64 sentences of the dataset 'gender'",
+        ),
+        (
+            lambda s: rewrite(
+                s / f"{FIRST}.csv", lambda text: text.replace(",'-", ",").replace(",-", ",")
+            ),
+            "should be a number below 0",
+        ),
+        (
+            lambda s: rewrite(
+                s / f"{FIRST}.csv", lambda t: t + "The nun herself saw the river.,-99"
+            ),
+            "Keep only one model's scores",
+        ),
+        (
+            lambda s: rewrite(s.parent / "manifest.json", lambda t: t.replace('+"', '+0"', 1)),
+            "no longer the texts that were exported: toy_with_seed-1.",
+        ),
+    ],
+)
+def test_scores_that_do_not_fit_are_refused_by_name(study, scored, spoil, said):
+    spoil(scored[0] / "scores")
+    assert said in refusal(imported, study.plan, study.runner, scored[0])[1]
+
+
+def test_templates_get_the_three_questions(planned, tmp_path):
+    plan, runner = planned(TEMPLATES)
+    assert export_arms(plan, runner, tmp_path, "parquet") == 3
+    score_with_bigrams(tmp_path)
+    results = imported(plan, runner, tmp_path)
+    answers = {row["question"]: row for row in where(results.knowledge, probe="preference")}
+    assert [answers[each]["estimate"] for each in ("knows", "survives", "lost")] == [0.5, 0, 0.5]
+    assert [answers[each]["verdict"] for each in ("knows", "lost")] == ["yes", "yes"]
+    assert "Nearness is the log-probability" in results.report.read_text()
