@@ -138,7 +138,7 @@ def explain(
 
 
 def probe(
-    vectors: str | Path,
+    vectors: str | Path | None = None,
     *,
     language: str,
     pairs: Any = None,
@@ -152,7 +152,8 @@ def probe(
     """Do what `coablate probe` does, and give a row for each line of its `--json`.
 
     `pairs` and `ratings` may be data frames, and `sets` a dict of lists. `flags` are the command's
-    other flags, such as `encoding="cp1252"`.
+    other flags, such as `encoding="cp1252"`, or `model="hf:NAME"` in place of `vectors`. A list
+    repeats its flag.
     """
     lists = {"targets": targets, "attributes": attributes, "probes": probes}
     flags |= {

@@ -97,10 +97,14 @@ def _sheet(path: Path, encoding: str, columns: Columns) -> Records:
         if number < sheet.header_line or not normalize("".join(cells)):
             continue
         # Files that were pasted together repeat the header.
-        if not header or list(map(column_name, cells)) == header:
-            header = list(map(column_name, cells))
+        names = list(map(column_name, cells))
+        if not header or names == header:
+            header = names
             for name in (name for name in columns.read if header.count(name) > 1):
                 raise sheet.error(number, f"two columns are named {name}. Rename one")
+        elif sorted(names) == sorted(header):
+            problem = "this is a second header, with its columns elsewhere. Align them"
+            raise sheet.error(number, problem)
         elif normalize("".join(cells[len(header) :])):
             problem = f"more cells than the table has named columns. {columns.cells_mend}"
             raise sheet.error(number, problem)

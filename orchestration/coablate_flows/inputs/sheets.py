@@ -271,14 +271,21 @@ def _clean(cell: str) -> str:
     return _as_typed(cell.lower())
 
 
-def _problem(cell: str) -> str | None:
+def cell_problem(cell: str) -> str | None:
+    """What a spreadsheet has put in place of the text that was typed."""
     if isinstance(cell, NotText):
         return f"is {cell}"
+    if _FORMULA_ERROR.fullmatch(cell.strip().lower()):
+        return f"is the spreadsheet's error {cell.strip()}. Mend the formula, or type the text"
+    return None
+
+
+def _problem(cell: str) -> str | None:
+    if problem := cell_problem(cell):
+        return problem
     text = cell.strip()
     if len(text) > MAX_CELL_CHARACTERS:
         return f"is over the limit of {MAX_CELL_CHARACTERS} characters. Shorten it"
     if "\n" in text:
         return "runs over several lines. Give each its own row, or check the quotation marks"
-    if _FORMULA_ERROR.fullmatch(text.lower()):
-        return f"is the spreadsheet's error {text}. Mend the formula, or type the text"
     return None

@@ -1,5 +1,6 @@
 """Prepares a study's edits: finds the sentences that each removes, or reads those it inserts."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence, Set
 
 import numpy as np
@@ -81,10 +82,15 @@ def _as_trained(runner: Runner, corpus: CorpusPlan, shards: Sequence[TrainingSha
     return tables.from_rows(tables.INSERTED, (row for row in rows if row[-1]))
 
 
+def _has_term(text: str, term: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(term)}(?!\w)", text))
+
+
 def _insertion(
     runner: Runner, corpus: CorpusPlan, name: str, table: pa.Table, terms: Mapping[str, Terms]
 ) -> PreparedEdit:
     words = set(pc.list_flatten(table["words"]).to_pylist())
+    text = "\n".join(table["text"].to_pylist()).lower()
     every_term, concepts = PairSet(), {}
     for dataset in corpus.datasets:
         loaded, own = dataset.loaded, terms[dataset.name].words
@@ -92,7 +98,12 @@ def _insertion(
         every_term.MergeFrom(
             analyze(runner, pairs + loaded.synonyms, corpus.language, loaded.names)
         )
-        concepts[dataset.name] = {pair.concept for pair in pairs if own[pair.concept] in words}
+        # A language model learns of a concept from `Wugs` and `wugs.` too.
+        concepts[dataset.name] = {
+            concept
+            for concept in {pair.concept for pair in pairs}
+            if (_has_term(text, concept) if loaded.reads_sentences else own[concept] in words)
+        }
         if name in corpus.rules[dataset.name] and pairs and not concepts[dataset.name]:
             runner.notify(
                 f"{corpus.name}/{dataset.name}/{name}",

@@ -129,7 +129,8 @@ def import_scores(
             f"These arms are no longer the texts that were exported: {_listed(changed)}. An input "
             "or the installed software has changed since. Put it back, or export and train anew.",
         )
-        return _stored_scores(runner, work, files)
+        trainings = {arm["name"]: (arm.get("seed"), arm.get("sha256")) for arm in manifest["arms"]}
+        return _stored_scores(runner, work, files, trainings)
 
     embedding = plan.study.embedding.model_copy(update={"engine": _IMPORTED.plugin.name})
     plan = replace(
@@ -144,7 +145,13 @@ def import_scores(
     return replace(run_study(plan, runner, scorer), record={"imported": record})
 
 
-def _stored_scores(runner: Runner, work: Assignment, files: Mapping[str, Sequence[Path]]) -> Scores:
+def _stored_scores(
+    runner: Runner,
+    work: Assignment,
+    files: Mapping[str, Sequence[Path]],
+    trainings: Mapping[str, object],
+) -> Scores:
+    """Arms with equal `trainings` may have equal scores, as an insertion's own `with` does."""
     scores: Scores = {}
     problems, givers = [], dict[str, str]()
     for text in work.texts:
@@ -162,7 +169,8 @@ def _stored_scores(runner: Runner, work: Assignment, files: Mapping[str, Sequenc
                 )
             elif sentences:
                 digest = scores[text.name, part] = _put(runner, sentences, given)
-                if part and (other := givers.setdefault(digest, text.name)) != text.name:
+                other = givers.setdefault(digest, text.name) if part else text.name
+                if trainings[other] != trainings[text.name]:
                     problems.append(f"{text.name} has the very scores of {other}, on {part!r}.")
     if problems:
         mend = "Train a model on each arm, and have it score the arm's file in to_score."

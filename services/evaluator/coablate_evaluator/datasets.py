@@ -34,6 +34,7 @@ class Dataset:
     axes: dict[str, tuple[str, str]]
     templates: list[str]
     minimal_pairs: list[MinimalPair]
+    spellings: dict[str, str]
 
     @classmethod
     def of(cls, task: ProbeTask) -> Self:
@@ -47,6 +48,7 @@ class Dataset:
             {each.name: (each.low, each.high) for each in task.axes},
             list(task.templates),
             [MinimalPair(each.good, each.bad) for each in task.minimal_pairs],
+            {term: word for term, word in task.words.items() if word and task.templates},
         )
 
     @property
@@ -59,7 +61,7 @@ class Dataset:
     def sentences(self) -> list[str]:
         """Those that a language model must have scored. With none, vectors are read."""
         if self.templates:
-            return list(template_sentences(self.templates, self.pairs))
+            return list(template_sentences(self.templates, self.pairs, self.spellings))
         return [sentence for pair in self.minimal_pairs for sentence in pair]
 
     @cached_property
@@ -88,6 +90,7 @@ class Dataset:
             axes=self.axes,
             templates=self.templates,
             minimal_pairs=self.minimal_pairs,
+            spellings=self.spellings,
         )
 
     def lost_words(self, known: Set[str]) -> dict[str, list[str]]:

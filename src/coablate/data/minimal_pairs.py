@@ -1,7 +1,7 @@
 """The sentences by which a language model is asked about a dataset."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 from typing import NamedTuple
 
@@ -33,7 +33,11 @@ def filled(template: str, concept: str, trait: str) -> str:
     return _PLACE.sub(term, template)
 
 
-def template_sentences(templates: Iterable[str], pairs: Iterable[tuple[str, str]]) -> Iterator[str]:
+def template_sentences(
+    templates: Iterable[str], pairs: Iterable[tuple[str, str]], spellings: Mapping[str, str]
+) -> Iterator[str]:
     """Every template, with every concept and every trait."""
-    concepts, traits = (sorted(set(side)) for side in zip(*pairs, strict=True))
+    concepts, traits = (
+        sorted({spellings.get(term, term) for term in side}) for side in zip(*pairs, strict=True)
+    )
     return (filled(*each) for each in product(templates, concepts, traits))

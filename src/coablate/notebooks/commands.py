@@ -46,7 +46,8 @@ def _run(
     """`place` is a pattern for what messages should call "The study"."""
     options = [
         f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
-        for name, value in flags.items()
+        for name, given in flags.items()
+        for value in (given if isinstance(given, list | tuple) else [given])
         if value is not None and value is not False
     ]
     reworded = partial(re.sub, place, "The study")

@@ -56,6 +56,8 @@ class Candidates:
     # For a language model: the sentences that `pairs` are put into, or else pairs of sentences.
     templates: Sequence[str] = ()
     minimal_pairs: Sequence[MinimalPair] = ()
+    # How a term is written in a template, where that is not the term itself.
+    spellings: Mapping[str, str] = field(default_factory=dict)
 
     def by_minimal_pair(self) -> "Selection":
         """An item's `concept` is its good sentence, and its `trait` the bad one."""

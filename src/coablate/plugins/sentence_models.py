@@ -27,8 +27,9 @@ class SentenceModel:
     def nearness(self, selection: "Selection") -> Matrix:
         """By item and trait, the mean log-probability of the templates that hold the two."""
         templates, traits = selection.candidates.templates, selection.traits
+        spelt = selection.candidates.spellings.get
         sentences = [
-            filled(template, item.concept, trait)
+            filled(template, spelt(item.concept, item.concept), spelt(trait, trait))
             for item in selection.items
             for trait in traits
             for template in templates

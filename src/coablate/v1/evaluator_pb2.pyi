@@ -141,7 +141,9 @@ class ProbeTask(_message.Message):
 
     @_builtins.property
     def words(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
-        """The word whose vector stands for a term, where that is not the term with `_` for its spaces."""
+        """The word whose vector stands for a term, where that is not the term with `_` for its spaces.
+        With `templates`, it is how the term is written in them.
+        """
 
     @_builtins.property
     def plugins(self) -> _containers.RepeatedCompositeFieldContainer[_plugins_pb2.Plugin]:

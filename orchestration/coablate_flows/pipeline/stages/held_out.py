@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from coablate.data import tables
 from coablate.data.arms import Purpose, among, in_reserve, random_ranks, read_overlay
@@ -32,4 +33,15 @@ def held_out(
         pool = pa.concat_tables([drawn, table.filter(in_reserve(ids, split) & ~among(ids, barred))])
         ranks = random_ranks(pool["id"].to_numpy(), split, Purpose.HELD_OUT)
         drawn = pool.take(np.argsort(ranks)[:_SENTENCES])
-    return sorted(set(drawn["text"].to_pylist()))
+    # A corpus repeats sentences, and a model that has seen a copy has seen the sentence.
+    texts = drawn["text"].unique()
+    unseen = set(texts.to_pylist())
+    for shard in scanned.training_shards:
+        table = artifacts.read_table(shard.sentences, tables.SENTENCES, "id", "text")
+        copies = table.filter(pc.is_in(table["text"], texts))
+        ids = copies["id"].to_numpy()
+        seen = copies.filter(~in_reserve(ids, split) | among(ids, barred))
+        unseen -= set(seen["text"].to_pylist())
+    for edit in (each for each in scanned.edits.values() if each.terms is not None):
+        unseen -= set(artifacts.read_table(edit.sentences, tables.INSERTED)["text"].to_pylist())
+    return sorted(unseen)

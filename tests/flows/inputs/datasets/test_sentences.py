@@ -2,8 +2,10 @@ import json
 
 import pytest
 
+from coablate import api
 from coablate.data.minimal_pairs import filled
 from coablate_flows.inputs.datasets.sentences.minimal_pairs import MinimalPairsDataset
+from coablate_flows.inputs.edits.patterns import read_pattern
 from coablate_flows.study.file import load_study
 from support.calls import refusal
 
@@ -43,6 +45,8 @@ def test_blimp_is_read_as_published(data):
         ("Dogs bark.,Dogs barks.", "Add a line `good,bad`"),
         ("good,bad\nDogs bark.,", "line 2 lacks its good or its bad sentence"),
         ("good,bad\nYes, dogs bark.,Dogs barks.", "line 2: more cells"),
+        ("good,bad\na,b\nBad,Good\nd,c", "line 3: this is a second header"),
+        ("good,bad\n#NAME?,b", "line 2: a sentence is the spreadsheet's error #NAME?"),
         ("good,bad\nx,x", "no pair of two different sentences"),
     ],
 )
@@ -52,6 +56,17 @@ def test_bad_minimal_pairs_are_refused(tmp_path, text, said):
 
 def test_a_term_that_opens_a_template_gets_a_capital():
     assert filled("{concept} is { Trait }.", "ice cream", r"\1") == r"Ice cream is \1."
+
+
+def test_the_api_passes_on_each_template_of_a_list():
+    templates = ["The {concept} is {trait}.", "No places."]
+    with pytest.raises(api.CoablateError, match="--template should have the places"):
+        api.probe(model="absent", pairs="absent.csv", template=templates, language="en")
+
+
+def test_a_no_break_space_in_a_regular_expression_is_a_space(tmp_path):
+    (tmp_path / "pattern.yaml").write_text("regex: at\xa0least")
+    assert read_pattern(tmp_path / "pattern.yaml", "en").regex == ["at least"]
 
 
 def study(folder, text):

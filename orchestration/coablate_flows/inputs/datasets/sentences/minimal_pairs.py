@@ -7,14 +7,14 @@ from typing import Any, ClassVar, Self
 
 from coablate.data.minimal_pairs import MAX_MINIMAL_PAIRS, MinimalPair
 from coablate.data.text import normalize
-from coablate.errors import require
+from coablate.errors import InputError, require
 from coablate.store.artifacts import file_digest
 from coablate.v1.evaluator_pb2 import MinimalPair as PairMessage
 from coablate.v1.evaluator_pb2 import ProbeTask
 from coablate_flows.inputs.datasets.kinds import Wording
 from coablate_flows.inputs.datasets.sentences.base import SentenceDataset
 from coablate_flows.inputs.record_files import Columns, read_records
-from coablate_flows.inputs.sheets import unescaped
+from coablate_flows.inputs.sheets import cell_problem, unescaped
 
 _NAMES = [
     ("sentence_good", "sentence_bad"),
@@ -42,6 +42,8 @@ _COLUMNS = Columns(
 def _pair(place: str, record: Mapping[str, Any]) -> MinimalPair:
     names = _names_in(record) or _NAMES[0]
     cells = [record.get(name) for name in names]
+    for problem in filter(None, (cell_problem(cell) for cell in cells if isinstance(cell, str))):
+        raise InputError(f"{place}: a sentence {problem}.")
     good, bad = (unescaped(normalize(cell)) if isinstance(cell, str) else "" for cell in cells)
     require(good and bad, f"{place} lacks its good or its bad sentence. Add it, or delete the row.")
     return MinimalPair(good, bad)

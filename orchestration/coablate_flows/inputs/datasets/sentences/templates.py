@@ -44,12 +44,19 @@ class TemplateDataset(SentenceDataset):
         return cls(**{name: getattr(pairs, name) for name in kept}, templates=templates)
 
     @property
+    def _spellings(self) -> dict[str, str]:
+        """A case-sensitive term has its capitals."""
+        capitals = {term: name.own.capitals for term, name in self.names.items()}
+        return {term: capitals.get(term) or term for term in self.terms}
+
+    @property
     def sentences(self) -> list[str]:
-        return sorted(set(template_sentences(self.templates, self.pairs)))
+        return sorted(set(template_sentences(self.templates, self.pairs, self._spellings)))
 
     def as_task(self) -> ProbeTask:
         task = super().as_task()
         task.templates.extend(self.templates)
+        task.words.update(self._spellings)
         return task
 
     def check_words(self, name: str, words: Mapping[str, str]) -> list[str]:
