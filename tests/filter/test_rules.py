@@ -1,9 +1,14 @@
 """The rules on real sentences, through the lemmatizer, the parser and the filter."""
 
+import weakref
+
 import pytest
 
+from coablate.data import tables
+from coablate.plugins import Hit
 from coablate.v1.filter_pb2 import FindPairsRequest, FindPairsResponse
 from coablate.v1.parser_pb2 import ParseRequest, ParseResponse
+from coablate_filter.matching import matching_hits
 from support import calls
 from support.calls import analyze, lemmatize, refusal
 
@@ -132,3 +137,11 @@ def test_an_unparsed_sentence_is_not_taken_for_an_unlinked_one(client):
         lambda: find(client, "A yellow banana.", [BANANA], "syntactic", parse=False)
     )
     assert "has no edges" in message
+
+
+def test_hits_that_are_dropped_let_go_of_their_shard_at_once():
+    sentences = tables.SENTENCES.empty_table()
+    held, hits = weakref.ref(sentences), [Hit(0, *BANANA, 1, 2, 0, 1, 1)]
+    assert len(matching_hits(hits, calls.rule("sentence"), {}, sentences)) == 1
+    del sentences, hits
+    assert held() is None

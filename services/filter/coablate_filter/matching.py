@@ -36,12 +36,16 @@ def matching_hits(
     if function is None:
         return []
 
+    # The hits will point to this function. If it pointed to them, the cycle would keep every
+    # shard's sentences in memory until Python next looked for cycles.
+    ids = sorted({hit.id for hit in hits})
+
     # Most rules never ask for a sentence's text or tokens.
     @cache
     def by_id() -> dict[int, tuple[str, Sequence[str]]]:
         table = sentences.select(["id", "text", "tokens"])
-        table = table.filter(np.isin(table["id"].to_numpy(), [hit.id for hit in hits]))
-        require(len(table) == len({hit.id for hit in hits}), "hits belongs to another shard.")
+        table = table.filter(np.isin(table["id"].to_numpy(), ids))
+        require(len(table) == len(ids), "hits belongs to another shard.")
         return {id_: (text, tuple(tokens)) for id_, text, tokens in tables.to_rows(table)}
 
     context = HitContext(chosen.plugin, trees, lambda id_: by_id()[id_])
