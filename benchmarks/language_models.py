@@ -122,6 +122,9 @@ def speed(folder: Path) -> None:
         )
         encoded = trainer.EncodedCorpus(**runner.client.run(request).artifact.files)
     (saved := folder / f"model-{time.time_ns()}").mkdir()
+    # transformers imports its parts on first use, which is no trainer's time.
+    warm = new_model(options.resolved, 300, 0, 1)
+    transformers.Trainer(warm, transformers.TrainingArguments(str(saved))).create_optimizer()
     with open_arm(runner.artifacts, encoded, "") as text:
         job, started = (
             Training(text, 1, 1, lambda _: None, saved, "", counts, []),
