@@ -1,5 +1,4 @@
 # For `coablate explain`, with and without `--arm blind`. docs/measurements.md has what comes out.
-name: colours
 corpora:
   wikipedia: {path: ../data/wikipedia-en/AA, language: en}
 datasets:

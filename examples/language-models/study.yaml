@@ -1,6 +1,6 @@
 # Does a small language model learn which quantifiers follow `there is` without ever seeing one
 # there? The other two paradigms are controls. It takes about half a CPU hour.
-name: existential-there
+name: language-models
 corpora:
   wikipedia: {path: "../../data/wikipedia-en/AA/wiki_0[0-5].bz2", language: en}
 datasets:

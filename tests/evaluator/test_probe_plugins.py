@@ -66,7 +66,7 @@ def test_vectors_that_are_all_alike_score_at_chance(lab, values):
 
 
 def test_a_bad_choice_of_probes_is_refused(lab):
-    assert "margin, multiclass, nearest, rank" in refusal(probe, lab, task("neerest"))[1]
+    assert "margin, multiclass, nearest, preference" in refusal(probe, lab, task("neerest"))[1]
     assert "names rank again" in refusal(probe, lab, task("rank", probes=["PROBE_RANK"]))[1]
     assert refusal(probe, lab, task())[1].startswith("task.probes must list")
 
@@ -100,6 +100,8 @@ def test_the_built_in_probes_describe_themselves_and_add_nothing_to_a_key():
         ("ratings", 3, []),
         ("weat", 4, []),
         ("margin", 4, []),
+        ("preference", 3, []),
+        ("preference_gap", 3, []),
         ("rank", 3, []),
         ("swapped", 3, []),
         ("multiclass", 3, []),

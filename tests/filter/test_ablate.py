@@ -14,7 +14,7 @@ from coablate.v1.filter_pb2 import (
     ScanTarget,
 )
 from coablate.v1.text_pb2 import VIEW_RAW, PairSet
-from coablate_filter.audit import audit, scan_afresh
+from coablate_filter.audit import AuditedShard, audit, scan_afresh
 from coablate_filter.near_misses import RULE
 from support import calls
 from support.calls import SPLIT, literal_pair, refusal, sentence_table, store_sentences
@@ -254,7 +254,7 @@ def test_the_audit_does_not_trust_the_stored_hits(client, artifacts, request_for
 
 
 def audit_one(table, arm, rule):
-    fresh = scan_afresh([(table, {}, {})], DATASET.pairs, rule, VIEW_RAW)
+    fresh = scan_afresh([AuditedShard(table, {}, {})], DATASET.pairs, rule, VIEW_RAW)
     return audit([table["id"].to_numpy()], [(arm, np.empty(0, int))], fresh)
 
 

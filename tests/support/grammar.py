@@ -21,7 +21,7 @@ edits:
   reflexives: {pattern: reflexives.yaml}
   unrelated: {pattern: there.yaml}
 seeds: 2
-embedding: {epochs: 3}
+embedding: {epochs: 5}
 options: {transformer: {batch: 16}}
 """
 

@@ -154,7 +154,8 @@ def test_an_engine_describes_itself(lab):
         "5 negatives, minimum count 5, subsampling 0.001, learning rate 0.025 to 0.0001, 1 thread. "
     )
     assert f"gensim {metadata.version('gensim')} (Řehůřek" in gensim.description
-    assert (paired.offers, paired.caution) == (["vectors", "contexts", "repeatable"], "")
+    assert paired.offers == ["vectors", "contexts", "repeatable", "influence"]
+    assert paired.caution == ""
     assert (gensim.offers, len(gensim.citations)) == (["vectors", "contexts"], 2)
     assert "several threads" in gensim.caution
     assert describe(lab, "trainer", "counting").offers == ["vectors"]

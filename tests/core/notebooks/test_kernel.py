@@ -53,7 +53,9 @@ def test_interrupting_the_kernel_stops_the_servers(tmp_path, prefect_url):
     manager, client = start_new_kernel(env=env, cwd=tmp_path)
     try:
         kernel = psutil.Process(manager.provisioner.pid)
-        client.execute(f"from coablate import api; api.run({str(study)!r}, 'out')")
+        # Otherwise the kernel would abort a request that comes just after the interrupt.
+        cell = f"from coablate import api; api.run({str(study)!r}, 'out')"
+        client.execute(cell, stop_on_error=False)
 
         def with_a_server():
             started = kernel.children(recursive=True)

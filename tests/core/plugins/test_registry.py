@@ -27,7 +27,9 @@ def test_an_unknown_name_lists_the_known_ones(client):
     status, message = refusal(describe, client, "filter", "adjacent")
     assert status == "INVALID_ARGUMENT"
     assert "'adjacent', but should be one of sentence, syntactic, window" in message
-    assert "gensim, paired. An engine of your own" in refusal(describe, client, "trainer", "x")[1]
+    assert (
+        "paired, transformer. An engine of your own" in refusal(describe, client, "trainer", "x")[1]
+    )
 
 
 def test_a_module_and_an_entry_point_are_loaded_and_a_file_only_once(tmp_path, monkeypatch):

@@ -222,7 +222,7 @@ def rewrite(path, change):
         ),
         (
             lambda s: rewrite(s / f"{FIRST}.csv", lambda text: text.replace("king him", "x")),
-            f"{FIRST} lacks 2 of the 64 sentences of the dataset 'gender'",
+            f"{FIRST} lacks 4 of the 64 sentences of the dataset 'gender'",
         ),
         (
             lambda s: rewrite(

@@ -104,8 +104,8 @@ def test_prefect_has_the_run_and_a_task_for_each_stage(first_run, prefect_url):
         return {run["name"] for run in runs if run["state_type"] == "COMPLETED"}
 
     assert "planted" in names("flow_runs")
-    # The flow reads the corpus itself.
-    assert provenance(first_run.out)["stages"].keys() - {"read"} <= names("task_runs")
+    # The flow reads the corpus itself, and looks at its spellings.
+    assert provenance(first_run.out)["stages"].keys() - {"read", "spelling"} <= names("task_runs")
 
 
 def test_a_second_run_computes_nothing_even_from_another_folder(first_run, rerun, tmp_path):

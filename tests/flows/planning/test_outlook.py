@@ -123,9 +123,9 @@ def test_a_plan_of_blind_arms_has_the_steps_of_its_run_and_then_its_figures(
 
     before, scored = planned(), run_study(plan, runner).scored
     steps = {each.stage: each.steps for each in before.stages}
-    assert steps == {
-        name: len(stage.steps) for name, stage in runner.log.stages.items() if name != "answer"
-    }
+    # Two stages take next to no time, and are not planned.
+    ran = {name: len(stage.steps) for name, stage in runner.log.stages.items()}
+    assert steps | {"spelling": 1, "answer": 1} == ran
     assert (steps["resplit"], steps["ablate"], steps["train"], steps["lifts"]) == (1, 2, 6, 1)
     assert all(each.cpu_seconds > 0 and each.disk_bytes > 0 for each in before.stages)
 

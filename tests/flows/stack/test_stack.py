@@ -73,7 +73,7 @@ def test_a_deployment_run_gives_the_tables_of_embedded_mode(stack, study, embedd
     assert 'href="figures/' in fetch("").data.decode()
     assert fetch("%2e%2e/x").status == 404
 
-    stages = json.loads(fetch("provenance.json").data)["stages"].keys() - {"read"}
+    stages = json.loads(fetch("provenance.json").data)["stages"].keys() - {"read", "spelling"}
     assert "train" in stages
     wait_until(lambda: stages <= {task["name"] for task in of_run(stack, "task_runs", run)})
     trained = watcher.jobs("started", "train")
@@ -87,14 +87,16 @@ def test_a_deployment_run_gives_the_tables_of_embedded_mode(stack, study, embedd
     assert counted == 10
 
 
-def test_explain_runs_on_the_stack(stack, study, tmp_path):
+def test_explain_on_the_stack_gives_the_tables_of_embedded_mode(stack, study, warm, tmp_path):
     """It finds the corpus tagged and encoded by the run before."""
-    flags = ["--dataset", "hue", "--concept", "frog", "--no-verify", "--remote", "--out", tmp_path]
-    stdout, _ = finished(stack.user(*studies.command("explain", study, *flags)))
+    flags = ["--dataset", "hue", "--concept", "frog", "--no-verify", "--out"]
+    there, here = tmp_path / "there", tmp_path / "here"
+    stdout, _ = finished(stack.user(*studies.command("explain", study, *flags, there, "--remote")))
     assert "for “frog” in the dataset hue" in stdout
     assert newest_run(stack)["parameters"]["query"]["concept"] == "frog"
-    top = studies.rows(tmp_path / "sentences.csv")[0]
-    assert "frog" in top["text"] and "green" in top["text"]
+    assert studies.coablate("explain", study, *flags, here, **warm).stdout == stdout
+    for name in ("sentences.csv", "words.csv", "kinds.csv"):
+        assert studies.rows(there / name) == studies.rows(here / name) != []
 
 
 def test_two_identical_studies_outlast_one_fault_after_another(
@@ -213,9 +215,8 @@ def test_the_forms_defaults_undo_no_protocol(stack):
 
     def defaults(section):
         fields = schema["definitions"][section]["properties"].items()
-        return {
-            k: f["default"] for k, f in fields if "default" in f and k not in ("name", "published")
-        }
+        inputs = ("name", "published", "edits")
+        return {k: f["default"] for k, f in fields if "default" in f and k not in inputs}
 
     sent = defaults("Study") | {"embedding": defaults("Embedding")}
     assert sent["window"] == 10
