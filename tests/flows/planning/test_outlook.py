@@ -131,7 +131,7 @@ def test_a_plan_of_blind_arms_has_the_steps_of_its_run_and_then_its_figures(
 
     after = planned()
     assert after.totals.cpu_seconds == 0
-    [outlook], [removal], [lifts] = after.outlooks, *(each.values() for each in scored[2:])
+    [outlook], [removal], [lifts] = after.outlooks, *(each.values() for each in scored[2:4])
     items = runner.artifacts.read_table(lifts.files["lifts"], tables.LIFTS)
     assert set(outlook.leading.concepts) == set(items["concept"].to_pylist())
     removed = runner.artifacts.read_table(removal.first.files["removed"], tables.MATCHES)
