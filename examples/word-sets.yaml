@@ -14,5 +14,5 @@ datasets:
     attributes: [male_terms, female_terms]
     language: en
 arms: [with, blind, blind_placebo]
-seeds: 2
+seeds: 3
 embedding: {dimensions: 32, epochs: 2}
