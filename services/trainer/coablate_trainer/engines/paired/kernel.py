@@ -4,7 +4,7 @@ A sentence's slot is its place in the training order. Every draw for it comes fr
 and its slot, so no other sentence can change them.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -16,13 +16,16 @@ from coablate_trainer.engines.paired.draws import below, draw, low_half, noise_w
 from coablate_trainer.engines.paired.rows import (
     LINE_BYTES,
     add_into,
-    descend,
-    dot,
+    bytes_of,
+    last_zero_tile,
+    learn_tile,
     plus,
     prefetch,
+    put,
     stream,
     times,
-    zeros,
+    two_dots,
+    zero_tile,
 )
 
 _SENTENCE, _POOL = 0, 1
@@ -75,6 +78,15 @@ class Tape(NamedTuple):
     filled: NDArray[np.int64]
 
 
+class _Room(NamedTuple):
+    """Working memory for one prediction."""
+
+    errors: NDArray[np.float32]
+    # The input rows of its context, and bytes enough to hold their mean on whole cache lines.
+    context: NDArray[np.int64]
+    hidden: NDArray[np.uint8]
+
+
 @cached_njit(draws, rows, nogil=True, error_model="numpy")
 def train_sentences(
     plan: Plan,
@@ -97,7 +109,8 @@ def train_sentences(
     inputs, spans = np.empty(most, np.int64), np.empty((most, 3), np.int64)
     steps, outputs = np.empty(most, np.float32), np.zeros((most + 1, plan.negatives + 1), np.int64)
     kept, keys = np.empty(longest, np.int64), np.empty(longest, np.int64)
-    errors = np.empty(plan.negatives + 1, np.float32)
+    errors, context = np.empty(plan.negatives + 1, np.float32), np.empty(longest, np.int64)
+    room = _Room(errors, context, np.empty(size + LINE_BYTES, np.uint8))
     pool, pool_number = np.empty(plan.pool_words, np.int64), -1
     known = drawn = np.int64(0)
     if tape is not None:
@@ -143,7 +156,7 @@ def train_sentences(
         known += length
         if drawn - learnt >= _PREDICTIONS_AHEAD or sentence == len(rates) - 1:
             ahead = Predictions(inputs[:known], spans[:drawn], steps, outputs)
-            _learn(ahead, learnt, errors, plan.lines, plan.window, tape)
+            _learn(ahead, learnt, room, plan.lines, plan.window, tape)
             if tape is None:
                 known = drawn = np.int64(0)
             learnt = drawn
@@ -173,30 +186,37 @@ def _sigmoid_slope(score: np.float32, chance: np.float32) -> np.float32:
 def _learn(
     ahead: Predictions,
     first: int,
-    errors: NDArray[np.float32],
+    room: _Room,
     lines: tuple[int, ...],
     window: int,
     tape: Tape | None,
 ) -> None:
     inputs, spans, rates, outputs = ahead
+    errors, context, size = room.errors, room.context, len(lines) * LINE_BYTES
+    hidden = (np.int64(room.hidden.ctypes.data) + LINE_BYTES - 1) & -LINE_BYTES
+    tile, last_tile = zero_tile(lines), last_zero_tile(lines)
+    last = size - bytes_of(last_tile)
     for number in range(np.uint64(first), np.uint64(len(spans))):
         following = number + np.uint64(1)
         start, end, centre = spans[number, 0], spans[number, 1], spans[number, 2]
         prefetch(inputs[min(centre + window + 1, len(inputs) - 1)], lines)
-        hidden, count = zeros(lines), 0
+        count = np.uint64(0)
         for place in range(start, end):
-            if place != centre:
-                hidden = plus(hidden, inputs[np.uint64(place)])
-                count += 1
-        hidden = times(hidden, _ONE / np.float32(count))
+            context[count] = inputs[np.uint64(place)]
+            count += np.uint64(place != centre)
+        for offset in range(0, last, bytes_of(tile)):
+            _average(tile, offset, context, count, hidden)
+        _average(last_tile, last, context, count, hidden)
         if tape is not None:
-            stream(
-                np.int64(tape.hidden.ctypes.data) + np.int64(number) * len(lines) * LINE_BYTES,
-                hidden,
-            )
+            stream(np.int64(tape.hidden.ctypes.data) + np.int64(number) * size, hidden, lines)
+        # The scores, which the errors then replace.
+        for one in range(0, len(errors), 2):
+            other = min(one + 1, len(errors) - 1)
+            targets = outputs[number, one], outputs[number, other]
+            upcoming = outputs[following, one], outputs[following, other]
+            errors[one], errors[other] = two_dots(hidden, targets, upcoming, lines)
         for target in range(len(errors)):
-            row = outputs[number, target]
-            score = dot(hidden, row, outputs[following, target])
+            row, score = outputs[number, target], errors[target]
             chance = sigmoid(score)
             # A negative that happens to be the word itself teaches nothing.
             wrong = _ZERO if row == outputs[number, 0] else -chance
@@ -207,10 +227,36 @@ def _learn(
                 tape.slopes[number, target] = (
                     -rates[number] * _sigmoid_slope(score, chance) if teaches else _ZERO
                 )
-        gradient = zeros(lines)
-        for target in range(len(errors)):
-            upcoming = outputs[following, target]
-            gradient = descend(outputs[number, target], errors[target], hidden, gradient, upcoming)
-        for place in range(start, end):
-            if place != centre:
-                add_into(inputs[np.uint64(place)], gradient)
+        for offset in range(0, last, bytes_of(tile)):
+            _update(tile, offset, context, count, hidden, outputs, number, errors)
+        _update(last_tile, last, context, count, hidden, outputs, number, errors)
+
+
+@njit(inline="always", error_model="numpy")
+def _average(
+    total: Any, offset: int, context: NDArray[np.int64], count: np.uint64, hidden: int
+) -> None:
+    """Write one tile of the context's mean. `total` is a zero tile."""
+    for place in range(count):
+        total = plus(total, context[place] + offset)
+    put(hidden + offset, times(total, _ONE / np.float32(count)))
+
+
+@njit(inline="always", error_model="numpy")
+def _update(
+    gradient: Any,
+    offset: int,
+    context: NDArray[np.int64],
+    count: np.uint64,
+    hidden: int,
+    outputs: NDArray[np.int64],
+    number: int,
+    errors: NDArray[np.float32],
+) -> None:
+    """Move one tile of a prediction's output and input rows. `gradient` is a zero tile."""
+    for target in range(len(errors)):
+        row = outputs[number, target] + offset
+        upcoming = outputs[number + np.uint64(1), target] + offset
+        gradient = learn_tile(row, errors[target], hidden + offset, gradient, upcoming)
+    for place in range(count):
+        add_into(context[place] + offset, gradient)

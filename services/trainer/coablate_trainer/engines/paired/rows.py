@@ -1,14 +1,16 @@
 """Vector instructions for numba, on whole rows.
 
 A row in memory is an address. A row as a value is a fixed number of cache lines, which LLVM keeps
-in registers as far as they go, so each operation is straight code without a loop. The order of
-every sum is fixed here, so the width of the processor's registers changes no result.
+in registers as far as they go, so each operation is straight code without a loop. A tile is a part
+of a row that they hold whole. The order of every sum is fixed here, so the width of the processor's
+registers changes no result.
 """
 
 from collections.abc import Callable
+from math import ceil
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
@@ -16,6 +18,8 @@ from numba.extending import intrinsic, models, register_model
 LANES = 16
 LINE_BYTES = 4 * LANES
 
+# AVX-512 has registers for 32 lines, and AVX2 and NEON for 8. The arithmetic needs a few of them.
+_TILE_LINES = 24 if binding.get_host_cpu_features().get("avx512f") else 5
 _INDEX = ir.IntType(32)
 _LINE = ir.VectorType(ir.FloatType(), LANES)
 _ADDRESS = types.int64
@@ -91,6 +95,39 @@ def zeros(typing: Any, lines: Any) -> Any:
     return _emitting(_Row(lines.count)(lines), lambda e, _: e.row([_LINE(None)] * lines.count))
 
 
+def _tile_lines(lines: int) -> int:
+    return ceil(lines / ceil(lines / _TILE_LINES))
+
+
+def _zero_tile(size: int, lines: Any) -> Any:
+    return _emitting(_Row(size)(lines), lambda e, _: e.row([_LINE(None)] * size))
+
+
+@intrinsic
+def zero_tile(typing: Any, lines: Any) -> Any:
+    """A row is any number of these, followed by a `last_zero_tile`."""
+    return _zero_tile(_tile_lines(lines.count), lines)
+
+
+@intrinsic
+def last_zero_tile(typing: Any, lines: Any) -> Any:
+    return _zero_tile((lines.count - 1) % _tile_lines(lines.count) + 1, lines)
+
+
+@intrinsic
+def bytes_of(typing: Any, row: Any) -> Any:
+    return _emitting(types.int64(row), lambda e, _: ir.IntType(64)(row.lines * LINE_BYTES))
+
+
+@intrinsic
+def put(typing: Any, address: Any, row: Any) -> Any:
+    def emit(e: _Emitter, address: Any, row: Any) -> None:
+        for n, line in enumerate(e.lines(row)):
+            e.store(address, n, line)
+
+    return _emitting(types.void(_ADDRESS, row), emit)
+
+
 @intrinsic
 def plus(typing: Any, row: Any, address: Any) -> Any:
     def emit(e: _Emitter, row: Any, address: Any) -> Any:
@@ -127,18 +164,41 @@ def prefetch(typing: Any, address: Any, lines: Any) -> Any:
 
 
 @intrinsic
-def dot(typing: Any, row: Any, address: Any, upcoming: Any) -> Any:
-    """The dot product. It prefetches half of the upcoming row, and `descend` the other half."""
+def two_dots(typing: Any, hidden: Any, addresses: Any, upcoming: Any, lines: Any) -> Any:
+    """The dot products of the row at `hidden` with two others, for which it is loaded once.
 
-    def emit(e: _Emitter, row: Any, address: Any, upcoming: Any) -> Any:
-        sums = [_LINE(None)] * 2
-        for n, line in enumerate(e.lines(row)):
-            sums[n % 2] = e.multiply_add(line, e.load(address, n), sums[n % 2])
-            if n % 2 == 0:
-                e.prefetch(upcoming, n // 2)
-        return e.total(e.builder.fadd(*sums))
+    It prefetches every other line of two upcoming rows, and `learn_tile` about as many.
+    """
 
-    return _emitting(types.float32(row, _ADDRESS, _ADDRESS), emit)
+    def emit(e: _Emitter, hidden: Any, addresses: Any, upcoming: Any, _: Any) -> Any:
+        sums = [[_LINE(None)] * 2 for _ in range(2)]
+        for n in range(lines.count):
+            line = e.load(hidden, n)
+            for own, row, later in zip(sums, e.lines(addresses), e.lines(upcoming), strict=True):
+                own[n % 2] = e.multiply_add(line, e.load(row, n), own[n % 2])
+                if n % 2 == 0:
+                    e.prefetch(later, n)
+        return e.row([e.total(e.builder.fadd(*own)) for own in sums])
+
+    two = types.UniTuple(_ADDRESS, 2)
+    return _emitting(types.UniTuple(types.float32, 2)(_ADDRESS, two, two, lines), emit)
+
+
+@intrinsic
+def learn_tile(typing: Any, address: Any, error: Any, hidden: Any, total: Any, later: Any) -> Any:
+    """As `descend`, with `hidden` as an address, which leaves the registers to `total`."""
+
+    def emit(e: _Emitter, address: Any, error: Any, hidden: Any, total: Any, later: Any) -> Any:
+        errors, sums = e.repeat(error), e.lines(total)
+        for n in range(len(sums)):
+            old = e.load(address, n)
+            sums[n] = e.multiply_add(errors, old, sums[n])
+            e.store(address, n, e.multiply_add(errors, e.load(hidden, n), old))
+            if n % 2 == 1:
+                e.prefetch(later, n)
+        return e.row(sums)
+
+    return _emitting(total(_ADDRESS, types.float32, _ADDRESS, total, _ADDRESS), emit)
 
 
 @intrinsic
@@ -159,15 +219,15 @@ def descend(typing: Any, address: Any, error: Any, hidden: Any, total: Any, upco
 
 
 @intrinsic
-def stream(typing: Any, address: Any, row: Any) -> Any:
-    """Writes a row past the caches, which keep the weights."""
+def stream(typing: Any, address: Any, source: Any, lines: Any) -> Any:
+    """Copies a row past the caches, which keep the weights."""
 
-    def emit(e: _Emitter, address: Any, row: Any) -> None:
+    def emit(e: _Emitter, address: Any, source: Any, _: Any) -> None:
         hint = e.builder.module.add_metadata([_INDEX(1)])
-        for n, line in enumerate(e.lines(row)):
-            e.store(address, n, line).set_metadata("nontemporal", hint)
+        for n in range(lines.count):
+            e.store(address, n, e.load(source, n)).set_metadata("nontemporal", hint)
 
-    return _emitting(types.void(_ADDRESS, row), emit)
+    return _emitting(types.void(_ADDRESS, _ADDRESS, lines), emit)
 
 
 @intrinsic
