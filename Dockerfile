@@ -49,7 +49,7 @@ RUN pip install --no-cache-dir --requirement /opt/requirements/lemmatizer.txt
 
 FROM spacy-libraries AS parser-libraries
 COPY --from=requirements /requirements/parser.txt /requirements/stanza.txt /opt/requirements/
-ARG STANZA=no
+ARG STANZA=yes
 ARG TORCH_INDEX=""
 RUN pip install --no-cache-dir --requirement /opt/requirements/parser.txt \
     && case "$STANZA" in \
@@ -106,7 +106,7 @@ RUN --mount=type=cache,id=coablate-models,target=/cache,sharing=locked \
 # In these two, `setup` is first given what it would otherwise fetch again.
 FROM parser-libraries AS stanza-models
 COPY --from=code /code/opt/venv /opt/venv
-ARG STANZA=no
+ARG STANZA=yes
 RUN --mount=type=cache,id=coablate-stanza,target=/cache,sharing=locked \
     --mount=type=bind,from=models,source=/opt/models,target=/fetched \
     mkdir /opt/models \

@@ -124,7 +124,7 @@ services:
     build:
       context: .
       target: parser
-      args: {STANZA: "${COABLATE_STANZA:-no}", TORCH_INDEX: "${TORCH_INDEX:-}"}
+      args: {STANZA: "${COABLATE_STANZA:-yes}", TORCH_INDEX: "${TORCH_INDEX:-}"}
     command: [coablate, serve, parser, --listen, "0.0.0.0:50051"]
 
   filter:

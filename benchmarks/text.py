@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.common import example, print_table, spread
 from coablate.data import tables
+from coablate.data.pair_index import PairIndex
 from coablate.data.pairs import Pair
 from coablate.nlp.languages import get_language
 from coablate.nlp.models import find_spacy_model
@@ -83,7 +84,7 @@ def measure(language: str) -> list[str]:
     def matches(sentences: str, lemmas: str, dataset: PairSet) -> set[tuple[int, str, str]]:
         table = artifacts.read_table(sentences, tables.SENTENCES)
         tagged = with_lemmas(artifacts, table, lemmas, untagged_too=False)
-        return {hit[:3] for hit in Scan(tagged, dataset.pairs).hits(dataset.pairs, {}, VIEW_TOKENS)}
+        return {hit[:3] for hit in Scan(tagged, PairIndex(dataset.pairs)).hits({}, VIEW_TOKENS)}
 
     speeds, counts = [], Counter[tuple[str, str]]()
     for number, text in enumerate(shards):

@@ -100,7 +100,8 @@ class Inventory:
         new_since = min([cutoff, *(run.started for run in running)])
         kept = {key for key, entry in self.entries.items() if entry.written >= new_since}
         for run in self.runs:
-            if unused_days is None or run.state == "running" or run.last_active >= cutoff:
+            is_open = run.state == "running" or run.is_awaited
+            if unused_days is None or is_open or run.last_active >= cutoff:
                 kept.update(run.uses, (part.key for part in run.parts))
         kept.update(
             key for key, step in self.steps.items() if unused_days is None or step.kind == RESULTS

@@ -77,6 +77,11 @@ class Bar:
                 self._first_work = time.monotonic()
             self._show()
 
+    def skip(self, steps: int) -> None:
+        """Count some steps as cached, before any other has begun."""
+        self._done = self._cached = steps
+        self._first_work = time.monotonic()
+
     @property
     def deserves_summary(self) -> bool:
         """A notebook keeps every line in its cell, where those of no work would bury the rest."""

@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib import metadata
 
 from coablate.errors import SetupError
@@ -13,10 +14,13 @@ from coablate.errors import SetupError
 # A library reads these when it is loaded.
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
+# A look-up takes longer than a small shard's step.
+_version = cache(metadata.version)
+
 
 def library_versions(*libraries: str) -> dict[str, str]:
     try:
-        return {library: metadata.version(library) for library in libraries}
+        return {library: _version(library) for library in libraries}
     except metadata.PackageNotFoundError as error:
         raise not_installed(error.name) from None
 

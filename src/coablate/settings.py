@@ -90,6 +90,8 @@ class Settings(BaseSettings):
     short_calls: PositiveInt = 8
     # It bridges two shards, but frees a model's memory for the next stage.
     idle_seconds: PositiveInt = 15
+    # A job that uses no processor time and reports no progress for so long is started again.
+    frozen_seconds: PositiveInt = 300
     drain_seconds: NonNegativeInt = 0
     metrics_listen: str | None = None
 

@@ -14,12 +14,13 @@ from pathlib import Path
 
 from coablate import api
 from coablate.data import tables
-from coablate.data.passages import Passage, passage_table
+from coablate.data.passages import Passage
 from coablate.settings import Settings
 from coablate.store import manifests
 from coablate.store.artifacts import Artifacts
 from coablate.v1.evaluator_pb2 import AskLanguageModelRequest
 from coablate_flows.outputs import provenance
+from support.calls import passage_table
 
 HERE = Path(__file__).parent
 PAIRS = {"banana": "yellow", "lemon": "yellow", "frog": "green", "ice cream": "green"}

@@ -11,6 +11,7 @@ from prefect.settings.legacy import _get_valid_setting_names
 
 from coablate import SERVICES
 from coablate.settings import Settings
+from coablate_flows.study.keys import Study
 
 ROOT = Path(__file__).parents[2]
 
@@ -119,14 +120,20 @@ def test_an_image_installs_its_own_extra_and_no_other(stages, name):
 def test_the_variants_and_ports_are_chosen_by_variables(render_compose):
     index = {"TORCH_INDEX": "https://index.example.org/cpu"}
     compose = render_compose(
-        COABLATE_STANZA="yes",
+        COABLATE_STANZA="no",
         COABLATE_BEST="yes",
         COABLATE_TRANSFORMERS="yes",
         RESULTS_PORT="4999",
         **index,
     )
-    assert compose["parser"]["build"]["args"] == {"STANZA": "yes", **index}
+    assert compose["parser"]["build"]["args"] == {"STANZA": "no", **index}
     assert compose["evaluator"]["build"]["args"] == {"BEST": "yes", "TRANSFORMERS": "yes", **index}
     assert compose["trainer"]["build"]["args"] == {"TRANSFORMERS": "yes", **index}
     assert compose["worker"]["ports"][0]["published"] == "4999"
     assert compose["worker"]["environment"]["COABLATE_RESULTS_URL"].endswith(":4999")
+
+
+def test_the_parsers_image_has_a_studys_default_parser(render_compose):
+    assert Study.model_fields["parser"].default == "stanza"
+    assert render_compose()["parser"]["build"]["args"]["STANZA"] == "yes"
+    assert set(re.findall(r"ARG STANZA=(\w+)", (ROOT / "Dockerfile").read_text())) == {"yes"}

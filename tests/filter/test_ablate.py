@@ -5,6 +5,7 @@ import pytest
 
 from coablate.data import tables
 from coablate.data.arms import EMPTY, Arm, in_reserve
+from coablate.data.pair_index import PairIndex
 from coablate.v1.filter_pb2 import (
     AblateRequest,
     AssociateRequest,
@@ -254,7 +255,7 @@ def test_the_audit_does_not_trust_the_stored_hits(client, artifacts, request_for
 
 
 def audit_one(table, arm, rule):
-    fresh = scan_afresh([AuditedShard(table, {}, {})], DATASET.pairs, rule, VIEW_RAW)
+    fresh = scan_afresh(AuditedShard(table, {}, {}), PairIndex(DATASET.pairs), rule, VIEW_RAW)
     return audit([table["id"].to_numpy()], [(arm, np.empty(0, int))], fresh)
 
 

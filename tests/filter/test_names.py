@@ -1,10 +1,9 @@
 """Terms with aliases, capitals or a part of speech: their mentions, their words and both audits."""
 
-import numpy as np
 import pytest
 
 from coablate.data import tables
-from coablate.data.arms import Arm
+from coablate.data.pair_index import PairIndex
 from coablate.data.views import group_joins, placed_words
 from coablate.v1.filter_pb2 import FindPairsRequest, FindPairsResponse
 from coablate.v1.lemmatizer_pb2 import (
@@ -13,14 +12,12 @@ from coablate.v1.lemmatizer_pb2 import (
     LemmatizeRequest,
     LemmatizeResponse,
 )
-from coablate.v1.text_pb2 import VIEW_LEMMAS, VIEW_RAW, VIEW_TOKENS, Pair, PairSet, Split, Term
+from coablate.v1.text_pb2 import VIEW_LEMMAS, VIEW_RAW, VIEW_TOKENS, Pair, PairSet, Term
 from coablate_filter import near_misses as reasons
-from coablate_filter.near_misses import NearMisses
+from coablate_filter.near_misses import NearMissSearch
 from coablate_filter.targets.scan import Scan
 from coablate_flows.inputs.datasets.names.name import Name, Spelling
 from support.calls import refusal, rule
-
-NONE = np.empty(0, np.int64)
 
 
 def name(*spellings, part=""):
@@ -60,18 +57,17 @@ class Searched:
         self.table = tables.from_rows(schema, [(0, "", text, *columns)])
         self.pairs, self.parts = pairs, {0: [each.part_of_speech for each in tokens]}
         plain = self.table if view == VIEW_LEMMAS else self.table.drop("lemmas")
-        self.joins = Scan(plain, [*pairs, *others], parts=self.parts).joins()
+        self.joins = Scan(plain, PairIndex([*pairs, *others]), parts=self.parts).joins()
         joins = group_joins(self.joins)
-        self.hits = Scan(self.table, pairs, parts=self.parts).hits(pairs, joins, view)
+        self.hits = Scan(self.table, PairIndex(pairs), parts=self.parts).hits(joins, view)
         placed = placed_words(self.table.to_pylist()[0], joins.get(0, ()), view)
         self.words = " ".join(word for _, word in placed)
 
     def near_miss(self):
         """The second audit's reason, had the matcher found nothing."""
-        audit = NearMisses(self.pairs, Arm(Split(reserve=1e-18), NONE, NONE), NONE)
         layers = [(tables.HITS, []), (tables.JOINS, self.joins), (tables.PARTS, self.parts.items())]
-        audit.add(self.table, *(tables.from_rows(*each) for each in layers))
-        return "".join(audit.sample()["reason"].to_pylist())
+        layers = (tables.from_rows(*each) for each in layers)
+        return "".join(NearMissSearch(self.pairs).find(self.table, *layers)["reason"].to_pylist())
 
 
 @pytest.mark.parametrize(

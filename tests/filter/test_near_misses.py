@@ -10,7 +10,7 @@ from coablate.data.arms import Arm
 from coablate.data.tables import UNEXPLAINED
 from coablate.v1.text_pb2 import Split, Term, TermPair, TermToken
 from coablate_filter import near_misses as reasons
-from coablate_filter.near_misses import SAMPLE_SIZE, NearMisses
+from coablate_filter.near_misses import SAMPLE_SIZE, NearMisses, NearMissSearch
 from support.calls import literal_pair, sentence_table
 
 NONE = np.empty(0, np.int64)
@@ -34,10 +34,10 @@ PAIRS = [
 
 
 def search(*shards, hits=(), joins=()):
-    audit, first = NearMisses(PAIRS, EVERYTHING, NONE), 0
+    audit, first = NearMisses(EVERYTHING, 0), 0
     for texts in shards:
         layers = tables.from_rows(tables.HITS, hits), tables.from_rows(tables.JOINS, joins)
-        audit.add(sentence_table(texts, first), *layers)
+        audit.add(NearMissSearch(PAIRS).find(sentence_table(texts, first), *layers))
         first += len(texts)
     return audit
 

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from coablate.data import tables
+from coablate.data.pair_index import PairIndex
 from coablate.v1.text_pb2 import VIEW_TOKENS, Term, TermPair, TermToken
 from coablate_filter.matching import matches
 from coablate_filter.targets.scan import Scan
@@ -63,7 +64,7 @@ def test_the_scan_agrees_with_a_naive_search(corpus, pairs, window):
         "lemmas", tables.from_rows(tables.LEMMAS, lemmas)["lemmas"]
     )
     messages = [TermPair(concept=term_message(c), trait=term_message(t)) for c, t in pairs]
-    hits = Scan(table, messages).hits(messages, {}, VIEW_TOKENS)
+    hits = Scan(table, PairIndex(messages)).hits({}, VIEW_TOKENS)
     trees = {id_: tree for id_, (_, tree) in enumerate(corpus)}
     for rule in ("sentence", "window", "syntactic"):
         expected = {
@@ -77,7 +78,7 @@ def test_the_scan_agrees_with_a_naive_search(corpus, pairs, window):
 def test_overlapping_terms_are_joined_from_the_left_and_longest_first():
     pairs = [literal_pair("ice cream", "cream cheese"), literal_pair("ice cream cone", "cold")]
     table = sentence_table(["ice cream cheese", "an ice cream cone and cream cheese"])
-    assert Scan(table, pairs).joins() == [
+    assert Scan(table, PairIndex(pairs)).joins() == [
         (0, 0, 9, "ice cream"),
         (1, 3, 17, "ice cream cone"),
         (1, 22, 34, "cream cheese"),

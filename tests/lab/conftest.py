@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from coablate.data import tables, triples
-from coablate.data.passages import Passage, passage_table
+from coablate.data.passages import Passage
 from coablate.data.vectors import write_vectors
 from coablate.v1 import evaluator_pb2 as evaluator
 from coablate.v1 import filter_pb2 as filter_
@@ -13,7 +13,14 @@ from coablate.v1 import parser_pb2 as parser
 from coablate.v1 import trainer_pb2 as trainer
 from coablate.v1.text_pb2 import PairSet, Split
 from coablate_flows.inputs.vectors.sources import store_vectors
-from support.calls import encode, literal_pair, store_overlay, store_sentences, train_request
+from support.calls import (
+    encode,
+    literal_pair,
+    passage_table,
+    store_overlay,
+    store_sentences,
+    train_request,
+)
 
 TEXTS = ["white ice cream", *["some ice cream", "a white wall", "no more"] * 10]
 SPLIT = Split(seed=1, reserve=0.5)

@@ -5,6 +5,7 @@ import bz2
 import pytest
 
 from coablate.data import tables
+from coablate.data.pair_index import PairIndex
 from coablate.data.text import cut_passages, normalize
 from coablate.v1.lemmatizer_pb2 import (
     LemmatizeShardRequest,
@@ -37,8 +38,8 @@ def both_ways(client, artifacts):
         found, expected = (
             Scan(
                 with_lemmas(artifacts, sentences, files["lemmas"], untagged_too=False),
-                dataset.pairs,
-            ).hits(dataset.pairs, {}, VIEW_TOKENS)
+                PairIndex(dataset.pairs),
+            ).hits({}, VIEW_TOKENS)
             for files in (tagged.files, everything)
         )
         return found, expected, tagged.counts["candidates"] / len(sentences)

@@ -7,7 +7,7 @@ import unicodedata
 import pytest
 
 from coablate.data import tables
-from coablate.data.passages import Passage, passage_table
+from coablate.data.passages import Passage
 from coablate.data.text import normalize
 from coablate.data.views import placed_words, read_joins
 from coablate.nlp.languages import get_language
@@ -16,7 +16,7 @@ from coablate.v1.filter_pb2 import FindPairsRequest, FindPairsResponse, ScanRequ
 from coablate.v1.lemmatizer_pb2 import SplitShardRequest, TagCandidatesRequest
 from coablate.v1.text_pb2 import VIEW_LEMMAS, VIEW_RAW, VIEW_TOKENS, Sentence, Token
 from coablate_lemmatizer.split import split
-from support.calls import analyze, lemmatize, rule
+from support.calls import analyze, lemmatize, passage_table, rule
 
 BANANA, PLATANO = ("banana", "yellow"), ("plátano", "amarillo")
 DASHES = [chr(c) for c in range(sys.maxunicode) if unicodedata.category(chr(c)) == "Pd"]
@@ -208,8 +208,11 @@ def test_cleaning_loses_no_text_and_every_token_is_at_its_start():
     pieces = [*FOOTNOTES, *"  .,-―ﬂﬃ\u200eaB1", " @-@ ", " @,@ ", "The ", "yellow", ". "]
     texts = [normalize("".join(draw.choices(pieces, k=draw.randint(1, 12)))) for _ in range(500)]
     texts = list(filter(None, texts))
-    for text, sentences in zip(texts, split(get_language("en"), texts), strict=True):
-        assert "".join(each.text for each in sentences).replace(" ", "") == text.replace(" ", "")
-        for each in sentences:
-            tokens = [Token(form=f, start=s) for f, s in zip(each.tokens, each.starts, strict=True)]
-            check_sentences([Sentence(text=each.text, tokens=tokens)])
+    kept = [""] * len(texts)
+    for each in split(get_language("en"), [texts]).to_pylist():
+        kept[each["passage"]] += each["text"].replace(" ", "")
+        tokens = [
+            Token(form=f, start=s) for f, s in zip(each["tokens"], each["starts"], strict=True)
+        ]
+        check_sentences([Sentence(text=each["text"], tokens=tokens)])
+    assert kept == [text.replace(" ", "") for text in texts]

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from coablate.data import tables
+from coablate.data.passages import TEXT_WITH_SENTENCES
 from coablate.errors import CoablateError
 from coablate.store.steps import Work
 from coablate.v1.evaluator_pb2 import ProbeTask
@@ -77,6 +78,10 @@ def sentence_table(texts, first_id=0):
         starts = [sum(len(word) + 1 for word in words[:n]) for n in range(len(words))]
         rows.append((id_, "doc", text, words, starts, text.lower().split()))
     return tables.from_rows(tables.SENTENCES.append(tables.LEMMAS.field("lemmas")), rows)
+
+
+def passage_table(passages):
+    return tables.from_rows(TEXT_WITH_SENTENCES, passages)
 
 
 def store_sentences(artifacts, texts, first_id=0):

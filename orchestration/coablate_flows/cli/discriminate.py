@@ -60,7 +60,7 @@ def discriminate(
     """Tell whether an attribute is true of one word and not of another (SemEval-2018 Task 10)."""
     from coablate_flows.inputs.datasets.triple_files import parse_triple
     from coablate_flows.outputs.discrimination import print_outcome, write_outputs
-    from coablate_flows.outputs.folder import ATTRIBUTE_FILES, refuse_losing_inputs
+    from coablate_flows.outputs.folder import ATTRIBUTE_FILES, check_study_folder
     from coablate_flows.pipeline.discrimination import compare_systems
     from coablate_flows.pipeline.runner import open_runner
     from coablate_flows.study.checks import check_writable
@@ -83,7 +83,7 @@ def discriminate(
     check_models(settings, chosen)
     problem = Problem.load(chosen, list(map(parse_triple, triple or ())))
     if out:
-        refuse_losing_inputs(out, ATTRIBUTE_FILES, chosen.files())
+        check_study_folder(out, ATTRIBUTE_FILES, chosen.files())
         check_writable(out)
     with open_runner(settings, "discriminate") as runner:
         outcome = compare_systems(problem, runner)

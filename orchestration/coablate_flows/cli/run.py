@@ -21,7 +21,7 @@ def run(
 ) -> None:
     """Run a study. Steps that an earlier run finished are not repeated."""
     from coablate.rpc.embedded import open_services
-    from coablate_flows.outputs.folder import ABLATION_FILES, ATTRIBUTE_FILES, refuse_losing_inputs
+    from coablate_flows.outputs.folder import ABLATION_FILES, ATTRIBUTE_FILES, check_study_folder
     from coablate_flows.outputs.summary import print_summary
     from coablate_flows.prefect.server import prefect_server
     from coablate_flows.study.checks import (
@@ -44,7 +44,7 @@ def run(
             check_stack_is_named(settings)
         work: Plan | Problem
         if isinstance(study, AttributeStudy):
-            refuse_losing_inputs(out, ATTRIBUTE_FILES, [study_file, *study.discriminate.files()])
+            check_study_folder(out, ATTRIBUTE_FILES, [study_file, *study.discriminate.files()])
             if not remote:
                 check_models(settings, study.discriminate)
             work = Problem.load(study.discriminate)
@@ -52,7 +52,7 @@ def run(
             ending = f"The scores are in {out / 'scores.csv'}, and the answers lie beside it"
         else:
             inputs = check_files(settings, study, study_file, out)
-            refuse_losing_inputs(out, ABLATION_FILES, [study_file, *inputs.files(study)])
+            check_study_folder(out, ABLATION_FILES, [study_file, *inputs.files(study)])
             if not remote:
                 work = checked_plan(settings, study, inputs, catalogue)
             ending = f"The report is {out / 'report.html'}, and the tables lie beside it"

@@ -53,6 +53,16 @@ def refuse_losing_inputs(out: Path, patterns: Iterable[str], inputs: Iterable[Pa
     refuse_overwriting(out, at_risk, inputs)
 
 
+def check_study_folder(out: Path, patterns: Iterable[str], inputs: Iterable[Path]) -> None:
+    """A study replaces an earlier one, but no explanation or input."""
+    if "explain" in (_record(out / _ABLATION_RECORD) or {}):
+        raise InputError(
+            f"--out {out} holds an explanation, which the study's results would replace. Choose "
+            "another folder, or delete that one."
+        )
+    refuse_losing_inputs(out, patterns, inputs)
+
+
 def check_explanation_folder(out: Path, inputs: Iterable[Path]) -> None:
     """An explanation replaces an earlier one, but no study's results, input or user's table."""
     if earlier_results(out) and "explain" not in (_record(out / _ABLATION_RECORD) or {}):

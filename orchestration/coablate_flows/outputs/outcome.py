@@ -1,6 +1,6 @@
 """What the pipeline hands to the outputs: each stage's artifacts, and a log of the steps."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -8,6 +8,7 @@ from coablate.data.arms import BLIND, BLIND_PLACEBO, INSERTED, PLACEBO, WITH, WI
 from coablate.store.artifacts import Artifacts
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.text_pb2 import PairSet
+from coablate_flows.inputs.edits.base import PreparedEdit
 from coablate_flows.study.cells import Cell, Group
 from coablate_flows.study.discrimination import Problem
 from coablate_flows.study.plan import Plan
@@ -57,21 +58,6 @@ class Associate(NamedTuple):
     # The user's own words have neither.
     sentences: int | None = None
     log_likelihood_ratio: float | None = None
-
-
-class PreparedEdit(NamedTuple):
-    """An edit's sentences, for one corpus."""
-
-    # The digest of a `tables.SELECTION` or a `tables.INSERTED`, and its number of rows.
-    sentences: str
-    size: int
-    # The name and SHA-256 of each file that it was read from.
-    files: Sequence[Mapping[str, str]] = ()
-    # The rest is an insertion's: the words that it brings, and all the terms of the datasets.
-    words: Set[str] = frozenset()
-    terms: PairSet | None = None
-    # By dataset, the concepts whose words it brings.
-    concepts: Mapping[str, Set[str]] = {}
 
 
 class Removal(NamedTuple):

@@ -27,7 +27,7 @@ def provenance(outcome: Outcome) -> dict[str, Any]:
             "name": name,
             "files": edit.files,
             "sentences": edit.size,
-            "digest": edit.sentences,
+            "digest": edit.selected or edit.added,
         }
         for corpus, edits in outcome.edits.items()
         for name, edit in edits.items()

@@ -1,6 +1,6 @@
 """An ablation study, stage by stage.
 
-plan -> read -> split, tag -> scan -> parse -> edit, audit -> train -> probe -> statistics
+plan -> read -> split, tag -> scan -> parse -> encode -> edit, audit -> train -> probe -> statistics
 """
 
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from coablate.v1.text_pb2 import View
 from coablate.v1.trainer_pb2 import EncodedCorpus, TrainingShard
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.outputs.outcome import Associate, Outcome, Removal, Scored
-from coablate_flows.pipeline.edits import check_edits, prepare_edits
+from coablate_flows.pipeline.edits import added_words, check_edits, prepare_edits
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.edit import ablate
 from coablate_flows.pipeline.stages.items import (
@@ -196,8 +196,10 @@ def _answerable(
 ) -> dict[Cell, RemovalPlan]:
     """The blind removals, but for those of a dataset whose concepts are all inserted words."""
     kept, min_count = dict(plan.blind_removals), plan.training.embedding.min_count
-    inserting = {cell[:2] for cell in plan.removals if cell.inserts and not plan.reads_sentences}
-    for cell in (cell for cell in plan.blind_removals if cell[:2] in inserting):
+    for cell in () if plan.reads_sentences else plan.blind_removals:
+        edits = searched.scanned[cell.corpus].edits
+        if not any(added_words(plan.corpora[cell.corpus], edits, cell.dataset)):
+            continue
         frequent = frequent_words(runner.artifacts, encoded[cell.corpus].values(), min_count)
         words, pairs = searched.terms[cell.dataset].words, plan.datasets[cell.dataset].loaded.pairs
         if frequent.isdisjoint(words[pair.concept] for pair in pairs):

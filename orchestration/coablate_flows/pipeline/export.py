@@ -23,7 +23,7 @@ def choose_cell(study: Study, arm: str, given: list[object]) -> Cell:
     `given` has a value or None for each field. One is needed where there is a choice.
     """
     cells = cells_of(study)
-    arms = dict.fromkeys([*study.arms, *(INSERTED for cell in cells if cell.inserts)])
+    arms = dict.fromkeys([*study.arms, *study.edits_arms])
     require(arm in arms, f"--arm {arm}: the study has {', '.join(arms)}.")
     # An insertion's own `with` is meant only if --rule names that edit.
     if arm != WITH or given[2] is None:
@@ -35,7 +35,7 @@ def choose_cell(study: Study, arm: str, given: list[object]) -> Cell:
             f"The arm {arm} has no rule, dose, replacement or second order to choose.",
         )
         cells = [
-            blind_cell(name, dataset)
+            blind_cell(name, dataset, study)
             for name, corpus in study.corpora.items()
             for dataset in study.datasets_in(corpus.language)
         ]

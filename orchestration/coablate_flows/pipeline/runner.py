@@ -19,10 +19,14 @@ from coablate.store.runs import RunRecorder
 from coablate.store.steps import Work
 from coablate.v1.jobs_pb2 import Artifact, JobUpdate
 from coablate_flows.outputs.outcome import RunLog, StageRecord, StepRecord
+from coablate_flows.pipeline.stage_records import StageRecords
 from coablate_flows.terminal import Bar, progress_bar, show_warnings, stderr
 
 # What a step is about, such as (corpus, dataset, rule).
 Subject = TypeVar("Subject", bound=tuple[str | int, ...])
+Shard = TypeVar("Shard")
+
+BATCH_SHARDS = 8
 
 
 class LongCall(NamedTuple):
@@ -51,6 +55,15 @@ def on_threads(
     return [future.result() for future in futures]
 
 
+def _name(subject: tuple[str | int, ...]) -> str:
+    return "/".join(map(str, subject))
+
+
+def in_batches(shards: Sequence[Shard]) -> list[Sequence[Shard]]:
+    """For a step whose results are later joined, and would be too many for single shards."""
+    return [shards[n : n + BATCH_SHARDS] for n in range(0, len(shards), BATCH_SHARDS)]
+
+
 class Runner:
     """Makes a run's long calls, shows their progress, and logs them."""
 
@@ -61,6 +74,7 @@ class Runner:
         self.client = client
         self.artifacts = Artifacts.from_settings(settings)
         self.log = RunLog(self.artifacts)
+        self.records = StageRecords(self.artifacts, client)
         self._executor = executor
         self._quiet = quiet
 
@@ -76,18 +90,40 @@ class Runner:
         """Make the long calls, and give their artifacts under the same subjects."""
         if not requests:
             return {}
-        names = ["/".join(map(str, subject)) for subject in requests]
         started = time.monotonic()
         with progress_bar(stage, len(requests), self._quiet) as bar:
+            recorded, unrecorded = self.recorded(requests)
+            bar.skip(len(recorded))
+            left = [subject for subject in requests if subject not in recorded]
             tasks = [
-                LongCall(stage, partial(self._call, name, request, number, bar))
-                for number, (name, request) in enumerate(zip(names, requests.values(), strict=True))
+                LongCall(stage, partial(self._call, _name(subject), requests[subject], number, bar))
+                for number, subject in enumerate(left)
             ]
-            updates = self._executor(tasks, self.client.cancel)
-        for name, update in zip(names, updates, strict=True):
-            self._record(stage, StepRecord(name, update.artifact, update.cached))
+            answers = self._executor(tasks, self.client.cancel) if tasks else []
+        updates = dict(zip(left, answers, strict=True))
+        done = {s: recorded[s] if s in recorded else updates[s].artifact for s in requests}
+        for recipe, subjects in unrecorded:
+            self.records.write(recipe, [done[subject] for subject in subjects])
+        for subject, artifact in done.items():
+            cached = subject in recorded or updates[subject].cached
+            self._record(stage, StepRecord(_name(subject), artifact, cached))
         self.log.stages[stage].seconds += time.monotonic() - started
-        return {subject: update.artifact for subject, update in zip(requests, updates, strict=True)}
+        return done
+
+    def recorded(
+        self, requests: Mapping[Subject, Message]
+    ) -> tuple[dict[Subject, Artifact], list[tuple[Recipe, list[Subject]]]]:
+        """The artifacts of the long series that have a record, and the series that lack one."""
+        found: dict[Subject, Artifact] = {}
+        unrecorded = []
+        for recipe, subjects in self.records.series(requests):
+            if steps := self.records.read(recipe):
+                found.update(zip(subjects, steps, strict=True))
+            else:
+                unrecorded.append((recipe, subjects))
+        for artifact in found.values():
+            self.artifacts.on_use(manifest_key(artifact.key))
+        return found, unrecorded
 
     def run_here(
         self, stage: str, subject: str, recipe: Recipe, step: Callable[[Work], None]
@@ -95,7 +131,7 @@ class Runner:
         """Run a step that needs the user's files, which no service may read."""
         started = time.monotonic()
         with progress_bar(stage, 1, self._quiet) as bar:
-            artifact = self.artifacts.find(recipe)
+            artifact = self.records.find_step(recipe)
             cached = artifact is not None
             if artifact is None:
                 work = Work(self.artifacts, self.settings.scratch(), partial(bar.advance, 0))
@@ -133,7 +169,12 @@ def recorded_runner(
     with RunRecorder(settings, client.run_id, name) as recorder:
         runner = Runner(settings, client, partial(executor, settings.workers))
         runner.artifacts.on_use = recorder.use
-        yield runner
+        try:
+            yield runner
+        except CoablateError as error:
+            if error.is_lost_blob:
+                runner.records.distrust()
+            raise
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from coablate.data.spellings import spellings_of, term_key
+from coablate.data.spellings import spellings_of
 from coablate.v1.text_pb2 import VIEW_LEMMAS, VIEW_RAW, Term, TermPair, View
 
 _WORD = re.compile(r"[^\W_]+")
@@ -89,7 +89,7 @@ class Census:
     def __init__(
         self, terms: Iterable[Term], meetings: Sequence[Meetings], view: View.ValueType
     ) -> None:
-        distinct = {term_key(term): term for term in terms}.values()
+        distinct = {term.SerializeToString(deterministic=True): term for term in terms}.values()
         own = {form: _key(term) for term in distinct for form in _forms(term)}
         self._lemmas = own if view == VIEW_LEMMAS else {}
         self._is_raw, self._meetings = view == VIEW_RAW, meetings

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from coablate.nlp.languages import get_language
 from coablate.settings import Settings, usable_cores
+from coablate_flows.pipeline.runner import BATCH_SHARDS
 from coablate_flows.pipeline.stages.probe import count_shuffles
 from coablate_flows.pipeline.stages.targets import Target
 from coablate_flows.planning.explanation import TrainingCost
@@ -29,7 +30,17 @@ _SECONDS_PER_STEP = 0.15
 # A further split has a fixed cost, which equals that of so many words and dwarfs a sample's.
 _RESPLIT_FIXED_WORDS = 3_000_000
 _BY_SHARD = ("split", "lemmatize", "parts", "analyze", "tag", "scan", "parse")
-_FOR_ALL_CORPORA = ("encode", "resplit", "ablate", "train", "score", "evaluate", "lifts")
+_BY_BATCH = ("index", "survey")
+_FOR_ALL_CORPORA = (
+    *_BY_BATCH,
+    "encode",
+    "resplit",
+    "ablate",
+    "train",
+    "score",
+    "evaluate",
+    "lifts",
+)
 
 
 class Stage(NamedTuple):
@@ -57,6 +68,8 @@ def count_steps(plan: Plan, shards: int, targets: Collection[Target]) -> dict[st
     removals = (plan.removals | plan.blind_removals).values()
     splits = len({split.seed for split in corpus.splits.values()})
     models = len(plan.training.seeds) * (1 + _edited_arms(plan))
+    batches, cells = math.ceil(shards / BATCH_SHARDS), plan.removals | plan.blind_removals
+    surveyed = {cell.search for cell, each in cells.items() if each.survey and len(each.arms) > 1}
     steps = {
         "read": 1,
         "lemmatize" if tags_all else "split": shards * own_work,
@@ -68,8 +81,10 @@ def count_steps(plan: Plan, shards: int, targets: Collection[Target]) -> dict[st
         * (own_work and not tags_all),
         "scan": shards,
         "parse": shards * sum(bool(each.parser) for each in targets) * own_work,
+        "index": batches,
         "encode": 1,
         "resplit": splits - 1,
+        "survey": batches * len(surveyed),
         "ablate": splits * sum(len(each.arms) > 1 for each in removals),
         "train": models,
         "score": models * (1 + len(corpus.datasets)) * plan.reads_sentences,
@@ -130,6 +145,8 @@ def _step_cost(
     if stage in _BY_SHARD:
         scale *= min(2, len(measured.stages["scan"].steps)) / shards
         scale *= max(targets, 1) / max(measured.targets, 1) if stage == "scan" else 1
+    elif stage in _BY_BATCH:
+        scale /= math.ceil(shards / BATCH_SHARDS)
     elif stage in ("evaluate", "lifts"):
         scale = _scorings(plan, stage) / _scorings(measured.plan, stage)
     elif stage == "score":

@@ -229,7 +229,8 @@ class Lookahead:
         if name not in self._blind:
             return round(scale(counted)), None, own_trait
         blind = _estimated_loss(self._blind[name], counted, scale)
-        if not (made := self._progress.removals.get(blind_cell(self._corpus, name).subject)):
+        cell = blind_cell(self._corpus, name, self._plan.study)
+        if not (made := self._progress.removals.get(cell.subject)):
             return round(scale(counted)), blind, own_trait
         removed = made.counts["removed"]
         blind = blind._replace(sentences=removed, is_exact=True)

@@ -14,7 +14,7 @@ from coablate.store.artifacts import Recipe
 from coablate.store.steps import Work
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.trainer_pb2 import EncodedCorpus
-from coablate_flows.outputs.outcome import PreparedEdit
+from coablate_flows.inputs.edits.base import PreparedEdit
 from coablate_flows.pipeline.ablation import encode_corpora, score_arms, search_corpora
 from coablate_flows.pipeline.runner import Runner, Subject, on_threads
 from coablate_flows.pipeline.stages import spelling
@@ -54,7 +54,8 @@ class _LookingRunner(Runner):
         self.progress = Progress()
 
     def run_stage(self, stage: str, requests: Mapping[Subject, Message]) -> dict[Subject, Artifact]:
-        found = {subject: self.client.find(request) for subject, request in requests.items()}
+        recorded, _ = self.recorded(requests)
+        found = {s: recorded.get(s) or self.client.find(request) for s, request in requests.items()}
         cached = {subject: artifact for subject, artifact in found.items() if artifact}
         if stage == "ablate":
             self.progress.removals.update(cached.items())
@@ -66,7 +67,7 @@ class _LookingRunner(Runner):
     def run_here(
         self, stage: str, subject: str, recipe: Recipe, step: Callable[[Work], None]
     ) -> Artifact:
-        found = self.artifacts.find(recipe)
+        found = self.records.find_step(recipe)
         # It only gives notices, so no later step waits for it.
         if stage == spelling.STAGE:
             return found or Artifact()
@@ -107,8 +108,10 @@ def progress_of(
         fewer = _first_seeds(plan, 1 + progress.cached["resplit"])
         with suppress(_NotCached):
             score_arms(fewer, earlier, searched, encode_corpora(fewer, earlier, searched), nouns)
+        later = ("survey", "ablate", "train")
+        progress.finished |= earlier.progress.finished & {"survey"}
         progress.removals = earlier.progress.removals
-        progress.cached.update({s: earlier.progress.cached[s] for s in ("ablate", "train")})
+        progress.cached.update({s: earlier.progress.cached[s] for s in later})
     return progress
 
 

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -123,6 +124,7 @@ def _run(
             with open_services(settings, run_id) as services:
                 summary = run_and_write(resolve(study, services), study.name, services, out)
             (out / SUMMARY).write_text(summary.as_json(), "utf-8")
+            _drop_folder(out, inputs)
             with _recorded_artifacts(settings, run_id) as artifacts:
                 put_results(artifacts, run_id, out)
         except TerminationSignal:
@@ -150,6 +152,12 @@ def _recorded_artifacts(settings: Settings, run_id: str) -> Iterator[Artifacts]:
     with RunRecorder(settings, run_id, _run_name()) as recorder:
         artifacts.on_use = recorder.use
         yield artifacts
+
+
+def _drop_folder(out: Path, upload: Path) -> None:
+    """Make the records' paths relative to the upload, whose folder is about to be deleted."""
+    for file in (*out.glob("*.json"), *out.glob("*.html")):
+        file.write_bytes(file.read_bytes().replace(os.fsencode(upload), b"."))
 
 
 def _fetch(artifacts: Artifacts, upload: str, folder: Path) -> None:

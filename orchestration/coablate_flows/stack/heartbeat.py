@@ -30,7 +30,7 @@ _MAX_STARTS = 5
 
 def runs_in(client: SyncPrefectClient, *states: StateType) -> list[FlowRun]:
     """The runs of coablate's deployments that are in one of the states."""
-    flows = [names.ABLATION, names.ATTRIBUTES]
+    flows = [names.ABLATION, names.ATTRIBUTES, names.EXPLANATION]
     return client.read_flow_runs(
         deployment_filter=DeploymentFilter.model_validate({"name": {"any_": [names.DEPLOYMENT]}}),
         flow_filter=FlowFilter.model_validate({"name": {"any_": flows}}),

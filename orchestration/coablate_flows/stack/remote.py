@@ -14,8 +14,8 @@ from prefect.exceptions import ObjectNotFound
 
 from coablate.errors import CoablateError, InputError, SetupError
 from coablate.settings import Settings
-from coablate.store.artifacts import Artifacts
-from coablate.store.runs import RunRecorder
+from coablate.store.artifacts import Artifacts, manifest_key
+from coablate.store.runs import RunRecorder, record_queued
 from coablate_flows.inputs.fields import below
 from coablate_flows.outputs.files import replace_files
 from coablate_flows.outputs.summary import Summary
@@ -58,6 +58,8 @@ def run_remotely(
             parameters["query"] = query.model_dump()
         run = None if _reads_a_bucket(study) else _same_run(client, deployment.id, parameters)
         run = run or _start(client, deployment.id, study.name, parameters)
+        if upload := parameters["upload"]:
+            record_queued(artifacts, str(run.id), study.name, [manifest_key(upload)])
         try:
             run = _Follower(client, run, settings.patience_seconds).until_ended()
         except BaseException:

@@ -6,6 +6,8 @@ import os
 import threading
 from typing import Any
 
+from prefect.client.orchestration import get_client
+from prefect.client.schemas.actions import DeploymentUpdate
 from prefect.deployments.runner import RunnerDeployment
 from prefect.runner import Runner
 from prefect.types.entrypoint import EntrypointType
@@ -33,13 +35,16 @@ class _Runner(Runner):
         os._exit(0)
 
 
-def _deployment(flow: Any) -> RunnerDeployment:
+def _deploy(runner: Runner, flow: Any) -> None:
     deployment = RunnerDeployment.from_flow(
         flow, names.DEPLOYMENT, version=__version__, entrypoint_type=EntrypointType.MODULE_PATH
     )
-    # Prefect has no public way to give a deployment a schema.
-    fit_to_form(deployment._parameter_openapi_schema.definitions)
-    return deployment
+    deployed: Any = runner.add_deployment(deployment)
+    schema = flow.parameters.model_copy(deep=True)
+    fit_to_form(schema.definitions)
+    with get_client(sync_client=True) as client:
+        update = DeploymentUpdate(parameter_openapi_schema=schema.model_dump_for_openapi())
+        client.update_deployment(deployed, update)
 
 
 def work(settings: Settings, place: Place) -> None:
@@ -50,7 +55,7 @@ def work(settings: Settings, place: Place) -> None:
     # The runs' processes link to it.
     os.environ["COABLATE_RESULTS_URL"] = (settings.results_url or f"http://{bound}").rstrip("/")
     for flow in (ablation_study, discriminative_attributes, explanation):
-        runner.add_deployment(_deployment(flow))
+        _deploy(runner, flow)
     threading.Thread(target=Watch().forever, daemon=True).start()
     _log.info("serving", extra={"address": str(bound)})
     asyncio.run(runner.start())

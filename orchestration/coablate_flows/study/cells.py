@@ -12,7 +12,6 @@ CONTRASTS = {
     "with-placebo": ("with", "placebo"),
     "placebo-without": ("placebo", "without"),
 }
-INSERTION_CONTRASTS = {f"{INSERTED}-{WITH}": (INSERTED, WITH)}
 
 
 class Group(NamedTuple):
@@ -62,6 +61,11 @@ class Cell(NamedTuple):
         """What its steps are called in progress lines and provenance."""
         return (*self.group, *self.interventions)
 
+    @property
+    def search(self) -> tuple[str, ...]:
+        """The same for its survey, which does not depend on its dose or replacement."""
+        return self._replace(dose=1, replacement="random").subject
+
 
 def cells_of(study: Study) -> list[Cell]:
     return [
@@ -80,12 +84,16 @@ def _variants(study: Study, rule: str) -> list[tuple[float, str, int | str]]:
     return [(dose, replacement, order) for order, replacement, dose in combined]
 
 
-def blind_cell(corpus: str, dataset: str) -> Cell:
+def blind_cell(corpus: str, dataset: str, study: Study | None = None) -> Cell:
     """The one removal of every sentence in which a concept meets any trait of its dataset."""
-    return Cell(corpus, dataset, ANY_TRAIT, 1.0, "random", 0)
+    # A language model's training is as long as its text, so a replacement must be of like length.
+    replacement = "length" if study and study.reads_sentences else "random"
+    return Cell(corpus, dataset, ANY_TRAIT, 1.0, replacement, 0)
 
 
-def contrasts_of(study: Study) -> dict[str, tuple[str, str]]:
+def contrasts_of(study: Study, rule: str = "") -> dict[str, tuple[str, str]]:
+    if rule in study.edits and study.edits[rule].own_arms:
+        return study.edits[rule].own_contrasts
     return {name: arms for name, arms in CONTRASTS.items() if set(arms) <= set(study.arms)}
 
 

@@ -292,7 +292,7 @@ class Study(Method):
             if name in (*protocols.RULES, ANY_TRAIT) or (installed and name in installed("rule")):
                 raise ValueError(f"the edit {name!r} has the name of a rule. Rename it")
             self._check_edit(name, edit)
-        if INSERTED in self.arms and not self._inserts:
+        if INSERTED in self.arms and INSERTED not in self.edits_arms:
             raise ValueError(f"`arms` has {INSERTED}. Add an edit with `insert`, or delete the arm")
         return self
 
@@ -318,12 +318,13 @@ class Study(Method):
             )
 
     @property
-    def _inserts(self) -> bool:
-        return any(not isinstance(edit, Selection) for edit in self.edits.values())
+    def edits_arms(self) -> list[str]:
+        """Those that its edits have whatever `arms` says."""
+        return [arm for edit in self.edits.values() for arm in edit.own_arms]
 
     @property
     def compares_arms(self) -> bool:
-        return super().compares_arms or self._inserts
+        return super().compares_arms or bool(self.edits_arms)
 
     @model_validator(mode="after")
     def _every_input_is_used(self) -> Self:

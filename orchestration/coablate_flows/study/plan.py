@@ -4,27 +4,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
-from coablate.data.arms import BLIND, BLIND_PLACEBO, INSERTED, PLACEBO, WITH, WITHOUT
+from google.protobuf.message import Message
+
+from coablate.data.arms import BLIND, BLIND_PLACEBO, PLACEBO, WITH, WITHOUT
 from coablate.errors import require
 from coablate.nlp.languages import get_language
 from coablate.v1.evaluator_pb2 import Probe, ProbeTask
 from coablate.v1.filter_pb2 import (
-    REPLACEMENT_LENGTH,
     AblateRequest,
-    AblateSelectionRequest,
-    InsertRequest,
-    Replacement,
     Rule,
+    SurveyRequest,
 )
 from coablate.v1.plugins_pb2 import DescribePluginResponse as About
 from coablate.v1.text_pb2 import Split, View
 from coablate.v1.trainer_pb2 import Embedding
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.kinds import LoadedDataset, Measure
-from coablate_flows.inputs.edits.base import Edit, Selection
+from coablate_flows.inputs.edits.base import Edit, replacement_message
 from coablate_flows.study.cells import (
     ANY_TRAIT,
-    INSERTION_CONTRASTS,
     Cell,
     blind_cell,
     cells_of,
@@ -37,7 +35,7 @@ from coablate_flows.study.published_scores import PublishedScores
 
 # The seed of the paper's one split into folds.
 PROBE_SEED = 33
-# Every shard's request carries them.
+# Nearly every sentence would hold one of more, and have to be tagged and replaced.
 _MAX_BLIND_PAIRS = 50_000
 _NOTHING_TO_SCORE = (
     "Nothing would be scored for the dataset {!r}. The three questions need concepts with traits, "
@@ -112,13 +110,15 @@ class CorpusPlan:
 
 
 class RemovalPlan(NamedTuple):
-    # Without the split, and without the shards and the pairs, which the scan gives. An edit's
-    # also lacks its sentences.
-    request: AblateRequest | AblateSelectionRequest | InsertRequest
-    # What is searched for: a value of `second_order`, or ANY_TRAIT.
-    target: int | str
-    needs_trees: bool
+    # Without the split, and without the corpus and the pairs, which the scan gives. An edit's also
+    # lacks its sentences.
+    request: Message
+    # What is searched for: a value of `second_order`, ANY_TRAIT, or None if it reads no scan.
+    target: int | str | None
     arms: Sequence[str]
+    # Under a rule: its survey's request, also without the corpus and the pairs.
+    survey: SurveyRequest | None = None
+    needs_trees: bool = False
 
 
 class TrainingPlan(NamedTuple):
@@ -225,18 +225,15 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
 
     def plan_removal(cell: Cell, rule: About, arms: list[str], target: int | str) -> RemovalPlan:
         request = AblateRequest(
-            rule=choice(Rule, "kind", rule),
-            view=view,
             dose=cell.dose,
-            replacement=_replacement(cell),
+            replacement=replacement_message(cell.replacement),
             placebo=not {PLACEBO, BLIND_PLACEBO}.isdisjoint(arms),
             spare=int(min_count),
             # The blind arms are on by default, so they must not stop a study that has others.
             if_possible=target == ANY_TRAIT and not datasets[cell.dataset].has_only_questions,
         )
-        if target == ANY_TRAIT and study.reads_sentences:
-            request.replacement = REPLACEMENT_LENGTH
-        return RemovalPlan(request, target, "trees" in rule.needs, arms)
+        survey = SurveyRequest(rule=choice(Rule, "kind", rule), view=view)
+        return RemovalPlan(request, target, arms, survey, "trees" in rule.needs)
 
     removals = {
         cell: _plan_edit(cell, study, int(min_count))
@@ -245,7 +242,7 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
         for cell in cells_of(study)
     }
     blind_removals = {
-        (cell := blind_cell(corpus.name, each.name)): plan_removal(
+        (cell := blind_cell(corpus.name, each.name, study)): plan_removal(
             cell, plugins.blind_rule, each.question_arms, ANY_TRAIT
         )
         for corpus in corpora.values()
@@ -269,7 +266,7 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
         [
             Comparison(cell, *each)
             for cell in removals
-            for each in (INSERTION_CONTRASTS if cell.inserts else contrasts_of(study)).items()
+            for each in contrasts_of(study, cell.rule).items()
         ],
         len(blind_removals),
         study.equivalence,
@@ -278,22 +275,10 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
     )
 
 
-def _replacement(cell: Cell) -> Replacement.ValueType:
-    return Replacement.Value(f"REPLACEMENT_{cell.replacement.upper()}")
-
-
 def _plan_edit(cell: Cell, study: Study, min_count: int) -> RemovalPlan:
-    if not isinstance(edit := study.edits[cell.rule], Selection):
-        insertion = InsertRequest(times=int(cell.dose), min_count=min_count)
-        return RemovalPlan(insertion, 0, False, [WITH, INSERTED])
-    request = AblateSelectionRequest(
-        whole_documents=edit.whole_documents,
-        dose=cell.dose,
-        replacement=_replacement(cell),
-        placebo=PLACEBO in study.arms,
-        spare=min_count,
-    )
-    return RemovalPlan(request, 0, False, study.rule_arms)
+    edit = study.edits[cell.rule]
+    request = edit.request(cell.dose, cell.replacement, PLACEBO in study.arms, min_count)
+    return RemovalPlan(request, None if edit.own_arms else 0, edit.own_arms or study.rule_arms)
 
 
 def _short_rules(plugins: Plugins) -> dict[str, str]:

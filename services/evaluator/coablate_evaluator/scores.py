@@ -8,6 +8,7 @@ import numpy as np
 from coablate.errors import SetupError
 from coablate.plugins.probes import ProbedModel, ProbePlugin, Score, Selection
 from coablate.plugins.registry import Chosen
+from coablate.rpc.cancellation import stop_if_cancelled
 from coablate_evaluator.draws import draw
 
 _MAX_ROTATIONS = 50
@@ -34,6 +35,7 @@ def score_model(probe: Chosen[ProbePlugin], selection: Selection, model: ProbedM
 
 
 def checked_score(probe: Chosen[ProbePlugin], selection: Selection, model: ProbedModel) -> Score:
+    stop_if_cancelled()
     result, items = probe(selection, model), selection.items
     must = f"The probe {probe.plugin.name} must return"
     expected = f"{must} one number for each of its {len(items):,} items, or a Score of numbers"

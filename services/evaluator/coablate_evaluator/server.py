@@ -12,6 +12,7 @@ from coablate.data.vectors import Vectors
 from coablate.errors import require
 from coablate.plugins.probes import PROBES
 from coablate.plugins.registry import enum_name
+from coablate.rpc.cancellation import stop_if_cancelled
 from coablate.rpc.request_checks import (
     MAX_ENTRIES,
     check_count,
@@ -45,7 +46,7 @@ from coablate_evaluator.probes.nouns import list_nouns
 from coablate_evaluator.sentences.steps import SCORE_SENTENCES
 from coablate_evaluator.steps import EFFECTS, EVALUATE, LIST_NOUNS
 
-# A short call runs in the server and cannot be cancelled. Its long twin has none of these limits.
+# A short call runs in the server itself. Its long twin has none of these limits.
 # A classifier's memory grows with the square of its pairs or training triples.
 _MAX_PAIRS = 2000
 _MAX_TRAINING = 5000
@@ -169,6 +170,7 @@ class Evaluator(Service):
         if any("nouns" in probe.needs for probe in probes):
             nouns = list_nouns(requested_language(request.language))
         with self._probing:
+            stop_if_cancelled()
             evaluation = Evaluation(request.task, set(vectors), set(contexts), nouns)
             scores = evaluation.score(vectors, contexts)
         response = messages.ProbeVectorsResponse(notices=evaluation.notices())

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from coablate.errors import require
 from coablate.libraries import as_if_missing
+from coablate.rpc.cancellation import stop_if_cancelled
 
 # scikit-learn sets no limit, and on very long vectors a fit can take days.
 MAX_ITERATIONS = 10_000_000
@@ -14,6 +15,7 @@ MAX_ITERATIONS = 10_000_000
 
 def fit_svm(rows: NDArray[Any], labels: NDArray[Any], **settings: Any) -> Any:
     """A fitted `SVC`. One that has not converged is refused, since its score would mean nothing."""
+    stop_if_cancelled()
     with as_if_missing("pandas"):
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.svm import SVC

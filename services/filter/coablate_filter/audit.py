@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from coablate.data.arms import Arm, Ids, in_reserve
+from coablate.data.pair_index import PairIndex
 from coablate.data.views import Joins
 from coablate.errors import CoablateError
 from coablate.plugins.rules import Trees
 from coablate.v1.filter_pb2 import Rule
-from coablate.v1.text_pb2 import TermPair, View
+from coablate.v1.text_pb2 import View
 from coablate_filter.matching import matching_hits
 from coablate_filter.targets.scan import Parts, Scan
 
@@ -30,15 +31,12 @@ class Found(NamedTuple):
     near: Ids
 
 
-def scan_afresh(
-    shards: Iterable[AuditedShard], pairs: Sequence[TermPair], rule: Rule, view: View.ValueType
-) -> Found:
-    matching, near = set[int](), set[int]()
-    for sentences, trees, joins, parts in shards:
-        hits = Scan(sentences, pairs, parts=parts).hits(pairs, joins, view)
-        for ids_found, residual in [(matching, False), (near, True)]:
-            counted = matching_hits(hits, rule, trees, sentences, residual)
-            ids_found.update(hit.id for hit in counted)
+def scan_afresh(shard: AuditedShard, pairs: PairIndex, rule: Rule, view: View.ValueType) -> Found:
+    hits = Scan(shard.sentences, pairs, parts=shard.parts).hits(shard.joins, view)
+    matching, near = (
+        {hit.id for hit in matching_hits(hits, rule, shard.trees, shard.sentences, residual)}
+        for residual in (False, True)
+    )
     return Found(*(np.array(sorted(ids), np.int64) for ids in (matching, near - matching)))
 
 
@@ -54,7 +52,7 @@ def audit(shard_ids: Iterable[Ids], arms: Sequence[tuple[Arm, Ids]], fresh: Foun
         main = (~in_reserve(ids, arms[0][0].split)).sum()
         missing += [main - arm.has(ids).sum() for arm, _ in arms]
     for (arm, expected), shortfall in zip(arms, missing, strict=True):
-        left = fresh.matching[arm.has(fresh.matching)]
+        left = np.sort(fresh.matching[arm.has(fresh.matching)])
         if shortfall or not np.array_equal(left, np.sort(expected)):
             raise CoablateError(
                 f"the audit failed: {len(left):,} sentences still match the rule where "

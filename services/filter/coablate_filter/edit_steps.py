@@ -1,6 +1,7 @@
 """The filter's steps for a study's edits: one removes selected sentences, and one inserts."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from functools import partial
 
 import numpy as np
@@ -9,7 +10,9 @@ import pyarrow.compute as pc
 
 from coablate.data import tables
 from coablate.data.arms import Arm, Ids, Purpose, among, check_split, in_reserve, random_ranks
+from coablate.data.pair_index import PairIndex
 from coablate.errors import InputError, require
+from coablate.rpc.pair_sets import pair_index, read_pairs
 from coablate.rpc.request_checks import (
     MAX_ENTRIES,
     check_digests,
@@ -48,7 +51,9 @@ _last_unrelated: dict[bytes, list[tuple[Ids, Ids]]] = {}
 
 
 def _sentences(artifacts: Artifacts, shards: Iterable[str], *columns: str) -> Iterator[pa.Table]:
-    return (artifacts.read_table(shard, tables.SENTENCES, *columns) for shard in shards)
+    return tables.in_chunks(
+        artifacts.read_table(shard, tables.SENTENCES, *columns) for shard in shards
+    )
 
 
 def _as_matches(
@@ -113,7 +118,8 @@ def _ablate_selection(request: AblateSelectionRequest, work: Work) -> None:
 
 
 def _mentions(artifacts: Artifacts, request: AblateSelectionRequest) -> Iterator[pa.Table]:
-    return (artifacts.read_table(shard.mentions, tables.MENTIONS) for shard in request.shards)
+    digests = (shard.mentions for shard in request.shards)
+    return tables.in_chunks(artifacts.read_table(each, tables.MENTIONS) for each in digests)
 
 
 def _remove_sentences(
@@ -141,7 +147,7 @@ def _remove_sentences(
             "sentences of the main part that hold no pair. Select fewer, lower `dose`, or leave "
             "the placebo out of `arms` in the study file."
         ) from None
-    work.save("concepts", removal.concepts({pair.concept.text for pair in request.dataset.pairs}))
+    work.save("concepts", removal.concepts(pair_index(work.artifacts, request.dataset).concepts))
     work.counts.update(removal.counts)
     work.notices += removal.notices
     return removal.kept, arms
@@ -154,7 +160,7 @@ def _remove_documents(
     sentences = partial(_sentences, work.artifacts, [shard.sentences for shard in request.shards])
     removal = DocumentRemoval(sentences, selected, request.split, request.dose)
     arms = removal.arms(request.replacement != REPLACEMENT_NONE, request.placebo)
-    names = {pair.concept.text for pair in request.dataset.pairs}
+    names = pair_index(work.artifacts, request.dataset).concepts
     work.save("concepts", count_concepts(_mentions(work.artifacts, request), arms, names))
     work.counts.update(removal.counts)
     work.notices += removal.notices
@@ -192,15 +198,16 @@ def _unrelated(request: InsertRequest, work: Work) -> list[tuple[Ids, Ids]]:
     read = InsertRequest(shards=request.shards, dataset=request.dataset)
     if (key := read.SerializeToString(deterministic=True)) not in _last_unrelated:
         check_distinct_sentences(work.artifacts, request.shards)
-        pairs, found = read.dataset.pairs, []
-        terms = [term for pair in pairs for term in (pair.concept, pair.trait)]
+        pairs, found = deepcopy(read_pairs(work.artifacts, request.dataset)).pairs, []
         # A sentence keeps its place for any use of a term's word.
-        for term in terms:
+        for term in (term for pair in pairs for term in (pair.concept, pair.trait)):
             term.ClearField("part_of_speech")
-        for done, table in enumerate(_sentences(work.artifacts, request.shards)):
+        index = PairIndex(pairs)
+        for done, shard in enumerate(request.shards):
             work.report_progress(0.8 * done / len(request.shards))
+            table = work.artifacts.read_table(shard, tables.SENTENCES)
             free = np.ones(len(table), bool)
-            free[list(Scan(table, pairs).mentioned(terms))] = False
+            free[list(Scan(table, index).mentioned(range(len(index.terms))))] = False
             lengths = pc.list_value_length(table["tokens"]).to_numpy()
             found.append((table["id"].to_numpy()[free], lengths[free]))
         _last_unrelated.clear()

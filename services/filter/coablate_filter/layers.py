@@ -61,12 +61,18 @@ def read_hits(artifacts: Artifacts, shard: ScannedShard) -> list[Hit]:
 
 
 def read_matches(
-    artifacts: Artifacts, shard: ScannedShard, hits: list[Hit], rule: Rule
+    artifacts: Artifacts,
+    shard: ScannedShard,
+    hits: list[Hit],
+    rule: Rule,
+    sentences: pa.Table | None = None,
 ) -> pa.Table:
+    """`sentences` are the shard's, if they have been read already."""
     trees = read_trees(artifacts, shard)
     if not hits:
         return tables.MATCHES.empty_table()
-    sentences = artifacts.read_table(shard.sentences, tables.SENTENCES)
+    if sentences is None:
+        sentences = artifacts.read_table(shard.sentences, tables.SENTENCES)
     meetings: dict[int, list[Hit]] = {}
     for hit in matching_hits(hits, rule, trees, sentences):
         meetings.setdefault(hit.id, []).append(hit)

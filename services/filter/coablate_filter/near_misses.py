@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from coablate.data import tables
 from coablate.data.arms import Arm, Ids, Purpose, among, random_ranks
@@ -68,26 +70,19 @@ class _Sentence(NamedTuple):
     joins: list[list[Any]]
 
 
-class NearMisses:
-    """Counts one arm's near misses, shard by shard, and keeps a seeded sample for each reason."""
+class NearMissSearch:
+    """Finds the sentences that would be near misses in any arm that has them."""
 
-    def __init__(self, pairs: Sequence[TermPair], arm: Arm, kept_matches: Ids) -> None:
-        """`kept_matches` are those that a dose leaves in the arm. They were not missed."""
+    def __init__(self, pairs: Sequence[TermPair]) -> None:
         self._search = LooseSearch(pairs)
-        self._arm = arm
-        self._kept_matches = kept_matches
-        self._counts: Counter[str] = Counter()
-        self._samples: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
 
-    def add(
+    def find(
         self, sentences: pa.Table, hits: pa.Table, joins: pa.Table, parts: pa.Table = _NO_PARTS
-    ) -> None:
+    ) -> pa.Table:
         """Search a shard's text. Its hits, joins and parts serve only to explain what is found."""
-        ids = sentences["id"].to_numpy()
-        chosen = self._search.candidates(sentences["text"]) & self._arm.has(ids)
-        chosen &= ~among(ids, self._kept_matches)
+        ids, chosen = sentences["id"].to_numpy(), self._search.candidates(sentences["text"])
         hits_in, joins_in = _by_sentence(hits, ids[chosen]), _by_sentence(joins, ids[chosen])
-        parts_in = _by_sentence(parts, ids[chosen])
+        parts_in, rows = _by_sentence(parts, ids[chosen]), []
         candidates = sentences.select(["id", "document", "text", "starts"]).filter(chosen)
         for id_, document, text, starts in tables.to_rows(candidates):
             edges = [*starts, len(text)]
@@ -99,32 +94,8 @@ class NearMisses:
             if meetings := list(self._meetings(_Sentence(text, starts, tags, joins_in[id_]), seen)):
                 reason, concept, trait = min(meetings, key=lambda m: (REASONS.index(m[0]), m))
                 spans = sorted([concept.span, trait.span])
-                self._counts[reason] += 1
-                row = (id_, document, text, concept.term, trait.term, reason, spans)
-                self._samples[reason].append(row)
-        for rows in self._samples.values():
-            ranks = random_ranks(np.array([row[0] for row in rows]), self._arm.split, Purpose.ORDER)
-            rows[:] = [rows[number] for number in np.argsort(ranks)[:SAMPLE_SIZE]]
-
-    def counts(self) -> dict[str, int]:
-        """The sentences in all, and by reason. Each sentence has one reason."""
-        by_reason = {f"near_misses/{reason}": count for reason, count in self._counts.items()}
-        return {"near_misses": self._counts.total(), **by_reason}
-
-    def sample(self) -> pa.Table:
-        """The unexplained come first. Each reason's sentences are in a random order."""
-        rows = (row for reason in REASONS for row in self._samples.get(reason, ()))
+                rows.append((id_, document, text, concept.term, trait.term, reason, spans))
         return tables.from_rows(tables.NEAR_MISSES, rows)
-
-    def notices(self) -> list[str]:
-        matched = len(self._arm.removed) + len(self._kept_matches)
-        return [
-            f"the removal may be incomplete: the rule matches {matched:,} sentences, but "
-            f"{self._counts[reason]:,} more seem to hold a pair and were kept {why}, such as "
-            f"{_excerpt(self._samples[reason][0])}. Read them in near_misses.csv, and {mend}"
-            for reason, (why, mend) in _SUSPECT.items()
-            if self._counts[reason] >= max(_NOTICE_COUNT, _NOTICE_SHARE * matched)
-        ]
 
     def _meetings(
         self, sentence: _Sentence, seen: Sequence[tuple[str, str, _Span, _Span]]
@@ -180,6 +151,49 @@ class NearMisses:
         # The capital with which a sentence begins marks nothing, and nor does a word in capitals.
         inside = written.partition(" ")[2] if is_first else written
         return NAME if any(not (w.islower() or w.isupper()) for w in inside.split()) else ""
+
+
+class NearMisses:
+    """Counts one arm's near misses, and keeps a seeded sample for each reason."""
+
+    def __init__(self, arm: Arm, matched: int) -> None:
+        """`matched` counts the main part's sentences that the rule matches."""
+        self._arm, self._matched = arm, matched
+        self._counts: Counter[str] = Counter()
+        self._samples: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
+
+    def add(self, found: pa.Table) -> None:
+        """Some of what `NearMissSearch` finds among the sentences that are no match."""
+        found = found.filter(self._arm.has(found["id"].to_numpy()))
+        for reason in found["reason"].unique().to_pylist():
+            own = found.filter(pc.field("reason") == reason)
+            self._counts[reason] += len(own)
+            rows = self._samples[reason] + tables.to_rows(own.take(self._first(own["id"])))
+            self._samples[reason] = [rows[n] for n in self._first([row[0] for row in rows])]
+
+    def _first(self, ids: Sequence[int]) -> NDArray[np.intp]:
+        ranks = random_ranks(np.array(ids), self._arm.split, Purpose.ORDER)
+        return np.argsort(ranks)[:SAMPLE_SIZE]
+
+    def counts(self) -> dict[str, int]:
+        """The sentences in all, and by reason. Each sentence has one reason."""
+        by_reason = {f"near_misses/{reason}": count for reason, count in self._counts.items()}
+        return {"near_misses": self._counts.total(), **by_reason}
+
+    def sample(self) -> pa.Table:
+        """The unexplained come first. Each reason's sentences are in a random order."""
+        rows = (row for reason in REASONS for row in self._samples.get(reason, ()))
+        return tables.from_rows(tables.NEAR_MISSES, rows)
+
+    def notices(self) -> list[str]:
+        matched = self._matched
+        return [
+            f"the removal may be incomplete: the rule matches {matched:,} sentences, but "
+            f"{self._counts[reason]:,} more seem to hold a pair and were kept {why}, such as "
+            f"{_excerpt(self._samples[reason][0])}. Read them in near_misses.csv, and {mend}"
+            for reason, (why, mend) in _SUSPECT.items()
+            if self._counts[reason] >= max(_NOTICE_COUNT, _NOTICE_SHARE * matched)
+        ]
 
 
 def _by_sentence(table: pa.Table, ids: Ids) -> dict[int, list[list[Any]]]:

@@ -6,23 +6,31 @@ import grpc
 import pyarrow as pa
 
 from coablate.data import tables
+from coablate.data.pair_index import PairIndex
 from coablate.data.views import check_view, group_joins
 from coablate.errors import require
 from coablate.plugins.rules import RULES
-from coablate.rpc.request_checks import check_pairs, check_response_size, check_sentences
+from coablate.rpc.pair_sets import read_pairs
+from coablate.rpc.request_checks import (
+    check_pairs,
+    check_response_size,
+    check_sentences,
+    naming_fields,
+)
 from coablate.rpc.service import Service
 from coablate.v1 import filter_pb2 as messages
 from coablate.v1.text_pb2 import VIEW_RAW, Pair, Sentence
+from coablate_filter.ablation_steps import ABLATE, SURVEY
 from coablate_filter.edit_steps import ABLATE_SELECTION, INSERT
 from coablate_filter.matching import choose_rule, matches
-from coablate_filter.steps import ABLATE, ASSOCIATE, MATCH, SCAN
+from coablate_filter.steps import ASSOCIATE, MATCH, SCAN
 from coablate_filter.targets.scan import Scan
 
 _MAX_COMPARISONS = 1_000_000
 
 
 class Filter(Service):
-    steps = (ASSOCIATE, SCAN, MATCH, ABLATE, ABLATE_SELECTION, INSERT)
+    steps = (ASSOCIATE, SCAN, MATCH, SURVEY, ABLATE, ABLATE_SELECTION, INSERT)
     plugins = RULES
 
     def FindPairs(
@@ -34,12 +42,14 @@ class Filter(Service):
         # Any plug-in may measure a distance in the words of the view.
         if request.rule.count_words or request.rule.HasField("plugin") or request.view:
             check_view(request.view)
-        pairs, table = request.dataset.pairs, _table(request.sentences)
+        with naming_fields(request):
+            pairs = PairIndex(read_pairs(self.artifacts, request.dataset).pairs)
+        table = _table(request.sentences)
         spend = _allowance()
         parts = {n: [t.part_of_speech for t in s.tokens] for n, s in enumerate(request.sentences)}
         tagged = parts if all(map(any, parts.values())) else None
         joins = group_joins(Scan(table.drop("lemmas"), pairs, spend, tagged).joins())
-        hits = Scan(table, pairs, spend, tagged).hits(pairs, joins, request.view or VIEW_RAW)
+        hits = Scan(table, pairs, spend, tagged).hits(joins, request.view or VIEW_RAW)
         trees = {
             index: {(edge.head, edge.dependent) for edge in sentence.edges}
             for index, sentence in enumerate(request.sentences)

@@ -6,11 +6,20 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
+from coablate.data import tables
 from coablate.errors import SetupError
 from coablate.nlp.languages import Language
 from coablate.nlp.spacy_pipeline import forgetting_new_strings, lemmatizer_of
 from coablate.nlp.words import CleanText, word_form
-from coablate_lemmatizer.split import SplitSentence, load_pipeline, split_with, written_places
+from coablate_lemmatizer.sentences import (
+    SplitSentence,
+    Tokenized,
+    cleaned_text,
+    sentence_table,
+    written_places,
+)
+from coablate_lemmatizer.senter import opening_tokens
+from coablate_lemmatizer.split import load_pipeline
 
 if TYPE_CHECKING:
     from spacy.tokens import Token
@@ -46,13 +55,16 @@ class Annotator:
         They are tagged as one batch.
         """
         label = _part_of_speech if parts else self.lemma
-        return [
-            [
-                (each, list(map(label, doc[each.first : each.first + len(each.tokens)])))
-                for each in sentences
-            ]
-            for doc, sentences in split_with(self.nlp, passages, whole)
-        ]
+        cleaned = list(map(CleanText, passages))
+        docs = list(self.nlp.pipe(map(cleaned_text, cleaned), batch_size=max(len(passages), 1)))
+        tokenized = list(map(Tokenized, cleaned, docs))
+        table = sentence_table(tokenized, list(map(opening_tokens, docs)), whole)
+        found: list[list[tuple[SplitSentence, list[str]]]] = [[] for _ in passages]
+        for *fields, number in tables.to_rows(table.select([*SplitSentence._fields, "passage"])):
+            each = SplitSentence(*fields)
+            own = docs[number][each.first : each.first + len(each.tokens)]
+            found[number].append((each, list(map(label, own))))
+        return found
 
     def tag_in_context(
         self,

@@ -5,14 +5,13 @@ It may pick too many, but must miss no form to which the lemmatiser could give a
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 
-from coablate.data.spellings import Tokens, distinct_terms, find_spellings, spellings_of
-from coablate.v1.text_pb2 import PairSet
+from coablate.data.pair_index import PairIndex
+from coablate.data.spellings import Tokens, find_spellings
 from coablate_lemmatizer.annotate import Annotator
 
 _PARTS_OF_SPEECH = ("noun", "verb", "adj", "adv")
@@ -67,49 +66,50 @@ class _PossibleLemmas:
         return keys
 
 
-@lru_cache(maxsize=1)
-def _term_finder(annotator: Annotator, dataset: bytes) -> Callable[[str], frozenset[str]]:
-    """A function from a word form to the terms whose last token it may be."""
-    by_key, by_inflection = defaultdict(set), defaultdict(set)
-    for term in distinct_terms(PairSet.FromString(dataset).pairs).values():
-        for spelling in spellings_of(term):
-            for key in spelling.tokens[-1].keys:
-                by_key[key].add(term.text)
-            for inflection in spelling.tokens[-1].inflections:
-                by_inflection[inflection].add(term.text)
-    possible_lemmas = _PossibleLemmas(annotator, frozenset(by_key))
+class _Finder:
+    """A dataset's terms by their texts, whatever their roles."""
 
-    @lru_cache(maxsize=200_000)
-    def terms_of(form: str) -> frozenset[str]:
-        terms = set(by_inflection.get(form, ()))
-        for key in (form, *possible_lemmas(form)):
-            terms.update(by_key.get(key, ()))
+    def __init__(self, annotator: Annotator, index: PairIndex) -> None:
+        self._by_key, self._by_inflection = defaultdict(set), defaultdict(set)
+        for number, spelling in index.spellings:
+            for key in spelling.tokens[-1].keys:
+                self._by_key[key].add(index.texts[number])
+            for inflection in spelling.tokens[-1].inflections:
+                self._by_inflection[inflection].add(index.texts[number])
+        self._possible_lemmas = _PossibleLemmas(annotator, frozenset(self._by_key))
+        self._traits_of: dict[str, set[str]] = defaultdict(set)
+        for concept, traits in index.traits_of.items():
+            self._traits_of[index.texts[concept]].update(index.texts[each] for each in traits)
+        self.terms_of = lru_cache(maxsize=200_000)(self._terms_of)
+
+    def _terms_of(self, form: str) -> frozenset[str]:
+        """The terms whose last token a word form may be."""
+        terms = set(self._by_inflection.get(form, ()))
+        for key in (form, *self._possible_lemmas(form)):
+            terms.update(self._by_key.get(key, ()))
         return frozenset(terms) if terms else _NO_TERMS
 
-    return terms_of
+    def has_pair(self, terms: set[str]) -> bool:
+        return any(not self._traits_of.get(term, _NO_TERMS).isdisjoint(terms) for term in terms)
+
+
+_finder = lru_cache(maxsize=1)(_Finder)
 
 
 def candidate_rows(
-    annotator: Annotator, sentences: pa.Table, dataset: PairSet, any_term: bool = False
+    annotator: Annotator, sentences: pa.Table, index: PairIndex, any_term: bool = False
 ) -> list[int]:
     """With `any_term`, one term of a pair is enough."""
     # Without its rules, no form can be ruled out.
     if not annotator.language.is_built_in:
         return list(range(len(sentences)))
-    terms_of = _term_finder(annotator, dataset.SerializeToString(deterministic=True))
-    tokens = Tokens(sentences)
-    positions = np.flatnonzero(tokens.among(set(filter(terms_of, tokens.words))))
+    finder, tokens = _finder(annotator, index), Tokens(sentences)
+    terms = list(map(finder.terms_of, tokens.words))
+    positions = np.flatnonzero(np.fromiter(map(bool, terms), bool, len(terms))[tokens.codes])
     found: dict[int, set[str]] = defaultdict(set)
-    for position, row in zip(positions.tolist(), tokens.rows_of(positions).tolist(), strict=True):
-        found[row] |= terms_of(tokens.word(position))
-    owned = [
-        (t.text, each) for t in distinct_terms(dataset.pairs).values() for each in spellings_of(t)
-    ]
-    for spelt in find_spellings(tokens, [spelling for _, spelling in owned]):
-        found[spelt.row].add(owned[spelt.term][0])
-    pairs = {(pair.concept.text, pair.trait.text) for pair in dataset.pairs}
-    return sorted(row for row, held in found.items() if any_term or _has_pair(held, pairs))
-
-
-def _has_pair(terms: Iterable[str], pairs: set[tuple[str, str]]) -> bool:
-    return any((concept, trait) in pairs for concept in terms for trait in terms)
+    rows, codes = tokens.rows_of(positions).tolist(), tokens.codes[positions].tolist()
+    for row, code in zip(rows, codes, strict=True):
+        found[row] |= terms[code]
+    for spelt in find_spellings(tokens, index.other_spellings):
+        found[spelt.row].add(index.texts[index.spellings[spelt.term][0]])
+    return sorted(row for row, held in found.items() if any_term or finder.has_pair(held))

@@ -19,7 +19,7 @@ from coablate.rpc.service import Service
 from coablate.v1 import lemmatizer_pb2 as messages
 from coablate.v1.text_pb2 import Pair, Sentence, Token
 from coablate_lemmatizer.annotate import annotating
-from coablate_lemmatizer.split import SplitSentence
+from coablate_lemmatizer.sentences import SplitSentence
 from coablate_lemmatizer.steps import LEMMATIZE, SPLIT, TAG
 from coablate_lemmatizer.terms import pair_analyzer
 

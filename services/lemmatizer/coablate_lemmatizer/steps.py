@@ -1,11 +1,11 @@
 """The lemmatizer's steps, which split, lemmatise or tag a stored shard."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from coablate.data import tables
 from coablate.data.passages import Passage, read_passages
@@ -13,6 +13,7 @@ from coablate.data.views import lemmas_fit
 from coablate.errors import require
 from coablate.nlp.languages import get_language
 from coablate.nlp.models import spacy_versions
+from coablate.rpc.pair_sets import pair_index
 from coablate.rpc.request_checks import check_digests, check_pairs, requested_language
 from coablate.store.artifacts import check_digest
 from coablate.store.steps import Step, Work
@@ -23,10 +24,9 @@ from coablate.v1.lemmatizer_pb2 import (
 )
 from coablate_lemmatizer.annotate import annotating
 from coablate_lemmatizer.candidates import candidate_rows
-from coablate_lemmatizer.split import SplitSentence, split
+from coablate_lemmatizer.split import split
 
-Found = TypeVar("Found")
-
+_BATCHES_AT_ONCE = 128
 _MAX_KNOWN = 10_000
 
 
@@ -35,47 +35,53 @@ def _check_text(request: LemmatizeShardRequest | SplitShardRequest) -> dict[str,
     return spacy_versions(requested_language(request.language))
 
 
-def _batch_by_batch(
-    work: Work,
-    passages: list[Passage],
-    find: Callable[[Sequence[str], set[int]], list[list[Found]]],
-) -> Iterator[tuple[int, str, Found]]:
-    """Apply `find` to a shard's batches, and give each sentence's id, document and result."""
-    done = 0
-    for _, rows in groupby(passages, key=lambda row: row.batch):
-        batch = list(rows)
-        whole = {index for index, row in enumerate(batch) if row.is_sentence}
-        for row, found in zip(batch, find([row.text for row in batch], whole), strict=True):
-            for index, each in enumerate(found):
-                yield tables.sentence_id(row.number, index), row.document, each
-        done += len(batch)
-        work.report_progress(done / len(passages))
+def _batches(passages: list[Passage]) -> list[list[Passage]]:
+    return [list(rows) for _, rows in groupby(passages, key=lambda row: row.batch)]
 
 
-def _save_sentences(work: Work, sentences: list[tuple[int, str, SplitSentence]]) -> None:
-    rows = [(id_, document, s.text, s.tokens, s.starts) for id_, document, s in sentences]
-    work.counts.update(
-        sentences=len(rows),
-        tokens=sum(len(sentence.tokens) for *_, sentence in sentences),
-        long_sentence_cuts=sum(sentence.was_cut for *_, sentence in sentences),
-    )
-    work.save("sentences", tables.from_rows(tables.SENTENCES, rows))
+def _save_sentences(work: Work, sentences: pa.Table, cuts: int) -> None:
+    tokens = len(pc.list_flatten(sentences["starts"]))
+    work.counts.update(sentences=len(sentences), tokens=tokens, long_sentence_cuts=cuts)
+    work.save("sentences", sentences)
 
 
 def _split(request: SplitShardRequest, work: Work) -> None:
-    find = partial(split, get_language(request.language))
-    _save_sentences(
-        work, list(_batch_by_batch(work, read_passages(work.artifacts, request.text), find))
-    )
+    passages = read_passages(work.artifacts, request.text)
+    batches, found = _batches(passages), [tables.SENTENCES.empty_table()]
+    cuts = 0
+    # A shard may be set to any size, and spaCy's tokens take far more memory than its text.
+    for done in range(0, len(batches), _BATCHES_AT_ONCE):
+        work.report_progress(done / len(batches))
+        some = batches[done : done + _BATCHES_AT_ONCE]
+        rows = [row for batch in some for row in batch]
+        whole = {number for number, row in enumerate(rows) if row.is_sentence}
+        texts = [[row.text for row in batch] for batch in some]
+        table = split(get_language(request.language), texts, whole)
+        own = table["passage"].to_numpy()
+        ids = tables.sentence_id(np.array([r.number for r in rows])[own], table["index"].to_numpy())
+        documents = pa.array([row.document for row in rows], pa.string()).take(own)
+        columns = [ids, documents, *table.select(["text", "tokens", "starts"]).columns]
+        found.append(pa.table(columns, schema=tables.SENTENCES))
+        cuts += int(table["was_cut"].to_numpy().sum())
+    _save_sentences(work, pa.concat_tables(found).combine_chunks(), cuts)
 
 
 def _lemmatize(request: LemmatizeShardRequest, work: Work) -> None:
-    passages = read_passages(work.artifacts, request.text)
+    batches = _batches(read_passages(work.artifacts, request.text))
+    sentences, lemmas, cuts = [], [], 0
     with annotating(get_language(request.language)) as annotator:
-        found = list(_batch_by_batch(work, passages, annotator.annotate))
-    _save_sentences(work, [(id_, document, each) for id_, document, (each, _) in found])
-    rows = [(id_, lemmas) for id_, _, (_, lemmas) in found]
-    work.save("lemmas", tables.from_rows(tables.LEMMAS, rows))
+        for done, batch in enumerate(batches):
+            work.report_progress(done / len(batches))
+            whole = {index for index, row in enumerate(batch) if row.is_sentence}
+            annotated = annotator.annotate([row.text for row in batch], whole)
+            for row, found in zip(batch, annotated, strict=True):
+                for index, (each, own) in enumerate(found):
+                    id_ = tables.sentence_id(row.number, index)
+                    sentences.append((id_, row.document, each.text, each.tokens, each.starts))
+                    lemmas.append((id_, own))
+                    cuts += each.was_cut
+    _save_sentences(work, tables.from_rows(tables.SENTENCES, sentences), cuts)
+    work.save("lemmas", tables.from_rows(tables.LEMMAS, lemmas))
 
 
 def _check_tag(request: TagCandidatesRequest) -> dict[str, str]:
@@ -102,8 +108,9 @@ def _tag(request: TagCandidatesRequest, work: Work) -> None:
         return " ".join(shard["text"][n].as_py() for n in near)
 
     found: list[tuple[Any, ...]] = []
+    index = pair_index(work.artifacts, request.dataset)
     with annotating(get_language(request.language)) as annotator:
-        rows = candidate_rows(annotator, shard, request.dataset, request.parts_of_speech)
+        rows = candidate_rows(annotator, shard, index, request.parts_of_speech)
         for row in rows:
             if ids[row] not in known:
                 known[ids[row]] = annotator.tag_in_context(

@@ -1,7 +1,10 @@
 """Turns a corpus into word ids, with its main part in the shuffled training order."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -22,16 +25,33 @@ FROM_ONE_CALL = (
 _RANGE_STARTS = np.arange(256, dtype=np.uint64) << np.uint64(56)
 
 
-def encode(shards: Iterable[ViewText], split: Split, folder: Path) -> pa.Table:
+class IndexedText(NamedTuple):
+    """Some sentences as `tables.ENCODED`, with ids that are places in their own list of words."""
+
+    words: pa.Array
+    sentences: pa.RecordBatch
+
+
+def index(shards: Sequence[ViewText]) -> IndexedText:
+    listed = pa.array([word for shard in shards for word in shard.words], pa.string())
+    distinct, batches, passed = listed.dictionary_encode(), [], 0
+    for shard in shards:
+        numbers = distinct.indices.to_numpy()[passed:][shard.codes]
+        sentences = pa.ListArray.from_arrays(shard.offsets.astype(np.int32), numbers)
+        batches.append(pa.record_batch([shard.ids, sentences], schema=tables.ENCODED))
+        passed += len(shard.words)
+    return IndexedText(distinct.dictionary, pa.concat_batches(batches))
+
+
+def encode(pieces: Iterable[IndexedText], split: Split, folder: Path) -> pa.Table:
     """Write the files `main` and `reserve`, and return the vocabulary, whatever the shard size."""
-    provisional: dict[str, int] = {}
+    # A new word gets the next number.
+    provisional: dict[str, int] = defaultdict(count().__next__)
 
     def numbered() -> Iterator[pa.RecordBatch]:
-        for shard in shards:
-            numbers = [provisional.setdefault(word, len(provisional)) for word in shard.words]
-            words = np.array(numbers, np.int32)[shard.codes]
-            sentences = pa.ListArray.from_arrays(shard.offsets.astype(np.int32), words)
-            yield pa.record_batch([shard.ids, sentences], schema=tables.ENCODED)
+        for words, batch in pieces:
+            numbers = np.fromiter(map(provisional.__getitem__, words.to_pylist()), np.int32)
+            yield _renumbered(batch, numbers)
 
     counts, bounds = _write_unordered(numbered(), split, folder)
     words = pa.array(provisional, pa.string())
@@ -52,18 +72,20 @@ def _write_unordered(
     batches: Iterable[pa.RecordBatch], split: Split, folder: Path
 ) -> tuple[NDArray[np.int64], list[list[int]]]:
     """Gives the words' counts in the main part, and where each batch's ranges of ranks begin."""
-    counts, bounds = np.zeros(0, np.int64), []
+    counts, size, bounds = np.zeros(0, np.int64), 0, []
     with pa.ipc.new_file(str(folder / "unordered"), tables.ENCODED) as writer:
         for batch in batches:
             ids, words = batch["id"].to_numpy(), batch["words"].flatten().to_numpy()
             in_main = np.repeat(~in_reserve(ids, split), batch["words"].value_lengths().to_numpy())
-            counts = np.pad(counts, (0, max(words.max(initial=-1) + 1 - len(counts), 0)))
-            counts += np.bincount(words[in_main], minlength=len(counts))
+            size = max(size, words.max(initial=-1) + 1)
+            if size > len(counts):
+                counts = np.pad(counts, (0, size))
+            np.add.at(counts, words[in_main], 1)
             ranks = random_ranks(ids, split, Purpose.ORDER)
             order = np.argsort(ranks)
             writer.write(batch.take(order))
             bounds.append([*np.searchsorted(ranks[order], _RANGE_STARTS), len(order)])
-    return counts, bounds
+    return counts[:size], bounds
 
 
 def _write_parts(
@@ -97,6 +119,10 @@ def _ranges(
         batch = pa.concat_batches(pieces)
         unordered.release()
         batch = batch.take(np.argsort(random_ranks(batch["id"].to_numpy(), split, Purpose.ORDER)))
-        sentences = batch["words"]
-        words = pa.ListArray.from_arrays(sentences.offsets, final[sentences.values.to_numpy()])
-        yield pa.record_batch([batch["id"], words], schema=tables.ENCODED)
+        yield _renumbered(batch, final)
+
+
+def _renumbered(batch: pa.RecordBatch, numbers: NDArray[np.int32]) -> pa.RecordBatch:
+    sentences = batch["words"]
+    words = pa.ListArray.from_arrays(sentences.offsets, numbers[sentences.values.to_numpy()])
+    return pa.record_batch([batch["id"], words], schema=tables.ENCODED)

@@ -11,11 +11,11 @@ from coablate.rpc.service import Service
 from coablate.store.artifacts import check_digest
 from coablate.v1 import trainer_pb2 as messages
 from coablate_trainer.explain import EXPLAIN
-from coablate_trainer.steps import ENCODE, RESPLIT, TRAIN
+from coablate_trainer.steps import ENCODE, INDEX, RESPLIT, TRAIN
 
 
 class Trainer(Service):
-    steps = (ENCODE, RESPLIT, TRAIN, EXPLAIN)
+    steps = (INDEX, ENCODE, RESPLIT, TRAIN, EXPLAIN)
     plugins = ENGINES
 
     def GetVectors(

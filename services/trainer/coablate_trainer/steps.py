@@ -1,4 +1,4 @@
-"""The trainer's steps: encode, resplit and train."""
+"""The trainer's steps: index, encode, resplit and train."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ from coablate.data import tables
 from coablate.data.arms import check_split, read_overlay
 from coablate.data.text import is_plain_word
 from coablate.data.vectors import write_vectors
-from coablate.data.views import ViewText, check_view, read_view
+from coablate.data.views import check_view, read_view
 from coablate.errors import require
 from coablate.plugins.engines import ENGINES, EnginePlugin, Training
 from coablate.plugins.registry import Chosen
@@ -26,30 +26,70 @@ from coablate.store.steps import Step, Work
 from coablate.v1 import trainer_pb2 as messages
 from coablate.v1.text_pb2 import VIEW_LEMMAS
 from coablate_trainer.arm_text import ArmText
-from coablate_trainer.encode import FROM_ONE_CALL, encode, resplit
+from coablate_trainer.encode import FROM_ONE_CALL, IndexedText, encode, index, resplit
 from coablate_trainer.mapped import MappedBatches
 from coablate_trainer.model import checked_model, model_files
 
 
-def _check_encode(request: messages.EncodeRequest) -> dict[str, str]:
+def _check_index(request: messages.IndexRequest | messages.EncodeRequest) -> dict[str, str]:
     check_lemmas = check_digest if request.view == VIEW_LEMMAS else check_optional_digest
     for name, shard in numbered(request.shards, "shards", least=1):
         check_digest(shard.sentences, f"{name}.sentences")
         check_optional_digest(shard.joins, f"{name}.joins")
         check_lemmas(shard.lemmas, f"{name}.lemmas")
-    check_split(request.split)
     check_view(request.view)
     return {}
 
 
-def _encode(request: messages.EncodeRequest, work: Work) -> None:
-    def shards() -> Iterator[ViewText]:
-        for done, shard in enumerate(request.shards):
-            work.report_progress(done / len(request.shards))
-            yield read_view(work.artifacts, shard, request.view)
-
+def _index(request: messages.IndexRequest, work: Work) -> None:
     check_distinct_sentences(work.artifacts, [shard.sentences for shard in request.shards])
-    _save_encoded(encode(shards(), request.split, work.scratch), work)
+    indexed = index([read_view(work.artifacts, each, request.view) for each in request.shards])
+    work.save("words", pa.table([indexed.words], schema=tables.WORDS))
+    work.save("sentences", pa.Table.from_batches([indexed.sentences]))
+
+
+def _check_encode(request: messages.EncodeRequest) -> dict[str, str]:
+    check_split(request.split)
+    if not request.indexed:
+        return _check_index(request)
+    require(
+        not (request.shards or request.view),
+        "indexed stands in place of shards and view. Leave those out.",
+    )
+    for name, each in numbered(request.indexed, "indexed"):
+        check_digest(each.words, f"{name}.words")
+        check_digest(each.sentences, f"{name}.sentences")
+    return {}
+
+
+def _read_indexed(artifacts: Artifacts, files: messages.Indexed) -> IndexedText:
+    words = artifacts.read_table(files.words, tables.WORDS)["word"].combine_chunks()
+    table = artifacts.read_table(files.sentences, tables.ENCODED)
+    sentences = pa.record_batch([each.combine_chunks() for each in table], schema=tables.ENCODED)
+    numbers = sentences["words"].flatten().to_numpy()
+    require(
+        numbers.min(initial=0) >= 0 and numbers.max(initial=-1) < len(words),
+        f"Blob {files.words} holds the words of other sentences.",
+        files.words,
+    )
+    return IndexedText(words, sentences)
+
+
+def _encode(request: messages.EncodeRequest, work: Work) -> None:
+    artifacts, count = work.artifacts, len(request.shards) + len(request.indexed)
+
+    def pieces() -> Iterator[IndexedText]:
+        for done, shard in enumerate(request.shards):
+            work.report_progress(done / count)
+            yield index([read_view(artifacts, shard, request.view)])
+        for done, files in enumerate(request.indexed):
+            work.report_progress(0.5 * done / count)
+            yield _read_indexed(artifacts, files)
+
+    check_distinct_sentences(artifacts, [shard.sentences for shard in request.shards])
+    indexed = [files.sentences for files in request.indexed]
+    check_distinct_sentences(artifacts, indexed, "indexed", tables.ENCODED)
+    _save_encoded(encode(pieces(), request.split, work.scratch), work)
 
 
 def check_corpus(corpus: messages.EncodedCorpus) -> None:
@@ -168,6 +208,7 @@ def _train(request: messages.TrainRequest, work: Work) -> None:
     work.counts.update(vocabulary=len(frequent))
 
 
+INDEX = Step("index", 1, messages.IndexRequest, _check_index, _index)
 ENCODE = Step("encode", 2, messages.EncodeRequest, _check_encode, _encode)
 RESPLIT = Step("resplit", 1, messages.ResplitRequest, _check_resplit, _resplit)
 TRAIN = Step("train", 2, messages.TrainRequest, _check_train, _train)

@@ -1,6 +1,5 @@
 """A text shard's rows: the passages that the lemmatizer splits into sentences."""
 
-from collections.abc import Sequence
 from itertools import starmap
 from typing import NamedTuple
 
@@ -19,12 +18,6 @@ class Passage(NamedTuple):
     document: str
     text: str
     is_sentence: bool = False
-
-
-def passage_table(passages: Sequence[Passage]) -> pa.Table:
-    if any(passage.is_sentence for passage in passages):
-        return tables.from_rows(TEXT_WITH_SENTENCES, passages)
-    return tables.from_rows(tables.TEXT, (passage[:-1] for passage in passages))
 
 
 def read_passages(artifacts: Artifacts, digest: str) -> list[Passage]:

@@ -7,7 +7,7 @@ Letters are compared, not tokens, so it is no matter that `D.C.` is one token an
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Set
 from itertools import accumulate, product
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from coablate.data.columns import Column
 from coablate.nlp.words import CleanText, word_form
-from coablate.v1.text_pb2 import Alias, Term, TermPair
+from coablate.v1.text_pb2 import Alias, Term
 
 _HYPHENS = ("-", "–", "−")
 _BREAK = re.compile(f"([{''.join(_HYPHENS)}_ ]+)")
@@ -66,15 +66,6 @@ class Tokens(Column):
         return bool(self.starts[position - 1] + len(self[position - 1]) == self.starts[position])
 
 
-def term_key(term: Term) -> bytes:
-    """A term's identity. Its text is not enough: a word may match differently as a trait."""
-    return term.SerializeToString(deterministic=True)
-
-
-def distinct_terms(pairs: Iterable[TermPair]) -> dict[bytes, Term]:
-    return {term_key(term): term for pair in pairs for term in (pair.concept, pair.trait)}
-
-
 def spellings_of(term: Term) -> list[Term | Alias]:
     return [term, *term.aliases]
 
@@ -96,23 +87,30 @@ def has_capitals(written: str, capitals: str, opens_sentence: bool) -> bool:
     return found == own or (opens_sentence and found == own[:1].upper() + own[1:])
 
 
-def find_spellings(tokens: Tokens, terms: Sequence[Term | Alias]) -> Iterator[Spelt]:
+class Spellings:
+    """The ways in which some terms' letters can be spread over tokens."""
+
+    def __init__(self, terms: Iterable[Term | Alias]) -> None:
+        self.by_letters: dict[str, list[_Spelling]] = defaultdict(list)
+        for number, term in enumerate(terms):
+            for letters, spelling in _spellings(number, term):
+                self.by_letters[letters].append(spelling)
+        self.beginnings = {each[:n] for each in self.by_letters for n in range(1, len(each) + 1)}
+        self.first_words = {
+            letters[:n]
+            for letters, each in self.by_letters.items()
+            for spelling in each
+            if spelling.breaks
+            for n in (*spelling.breaks, len(letters))
+        }
+
+
+def find_spellings(tokens: Tokens, sought: Spellings) -> Iterator[Spelt]:
     """Every place at which a term's letters are spread over other tokens than its own.
 
     Some places at which the tokens are the term's own are found too.
     """
-    spellings: dict[str, list[_Spelling]] = defaultdict(list)
-    for number, term in enumerate(terms):
-        for letters, spelling in _spellings(number, term):
-            spellings[letters].append(spelling)
-    beginnings = {letters[:n] for letters in spellings for n in range(1, len(letters) + 1)}
-    first_words = {
-        letters[:n]
-        for letters, each in spellings.items()
-        for spelling in each
-        if spelling.breaks
-        for n in (*spelling.breaks, len(letters))
-    }
+    spellings, beginnings, first_words = sought.by_letters, sought.beginnings, sought.first_words
     letters_of = [word if word.isalnum() else _letters(word) for word in tokens.words]
     begins = np.array([letters in beginnings for letters in letters_of], bool)[tokens.codes]
     is_first = np.array([letters in first_words for letters in letters_of], bool)[tokens.codes]

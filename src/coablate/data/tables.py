@@ -1,7 +1,7 @@
 """The Parquet tables that pass through the store. docs/development.md says who writes each."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -102,6 +102,9 @@ NEAR_MISSES = pa.schema(
         ("spans", pa.list_(_INDICES)),
     ]
 )
+# Every sentence. The last two are what the audit's fresh scan finds: a match, or else a meeting
+# that the rule's `residual` counts.
+SURVEYED = pa.schema([_ID, *((name, pa.bool_()) for name in ("has_hit", "matches", "is_near"))])
 UNEXPLAINED = "of no known reason"
 ASSOCIATES = pa.schema(
     [
@@ -204,7 +207,8 @@ KNOWLEDGE = pa.schema(
 )
 
 
-def sentence_id(passage: int, index: int) -> int:
+def sentence_id(passage: Any, index: Any) -> Any:
+    """Of two numbers, or of two arrays."""
     # A passage is far too short for 2**16 sentences.
     return passage << 16 | index
 
@@ -222,6 +226,18 @@ def passage_of(sentence: int) -> int:
 def from_rows(schema: pa.Schema, rows: Iterable[Sequence[Any]]) -> pa.Table:
     columns = list(zip(*rows, strict=True))
     return pa.table([list(c) for c in columns], schema=schema) if columns else schema.empty_table()
+
+
+def in_chunks(pieces: Iterable[pa.Table], rows: int = 250_000) -> Iterator[pa.Table]:
+    """Join small tables, so that work which is done once for a table is seldom repeated."""
+    held, size = [], 0
+    for piece in pieces:
+        held.append(piece)
+        if (size := size + len(piece)) >= rows:
+            yield pa.concat_tables(held).combine_chunks()
+            held, size = [], 0
+    if held:
+        yield pa.concat_tables(held).combine_chunks()
 
 
 def to_rows(table: pa.Table) -> list[tuple[Any, ...]]:

@@ -103,9 +103,8 @@ def table_lines(records: Iterable[Mapping[str, Any]], where: str) -> list[str]:
 
 def _cell(value: Any) -> Any:
     if isinstance(value, list):
-        value = "|".join(str(member) for member in value if member is not None)
-    # The writer would not quote it, and it would then end the row.
-    return value.replace("\r", " ") if isinstance(value, str) else value
+        return "|".join(str(member) for member in value if member is not None)
+    return value
 
 
 def corpus_lines(texts: Any, text_field: str, where: str) -> Iterator[str]:

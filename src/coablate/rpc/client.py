@@ -124,8 +124,11 @@ class Client:
 
     def find(self, request: Message) -> Artifact | None:
         """A long call's artifact, if the store has it already."""
-        found = self.call(_finding(request), FindResponse, _service(request))
+        found = self.look_up(request)
         return found.artifact if found.HasField("artifact") else None
+
+    def look_up(self, request: Message) -> FindResponse:
+        return self.call(_finding(request), FindResponse, _service(request))
 
     def send(self, request: Message) -> Message:
         """Make either kind of call. A long one gives its artifact."""

@@ -13,6 +13,7 @@ import grpc
 from google.protobuf.message import DecodeError
 
 from coablate.errors import InputError, busy, explain
+from coablate.rpc.cancellation import IS_WANTED
 from coablate.rpc.connection import RUN_HEADER, to_status
 from coablate.rpc.monitoring import CALL_SECONDS, CALLS, RUN_ID
 from coablate.settings import Settings
@@ -49,6 +50,7 @@ class Gate(grpc.ServerInterceptor):
 
         def answer(request: bytes, context: grpc.ServicerContext) -> Any:
             room = threading.Semaphore() if method in _ALWAYS_ADMITTED else self._short_calls
+            IS_WANTED.set(context.is_active)
             timer = CALL_SECONDS.labels(method).time()
             with _accounted(method, run_id, context), _admitted(room), timer:
                 return handler.unary_unary(_decoded(handler, request), context)

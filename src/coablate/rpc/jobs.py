@@ -19,6 +19,7 @@ from coablate.v1.jobs_pb2 import Artifact, Job, JobUpdate, ListJobsResponse
 _log = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_UPDATES = 0.5
+_LOOKS_UNTIL_FROZEN = 10
 
 
 @dataclass
@@ -29,9 +30,16 @@ class _Job:
     # The run of each open stream.
     followers: list[str] = field(default_factory=list)
     progress: float = 0.0
+    # Its worker's reports and processor time when last looked at, and the looks since they changed.
+    reports: int = 0
+    signs_of_life: tuple[int, float] = (0, -1)
+    still_looks: int = 0
     stopped_with: CoablateError | None = None
     outcome: Artifact | CoablateError | None = None
     ended: threading.Event = field(default_factory=threading.Event)
+
+    def advance(self, share: float) -> None:
+        self.progress, self.reports = share, self.reports + 1
 
 
 def _stopping() -> CoablateError:
@@ -51,6 +59,7 @@ class JobRunner:
         JOB_SLOTS.set(settings.workers)
         JOBS_RUNNING.set_function(lambda: len(self._running))
         threading.Thread(target=self._retire_idle_workers, daemon=True).start()
+        threading.Thread(target=self._stop_frozen_jobs, daemon=True).start()
 
     def stream(self, step: Step[Request], request: Request) -> Iterator[JobUpdate]:
         """Follow the request's job, starting it if need be. It goes on when nobody follows."""
@@ -136,9 +145,7 @@ class JobRunner:
         started, facts = time.monotonic(), {"step": step.name, "key": key}
         _log.info("job started", extra=facts)
         try:
-            job.outcome = job.worker.run(
-                step, request, lambda share: setattr(job, "progress", share)
-            )
+            job.outcome = job.worker.run(step, request, job.advance)
         except CoablateError as error:
             job.outcome = error
         except Exception as error:
@@ -165,3 +172,25 @@ class JobRunner:
                     if time.monotonic() - since > self._settings.idle_seconds:
                         del self._idle_since[worker]
                         worker.stop()
+
+    def _stop_frozen_jobs(self) -> None:
+        """Looks are counted, not timed, so that a machine that has slept condemns no job."""
+        seconds = self._settings.frozen_seconds
+        while not self._closed.wait(seconds / _LOOKS_UNTIL_FROZEN):
+            with self._lock:
+                jobs = dict(self._running)
+            for key, job in jobs.items():
+                signs = job.reports, job.worker.cpu_seconds()
+                job.still_looks = (job.still_looks + 1) * (signs == job.signs_of_life)
+                job.signs_of_life = signs
+                if job.still_looks < _LOOKS_UNTIL_FROZEN:
+                    continue
+                with self._lock:
+                    if self._running.get(key) is not job or job.stopped_with:
+                        continue
+                    job.stopped_with = CoablateError(
+                        f"The step {job.step!r} froze: it did nothing for {seconds} seconds, and "
+                        "was stopped. If it has reason to wait, raise COABLATE_FROZEN_SECONDS.",
+                        grpc.StatusCode.ABORTED,
+                    )
+                job.worker.stop()

@@ -57,27 +57,32 @@ def check_digests(digests: Sequence[str], field: str, most: int, least: int = 0)
         check_digest(digest, name)
 
 
-def check_distinct_sentences(artifacts: Artifacts, shards: Sequence[str]) -> None:
-    """Refuse sentence shards in which an id repeats. It reads the store, so a step calls it."""
+def check_distinct_sentences(
+    artifacts: Artifacts, shards: Sequence[str], field: str = "shards", schema: Any = None
+) -> None:
+    """Refuse shards in which a sentence id repeats. It reads the store, so a step calls it."""
 
     def ids_of(number: int) -> Ids:
-        return np.sort(artifacts.read_table(shards[number], tables.SENTENCES, "id")["id"])
+        table = artifacts.read_table(shards[number], schema or tables.SENTENCES, "id")
+        return np.sort(table["id"].to_numpy())
 
     mend = "Give each shard once, and each sentence an id of its own."
     # Only the ranges are kept, since those of one corpus's shards do not overlap.
     ranges: list[tuple[int, int, int]] = []
+    highest = -1
     for number in range(len(shards)):
         if not len(ids := ids_of(number)):
             continue
-        require(np.diff(ids).all(), f"shards[{number}] has a sentence id twice. {mend}")
+        require(np.diff(ids).all(), f"{field}[{number}] has a sentence id twice. {mend}")
         first, last = int(ids[0]), int(ids[-1])
-        for other, low, high in ranges:
+        for other, low, high in ranges if first <= highest else ():
             if low <= last and first <= high:
                 require(
                     not np.isin(ids, ids_of(other)).any(),
-                    f"shards[{number}] repeats sentence ids of shards[{other}]. {mend}",
+                    f"{field}[{number}] repeats sentence ids of {field}[{other}]. {mend}",
                 )
         ranges.append((number, first, last))
+        highest = max(highest, last)
 
 
 def requested_language(code: str) -> Language:
@@ -120,6 +125,10 @@ def check_sentences(sentences: Sequence[Sentence]) -> None:
 
 
 def check_pairs(dataset: PairSet, field: str, least: int = 1) -> None:
+    if dataset.digest:
+        require(not dataset.pairs, f"{field}.digest stands in place of {field}.pairs. Give one.")
+        check_digest(dataset.digest, f"{field}.digest")
+        return
     for name, pair in numbered(dataset.pairs, f"{field}.pairs", least=least):
         _check_term(pair.concept, f"{name}.concept")
         _check_term(pair.trait, f"{name}.trait")

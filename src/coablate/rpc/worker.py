@@ -16,9 +16,11 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TextIO
 
+import psutil
 from google.protobuf.json_format import MessageToDict, ParseDict
 from grpc import StatusCode
 
@@ -53,6 +55,15 @@ class Worker:
     def alive(self) -> bool:
         return self._process.poll() is None
 
+    def cpu_seconds(self) -> float:
+        """With that of the programs that a plug-in may have started."""
+        total = 0.0
+        with suppress(psutil.Error):
+            own = psutil.Process(self._process.pid)
+            for process in (own, *own.children(recursive=True)):
+                total += sum(process.cpu_times()[:4])
+        return total
+
     def run(
         self, step: Step[Request], request: Request, on_progress: Callable[[float], None]
     ) -> Artifact:
@@ -86,6 +97,11 @@ def _send(stream: Any, message: dict[str, Any]) -> None:
     stream.flush()
 
 
+@cache
+def _artifacts() -> Artifacts:
+    return Artifacts.from_settings(load_settings())
+
+
 def _run_job(job: dict[str, Any], scratch: Path, events: TextIO) -> Artifact:
     importlib.import_module(job["module"])
     step = next(each for each in STEPS.values() if each.name == job["step"])
@@ -100,8 +116,7 @@ def _run_job(job: dict[str, Any], scratch: Path, events: TextIO) -> Artifact:
 
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         recipe = step.recipe(request)
-        artifacts = Artifacts.from_settings(load_settings())
-        work = Work(artifacts, Path(folder), report_progress, recipe.key)
+        work = Work(_artifacts(), Path(folder), report_progress, recipe.key)
         with naming_fields(request):
             step.run(request, work)
         return work.publish(recipe)

@@ -81,6 +81,12 @@ class Artifacts:
             pq.write_table(table, file.name, compression="zstd")
             return self.put_file(Path(file.name))
 
+    def put_bytes(self, content: bytes) -> str:
+        with tempfile.NamedTemporaryFile(dir=self._scratch) as file:
+            file.write(content)
+            file.flush()
+            return self.put_file(Path(file.name))
+
     @contextmanager
     def open(self, digest: str) -> Iterator[BinaryIO]:
         key = blob_key(digest)
@@ -145,6 +151,10 @@ class Artifacts:
         except FileNotFoundError:
             return None
         return manifest.artifact if manifest else None
+
+    def forget(self, key: str) -> None:
+        """Delete a manifest, and leave its blobs."""
+        self._store.delete(manifest_key(key))
 
     def publish(self, recipe: Recipe, artifact: Artifact) -> Artifact:
         """Record the artifact. If another writer was first, return that one's instead."""

@@ -21,6 +21,8 @@ from coablate.store.manifests import sealed, unsealed
 _SECONDS_BETWEEN_PARTS = 5
 _SECONDS_BETWEEN_SIGNS_OF_LIFE = 600
 _SECONDS_UNTIL_DEAD = 3600
+# The store does not hear of a run that is cancelled while it waits.
+_SECONDS_IN_A_QUEUE = 30 * 24 * 3600
 
 
 class RunRecorder:
@@ -62,10 +64,20 @@ class RunRecorder:
         part = {"name": self._name, "uses": sorted(uses), "ended": self._ended.is_set()}
         # The run's own steps report a store that does not work, and the next part has these too.
         with suppress(CoablateError, OSError):
-            self._artifacts.create(f"runs/{self._run_id}/{time.time_ns()}.json", sealed(part))
+            self._artifacts.create(_part_key(self._run_id), sealed(part))
             self._written |= uses
             self._unwritten -= uses
             self._last_part = time.time()
+
+
+def record_queued(artifacts: Artifacts, run_id: str, name: str, uses: Iterable[str]) -> None:
+    """Note what a run will need, before any worker has taken it up."""
+    part = {"name": name, "uses": sorted(uses), "ended": False, "queued": True}
+    artifacts.create(_part_key(run_id), sealed(part))
+
+
+def _part_key(run_id: str) -> str:
+    return f"runs/{run_id}/{time.time_ns()}.json"
 
 
 @dataclass
@@ -75,6 +87,9 @@ class Run:
     # The keys of manifests, and of the blobs that it put there itself.
     uses: set[str] = field(default_factory=set)
     ended: bool = False
+    # Whether it was given to the stack, and whether any process has worked on it.
+    queued: bool = False
+    begun: bool = False
     parts: list[Entry] = field(default_factory=list)
 
     @property
@@ -86,9 +101,17 @@ class Run:
         return max(part.written for part in self.parts)
 
     @property
+    def is_awaited(self) -> bool:
+        """Whether a worker may yet take it up, for the first time or after another has died."""
+        is_recent = time.time() - self.last_active < _SECONDS_IN_A_QUEUE
+        return self.queued and not self.ended and is_recent
+
+    @property
     def state(self) -> str:
         if self.ended:
             return "ended"
+        if not self.begun and self.is_awaited:
+            return "queued"
         return "running" if time.time() - self.last_active < _SECONDS_UNTIL_DEAD else "killed"
 
 
@@ -108,6 +131,10 @@ def gather_runs(parts: Iterable[tuple[Entry, bytes]]) -> list[Run]:
         run.id = run_id
         run.parts.append(entry)
         if part := unsealed(stored):
-            run.name, run.ended = part["name"], part["ended"]
+            # A quick worker may write its parts first.
+            if part.get("queued"):
+                run.name, run.queued = run.name or part["name"], True
+            else:
+                run.name, run.ended, run.begun = part["name"], part["ended"], True
             run.uses.update(part["uses"])
     return sorted(runs.values(), key=lambda run: run.started)

@@ -1,5 +1,7 @@
 """A step is the work behind one long call: a request in, an artifact out."""
 
+import hashlib
+import json
 import resource
 import sys
 import time
@@ -19,6 +21,8 @@ from coablate.v1.jobs_pb2 import Artifact
 
 Request = TypeVar("Request", bound=Message)
 
+_MAX_FIELD_BYTES = 50_000
+
 
 @dataclass
 class Work:
@@ -34,6 +38,8 @@ class Work:
     notices: list[str] = field(default_factory=list)
     started: float = field(default_factory=time.monotonic)
     cpu_at_start: float = field(default_factory=time.process_time)
+    # What other processes have spent on the step.
+    helpers_cpu_seconds: float = 0.0
 
     def save(self, name: str, table: pa.Table) -> None:
         self.files[name] = self.artifacts.put_table(table)
@@ -45,7 +51,7 @@ class Work:
             notices=self.notices,
             versions=library_versions("numpy", "pyarrow"),
             seconds=time.monotonic() - self.started,
-            cpu_seconds=time.process_time() - self.cpu_at_start,
+            cpu_seconds=time.process_time() - self.cpu_at_start + self.helpers_cpu_seconds,
             peak_memory_bytes=peak_memory_bytes(),
         )
         return self.artifacts.publish(recipe, artifact)
@@ -73,7 +79,13 @@ class Step(Generic[Request]):
         inputs = MessageToDict(request, preserving_proto_field_name=True)
         for hint in self.hints:
             inputs.pop(hint, None)
-        return Recipe(self.name, self.version, inputs, tools)
+        return Recipe(self.name, self.version, {n: _brief(v) for n, v in inputs.items()}, tools)
+
+
+def _brief(value: Any) -> Any:
+    """A hash stands for a long field, such as all of a corpus's shards, to keep manifests small."""
+    text = json.dumps(value, sort_keys=True).encode()
+    return {"sha256": hashlib.sha256(text).hexdigest()} if len(text) > _MAX_FIELD_BYTES else value
 
 
 # The steps that this process has imported, by the name of their request.

@@ -27,17 +27,17 @@ from coablate.v1 import plugins_pb2 as coablate_dot_v1_dot_plugins__pb2
 from coablate.v1 import text_pb2 as coablate_dot_v1_dot_text__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63oablate/v1/filter.proto\x12\x0b\x63oablate.v1\x1a\x16\x63oablate/v1/jobs.proto\x1a\x19\x63oablate/v1/plugins.proto\x1a\x16\x63oablate/v1/text.proto\"u\n\x04Rule\x12#\n\x04kind\x18\x01 \x01(\x0e\x32\x15.coablate.v1.RuleKind\x12\x0e\n\x06window\x18\x02 \x01(\x05\x12\x13\n\x0b\x63ount_words\x18\x03 \x01(\x08\x12#\n\x06plugin\x18\x04 \x01(\x0b\x32\x13.coablate.v1.Plugin\"~\n\x0cScannedShard\x12\x11\n\tsentences\x18\x01 \x01(\t\x12\x0e\n\x06lemmas\x18\x02 \x01(\t\x12\x0c\n\x04hits\x18\x03 \x01(\t\x12\r\n\x05\x65\x64ges\x18\x04 \x01(\t\x12\x10\n\x08mentions\x18\x05 \x01(\t\x12\r\n\x05joins\x18\x06 \x01(\t\x12\r\n\x05parts\x18\x07 \x01(\t\"\x9c\x01\n\x10\x41ssociateRequest\x12\x0e\n\x06shards\x18\x01 \x03(\t\x12!\n\x05split\x18\x02 \x01(\x0b\x32\x12.coablate.v1.Split\x12%\n\x07\x64\x61taset\x18\x03 \x01(\x0b\x32\x14.coablate.v1.PairSet\x12\x10\n\x08\x65xcluded\x18\x04 \x03(\t\x12\r\n\x05words\x18\x05 \x01(\x05\x12\r\n\x05parts\x18\x06 \x03(\t\";\n\x11\x41ssociateResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"C\n\nScanTarget\x12%\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x14.coablate.v1.PairSet\x12\x0e\n\x06lemmas\x18\x02 \x01(\t\"z\n\x0bScanRequest\x12\x11\n\tsentences\x18\x01 \x01(\t\x12\x1f\n\x04view\x18\x02 \x01(\x0e\x32\x11.coablate.v1.View\x12(\n\x07targets\x18\x03 \x03(\x0b\x32\x17.coablate.v1.ScanTarget\x12\r\n\x05parts\x18\x04 \x01(\t\"6\n\x0cScanResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"Z\n\x0cMatchRequest\x12)\n\x06shards\x18\x01 \x03(\x0b\x32\x19.coablate.v1.ScannedShard\x12\x1f\n\x04rule\x18\x02 \x01(\x0b\x32\x11.coablate.v1.Rule\"7\n\rMatchResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"\xb8\x02\n\rAblateRequest\x12)\n\x06shards\x18\x01 \x03(\x0b\x32\x19.coablate.v1.ScannedShard\x12\x1f\n\x04rule\x18\x02 \x01(\x0b\x32\x11.coablate.v1.Rule\x12%\n\x07\x64\x61taset\x18\x03 \x01(\x0b\x32\x14.coablate.v1.PairSet\x12!\n\x05split\x18\x04 \x01(\x0b\x32\x12.coablate.v1.Split\x12\x1f\n\x04view\x18\x05 \x01(\x0e\x32\x11.coablate.v1.View\x12\x0c\n\x04\x64ose\x18\x06 \x01(\x01\x12-\n\x0breplacement\x18\x07 \x01(\x0e\x32\x18.coablate.v1.Replacement\x12\x0f\n\x07placebo\x18\x08 \x01(\x08\x12\r\n\x05spare\x18\t \x01(\x05\x12\x13\n\x0bif_possible\x18\n \x01(\x08\"8\n\x0e\x41\x62lateResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"\x96\x02\n\x16\x41\x62lateSelectionRequest\x12)\n\x06shards\x18\x01 \x03(\x0b\x32\x19.coablate.v1.ScannedShard\x12%\n\x07\x64\x61taset\x18\x02 \x01(\x0b\x32\x14.coablate.v1.PairSet\x12!\n\x05split\x18\x03 \x01(\x0b\x32\x12.coablate.v1.Split\x12\x11\n\tselection\x18\x04 \x01(\t\x12\x17\n\x0fwhole_documents\x18\x05 \x01(\x08\x12\x0c\n\x04\x64ose\x18\x06 \x01(\x01\x12-\n\x0breplacement\x18\x07 \x01(\x0e\x32\x18.coablate.v1.Replacement\x12\x0f\n\x07placebo\x18\x08 \x01(\x08\x12\r\n\x05spare\x18\t \x01(\x05\"A\n\x17\x41\x62lateSelectionResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"\x9e\x01\n\rInsertRequest\x12\x0e\n\x06shards\x18\x01 \x03(\t\x12%\n\x07\x64\x61taset\x18\x02 \x01(\x0b\x32\x14.coablate.v1.PairSet\x12!\n\x05split\x18\x03 \x01(\x0b\x32\x12.coablate.v1.Split\x12\x11\n\tsentences\x18\x04 \x01(\t\x12\r\n\x05times\x18\x05 \x01(\x05\x12\x11\n\tmin_count\x18\x06 \x01(\x05\"8\n\x0eInsertResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"\xa5\x01\n\x10\x46indPairsRequest\x12(\n\tsentences\x18\x01 \x03(\x0b\x32\x15.coablate.v1.Sentence\x12%\n\x07\x64\x61taset\x18\x02 \x01(\x0b\x32\x14.coablate.v1.PairSet\x12\x1f\n\x04rule\x18\x03 \x01(\x0b\x32\x11.coablate.v1.Rule\x12\x1f\n\x04view\x18\x04 \x01(\x0e\x32\x11.coablate.v1.View\"@\n\x11\x46indPairsResponse\x12+\n\x07matches\x18\x01 \x03(\x0b\x32\x1a.coablate.v1.SentenceMatch\"C\n\rSentenceMatch\x12\x10\n\x08sentence\x18\x01 \x01(\x05\x12 \n\x05pairs\x18\x02 \x03(\x0b\x32\x11.coablate.v1.Pair*l\n\x08RuleKind\x12\x19\n\x15RULE_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12RULE_KIND_SENTENCE\x10\x01\x12\x14\n\x10RULE_KIND_WINDOW\x10\x02\x12\x17\n\x13RULE_KIND_SYNTACTIC\x10\x03*\x89\x01\n\x0bReplacement\x12\x1b\n\x17REPLACEMENT_UNSPECIFIED\x10\x00\x12\x16\n\x12REPLACEMENT_RANDOM\x10\x01\x12\x17\n\x13REPLACEMENT_CONCEPT\x10\x02\x12\x14\n\x10REPLACEMENT_NONE\x10\x03\x12\x16\n\x12REPLACEMENT_LENGTH\x10\x04\x32\x94\x04\n\rFilterService\x12L\n\tAssociate\x12\x1d.coablate.v1.AssociateRequest\x1a\x1e.coablate.v1.AssociateResponse0\x01\x12=\n\x04Scan\x12\x18.coablate.v1.ScanRequest\x1a\x19.coablate.v1.ScanResponse0\x01\x12@\n\x05Match\x12\x19.coablate.v1.MatchRequest\x1a\x1a.coablate.v1.MatchResponse0\x01\x12\x43\n\x06\x41\x62late\x12\x1a.coablate.v1.AblateRequest\x1a\x1b.coablate.v1.AblateResponse0\x01\x12^\n\x0f\x41\x62lateSelection\x12#.coablate.v1.AblateSelectionRequest\x1a$.coablate.v1.AblateSelectionResponse0\x01\x12\x43\n\x06Insert\x12\x1a.coablate.v1.InsertRequest\x1a\x1b.coablate.v1.InsertResponse0\x01\x12J\n\tFindPairs\x12\x1d.coablate.v1.FindPairsRequest\x1a\x1e.coablate.v1.FindPairsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63oablate/v1/filter.proto\x12\x0b\x63oablate.v1\x1a\x16\x63oablate/v1/jobs.proto\x1a\x19\x63oablate/v1/plugins.proto\x1a\x16\x63oablate/v1/text.proto\"u\n\x04Rule\x12#\n\x04kind\x18\x01 \x01(\x0e\x32\x15.coablate.v1.RuleKind\x12\x0e\n\x06window\x18\x02 \x01(\x05\x12\x13\n\x0b\x63ount_words\x18\x03 \x01(\x08\x12#\n\x06plugin\x18\x04 \x01(\x0b\x32\x13.coablate.v1.Plugin\"~\n\x0cScannedShard\x12\x11\n\tsentences\x18\x01 \x01(\t\x12\x0e\n\x06lemmas\x18\x02 \x01(\t\x12\x0c\n\x04hits\x18\x03 \x01(\t\x12\r\n\x05\x65\x64ges\x18\x04 \x01(\t\x12\x10\n\x08mentions\x18\x05 \x01(\t\x12\r\n\x05joins\x18\x06 \x01(\t\x12\r\n\x05parts\x18\x07 \x01(\t\"\x9c\x01\n\x10\x41ssociateRequest\x12\x0e\n\x06shards\x18\x01 \x03(\t\x12!\n\x05split\x18\x02 \x01(\x0b\x32\x12.coablate.v1.Split\x12%\n\x07\x64\x61taset\x18\x03 \x01(\x0b\x32\x14.coablate.v1.PairSet\x12\x10\n\x08\x65xcluded\x18\x04 \x03(\t\x12\r\n\x05words\x18\x05 \x01(\x05\x12\r\n\x05parts\x18\x06 \x03(\t\";\n\x11\x41ssociateResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"C\n\nScanTarget\x12%\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x14.coablate.v1.PairSet\x12\x0e\n\x06lemmas\x18\x02 \x01(\t\"z\n\x0bScanRequest\x12\x11\n\tsentences\x18\x01 \x01(\t\x12\x1f\n\x04view\x18\x02 \x01(\x0e\x32\x11.coablate.v1.View\x12(\n\x07targets\x18\x03 \x03(\x0b\x32\x17.coablate.v1.ScanTarget\x12\r\n\x05parts\x18\x04 \x01(\t\"6\n\x0cScanResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"Z\n\x0cMatchRequest\x12)\n\x06shards\x18\x01 \x03(\x0b\x32\x19.coablate.v1.ScannedShard\x12\x1f\n\x04rule\x18\x02 \x01(\x0b\x32\x11.coablate.v1.Rule\"7\n\rMatchResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"\xa3\x01\n\rSurveyRequest\x12)\n\x06shards\x18\x01 \x03(\x0b\x32\x19.coablate.v1.ScannedShard\x12\x1f\n\x04rule\x18\x02 \x01(\x0b\x32\x11.coablate.v1.Rule\x12%\n\x07\x64\x61taset\x18\x03 \x01(\x0b\x32\x14.coablate.v1.PairSet\x12\x1f\n\x04view\x18\x04 \x01(\x0e\x32\x11.coablate.v1.View\"8\n\x0eSurveyResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"U\n\x08Surveyed\x12\x11\n\tsentences\x18\x01 \x01(\t\x12\x10\n\x08mentions\x18\x02 \x01(\t\x12\x0f\n\x07matches\x18\x03 \x01(\t\x12\x13\n\x0bnear_misses\x18\x04 \x01(\t\"\xe1\x02\n\rAblateRequest\x12)\n\x06shards\x18\x01 \x03(\x0b\x32\x19.coablate.v1.ScannedShard\x12\x1f\n\x04rule\x18\x02 \x01(\x0b\x32\x11.coablate.v1.Rule\x12%\n\x07\x64\x61taset\x18\x03 \x01(\x0b\x32\x14.coablate.v1.PairSet\x12!\n\x05split\x18\x04 \x01(\x0b\x32\x12.coablate.v1.Split\x12\x1f\n\x04view\x18\x05 \x01(\x0e\x32\x11.coablate.v1.View\x12\x0c\n\x04\x64ose\x18\x06 \x01(\x01\x12-\n\x0breplacement\x18\x07 \x01(\x0e\x32\x18.coablate.v1.Replacement\x12\x0f\n\x07placebo\x18\x08 \x01(\x08\x12\r\n\x05spare\x18\t \x01(\x05\x12\x13\n\x0bif_possible\x18\n \x01(\x08\x12\'\n\x08surveyed\x18\x0b \x03(\x0b\x32\x15.coablate.v1.Surveyed\"8\n\x0e\x41\x62lateResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"\x96\x02\n\x16\x41\x62lateSelectionRequest\x12)\n\x06shards\x18\x01 \x03(\x0b\x32\x19.coablate.v1.ScannedShard\x12%\n\x07\x64\x61taset\x18\x02 \x01(\x0b\x32\x14.coablate.v1.PairSet\x12!\n\x05split\x18\x03 \x01(\x0b\x32\x12.coablate.v1.Split\x12\x11\n\tselection\x18\x04 \x01(\t\x12\x17\n\x0fwhole_documents\x18\x05 \x01(\x08\x12\x0c\n\x04\x64ose\x18\x06 \x01(\x01\x12-\n\x0breplacement\x18\x07 \x01(\x0e\x32\x18.coablate.v1.Replacement\x12\x0f\n\x07placebo\x18\x08 \x01(\x08\x12\r\n\x05spare\x18\t \x01(\x05\"A\n\x17\x41\x62lateSelectionResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"\x9e\x01\n\rInsertRequest\x12\x0e\n\x06shards\x18\x01 \x03(\t\x12%\n\x07\x64\x61taset\x18\x02 \x01(\x0b\x32\x14.coablate.v1.PairSet\x12!\n\x05split\x18\x03 \x01(\x0b\x32\x12.coablate.v1.Split\x12\x11\n\tsentences\x18\x04 \x01(\t\x12\r\n\x05times\x18\x05 \x01(\x05\x12\x11\n\tmin_count\x18\x06 \x01(\x05\"8\n\x0eInsertResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"\xa5\x01\n\x10\x46indPairsRequest\x12(\n\tsentences\x18\x01 \x03(\x0b\x32\x15.coablate.v1.Sentence\x12%\n\x07\x64\x61taset\x18\x02 \x01(\x0b\x32\x14.coablate.v1.PairSet\x12\x1f\n\x04rule\x18\x03 \x01(\x0b\x32\x11.coablate.v1.Rule\x12\x1f\n\x04view\x18\x04 \x01(\x0e\x32\x11.coablate.v1.View\"@\n\x11\x46indPairsResponse\x12+\n\x07matches\x18\x01 \x03(\x0b\x32\x1a.coablate.v1.SentenceMatch\"C\n\rSentenceMatch\x12\x10\n\x08sentence\x18\x01 \x01(\x05\x12 \n\x05pairs\x18\x02 \x03(\x0b\x32\x11.coablate.v1.Pair*l\n\x08RuleKind\x12\x19\n\x15RULE_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12RULE_KIND_SENTENCE\x10\x01\x12\x14\n\x10RULE_KIND_WINDOW\x10\x02\x12\x17\n\x13RULE_KIND_SYNTACTIC\x10\x03*\x89\x01\n\x0bReplacement\x12\x1b\n\x17REPLACEMENT_UNSPECIFIED\x10\x00\x12\x16\n\x12REPLACEMENT_RANDOM\x10\x01\x12\x17\n\x13REPLACEMENT_CONCEPT\x10\x02\x12\x14\n\x10REPLACEMENT_NONE\x10\x03\x12\x16\n\x12REPLACEMENT_LENGTH\x10\x04\x32\xd9\x04\n\rFilterService\x12L\n\tAssociate\x12\x1d.coablate.v1.AssociateRequest\x1a\x1e.coablate.v1.AssociateResponse0\x01\x12=\n\x04Scan\x12\x18.coablate.v1.ScanRequest\x1a\x19.coablate.v1.ScanResponse0\x01\x12@\n\x05Match\x12\x19.coablate.v1.MatchRequest\x1a\x1a.coablate.v1.MatchResponse0\x01\x12\x43\n\x06Survey\x12\x1a.coablate.v1.SurveyRequest\x1a\x1b.coablate.v1.SurveyResponse0\x01\x12\x43\n\x06\x41\x62late\x12\x1a.coablate.v1.AblateRequest\x1a\x1b.coablate.v1.AblateResponse0\x01\x12^\n\x0f\x41\x62lateSelection\x12#.coablate.v1.AblateSelectionRequest\x1a$.coablate.v1.AblateSelectionResponse0\x01\x12\x43\n\x06Insert\x12\x1a.coablate.v1.InsertRequest\x1a\x1b.coablate.v1.InsertResponse0\x01\x12J\n\tFindPairs\x12\x1d.coablate.v1.FindPairsRequest\x1a\x1e.coablate.v1.FindPairsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'coablate.v1.filter_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_RULEKIND']._serialized_start=2224
-  _globals['_RULEKIND']._serialized_end=2332
-  _globals['_REPLACEMENT']._serialized_start=2335
-  _globals['_REPLACEMENT']._serialized_end=2472
+  _globals['_RULEKIND']._serialized_start=2576
+  _globals['_RULEKIND']._serialized_end=2684
+  _globals['_REPLACEMENT']._serialized_start=2687
+  _globals['_REPLACEMENT']._serialized_end=2824
   _globals['_RULE']._serialized_start=116
   _globals['_RULE']._serialized_end=233
   _globals['_SCANNEDSHARD']._serialized_start=235
@@ -56,24 +56,30 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_MATCHREQUEST']._serialized_end=922
   _globals['_MATCHRESPONSE']._serialized_start=924
   _globals['_MATCHRESPONSE']._serialized_end=979
-  _globals['_ABLATEREQUEST']._serialized_start=982
-  _globals['_ABLATEREQUEST']._serialized_end=1294
-  _globals['_ABLATERESPONSE']._serialized_start=1296
-  _globals['_ABLATERESPONSE']._serialized_end=1352
-  _globals['_ABLATESELECTIONREQUEST']._serialized_start=1355
-  _globals['_ABLATESELECTIONREQUEST']._serialized_end=1633
-  _globals['_ABLATESELECTIONRESPONSE']._serialized_start=1635
-  _globals['_ABLATESELECTIONRESPONSE']._serialized_end=1700
-  _globals['_INSERTREQUEST']._serialized_start=1703
-  _globals['_INSERTREQUEST']._serialized_end=1861
-  _globals['_INSERTRESPONSE']._serialized_start=1863
-  _globals['_INSERTRESPONSE']._serialized_end=1919
-  _globals['_FINDPAIRSREQUEST']._serialized_start=1922
-  _globals['_FINDPAIRSREQUEST']._serialized_end=2087
-  _globals['_FINDPAIRSRESPONSE']._serialized_start=2089
-  _globals['_FINDPAIRSRESPONSE']._serialized_end=2153
-  _globals['_SENTENCEMATCH']._serialized_start=2155
-  _globals['_SENTENCEMATCH']._serialized_end=2222
-  _globals['_FILTERSERVICE']._serialized_start=2475
-  _globals['_FILTERSERVICE']._serialized_end=3007
+  _globals['_SURVEYREQUEST']._serialized_start=982
+  _globals['_SURVEYREQUEST']._serialized_end=1145
+  _globals['_SURVEYRESPONSE']._serialized_start=1147
+  _globals['_SURVEYRESPONSE']._serialized_end=1203
+  _globals['_SURVEYED']._serialized_start=1205
+  _globals['_SURVEYED']._serialized_end=1290
+  _globals['_ABLATEREQUEST']._serialized_start=1293
+  _globals['_ABLATEREQUEST']._serialized_end=1646
+  _globals['_ABLATERESPONSE']._serialized_start=1648
+  _globals['_ABLATERESPONSE']._serialized_end=1704
+  _globals['_ABLATESELECTIONREQUEST']._serialized_start=1707
+  _globals['_ABLATESELECTIONREQUEST']._serialized_end=1985
+  _globals['_ABLATESELECTIONRESPONSE']._serialized_start=1987
+  _globals['_ABLATESELECTIONRESPONSE']._serialized_end=2052
+  _globals['_INSERTREQUEST']._serialized_start=2055
+  _globals['_INSERTREQUEST']._serialized_end=2213
+  _globals['_INSERTRESPONSE']._serialized_start=2215
+  _globals['_INSERTRESPONSE']._serialized_end=2271
+  _globals['_FINDPAIRSREQUEST']._serialized_start=2274
+  _globals['_FINDPAIRSREQUEST']._serialized_end=2439
+  _globals['_FINDPAIRSRESPONSE']._serialized_start=2441
+  _globals['_FINDPAIRSRESPONSE']._serialized_end=2505
+  _globals['_SENTENCEMATCH']._serialized_start=2507
+  _globals['_SENTENCEMATCH']._serialized_end=2574
+  _globals['_FILTERSERVICE']._serialized_start=2827
+  _globals['_FILTERSERVICE']._serialized_end=3428
 # @@protoc_insertion_point(module_scope)

@@ -383,6 +383,104 @@ class MatchResponse(_message.Message):
 Global___MatchResponse: _TypeAlias = MatchResponse  # noqa: Y015
 
 @_typing.final
+class SurveyRequest(_message.Message):
+    """Names some shards of a corpus, and what is to be removed from them."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SHARDS_FIELD_NUMBER: _builtins.int
+    RULE_FIELD_NUMBER: _builtins.int
+    DATASET_FIELD_NUMBER: _builtins.int
+    VIEW_FIELD_NUMBER: _builtins.int
+    view: _text_pb2.View.ValueType
+    """The view that the shards were scanned under."""
+    @_builtins.property
+    def shards(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScannedShard]:
+        """The shards, in order. No sentence id may occur twice in them. All their hits are held in memory."""
+
+    @_builtins.property
+    def rule(self) -> Global___Rule:
+        """The rule to apply."""
+
+    @_builtins.property
+    def dataset(self) -> _text_pb2.PairSet:
+        """The pairs behind the hits, for the audit to search for afresh."""
+
+    def __init__(
+        self,
+        *,
+        shards: _abc.Iterable[Global___ScannedShard] | None = ...,
+        rule: Global___Rule | None = ...,
+        dataset: _text_pb2.PairSet | None = ...,
+        view: _text_pb2.View.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "rule", b"rule"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "rule", b"rule", "shards", b"shards", "view", b"view"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SurveyRequest: _TypeAlias = SurveyRequest  # noqa: Y015
+
+@_typing.final
+class SurveyResponse(_message.Message):
+    """Reports on the job."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UPDATE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def update(self) -> _jobs_pb2.JobUpdate:
+        """Its progress or result."""
+
+    def __init__(
+        self,
+        *,
+        update: _jobs_pb2.JobUpdate | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SurveyResponse: _TypeAlias = SurveyResponse  # noqa: Y015
+
+@_typing.final
+class Surveyed(_message.Message):
+    """The digests of the files that Survey gives."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SENTENCES_FIELD_NUMBER: _builtins.int
+    MENTIONS_FIELD_NUMBER: _builtins.int
+    MATCHES_FIELD_NUMBER: _builtins.int
+    NEAR_MISSES_FIELD_NUMBER: _builtins.int
+    sentences: _builtins.str
+    """Every sentence's id, with whether it has a hit, and what the fresh search says of it."""
+    mentions: _builtins.str
+    """Every sentence's length and concepts."""
+    matches: _builtins.str
+    """The sentences that the rule matches."""
+    near_misses: _builtins.str
+    """The others in which the loose search finds a pair."""
+    def __init__(
+        self,
+        *,
+        sentences: _builtins.str = ...,
+        mentions: _builtins.str = ...,
+        matches: _builtins.str = ...,
+        near_misses: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["matches", b"matches", "mentions", b"mentions", "near_misses", b"near_misses", "sentences", b"sentences"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Surveyed: _TypeAlias = Surveyed  # noqa: Y015
+
+@_typing.final
 class AblateRequest(_message.Message):
     """Names a corpus to ablate."""
 
@@ -398,6 +496,7 @@ class AblateRequest(_message.Message):
     PLACEBO_FIELD_NUMBER: _builtins.int
     SPARE_FIELD_NUMBER: _builtins.int
     IF_POSSIBLE_FIELD_NUMBER: _builtins.int
+    SURVEYED_FIELD_NUMBER: _builtins.int
     view: _text_pb2.View.ValueType
     """The view that the shards were scanned under."""
     dose: _builtins.float
@@ -436,6 +535,10 @@ class AblateRequest(_message.Message):
     def split(self) -> _text_pb2.Split:
         """The division into main part and reserve."""
 
+    @_builtins.property
+    def surveyed(self) -> _containers.RepeatedCompositeFieldContainer[Global___Surveyed]:
+        """In place of `shards`, `rule` and `view`: what Survey gave for them, in order."""
+
     def __init__(
         self,
         *,
@@ -449,10 +552,11 @@ class AblateRequest(_message.Message):
         placebo: _builtins.bool = ...,
         spare: _builtins.int = ...,
         if_possible: _builtins.bool = ...,
+        surveyed: _abc.Iterable[Global___Surveyed] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "rule", b"rule", "split", b"split"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "dose", b"dose", "if_possible", b"if_possible", "placebo", b"placebo", "replacement", b"replacement", "rule", b"rule", "shards", b"shards", "spare", b"spare", "split", b"split", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "dose", b"dose", "if_possible", b"if_possible", "placebo", b"placebo", "replacement", b"replacement", "rule", b"rule", "shards", b"shards", "spare", b"spare", "split", b"split", "surveyed", b"surveyed", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

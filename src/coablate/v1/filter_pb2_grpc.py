@@ -50,6 +50,11 @@ class FilterServiceStub:
                 request_serializer=coablate_dot_v1_dot_filter__pb2.MatchRequest.SerializeToString,
                 response_deserializer=coablate_dot_v1_dot_filter__pb2.MatchResponse.FromString,
                 _registered_method=True)
+        self.Survey = channel.unary_stream(
+                '/coablate.v1.FilterService/Survey',
+                request_serializer=coablate_dot_v1_dot_filter__pb2.SurveyRequest.SerializeToString,
+                response_deserializer=coablate_dot_v1_dot_filter__pb2.SurveyResponse.FromString,
+                _registered_method=True)
         self.Ablate = channel.unary_stream(
                 '/coablate.v1.FilterService/Ablate',
                 request_serializer=coablate_dot_v1_dot_filter__pb2.AblateRequest.SerializeToString,
@@ -94,6 +99,14 @@ class FilterServiceServicer:
 
     def Match(self, request, context):
         """Long call. Lists the sentences that a rule matches in a whole corpus, as the file `matches`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Survey(self, request, context):
+        """Long call. Does, for some shards, the part of Ablate that is the same for every split, dose and
+        replacement. Gives the files that a Surveyed names.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -152,6 +165,11 @@ def add_FilterServiceServicer_to_server(servicer, server):
                     servicer.Match,
                     request_deserializer=coablate_dot_v1_dot_filter__pb2.MatchRequest.FromString,
                     response_serializer=coablate_dot_v1_dot_filter__pb2.MatchResponse.SerializeToString,
+            ),
+            'Survey': grpc.unary_stream_rpc_method_handler(
+                    servicer.Survey,
+                    request_deserializer=coablate_dot_v1_dot_filter__pb2.SurveyRequest.FromString,
+                    response_serializer=coablate_dot_v1_dot_filter__pb2.SurveyResponse.SerializeToString,
             ),
             'Ablate': grpc.unary_stream_rpc_method_handler(
                     servicer.Ablate,
@@ -256,6 +274,33 @@ class FilterService:
             '/coablate.v1.FilterService/Match',
             coablate_dot_v1_dot_filter__pb2.MatchRequest.SerializeToString,
             coablate_dot_v1_dot_filter__pb2.MatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Survey(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/coablate.v1.FilterService/Survey',
+            coablate_dot_v1_dot_filter__pb2.SurveyRequest.SerializeToString,
+            coablate_dot_v1_dot_filter__pb2.SurveyResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -42,6 +42,10 @@ class FilterServiceStub:
     """
     Match: _grpc.UnaryStreamMultiCallable[_filter_pb2.MatchRequest, _filter_pb2.MatchResponse]
     """Long call. Lists the sentences that a rule matches in a whole corpus, as the file `matches`."""
+    Survey: _grpc.UnaryStreamMultiCallable[_filter_pb2.SurveyRequest, _filter_pb2.SurveyResponse]
+    """Long call. Does, for some shards, the part of Ablate that is the same for every split, dose and
+    replacement. Gives the files that a Surveyed names.
+    """
     Ablate: _grpc.UnaryStreamMultiCallable[_filter_pb2.AblateRequest, _filter_pb2.AblateResponse]
     """Long call. Replaces the main part's matches from the reserve and audits the result.
     Gives the files `overlay`, `removed`, `concepts` and, if asked, the overlay `placebo`.
@@ -76,6 +80,10 @@ class FilterServiceAsyncStub(FilterServiceStub):
     """
     Match: _aio.UnaryStreamMultiCallable[_filter_pb2.MatchRequest, _filter_pb2.MatchResponse]  # type: ignore[assignment]
     """Long call. Lists the sentences that a rule matches in a whole corpus, as the file `matches`."""
+    Survey: _aio.UnaryStreamMultiCallable[_filter_pb2.SurveyRequest, _filter_pb2.SurveyResponse]  # type: ignore[assignment]
+    """Long call. Does, for some shards, the part of Ablate that is the same for every split, dose and
+    replacement. Gives the files that a Surveyed names.
+    """
     Ablate: _aio.UnaryStreamMultiCallable[_filter_pb2.AblateRequest, _filter_pb2.AblateResponse]  # type: ignore[assignment]
     """Long call. Replaces the main part's matches from the reserve and audits the result.
     Gives the files `overlay`, `removed`, `concepts` and, if asked, the overlay `placebo`.
@@ -125,6 +133,16 @@ class FilterServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_filter_pb2.MatchResponse], _abc.AsyncIterator[_filter_pb2.MatchResponse]]:
         """Long call. Lists the sentences that a rule matches in a whole corpus, as the file `matches`."""
+
+    @_abc_1.abstractmethod
+    def Survey(
+        self,
+        request: _filter_pb2.SurveyRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_filter_pb2.SurveyResponse], _abc.AsyncIterator[_filter_pb2.SurveyResponse]]:
+        """Long call. Does, for some shards, the part of Ablate that is the same for every split, dose and
+        replacement. Gives the files that a Surveyed names.
+        """
 
     @_abc_1.abstractmethod
     def Ablate(

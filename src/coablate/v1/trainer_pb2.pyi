@@ -211,6 +211,84 @@ class TrainingShard(_message.Message):
 Global___TrainingShard: _TypeAlias = TrainingShard  # noqa: Y015
 
 @_typing.final
+class IndexRequest(_message.Message):
+    """Names some shards of a corpus."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SHARDS_FIELD_NUMBER: _builtins.int
+    VIEW_FIELD_NUMBER: _builtins.int
+    view: _text_pb2.View.ValueType
+    """The words to train on."""
+    @_builtins.property
+    def shards(self) -> _containers.RepeatedCompositeFieldContainer[Global___TrainingShard]:
+        """The shards. All their text is held in memory."""
+
+    def __init__(
+        self,
+        *,
+        shards: _abc.Iterable[Global___TrainingShard] | None = ...,
+        view: _text_pb2.View.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["shards", b"shards", "view", b"view"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___IndexRequest: _TypeAlias = IndexRequest  # noqa: Y015
+
+@_typing.final
+class IndexResponse(_message.Message):
+    """Reports on the job."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UPDATE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def update(self) -> _jobs_pb2.JobUpdate:
+        """Its progress or result."""
+
+    def __init__(
+        self,
+        *,
+        update: _jobs_pb2.JobUpdate | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___IndexResponse: _TypeAlias = IndexResponse  # noqa: Y015
+
+@_typing.final
+class Indexed(_message.Message):
+    """The digests of the files that Index gives."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORDS_FIELD_NUMBER: _builtins.int
+    SENTENCES_FIELD_NUMBER: _builtins.int
+    words: _builtins.str
+    """The distinct words of the shards."""
+    sentences: _builtins.str
+    """Their sentences, with each word as its row in `words`."""
+    def __init__(
+        self,
+        *,
+        words: _builtins.str = ...,
+        sentences: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["sentences", b"sentences", "words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Indexed: _TypeAlias = Indexed  # noqa: Y015
+
+@_typing.final
 class EncodeRequest(_message.Message):
     """Names a corpus to encode."""
 
@@ -219,6 +297,7 @@ class EncodeRequest(_message.Message):
     SHARDS_FIELD_NUMBER: _builtins.int
     SPLIT_FIELD_NUMBER: _builtins.int
     VIEW_FIELD_NUMBER: _builtins.int
+    INDEXED_FIELD_NUMBER: _builtins.int
     view: _text_pb2.View.ValueType
     """The words to train on."""
     @_builtins.property
@@ -229,16 +308,21 @@ class EncodeRequest(_message.Message):
     def split(self) -> _text_pb2.Split:
         """The division into main part and reserve."""
 
+    @_builtins.property
+    def indexed(self) -> _containers.RepeatedCompositeFieldContainer[Global___Indexed]:
+        """In place of `shards` and `view`: what Index gave for them."""
+
     def __init__(
         self,
         *,
         shards: _abc.Iterable[Global___TrainingShard] | None = ...,
         split: _text_pb2.Split | None = ...,
         view: _text_pb2.View.ValueType = ...,
+        indexed: _abc.Iterable[Global___Indexed] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["split", b"split"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["shards", b"shards", "split", b"split", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["indexed", b"indexed", "shards", b"shards", "split", b"split", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

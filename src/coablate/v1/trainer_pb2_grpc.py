@@ -35,6 +35,11 @@ class TrainerServiceStub:
         Args:
             channel: A grpc.Channel.
         """
+        self.Index = channel.unary_stream(
+                '/coablate.v1.TrainerService/Index',
+                request_serializer=coablate_dot_v1_dot_trainer__pb2.IndexRequest.SerializeToString,
+                response_deserializer=coablate_dot_v1_dot_trainer__pb2.IndexResponse.FromString,
+                _registered_method=True)
         self.Encode = channel.unary_stream(
                 '/coablate.v1.TrainerService/Encode',
                 request_serializer=coablate_dot_v1_dot_trainer__pb2.EncodeRequest.SerializeToString,
@@ -65,6 +70,14 @@ class TrainerServiceStub:
 class TrainerServiceServicer:
     """Trains word embeddings and language models.
     """
+
+    def Index(self, request, context):
+        """Long call. Does most of the work of Encode for some shards, so that replicas can share it.
+        Gives the files `words` and `sentences`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
 
     def Encode(self, request, context):
         """Long call. Turns a view of a corpus into word ids, once for all its arms and seeds.
@@ -109,6 +122,11 @@ class TrainerServiceServicer:
 
 def add_TrainerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'Index': grpc.unary_stream_rpc_method_handler(
+                    servicer.Index,
+                    request_deserializer=coablate_dot_v1_dot_trainer__pb2.IndexRequest.FromString,
+                    response_serializer=coablate_dot_v1_dot_trainer__pb2.IndexResponse.SerializeToString,
+            ),
             'Encode': grpc.unary_stream_rpc_method_handler(
                     servicer.Encode,
                     request_deserializer=coablate_dot_v1_dot_trainer__pb2.EncodeRequest.FromString,
@@ -145,6 +163,33 @@ def add_TrainerServiceServicer_to_server(servicer, server):
 class TrainerService:
     """Trains word embeddings and language models.
     """
+
+    @staticmethod
+    def Index(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/coablate.v1.TrainerService/Index',
+            coablate_dot_v1_dot_trainer__pb2.IndexRequest.SerializeToString,
+            coablate_dot_v1_dot_trainer__pb2.IndexResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
 
     @staticmethod
     def Encode(request,

@@ -33,6 +33,10 @@ class TrainerServiceStub:
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> TrainerServiceAsyncStub: ...
+    Index: _grpc.UnaryStreamMultiCallable[_trainer_pb2.IndexRequest, _trainer_pb2.IndexResponse]
+    """Long call. Does most of the work of Encode for some shards, so that replicas can share it.
+    Gives the files `words` and `sentences`.
+    """
     Encode: _grpc.UnaryStreamMultiCallable[_trainer_pb2.EncodeRequest, _trainer_pb2.EncodeResponse]
     """Long call. Turns a view of a corpus into word ids, once for all its arms and seeds.
     Gives the files `vocabulary`, `main` and `reserve`.
@@ -58,6 +62,10 @@ class TrainerServiceAsyncStub(TrainerServiceStub):
     """Trains word embeddings and language models."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
+    Index: _aio.UnaryStreamMultiCallable[_trainer_pb2.IndexRequest, _trainer_pb2.IndexResponse]  # type: ignore[assignment]
+    """Long call. Does most of the work of Encode for some shards, so that replicas can share it.
+    Gives the files `words` and `sentences`.
+    """
     Encode: _aio.UnaryStreamMultiCallable[_trainer_pb2.EncodeRequest, _trainer_pb2.EncodeResponse]  # type: ignore[assignment]
     """Long call. Turns a view of a corpus into word ids, once for all its arms and seeds.
     Gives the files `vocabulary`, `main` and `reserve`.
@@ -80,6 +88,16 @@ class TrainerServiceAsyncStub(TrainerServiceStub):
 
 class TrainerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Trains word embeddings and language models."""
+
+    @_abc_1.abstractmethod
+    def Index(
+        self,
+        request: _trainer_pb2.IndexRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_trainer_pb2.IndexResponse], _abc.AsyncIterator[_trainer_pb2.IndexResponse]]:
+        """Long call. Does most of the work of Encode for some shards, so that replicas can share it.
+        Gives the files `words` and `sentences`.
+        """
 
     @_abc_1.abstractmethod
     def Encode(

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
+from typing import Self
 
 import numpy as np
 
@@ -65,6 +66,15 @@ class DuplicateCounter:
                     if len(self._sample) > _MAX_SAMPLE:
                         self._halve()
             yield paragraph
+
+    def absorb(self, other: Self) -> None:
+        """Count another part of the corpus too, as if it had been read here."""
+        self._checked += other._checked
+        while self._halvings < other._halvings:
+            self._halve()
+        self._sample.update(each for each in other._sample if not each >> 64 - self._halvings)
+        while len(self._sample) > _MAX_SAMPLE:
+            self._halve()
 
     def finish(self) -> None:
         distinct = len(self._sample) << self._halvings

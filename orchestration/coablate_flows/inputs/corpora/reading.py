@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import chain, islice, permutations
+from typing import NamedTuple
 
 from coablate.data.text import MAX_PASSAGE_CHARACTERS, normalize
 from coablate.errors import InputError
@@ -41,6 +42,24 @@ def _cleaned(paragraphs: Iterable[Paragraph | str], sample: list[str]) -> Iterat
             yield Paragraph(text, is_sentence, annotation)
 
 
+class _FormatMet(NamedTuple):
+    first_file: str
+    stands_alone: str
+    is_annotated: bool
+
+
+class Tally(NamedTuple):
+    """What the reader of some of a corpus's files has noted, for the reader of the whole."""
+
+    counts: Counter[str]
+    wrapped: list[str]
+    formats: dict[str, _FormatMet]
+    duplicates: DuplicateCounter
+    characters: int
+    run_on_characters: int
+    beginnings: dict[bytes, tuple[str, str]]
+
+
 class CorpusReader:
     """Reads a corpus. Its counts and notices are complete once every paragraph has been read."""
 
@@ -49,8 +68,7 @@ class CorpusReader:
         self._with_fields = with_fields
         self._counts = counts
         self._wrapped: list[str] = []
-        # By name: each format that was met, and its first file.
-        self._formats: dict[str, tuple[Format, str]] = {}
+        self._formats: dict[str, _FormatMet] = {}
         drops = source.corpus.duplicates == "drop"
         self._duplicates = DuplicateDropper(counts) if drops else DuplicateCounter(counts)
         self._characters = self._run_on_characters = 0
@@ -61,11 +79,42 @@ class CorpusReader:
         return chain.from_iterable(self.files())
 
     def files(self) -> Iterator[Iterator[Document]]:
-        views = self._views() if self._source.pageviews else None
+        yield from self.part(self.views())
+        self.finish()
+
+    def part(self, views: Counter[str] | None) -> Iterator[Iterator[Document]]:
+        """As `files`, for a source that may have only some of a corpus's."""
         for stream in self.streams:
             self._counts["files"] += 1
             stream.with_fields = self._with_fields
             yield self._documents(stream, views)
+
+    def tally(self) -> Tally:
+        assert isinstance(self._duplicates, DuplicateCounter)
+        return Tally(
+            self._counts,
+            self._wrapped,
+            self._formats,
+            self._duplicates,
+            self._characters,
+            self._run_on_characters,
+            self.streams.beginnings,
+        )
+
+    def absorb(self, tally: Tally) -> None:
+        """Take account of the next files, which another reader has read."""
+        assert isinstance(self._duplicates, DuplicateCounter)
+        for key, place in tally.beginnings.items():
+            self.streams.note_beginning(key, place)
+        for name, met in tally.formats.items():
+            self._note_format(name, met)
+        self._counts.update(tally.counts)
+        self._wrapped += tally.wrapped
+        self._duplicates.absorb(tally.duplicates)
+        self._characters += tally.characters
+        self._run_on_characters += tally.run_on_characters
+
+    def finish(self) -> None:
         self._duplicates.finish()
         if not self._counts["documents"]:
             raise self._empty()
@@ -95,9 +144,9 @@ class CorpusReader:
         if self._source.pageviews:
             notices.append(self._views_summary())
         if len(self._formats) > 1:
-            examples = (f"{name} ({where})" for name, (_, where) in self._formats.items())
+            examples = (f"{name} ({met.first_file})" for name, met in self._formats.items())
             notices.append(f"its files differ in format, and all are read: {', '.join(examples)}")
-        if any(format.is_annotated for format, _ in self._formats.values()):
+        if any(met.is_annotated for met in self._formats.values()):
             notices.append("its own sentences, tokens, lemmas and trees are used, and no parser")
         if unknown := counts["words_without_lemma"]:
             notices.append(f"{unknown:,} words have no lemma, and each stands for its own")
@@ -159,17 +208,24 @@ class CorpusReader:
     def _format(self, stream: Stream) -> Chosen[Format]:
         chosen = self._source.format_of(stream)
         if stream.content.peek(1):
-            self._formats.setdefault(chosen.plugin.name, (chosen.plugin, stream.where))
-        for (format, where), (_, other) in permutations(self._formats.values(), 2):
-            if format.stands_alone:
-                raise InputError(
-                    f"{where} is {format.stands_alone} and {other} is not, so they cannot be one "
-                    "corpus. Name the files of one kind, as a glob does."
-                )
+            plugin = chosen.plugin
+            met = _FormatMet(stream.where, plugin.stands_alone, plugin.is_annotated)
+            self._note_format(plugin.name, met)
         return chosen
 
-    def _views(self) -> Counter[str]:
+    def _note_format(self, name: str, met: _FormatMet) -> None:
+        self._formats.setdefault(name, met)
+        for one, other in permutations(self._formats.values(), 2):
+            if one.stands_alone:
+                raise InputError(
+                    f"{one.first_file} is {one.stands_alone} and {other.first_file} is not, so "
+                    "they cannot be one corpus. Name the files of one kind, as a glob does."
+                )
+
+    def views(self) -> Counter[str] | None:
         files, language = self._source.pageviews, self._source.corpus.language
+        if not files:
+            return None
         if views := sum_views(FileStreams(files, Counter()), language):
             return views
         raise InputError(

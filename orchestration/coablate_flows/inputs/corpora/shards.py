@@ -1,22 +1,21 @@
 """Stores a corpus as text shards, with its own sentences, lemmas and trees if it has them."""
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-from typing import NamedTuple
+from collections.abc import Iterable
+from contextlib import closing
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from coablate.data import tables
-from coablate.data.passages import Passage, passage_table
-from coablate.data.text import cut_passages
+from coablate.data.arms import Ids
+from coablate.data.passages import TEXT_WITH_SENTENCES
 from coablate.errors import InputError
-from coablate.plugins import Annotation, Document, Paragraph
 from coablate.store.artifacts import Artifacts
 from coablate.store.steps import Work
 from coablate.v1.jobs_pb2 import Artifact
+from coablate_flows.inputs.corpora import helpers
+from coablate_flows.inputs.corpora.passages import passage_tables
 from coablate_flows.inputs.corpora.reading import CorpusReader
 from coablate_flows.inputs.corpora.source import Source
 
@@ -27,14 +26,6 @@ TITLES = pa.schema([("document", pa.string()), ("title", pa.string())])
 _BATCH_WORDS = 2000
 # Text without spaces must fill a shard too.
 _CHARACTERS_FOR_A_WORD = 50
-_PUNCTUATION = re.compile("[.,;:!?…]")
-_SAMPLE_PASSAGES = 200
-
-
-class _Row(NamedTuple):
-    passage: Passage
-    title: str
-    annotation: Annotation | None
 
 
 def own_layer(read: Artifact, layer: str) -> list[str]:
@@ -60,10 +51,10 @@ def titles_of(artifacts: Artifacts, read: Artifact, document_ids: Iterable[str])
     return titles
 
 
-def write_shards(source: Source, shard_words: int, work: Work) -> None:
+def write_shards(source: Source, shard_words: int, work: Work, workers: int = 1) -> None:
     """Raises InputError if a file has changed since its digest went into the recipe."""
     try:
-        _write_shards(source, shard_words, work)
+        _write_shards(source, shard_words, work, workers)
     except InputError:
         # A file that is being written seems damaged, and its user should hear the true cause.
         for file in (*source.files, *source.pageviews):
@@ -72,82 +63,73 @@ def write_shards(source: Source, shard_words: int, work: Work) -> None:
     source.check_unchanged()
 
 
-def _write_shards(source: Source, shard_words: int, work: Work) -> None:
-    reader = CorpusReader(source, work.counts)
-    passages = chain.from_iterable(_passages(file, work.counts) for file in reader.files())
-    shard: list[_Row] = []
-    shards = size = 0
-    for batch, words in _batches(passages):
-        shard += batch
-        work.counts["words"] += words
-        size += max(words, sum(len(row.passage.text) for row in batch) // _CHARACTERS_FOR_A_WORD)
-        if size >= shard_words:
-            _save(shard, shards, work)
-            shard, shards, size = [], shards + 1, 0
-            work.report_progress(reader.streams.share_read())
-    if shard:
-        _save(shard, shards, work)
+def _write_shards(source: Source, shard_words: int, work: Work, workers: int) -> None:
+    reader, cutter = CorpusReader(source, work.counts), _Cutter(shard_words, work)
+    if helpers.are_worthwhile(source, workers):
+        pieces = helpers.read_side_by_side(source, reader, work, workers)
+    else:
+        own = passage_tables(reader.files(), work.counts)
+        pieces = ((table, reader.streams.share_read()) for table in own)
+    with closing(pieces):
+        for table, share in pieces:
+            cutter.add(table)
+            work.report_progress(share)
+    cutter.save()
     work.notices += reader.notices()
 
 
-def _passages(
-    file: Iterable[Document], counts: Counter[str]
-) -> Iterator[tuple[Document, Paragraph]]:
-    """A file's passages, each with its document. Without punctuation, each is a sentence."""
-    passages = (
-        (document, passage)
-        for document in file
-        for paragraph in document.paragraphs
-        for passage in _cut(paragraph, counts)
-    )
-    sample = list(islice(passages, _SAMPLE_PASSAGES))
-    # As in Spanish Billion Words.
-    is_stripped = not any(_PUNCTUATION.search(passage.text) for _, passage in sample)
-    for document, passage in chain(sample, passages):
-        if is_stripped and not passage.is_sentence and not _PUNCTUATION.search(passage.text):
-            counts["unpunctuated_sentences"] += 1
-            passage = passage._replace(is_sentence=True)
-        yield document, passage
+class _Cutter:
+    """Numbers a corpus's passages and their batches, and stores a shard whenever one is full."""
 
+    def __init__(self, shard_words: int, work: Work) -> None:
+        self._shard_words, self._work = shard_words, work
+        self._shards = self._passages = self._batch = 0
+        # Of the shard in hand: its rows, each one's batch, and the size of its whole batches.
+        self._rows: list[pa.Table] = []
+        self._batches: list[int] = []
+        self._size = 0
+        # Of the batch in hand.
+        self._words = self._characters = 0
 
-def _cut(paragraph: Paragraph, counts: Counter[str]) -> Iterator[Paragraph]:
-    if paragraph.annotation:
-        yield paragraph
-        return
-    for number, text in enumerate(cut_passages(paragraph.text)):
-        counts["long_paragraph_cuts"] += number > 0
-        yield Paragraph(text, paragraph.is_sentence)
+    def add(self, table: pa.Table) -> None:
+        words = [each + 1 for each in pc.count_substring(table["text"], " ").to_pylist()]
+        lengths, start = pc.utf8_length(table["text"]).to_pylist(), 0
+        self._work.counts["words"] += sum(words)
+        for end, (own, length) in enumerate(zip(words, lengths, strict=True), 1):
+            self._batches.append(self._batch)
+            self._words += own
+            self._characters += length
+            if self._words >= _BATCH_WORDS:
+                self._size += max(self._words, self._characters // _CHARACTERS_FOR_A_WORD)
+                self._batch, self._words, self._characters = self._batch + 1, 0, 0
+                if self._size >= self._shard_words:
+                    self._rows.append(table[start:end])
+                    self.save()
+                    start = end
+        self._rows.append(table[start:])
 
+    def save(self) -> None:
+        if count := len(self._batches):
+            numbers = np.arange(self._passages, self._passages + count)
+            self._save(pa.concat_tables(self._rows).combine_chunks(), numbers)
+            self._shards, self._passages = self._shards + 1, self._passages + count
+        self._rows, self._batches, self._size = [], [], 0
 
-def _batches(passages: Iterable[tuple[Document, Paragraph]]) -> Iterator[tuple[list[_Row], int]]:
-    batch: list[_Row] = []
-    batch_number = words = 0
-    for number, (document, (text, is_sentence, annotation)) in enumerate(passages):
-        passage = Passage(number, batch_number, document.id, text, is_sentence)
-        batch.append(_Row(passage, document.title, annotation))
-        words += text.count(" ") + 1
-        if words >= _BATCH_WORDS:
-            yield batch, words
-            batch, batch_number, words = [], batch_number + 1, 0
-    if batch:
-        yield batch, words
+    def _save(self, rows: pa.Table, numbers: Ids) -> None:
+        def save(layer: str, table: pa.Table) -> None:
+            self._work.save(f"{layer}/{self._shards}", table)
 
-
-def _save(shard: list[_Row], number: int, work: Work) -> None:
-    work.save(f"text/{number}", passage_table([row.passage for row in shard]))
-    if titles := {row.passage.document: row.title for row in shard if row.title}:
-        work.save(f"titles/{number}", tables.from_rows(TITLES, titles.items()))
-    sentences, lemmas, edges = [], [], []
-    for passage, _, own in shard:
-        if own is None:
+        columns = [numbers, self._batches, *rows.select(["document", "text", "is_sentence"])]
+        text = pa.table(columns, schema=TEXT_WITH_SENTENCES)
+        save("text", text if pc.any(rows["is_sentence"]).as_py() else text.drop("is_sentence"))
+        titled = rows.select(TITLES.names).filter(pc.not_equal(rows["title"], ""))
+        if titles := dict(tables.to_rows(titled)):
+            save("titles", tables.from_rows(TITLES, titles.items()))
+        if rows["tokens"].null_count:
             return
-        id_ = tables.sentence_id(passage.number, 0)
-        sentences.append((id_, passage.document, passage.text, own.tokens, own.starts))
-        lemmas.append((id_, own.lemmas))
-        if own.edges is not None:
-            edges.append((id_, *(zip(*own.edges, strict=True) if own.edges else ([], [], []))))
-        work.counts["annotated_sentences"] += 1
-        work.counts["annotated_tokens"] += len(own.tokens)
-    work.save(f"sentences/{number}", tables.from_rows(tables.SENTENCES, sentences))
-    work.save(f"lemmas/{number}", tables.from_rows(tables.LEMMAS, lemmas))
-    work.save(f"edges/{number}", tables.from_rows(tables.EDGES, edges))
+        rows = rows.append_column("id", [tables.sentence_id(numbers, 0)])
+        save("sentences", rows.select(tables.SENTENCES.names))
+        save("lemmas", rows.select(tables.LEMMAS.names))
+        save("edges", rows.select(tables.EDGES.names).filter(rows["heads"].is_valid()))
+        tokens = len(pc.list_flatten(rows["tokens"]))
+        self._work.counts.update(annotated_sentences=len(rows), annotated_tokens=tokens)

@@ -1,25 +1,33 @@
 """What every kind of edit gives a study, and what it may read of a corpus."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
+import numpy as np
 import pyarrow as pa
 from google.protobuf.message import Message
 
 from coablate.data import tables
 from coablate.data.arms import Ids
 from coablate.rpc.client import Client
+from coablate.v1.filter_pb2 import AblateSelectionRequest, Replacement
 from coablate.v1.jobs_pb2 import Artifact
+from coablate.v1.text_pb2 import PairSet
 from coablate_flows.inputs.corpora import metadata
 from coablate_flows.inputs.corpora.source import Source
+from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.fields import Section
 
 # By the key that marks each kind in a study file.
 KINDS: dict[str, type["Edit"]] = {}
+
+
+def replacement_message(name: str) -> Replacement.ValueType:
+    return Replacement.Value(f"REPLACEMENT_{name.upper()}")
 
 
 class Runner(metadata.Runner, Protocol):
@@ -28,6 +36,45 @@ class Runner(metadata.Runner, Protocol):
     client: Client
 
     def run_stage(self, stage: str, requests: Mapping[Any, Message]) -> dict[Any, Artifact]: ...
+
+
+class EditedDataset(NamedTuple):
+    name: str
+    loaded: LoadedDataset
+    # The word whose vector stands for each term.
+    words: Mapping[str, str]
+    # Whether the edit is among its `rules`.
+    is_scored: bool
+
+
+class Pipeline(Protocol):
+    """What an edit may have done to a text of its own, or to the study's terms."""
+
+    def as_trained(self, text: Source) -> pa.Table:
+        """Its sentences as `tables.INSERTED`, split and joined just as the corpus's are."""
+
+    def every_term(self) -> PairSet:
+        """Pairs that have every term of the corpus's datasets."""
+
+    @property
+    def datasets(self) -> Sequence[EditedDataset]: ...
+
+
+class PreparedEdit(NamedTuple):
+    """An edit's sentences, for one corpus."""
+
+    # The fields that they give to the edit's requests.
+    request: Message
+    # The digest of a `tables.SELECTION` of those that it takes, or a `tables.INSERTED` of those
+    # that it brings, and their number.
+    selected: str = ""
+    added: str = ""
+    size: int = 0
+    # The words that it brings and, by dataset, the concepts among them.
+    words: Set[str] = frozenset()
+    concepts: Mapping[str, Set[str]] = {}
+    # The name and SHA-256 of each file that it was read from.
+    files: Sequence[Mapping[str, str]] = ()
 
 
 @dataclass(frozen=True)
@@ -65,6 +112,10 @@ class Edit(Section):
     study_defaults: ClassVar[dict[str, Any]] = {}
     # Whether it has the services go through the whole text, which `plan` must not wait for.
     searches: ClassVar[bool] = False
+    # The arms that it has whatever the study's are, and their contrasts. With none, it has those of
+    # a rule, and its request also gets a dataset's pairs and the corpus's scanned shards.
+    own_arms: ClassVar[tuple[str, ...]] = ()
+    own_contrasts: ClassVar[dict[str, tuple[str, str]]] = {}
 
     # Without it, the edit is made to every corpus.
     corpus: str | None = None
@@ -84,6 +135,13 @@ class Edit(Section):
         self, doses: Sequence[float], replacements: Sequence[str]
     ) -> list[tuple[float, str]]:
         """The dose and replacement of each of its comparisons, given the study's."""
+
+    @abstractmethod
+    def request(self, dose: float, replacement: str, placebo: bool, min_count: int) -> Message:
+        """The filter's request for one of those, as far as the study alone tells it."""
+
+    @abstractmethod
+    def prepare(self, corpus: EditedCorpus, pipeline: Pipeline) -> PreparedEdit: ...
 
     @property
     def files(self) -> list[Path]:
@@ -114,6 +172,20 @@ class Selection(Edit):
     @abstractmethod
     def select(self, corpus: EditedCorpus) -> Ids:
         """The sentences to remove, those of the reserve included."""
+
+    def request(self, dose: float, replacement: str, placebo: bool, min_count: int) -> Message:
+        return AblateSelectionRequest(
+            whole_documents=self.whole_documents,
+            dose=dose,
+            replacement=replacement_message(replacement),
+            placebo=placebo,
+            spare=min_count,
+        )
+
+    def prepare(self, corpus: EditedCorpus, pipeline: Pipeline) -> PreparedEdit:
+        table = pa.table([np.unique(self.select(corpus))], schema=tables.SELECTION)
+        digest = corpus.runner.artifacts.put_table(table)
+        return PreparedEdit(AblateSelectionRequest(selection=digest), digest, size=len(table))
 
     def variants(
         self, doses: Sequence[float], replacements: Sequence[str]

@@ -157,7 +157,7 @@ def collect(outcome: Outcome) -> Results:
             for each in scored.held_out
         ],
         inserted={
-            (group.corpus, group.rule): artifacts.read_table(edit.sentences, tables.INSERTED)[
+            (group.corpus, group.rule): artifacts.read_table(edit.added, tables.INSERTED)[
                 "text"
             ].to_pylist()
             for group, edit in insertions.items()

@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
+from typing import Any
+
+from google.protobuf.message import Message
 
 from coablate.data.arms import WITH
-from coablate.v1.filter_pb2 import AblateRequest, AblateSelectionRequest, InsertRequest
+from coablate.rpc.pair_sets import by_digest
+from coablate.v1.filter_pb2 import Surveyed, SurveyRequest
 from coablate.v1.jobs_pb2 import Artifact
 from coablate_flows.outputs.outcome import OVERLAY_FILES, Removal
-from coablate_flows.pipeline.runner import Runner
+from coablate_flows.pipeline.runner import Runner, in_batches
 from coablate_flows.pipeline.stages.scan import ScannedCorpus
 from coablate_flows.study.cells import Cell
 from coablate_flows.study.plan import CorpusPlan, RemovalPlan
-
-Request = AblateRequest | AblateSelectionRequest | InsertRequest
 
 
 def ablate(
@@ -22,18 +24,19 @@ def ablate(
     scanned: Mapping[str, ScannedCorpus],
 ) -> dict[Cell, Removal]:
     """Make each removal once for each of its corpus's splits."""
-    requests: dict[tuple[str, ...], Request] = {}
+    wanted = {cell: removal for cell, removal in removals.items() if removal.arms != [WITH]}
+    surveyed = _survey(runner, wanted, scanned)
+    requests: dict[tuple[str, ...], Message] = {}
     subjects: dict[Cell, dict[int, tuple[str, ...]]] = {cell: {} for cell in removals}
-    for cell, removal in removals.items():
-        if removal.arms == [WITH]:
-            continue
-        corpus, whole = corpora[cell.corpus], _request(cell, removal, scanned[cell.corpus])
+    for cell, removal in wanted.items():
+        corpus, own = corpora[cell.corpus], scanned[cell.corpus]
+        whole = _request(runner, cell, removal, own, surveyed.get(cell, []))
         for seed, split in corpus.splits.items():
             is_first = split == corpus.first_split
             subject = cell.subject if is_first else (*cell.subject, f"split {split.seed}")
             subjects[cell][seed] = subject
-            requests[subject] = deepcopy(whole)
-            requests[subject].split.CopyFrom(split)
+            requests[subject] = request = deepcopy(whole)
+            request.split.CopyFrom(split)
     done = runner.run_stage("ablate", requests)
     return {
         cell: _made(runner, cell, removal, {seed: done[s] for seed, s in subjects[cell].items()})
@@ -41,20 +44,41 @@ def ablate(
     }
 
 
-def _request(cell: Cell, removal: RemovalPlan, scanned: ScannedCorpus) -> Request:
+def _survey(
+    runner: Runner, removals: Mapping[Cell, RemovalPlan], scanned: Mapping[str, ScannedCorpus]
+) -> dict[Cell, list[Surveyed]]:
+    """Of the removals under a rule. Those that differ only in dose or replacement share theirs."""
+    requests: dict[tuple[str | int, ...], SurveyRequest] = {}
+    subjects: dict[Cell, list[tuple[str | int, ...]]] = {}
+    for cell, removal in removals.items():
+        if removal.survey is None:
+            continue
+        assert removal.target is not None
+        own, key = scanned[cell.corpus], (cell.dataset, removal.target)
+        dataset, subjects[cell] = by_digest(runner.artifacts, own.targets[key].pairs), []
+        for number, shards in enumerate(in_batches(own.shards(key, removal.needs_trees))):
+            subject: tuple[Any, ...] = (*cell.search, number)
+            subjects[cell].append(subject)
+            requests[subject] = SurveyRequest(shards=shards, dataset=dataset)
+            requests[subject].MergeFrom(removal.survey)
+    done = runner.run_stage("survey", requests)
+    return {cell: [Surveyed(**done[s].files) for s in own] for cell, own in subjects.items()}
+
+
+def _request(
+    runner: Runner, cell: Cell, plan: RemovalPlan, scanned: ScannedCorpus, surveyed: list[Surveyed]
+) -> Any:
     """Still without the split."""
-    request = deepcopy(removal.request)
-    if isinstance(request, InsertRequest):
-        edit, shards = scanned.edits[cell.rule], [s.sentences for s in scanned.training_shards]
-        request.MergeFrom(
-            InsertRequest(shards=shards, dataset=edit.terms, sentences=edit.sentences)
-        )
-        return request
-    key = cell.dataset, removal.target
-    request.shards.extend(scanned.shards(key, removal.needs_trees))
-    request.dataset.CopyFrom(scanned.targets[key].pairs)
-    if isinstance(request, AblateSelectionRequest):
-        request.selection = scanned.edits[cell.rule].sentences
+    request: Any = deepcopy(plan.request)
+    if cell.rule in scanned.edits:
+        request.MergeFrom(scanned.edits[cell.rule].request)
+    if plan.target is not None:
+        key = cell.dataset, plan.target
+        request.dataset.CopyFrom(by_digest(runner.artifacts, scanned.targets[key].pairs))
+        if surveyed:
+            request.surveyed.extend(surveyed)
+        else:
+            request.shards.extend(scanned.shards(key, plan.needs_trees))
     return request
 
 

@@ -20,8 +20,8 @@ def held_out(
 ) -> list[str]:
     """A seeded sample of the reserve's sentences that no arm has, and no edit or pair matches."""
     columns = [read_overlay(artifacts, overlay)[0]["replacement"] for overlay in overlays]
-    for edit in (each for each in scanned.edits.values() if each.terms is None):
-        columns.append(artifacts.read_table(edit.sentences, tables.SELECTION)["id"])
+    for edit in scanned.edits.values():
+        columns.append(artifacts.read_optional(edit.selected, tables.SELECTION)["id"])
     for key, numbers in scanned.with_hits.items():
         digests = (scanned.by_target[key][number].hits for number in numbers)
         columns += (artifacts.read_table(hits, tables.HITS, "id")["id"] for hits in digests)
@@ -42,6 +42,6 @@ def held_out(
         ids = copies["id"].to_numpy()
         seen = copies.filter(~in_reserve(ids, split) | among(ids, barred))
         unseen -= set(seen["text"].to_pylist())
-    for edit in (each for each in scanned.edits.values() if each.terms is not None):
-        unseen -= set(artifacts.read_table(edit.sentences, tables.INSERTED)["text"].to_pylist())
+    for edit in scanned.edits.values():
+        unseen -= set(artifacts.read_optional(edit.added, tables.INSERTED)["text"].to_pylist())
     return sorted(unseen)

@@ -11,7 +11,7 @@ from coablate.errors import InputError
 from coablate.store.artifacts import Artifacts
 from coablate.v1.evaluator_pb2 import ProbeTask, SelectedItems
 from coablate.v1.trainer_pb2 import EncodedCorpus
-from coablate_flows.outputs.outcome import PreparedEdit
+from coablate_flows.inputs.edits.base import PreparedEdit
 from coablate_flows.pipeline.edits import added_words
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.terms import Terms

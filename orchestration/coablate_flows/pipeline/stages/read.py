@@ -10,7 +10,7 @@ from coablate_flows.pipeline.runner import Runner
 
 def read_corpus(runner: Runner, name: str, source: Source) -> Artifact:
     shard_words = runner.settings.shard_words
-    step = partial(write_shards, source, shard_words)
+    step = partial(write_shards, source, shard_words, workers=runner.settings.workers)
     read = runner.run_here("read", name, source.recipe(shard_words), step)
     if copies := len(source.digests) - len({file["sha256"] for file in source.digests}):
         runner.notify(name, f"{copies} of the files are copies of others, and are all read")

@@ -5,10 +5,11 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+from coablate.rpc.pair_sets import by_digest
 from coablate.v1.filter_pb2 import ScannedShard, ScanRequest, ScanTarget
 from coablate.v1.text_pb2 import VIEW_LEMMAS, View
 from coablate.v1.trainer_pb2 import TrainingShard
-from coablate_flows.outputs.outcome import PreparedEdit
+from coablate_flows.inputs.edits.base import PreparedEdit
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.split import SplitCorpus
 from coablate_flows.pipeline.stages.targets import Target, TargetKey
@@ -44,14 +45,15 @@ def scan(
     view: View.ValueType,
 ) -> ScannedCorpus:
     """`lemmas` has a digest for each target and shard."""
+    datasets = [by_digest(runner.artifacts, target.pairs) for target in targets.values()]
     requests = {
         (corpus.name, shard): ScanRequest(
             sentences=sentences,
             view=view,
             parts=corpus.parts_of(shard),
             targets=[
-                ScanTarget(dataset=target.pairs, lemmas=layer[shard])
-                for target, layer in zip(targets.values(), lemmas, strict=True)
+                ScanTarget(dataset=dataset, lemmas=layer[shard])
+                for dataset, layer in zip(datasets, lemmas, strict=True)
             ],
         )
         for shard, sentences in enumerate(corpus.sentences)

@@ -7,6 +7,7 @@ from functools import partial
 from coablate.data import tables
 from coablate.data.pairs import Pair
 from coablate.nlp.languages import get_language
+from coablate.rpc.pair_sets import by_digest
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.lemmatizer_pb2 import (
     LemmatizeShardRequest,
@@ -76,11 +77,12 @@ def with_parts_of_speech(
         step = partial(write_parts, source, read)
         parts = runner.run_here("parts", corpus.name, layer_recipe("parts", read), step)
         return replace(corpus, parts=own_layer(parts, "parts"))
+    dataset = by_digest(runner.artifacts, PairSet(pairs=held))
     requests = {
         (corpus.name, "parts of speech", shard): TagCandidatesRequest(
             sentences=sentences,
             language=corpus.language,
-            dataset=PairSet(pairs=held),
+            dataset=dataset,
             parts_of_speech=True,
         )
         for shard, sentences in enumerate(corpus.sentences)
@@ -99,11 +101,12 @@ def tag(runner: Runner, corpus: SplitCorpus, targets: Collection[Target]) -> lis
             untagged = runner.artifacts.put_table(tables.LEMMAS.empty_table())
             layers.append([untagged] * len(corpus.sentences))
             continue
+        dataset = by_digest(runner.artifacts, target.pairs)
         requests = {
             (corpus.name, target.name, shard): TagCandidatesRequest(
                 sentences=sentences,
                 language=corpus.language,
-                dataset=target.pairs,
+                dataset=dataset,
                 known=[layer[shard] for layer in layers],
             )
             for shard, sentences in enumerate(corpus.sentences)

@@ -1,5 +1,6 @@
 """Targets: the pairs to look for, with the further words of second-order removal."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from itertools import groupby, product
 from operator import itemgetter
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from coablate.data import tables
 from coablate.data.arms import BLIND
 from coablate.data.pairs import Pair
+from coablate.rpc.pair_sets import by_digest
 from coablate.v1.filter_pb2 import AssociateRequest
 from coablate.v1.lemmatizer_pb2 import (
     ListStopWordsRequest,
@@ -54,7 +56,7 @@ def find_associates(
                 shards=shards,
                 parts=parts,
                 split=corpus.first_split,
-                dataset=terms[name].pairs,
+                dataset=by_digest(runner.artifacts, terms[name].pairs),
                 excluded=stop_words,
                 words=max(sizes),
             )
@@ -81,10 +83,14 @@ def list_targets(
     targets: dict[TargetKey, Target] = {}
     for dataset, order in product(corpus.datasets, corpus.second_order.orders):
         name, loaded = dataset.name, dataset.loaded
+        words_of = defaultdict(list)
+        for each in (each for each in associates[name] if each.second_order == order):
+            words_of[each.trait].append(each.word)
         further = [
-            Pair(concept, loaded.term_for(each.word))
-            for (concept, trait), each in product(loaded.pairs, associates[name])
-            if (each.second_order, each.trait) == (order, trait) and concept != trait
+            Pair(concept, loaded.term_for(word))
+            for concept, trait in loaded.pairs
+            for word in words_of[trait]
+            if concept != trait
         ]
         targets[name, order] = Target(
             f"{name}/second order {order}" if order else name,
@@ -101,7 +107,9 @@ def list_targets(
         # The scan joins only its targets' names and terms of several words. Without these, what
         # is removed would decide which items with such a term can be scored.
         scored = loaded.asked if any(key[0] == name for key in targets) else loaded.pairs
-        joined = (p for p in scored if not "".join(p).isalpha() or loaded.names.keys() & set(p))
+        joined = (
+            p for p in scored if not "".join(p).isalpha() or any(t in loaded.names for t in p)
+        )
         if compound := searchable(joined):
             pairs = analyze(runner, compound, corpus.language, loaded.names)
             targets[name, "joined"] = Target(f"{name}/joined terms", pairs, None)

@@ -10,10 +10,17 @@ from coablate.data.arms import WITH
 from coablate.data.text import is_plain_word
 from coablate.store.artifacts import Artifacts
 from coablate.v1.evaluator_pb2 import Model
-from coablate.v1.trainer_pb2 import EncodedCorpus, EncodeRequest, Keep, ResplitRequest, TrainRequest
+from coablate.v1.trainer_pb2 import (
+    EncodedCorpus,
+    EncodeRequest,
+    IndexRequest,
+    Keep,
+    ResplitRequest,
+    TrainRequest,
+)
 from coablate_flows.outputs.outcome import Removal
 from coablate_flows.pipeline.edits import added_words
-from coablate_flows.pipeline.runner import Runner
+from coablate_flows.pipeline.runner import Runner, in_batches
 from coablate_flows.pipeline.stages.scan import ScannedCorpus
 from coablate_flows.pipeline.stages.terms import Terms
 from coablate_flows.study.cells import Cell, Group, arm_label
@@ -29,12 +36,14 @@ def encode(
     min_count: int,
 ) -> dict[str, dict[int, EncodedCorpus]]:
     """By corpus and seed. The text is encoded once, and divided anew for each further split."""
-    requests = {
-        (name,): EncodeRequest(
-            shards=scanned[name].training_shards, split=corpus.first_split, view=corpus.view
-        )
+    batches = {
+        (name, number): IndexRequest(shards=shards, view=corpus.view)
         for name, corpus in corpora.items()
+        for number, shards in enumerate(in_batches(scanned[name].training_shards))
     }
+    requests = {(name,): EncodeRequest(split=each.first_split) for name, each in corpora.items()}
+    for (name, _), indexed in runner.run_stage("index", batches).items():
+        requests[name,].indexed.add(**indexed.files)
     done = runner.run_stage("encode", requests)
     first = {name: EncodedCorpus(**artifact.files) for (name,), artifact in done.items()}
     for name, corpus in corpora.items():

@@ -1,6 +1,6 @@
 """Chooses the places that inserted sentences take, and writes their overlays."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -13,20 +13,22 @@ from coablate_filter.interventions.lookalikes import Original, find_lookalikes
 
 
 def choose_places(
-    unrelated: Iterable[tuple[Ids, Ids]], lengths: list[int], times: int, split: Split
+    unrelated: Sequence[tuple[Ids, Ids]], lengths: list[int], times: int, split: Split
 ) -> Ids:
     """A place for the first copy of each sentence, then for the second, and so on.
 
     `unrelated` has each shard's sentences that may give way, as their ids and their lengths.
     """
-    pool = []
-    for ids, sizes in unrelated:
-        no_concepts = pa.ListArray.from_arrays(
-            np.zeros(len(ids) + 1, np.int32), pa.array([], "str")
-        )
-        table = pa.table([ids, sizes, no_concepts], schema=tables.MENTIONS)
-        pool.append(table.filter(~in_reserve(ids, split)))
-    needed, free = len(lengths) * times, sum(map(len, pool))
+
+    def pool() -> Iterator[pa.Table]:
+        for ids, sizes in unrelated:
+            no_concepts = pa.ListArray.from_arrays(
+                np.zeros(len(ids) + 1, np.int32), pa.array([], "str")
+            )
+            table = pa.table([ids, sizes, no_concepts], schema=tables.MENTIONS)
+            yield table.filter(~in_reserve(ids, split))
+
+    needed, free = len(lengths) * times, sum(map(len, pool()))
     require(
         needed <= free,
         f"the inserted sentences need {needed:,} places, and the main part has {free:,} sentences "

@@ -72,11 +72,12 @@ class Removal:
         if replacement == REPLACEMENT_NONE:
             return Arm(self._split, self.removed, np.full(len(self.removed), EMPTY))
         alike: list[int | None] = [None] * len(self.in_main)
+        reserve = partial(self._pool, reserve=True)
         if replacement == REPLACEMENT_CONCEPT:
-            alike = find_lookalikes(self._originals, self._pool(reserve=True), self._split, False)
+            alike = find_lookalikes(self._originals, reserve, self._split, False)
         elif replacement == REPLACEMENT_LENGTH:
             lengths = [Original(each.length, (), ()) for each in self._originals]
-            alike = find_lookalikes(lengths, self._pool(reserve=True), self._split, True)
+            alike = find_lookalikes(lengths, reserve, self._split, True)
         barred = np.array([*self._matched, *(id_ for id_ in alike if id_ is not None)], np.int64)
         alike = alike[: len(self.removed)]
         ids = (table["id"].to_numpy() for table in self._mentions())
@@ -97,7 +98,7 @@ class Removal:
             allowances = {concept: count - spare for concept, count in others.items()}
             alike = find_sparing_lookalikes(self._originals, pool, self._split, allowances)
         else:
-            alike = find_lookalikes(self._originals, pool(), self._split, True)
+            alike = find_lookalikes(self._originals, pool, self._split, True)
         alike = alike[: len(self.removed)]
         if None in alike:
             raise TooFewSentencesError(
@@ -142,7 +143,8 @@ class Removal:
             main = table.filter(~in_reserve(table["id"].to_numpy(), self._split))
             # A match may hold its concept in a form that only the tagger knows.
             others = main.filter(~among(main["id"].to_numpy(), self.in_main))
-            sentences.update(pc.list_flatten(others["concepts"]).to_pylist())
+            counted = pc.value_counts(pc.list_flatten(others["concepts"])).flatten()
+            sentences.update(dict(zip(*(each.to_pylist() for each in counted), strict=True)))
             self.counts.update(corpus_sentences=len(table), sentences=len(main))
         sentences.update(concept for each in self._originals for concept in each.concepts)
         return sentences

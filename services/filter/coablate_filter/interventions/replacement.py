@@ -18,11 +18,12 @@ def draw_replacements(shard_ids: Iterable[Ids], barred: Ids, needed: int, split:
     drawn = np.empty(0, np.int64)
     for ids in shard_ids:
         pool = np.concatenate([drawn, ids[in_reserve(ids, split) & ~among(ids, barred)]])
-        drawn = pool[np.argsort(random_ranks(pool, split, Purpose.DRAW))[:needed]]
+        ranks = random_ranks(pool, split, Purpose.DRAW)
+        drawn = pool[np.argpartition(ranks, needed)[:needed]] if len(pool) > needed else pool
     if len(drawn) < needed:
         raise TooFewSentencesError(
             f"the reserve runs out: {needed:,} sentences must be replaced, and it has "
             f"{len(drawn):,} that the rule does not match. Add text without the pairs, use fewer "
             f"pairs, or raise `reserve` above {split.reserve:g} in the study file."
         )
-    return drawn
+    return drawn[np.argsort(random_ranks(drawn, split, Purpose.DRAW))]

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence, Set
 import numpy as np
 import pyarrow as pa
 
+from coablate.data.pair_index import PairIndex
 from coablate.data.spellings import spellings_of
 from coablate.v1.text_pb2 import Term, TermPair
 from coablate_filter.targets.scan import Parts, Scan
@@ -31,10 +32,12 @@ def find_associates(
 ) -> list[tuple[str, str, int, float]]:
     """The words that share more sentences with each trait than chance would give them."""
     traits = {pair.trait.text: pair.trait for pair in pairs}
+    index = PairIndex(pairs)
+    wanted = set(map(index.number_of, traits.values()))
     total, with_word, with_trait = 0, Counter[str](), Counter[str]()
     together: dict[str, Counter[str]] = defaultdict(Counter)
     for sentences, parts in shards:
-        scan = Scan(sentences, pairs, parts=parts)
+        scan = Scan(sentences, index, parts=parts)
         numbers: dict[str, int] = {}
         lowered = [numbers.setdefault(word, len(numbers)) for word in scan.forms.words]
         words, codes = list(numbers), np.array(lowered, np.int64)[scan.forms.codes]
@@ -42,7 +45,7 @@ def find_associates(
         counts = np.bincount(np.unique(rows << 32 | codes) & 0xFFFFFFFF, minlength=len(words))
         with_word.update(dict(zip(words, counts.tolist(), strict=True)))
         total += len(sentences)
-        for row, held in scan.mentioned(traits.values()).items():
+        for row, held in scan.mentioned(wanted).items():
             own = {words[code] for code in codes[slice(*scan.forms.offsets[row : row + 2])]}
             with_trait.update(held)
             for name in held:

@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from itertools import product
 from typing import NamedTuple
@@ -12,32 +12,33 @@ import pyarrow as pa
 
 from coablate.data import tables
 from coablate.data.columns import Column
+from coablate.data.pair_index import PairIndex
 from coablate.data.spellings import (
     Tokens,
-    distinct_terms,
     find_spellings,
     has_capitals,
     is_own_form,
     spellings_of,
-    term_key,
 )
 from coablate.data.text import vocabulary_word
 from coablate.data.views import Join, Joins, placed_words
-from coablate.errors import require
+from coablate.errors import InputError
 from coablate.nlp.words import word_form
 from coablate.plugins import Hit
-from coablate.v1.text_pb2 import VIEW_LEMMAS, VIEW_TOKENS, Alias, Term, TermPair, View
+from coablate.v1.text_pb2 import VIEW_LEMMAS, VIEW_TOKENS, Alias, Term, View
 
 # By a sentence's id, its tokens' parts of speech.
 Parts = Mapping[int, Sequence[str]]
 
+_NONE = frozenset[int]()
+
 
 class _Mention(NamedTuple):
-    """A term, by its key, at a sentence's tokens from `start` to before `end`."""
+    """A term, by its number in the index, at a sentence's tokens from `start` to before `end`."""
 
     start: int
     end: int
-    key: bytes
+    key: int
 
 
 class Scan:
@@ -51,7 +52,7 @@ class Scan:
     def __init__(
         self,
         sentences: pa.Table,
-        pairs: Iterable[TermPair],
+        index: PairIndex,
         spend: Callable[[int], None] = lambda comparisons: None,
         parts: Parts | None = None,
     ) -> None:
@@ -62,29 +63,30 @@ class Scan:
         self.forms = Tokens(sentences)
         self._lemmas = Column(sentences["lemmas"]) if "lemmas" in sentences.column_names else None
         self._offsets = self.forms.offsets
-        self._terms = distinct_terms(pairs)
-        self._spellings = [(key, s) for key, t in self._terms.items() for s in spellings_of(t)]
-        for term in self._terms.values() if parts is None else ():
-            require(
-                not term.part_of_speech,
-                f"The term {term.text!r} is held to a part of speech, and the request gives none.",
+        self._index, self._terms, self._spellings = index, index.terms, index.spellings
+        for text in index.held_to_a_part if parts is None else ():
+            raise InputError(
+                f"The term {text!r} is held to a part of speech, and the request gives none."
             )
         self._parts = parts or {}
         # By the sentence's row.
         self._mentions: dict[int, set[_Mention]] = defaultdict(set)
+        # The rows that mention a compound or a name.
+        self._may_join: set[int] = set()
         self._find_token_by_token()
         self._find_other_spellings()
 
-    def hits(self, pairs: Sequence[TermPair], joins: Joins, view: View.ValueType) -> list[Hit]:
+    def hits(self, joins: Joins, view: View.ValueType) -> list[Hit]:
         """Every meeting of a concept with its trait.
 
         `joins` are those of the trained text, so another dataset's term can hide a mention too.
         """
-        traits_of = defaultdict(set)
-        for pair in pairs:
-            traits_of[term_key(pair.concept)].add(term_key(pair.trait))
+        traits_of = self._index.traits_of
         meetings = {}
-        for row in self._mentions:
+        for row, mentions in self._mentions.items():
+            held = {mention.key for mention in mentions}
+            if all(traits_of[key].isdisjoint(held) for key in held if key in traits_of):
+                continue
             by_term = defaultdict(list)
             for mention in self._visible(row, joins.get(int(self._ids[row]), ())):
                 by_term[mention.key].append(mention)
@@ -102,9 +104,8 @@ class Scan:
             hits += (hit for pair in meeting for hit in self._meetings(row, *pair, word_starts))
         return sorted(hits)
 
-    def mentioned(self, terms: Iterable[Term]) -> dict[int, list[str]]:
+    def mentioned(self, wanted: Container[int]) -> dict[int, list[str]]:
         """Which of these terms each sentence mentions, by its row, if it mentions any."""
-        wanted = {term_key(term): term.text for term in terms}
         held = {
             row: {mention.key for mention in self._visible(row, self._joins_of(row))}
             for row, mentions in self._mentions.items()
@@ -113,7 +114,7 @@ class Scan:
         return {
             row: names
             for row, keys in held.items()
-            if (names := sorted({wanted[key] for key in keys if key in wanted}))
+            if (names := sorted({self._index.texts[key] for key in keys if key in wanted}))
         }
 
     def joins(self) -> list[tuple[int, int, int, str]]:
@@ -122,12 +123,12 @@ class Scan:
         With a column of lemmas, they are for the view of lemmas.
         """
         return sorted(
-            (int(self._ids[row]), *join) for row in self._mentions for join in self._joins_of(row)
+            (int(self._ids[row]), *join) for row in self._may_join for join in self._joins_of(row)
         )
 
     def _joins_of(self, row: int) -> list[Join]:
         """Of two terms that overlap, the earlier wins, then the longer, then the one so spelt."""
-        if not any(self._is_compound(m) or self._terms[m.key].word for m in self._mentions[row]):
+        if row not in self._may_join:
             return []
         text = self._sentences["text"][row].as_py()
 
@@ -169,8 +170,11 @@ class Scan:
 
     def _visible(self, row: int, joins: Sequence[Join]) -> Iterator[_Mention]:
         """The sentence's mentions, but for those whose letters are trained as another term's."""
+        if not joins:
+            yield from self._mentions[row]
+            return
         for mention in self._mentions[row]:
-            start, end = self._characters(row, mention) if joins else (0, 0)
+            start, end = self._characters(row, mention)
             if not any(
                 j.start < start < j.end
                 or j.start < end < j.end
@@ -187,27 +191,34 @@ class Scan:
         return join.word != vocabulary_word(word_form(written))
 
     def _find_token_by_token(self) -> None:
-        beginning_with = defaultdict(set)
-        for number, (_, spelling) in enumerate(self._spellings):
-            for word in (*spelling.tokens[0].keys, *spelling.tokens[0].inflections):
-                beginning_with[word].add(number)
-        words = set(beginning_with)
-        may_begin = self.forms.among(words)
+        beginning_with, simple = self._index.beginning_with, self._index.simple
+        words, may_begin = self.forms.words, self.forms.among(beginning_with.keys())
+        codes = lemma_codes = self.forms.codes
+        lemmas = words
         if self._lemmas is not None:
-            may_begin |= self._lemmas.where(lambda lemma: word_form(lemma) in words)
+            lemmas, lemma_codes = list(map(word_form, self._lemmas.strings)), self._lemmas.codes
+            may_begin |= np.array([each in beginning_with for each in lemmas], bool)[lemma_codes]
         positions = np.flatnonzero(may_begin)
         rows = self.forms.rows_of(positions)
-        for position, row in zip(positions.tolist(), rows.tolist(), strict=True):
-            form, lemma = self.forms.word(position), self._lemma(position)
-            for number in beginning_with[form] | beginning_with[lemma]:
-                _, spelling = self._spellings[number]
+        columns = (positions, rows, self._offsets[rows], codes[positions], lemma_codes[positions])
+        for position, row, offset, code, lemma_code in zip(
+            *(column.tolist() for column in columns), strict=True
+        ):
+            form, lemma, start = words[code], lemmas[lemma_code], position - offset
+            for number in beginning_with.get(form, _NONE) | beginning_with.get(lemma, _NONE):
+                key, spelling = self._spellings[number]
+                # Most mentions are of this kind, and need none of the other tests.
+                if form in simple.get(number, ()):
+                    self._spend(1)
+                    self._mentions[row].add(_Mention(start, start + 1, key))
+                    continue
                 self._spend(len(spelling.tokens))
                 if self._is_mention(spelling, row, position):
                     self._add(row, position, position + len(spelling.tokens), number)
 
     def _find_other_spellings(self) -> None:
-        spellings = [spelling for _, spelling in self._spellings]
-        for number, row, first, end, inflected in find_spellings(self.forms, spellings):
+        spelt = find_spellings(self.forms, self._index.other_spellings)
+        for number, row, first, end, inflected in spelt:
             self._spend(end - first)
             if not any(self._is_name(row, position) for position in inflected):
                 self._add(row, first, end, number)
@@ -223,7 +234,9 @@ class Scan:
             parts = self._parts.get(int(self._ids[row]), ())
             if part not in parts[first - offset : end - offset]:
                 return
-        self._mentions[row].add(_Mention(first - offset, end - offset, key))
+        self._mentions[row].add(mention := _Mention(first - offset, end - offset, key))
+        if self._is_compound(mention) or self._terms[key].word:
+            self._may_join.add(row)
 
     def _lemma(self, position: int) -> str:
         if self._lemmas is None:

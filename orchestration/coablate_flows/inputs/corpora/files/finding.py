@@ -101,7 +101,11 @@ def _local_file(path: Path, name: str, named_itself: bool) -> CorpusFile:
     # A name that is not UTF-8 could not be stored as a document's id.
     name = os.fsencode(name).decode(errors="backslashreplace")
     size, skipped_as = path.stat().st_size, reason_to_skip(name, named_itself)
-    return CorpusFile(path, name, size, lambda: path.open("rb"), skipped_as, _state(path))
+    return CorpusFile(path, name, size, partial(_open, path), skipped_as, _state(path))
+
+
+def _open(path: Path) -> BufferedReader:
+    return path.open("rb")
 
 
 def _walk(folder: Path, pattern: Sequence[str]) -> Iterator[tuple[str, ...]]:

@@ -31,9 +31,13 @@ class S3Objects:
                 f"s3://{bucket} is on no known server. Set COABLATE_S3_URL, COABLATE_S3_ACCESS_KEY "
                 "and COABLATE_S3_SECRET_KEY."
             )
-        self._server = S3Server(settings)
+        self._settings, self._server = settings, S3Server(settings)
         self._bucket = bucket
         self._patience = settings.patience_seconds
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A helper process makes a connection of its own."""
+        return S3Objects, (self._settings, self._bucket)
 
     def beginning_with(self, prefix: str) -> list[S3Object]:
         with self._translated_errors(prefix):

@@ -4,6 +4,7 @@ import tarfile
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
+from hashlib import blake2b
 from io import BufferedReader
 from pathlib import PurePosixPath
 from typing import Self
@@ -84,7 +85,7 @@ class FileStreams:
         self._total_bytes = sum(file.size for file in files if not file.skipped_as)
         self._finished_bytes = 0
         # By a name and a beginning: the file and the stream that first had them.
-        self._beginnings: dict[int, tuple[str, str]] = {}
+        self.beginnings: dict[bytes, tuple[str, str]] = {}
         self._open: BufferedReader | None = None
 
     def __iter__(self) -> Generator[Stream, None, None]:
@@ -103,11 +104,15 @@ class FileStreams:
     def _refuse_unpacked_copy(self, file: CorpusFile, stream: Stream) -> None:
         """Refuse an archive beside its unpacked files, which share a name and a beginning."""
         beginning = stream.content.peek(_COMPARED_BYTES)[:_COMPARED_BYTES]
-        key = hash((uncompressed_name(stream.name.rpartition("/")[2]), beginning))
-        own = (str(file.location), stream.where)
-        first = self._beginnings.setdefault(key, own)
+        name = uncompressed_name(stream.name.rpartition("/")[2]).encode(errors="replace")
+        if beginning:
+            key = blake2b(name + b"/" + beginning, digest_size=16).digest()
+            self.note_beginning(key, (str(file.location), stream.where))
+
+    def note_beginning(self, key: bytes, own: tuple[str, str]) -> None:
+        first = self.beginnings.setdefault(key, own)
         are_plain = first[0] == first[1] and own[0] == own[1]
-        if beginning and first[0] != own[0] and not are_plain:
+        if first[0] != own[0] and not are_plain:
             raise read_twice(first[1], own[1])
 
     def share_read(self) -> float:

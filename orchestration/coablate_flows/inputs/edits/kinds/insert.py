@@ -5,16 +5,20 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated, ClassVar
 
+import pyarrow.compute as pc
+from google.protobuf.message import Message
 from pydantic import AfterValidator, Field
 
-from coablate.data.arms import INSERTED
+from coablate.data.arms import INSERTED, WITH
 from coablate.errors import require
 from coablate.nlp.words import word_form
+from coablate.rpc.pair_sets import by_digest
+from coablate.v1.filter_pb2 import InsertRequest
 from coablate_flows.inputs.corpora.reading import CorpusReader
 from coablate_flows.inputs.corpora.recognition import AUTO, format_name
 from coablate_flows.inputs.corpora.section import Corpus
 from coablate_flows.inputs.corpora.source import Source
-from coablate_flows.inputs.edits.base import Edit
+from coablate_flows.inputs.edits.base import Edit, EditedCorpus, Pipeline, PreparedEdit
 from coablate_flows.inputs.fields import ANY_CASE, DISTINCT, ONE_OR_MORE, SOME, InputPath
 from coablate_flows.inputs.textfiles import codec_name
 
@@ -28,12 +32,18 @@ def _above_zero(times: list[int]) -> list[int]:
     return sorted(filter(None, times))
 
 
+def _has_term(text: str, term: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(term)}(?!\w)", text))
+
+
 class Insertion(Edit):
     key: ClassVar[str] = "insert"
     caution: ClassVar[str] = (
         "Inserted copies are identical, and every epoch trains on each. As many natural sentences "
         "would vary, and might teach more or less."
     )
+    own_arms: ClassVar[tuple[str, ...]] = (WITH, INSERTED)
+    own_contrasts: ClassVar[dict[str, tuple[str, str]]] = {f"{INSERTED}-{WITH}": (INSERTED, WITH)}
 
     insert: InputPath
     times: Annotated[
@@ -54,6 +64,38 @@ class Insertion(Edit):
         self, doses: Sequence[float], replacements: Sequence[str]
     ) -> list[tuple[float, str]]:
         return [(float(times), INSERTED) for times in self.times]
+
+    def request(self, dose: float, replacement: str, placebo: bool, min_count: int) -> Message:
+        return InsertRequest(times=int(dose), min_count=min_count)
+
+    def prepare(self, corpus: EditedCorpus, pipeline: Pipeline) -> PreparedEdit:
+        table, artifacts = pipeline.as_trained(self.text(corpus.source)), corpus.runner.artifacts
+        require(len(table), f"{self.insert} has no word to insert. Check the path.")
+        words = set(pc.list_flatten(table["words"]).to_pylist())
+        text = "\n".join(table["text"].to_pylist()).lower()
+        concepts = {}
+        for name, loaded, own, is_scored in pipeline.datasets:
+            pairs = loaded.pairs + loaded.asked
+            # A language model learns of a concept from `Wugs` and `wugs.` too.
+            concepts[name] = {
+                concept
+                for concept in {pair.concept for pair in pairs}
+                if (_has_term(text, concept) if loaded.reads_sentences else own[concept] in words)
+            }
+            if is_scored and pairs and not concepts[name]:
+                corpus.runner.notify(
+                    f"{corpus.name}/{name}/{corpus.subject.removeprefix(f'{corpus.name}/')}",
+                    "the inserted text has none of the dataset's concepts in the very form that is "
+                    f"scored, such as {own[pairs[0].concept]!r}, so its curve is that of all of "
+                    "them",
+                    may_bias=True,
+                )
+        request = InsertRequest(
+            shards=corpus.shards,
+            dataset=by_digest(artifacts, pipeline.every_term()),
+            sentences=artifacts.put_table(table),
+        )
+        return PreparedEdit(request, "", request.sentences, len(table), words, concepts)
 
     def text(self, source: Source) -> Source:
         """Its file, as a corpus in the language of the one that it goes into."""
