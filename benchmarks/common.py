@@ -45,7 +45,7 @@ def cpu_of_children() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def run_study(study: Path | dict[str, Any], folder: Path) -> Run:
+def run_study(study: Path | dict[str, Any], folder: Path, **variables: str) -> Run:
     """By the command, with a store of its own in the folder."""
     folder.mkdir(parents=True, exist_ok=True)
     if isinstance(study, dict):
@@ -54,7 +54,7 @@ def run_study(study: Path | dict[str, Any], folder: Path) -> Run:
     cpu, wall = cpu_of_children(), time.monotonic()
     subprocess.run(
         [sys.executable, "-m", "coablate_flows", "run", study, "--out", folder],
-        env={**os.environ, "COABLATE_HOME": str(folder / "home")},
+        env={**os.environ, "COABLATE_HOME": str(folder / "home"), **variables},
         stdout=sys.stderr,
         check=True,
     )

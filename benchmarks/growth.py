@@ -1,44 +1,64 @@
-"""Time and memory by stage, for a tenth of `wikipedia-en` and for all of it.
+"""Time and memory by stage, on 50M and 500M generated words, and what `plan` says of each.
 
-Usage: python -m benchmarks.growth NEW_FOLDER
+Usage: python -m benchmarks.growth FOLDER
+
+A size that the folder has finished is planned again, but not run again.
 """
 
+import json
 import sys
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common import WIKIPEDIA, print_table, run_study, study_keys
+from benchmarks.common import print_table, study_keys
+from benchmarks.generated import generate
+from benchmarks.planning import planned, print_comparison, watched_run
 
-_STAGES = ("read", "split", "tag", "scan", "encode", "ablate", "train", "evaluate")
+_MILLIONS = (50, 500)
+
+
+def _measured(folder: Path, millions: int) -> dict[str, Any]:
+    """The run's record, with the figures that `plan` foretells."""
+    own = folder / str(millions)
+    if not (own / "measured.json").exists():
+        arms, embedding = ["with", "blind", "blind_placebo"], {"dimensions": 16, "epochs": 1}
+        files = generate(folder / "text", millions)
+        keys = study_keys(files, ["colour"], arms=arms, probes="margin", seeds=1)
+        keys["corpora"]["wikipedia"]["format"] = "sentences"
+        del keys["rules"]
+        own.mkdir(exist_ok=True)
+        (own / "study.yaml").write_text(json.dumps(keys | {"embedding": embedding}))
+        run, actual = watched_run(own / "study.yaml", own)
+        (own / "measured.json").write_text(json.dumps(run.record | {"actual": actual}))
+    return json.loads((own / "measured.json").read_bytes())
 
 
 def main(folder: Path) -> None:
-    corpora = {"small": sorted((WIKIPEDIA / "AA").iterdir())[:38], "large": [WIKIPEDIA]}
-    runs = [
-        run_study(study_keys(files, ["colour"], seeds=1, arms=["with", "without"]), folder / name)
-        for name, files in corpora.items()
-    ]
-    millions = [run.record["corpora"]["wikipedia"]["counts"]["words"] / 1e6 for run in runs]
+    generate(folder / "text", max(_MILLIONS))
+    records = [_measured(folder, millions) for millions in _MILLIONS]
+    sizes = [record["corpora"]["wikipedia"]["counts"]["words"] / 1e6 for record in records]
 
-    def rates(seconds: list[float]) -> list[str]:
-        small, large = (each / size for each, size in zip(seconds, millions, strict=True))
-        return [f"{small:.2f}", f"{large:.2f}", f"{large / small:.2f}"]
+    def row(name: str, seconds: list[float], peaks: list[int]) -> list[str]:
+        small, large = (each / size for each, size in zip(seconds, sizes, strict=True))
+        rates = f"{small:.2f}", f"{large:.2f}", f"{large / (small or 1):.2f}"
+        return [name, *rates, *(f"{peak / 1e6:,.0f}" for peak in peaks)]
 
-    def stage(name: str, field: str) -> list[Any]:
-        return [run.record["stages"][name][field] for run in runs]
-
+    fields = "cpu_seconds", "peak_memory_bytes"
     rows = [
-        [name, *rates(stage(name, "cpu_seconds"))]
-        + [f"{peak / 1e6:.0f}" for peak in stage(name, "peak_memory_bytes")]
-        for name in _STAGES
+        row(name, *([record["stages"][name][field] for record in records] for field in fields))
+        for name in records[0]["stages"]
     ]
-    rows.append(["whole run", *rates([run.cpu_seconds for run in runs]), "", ""])
-    sizes = [f"{size:.1f}M" for size in millions]
-    header = ["stage", *(f"s at {s}" for s in sizes), "ratio", *(f"MB at {s}" for s in sizes)]
+    whole = [record["actual"]["cpu_seconds"] for record in records]
+    rows.append(row("all; the flow's MB", whole, [r["flow_peak_memory_bytes"] for r in records]))
+    shown = [f"{size:.0f}M" for size in sizes]
+    header = ["stage", *(f"s at {s}" for s in shown), "ratio", *(f"MB at {s}" for s in shown)]
     print_table("CPU seconds per million words, and peak memory", header, rows)
-    for size, counts in zip(sizes, stage("train", "counts"), strict=True):
-        print(f"\nAt {size} words, a model has {counts['vocabulary'] // 2:,} in its vocabulary.")
+    for millions, record in zip(_MILLIONS, records, strict=True):
+        vocabulary = record["stages"]["train"]["counts"]["vocabulary"] // 3
+        print(f"\nAt {millions}M words, a model has {vocabulary:,} in its vocabulary.")
+        own = folder / str(millions)
+        print_comparison(planned(own / "study.yaml", own), record, record["actual"])
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]).resolve())

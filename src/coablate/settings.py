@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sys
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
 
@@ -130,6 +131,14 @@ def load_settings() -> Settings:
     secrets = os.environ.get("COABLATE_SECRETS") or None
     if secrets and not Path(secrets).is_dir():
         raise InputError(f"COABLATE_SECRETS: {secrets} is not a folder.")
+    own = [item for item in os.environ.items() if item[0].upper().startswith(("COABLATE_", "HOME"))]
+    files = [(f.name, f.lstat().st_mtime_ns) for f in Path(secrets).iterdir()] if secrets else []
+    return _settings(secrets, (*own, *files))
+
+
+@lru_cache(maxsize=1)
+def _settings(secrets: str | None, sources: object) -> Settings:
+    """Parsing takes longer than a small shard's step. `sources` tells when to do it again."""
     try:
         return Settings(_secrets_dir=secrets)  # type: ignore[call-arg]
     except ValidationError as error:

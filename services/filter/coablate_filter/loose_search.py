@@ -114,6 +114,8 @@ class LooseSearch:
     def meetings(self, text: str) -> list[tuple[Occurrence, Occurrence]]:
         """Each occurrence of a concept with each of its trait's, even inside other terms."""
         folded = _fold(text)
+        if not (paired := self._may_be_paired(folded)):
+            return []
         origins: Sequence[int] = range(len(text))
         if not text.isascii():
             origins = [n for n, each in enumerate(text) for _ in _fold_character(each, False)]
@@ -121,6 +123,7 @@ class LooseSearch:
             Occurrence(term, role, (origins[match.start()], origins[match.end() - 1] + 1))
             for word in _WORD.finditer(folded)
             for term, role in self._starting_with.get(word[0], ())
+            if (term, role) in paired
             if (match := self._pattern(term, role, ALL_FORMS, False).match(folded, word.start()))
         ]
         concepts, traits = ([o for o in found if o.role == role] for role in (_CONCEPT, _TRAIT))
@@ -129,6 +132,14 @@ class LooseSearch:
             for concept, trait in product(concepts, traits)
             if (concept.term, trait.term) in self._pairs and not concept.overlaps(trait.span)
         ]
+
+    def _may_be_paired(self, folded: str) -> set[tuple[str, int]]:
+        """The terms whose first word is there, with that of a partner. In a large dataset, few."""
+        words = self._starting_with.keys() & _WORD.findall(folded)
+        begun = {each for word in words for each in self._starting_with[word]}
+        concepts, traits = ([t for t, own in begun if own == role] for role in (_CONCEPT, _TRAIT))
+        pairs = self._pairs.intersection(product(concepts, traits))
+        return {each for pair in pairs for each in zip(pair, (_CONCEPT, _TRAIT), strict=True)}
 
     def spells(self, written: str, place: Occurrence, forms: tuple[str, ...]) -> bool:
         """Whether `written`, with its accents, is a form that these fields of TermToken list."""

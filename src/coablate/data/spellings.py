@@ -7,14 +7,13 @@ Letters are compared, not tokens, so it is no matter that `D.C.` is one token an
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, product
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from coablate.data.columns import Column
 from coablate.nlp.words import CleanText, word_form
@@ -47,18 +46,11 @@ class _Spelling(NamedTuple):
 
 
 class Tokens(Column):
-    """The flattened tokens of a table of sentences, with their places and their word forms."""
+    """The flattened tokens of a table of sentences, with their places."""
 
     def __init__(self, sentences: pa.Table) -> None:
         super().__init__(sentences["tokens"])
         self.starts = pc.list_flatten(sentences["starts"]).to_numpy()
-        self.words = list(map(word_form, self.strings))
-
-    def word(self, position: int) -> str:
-        return self.words[int(self.codes[position])]
-
-    def among(self, words: Set[str]) -> NDArray[np.bool_]:
-        return np.array([word in words for word in self.words], bool)[self.codes]
 
     def touches_previous(self, position: int) -> bool:
         if "@-@" in (self[position - 1], self[position]):
@@ -112,8 +104,8 @@ def find_spellings(tokens: Tokens, sought: Spellings) -> Iterator[Spelt]:
     """
     spellings, beginnings, first_words = sought.by_letters, sought.beginnings, sought.first_words
     letters_of = [word if word.isalnum() else _letters(word) for word in tokens.words]
-    begins = np.array([letters in beginnings for letters in letters_of], bool)[tokens.codes]
-    is_first = np.array([letters in first_words for letters in letters_of], bool)[tokens.codes]
+    begins = np.fromiter(map(beginnings.__contains__, letters_of), bool)[tokens.codes]
+    is_first = np.fromiter(map(first_words.__contains__, letters_of), bool)[tokens.codes]
     positions = np.flatnonzero(is_first | begins & np.roll(tokens.among({*_HYPHENS, "."}), -1))
     for first, row in zip(positions.tolist(), tokens.rows_of(positions).tolist(), strict=True):
         limit = int(tokens.offsets[row + 1])

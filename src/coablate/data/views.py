@@ -131,8 +131,8 @@ def view_text(sentences: pa.Table, joins: Joins, view: View.ValueType) -> ViewTe
     else:
         tokens = Column(plain["tokens"])
         column = Column(plain["lemmas"]) if view == VIEW_LEMMAS else tokens
-        shown = tokens.where(_is_word)
-        words, codes = list(map(word_form, column.strings)), column.codes[shown]
+        shown = tokens.has_letter_or_digit()
+        words, codes = column.words, column.codes[shown]
         offsets = np.concatenate([[0], np.cumsum(shown)])[column.offsets]
     lists = [
         [word for _, word in placed_words(row, joins[row["id"]], view)]

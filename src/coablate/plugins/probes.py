@@ -91,10 +91,10 @@ class Candidates:
         selection.rivals = sorted({t for _, t in self.pairs if t in self.vocabulary} - dropped)
         if len(selection.rivals) < 2:
             return selection.skip("under 2 of its traits have vectors")
-        labels = Counter(item.concept for item in selection.items)
+        labels, rivals = Counter(item.concept for item in selection.items), set(selection.rivals)
         selection.leave_out(
             "the concept has every trait, so none can be set against its own",
-            lambda item: labels[item.concept] == len({*selection.rivals} - {item.concept}),
+            lambda item: labels[item.concept] == len(rivals) - (item.concept in rivals),
         )
         own = traits_by_concept(Pair(item.concept, item.trait) for item in selection.items)
         if len(own) < 2:

@@ -129,9 +129,12 @@ def check_pairs(dataset: PairSet, field: str, least: int = 1) -> None:
         require(not dataset.pairs, f"{field}.digest stands in place of {field}.pairs. Give one.")
         check_digest(dataset.digest, f"{field}.digest")
         return
+    checked = set()
     for name, pair in numbered(dataset.pairs, f"{field}.pairs", least=least):
-        _check_term(pair.concept, f"{name}.concept")
-        _check_term(pair.trait, f"{name}.trait")
+        for role, term in (("concept", pair.concept), ("trait", pair.trait)):
+            if (key := term.SerializeToString()) not in checked:
+                checked.add(key)
+                _check_term(term, f"{name}.{role}")
 
 
 def check_naming(term: Term, field: str) -> None:

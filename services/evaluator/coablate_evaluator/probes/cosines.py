@@ -28,7 +28,10 @@ def score_against_rivals(
     _, firsts, columns = np.unique(labels, return_index=True, return_inverse=True)
     of_label, counted = selection.own[firsts].T.astype(np.float64), ~selection.itself
     values = values * counted
-    own = Side(values @ of_label, counted @ of_label)
+    # Few concepts are traits too, and a product for all of them would double the time.
+    sizes, also_traits = np.tile(of_label.sum(axis=0), (len(values), 1)), ~counted.all(axis=1)
+    sizes[also_traits] = counted[also_traits] @ of_label
+    own = Side(values @ of_label, sizes)
     rivals = Side(values.sum(axis=1)[:, None] - own.total, counted.sum(axis=1)[:, None] - own.size)
     by_label = compare(own, rivals)
     per_item = by_label[np.arange(len(labels)), columns]

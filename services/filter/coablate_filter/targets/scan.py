@@ -192,12 +192,12 @@ class Scan:
 
     def _find_token_by_token(self) -> None:
         beginning_with, simple = self._index.beginning_with, self._index.simple
-        words, may_begin = self.forms.words, self.forms.among(beginning_with.keys())
+        words, may_begin = self.forms.words, self.forms.among(beginning_with)
         codes = lemma_codes = self.forms.codes
         lemmas = words
         if self._lemmas is not None:
-            lemmas, lemma_codes = list(map(word_form, self._lemmas.strings)), self._lemmas.codes
-            may_begin |= np.array([each in beginning_with for each in lemmas], bool)[lemma_codes]
+            lemmas, lemma_codes = self._lemmas.words, self._lemmas.codes
+            may_begin |= self._lemmas.among(beginning_with)
         positions = np.flatnonzero(may_begin)
         rows = self.forms.rows_of(positions)
         columns = (positions, rows, self._offsets[rows], codes[positions], lemma_codes[positions])
@@ -239,9 +239,7 @@ class Scan:
             self._may_join.add(row)
 
     def _lemma(self, position: int) -> str:
-        if self._lemmas is None:
-            return self.forms.word(position)
-        return word_form(self._lemmas[position])
+        return (self._lemmas or self.forms).word(position)
 
     def _is_mention(self, term: Term | Alias, row: int, first: int) -> bool:
         if first + len(term.tokens) > self._offsets[row + 1]:
