@@ -1,4 +1,5 @@
 from collections import Counter
+from copy import deepcopy
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from coablate.data import tables
 from coablate.data.arms import EMPTY, Arm, in_reserve
 from coablate.data.pair_index import PairIndex
+from coablate.rpc.pair_sets import by_digest
 from coablate.v1.filter_pb2 import (
     AblateRequest,
     AssociateRequest,
@@ -13,6 +15,7 @@ from coablate.v1.filter_pb2 import (
     ScannedShard,
     ScanRequest,
     ScanTarget,
+    SurveyRequest,
 )
 from coablate.v1.text_pb2 import VIEW_RAW, PairSet
 from coablate_filter.audit import AuditedShard, audit, scan_afresh
@@ -276,3 +279,16 @@ def test_the_windows_residual_counts_words_as_they_are_trained_on():
     assert (
         "audit failed" in refusal(audit_one, table, untouched, calls.rule("window", 2, "words"))[1]
     )
+
+
+def test_surveys_of_a_few_shards_each_give_the_same_ablation(client, artifacts, request_for):
+    whole = request_for(rule="window", shard_size=300, placebo=True, dose=0.5)
+    pieces, dataset = deepcopy(whole), by_digest(artifacts, DATASET)
+    for field in ("shards", "rule", "view"):
+        pieces.ClearField(field)
+    for shards in (whole.shards[:1], whole.shards[1:]):
+        survey = SurveyRequest(shards=shards, rule=whole.rule, view=whole.view, dataset=dataset)
+        pieces.surveyed.add(**client.send(survey).files)
+    one, other = client.send(whole), client.send(pieces)
+    assert (one.files, one.counts) == (other.files, other.counts)
+    assert one.counts[f"near_misses/{RULE}"] > 0

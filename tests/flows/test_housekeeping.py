@@ -11,7 +11,7 @@ import pytest
 from coablate.settings import Settings
 from coablate.store import open_store
 from coablate.store.artifacts import Artifacts, Recipe, blob_key, manifest_key
-from coablate.store.runs import RunRecorder
+from coablate.store.runs import RunRecorder, record_queued
 from coablate.v1.jobs_pb2 import Artifact
 from coablate_flows.housekeeping import Inventory
 from support.studies import coablate
@@ -105,3 +105,16 @@ def test_the_commands_list_and_delete_and_a_dry_run_changes_nothing(store, tmp_p
     assert train in ask("gc", "--unused-for", 0)["deleted"]
     assert ask("ls") == {"runs": [], "holds": []}
     assert coablate("store", "gc", "--unused-for", "nan", home=tmp_path).returncode == 2
+
+
+def test_a_queued_runs_upload_stays_until_the_run_ends_or_a_month_has_passed(store):
+    upload, artifacts = store.step("upload", "corpus"), Artifacts.from_settings(store.settings)
+    record_queued(artifacts, RUN, "study", [key for key in upload if key.startswith("recipes/")])
+    store.age(20)
+    [run] = Inventory.take(open_store(store.settings)).runs
+    assert (run.state, store.garbage(0)) == ("queued", set())
+    store.age(31)
+    assert store.garbage(0) == upload
+    with RunRecorder(store.settings, RUN, "study"):
+        assert store.garbage(0) == set()
+    assert store.garbage(0) == upload

@@ -1,11 +1,14 @@
 """A valid request for every call, with every field set."""
 
+from copy import deepcopy
+
 import numpy as np
 import pytest
 
 from coablate.data import tables, triples
 from coablate.data.passages import Passage
 from coablate.data.vectors import write_vectors
+from coablate.rpc.pair_sets import by_digest
 from coablate.v1 import evaluator_pb2 as evaluator
 from coablate.v1 import filter_pb2 as filter_
 from coablate.v1 import lemmatizer_pb2 as lemmatizer
@@ -50,7 +53,18 @@ def valid(client, artifacts, tmp_path_factory):
         *triple_requests(artifacts, vectors),
     ]
     by_name = {request.DESCRIPTOR.name: request for request in requests}
-    return by_name | other_kinds(artifacts, vectors)
+    return by_name | other_kinds(artifacts, vectors) | in_pieces(client, artifacts, by_name)
+
+
+def in_pieces(client, artifacts, valid):
+    surveyed, indexed = (client.send(valid[f"{n}Request"]).files for n in ("Survey", "Index"))
+    ablate = deepcopy(valid["AblateRequest"])
+    for field in ("shards", "rule", "view"):
+        ablate.ClearField(field)
+    ablate.surveyed.add(**surveyed)
+    ablate.dataset.CopyFrom(by_digest(artifacts, ablate.dataset))
+    encode = trainer.EncodeRequest(indexed=[dict(indexed)], split=SPLIT)
+    return {"AblateRequest of surveys": ablate, "EncodeRequest of indexes": encode}
 
 
 def other_kinds(artifacts, vectors):
@@ -161,6 +175,7 @@ def text_requests(client, artifacts):
         ),
         scan,
         filter_.MatchRequest(shards=[other_scanned, scanned], rule=rule),
+        filter_.SurveyRequest(shards=[scanned], rule=rule, dataset=dataset, view="VIEW_TOKENS"),
         filter_.AblateRequest(
             shards=[scanned],
             rule=rule,
@@ -191,6 +206,7 @@ def text_requests(client, artifacts):
         filter_.FindPairsRequest(
             sentences=[SENTENCE] * 2, dataset=dataset, rule=rule, view="VIEW_TOKENS"
         ),
+        trainer.IndexRequest(shards=[other, shard], view="VIEW_LEMMAS"),
         trainer.EncodeRequest(shards=[other, shard], split=SPLIT, view="VIEW_LEMMAS"),
         trainer.ResplitRequest(corpus=encode(artifacts, TEXTS), split=SPLIT),
         training,

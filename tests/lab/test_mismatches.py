@@ -110,3 +110,15 @@ def test_long_vectors_times_many_triples_are_refused(request_of, refused):
         vector.values[:] = [1] * 10_000
     request.triples.extend([request.triples[0]] * 1000)
     assert "times the length of vectors" in refused(request)
+
+
+def test_pieces_that_overlap_or_stand_beside_shards_are_refused(valid, refused):
+    for name, field in [("Ablate", "surveyed"), ("Encode", "indexed")]:
+        [twice] = (
+            deepcopy(own) for key, own in valid.items() if key.startswith(f"{name}Request of")
+        )
+        both, pieces = deepcopy(valid[f"{name}Request"]), getattr(twice, field)
+        getattr(both, field).extend(pieces)
+        assert refused(both).startswith(f"{field} stands in place of shards")
+        pieces.append(pieces[0])
+        assert refused(twice).startswith(f"{field}[1] repeats sentence ids of {field}[0]")

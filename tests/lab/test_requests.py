@@ -25,8 +25,12 @@ METHODS = {
 }
 # A request has one kind of dataset and of model, so some fields are set only in variants.
 VARIANTS = {f"EvaluateRequest of {kind}" for kind in ("ratings", "minimal_pairs", "templates")}
-METHODS |= dict.fromkeys(sorted(VARIANTS), METHODS["EvaluateRequest"])
+VARIANTS |= {"AblateRequest of surveys", "EncodeRequest of indexes"}
+METHODS |= {name: METHODS[name.split()[0]] for name in sorted(VARIANTS)}
 ALTERNATIVES = {
+    *("PairSet.pairs", "PairSet.digest"),
+    *(f"AblateRequest.{name}" for name in ("shards", "rule", "view", "surveyed")),
+    *(f"EncodeRequest.{name}" for name in ("shards", "view", "indexed")),
     *(f"ProbeTask.{name}" for name in ("pairs", "probes", "sets", "ratings", "axes")),
     *("ProbeTask.minimal_pairs", "ProbeTask.templates", "ScoreSentencesRequest.installed"),
     *(f"Model.{name}" for name in ("vectors", "contexts", "sentences", "word_counts")),
@@ -124,7 +128,8 @@ def places(message, steps=()):
         if field.message_type is Plugin.DESCRIPTOR:
             continue
         here, value = (*steps, field.name), getattr(message, field.name)
-        if not value and field.full_name.removeprefix("coablate.v1.") in ALTERNATIVES:
+        is_set = any(own is field for own, _ in message.ListFields())
+        if not is_set and field.full_name.removeprefix("coablate.v1.") in ALTERNATIVES:
             continue
         if field.is_repeated:
             yield Place(here, field, value)

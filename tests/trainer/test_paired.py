@@ -45,8 +45,9 @@ def identical(first, second):
 def test_the_kernel_does_the_arithmetic_of_word2vec(skipgram):
     """With a window of 1 and a single noise word, nothing is left to chance."""
     sentence, noise, rate = [0, 1, 2, 1, 3, 0], 3, 0.5
-    weights = engine.aligned_zeros((2, 4, 48))
-    weights[:, :, :40] = np.random.default_rng(0).normal(0, 0.3, (2, 4, 40))
+    # With AVX2, seven cache lines are a tile of four and a last one of three.
+    weights = engine.aligned_zeros((2, 4, 112))
+    weights[:, :, :100] = np.random.default_rng(0).normal(0, 0.2, (2, 4, 100))
     inputs, outputs = expected = weights.astype(float)
     for place, word in enumerate(sentence):
         near = [sentence[n] for n in (place - 1, place + 1) if 0 <= n < len(sentence)]
@@ -59,7 +60,7 @@ def test_the_kernel_does_the_arithmetic_of_word2vec(skipgram):
             np.add.at(inputs, context, gradient)
     keep, aliases = np.full(4, 2**32), np.array([(0, noise)] * 4, np.uint32)
     addresses = (matrix.ctypes.data for matrix in weights)
-    plan = Plan(*addresses, (0, 0, 0), keep, aliases, skipgram, 1, 1, 1, 8)
+    plan = Plan(*addresses, (0,) * 7, keep, aliases, skipgram, 1, 1, 1, 8)
     # Word 9 is under min_count, and leaves before the windows are formed.
     words = np.array([*sentence[:2], 9, *sentence[2:]], np.int32)
     train_sentences(plan, words, np.array([0, 7], np.int32), np.array([rate], "f4"), 0, 1, None)

@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from coablate import retries
 from coablate.errors import explain
 from coablate.rpc.client import Client
 from coablate.rpc.connection import Replica
@@ -131,3 +132,23 @@ def test_only_what_nobody_owns_any_more_is_swept(tmp_path):
         os.utime(folder, (0, 0))
     sweep(settings)
     assert set(tmp_path.glob("*/*")) == {live.path, new, recent}
+
+
+def test_a_job_that_freezes_is_started_again_and_a_busy_one_is_not(artifacts, monkeypatch):
+    request, warnings = train_request(artifacts, TEXTS, seed=302), []
+    monkeypatch.setattr(retries._log, "warning", lambda text, problem: warnings.append(problem))
+    with (
+        service("trainer", COABLATE_FROZEN_SECONDS="2") as (process, address),
+        closing(Client(lambda _: [Replica(address)], patience=60)) as client,
+    ):
+        frozen = []
+
+        def freeze_once(share):
+            if not frozen:
+                frozen.extend(psutil.Process(process.pid).children())
+                frozen[0].suspend()
+
+        # Starting a worker and loading gensim take over two seconds, and report no progress.
+        assert client.run(request, freeze_once).artifact.files["vectors"]
+    assert not frozen[0].is_running()
+    assert ["froze: it did nothing for 2 seconds" in each for each in warnings] == [True]

@@ -20,7 +20,7 @@ from coablate_flows.outputs.explanation.files import write_explanation
 from coablate_flows.outputs.explanation.outcome import Check, Ranking
 from coablate_flows.outputs.explanation.sums import Documents
 from coablate_flows.outputs.explanation.wording import Findings
-from coablate_flows.outputs.folder import check_explanation_folder
+from coablate_flows.outputs.folder import check_explanation_folder, check_study_folder
 from coablate_flows.pipeline.explanation import explain
 from coablate_flows.pipeline.explanation.verification import selections
 from coablate_flows.pipeline.runner import recorded_runner
@@ -192,6 +192,8 @@ def test_an_explanation_replaces_no_study_and_no_input(explained, tmp_path):
     with pytest.raises(InputError, match="would overwrite"):
         check_explanation_folder(out := explained.report.parent, [out / "words.csv"])
     check_explanation_folder(out, [])
+    with pytest.raises(InputError, match="holds an explanation"):
+        check_study_folder(out, [], [])
     assert studies.provenance(out)["explain"]["n_items"] == 18
 
 

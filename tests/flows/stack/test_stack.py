@@ -8,6 +8,8 @@ import signal
 import urllib3
 import yaml
 
+from coablate.store import open_store
+from coablate_flows.housekeeping import Inventory
 from coablate_flows.study.keys import Method
 from support import faults, studies
 from support.servers import wait_until
@@ -97,6 +99,9 @@ def test_explain_on_the_stack_gives_the_tables_of_embedded_mode(stack, study, wa
     assert studies.coablate("explain", study, *flags, here, **warm).stdout == stdout
     for name in ("sentences.csv", "words.csv", "kinds.csv"):
         assert studies.rows(there / name) == studies.rows(here / name) != []
+    assert studies.provenance(there)["study"]["datasets"]["hue"]["path"] == "./colour.csv"
+    recorded = Inventory.take(open_store(faults.settings_of(stack))).runs
+    assert [run.state for run in recorded if run.queued] == ["ended"]
 
 
 def test_two_identical_studies_outlast_one_fault_after_another(
@@ -128,7 +133,7 @@ def test_a_run_outlives_its_command_and_its_flow_and_stops_on_cancel(stack, stud
     endless, watcher = variant(study, "endless", "epochs: 20", ENDLESS), faults.Watcher(stack)
 
     def lookups(run):
-        """One for the encoding, one for the second split, and one for each of the ten models."""
+        """One each for the index, the encoding, the second split and the ten models."""
         calls = (record for _, record in watcher.records("call ended", "trainer"))
         return [c for c in calls if c["run_id"] == run["id"] and c["method"].endswith("Find")]
 
@@ -146,7 +151,7 @@ def test_a_run_outlives_its_command_and_its_flow_and_stops_on_cancel(stack, stud
     third = remote(stack, endless, tmp_path)
     assert any(line.startswith("ablate") for line in third.stderr)
     run = newest_run(stack)
-    wait_until(lambda: len(lookups(run)) == 12)
+    wait_until(lambda: len(lookups(run)) == 13)
     assert len(watcher.jobs("started", "train")) == 2
     finished(stack.user("prefect", "flow-run", "cancel", run["id"]))
     assert "The run ended as Cancelled" in finished(third, 1)[1]
