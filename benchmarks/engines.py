@@ -7,7 +7,6 @@ import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from importlib.util import find_spec
 from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
@@ -34,22 +33,23 @@ from coablate_trainer.mapped import MappedBatches
 from coablate_trainer.steps import open_arm
 
 _SEEDS = (1, 2, 3)
+ONE_REMOVAL = {"seeds": 1, "arms": ["with", "without"], "parser": "spacy"}
 _BOTH = ("gensim", "paired")
 
 # By set-up, engine and arm, in the order of the seeds.
 Results = dict[tuple[str, str, str], list[Trained]]
 
 
-def _prepare(study: Study, folder: Path) -> tuple[EncodedCorpus, dict[str, str], int, Embedding]:
+def prepare(study: Study, folder: Path) -> tuple[EncodedCorpus, dict[str, str], int, Embedding]:
     """The corpus, the overlay of each arm, the words in the text, and the settings."""
     settings = load_settings()
     with open_services(settings) as client:
         runner = Runner(settings, client, partial(on_threads, settings.workers))
         plan = checked_plan(settings, study, Inputs.load(study), Catalogue(client))
         found = search_corpora(plan, runner)
-        [corpus] = encode(runner, plan.corpora, found.scanned, found.terms, 1).values()
-        [removal] = ablate(runner, plan.removals, found.scanned).values()
-    artifacts, without = runner.artifacts, removal.files["overlay"]
+        corpus = encode(runner, plan.corpora, found.scanned, found.terms, 1)["wikipedia"][1]
+        [removal] = ablate(runner, plan.removals, plan.corpora, found.scanned).values()
+    artifacts, without = runner.artifacts, removal.first.files["overlay"]
     with artifacts.open(corpus.main) as file:
         ids = np.concatenate([batch["id"].to_numpy() for batch in MappedBatches(file)])
     replacements = artifacts.read_table(without, tables.OVERLAY)["replacement"]
@@ -111,8 +111,8 @@ def _print_noise(results: Results) -> None:
 def main(folder: Path) -> None:
     folder.mkdir(parents=True)
     os.environ["COABLATE_HOME"] = str(folder / "home")
-    study = Study.model_validate(study_keys([WIKIPEDIA / "AA"], ["colour"]))
-    corpus, overlays, words, usual = _prepare(study, folder)
+    study = Study.model_validate(study_keys([WIKIPEDIA / "AA"], ["colour"], **ONE_REMOVAL))
+    corpus, overlays, words, usual = prepare(study, folder)
 
     def one_epoch(**changes: int) -> Embedding:
         embedding = Embedding.FromString(usual.SerializeToString())
@@ -122,17 +122,12 @@ def main(folder: Path) -> None:
     setups = {
         "CBOW": usual,
         "skip-gram, one epoch": one_epoch(architecture=ARCHITECTURE_SKIPGRAM),
-        "CBOW, one epoch": one_epoch(),
         "CBOW, one epoch, two threads": one_epoch(threads=2),
     }
-    rivals = dict.fromkeys(setups, _BOTH)
-    rivals["CBOW, one epoch"] = ("fastText", "paired") if find_spec("fasttext") else ()
     jobs = [
         (setup, Job(engine, arm, seed, embedding, corpus, overlays[arm], folder))
         for setup, embedding in setups.items()
-        for seed, arm, engine in product(
-            _SEEDS, overlays if setup == "CBOW" else ["with"], rivals[setup]
-        )
+        for seed, arm, engine in product(_SEEDS, overlays if setup == "CBOW" else ["with"], _BOTH)
     ]
     # Compiles the kernel, which is done once for an installation.
     train(Job("paired", "with", 1, one_epoch(threads=2), corpus, "", folder))

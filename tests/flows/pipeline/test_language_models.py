@@ -256,3 +256,4 @@ def test_templates_get_the_three_questions(planned, tmp_path):
     assert [answers[each]["estimate"] for each in ("knows", "survives", "lost")] == [0.5, 0, 0.5]
     assert [answers[each]["verdict"] for each in ("knows", "lost")] == ["yes", "yes"]
     assert "Nearness is the log-probability" in results.report.read_text()
+    assert set(results.arms["replacement"].to_pylist()) == {"length"}
