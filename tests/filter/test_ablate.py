@@ -290,5 +290,7 @@ def test_surveys_of_a_few_shards_each_give_the_same_ablation(client, artifacts, 
         survey = SurveyRequest(shards=shards, rule=whole.rule, view=whole.view, dataset=dataset)
         pieces.surveyed.add(**client.send(survey).files)
     one, other = client.send(whole), client.send(pieces)
+    removed = (artifacts.read_table(a.files.pop("removed"), tables.MATCHES) for a in (one, other))
+    assert next(removed) == next(removed)
     assert (one.files, one.counts) == (other.files, other.counts)
     assert one.counts[f"near_misses/{RULE}"] > 0

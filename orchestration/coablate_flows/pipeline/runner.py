@@ -169,12 +169,8 @@ def recorded_runner(
     with RunRecorder(settings, client.run_id, name) as recorder:
         runner = Runner(settings, client, partial(executor, settings.workers))
         runner.artifacts.on_use = recorder.use
-        try:
+        with runner.records.on_trust():
             yield runner
-        except CoablateError as error:
-            if error.is_lost_blob:
-                runner.records.distrust()
-            raise
 
 
 @contextmanager

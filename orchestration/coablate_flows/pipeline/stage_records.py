@@ -8,6 +8,7 @@ all. A long series gets a record, which holds its steps' artifacts.
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
@@ -57,6 +58,9 @@ class StageRecords:
         return list(map(Artifact.FromString, table["artifact"].to_pylist()))
 
     def write(self, recipe: Recipe, steps: Sequence[Artifact]) -> None:
+        # A library has been upgraded under a running server.
+        if steps[0].key != recipe.inputs["first"]:
+            return
         serialised = [each.SerializeToString(deterministic=True) for each in steps]
         digest = self._artifacts.put_table(pa.table([serialised], schema=_ARTIFACTS))
         self._artifacts.publish(recipe, Artifact(files={"steps": digest}))
@@ -70,8 +74,14 @@ class StageRecords:
         self._unchecked_steps.add(recipe.key)
         return artifact
 
-    def distrust(self) -> None:
-        """A blob is lost, so the next attempt must check every step."""
-        broken = {key for key in self._unchecked_steps if not self._artifacts.find_key(key)}
-        for key in self._records | broken:
-            self._artifacts.forget(key)
+    @contextmanager
+    def on_trust(self) -> Iterator[None]:
+        """If a blob turns out to be lost in here, the next attempt checks every step."""
+        try:
+            yield
+        except CoablateError as error:
+            if error.is_lost_blob:
+                broken = {k for k in self._unchecked_steps if not self._artifacts.find_key(k)}
+                for key in self._records | broken:
+                    self._artifacts.forget(key)
+            raise

@@ -27,8 +27,14 @@ _BYTES_PER_ENTRY = 400
 _STANDING_BYTES = 900_000_000
 _STARTING_SECONDS = 25
 _SECONDS_PER_STEP = 0.15
-# A further split has a fixed cost, which equals that of so many words and dwarfs a sample's.
-_RESPLIT_FIXED_WORDS = 3_000_000
+# These steps have a fixed cost, which equals that of so many words and dwarfs a sample's.
+_FIXED_WORDS = {"encode": 1_000_000, "resplit": 1_000_000, "ablate": 300_000}
+# Encoding counts every word, and the rare ones are several times as many as a model has.
+_ENCODING_BYTES_PER_ENTRY = 1200
+# These do much of their work once for each new word, and in a sample far more words are new. A
+# large corpus costs this share for each word, and the tokeniser's memory of words grows so much.
+_BY_NEW_WORD = ("split", "tag", "scan", "index", "survey")
+_WARM_SHARE, _WORDS_TO_WARM, _TOKENISER_BYTES = 0.6, 1_000_000, 250_000_000
 _BY_SHARD = ("split", "lemmatize", "parts", "analyze", "tag", "scan", "parse")
 _BY_BATCH = ("index", "survey")
 _FOR_ALL_CORPORA = (
@@ -142,6 +148,10 @@ def _step_cost(
     if stage in ("analyze", "score"):
         # Their steps differ in kind. The slowest has had to load a model.
         seconds = fmean(sorted(each.cpu_seconds for each in done)[:-1] or [seconds])
+    if stage in _BY_NEW_WORD:
+        warm = max(1 - _WORDS_TO_WARM / words, 0)
+        seconds *= 1 - warm * (1 - _WARM_SHARE)
+        memory += int(warm * _TOKENISER_BYTES) * (stage == "split")
     if stage in _BY_SHARD:
         scale *= min(2, len(measured.stages["scan"].steps)) / shards
         scale *= max(targets, 1) / max(measured.targets, 1) if stage == "scan" else 1
@@ -161,14 +171,9 @@ def _step_cost(
         if plan.reads_sentences:
             return seconds * scale * epochs, memory, disk
         return seconds * scale * epochs, memory + more, _model_bytes(plan, vocabulary)
-    elif stage in ("encode", "resplit"):
-        fixed = _RESPLIT_FIXED_WORDS if stage == "resplit" else 0
-        # It counts every word, and the rare ones are several times as many.
-        return (
-            seconds * (words + fixed) / (measured.words + fixed),
-            memory + 5 * _vocabulary(measured, words) * _BYTES_PER_ENTRY,
-            disk * scale,
-        )
+    elif fixed := _FIXED_WORDS.get(stage):
+        more = _vocabulary(measured, words) * _ENCODING_BYTES_PER_ENTRY * (stage != "ablate")
+        return seconds * (words + fixed) / (measured.words + fixed), memory + more, disk * scale
     return seconds * scale, memory, disk * scale
 
 

@@ -67,7 +67,7 @@ class _LookingRunner(Runner):
     def run_here(
         self, stage: str, subject: str, recipe: Recipe, step: Callable[[Work], None]
     ) -> Artifact:
-        found = self.records.find_step(recipe)
+        found = self.artifacts.find(recipe)
         # It only gives notices, so no later step waits for it.
         if stage == spelling.STAGE:
             return found or Artifact()
@@ -92,8 +92,9 @@ def progress_of(
     runner = _LookingRunner(settings, client)
     # An edit is quick to prepare once the corpus is split, and that checks it too.
     for_edits = Runner(settings, client, partial(on_threads, 1), quiet=True)
+    for_edits.records = runner.records
     runner.progress.notices = for_edits.log.notices
-    with suppress(_NotCached):
+    with suppress(_NotCached), runner.records.on_trust():
         searched = search_corpora(plan, runner, for_edits)
         [scanned] = searched.scanned.values()
         runner.progress.edits = scanned.edits

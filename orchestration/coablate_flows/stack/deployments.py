@@ -119,10 +119,10 @@ def _run(
         try:
             with _recorded_artifacts(settings, run_id) as artifacts:
                 _fetch(artifacts, upload, inputs)
-            root = inputs if upload else settings.inputs or inputs
-            study = study_from_parameter(kind, given, root)
-            with open_services(settings, run_id) as services:
-                summary = run_and_write(resolve(study, services), study.name, services, out)
+                root = inputs if upload else settings.inputs or inputs
+                study = study_from_parameter(kind, given, root)
+                with open_services(settings, run_id) as services:
+                    summary = run_and_write(resolve(study, services), study.name, services, out)
             (out / SUMMARY).write_text(summary.as_json(), "utf-8")
             _drop_folder(out, inputs)
             with _recorded_artifacts(settings, run_id) as artifacts:

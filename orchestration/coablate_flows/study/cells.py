@@ -99,4 +99,4 @@ def contrasts_of(study: Study, rule: str = "") -> dict[str, tuple[str, str]]:
 
 def arm_label(cell: Cell, arm: str) -> str:
     """An arm's name within its group. The group's cells share their `with` arm."""
-    return arm if arm == WITH else "/".join([arm, *cell.interventions])
+    return arm if arm == WITH or cell.rule == ANY_TRAIT else "/".join([arm, *cell.interventions])

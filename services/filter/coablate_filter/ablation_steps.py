@@ -23,7 +23,7 @@ from coablate.store.spool import Spool
 from coablate.store.steps import Step, Work
 from coablate.v1.filter_pb2 import AblateRequest, ScannedShard, SurveyRequest
 from coablate_filter.audit import AuditedShard, Found, audit, scan_afresh
-from coablate_filter.interventions.removal import Removal, check_removal
+from coablate_filter.interventions.removal import Removal, check_removal, paired_concepts
 from coablate_filter.interventions.replacement import TooFewSentencesError
 from coablate_filter.layers import check_shards, read_matches, read_parts, read_trees, with_lemmas
 from coablate_filter.matching import choose_rule
@@ -136,8 +136,7 @@ class _Corpus:
 
 def _ablate(request: AblateRequest, work: Work) -> None:
     corpus = _Corpus(request, work)
-    found, with_hits = pa.concat_tables(corpus.read("matches")), corpus.flagged("has_hit")
-    matched = dict(tables.to_rows(found.select(["id", "pairs"])))
+    matched, with_hits = paired_concepts(corpus.read("matches")), corpus.flagged("has_hit")
     removal = Removal(
         lambda: corpus.read("mentions"), matched, with_hits, request.split, request.dose
     )
@@ -156,14 +155,14 @@ def _ablate(request: AblateRequest, work: Work) -> None:
         _audit_arms(corpus, list(arms.values()), work)
     for name, (arm, _) in arms.items():
         work.save(name, pa.table([arm.removed, arm.replacements], schema=tables.OVERLAY))
-    removed = found.filter(np.isin(found["id"].to_numpy(), removal.removed))
-    work.save("removed", removed.combine_chunks())
+    lost = (t.filter(among(t["id"].to_numpy(), removal.removed)) for t in corpus.read("matches"))
+    work.save("removed", pa.concat_tables(lost).combine_chunks())
     work.save("concepts", removal.concepts(pair_index(work.artifacts, request.dataset).concepts))
     work.notices += removal.notices
     work.counts.update(
         removal.counts,
         with_pair=len(with_hits),
-        matched=len(found),
+        matched=len(matched),
         removed=len(removal.removed),
         kept=len(removal.kept),
     )

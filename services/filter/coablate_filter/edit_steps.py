@@ -1,6 +1,6 @@
 """The filter's steps for a study's edits: one removes selected sentences, and one inserts."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from functools import partial
 
@@ -37,7 +37,7 @@ from coablate_filter.interventions.documents import (
     reserve_too_small,
 )
 from coablate_filter.interventions.insertion import choose_places, inserting_overlay
-from coablate_filter.interventions.removal import Removal, check_removal
+from coablate_filter.interventions.removal import Removal, check_removal, paired_concepts
 from coablate_filter.interventions.replacement import TooFewSentencesError
 from coablate_filter.layers import check_shards, read_hits, read_matches
 from coablate_filter.near_misses import SAMPLE_SIZE
@@ -127,10 +127,8 @@ def _remove_sentences(
 ) -> tuple[Ids, list[Arm]]:
     """The selected sentences that the dose spares, and the arms."""
     mentions, split = partial(_mentions, work.artifacts, request), request.split
-    pairs = dict(tables.to_rows(paired.select(["id", "pairs"])))
-    matched: Mapping[int, Sequence[Sequence[str]]] = {
-        n: pairs.get(n, ()) for n in selected.tolist()
-    }
+    matched = dict.fromkeys(selected.tolist(), tuple[str, ...]())
+    matched |= {id_: own for id_, own in paired_concepts([paired]).items() if id_ in matched}
     unlike = np.union1d(selected, paired["id"].to_numpy())
     removal = Removal(mentions, matched, unlike, split, request.dose)
     try:

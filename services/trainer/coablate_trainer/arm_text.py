@@ -16,6 +16,10 @@ from coablate.plugins.engines import SentenceBatch
 from coablate_trainer.encode import FROM_ONE_CALL
 from coablate_trainer.inserted import extend
 
+# A corpus is stored in 256 batches. In a small one, each would take longer to fetch than to learn.
+_MOST_WORDS_HELD = 8_000_000
+_SENTENCES_IN_A_BATCH = 2000
+
 
 class ArmText:
     """The `TrainingText` that engines read."""
@@ -32,6 +36,8 @@ class ArmText:
         extended = extend(vocabulary, inserted) if len(inserted) else None
         if extended:
             vocabulary, reserve = extended.vocabulary, chain(reserve, [extended.sentences])
+        if vocabulary["count"].to_numpy().sum() <= _MOST_WORDS_HELD:
+            main = _joined(main)
         self._main = main
         self._removed = overlay["removed"].combine_chunks()
         self._arriving_ids = overlay["replacement"]
@@ -118,6 +124,11 @@ class ArmText:
                     pa.ListArray.from_arrays(batch.offsets, words.take(batch.words)), " "
                 )
                 file.writelines(f"{line}\n" for line in lines.to_pylist() if line)
+
+
+def _joined(batches: Iterable[pa.RecordBatch]) -> list[pa.RecordBatch]:
+    chunks = tables.in_chunks((pa.Table.from_batches([b]) for b in batches), _SENTENCES_IN_A_BATCH)
+    return [batch for chunk in chunks for batch in chunk.to_batches()]
 
 
 def _sentences(batches: Iterable[pa.RecordBatch], ids: pa.ChunkedArray) -> pa.ListArray:

@@ -9,6 +9,7 @@ import json
 import os
 import queue
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -87,7 +88,10 @@ class Worker:
         )
 
     def stop(self) -> None:
-        self._process.kill()
+        # With any process that a plug-in has started, which would keep the pipes open.
+        if self._process.returncode is None:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
         self._scratch.close()
 
@@ -130,11 +134,12 @@ def _main(scratch: Path, service: str) -> None:
     jobs: queue.Queue[str] = queue.Queue()
 
     def listen() -> None:
-        for line in sys.stdin:
+        # Not sys.stdin itself, whose lock a forked process would then wait on for ever.
+        for line in os.fdopen(os.dup(sys.stdin.fileno())):
             jobs.put(line)
         # The pipe closes however the server ends, SIGKILL included.
         shutil.rmtree(scratch, ignore_errors=True)
-        os._exit(0)
+        os.killpg(os.getpid(), signal.SIGKILL)
 
     threading.Thread(target=listen, daemon=True).start()
     while True:

@@ -83,7 +83,9 @@ class Step(Generic[Request]):
 
 
 def _brief(value: Any) -> Any:
-    """A hash stands for a long field, such as all of a corpus's shards, to keep manifests small."""
+    """A hash stands for a long list, such as all of a corpus's shards, to keep manifests small."""
+    if not isinstance(value, list):
+        return value
     text = json.dumps(value, sort_keys=True).encode()
     return {"sha256": hashlib.sha256(text).hexdigest()} if len(text) > _MAX_FIELD_BYTES else value
 

@@ -4,7 +4,7 @@ import errno
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import psutil
@@ -18,11 +18,26 @@ from coablate.settings import Settings
 from coablate.store.folder import FolderStore
 from coablate.store.patient import PatientStore
 from coablate.store.scratch import OwnedFolder, sweep
+from coablate.v1.trainer_pb2 import Embedding
 from support.calls import refusal, train_request
 from support.servers import service, wait_until
 
 TEXTS = ["one two three four five"] * 200
 ENDLESS = 10**9
+FORKING = """
+import multiprocessing, os, pathlib, time
+from coablate.plugins import engine
+
+def wait():
+    pathlib.Path(__file__).with_suffix(".pid").write_text(str(os.getpid()))
+    time.sleep(600)
+
+@engine("forking")
+def forking(training):
+    '''It waits for a child.'''
+    (child := multiprocessing.get_context("fork").Process(target=wait)).start()
+    child.join()
+"""
 
 
 def test_a_job_leaves_a_frozen_replica_for_another(artifacts):
@@ -152,3 +167,18 @@ def test_a_job_that_freezes_is_started_again_and_a_busy_one_is_not(artifacts, mo
         assert client.run(request, freeze_once).artifact.files["vectors"]
     assert not frozen[0].is_running()
     assert ["froze: it did nothing for 2 seconds" in each for each in warnings] == [True]
+
+
+def test_stopping_a_worker_ends_the_processes_that_a_plugin_has_started(artifacts, tmp_path):
+    (tmp_path / "forking.py").write_text(FORKING)
+    request = train_request(artifacts, TEXTS)
+    request.embedding.CopyFrom(Embedding(plugin={"name": "forking"}, min_count=1))
+    variables = {"COABLATE_PLUGINS": str(tmp_path / "forking.py"), "COABLATE_FROZEN_SECONDS": "2"}
+    with (
+        service("trainer", **variables) as (_, address),
+        closing(Client(lambda _: [Replica(address)])) as client,
+    ):
+        assert "froze" in refusal(client.run, request)[1]
+        child = int((tmp_path / "forking.pid").read_text())
+        with suppress(psutil.NoSuchProcess):
+            wait_until(lambda: psutil.Process(child).status() == psutil.STATUS_ZOMBIE)

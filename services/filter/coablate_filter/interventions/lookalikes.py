@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coablate.data import tables
 from coablate.data.arms import Ids, among
 from coablate.v1.text_pb2 import Split
 from coablate_filter.interventions.shelves import ANY, NO_CONCEPT, Kind, Pool, Shelves
@@ -24,6 +23,12 @@ class Original(NamedTuple):
     # All the concepts that it holds, and those of them that meet their trait in it.
     concepts: tuple[str, ...]
     paired: tuple[str, ...]
+
+
+def concept_sets(mentions: pa.Table) -> list[tuple[str, ...]]:
+    """Each row's concepts. Equal ones are one object, since a corpus has millions."""
+    distinct: dict[tuple[str, ...], tuple[str, ...]] = {}
+    return [distinct.setdefault(own, own) for own in map(tuple, mentions["concepts"].to_pylist())]
 
 
 def find_lookalikes(
@@ -47,15 +52,15 @@ class _Allowances:
 
     def begin_trial(self, stocked: Ids) -> _Claim:
         """Its claims count only once they are settled."""
-        held: dict[int, list[str]] = {}
+        held: dict[int, tuple[str, ...]] = {}
         for table in self._pool():
             has_concept = pc.list_value_length(table["concepts"]).to_numpy() > 0
             table = table.filter(has_concept & among(table["id"].to_numpy(), stocked))
-            held.update(tables.to_rows(table.select(["id", "concepts"])))
+            held.update(zip(table["id"].to_pylist(), concept_sets(table), strict=True))
         left, refused = self._trial = self._left.copy(), self.refused.copy()
 
         def claim(id_: int) -> bool:
-            concepts = held.get(id_, [])
+            concepts = held.get(id_, ())
             if any(left[concept] <= 0 for concept in concepts):
                 refused.add(id_)
                 return False
@@ -105,14 +110,15 @@ def _choose(
     begin_trial: Callable[[Ids], _Claim],
 ) -> list[int | None]:
     """It is tried again until no shelf runs short, so their depth changes no choice."""
-    wishes: list[list[Kind]] = [
-        [
-            (True, original.concepts),
-            *((False, (concept,)) for concept in original.paired),
+    by_original: dict[Original, list[Kind]] = {
+        each: [
+            (True, each.concepts),
+            *((False, (concept,)) for concept in each.paired),
             *([NO_CONCEPT, ANY] if or_any else []),
         ]
-        for original in originals
-    ]
+        for each in set(originals)
+    }
+    wishes = [by_original[each] for each in originals]
     lengths = [original.length for original in originals]
     depths: dict[Kind, int] = defaultdict(lambda: _FIRST_DEPTH)
     while True:

@@ -1,7 +1,7 @@
 """Chooses an ablation's removed sentences, their replacements and the placebo's sentences."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 
 import numpy as np
@@ -20,6 +20,7 @@ from coablate.v1.filter_pb2 import (
 from coablate.v1.text_pb2 import Split
 from coablate_filter.interventions.lookalikes import (
     Original,
+    concept_sets,
     find_lookalikes,
     find_sparing_lookalikes,
 )
@@ -37,18 +38,29 @@ def check_removal(dose: float, replacement: Replacement.ValueType, spare: int) -
     )
 
 
+def paired_concepts(matches: Iterable[pa.Table]) -> dict[int, tuple[str, ...]]:
+    """By sentence, the concepts that meet a trait in it, from tables of `tables.MATCHES`."""
+    found: dict[int, tuple[str, ...]] = {}
+    distinct: dict[tuple[str, ...], tuple[str, ...]] = {}
+    for table in matches:
+        for id_, pairs in tables.to_rows(table.select(["id", "pairs"])):
+            concepts = tuple(concept for concept, _ in pairs)
+            found[id_] = distinct.setdefault(concepts, concepts)
+    return found
+
+
 class Removal:
     """One ablation. It takes the matches in one seeded order, so the doses are nested."""
 
     def __init__(
         self,
         mentions: Callable[[], Iterable[pa.Table]],
-        matched: Mapping[int, Sequence[Sequence[str]]],
+        matched: Mapping[int, tuple[str, ...]],
         with_hits: Ids,
         split: Split,
         dose: float,
     ) -> None:
-        """`mentions` reads the corpus's tables anew, and `matched` has the pairs by sentence."""
+        """`mentions` reads the corpus's tables anew, and `matched` is as `paired_concepts`."""
         self._mentions = mentions
         self._with_hits = with_hits
         self._split = split
@@ -58,11 +70,12 @@ class Removal:
         size = int(dose * len(main) + 0.5)
         self.removed, self.kept = self.in_main[:size], self.in_main[size:]
         self._originals = []
+        distinct: dict[Original, Original] = {}
         for id_, (length, held) in self._describe(self.in_main).items():
             # A sentence that an edit selects may hold no pair.
-            paired = {concept for concept, _ in matched[id_]} or set(held)
+            paired = set(matched[id_]) or set(held)
             original = Original(length, tuple(sorted(paired | set(held))), tuple(sorted(paired)))
-            self._originals.append(original)
+            self._originals.append(distinct.setdefault(original, original))
         self.counts: Counter[str] = Counter()
         self.notices: list[str] = []
         self._lost = Counter(c for each in self._originals[:size] for c in each.concepts)
@@ -156,16 +169,14 @@ class Removal:
             in_part = in_reserve(ids, self._split) == reserve
             yield table.filter(in_part & ~among(ids, self._with_hits))
 
-    def _describe(self, ids: Ids) -> dict[int, tuple[int, list[str]]]:
-        found = {
-            id_: (length, concepts)
-            for table in self._mentions()
-            for id_, length, concepts in tables.to_rows(
-                table.filter(among(table["id"].to_numpy(), ids))
-            )
-        }
+    def _describe(self, ids: Ids) -> dict[int, tuple[int, tuple[str, ...]]]:
+        found: dict[int, tuple[int, tuple[str, ...]]] = {}
+        for table in self._mentions():
+            own = table.filter(among(table["id"].to_numpy(), ids))
+            described = zip(own["length"].to_pylist(), concept_sets(own), strict=True)
+            found.update(zip(own["id"].to_pylist(), described, strict=True))
         require(len(found) == len(ids), "mentions belongs to another shard.")
         return {id_: found[id_] for id_ in ids.tolist()}
 
-    def _beside_originals(self, ids: Ids) -> Iterable[tuple[Original, tuple[int, list[str]]]]:
+    def _beside_originals(self, ids: Ids) -> Iterable[tuple[Original, tuple[int, tuple[str, ...]]]]:
         return zip(self._originals, self._describe(ids).values(), strict=False)

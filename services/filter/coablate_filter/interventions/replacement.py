@@ -15,15 +15,23 @@ class TooFewSentencesError(InputError):
 
 def draw_replacements(shard_ids: Iterable[Ids], barred: Ids, needed: int, split: Split) -> Ids:
     """A seeded sample of the reserve without `barred`. A smaller one is a prefix of a larger."""
-    drawn = np.empty(0, np.int64)
-    for ids in shard_ids:
-        pool = np.concatenate([drawn, ids[in_reserve(ids, split) & ~among(ids, barred)]])
-        ranks = random_ranks(pool, split, Purpose.DRAW)
-        drawn = pool[np.argpartition(ranks, needed)[:needed]] if len(pool) > needed else pool
+    drawn, further, worst = np.empty(0, np.int64), list[Ids](), 2**64 - 1
+
+    def best() -> Ids:
+        pool = np.concatenate([drawn, *further])
+        return pool[np.argsort(random_ranks(pool, split, Purpose.DRAW))[:needed]]
+
+    for ids in shard_ids if needed else ():
+        free = ids[in_reserve(ids, split) & ~among(ids, barred)]
+        further.append(free[random_ranks(free, split, Purpose.DRAW) <= np.uint64(worst)])
+        if sum(map(len, further)) >= needed:
+            drawn, further = best(), []
+            worst = int(random_ranks(drawn[-1:], split, Purpose.DRAW)[0])
+    drawn = best()
     if len(drawn) < needed:
         raise TooFewSentencesError(
             f"the reserve runs out: {needed:,} sentences must be replaced, and it has "
             f"{len(drawn):,} that the rule does not match. Add text without the pairs, use fewer "
             f"pairs, or raise `reserve` above {split.reserve:g} in the study file."
         )
-    return drawn[np.argsort(random_ranks(drawn, split, Purpose.DRAW))]
+    return drawn

@@ -1,5 +1,6 @@
 """Candidates for a placebo, shelved by the concepts that they hold and by their length."""
 
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
@@ -45,21 +46,22 @@ class Shelves:
         self._numbers = {kind: number for number, kind in enumerate(demand)}
         self._demand = np.array(list(demand.values()), np.int64)
         self._depths = np.array([depths[kind] for kind in demand], np.int64)
-        wanted = [
+        wanted = (
             self._numbers[kind] << _LENGTH_BITS | length
             for kinds, length in zip(wishes, lengths, strict=True)
             for kind in kinds
-        ]
-        self._wanted = np.sort(np.array(wanted, np.int64))
+        )
+        self._wanted = np.sort(np.fromiter(wanted, np.int64))
         # The shelves that have left out a candidate which might be asked for.
         self._cut: set[int] = set()
         self.ran_short: set[Kind] = set()
         shelves, self.ids = self._stock(pool() if demand else ())
         # By a kind's number and a length, the ids with the lowest rank last.
-        self._stocked: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
-        for shelf, id_ in zip(shelves[::-1].tolist(), self.ids[::-1].tolist(), strict=True):
+        self._stocked: dict[int, dict[int, array[int]]] = defaultdict(dict)
+        distinct, starts = np.unique(shelves, return_index=True)
+        for shelf, ids in zip(distinct.tolist(), np.split(self.ids, starts)[1:], strict=True):
             number, length = divmod(shelf, 1 << _LENGTH_BITS)
-            self._stocked[number][length].append(id_)
+            self._stocked[number][length] = array("q", ids[::-1].tobytes())
 
     def take(self, kind: Kind, length: int) -> int | None:
         """The next of that kind, from the shelf of the nearest length."""
