@@ -38,6 +38,7 @@ x-service: &service
     COABLATE_WORKERS: ${COABLATE_SLOTS:-2}
     COABLATE_METRICS_LISTEN: 0.0.0.0:9464
     COABLATE_DRAIN_SECONDS: "20"
+    COABLATE_FROZEN_SECONDS: ${COABLATE_FROZEN_SECONDS:-300}
   stop_grace_period: 30s
   volumes: ["secrets:/secrets:ro", "services:/data"]
   # Docker picks the host's port, so that there can be several replicas.

@@ -1,8 +1,9 @@
-"""One fault at a time, during a study on the stack. A full disk needs root, to mount a small one.
+"""One fault at a time, during a run on the stack. A full disk needs root, to mount a small one.
 
 Usage: python -m benchmarks.faults NEW_FOLDER [WORD_OF_A_FAULT'S_NAME]...
 """
 
+import json
 import os
 import signal
 import subprocess
@@ -11,32 +12,50 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from benchmarks.common import WIKIPEDIA, print_table, run_study, study_keys
+import yaml
+
+from benchmarks.common import WIKIPEDIA, print_table, study_keys
 from benchmarks.on_stack import start_stack, start_study
 from coablate.store.artifacts import Artifacts, blob_key
-from tests.support import faults
+from tests.support import faults, grammar
 from tests.support.servers import wait_until
 from tests.support.stack import Stack
-from tests.support.studies import command, tables
+from tests.support.studies import command, environment
 
 _SIGNS_OF_NOTICE = ("Trying again", "was damaged", "went silent", "is full", "exited with")
 _SECONDS_FULL = 30
+_SECONDS_UNTIL_FROZEN = 30
 _SECONDS_UNTIL_HUNG = 900
 
 
-class Trial:
-    """A study under way, and what may be done to it."""
+class Workload(NamedTuple):
+    keys: dict[str, Any]
+    verb: tuple[str, ...] = ("run",)
+    # The trainer's step that a fault strikes, and which of them.
+    step: str = "train"
+    nth: int = 3
 
-    def __init__(self, stack: Stack, keys: dict[str, Any], out: Path) -> None:
+
+def tables(out: Path) -> dict[str, bytes]:
+    return {file.name: file.read_bytes() for file in (*out.glob("*.csv"), *out.glob("*.jsonl"))}
+
+
+class Trial:
+    """A run under way, and what may be done to it."""
+
+    def __init__(self, stack: Stack, work: Workload, out: Path) -> None:
         faults.empty_store(stack)
-        self.stack, self.keys, self.out = stack, keys, out
+        self.stack, self.work, self.out = stack, work, out
         self.watcher = faults.Watcher(stack)
-        self.commands = {out: start_study(stack, keys, out)}
+        self.commands = {out: self.start(out)}
         self.struck = float("inf")
+
+    def start(self, out: Path, **changes: str) -> "subprocess.Popen[str]":
+        return start_study(self.stack, self.work.keys | changes, out, self.work.verb)
 
     def strike_during(self, service: str, step: str | None = None, nth: int = 1) -> Any:
         container = self.watcher.started(service, step, nth)
@@ -44,7 +63,7 @@ class Trial:
         return container
 
     def strike_in_training(self) -> Any:
-        return self.strike_during("trainer", "train", nth=3)
+        return self.strike_during("trainer", self.work.step, self.work.nth)
 
     def notices(self) -> list[float]:
         times = (
@@ -57,15 +76,13 @@ class Trial:
     def wait_for_notice(self) -> None:
         wait_until(self.notices, _SECONDS_UNTIL_HUNG)
 
-    def outcome(self, expected: dict[str, str]) -> list[object]:
+    def outcome(self, expected: dict[str, bytes]) -> list[object]:
         reruns = 0
         for out, process in self.commands.items():
             if process.wait(_SECONDS_UNTIL_HUNG):
                 reruns += 1
-                start_study(self.stack, self.keys, out).wait(_SECONDS_UNTIL_HUNG)
-        same = all(
-            (out / "results.csv").exists() and tables(out) == expected for out in self.commands
-        )
+                self.start(out).wait(_SECONDS_UNTIL_HUNG)
+        same = all(tables(out) == expected for out in self.commands)
         started = [record["key"] for _, record in self.watcher.jobs("started")]
         return [
             f"{self.notices()[0]:.0f} s" if self.notices() else "",
@@ -83,6 +100,34 @@ def service_killed(service: str, trial: Trial) -> None:
 
 def trainer_frozen(trial: Trial) -> None:
     faults.freeze(trial.strike_in_training(), trial.wait_for_notice)
+
+
+def job_frozen(trial: Trial) -> None:
+    """Its server goes on answering. Nothing resumes the job's process."""
+    _, *jobs = trial.strike_in_training().family()
+    for process in jobs:
+        process.suspend()
+
+
+def collected_while_queued(trial: Trial) -> None:
+    """The user has left the run on the stack. It must end with no second upload."""
+
+    def newest() -> dict[str, Any]:
+        return trial.stack.prefect("flow_runs/filter", {"sort": "EXPECTED_START_TIME_DESC"})[0]
+
+    def collect() -> None:
+        log = trial.out / "command.log"
+        wait_until(lambda: "Starting the run" in log.read_text(), _SECONDS_UNTIL_HUNG)
+        time.sleep(2)
+        trial.commands[trial.out].send_signal(signal.SIGINT)
+        trial.commands[trial.out].wait()
+        assert trial.stack.user(*command("store", "gc", "--unused-for", 0)).wait() == 0
+
+    faults.freeze(trial.stack.containers["worker"][0], collect)
+    wait_until(lambda: newest()["end_time"], _SECONDS_UNTIL_HUNG, every=1)
+    assert newest()["state_name"] == "Completed", newest()["state"]
+    # Only to fetch the results.
+    trial.commands[trial.out] = trial.start(trial.out)
 
 
 def restarted(name: str, trial: Trial) -> None:
@@ -130,7 +175,7 @@ def disk_corrupted(trial: Trial) -> None:
 def twin(trial: Trial) -> None:
     """Under another name, or the second command would only follow the first one's run."""
     out = trial.out / "twin"
-    trial.commands[out] = start_study(trial.stack, trial.keys | {"name": "twin"}, out)
+    trial.commands[out] = trial.start(out, name="twin")
 
 
 def collected(trial: Trial) -> None:
@@ -146,6 +191,7 @@ FAULTS: dict[str, Callable[[Trial], None]] = {
         for service in ("lemmatizer", "parser", "filter", "trainer", "evaluator")
     },
     "trainer frozen": trainer_frozen,
+    "job frozen": job_frozen,
     "MinIO killed, back after 20 s": partial(restarted, "minio"),
     "MinIO frozen": minio_frozen,
     "flow killed": flow_killed,
@@ -157,7 +203,31 @@ FAULTS: dict[str, Callable[[Trial], None]] = {
     "a blob corrupted on MinIO's disk": disk_corrupted,
     "two identical studies": twin,
     "`store gc --unused-for 0` in a loop": collected,
+    "`store gc --unused-for 0` while queued": collected_while_queued,
 }
+# A language model's study and an explanation differ from the first in the trainer and the flow.
+_FOR_OTHER_WORK = ("trainer killed", "job frozen", "worker killed with its flow, back after 20 s")
+
+
+def workloads(folder: Path) -> dict[str, Workload]:
+    files = sorted((WIKIPEDIA / "AA").iterdir())[:3]
+    keys = study_keys(files, ["colour"], rules="syntactic", parser="spacy", seeds=2, repeats=1)
+    keys |= {"arms": ["with", "without", "placebo"], "probes": "margin"}
+    (folder / "grammar").mkdir(parents=True)
+    model = yaml.safe_load(grammar.write_study(folder / "grammar").read_text())
+    model["corpora"]["toy"]["path"] = str(folder / "grammar/corpus.txt")
+    model["datasets"] = {
+        "gender": {"minimal_pairs": str(folder / "grammar/gender.jsonl"), "language": "en"}
+    }
+    model["edits"] = {"there": {"pattern": str(folder / "grammar/there.yaml")}}
+    model |= {"seeds": 1, "arms": ["with", "without"]}
+    model.pop("rules", None)
+    explained = keys | {"rules": "sentence", "seeds": 1}
+    return {
+        "study": Workload(keys),
+        "transformer": Workload(model, nth=2),
+        "explain": Workload(explained, ("explain", "--no-verify"), "explain", 1),
+    }
 
 
 @contextmanager
@@ -169,23 +239,32 @@ def small_disk(folder: Path) -> Iterator[None]:
         subprocess.run(["umount", "--lazy", folder], check=True)
 
 
+def undisturbed(work: Workload, out: Path) -> dict[str, bytes]:
+    """The tables of embedded mode."""
+    out.mkdir(parents=True)
+    (out / "study.yaml").write_text(json.dumps(work.keys))
+    run = command(*work.verb, out / "study.yaml", "--out", out)
+    subprocess.run(run, env=environment(home=out / "home"), stdout=sys.stderr, check=True)
+    assert tables(out)
+    return tables(out)
+
+
 def main(folder: Path, *words: str) -> None:
-    files = sorted((WIKIPEDIA / "AA").iterdir())[:10]
-    keys = study_keys(files, ["colour"], rules="syntactic", parser="spacy", seeds=2, repeats=1)
-    keys["arms"] = ["with", "without", "placebo"]
-    run_study(keys, folder / "embedded")
-    expected, stack = tables(folder / "embedded"), start_stack(folder / "stack")
+    stack = start_stack(folder / "stack", COABLATE_FROZEN_SECONDS=str(_SECONDS_UNTIL_FROZEN))
 
     def rows() -> Iterator[list[object]]:
-        for number, (name, fault) in enumerate(FAULTS.items()):
-            if "full" in name and os.getuid():
-                print(f"Left out, as it needs root: {name}", file=sys.stderr)
-            elif not words or any(word in name for word in words):
-                trial = Trial(stack, keys, folder.resolve() / str(number))
-                fault(trial)
-                row = [name, *trial.outcome(expected)]
-                print(*row, sep=" | ", file=sys.stderr)
-                yield row
+        for kind, work in workloads(folder).items():
+            expected = cache(partial(undisturbed, work, folder / kind / "embedded"))
+            for number, fault in enumerate(FAULTS if kind == "study" else _FOR_OTHER_WORK):
+                name = f"{kind}: {fault}"
+                if "full" in name and os.getuid():
+                    print(f"Left out, as it needs root: {name}", file=sys.stderr)
+                elif not words or any(word in name for word in words):
+                    wanted, trial = expected(), Trial(stack, work, folder / kind / str(number))
+                    FAULTS[fault](trial)
+                    row = [name, *trial.outcome(wanted)]
+                    print(*row, sep=" | ", file=sys.stderr)
+                    yield row
 
     with ExitStack() as disks:
         for volume in () if os.getuid() else ("store", "services"):
@@ -196,4 +275,4 @@ def main(folder: Path, *words: str) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), *sys.argv[2:])
+    main(Path(sys.argv[1]).resolve(), *sys.argv[2:])

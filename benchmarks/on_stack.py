@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +20,11 @@ def start_stack(folder: Path, scale: dict[str, int] | None = None, **variables: 
     )
 
 
-def start_study(stack: Stack, keys: dict[str, Any], out: Path) -> "subprocess.Popen[str]":
+def start_study(
+    stack: Stack, keys: dict[str, Any], out: Path, verb: Sequence[str] = ("run",)
+) -> "subprocess.Popen[str]":
     out.mkdir(parents=True, exist_ok=True)
     (out / "study.yaml").write_text(json.dumps(keys))
-    command = [sys.executable, "-m", "coablate_flows", "run", out / "study.yaml", "--remote"]
+    command = [sys.executable, "-m", "coablate_flows", *verb, out / "study.yaml", "--remote"]
     with (out / "command.log").open("a") as log:
         return stack.user(*command, "--out", out, stdout=log, stderr=log)

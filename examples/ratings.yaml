@@ -1,7 +1,7 @@
 # Do people's ratings of colours follow from the vectors, and do they still without the sentences
 # in which a rated word meets a colour?
 corpora:
-  wikipedia: {path: ../data/wikipedia-en/AA, language: en}
+  wikipedia: {path: ../data/wikipedia-en, language: en}
 datasets:
   # Nine colours on 17 scales such as cold-hot, from Saysani, Corballis and Corballis (2021).
   scales: {ratings: ../data/ratings/saysani_data.tsv, language: en}
@@ -15,4 +15,4 @@ datasets:
     language: en
 arms: [with, blind, blind_placebo]
 seeds: 2
-embedding: {dimensions: 32, epochs: 2}
+embedding: {dimensions: 96, epochs: 4, sample: 0.0001, alpha: 0.05}
