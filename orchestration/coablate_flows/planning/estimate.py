@@ -35,7 +35,7 @@ _ENCODING_BYTES_PER_ENTRY = 1200
 # large corpus costs this share for each word, and the tokeniser's memory of words grows so much.
 _BY_NEW_WORD = ("split", "tag", "scan", "index", "survey")
 _WARM_SHARE, _WORDS_TO_WARM, _TOKENISER_BYTES = 0.6, 1_000_000, 250_000_000
-_BY_SHARD = ("split", "lemmatize", "parts", "analyze", "tag", "scan", "parse")
+_BY_SHARD = ("split", "lemmatize", "parts", "analyze", "match", "tag", "scan", "parse")
 _BY_BATCH = ("index", "survey")
 _FOR_ALL_CORPORA = (
     *_BY_BATCH,
@@ -76,12 +76,14 @@ def count_steps(plan: Plan, shards: int, targets: Collection[Target]) -> dict[st
     models = len(plan.training.seeds) * (1 + _edited_arms(plan))
     batches, cells = math.ceil(shards / BATCH_SHARDS), plan.removals | plan.blind_removals
     surveyed = {cell.search for cell, each in cells.items() if each.survey and len(each.arms) > 1}
+    searches = sum(edit.searches for edit in corpus.edits.values())
     steps = {
         "read": 1,
         "lemmatize" if tags_all else "split": shards * own_work,
         "parts": (shards if own_work else 1) * any(name.part_of_speech for name in names),
         "associate": len(corpus.datasets) * associates,
-        "analyze": shards * sum(edit.searches for edit in corpus.edits.values()) * own_work,
+        "analyze": shards * searches * own_work,
+        "match": shards * searches,
         "tag": shards
         * sum(bool(each.pairs.pairs) for each in targets)
         * (own_work and not tags_all),
@@ -145,7 +147,7 @@ def _step_cost(
     # The quickest has not had to load a model.
     seconds, memory = min(a.cpu_seconds for a in done), max(a.peak_memory_bytes for a in done)
     disk, scale = measured.stored_bytes[stage] / len(done), words / measured.words
-    if stage in ("analyze", "score"):
+    if stage in ("analyze", "match", "score"):
         # Their steps differ in kind. The slowest has had to load a model.
         seconds = fmean(sorted(each.cpu_seconds for each in done)[:-1] or [seconds])
     if stage in _BY_NEW_WORD:
@@ -189,6 +191,9 @@ def estimate_stages(
     """For a study of one corpus. Nothing is measured for one that the store has whole."""
     [corpus] = plan.corpora
     for stage, count in count_steps(plan, shards, targets).items():
+        # Only the sample's run shows whether a pattern needs the parser.
+        if stage == "analyze" and measured and stage not in measured.stages:
+            continue
         cached = progress.cached[stage]
         if progress.is_finished(stage) or not (seen and measured):
             yield Stage(corpus, stage, cached, cached, 0, 0, 0)
