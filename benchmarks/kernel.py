@@ -2,7 +2,7 @@
 
 Usage: python -m benchmarks.kernel FOLDER [speed] [pool]
 
-`pool` trains skip-gram with the usual pool of negatives, and with a large one.
+`pool` trains with the usual pool of negatives, with a large one, and with gensim, which has none.
 """
 
 import os
@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.common import WIKIPEDIA, print_table, spread, study_keys
 from benchmarks.engines import ONE_REMOVAL, prepare
 from benchmarks.training import Job, train
-from coablate.v1.trainer_pb2 import ARCHITECTURE_SKIPGRAM
+from coablate.v1.trainer_pb2 import ARCHITECTURE_CBOW, ARCHITECTURE_SKIPGRAM
 from coablate_flows.study.keys import Study
 
 
@@ -43,12 +43,19 @@ def speed(job: Job, words: int) -> None:
 
 
 def pool(job: Job, words: int) -> None:
-    job.embedding.architecture, rows = ARCHITECTURE_SKIPGRAM, []
-    for engine in ("paired", "large pool"):
-        done = [train(job._replace(engine=engine, seed=seed)) for seed in (1, 2)]
-        speeds = spread((words / each.cpu_seconds / 1e3 for each in done), ",.0f")
-        rows.append([engine, speeds, spread((each.quality["analogies"] for each in done), ".4f")])
-    print_table("Skip-gram", ["engine", "thousands of words a CPU second", "analogies"], rows)
+    tests, rows = ["WordSim-353", "SimLex-999", "analogies"], []
+    for name, architecture in {
+        "CBOW": ARCHITECTURE_CBOW,
+        "skip-gram": ARCHITECTURE_SKIPGRAM,
+    }.items():
+        job.embedding.architecture = architecture
+        for engine in ("paired", "large pool", "gensim"):
+            done = [train(job._replace(engine=engine, seed=seed)) for seed in (1, 2, 3)]
+            speeds = spread((words / each.cpu_seconds / 1e3 for each in done), ",.0f")
+            scores = (spread((each.quality[test] for each in done), ".3f") for test in tests)
+            rows.append([name, engine, speeds, *scores])
+            print(*rows[-1], sep=" | ", file=sys.stderr)
+    print_table("One epoch", ["model", "engine", "thousands of words a CPU second", *tests], rows)
 
 
 def main(folder: Path, *parts: str) -> None:
