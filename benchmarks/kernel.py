@@ -1,6 +1,6 @@
 """The kernel beside the first release's, gensim and fastText: one epoch of `wikipedia-en/AA`.
 
-Usage: python -m benchmarks.kernel FOLDER [speed] [pool]
+Usage: python -m benchmarks.kernel FOLDER [speed] [pool] [limit]
 
 `pool` trains with the usual pool of negatives, with a large one, and with gensim, which has none.
 """
@@ -13,6 +13,7 @@ from pathlib import Path
 
 from benchmarks.common import WIKIPEDIA, print_table, spread, study_keys
 from benchmarks.engines import ONE_REMOVAL, prepare
+from benchmarks.limit import limit
 from benchmarks.training import Job, train
 from coablate.v1.trainer_pb2 import ARCHITECTURE_CBOW, ARCHITECTURE_SKIPGRAM
 from coablate_flows.study.keys import Study
@@ -63,9 +64,9 @@ def main(folder: Path, *parts: str) -> None:
     os.environ.setdefault("COABLATE_HOME", str(folder / "home"))
     keys = study_keys([WIKIPEDIA / "AA"], ["colour"], embedding={"epochs": 1}, **ONE_REMOVAL)
     corpus, _, words, embedding = prepare(Study.model_validate(keys), folder)
-    for part in parts or ("speed", "pool"):
+    for part in parts or ("speed", "pool", "limit"):
         job = Job("paired", "with", 1, deepcopy(embedding), corpus, "", folder)
-        {"speed": speed, "pool": pool}[part](job, words)
+        {"speed": speed, "pool": pool, "limit": limit}[part](job, words)
 
 
 if __name__ == "__main__":
