@@ -3,7 +3,7 @@
 import json
 import random
 
-from support.studies import PLACES
+from .studies import PLACES
 
 NOUNS = {
     "himself": ["king", "boy", "monk", "uncle"],
