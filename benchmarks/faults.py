@@ -157,12 +157,13 @@ def disk_full(volume: str, trial: Trial) -> None:
 
 
 def blob_corrupted(trial: Trial) -> None:
-    trial.strike_in_training()
+    """During the first training, so that a later one has yet to fetch it."""
+    trial.strike_during("trainer", "train")
     faults.corrupt(trial.stack, trial.watcher.ended("trainer", "encode"), "main")
 
 
 def disk_corrupted(trial: Trial) -> None:
-    trial.strike_in_training()
+    trial.strike_during("trainer", "train")
     artifacts = Artifacts.from_settings(faults.settings_of(trial.stack))
     encoded = artifacts.find_key(trial.watcher.ended("trainer", "encode"))
     assert encoded
