@@ -3,12 +3,14 @@
 import json
 import random
 from functools import partial
+from statistics import fmean
 
 import pytest
 
 from coablate import api
 from coablate.settings import Settings
 from coablate_flows.outputs.files import write_outputs
+from coablate_flows.outputs.report import details, finding
 from coablate_flows.outputs.summary import summarize
 from coablate_flows.pipeline.ablation import run_study
 from coablate_flows.pipeline.runner import Runner, on_threads
@@ -53,7 +55,7 @@ def write_study(folder):
         "corpora": {"toy": {"path": "corpus.txt", "language": "en", "format": "sentences"}},
         "datasets": {
             "both": sets | {"targets": ["x", "y"]},
-            "one": sets | {"targets": SETS["y"][0]},
+            "one": sets | {"targets": [SETS["y"][0], "absent"]},
             "rated": {"ratings": "rated.csv", "language": "en"},
         },
         "arms": ["with", "without", "blind", "blind_placebo"],
@@ -72,7 +74,7 @@ def done(tmp_path_factory, client, services):
     plan = resolve(study, Inputs.load(study), Plugins.of(study, Catalogue(client)))
     runner = Runner(Settings(**services), client, partial(on_threads, 1), quiet=True)
     lookup = write_outputs(folder / "out", run_study(plan, runner))
-    return api.load(folder / "out"), summarize(lookup).headline
+    return api.load(folder / "out"), summarize(lookup).headline, lookup
 
 
 @pytest.mark.parametrize("asked", [("both", "weat"), ("both", "margin"), ("rated", "ratings")])
@@ -93,7 +95,7 @@ def test_each_kind_has_its_own_probes_and_ratings_have_no_rules(done):
 
 
 def test_one_word_is_told_of_in_the_terminal_and_the_report(done):
-    results, said = done
+    results, said, _ = done
     leans = {row["arm"]: row for row in results.leans.to_pylist() if row["dataset"] == "one"}
     assert leans["with"]["ci_high"] < 0
     assert leans["with"]["reference_below"] < 0.1
@@ -102,6 +104,19 @@ def test_one_word_is_told_of_in_the_terminal_and_the_report(done):
         assert "The direct meetings moved it towards cold." in text
         assert "the target words are shuffled between their two sets" in text
         assert "The correlation itself is 0." in text
+        assert "Some concepts were left out: 1 of 2 in one." in text
+
+
+def test_a_dataset_is_reported_by_its_own_probe_beside_one_that_has_another(done):
+    results, _, lookup = done
+    [table] = (own for cell, own in details.concepts(lookup).items() if cell.dataset == "both")
+    assert {row[0] for row in table.rows} == {*SETS["x"], *SETS["y"]}
+    items = results.items.to_pylist()
+    for concept, *_, shown, _ in table.rows:
+        wanted = {"dataset": "both", "probe": "margin", "arm": "with", "concept": concept}
+        margin = fmean(row["score"] for row in items if wanted.items() <= row.items())
+        assert float(shown.replace("−", "-")) == pytest.approx(margin, abs=1e-4)
+    assert finding.headline(lookup).count("Removing") == 2
 
 
 def test_the_api_probes_any_vectors_with_word_sets(warm_here, tmp_path):

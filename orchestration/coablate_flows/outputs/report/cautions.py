@@ -98,14 +98,15 @@ def _dissent(lookup: Lookup) -> list[str]:
 def _left_out(lookup: Lookup) -> tuple[str, bool]:
     """How many concepts the leading probes could not score, and whether that is many."""
     known, counts = lookup.results.knowledge, {}
-    for relation, probe in lookup.relations.items():
+    leading = {relation_of(row): row["probe"] for row in known.leans} | lookup.relations
+    for relation, probe in leading.items():
         scored, lost = (
             {
                 row["concept"]
                 for row in rows
                 if (relation_of(row), row["probe"]) == (relation, probe) and row["concept"] != ""
             }
-            for rows in (known.items, known.left_out)
+            for rows in ([*known.items, *known.leans], known.left_out)
         )
         if lost - scored:
             counts[lookup.relation_label(relation)] = len(lost - scored), len(lost | scored)
@@ -115,7 +116,7 @@ def _left_out(lookup: Lookup) -> tuple[str, bool]:
     reasons = [
         row["reason"]
         for row in known.left_out
-        if row["probe"] == lookup.relations.get(relation_of(row)) and row["concept"] != ""
+        if row["probe"] == leading.get(relation_of(row)) and row["concept"] != ""
     ]
     text = (
         f"Some concepts were left out: {listed}. The commonest reason is that "

@@ -91,7 +91,7 @@ def concepts(lookup: Lookup) -> dict[Cell, Table]:
     first = lookup.contrast.partition("-")[0]
     scores: dict[tuple[Cell, str, str], list[Row]] = defaultdict(list)
     for row in lookup.results.items:
-        if row["probe"] in lookup.leads and row["related"]:
+        if lookup.is_leading(row) and row["related"]:
             scores[cell_of(row), row["concept"], row["arm"]].append(row)
     counts = {"sentences": "sentences", "lost": "removed"}
     if lookup.has_placebo:

@@ -66,7 +66,7 @@ def headline(lookup: Lookup) -> str:
     opening = "Compared with a placebo, removing" if lookup.has_placebo else "Removing"
     claims: dict[tuple[str, str], list[Cell]] = defaultdict(list)
     for probe in lookup.leads:
-        for cell in (cell for cell in lookup.scored_cells(probe) if cell in ablated):
+        for cell in (cell for cell in lookup.led_cells(probe) if cell in ablated):
             claims[probe, _removed(lookup, cell)].append(cell)
     sentences = [
         f"{opening} {removed} {_outcomes(lookup, cells, probe)}."
@@ -115,7 +115,7 @@ def _little_to_lose(lookup: Lookup, cell: Cell) -> bool:
 
 def limits(lookup: Lookup) -> list[str]:
     study, effects = lookup.study, lookup.results.effects
-    scored = [cell for probe in lookup.leads for cell in lookup.scored_cells(probe)]
+    scored = [cell for probe in lookup.leads for cell in lookup.led_cells(probe)]
     unbounded = " or ".join(probe for probe in lookup.leads if probe not in study.equivalence)
     leads = " or ".join(lookup.leads)
     weak = "; ".join(

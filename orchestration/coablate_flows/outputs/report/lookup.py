@@ -153,6 +153,14 @@ class Lookup:
     def scored_cells(self, probe: str) -> list[Cell]:
         return [cell for cell in self.cells if (cell, probe, "with") in self._scores]
 
+    def led_cells(self, probe: str) -> list[Cell]:
+        """Those whose finding rests on the probe. It may also score another dataset's."""
+        return [cell for cell in self.scored_cells(probe) if self.lead_of(cell) == probe]
+
+    def is_leading(self, row: Row) -> bool:
+        """Whether a row is of its own dataset's leading probe."""
+        return bool(row["probe"] == self._leads.get(row["dataset"]))
+
     def by_seed(self, cell: Cell, probe: str, arm: str, column: str = "score") -> list[float]:
         return [row[column] for row in self._scores.get((cell, probe, arm), ())]
 
@@ -163,7 +171,7 @@ class Lookup:
     def _lead_items(self) -> dict[Cell, dict[tuple[str, ...], list[float]]]:
         by_cell: dict[Cell, dict[tuple[str, ...], list[float]]] = defaultdict(dict)
         for row in self.results.items:
-            if row["probe"] in self.leads and row["arm"] == "with":
+            if self.is_leading(row) and row["arm"] == "with":
                 item = (row["concept"], row["trait"], row.get("other", ""))
                 by_cell[cell_of(row)].setdefault(item, []).append(row["score"])
         return by_cell
