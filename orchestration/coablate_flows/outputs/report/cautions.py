@@ -99,6 +99,7 @@ def _left_out(lookup: Lookup) -> tuple[str, bool]:
     """How many concepts the leading probes could not score, and whether that is many."""
     known, counts = lookup.results.knowledge, {}
     leading = {relation_of(row): row["probe"] for row in known.leans} | lookup.relations
+    with_score = [*known.items, *known.leans]
     for relation, probe in leading.items():
         scored, lost = (
             {
@@ -106,7 +107,7 @@ def _left_out(lookup: Lookup) -> tuple[str, bool]:
                 for row in rows
                 if (relation_of(row), row["probe"]) == (relation, probe) and row["concept"] != ""
             }
-            for rows in ([*known.items, *known.leans], known.left_out)
+            for rows in (with_score, known.left_out)
         )
         if lost - scored:
             counts[lookup.relation_label(relation)] = len(lost - scored), len(lost | scored)

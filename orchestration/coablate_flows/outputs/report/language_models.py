@@ -60,7 +60,7 @@ def moved_pairs(lookup: Lookup) -> dict[Cell, Table]:
     with_concepts = set(map(cell_of, lookup.results.concepts))
     scores: dict[Cell, dict[tuple[str, str], dict[str, list[float]]]] = defaultdict(dict)
     for row in lookup.results.items:
-        if (cell := cell_of(row)) not in with_concepts and row["probe"] == lookup.lead_of(cell):
+        if (cell := cell_of(row)) not in with_concepts and lookup.is_leading(row):
             by_arm = scores[cell].setdefault((row["concept"], row["trait"]), defaultdict(list))
             by_arm[row["arm"]].append(row["score"])
     first, shown = lookup.contrast.partition("-")[0], {}
