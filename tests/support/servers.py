@@ -57,6 +57,15 @@ def answers(url):
         return False
 
 
+def ask_prefect(url, body=None, headers=None):
+    """Its server answers 503 while its database is locked, and expects to be asked again."""
+    again = urllib3.Retry(
+        10, read=0, status_forcelist=[503], allowed_methods=None, backoff_factor=0.1
+    )
+    method = "GET" if body is None else "POST"
+    return urllib3.request(method, url, json=body, headers=headers, timeout=60, retries=again)
+
+
 @contextmanager
 def running(command, env, **options):
     with subprocess.Popen(command, env={**os.environ, **env}, text=True, **options) as process:

@@ -21,7 +21,7 @@ import urllib3
 
 from coablate_flows.prefect.lean_server import SHORT_START
 
-from .servers import dead_proxy, free_port, listens, wait_until
+from .servers import ask_prefect, dead_proxy, free_port, listens, wait_until
 
 ROOT = Path(__file__).parents[2]
 _PORTS = ("9000", "5432", "4200", "4300", "50051", "9464")
@@ -160,11 +160,7 @@ class Stack:
         return urllib3.make_headers(basic_auth=self.settings["PREFECT_API_AUTH_STRING"])
 
     def prefect(self, path, body=None):
-        url, method = (
-            f"{self.settings['PREFECT_API_URL']}/{path}",
-            "GET" if body is None else "POST",
-        )
-        reply = urllib3.request(method, url, json=body, headers=self.login(), timeout=60)
+        reply = ask_prefect(f"{self.settings['PREFECT_API_URL']}/{path}", body, self.login())
         assert reply.status < 300, reply.data
         return reply.json()
 

@@ -6,10 +6,10 @@ import re
 import shutil
 
 import pytest
-import urllib3
 
 from coablate.settings import Settings
 from support import studies
+from support.servers import ask_prefect
 from support.studies import COLOURS, SENTENCES_PER_PAIR, STUDY, provenance, rows, tables
 
 RULES = ["sentence", "window", "syntactic"]
@@ -100,7 +100,7 @@ def test_results_go_to_standard_output_and_notices_to_standard_error(first_run):
 
 def test_prefect_has_the_run_and_a_task_for_each_stage(first_run, prefect_url):
     def names(kind):
-        runs = urllib3.request("POST", f"{prefect_url}/{kind}/filter", json={}).json()
+        runs = ask_prefect(f"{prefect_url}/{kind}/filter", {}).json()
         return {run["name"] for run in runs if run["state_type"] == "COMPLETED"}
 
     assert "planted" in names("flow_runs")

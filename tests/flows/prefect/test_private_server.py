@@ -14,7 +14,7 @@ from requests.utils import get_environ_proxies
 
 from coablate_flows.prefect.proxies import bypass_proxies
 from support import studies
-from support.servers import dead_proxy
+from support.servers import ask_prefect, dead_proxy
 
 PROGRAM = """
 import json, os, sys
@@ -61,7 +61,7 @@ def server(tmp_path_factory, shared_home):
 
 def flows(server, login=None, **headers):
     headers |= urllib3.make_headers(basic_auth=login)
-    return urllib3.request("POST", f"{server.url}/flows/filter", json={}, headers=headers)
+    return ask_prefect(f"{server.url}/flows/filter", {}, headers)
 
 
 def test_only_the_runs_own_secret_opens_it(server):
