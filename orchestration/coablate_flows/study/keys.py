@@ -255,7 +255,7 @@ class Study(Method):
             return [each for each in listed if isinstance(each, dict)]
 
         edits = (KINDS[key] for each in entries("edits") for key in each.keys() & KINDS)
-        kinds: list[Any] = [*map(kind_of, entries("datasets")), *edits]
+        kinds: list[Any] = [*(kind_of(each).loaded for each in entries("datasets")), *edits]
         for key, default in (item for kind in kinds for item in kind.study_defaults.items()):
             own = given.get(key, default)
             is_section = isinstance(own, dict) and isinstance(default, dict)

@@ -6,33 +6,13 @@ from dataclasses import replace
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.datasets.names.conflicts import refuse_conflicts
 from coablate_flows.inputs.datasets.names.keys import with_keys
-from coablate_flows.inputs.datasets.pairs import PairDataset
-from coablate_flows.inputs.datasets.ratings.dataset import RatingsDataset
-from coablate_flows.inputs.datasets.section import Dataset
-from coablate_flows.inputs.datasets.sentences.minimal_pairs import MinimalPairsDataset
-from coablate_flows.inputs.datasets.sentences.templates import TemplateDataset
-from coablate_flows.inputs.datasets.triples import TripleDataset
-from coablate_flows.inputs.datasets.word_sets.dataset import WordSetDataset
+from coablate_flows.inputs.datasets.section import Dataset, kind_of
 
 
 def load_dataset(dataset: Dataset, systems: Sequence[str] = ()) -> LoadedDataset:
     """Under `path` or `name`, a file holds pairs, and a folder holds triples for the `systems`."""
     path, notices = dataset.locate()
-    loaded: LoadedDataset
-    if dataset.ratings:
-        loaded = RatingsDataset.read(path, dataset, dataset.encoding, dataset.sets)
-    elif dataset.sets:
-        loaded = WordSetDataset.read(path, dataset.targets, dataset.attributes, dataset.encoding)
-    elif dataset.minimal_pairs:
-        loaded = MinimalPairsDataset.read(path, dataset.encoding)
-    elif dataset.templates:
-        loaded = TemplateDataset.of(
-            PairDataset.read(path, dataset.encoding), dataset.templates, path
-        )
-    elif path.is_dir():
-        loaded = TripleDataset.read(path, dataset.encoding, systems)
-    else:
-        loaded = PairDataset.read(path, dataset.encoding)
+    loaded = kind_of(dict(dataset)).read(dataset, path, systems)
     loaded = _named(loaded, dataset, dataset.name or str(path))
     return replace(loaded, notices=[*notices, *loaded.notices])
 

@@ -1,8 +1,8 @@
 """What a study file may say of a dataset."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, model_validator
 
@@ -10,11 +10,13 @@ from coablate.settings import load_settings
 from coablate_flows.inputs.datasets.fetching import Fetched, fetch
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.datasets.names.keys import Aliases, PartsOfSpeech, Spellings
+from coablate_flows.inputs.datasets.pairs import PairDataset
 from coablate_flows.inputs.datasets.published import PUBLISHED, published_name
 from coablate_flows.inputs.datasets.ratings.dataset import RatingsDataset
 from coablate_flows.inputs.datasets.ratings.files import RatingsKeys, Texts
 from coablate_flows.inputs.datasets.sentences.minimal_pairs import MinimalPairsDataset
 from coablate_flows.inputs.datasets.sentences.templates import TemplateDataset, checked_template
+from coablate_flows.inputs.datasets.triples import TripleDataset
 from coablate_flows.inputs.datasets.word_sets.dataset import WordSetDataset
 from coablate_flows.inputs.fields import (
     ANY_CASE,
@@ -27,17 +29,46 @@ from coablate_flows.inputs.fields import (
 )
 from coablate_flows.inputs.textfiles import codec_name
 
+
+class Kind(NamedTuple):
+    loaded: type[LoadedDataset]
+    # Takes the dataset's keys, its file or folder, and the study's systems for triples.
+    read: Callable[["Dataset", Path, Sequence[str]], LoadedDataset]
+
+
+def _pairs_or_triples(keys: "Dataset", path: Path, systems: Sequence[str]) -> LoadedDataset:
+    if path.is_dir():
+        return TripleDataset.read(path, keys.encoding, systems)
+    return PairDataset.read(path, keys.encoding)
+
+
 # By the key that marks it. The first that is given decides.
-_KINDS: dict[str, type[LoadedDataset]] = {
-    "minimal_pairs": MinimalPairsDataset,
-    "ratings": RatingsDataset,
-    "sets": WordSetDataset,
-    "templates": TemplateDataset,
+_KINDS = {
+    "minimal_pairs": Kind(
+        MinimalPairsDataset, lambda keys, path, _: MinimalPairsDataset.read(path, keys.encoding)
+    ),
+    "ratings": Kind(
+        RatingsDataset,
+        lambda keys, path, _: RatingsDataset.read(path, keys, keys.encoding, keys.sets),
+    ),
+    "sets": Kind(
+        WordSetDataset,
+        lambda keys, path, _: WordSetDataset.read(
+            path, keys.targets, keys.attributes, keys.encoding
+        ),
+    ),
+    "templates": Kind(
+        TemplateDataset,
+        lambda keys, path, _: TemplateDataset.of(
+            PairDataset.read(path, keys.encoding), keys.templates, path
+        ),
+    ),
 }
+_UNMARKED = Kind(PairDataset, _pairs_or_triples)
 
 
-def kind_of(keys: Mapping[str, Any]) -> type[LoadedDataset]:
-    return next((kind for key, kind in _KINDS.items() if keys.get(key)), LoadedDataset)
+def kind_of(keys: Mapping[str, Any]) -> Kind:
+    return next((kind for key, kind in _KINDS.items() if keys.get(key)), _UNMARKED)
 
 
 class Dataset(RatingsKeys):
@@ -96,7 +127,7 @@ class Dataset(RatingsKeys):
     @property
     def kind(self) -> type[LoadedDataset]:
         """As far as the keys tell. Only the files tell pairs from triples."""
-        return kind_of(dict(self))
+        return kind_of(dict(self)).loaded
 
     def locate(self) -> Fetched:
         """Downloads a named dataset the first time."""
