@@ -41,6 +41,8 @@ __all__ = [
     "probe",
     "run",
 ]
+# The flags by which `export` tells one removal from another.
+_CHOICES = ("corpus", "dataset", "rule", "dose", "replacement", "second_order")
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,7 +91,9 @@ class Results:
         with tempfile.TemporaryDirectory(dir=load_settings().scratch()) as folder:
             record, out = Path(folder, "provenance.json"), Path(folder, "vectors.bin")
             record.write_text(json.dumps(self.provenance))
-            flags = choices | {"arm": arm, "seed": seed, "out": out, "binary": True}
+            # Named even if they are not given, since a message may ask for them.
+            flags = dict.fromkeys(_CHOICES) | choices
+            flags |= {"arm": arm, "seed": seed, "out": out, "binary": True}
             run_command("export vectors", record, **flags)
             return KeyedVectors.load_word2vec_format(str(out), binary=True)
 
@@ -159,7 +163,8 @@ def probe(
     flags |= {
         key: own if isinstance(own, str) else ",".join(own) for key, own in lists.items() if own
     }
-    flags |= dataset_files(pairs=pairs, sets=sets, ratings=ratings)
+    files = {"pairs": pairs, "sets": sets, "ratings": ratings}
+    flags = dict.fromkeys(["model", *lists, *files]) | flags | dataset_files(**files)
     rows = json_lines_of("probe", vectors=vectors, language=language, **flags)
     # Each probe has its own baselines, so no one row has all the columns.
     columns = dict.fromkeys(name for row in rows for name in row)

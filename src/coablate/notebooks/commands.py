@@ -7,8 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping
-from functools import partial
+from collections.abc import Container, Iterable, Mapping
 from itertools import chain
 from typing import Any
 
@@ -50,7 +49,10 @@ def _run(
         for value in (given if isinstance(given, list | tuple) else [given])
         if value is not None and value is not False
     ]
-    reworded = partial(re.sub, place, "The study")
+
+    def reworded(message: str) -> str:
+        return _with_arguments(re.sub(place, "The study", message), flags)
+
     env = {name: value for name, value in os.environ.items() if name not in _FORCING_A_TERMINAL}
     if "ipykernel" in sys.modules or sys.stderr.isatty():
         env[LIVE_PROGRESS] = "1"
@@ -80,6 +82,16 @@ def _run(
     if process.returncode:
         status = StatusCode.INVALID_ARGUMENT if process.returncode == 2 else StatusCode.INTERNAL
         raise CoablateError(message, status)
+
+
+def _with_arguments(message: str, names: Container[str]) -> str:
+    """With a function's arguments in place of their flags. A quoted command keeps its own."""
+
+    def reworded(found: re.Match[str]) -> str:
+        name = (found[1] or "").replace("-", "_")
+        return f"`{name}`" if name in names else found[0]
+
+    return re.sub(r"`[^`]*`|(?<!\S)--([a-z][a-z-]*)(?![\w/])", reworded, message)
 
 
 def _relay(lines: Iterable[str]) -> str:

@@ -21,6 +21,7 @@ from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.plan import resolve
 from coablate_flows.study.plugins import Catalogue, Plugins
+from support.calls import refusal
 from support.planted import COMPANIONS, SCRIPT
 from support.studies import COLOURS, PLACES
 
@@ -139,6 +140,11 @@ def test_the_exported_arms_are_those_that_arms_csv_counts(study):
     assert len(inserted) == len(whole)
     [counted] = where(study.results.arms, rule="late", arm="without", seed=1)
     assert (counted["sentences"], counted["removed_documents"]) == (len(without), 10)
+
+
+def test_python_asks_for_an_argument_where_the_command_asks_for_a_flag(study, warm_here):
+    said = refusal(study.results.vectors, "inserted")[1]
+    assert said == "Add `dose`: the study has 1.0, 40.0."
 
 
 def test_the_report_speaks_of_the_edits_and_not_of_a_rule(study):

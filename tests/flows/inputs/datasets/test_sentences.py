@@ -60,7 +60,7 @@ def test_a_term_that_opens_a_template_gets_a_capital():
 
 def test_the_api_passes_on_each_template_of_a_list():
     templates = ["The {concept} is {trait}.", "No places."]
-    with pytest.raises(api.CoablateError, match="--template should have the places"):
+    with pytest.raises(api.CoablateError, match="`template` should have the places"):
         api.probe(model="absent", pairs="absent.csv", template=templates, language="en")
 
 
