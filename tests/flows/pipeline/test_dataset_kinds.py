@@ -117,6 +117,7 @@ def test_a_dataset_is_reported_by_its_own_probe_beside_one_that_has_another(done
         margin = fmean(row["score"] for row in items if wanted.items() <= row.items())
         assert float(shown.replace("−", "-")) == pytest.approx(margin, abs=1e-4)
     assert finding.headline(lookup).count("Removing") == 2
+    assert finding.headline(lookup).count("that finding rests on the margin score") == 1
 
 
 def test_the_api_probes_any_vectors_with_word_sets(warm_here, tmp_path):

@@ -55,6 +55,8 @@ class Wording(NamedTuple):
     below_chance: str = ""
     # By probe, a sentence for its score, if that is of interest beside its lift.
     scores: Mapping[str, str] = {}
+    # By probe, why the finding about a removal rests on it, and not on that of the three questions.
+    effects: Mapping[str, str] = {}
     # For the page of `explain`, each ends "The lift is": of the dataset, and of one concept.
     lift: str = "how much higher the concepts score with their own traits than with shuffled ones"
     concept_lift: str = "how much higher it scores with its own trait than with shuffled ones"

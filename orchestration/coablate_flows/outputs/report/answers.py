@@ -49,7 +49,10 @@ def answers(lookup: Lookup, relation: Relation) -> list[Answer]:
 def chance(lookup: Lookup) -> str:
     """What the figures measure, and what they are set against."""
     measures = [lookup.measures[probe] for probe in dict.fromkeys(lookup.relations.values())]
-    scores = " ".join(f"The figures rest on {m.phrase}. {m.about.description}" for m in measures)
+    scores = " ".join(
+        f"The answers to the three questions rest on {m.phrase}. {m.about.description}"
+        for m in measures
+    )
     shuffles = dict.fromkeys(lookup.wording(dataset).chance for _, dataset in lookup.relations)
     return (
         f"{scores} Chance is what the same model scores when {', or when '.join(shuffles)}. Each "

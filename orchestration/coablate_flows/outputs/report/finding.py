@@ -72,6 +72,12 @@ def headline(lookup: Lookup) -> str:
         f"{opening} {removed} {_outcomes(lookup, cells, probe)}."
         for (probe, removed), cells in claims.items()
     ]
+    sentences += dict.fromkeys(
+        why
+        for (probe, _), cells in claims.items()
+        for cell in cells
+        if (why := lookup.wording(cell.dataset).effects.get(probe))
+    )
     return " ".join(sentences) or "Nothing that was scored lost a sentence, so there is no finding."
 
 
