@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from coablate.data.arms import BLIND, BLIND_PLACEBO, INSERTED, PLACEBO, WITH, WITHOUT
+from coablate.data.arms import BLIND_PLACEBO, PLACEBO, WITH
 from coablate.store.artifacts import Artifacts
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.text_pb2 import PairSet
@@ -13,16 +13,13 @@ from coablate_flows.study.cells import Cell, Group
 from coablate_flows.study.discrimination import Problem
 from coablate_flows.study.plan import Plan
 
-# By arm, the filter's file that says which sentences it loses.
-OVERLAY_FILES = {
-    WITHOUT: "overlay",
-    PLACEBO: "placebo",
-    BLIND: "overlay",
-    BLIND_PLACEBO: "placebo",
-    INSERTED: "overlay",
-}
 # With a larger shortfall, the placebo is too poor a match to give a share.
 MAX_SHORTFALL = 0.2
+
+
+def overlay_file(arm: str) -> str:
+    """The filter's file that says which sentences an arm loses."""
+    return "placebo" if arm in (PLACEBO, BLIND_PLACEBO) else "overlay"
 
 
 class StepRecord(NamedTuple):
@@ -66,6 +63,8 @@ class Removal(NamedTuple):
     arms: Sequence[str]
     # Empty if `with` is the only arm.
     by_seed: dict[int, Artifact]
+    # As in its plan.
+    reads_dataset: bool = True
 
     @property
     def first(self) -> Artifact:
@@ -78,7 +77,7 @@ class Removal(NamedTuple):
             return self.by_seed[seed].files.get("baseline", "") if self.by_seed else ""
         if not self.by_seed[seed].counts["removed"]:
             return ""
-        return self.by_seed[seed].files[OVERLAY_FILES[arm]]
+        return self.by_seed[seed].files[overlay_file(arm)]
 
     @property
     def allows_share(self) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from coablate.data.arms import BLIND, BLIND_PLACEBO, INSERTED, WITH
+from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH
 from coablate.errors import InputError, require
 from coablate.v1.jobs_pb2 import Artifact
 from coablate_flows.outputs.export import ArmText, write_corpus, write_model, write_vectors
@@ -12,7 +12,7 @@ from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.edit import ablate
 from coablate_flows.pipeline.stages.language_models import model_files, train_request
 from coablate_flows.pipeline.stages.train import encode
-from coablate_flows.study.cells import Cell, blind_cell, cells_of
+from coablate_flows.study.cells import Cell, blind_cell, cells_of, own_arms
 from coablate_flows.study.keys import Study
 from coablate_flows.study.plan import Plan
 
@@ -25,9 +25,11 @@ def choose_cell(study: Study, arm: str, given: list[object]) -> Cell:
     cells = cells_of(study)
     arms = dict.fromkeys([*study.arms, *study.edits_arms])
     require(arm in arms, f"--arm {arm}: the study has {', '.join(arms)}.")
-    # An insertion's own `with` is meant only if --rule names that edit.
-    if arm != WITH or given[2] is None:
-        cells = [cell for cell in cells if cell.inserts == (arm == INSERTED)]
+    if arm != WITH:
+        cells = [each for each in cells if arm in (own_arms(study, each.rule) or study.rule_arms)]
+    elif given[2] is None:
+        # An edit's own `with` is meant only if --rule names that edit.
+        cells = [each for each in cells if not own_arms(study, each.rule)]
     require(cells or arm in study.blind_arms, f"--arm {arm}: no rule or edit of the study has it.")
     if arm in (BLIND, BLIND_PLACEBO) or not cells:
         require(
@@ -61,7 +63,7 @@ class ExportedArm:
         # The first split is the one that is encoded.
         self._corpus = replace(whole, splits={n: whole.splits[n] for n in (1, seed)})
         self._overlay = ""
-        if removal and (arm != WITH or cell.inserts):
+        if removal and (arm != WITH or own_arms(plan.study, cell.rule)):
             corpora = {cell.corpus: replace(whole, splits={seed: whole.splits[seed]})}
             made = ablate(runner, {cell: removal}, corpora, self._searched.scanned)[cell]
             require(arm in made.arms, lacks_it)

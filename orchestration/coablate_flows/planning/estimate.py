@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from statistics import fmean
 from typing import NamedTuple
 
+from coablate.data.arms import WITH
 from coablate.nlp.languages import get_language
 from coablate.settings import Settings, usable_cores
 from coablate_flows.pipeline.runner import BATCH_SHARDS
@@ -13,6 +14,7 @@ from coablate_flows.pipeline.stages.targets import Target
 from coablate_flows.planning.explanation import TrainingCost
 from coablate_flows.planning.progress import Progress
 from coablate_flows.planning.sample import Glance, Measurement
+from coablate_flows.study.cells import arm_label, own_arms
 from coablate_flows.study.keys import Study
 from coablate_flows.study.plan import Plan
 from coablate_flows.study.plugins import options_of
@@ -60,7 +62,9 @@ class Stage(NamedTuple):
     disk_bytes: int
 
 
-def count_steps(plan: Plan, shards: int, targets: Collection[Target]) -> dict[str, int]:
+def count_steps(
+    plan: Plan, shards: int, targets: Collection[Target], parsing_edits: int
+) -> dict[str, int]:
     """The most steps that each stage can have, for a plan of one corpus.
 
     A shard without a pair is not parsed, and an arm that loses nothing is not trained, so there
@@ -82,7 +86,7 @@ def count_steps(plan: Plan, shards: int, targets: Collection[Target]) -> dict[st
         "lemmatize" if tags_all else "split": shards * own_work,
         "parts": (shards if own_work else 1) * any(name.part_of_speech for name in names),
         "associate": len(corpus.datasets) * associates,
-        "analyze": shards * searches * own_work,
+        "analyze": shards * parsing_edits * own_work,
         "match": shards * searches,
         "tag": shards
         * sum(bool(each.pairs.pairs) for each in targets)
@@ -103,16 +107,14 @@ def count_steps(plan: Plan, shards: int, targets: Collection[Target]) -> dict[st
 
 
 def _edited_arms(plan: Plan) -> int:
-    removals = (plan.removals | plan.blind_removals).items()
-    # An insertion's models serve all datasets, and it has a `with` of its own.
-    inserted = {(cell.rule, n) for cell, _ in removals if cell.inserts for n in (0, cell.dose)}
-    # So do those of any edit, among datasets without pairs.
-    removed = {
-        cell if plan.datasets[cell.dataset].loaded.pairs else cell._replace(dataset=""): each.arms
-        for cell, each in removals
-        if not cell.inserts
-    }
-    return len(inserted) + sum(len(arms) - 1 for arms in removed.values())
+    """The number of one seed's models, beside the corpus's own."""
+    models = set()
+    for cell, removal in (plan.removals | plan.blind_removals).items():
+        # Among datasets without pairs, any edit's text is the same for all.
+        has_pairs = removal.reads_dataset and plan.datasets[cell.dataset].loaded.pairs
+        arms = (arm for arm in removal.arms if arm != WITH or own_arms(plan.study, cell.rule))
+        models |= {(cell.dataset * bool(has_pairs), cell.rule, arm_label(cell, a)) for a in arms}
+    return len(models)
 
 
 def _scorings(plan: Plan, stage: str) -> float:
@@ -184,16 +186,14 @@ def estimate_stages(
     words: int,
     shards: int,
     targets: Collection[Target],
+    parsing_edits: int,
     progress: Progress,
     seen: Glance | None,
     measured: Measurement | None,
 ) -> Iterator[Stage]:
     """For a study of one corpus. Nothing is measured for one that the store has whole."""
     [corpus] = plan.corpora
-    for stage, count in count_steps(plan, shards, targets).items():
-        # Only the sample's run shows whether a pattern needs the parser.
-        if stage == "analyze" and measured and stage not in measured.stages:
-            continue
+    for stage, count in count_steps(plan, shards, targets, parsing_edits).items():
         cached = progress.cached[stage]
         if progress.is_finished(stage) or not (seen and measured):
             yield Stage(corpus, stage, cached, cached, 0, 0, 0)

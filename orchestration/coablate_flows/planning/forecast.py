@@ -16,7 +16,7 @@ from coablate_flows.inputs.corpora.reading import CorpusReader
 from coablate_flows.inputs.corpora.shards import text_shards
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.loading import load_dataset
-from coablate_flows.inputs.edits.base import Edit, Selection
+from coablate_flows.inputs.edits.base import Edit
 from coablate_flows.pipeline.runner import Runner, on_threads
 from coablate_flows.pipeline.stages.items import check_datasets_have_items
 from coablate_flows.pipeline.stages.probe import list_nouns
@@ -91,7 +91,7 @@ def _refuse_every_problem(checks: Iterable[Callable[[], object]]) -> None:
 
 def _about_edit(corpus: CorpusPlan, name: str, progress: Progress) -> str:
     edit = corpus.edits[name]
-    does = f"It {'removes' if isinstance(edit, Selection) else 'inserts'} {edit.phrase}."
+    does = f"It {edit.verb} {edit.phrase}."
     if prepared := progress.edits.get(name):
         sentences = f"{prepared.size:,} sentence{'s' * (prepared.size != 1)}"
         return f"{does} That makes {sentences}, and the first seed's arms can be made."
@@ -166,6 +166,7 @@ def forecast(settings: Settings, study: Study, study_file: Path, services: Clien
             words[name][0],
             shards,
             targets.values(),
+            sum(edit.needs_parser(runner, source) for edit in corpus.edits.values()),
             progress[name],
             seen.get(name),
             measured.get(kind),

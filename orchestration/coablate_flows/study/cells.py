@@ -40,13 +40,9 @@ class Cell(NamedTuple):
         return Group(self.corpus, self.dataset, self.rule)
 
     @property
-    def inserts(self) -> bool:
-        return self.replacement == INSERTED
-
-    @property
     def interventions(self) -> list[str]:
         """How it departs from removing every match and replacing it at random."""
-        if self.inserts:
+        if self.replacement == INSERTED:
             return ["once" if self.dose == 1 else f"{self.dose:.0f} times"]
         return [
             *([f"dose {self.dose}"] if self.dose != 1 else []),
@@ -91,8 +87,13 @@ def blind_cell(corpus: str, dataset: str, study: Study | None = None) -> Cell:
     return Cell(corpus, dataset, ANY_TRAIT, 1.0, replacement, 0)
 
 
+def own_arms(study: Study, rule: str) -> tuple[str, ...]:
+    """The arms that an edit has in place of a rule's, if any."""
+    return study.edits[rule].own_arms if rule in study.edits else ()
+
+
 def contrasts_of(study: Study, rule: str = "") -> dict[str, tuple[str, str]]:
-    if rule in study.edits and study.edits[rule].own_arms:
+    if own_arms(study, rule):
         return study.edits[rule].own_contrasts
     return {name: arms for name, arms in CONTRASTS.items() if set(arms) <= set(study.arms)}
 

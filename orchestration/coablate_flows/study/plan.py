@@ -120,6 +120,11 @@ class RemovalPlan(NamedTuple):
     survey: SurveyRequest | None = None
     needs_trees: bool = False
 
+    @property
+    def reads_dataset(self) -> bool:
+        """If it does not, its arms' texts and models serve every dataset."""
+        return self.target is not None
+
 
 class TrainingPlan(NamedTuple):
     embedding: Embedding

@@ -9,6 +9,7 @@ from coablate.settings import Settings
 from coablate_flows.inputs.corpora.section import Corpus
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.pairs import PairDataset
+from coablate_flows.pipeline.runner import Runner, on_threads
 from coablate_flows.planning.estimate import count_steps
 from coablate_flows.planning.forecast import forecast
 from coablate_flows.planning.sample import glance
@@ -52,7 +53,7 @@ def test_the_papers_grid_has_135_comparisons_and_a_published_score_for_each(data
     sources = {name: Source(corpus, [], []) for name, corpus in study.corpora.items()}
     datasets = dict.fromkeys(study.datasets, PairDataset(pairs=[Pair("a", "b")], digest=""))
     plan = resolve(study, Inputs(sources, datasets, {}), Plugins.of(study, Catalogue(client)))
-    models = [count_steps(plan.of_corpus(name), 1, [])["train"] for name in study.corpora]
+    models = [count_steps(plan.of_corpus(name), 1, [], 0)["train"] for name in study.corpora]
     assert models == [31, 31, 31, 16, 16, 16]
     files = {p: data / "published-results" / path.name for p, path in study.published.items()}
     scores = read_published(study.model_copy(update={"published": files}))
@@ -62,6 +63,18 @@ def test_the_papers_grid_has_135_comparisons_and_a_published_score_for_each(data
     assert rounded["wiki-en", "mcrae-colour", "window", "multiclass", "without"] == 0.30
     assert rounded["wee-wiki-es", "mcrae-es-size-shape", "syntactic", "multiclass", "with"] == 0.46
     assert rounded["umbc", "norms-components", "window", "binary", "without"] == 0.77
+
+
+def test_only_a_pattern_that_needs_trees_is_planned_to_be_parsed(client, services, tmp_path):
+    (tmp_path / "plain.yaml").write_text("regex: frog")
+    edits = "edits: {plain: {pattern: plain.yaml}, trees: {pattern: passive}}\n"
+    text = studies.STUDY.replace("[sentence, window, syntactic]", "[plain, trees]") + edits
+    study = load_study(studies.write_study(tmp_path, text))
+    plan = resolve(study, Inputs.load(study), Plugins.of(study, Catalogue(client)))
+    [corpus], runner = plan.corpora.values(), Runner(Settings(**services), client, on_threads)
+    parsing = sum(edit.needs_parser(runner, corpus.source) for edit in corpus.edits.values())
+    steps = count_steps(plan, 3, [], parsing)
+    assert (steps["match"], steps["analyze"]) == (6, 3)
 
 
 def test_published_scores_that_fit_nothing_are_refused(tmp_path, data):

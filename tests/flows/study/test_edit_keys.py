@@ -116,6 +116,6 @@ def test_the_edits_and_their_files_reach_the_stack(load, artifacts, tmp_path, tm
 
 def test_export_takes_an_insertions_own_with_arm_only_if_it_is_named(load):
     study = load(STUDY + "rules: [told, early, suspects]")
-    assert not choose_cell(study, "with", [None] * 6).inserts
-    assert choose_cell(study, "with", [None, None, "told", None, None, None]).inserts
+    assert choose_cell(study, "with", [None] * 6).rule != "told"
+    assert choose_cell(study, "with", [None, None, "told", None, None, None]).rule == "told"
     assert choose_cell(study, "inserted", [None, None, None, 4.0, None, None]).dose == 4

@@ -104,6 +104,8 @@ class Edit(Section):
     """An entry of `edits`. A subclass has its keys as fields."""
 
     key: ClassVar[str]
+    # What it does to its `phrase`, such as "removes".
+    verb: ClassVar[str]
     # Whether it can mean something for only one corpus, as sentence ids do.
     fits_one_corpus: ClassVar[bool] = False
     # What a reader of its result should keep in mind.
@@ -166,6 +168,7 @@ class Edit(Section):
 class Selection(Edit):
     """An edit that removes sentences. Its arms, placebo and audit are those of a rule."""
 
+    verb: ClassVar[str] = "removes"
     # Whether it selects whole documents, so that its placebo must lose whole documents too.
     whole_documents: ClassVar[bool] = False
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coablate.data import tables
-from coablate.data.arms import BLIND_PLACEBO, INSERTED, PLACEBO, WITH
+from coablate.data.arms import BLIND_PLACEBO, PLACEBO, WITH
 from coablate.store.artifacts import Artifacts
 from coablate.v1.jobs_pb2 import Artifact
 from coablate_flows.inputs.corpora.shards import titles_of
@@ -58,7 +58,7 @@ class Results:
         """The report shows an insertion only through `exposures`."""
 
         def kept(rows: list[Row]) -> list[Row]:
-            return [row for row in rows if row["replacement"] != INSERTED]
+            return [row for row in rows if (row["corpus"], row["rule"]) not in self.inserted]
 
         return replace(
             self,
@@ -101,7 +101,11 @@ def collect(outcome: Outcome) -> Results:
     for (corpus, *_), table in [*removed.items(), *knowledge.removed.items()]:
         documents[str(corpus)].update(table["document"].to_pylist())
     items = list(_by_arm(outcome, "items", tables.ITEMS))
-    insertions = {c.group: outcome.edits[c.corpus][c.rule] for c in removals if c.inserts}
+    insertions = {
+        cell.group: edit
+        for cell in removals
+        if (edit := outcome.edits.get(cell.corpus, {}).get(cell.rule)) and edit.added
+    }
     results = [
         row
         | {f"baseline_{name}": dict(row["baselines"]).get(name) for name in BASELINES}
@@ -115,14 +119,14 @@ def collect(outcome: Outcome) -> Results:
         for group, edit in insertions.items()
     }
     return Results(
-        removals=[_removal(cell, removal, has_placebo) for cell, removal in removals.items()],
+        removals=[_removal(cell, removal) for cell, removal in scored.removals.items()],
         results=results,
         effects=_effects(artifacts, outcome),
         items=items,
         concepts=[
             cell._asdict() | row | ({} if has_placebo else {"placebo_removed": None})
             for cell, removal in removals.items()
-            if not cell.inserts
+            if "concepts" in removal.files
             for row in artifacts.read_table(removal.files["concepts"], tables.CONCEPTS).to_pylist()
         ],
         left_out=[
@@ -213,11 +217,11 @@ def _matches_sentences(removal: Artifact) -> bool:
     return "removed_documents" not in removal.counts
 
 
-def _removal(cell: Cell, removal: Artifact, has_placebo: bool) -> Row:
-    counts = Counter(dict(removal.counts))
+def _removal(cell: Cell, removal: Removal) -> Row:
+    counts = Counter(dict(removal.first.counts))
     names = ("sentences", "removed", "replaced", "residual", "near_misses", *_COUNTS)
     row = cell._asdict() | {name: counts[name] for name in names}
-    has_placebo &= _matches_sentences(removal) and not cell.inserts
+    has_placebo = PLACEBO in removal.arms and _matches_sentences(removal.first)
     for name in ("placebo_same_concepts", "placebo_shared_concept", "placebo_length_gap"):
         row[name] = counts[name] / counts["removed"] if has_placebo and counts["removed"] else None
     return row

@@ -10,7 +10,7 @@ from coablate.data.arms import WITH
 from coablate.rpc.pair_sets import by_digest
 from coablate.v1.filter_pb2 import Surveyed, SurveyRequest
 from coablate.v1.jobs_pb2 import Artifact
-from coablate_flows.outputs.outcome import OVERLAY_FILES, Removal
+from coablate_flows.outputs.outcome import Removal, overlay_file
 from coablate_flows.pipeline.runner import Runner, in_batches
 from coablate_flows.pipeline.stages.scan import ScannedCorpus
 from coablate_flows.study.cells import Cell
@@ -88,7 +88,7 @@ def _made(runner: Runner, cell: Cell, plan: RemovalPlan, by_seed: dict[int, Arti
     lacking = [
         a
         for a in plan.arms
-        if a != WITH and any(OVERLAY_FILES[a] not in each.files for each in made)
+        if a != WITH and any(overlay_file(a) not in each.files for each in made)
     ]
     if lacking:
         runner.notify(subject, f"these arms could not be made: {', '.join(lacking)}", may_bias=True)
@@ -99,4 +99,4 @@ def _made(runner: Runner, cell: Cell, plan: RemovalPlan, by_seed: dict[int, Arti
     if made and not any(each.counts["removed"] for each in made):
         runner.notify(subject, "no sentence is removed, so every arm has the same text")
     arms = [arm for arm in plan.arms if arm not in lacking]
-    return Removal(arms, by_seed if arms != [WITH] else {})
+    return Removal(arms, by_seed if arms != [WITH] else {}, plan.reads_dataset)

@@ -117,8 +117,8 @@ def train(
         # One `with` model serves all of a corpus's cells, and any arm that loses nothing.
         own = cell.group if arm == WITH else cell.subject
         subject = (*((*own, arm) if overlay else (cell.corpus, WITH)), f"seed {seed}")
-        # An insertion's text is the same for every dataset, and so then are its models.
-        needed = keep[cell.corpus][cell.dataset if overlay and not cell.inserts else None]
+        is_own = overlay and removals[cell].reads_dataset
+        needed = keep[cell.corpus][cell.dataset if is_own else None]
         requests[subject] = TrainRequest(
             corpus=encoded[cell.corpus][seed],
             overlay=overlay,

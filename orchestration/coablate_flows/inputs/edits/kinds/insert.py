@@ -38,6 +38,7 @@ def _has_term(text: str, term: str) -> bool:
 
 class Insertion(Edit):
     key: ClassVar[str] = "insert"
+    verb: ClassVar[str] = "inserts"
     caution: ClassVar[str] = (
         "Inserted copies are identical, and every epoch trains on each. As many natural sentences "
         "would vary, and might teach more or less."
