@@ -156,8 +156,8 @@ def probe(
     """Do what `coablate probe` does, and give a row for each line of its `--json`.
 
     `pairs` and `ratings` may be data frames, and `sets` a dict of lists. `flags` are the command's
-    other flags, such as `encoding="cp1252"`, or `model="hf:NAME"` in place of `vectors`. A list
-    repeats its flag.
+    other flags, such as `encoding="cp1252"`, or `model="hf:NAME"` in place of `vectors`. `template`
+    and `strip` may be lists.
     """
     lists = {"targets": targets, "attributes": attributes, "probes": probes}
     flags |= {

@@ -112,7 +112,10 @@ def _dataset(
 
     require(bool(pairs) != bool(sets or ratings), "Give one of --pairs, --sets and --ratings.")
     if sets and not ratings:
-        require(targets and attributes, "--sets needs --targets X,Y and --attributes A,B.")
+        require(
+            targets and attributes,
+            "--sets needs --targets and --attributes, which each name two of the sets.",
+        )
         return sets, WordSetDataset.read(sets, targets, attributes, encoding)
     require(not (targets or attributes), "--targets and --attributes are for --sets alone.")
     if ratings:

@@ -13,11 +13,12 @@ from typing import Any
 
 from grpc import StatusCode
 
-from coablate.errors import ERROR_FILE, LIVE_PROGRESS, PROGRESS_MARK, CoablateError
+from coablate.errors import ERROR_FILE, LIVE_PROGRESS, PROGRESS_MARK, CoablateError, require
 from coablate.notebooks.studies import AnyStudy, study_file
 
 # Jupyter sets the first, and the command would then draw its bars with codes that no cell knows.
 _FORCING_A_TERMINAL = ("FORCE_COLOR", "TTY_COMPATIBLE", "TTY_INTERACTIVE")
+_REPEATABLE = ("template", "strip")
 
 
 def run_command(command: str, study: AnyStudy, **flags: object) -> None:
@@ -43,17 +44,14 @@ def _run(
     command: str, flags: Mapping[str, object], last: list[str], place: str, stdout: int
 ) -> None:
     """`place` is a pattern for what messages should call "The study"."""
-    options = [
-        f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
-        for name, given in flags.items()
-        for value in (given if isinstance(given, list | tuple) else [given])
-        if value is not None and value is not False
-    ]
+    options = [option for name, given in flags.items() for option in _options(name, given)]
 
     def reworded(message: str) -> str:
         return _with_arguments(re.sub(place, "The study", message), flags)
 
     env = {name: value for name, value in os.environ.items() if name not in _FORCING_A_TERMINAL}
+    # Otherwise a wrong flag is told of in a box, whose border is the last line.
+    env["TYPER_USE_RICH"] = "0"
     if "ipykernel" in sys.modules or sys.stderr.isatty():
         env[LIVE_PROGRESS] = "1"
     # In a process of its own, because Prefect reads its settings only once, from the environment.
@@ -78,10 +76,24 @@ def _run(
             raise
         process.wait()
         # A command that crashed has written none, and ends on its exception.
-        message = reworded(error_file.read()) or last_line.strip()
+        message = reworded(error_file.read()) or last_line.strip().removeprefix("Error: ")
     if process.returncode:
         status = StatusCode.INVALID_ARGUMENT if process.returncode == 2 else StatusCode.INTERNAL
         raise CoablateError(message, status)
+
+
+def _options(name: str, given: object) -> list[str]:
+    values = list(given) if isinstance(given, list | tuple) else [given]
+    # The command would silently take the last.
+    require(
+        len(values) < 2 or name in _REPEATABLE,
+        f"`{name}` takes one value, and not {len(values)}. Make a call for each.",
+    )
+    return [
+        f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
+        for value in values
+        if value is not None and value is not False
+    ]
 
 
 def _with_arguments(message: str, names: Container[str]) -> str:
@@ -91,7 +103,7 @@ def _with_arguments(message: str, names: Container[str]) -> str:
         name = (found[1] or "").replace("-", "_")
         return f"`{name}`" if name in names else found[0]
 
-    return re.sub(r"`[^`]*`|(?<!\S)--([a-z][a-z-]*)(?![\w/])", reworded, message)
+    return re.sub(r"`[^`]*`|(?<!\S)'?--([a-z][a-z-]*)'?(?![\w/])", reworded, message)
 
 
 def _relay(lines: Iterable[str]) -> str:

@@ -46,8 +46,6 @@ def _converted(value: Any, place: tuple[str, ...]) -> Any:
             value = _with_saved_texts(value, where)
         case ["edits", _, "insert"] if frames.is_frame(value) or frames.is_collection(value):
             return str(_saved("insert.txt", frames.text_lines(value, where)))
-        case ["edits", _, "insert"] if isinstance(value, str):
-            require(_may_be_path(value), f"`{where}` should name a file, or be a list of texts.")
         case ["datasets", _, "sets"] if isinstance(value, Mapping):
             sets = json.dumps(frames.plain(value, where), ensure_ascii=False)
             return str(_saved("sets.json", [sets]))

@@ -138,7 +138,6 @@ def test_texts_to_insert_and_sets_of_words_become_files():
         (study({"path": ["It is late."]}), "Give the texts themselves as `texts`"),
         (study(pairs=pd.DataFrame(PAIRS)[:0]), "`datasets.d.path` has no rows"),
         (study(pairs=pd.DataFrame([[1, 2]], columns=["a", "a"])), "two columns named 'a'"),
-        (study(edits={"e": {"insert": "A wug is red."}}), "or be a list of texts"),
         (study(seeds=object()), "`seeds` holds a value of the type object"),
     ],
 )

@@ -142,9 +142,18 @@ def test_the_exported_arms_are_those_that_arms_csv_counts(study):
     assert (counted["sentences"], counted["removed_documents"]) == (len(without), 10)
 
 
-def test_python_asks_for_an_argument_where_the_command_asks_for_a_flag(study, warm_here):
-    said = refusal(study.results.vectors, "inserted")[1]
-    assert said == "Add `dose`: the study has 1.0, 40.0."
+@pytest.mark.parametrize(
+    ("choices", "said"),
+    [
+        ({}, "Add `dose`: the study has 1.0, 40.0."),
+        ({"dose": [1, 40]}, "`dose` takes one value, and not 2."),
+        ({"dose": "all"}, "Invalid value for `dose`: "),
+        ({"times": 40}, "No such option: `times`"),
+    ],
+)
+def test_a_wrong_choice_of_vectors_is_refused_by_its_argument(study, warm_here, choices, said):
+    status, message = refusal(partial(study.results.vectors, "inserted", **choices))
+    assert (status, message[: len(said)]) == ("INVALID_ARGUMENT", said)
 
 
 def test_the_report_speaks_of_the_edits_and_not_of_a_rule(study):

@@ -1,5 +1,6 @@
 """The edit `insert`: it puts a file's sentences into the corpus, each so many times."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -108,6 +109,11 @@ class Insertion(Edit):
         )
 
     def check(self, source: Source) -> None:
+        require(
+            os.path.exists(self.insert),  # noqa: PTH110 (Path.exists fails on a long text)
+            f"{self.insert} does not exist. `insert` names a file, or in Python may be a list of "
+            "texts.",
+        )
         require(not self.insert.is_dir(), f"{self.insert} is a folder. Name a file to insert.")
         text = self.text(source)
         require(
