@@ -38,6 +38,8 @@ _ENCODING_BYTES_PER_ENTRY = 1200
 _BY_NEW_WORD = ("split", "tag", "scan", "index", "survey")
 _WARM_SHARE, _WORDS_TO_WARM, _TOKENISER_BYTES = 0.6, 1_000_000, 250_000_000
 _BY_SHARD = ("split", "lemmatize", "parts", "analyze", "match", "tag", "scan", "parse")
+# These run once for each edit, so a study may have stopped between two of those.
+_BY_EDIT = ("analyze", "match")
 _BY_BATCH = ("index", "survey")
 _FOR_ALL_CORPORA = (
     *_BY_BATCH,
@@ -195,7 +197,8 @@ def estimate_stages(
     [corpus] = plan.corpora
     for stage, count in count_steps(plan, shards, targets, parsing_edits).items():
         cached = progress.cached[stage]
-        if progress.is_finished(stage) or not (seen and measured):
+        is_finished = cached >= count if stage in _BY_EDIT else progress.is_finished(stage)
+        if is_finished or not (seen and measured):
             yield Stage(corpus, stage, cached, cached, 0, 0, 0)
             continue
         seconds, memory, disk = _step_cost(plan, stage, words, shards, len(targets), measured)

@@ -1,8 +1,9 @@
 """What a run would find for each dataset: its words' frequencies, its items and its removals."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import starmap
 from statistics import NormalDist
 from typing import NamedTuple
@@ -61,6 +62,8 @@ class Outlook:
     # False if every rule leaves its sentences' places empty.
     rules_replace: bool = True
     has_edits: bool = False
+    # The terms that are too rare, but that an edit inserts.
+    inserted: Sequence[str] = ()
 
     @property
     def leading(self) -> SelectedItems:
@@ -143,7 +146,7 @@ class Lookahead:
         # An edit's sentences are not those in which the terms meet.
         self._by_rule = [cell for cell in plan.removals if cell.rule not in corpus.edits]
         self._replaces = {cell.replacement for cell in self._by_rule} != {"none"}
-        self._added = {w for edit in corpus.edits.values() for w in edit.words(corpus.source)}
+        self._added = {name: edit.words(corpus.source) for name, edit in corpus.edits.items()}
         self._own_trait: dict[str, Meetings] = {}
         terms: list[Term] = []
         for dataset in corpus.datasets:
@@ -176,7 +179,7 @@ class Lookahead:
             if encoded
             else {term: round(self._scale(self._census.count(term, words[term]))) for term in words}
         )
-        selections = select_items(runner, dataset, words, nouns, self._vocabulary(name, words))
+        selections, inserted = self._selections(dataset, words, nouns)
         # An axis is as frequent as its rarest word.
         for concept in {c for each in selections for c in (*each.concepts, *each.left_out)}:
             frequencies[concept] = min(
@@ -199,7 +202,28 @@ class Lookahead:
             by_word="by_word" in dataset.measures[0].about.offers,
             rules_replace=self._replaces,
             has_edits=any(c.dataset == name and c not in self._by_rule for c in plan.removals),
+            inserted=inserted,
         )
+
+    def _selections(
+        self, dataset: DatasetPlan, words: Mapping[str, str], nouns: str
+    ) -> tuple[list[SelectedItems], list[str]]:
+        """What is scored, and the terms that have a vector only under an edit that inserts them."""
+        vocabulary = self._vocabulary(dataset.name, words)
+        rules = self._plan.corpora[self._corpus].rules[dataset.name]
+        added = [self._added.get(rule, set()) for rule in rules]
+        inserted = [
+            term
+            for term, word in words.items()
+            if word not in vocabulary
+            and any(each.issuperset(spelling(term).split("_")) for each in added)
+        ]
+        select = partial(select_items, self._runner, dataset, words, nouns)
+        selections = select(vocabulary)
+        # A dataset of invented words alone has no other finding than the edit's.
+        if inserted and not any(each.n_items for each in selections):
+            selections = select(vocabulary | {words[term] for term in inserted})
+        return selections, inserted
 
     def _vocabulary(self, name: str, words: Mapping[str, str]) -> set[str]:
         """The words that will have a vector even in the arm that loses the most."""
@@ -211,8 +235,6 @@ class Lookahead:
             if not stays and (lost or not self._progress.encoded):
                 vocabulary.discard(word)
             elif not self._progress.encoded:
-                vocabulary.add(word)
-            if self._added.issuperset(spelling(term).split("_")):
                 vocabulary.add(word)
         return vocabulary
 

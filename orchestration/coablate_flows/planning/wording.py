@@ -71,6 +71,8 @@ def details(outlook: Outlook) -> list[str]:
         *[f"Scored ({len(leading.concepts):,}): {listed(leading.concepts)}."]
         * bool(leading.n_items),
         *(f"Left out, as {why} ({len(own):,}): {listed(own)}." for why, own in by_reason.items()),
+        *[f"Too rare, but scored under the edits that insert them: {listed(outlook.inserted)}."]
+        * bool(outlook.inserted),
         f"Traits: {listed(outlook.traits)}.",
         f"Items to score: {', '.join(items)}.{f' Skipped: {skipped}.' * bool(skipped)}",
         _sentences(outlook),
@@ -135,6 +137,7 @@ def as_record(outlook: Outlook) -> dict[str, Any]:
             {"concept": c, "frequency": frequencies[c], "left_out": leading.left_out.get(c)}
             for c in sorted([*leading.concepts, *leading.left_out])
         ],
+        "inserted": sorted(outlook.inserted),
         "traits": [{"trait": trait, "frequency": frequencies[trait]} for trait in outlook.traits],
         "probes": [
             {"probe": each.name, "n_items": each.n_items, "skipped": each.skipped_because or None}

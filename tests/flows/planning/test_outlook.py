@@ -72,6 +72,17 @@ def test_the_figures_are_four_fifths_of_the_corpus(outlook_of):
     assert f"Left out, as {rare} (2): lime 16, yeti 0." in details(outlook)
 
 
+@pytest.mark.parametrize(("real", "scored"), [(PAIRS[:3], 3), ([], 2)])
+def test_an_inserted_word_is_scored_under_its_edit_alone(outlook_of, tmp_path, real, scored):
+    (tmp_path / "told.txt").write_text("The yeti is white. The wug is green.")
+    told = {"edits": {"told": {"insert": "told.txt"}}, "rules": "told"}
+    outlook = outlook_of(TEXT, [*real, "yeti,white", "wug,green"], **told)
+    assert (as_record(outlook)["scored"], outlook.can_succeed) == (scored, True)
+    assert "Too rare, but scored under the edits that insert them: wug 0, yeti 0." in details(
+        outlook
+    )
+
+
 def test_no_word_loses_its_vector_where_nothing_is_removed(outlook_of):
     assert "lime" in outlook_of(TEXT, arms="with").leading.concepts
 

@@ -1,5 +1,7 @@
 import json
+from collections import Counter
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -10,8 +12,9 @@ from coablate_flows.inputs.corpora.section import Corpus
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.pairs import PairDataset
 from coablate_flows.pipeline.runner import Runner, on_threads
-from coablate_flows.planning.estimate import count_steps
+from coablate_flows.planning.estimate import count_steps, estimate_stages
 from coablate_flows.planning.forecast import forecast
+from coablate_flows.planning.progress import Progress
 from coablate_flows.planning.sample import glance
 from coablate_flows.study.cells import cells_of
 from coablate_flows.study.file import load_study
@@ -75,6 +78,12 @@ def test_only_a_pattern_that_needs_trees_is_planned_to_be_parsed(client, service
     parsing = sum(edit.needs_parser(runner, corpus.source) for edit in corpus.edits.values())
     steps = count_steps(plan, 3, [], parsing)
     assert (steps["match"], steps["analyze"]) == (6, 3)
+
+    # The first pattern's steps are in the store, and the second's are not.
+    begun = Progress(cached=Counter(match=3), unfinished="analyze", finished={"match"})
+    seen, measured = Mock(seconds_per_word=0), Mock(stages={})
+    stages = estimate_stages(plan, 1000, 3, [], parsing, begun, seen, measured)
+    assert [(each.steps, each.cached) for each in stages if each.stage == "match"] == [(6, 3)]
 
 
 def test_published_scores_that_fit_nothing_are_refused(tmp_path, data):
