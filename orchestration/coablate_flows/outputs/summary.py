@@ -87,7 +87,8 @@ def _removal_tables(lookup: Lookup) -> list[Table]:
         return shown + [tables.scores(lookup, probe) for probe in lookup.probes]
     # Systems for triples all have one precedence, so each is shown.
     leading = {lookup.measures[probe].about.precedence for probe in lookup.leads}
-    for probe in (p for p in lookup.probes if lookup.measures[p].about.precedence in leading):
+    alike = (p for p in lookup.probes if lookup.measures[p].about.precedence in leading)
+    for probe in dict.fromkeys([*lookup.leads, *alike]):
         shown += [tables.scores(lookup, probe), tables.effects(lookup, probe, lookup.contrast)]
     return shown
 

@@ -104,6 +104,8 @@ def test_one_word_is_told_of_in_the_terminal_and_the_report(done):
         assert "The direct meetings moved it towards cold." in text
         assert "the target words are shuffled between their two sets" in text
         assert "The correlation itself is 0." in text
+        assert "The answers for both rest on the weat score." in text
+        assert "The answers for rated rest on the ratings score." in text
         assert "Some concepts were left out: 1 of 2 in one." in text
 
 
@@ -117,7 +119,7 @@ def test_a_dataset_is_reported_by_its_own_probe_beside_one_that_has_another(done
         margin = fmean(row["score"] for row in items if wanted.items() <= row.items())
         assert float(shown.replace("−", "-")) == pytest.approx(margin, abs=1e-4)
     assert finding.headline(lookup).count("Removing") == 2
-    assert finding.headline(lookup).count("that finding rests on the margin score") == 1
+    assert finding.headline(lookup).count("a removal is judged by the margin score") == 1
 
 
 def test_the_api_probes_any_vectors_with_word_sets(warm_here, tmp_path):

@@ -48,10 +48,13 @@ def answers(lookup: Lookup, relation: Relation) -> list[Answer]:
 
 def chance(lookup: Lookup) -> str:
     """What the figures measure, and what they are set against."""
-    measures = [lookup.measures[probe] for probe in dict.fromkeys(lookup.relations.values())]
+    led: dict[str, dict[str, None]] = {}
+    for (_, dataset), probe in lookup.relations.items():
+        led.setdefault(probe, {})[dataset] = None
     scores = " ".join(
-        f"The answers to the three questions rest on {m.phrase}. {m.about.description}"
-        for m in measures
+        f"The answers {'for ' + ', '.join(datasets) if len(led) > 1 else 'to the three questions'} "
+        f"rest on {lookup.measures[probe].phrase}. {lookup.measures[probe].about.description}"
+        for probe, datasets in led.items()
     )
     shuffles = dict.fromkeys(lookup.wording(dataset).chance for _, dataset in lookup.relations)
     return (

@@ -13,8 +13,8 @@ from coablate_flows.study.cells import Group
 ZERO = (
     "At 0 the text is unchanged, but the inserted words are in the model's vocabulary. A word that "
     "the corpus lacks then keeps its random starting vector, so its score there is noise, "
-    "which blurs its gains. No other model of the study has such a word, so it is listed as left "
-    "out of their scores."
+    "which blurs its gains. It has no vector unless it is inserted, so the three questions and the "
+    "removals leave it out."
 )
 _UNEVEN = (
     " Some traits are near to any word, so part of that may be no learning. To rule it out, insert "

@@ -37,9 +37,9 @@ class WordSetDataset(ProbedDataset):
         below_chance="So the target sets lean the other way round, though the test is one-sided.",
         scores={"weat": "The effect size is {}."},
         effects={
-            "margin": "For two sets of targets, that finding rests on the margin score, which is "
-            "each word's lean towards its own set. The effect size of weat would stay the same if "
-            "a removal halved every lean."
+            "margin": "With two sets of target words, a removal is judged by the margin score, "
+            "which is each word's lean towards its own set. The effect size of weat would stay the "
+            "same if a removal halved every lean."
         },
         lift="the targets' mean lean or, with two sets of them, the first set's minus the "
         "second's. A word's lean is how much nearer it is to the first attribute set than to the "
