@@ -9,7 +9,7 @@ import pytest
 
 from coablate.settings import Settings
 from support import studies
-from support.servers import ask_prefect
+from support.servers import ask_prefect, wait_until
 from support.studies import COLOURS, SENTENCES_PER_PAIR, STUDY, provenance, rows, tables
 
 RULES = ["sentence", "window", "syntactic"]
@@ -105,7 +105,9 @@ def test_prefect_has_the_run_and_a_task_for_each_stage(first_run, prefect_url):
 
     assert "planted" in names("flow_runs")
     # The flow reads the corpus itself, and looks at its spellings.
-    assert provenance(first_run.out)["stages"].keys() - {"read", "spelling"} <= names("task_runs")
+    stages = provenance(first_run.out)["stages"].keys() - {"read", "spelling"}
+    # Prefect records tasks in batches, some seconds after they end.
+    wait_until(lambda: stages <= names("task_runs"), every=1)
 
 
 def test_a_second_run_computes_nothing_even_from_another_folder(first_run, rerun, tmp_path):
