@@ -112,10 +112,7 @@ def _dataset(
 
     require(bool(pairs) != bool(sets or ratings), "Give one of --pairs, --sets and --ratings.")
     if sets and not ratings:
-        require(
-            targets and attributes,
-            "--sets needs --targets and --attributes, which each name two of the sets.",
-        )
+        require(targets and attributes, "--sets needs both --targets and --attributes.")
         return sets, WordSetDataset.read(sets, targets, attributes, encoding)
     require(not (targets or attributes), "--targets and --attributes are for --sets alone.")
     if ratings:
