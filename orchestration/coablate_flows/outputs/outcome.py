@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from coablate.data.arms import BLIND_PLACEBO, PLACEBO, WITH
+from coablate.data.arms import PLACEBOS, WITH
 from coablate.store.artifacts import Artifacts
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.text_pb2 import PairSet
@@ -19,7 +19,7 @@ MAX_SHORTFALL = 0.2
 
 def overlay_file(arm: str) -> str:
     """The filter's file that says which sentences an arm loses."""
-    return "placebo" if arm in (PLACEBO, BLIND_PLACEBO) else "overlay"
+    return "placebo" if arm in PLACEBOS else "overlay"
 
 
 class StepRecord(NamedTuple):

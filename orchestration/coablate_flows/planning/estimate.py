@@ -113,9 +113,10 @@ def _edited_arms(plan: Plan) -> int:
     models = set()
     for cell, removal in (plan.removals | plan.blind_removals).items():
         # Among datasets without pairs, any edit's text is the same for all.
-        has_pairs = removal.reads_dataset and plan.datasets[cell.dataset].loaded.pairs
-        arms = (arm for arm in removal.arms if arm != WITH or own_arms(plan.study, cell.rule))
-        models |= {(cell.dataset * bool(has_pairs), cell.rule, arm_label(cell, a)) for a in arms}
+        is_shared = not (removal.reads_dataset and plan.datasets[cell.dataset].loaded.pairs)
+        owner = (None if is_shared else cell.dataset, cell.rule)
+        arms = own_arms(plan.study, cell.rule) or [arm for arm in removal.arms if arm != WITH]
+        models |= {(*owner, arm_label(cell, arm)) for arm in arms}
     return len(models)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from google.protobuf.message import Message
 
-from coablate.data.arms import BLIND, BLIND_PLACEBO, PLACEBO, WITH, WITHOUT
+from coablate.data.arms import BLIND, PLACEBO, PLACEBOS, WITH, WITHOUT
 from coablate.errors import require
 from coablate.nlp.languages import get_language
 from coablate.v1.evaluator_pb2 import Probe, ProbeTask
@@ -232,7 +232,7 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
         request = AblateRequest(
             dose=cell.dose,
             replacement=replacement_message(cell.replacement),
-            placebo=not {PLACEBO, BLIND_PLACEBO}.isdisjoint(arms),
+            placebo=any(arm in PLACEBOS for arm in arms),
             spare=int(min_count),
             # The blind arms are on by default, so they must not stop a study that has others.
             if_possible=target == ANY_TRAIT and not datasets[cell.dataset].has_only_questions,

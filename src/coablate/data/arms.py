@@ -25,6 +25,7 @@ ARMS = WITH, WITHOUT, PLACEBO, BLIND, BLIND_PLACEBO = (
     "blind",
     "blind_placebo",
 )
+PLACEBOS = (PLACEBO, BLIND_PLACEBO)
 # The one arm of an edit that inserts sentences, beside its own `with`.
 INSERTED = "inserted"
 

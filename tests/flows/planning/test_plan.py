@@ -11,7 +11,6 @@ from coablate.settings import Settings
 from coablate_flows.inputs.corpora.section import Corpus
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.pairs import PairDataset
-from coablate_flows.pipeline.runner import Runner, on_threads
 from coablate_flows.planning.estimate import count_steps, estimate_stages
 from coablate_flows.planning.forecast import forecast
 from coablate_flows.planning.progress import Progress
@@ -68,13 +67,13 @@ def test_the_papers_grid_has_135_comparisons_and_a_published_score_for_each(data
     assert rounded["umbc", "norms-components", "window", "binary", "without"] == 0.77
 
 
-def test_only_a_pattern_that_needs_trees_is_planned_to_be_parsed(client, services, tmp_path):
+def test_only_a_pattern_that_needs_trees_is_planned_to_be_parsed(client, runner, tmp_path):
     (tmp_path / "plain.yaml").write_text("regex: frog")
     edits = "edits: {plain: {pattern: plain.yaml}, trees: {pattern: passive}}\n"
     text = studies.STUDY.replace("[sentence, window, syntactic]", "[plain, trees]") + edits
     study = load_study(studies.write_study(tmp_path, text))
     plan = resolve(study, Inputs.load(study), Plugins.of(study, Catalogue(client)))
-    [corpus], runner = plan.corpora.values(), Runner(Settings(**services), client, on_threads)
+    [corpus] = plan.corpora.values()
     parsing = sum(edit.needs_parser(runner, corpus.source) for edit in corpus.edits.values())
     steps = count_steps(plan, 3, [], parsing)
     assert (steps["match"], steps["analyze"]) == (6, 3)

@@ -55,8 +55,6 @@ class Wording(NamedTuple):
     below_chance: str = ""
     # By probe, a sentence for its score, if that is of interest beside its lift.
     scores: Mapping[str, str] = {}
-    # By probe, why the finding about a removal rests on it, and not on that of the three questions.
-    effects: Mapping[str, str] = {}
     # For the page of `explain`, each ends "The lift is": of the dataset, and of one concept.
     lift: str = "how much higher the concepts score with their own traits than with shuffled ones"
     concept_lift: str = "how much higher it scores with its own trait than with shuffled ones"
@@ -70,8 +68,9 @@ class LoadedDataset(ABC):
     kind: ClassVar[str] = "pairs"
     # The probes that score it, whatever the study's `probes` are.
     own_probes: ClassVar[tuple[str, ...]] = ()
-    # Those on which a difference between two arms rests before any other, if they ran.
-    effect_probes: ClassVar[tuple[str, ...]] = ()
+    # Those on which a difference between two arms rests before any other, if they ran. Each has
+    # the sentences that tell the reader why.
+    effect_probes: ClassVar[Mapping[str, str]] = {}
     # Whether a rule may remove the meetings of each concept with its own trait.
     has_own_traits: ClassVar[bool] = True
     wording: ClassVar[Wording] = Wording()

@@ -72,12 +72,8 @@ def headline(lookup: Lookup) -> str:
         f"{opening} {removed} {_outcomes(lookup, cells, probe)}."
         for (probe, removed), cells in claims.items()
     ]
-    sentences += dict.fromkeys(
-        why
-        for (probe, _), cells in claims.items()
-        for cell in cells
-        if (why := lookup.wording(cell.dataset).effects.get(probe))
-    )
+    reasons = (lookup.reason_for_lead(cell) for cells in claims.values() for cell in cells)
+    sentences += filter(None, dict.fromkeys(reasons))
     return " ".join(sentences) or "Nothing that was scored lost a sentence, so there is no finding."
 
 

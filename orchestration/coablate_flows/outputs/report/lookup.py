@@ -72,9 +72,9 @@ class Lookup:
         # Those that scored the arms of a rule.
         self.probes = [name for name in self.measures if name in compared]
         # A dataset's finding rests on its first. That order is fixed before any result is known.
-        preferred = {name: each.effect_probes for name, each in results.knowledge.datasets.items()}
+        self._preferred = {n: each.effect_probes for n, each in results.knowledge.datasets.items()}
         order = {
-            name: [*preferred.get(name, ()), *(each.name for each in own)]
+            name: [*self._preferred.get(name, ()), *(each.name for each in own)]
             for name, own in ran.items()
         }
         self._leads = {
@@ -126,6 +126,10 @@ class Lookup:
     def lead_of(self, cell: Cell) -> str:
         """The probe that the finding about a removal rests on, or "" if none could run."""
         return self._leads.get(cell.dataset, "")
+
+    def reason_for_lead(self, cell: Cell) -> str:
+        """Why its finding rests on another probe than the three questions do, if it does."""
+        return self._preferred.get(cell.dataset, {}).get(self.lead_of(cell), "")
 
     def number(self, value: float | None, probe: str, signed: bool = False) -> str:
         return number(value, self.measures[probe].about.decimals, signed)

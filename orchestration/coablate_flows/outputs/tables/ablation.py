@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coablate.data import tables
-from coablate.data.arms import BLIND_PLACEBO, PLACEBO, WITH
+from coablate.data.arms import PLACEBO, PLACEBOS, WITH
 from coablate.store.artifacts import Artifacts
 from coablate.v1.jobs_pb2 import Artifact
 from coablate_flows.inputs.corpora.shards import titles_of
@@ -191,7 +191,7 @@ def _arms(cell: Cell, removal: Removal, split_seeds: dict[int, int]) -> Iterator
     """What each arm but `with` loses under each seed."""
     for arm in (arm for arm in removal.arms if arm != WITH):
         for seed, made in removal.by_seed.items():
-            counts, is_placebo = dict(made.counts), arm in (PLACEBO, BLIND_PLACEBO)
+            counts, is_placebo = dict(made.counts), arm in PLACEBOS
             own = "placebo" if is_placebo else "removed"
             # Only a placebo of whole documents differs from its removal in its number of sentences.
             lost, replaced = (

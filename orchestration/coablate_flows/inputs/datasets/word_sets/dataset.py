@@ -26,7 +26,11 @@ class WordSetDataset(ProbedDataset):
 
     kind = "sets"
     own_probes = ("weat", "lean")
-    effect_probes = ("margin",)
+    effect_probes: ClassVar[Mapping[str, str]] = {
+        "margin": "With two sets of target words, a removal is judged by the margin score, which "
+        "is each word's lean towards its own set. The effect size of weat would stay the same if "
+        "a removal halved every lean."
+    }
     wording: ClassVar[Wording] = Wording(
         chance="the target words are shuffled between their two sets",
         states="A dataset of word sets has target words, which are its concepts, and two sets of "
@@ -36,11 +40,6 @@ class WordSetDataset(ProbedDataset):
         trait_heading="should lean to",
         below_chance="So the target sets lean the other way round, though the test is one-sided.",
         scores={"weat": "The effect size is {}."},
-        effects={
-            "margin": "With two sets of target words, a removal is judged by the margin score, "
-            "which is each word's lean towards its own set. The effect size of weat would stay the "
-            "same if a removal halved every lean."
-        },
         lift="the targets' mean lean or, with two sets of them, the first set's minus the "
         "second's. A word's lean is how much nearer it is to the first attribute set than to the "
         "second, by cosine",
