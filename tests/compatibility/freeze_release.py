@@ -1,4 +1,4 @@
-"""Make the files of release-1/ with the code of that release, commit c538ae1.
+"""Make the files of release-2/ with the code of that release, commit e384172.
 
     PYTHONPATH=tests python -m compatibility.freeze_release CHECKOUT
 
@@ -11,55 +11,72 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from itertools import permutations
 from pathlib import Path
 
 from compatibility.make_fixtures import pack
-from compatibility.programs import RELEASE, program_runner
+from compatibility.programs import (
+    FOLDER_MARK,
+    PROGRAMS,
+    SECOND,
+    folder_of,
+    program_runner,
+    replace_in_records,
+)
 from support.studies import COLOURS, write_study
 
-COLOUR = {"colour": {"path": "colour.csv", "language": "en"}}
-COMMON = {
-    "corpora": {"toy": {"path": "corpus.txt", "language": "en"}},
-    "parser": "spacy",
-    "embedding": {"dimensions": 4, "min_count": 1, "sample": 0},
-}
+CORPORA = {"toy": {"path": "corpus.jsonl", "language": "en"}}
+COLOUR = {"path": "colour.csv", "language": "en"}
+EARLY = {"early": {"where": {"year": {"below": 1904}}}}
 STUDIES = {
-    "controlled": COMMON
-    | {
-        "datasets": COLOUR | {"triples": {"path": "task", "language": "en", "rules": "sentence"}},
+    "vectors": {
+        "corpora": CORPORA,
+        "datasets": {"colour": COLOUR},
+        "edits": EARLY,
+        "rules": ["sentence", "early"],
+        "replacement": "none",
         "seeds": 2,
-        "repeats": 1,
-        "systems": "cosine",
+        "probes": ["margin"],
+        "embedding": {"dimensions": 4, "min_count": 1, "sample": 0, "alpha": 0.025, "epochs": 5},
     },
-    "paper": COMMON | {"protocol": "paper", "datasets": COLOUR},
-    "systems": {"discriminate": {"vectors": "vectors.txt", "data": "task", "systems": "cosine"}},
+    "sentences": {
+        "corpora": CORPORA,
+        "datasets": {
+            "order": {"minimal_pairs": "order.csv", "language": "en"},
+            "colour": COLOUR | {"templates": "We saw the {trait} {concept}."},
+        },
+        "edits": EARLY,
+        "replacement": "none",
+        "seeds": 1,
+        "embedding": {"epochs": 1},
+        "options": {"transformer": {"vocabulary": 300}},
+    },
 }
 # Where the release had what surface.py describes.
 SOURCES = [
     "coablate_flows.cli:app",
-    "coablate.outputs",
-    "coablate_flows.study:Study",
-    "coablate_flows.attributes.section:AttributeStudy",
+    "coablate.data.outputs",
+    "coablate_flows.study.keys:Study",
+    "coablate_flows.study.discrimination:AttributeStudy",
 ]
 
 
 def write_inputs(folder):
     write_study(folder).unlink()
-    corpus = folder / "corpus.txt"
-    corpus.write_text("\n".join(corpus.read_text().splitlines()[:800]))
-    triples = []
-    for (colour, concepts), (_, others) in permutations(COLOURS.items(), 2):
-        for concept, other in zip(concepts[:2], others[:2], strict=True):
-            triples += [f"{concept},{other},{colour},1", f"{other},{concept},{colour},0"]
-    (folder / "task").mkdir()
-    (folder / "task/truth.txt").write_text("\n".join(triples))
-    vectors = [
-        " ".join([word, *("1" if axis == colour else "0" for axis in COLOURS)])
-        for colour, concepts in COLOURS.items()
-        for word in [colour, *concepts[:2]]
+    lines = (folder / "corpus.txt").read_text().splitlines()[:600]
+    (folder / "corpus.txt").unlink()
+    documents = [
+        {"id": f"text-{n}", "year": 1900 + n, "text": "\n".join(lines[n::20])} for n in range(20)
     ]
-    (folder / "vectors.txt").write_text("\n".join(vectors))
+    (folder / "corpus.jsonl").write_text("\n".join(map(json.dumps, documents)))
+    pairs = [
+        f"We saw the {colour} {concept}.,We saw the {concept} {colour}."
+        for colour, concepts in COLOURS.items()
+        for concept in concepts
+    ]
+    (folder / "order.csv").write_text("\n".join(["good,bad", *pairs]))
+    (folder / "vectors.txt").write_text(
+        "rose 4 1\ntulip 3 1\nant 1 3\nwasp 1 5\nlove 1 0\npeace 5 1\nfilth 0 1\ngrief 1 6\n"
+    )
     for name, study in STUDIES.items():
         (folder / f"{name}.yaml").write_text(json.dumps({"name": name} | study))
 
@@ -74,30 +91,35 @@ def copy_stubs(checkout, folder):
 def save(name, done):
     if done.returncode:
         sys.exit(done.stderr)
-    (RELEASE / f"{name}.json").write_text(json.dumps(json.loads(done.stdout), indent=1) + "\n")
+    (SECOND / f"{name}.json").write_text(json.dumps(json.loads(done.stdout), indent=1) + "\n")
 
 
 def main(checkout):
-    if (RELEASE / "files.tar.xz").exists():
-        sys.exit(f"{RELEASE} is frozen already.")
+    if (SECOND / "files.tar.xz").exists():
+        sys.exit(f"{SECOND} is frozen already.")
     python = checkout / ".venv/bin/python"
     with tempfile.TemporaryDirectory(prefix="study-") as name:
-        folder = Path(name, "home")
+        home = Path(name)
+        folder = folder_of(SECOND, home)
         folder.mkdir()
         write_inputs(folder / "inputs")
-        with program_runner(python, folder) as run:
-            for program in ("use_api", "use_commands"):
-                save(program, run(program))
-            for study in STUDIES:
-                shutil.copytree(folder / "out" / study, folder / "outputs" / study)
+        *writing, reading = PROGRAMS
+        with program_runner(python, home) as run:
+            for program in writing:
+                save(program, run(SECOND, program))
+            export = "-m coablate_flows export model inputs/sentences.yaml --arm with --out model"
+            env = {"COABLATE_HOME": str(home)}
+            subprocess.run([python, *export.split()], cwd=folder, env=env, check=True)
+            shutil.rmtree(folder / "model")
+            (folder / "out").rename(folder / "outputs")
             copy_stubs(checkout, folder / "stubs")
             # Listed now, so that the steps that only the stubs ask for are computed in the tests.
-            parts = ("inputs", "store", "outputs", "stubs")
-            files = [file for part in parts for file in (folder / part).rglob("*")]
-            save("use_stubs", run("use_stubs"))
+            files = [*folder.rglob("*"), *(home / "store").rglob("*")]
+            save(reading, run(SECOND, reading))
         command = [python, Path(__file__).with_name("surface.py"), *SOURCES]
         save("surface", subprocess.run(command, capture_output=True, text=True))
-        pack(RELEASE / "files.tar.xz", folder, files)
+        replace_in_records(folder, str(folder), FOLDER_MARK)
+        pack(SECOND / "files.tar.xz", home, files)
 
 
 if __name__ == "__main__":

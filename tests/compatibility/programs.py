@@ -7,20 +7,34 @@ from pathlib import Path
 
 from support.servers import all_services
 
-RELEASE = Path(__file__).parent / "release-1"
+FIRST = Path(__file__).parent / "release-1"
+SECOND = Path(__file__).parent / "release-2"
+PROGRAMS = ("use_api", "use_commands", "use_stubs")
+# In the second release's records, it stands for the folder that they were written in.
+FOLDER_MARK = "/FOLDER"
+
+
+def folder_of(release, home):
+    """Both releases share the home's store. The first has its other files beside that."""
+    return home if release == FIRST else home / release.name
 
 
 @contextmanager
-def program_runner(python, folder, **settings):
-    """Yields a function that runs a program, given its name. The folder is the home too."""
+def program_runner(python, home, **settings):
+    """Yields a function that runs a program, given its release and its name."""
     env = {f"COABLATE_{name.upper()}": str(value) for name, value in settings.items()}
-    env |= {"COABLATE_HOME": str(folder), "COABLATE_WORKERS": "1"}
+    env |= {"COABLATE_HOME": str(home), "COABLATE_WORKERS": "1"}
     with all_services(python, **env) as addresses:
         env |= {f"COABLATE_{name.upper()}": address for name, address in addresses.items()}
-        yield lambda name: subprocess.run(
-            [python, RELEASE / f"{name}.py"],
-            cwd=folder,
+        yield lambda release, name: subprocess.run(
+            [python, release / f"{name}.py"],
+            cwd=folder_of(release, home),
             env=os.environ | env,
             capture_output=True,
             text=True,
         )
+
+
+def replace_in_records(folder, old, new):
+    for record in [*folder.rglob("provenance.json"), *folder.rglob("manifest.json")]:
+        record.write_text(record.read_text().replace(old, new))

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from coablate import api
-from compatibility.programs import RELEASE
+from compatibility.programs import FIRST, PROGRAMS, SECOND
 from support.studies import provenance, rows
 
-COLUMNS = json.loads((RELEASE / "surface.json").read_text())["columns"]
+COLUMNS = json.loads((FIRST / "surface.json").read_text())["columns"]
 
 
 def cut_to(old, new):
@@ -22,11 +22,12 @@ def files(folder):
     return {path.relative_to(folder) for path in folder.rglob("*")}
 
 
-@pytest.mark.parametrize("program", ["use_api", "use_commands", "use_stubs"])
-def test_a_program_gives_what_it_gave(finished_programs, program):
-    done = finished_programs[program]
+@pytest.mark.parametrize("program", PROGRAMS)
+@pytest.mark.parametrize("release", [FIRST, SECOND], ids=lambda release: release.name)
+def test_a_program_gives_what_it_gave(finished_programs, release, program):
+    done = finished_programs[release, program]
     assert done.returncode == 0, done.stderr
-    gave = json.loads((RELEASE / f"{program}.json").read_text())
+    gave = json.loads((release / f"{program}.json").read_text())
     assert cut_to(gave, json.loads(done.stdout)) == gave
 
 

@@ -8,10 +8,11 @@ from coablate.data import outputs
 from coablate_flows.cli import app
 from coablate_flows.study.discrimination import AttributeStudy
 from coablate_flows.study.keys import Study
-from compatibility.programs import RELEASE
+from compatibility.programs import SECOND
 from compatibility.surface import describe
 
-FROZEN = json.loads((RELEASE / "surface.json").read_text())
+# It holds all of the first release's.
+FROZEN = json.loads((SECOND / "surface.json").read_text())
 
 
 @pytest.fixture(scope="module")
