@@ -213,6 +213,8 @@ CMD ["coablate", "serve", "evaluator", "--listen", "0.0.0.0:50051"]
 
 # The worker, Prefect's server, and the commands that make and print the stack's secrets.
 FROM flows-libraries AS flows
+# WordNet tells which words are two spellings of one.
+COPY --from=models /opt/models/nltk_data /opt/models/nltk_data
 COPY --from=code /code/opt/venv /opt/venv
 USER 10001:10001
 EXPOSE 4300

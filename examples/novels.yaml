@@ -8,7 +8,4 @@ datasets:
   materials: {name: mcrae-es-materials}
   size-shape: {name: mcrae-es-size-shape}
   tactile: {name: mcrae-es-tactile}
-arms: [with, blind, blind_placebo]
-rules: sentence
-probes: [margin, rank, association, multiclass]
-embedding: {dimensions: 32}
+seeds: 3

@@ -7,6 +7,4 @@ datasets:
     targets: [nurse]
     attributes: [female_terms, male_terms]
     language: en
-arms: [with, blind, blind_placebo]
-seeds: 2
-embedding: {dimensions: 32, epochs: 2}
+seeds: 3

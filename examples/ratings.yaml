@@ -13,6 +13,4 @@ datasets:
     concept_column: [object_s, object_pl]
     aliases: {gray: grey}
     language: en
-arms: [with, blind, blind_placebo]
-seeds: 2
-embedding: {dimensions: 96, epochs: 4, sample: 0.0001, alpha: 0.05}
+seeds: 3

@@ -13,6 +13,4 @@ datasets:
     targets: [career, family]
     attributes: [male_terms, female_terms]
     language: en
-arms: [with, blind, blind_placebo]
 seeds: 3
-embedding: {dimensions: 32, epochs: 2}

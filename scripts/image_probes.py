@@ -18,7 +18,10 @@ LIBRARIES = {
     "prefect": {"prefect", "matplotlib"},
     "worker": {"prefect", "matplotlib"},
 }
-MODELS = {"lemmatizer": {"spacy"}, "parser": {"spacy"}, "evaluator": {"nltk_data"}}
+MODELS = {
+    **{name: {"spacy"} for name in ("lemmatizer", "parser")},
+    **{name: {"nltk_data"} for name in ("evaluator", "prefect", "worker")},
+}
 # The variants' libraries, each with a folder of models of its name.
 OPTIONAL = {"parser": "stanza", "evaluator": "transformers"}
 

@@ -51,8 +51,8 @@ def test_the_tutorial_prints_what_it_shows(tmp_path, warm):
     knows, survives, lost, share = results.knowledge.to_pylist()
     assert survives["ci_low"] < 0 < knows["ci_low"]
     assert survives["ci_high"] > 0.8 * knows["estimate"]
-    assert lost["ci_low"] > 0
-    assert share["estimate"] == pytest.approx(0.75, abs=0.1)
+    assert lost["ci_low"] < 0 < lost["estimate"]
+    assert share["estimate"] == pytest.approx(0.5, abs=0.1)
     report = (tmp_path / "build/tutorial/results/report.html").read_text()
     for heading in ["Keep in mind", "Concepts", "Near misses", "Left out", "Methods"]:
         assert heading in after_installing
@@ -68,7 +68,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_every_link_resolves(page):
     broken = []
     for link in set(re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page))):

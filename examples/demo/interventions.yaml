@@ -1,4 +1,4 @@
-# Run `make demo` first. docs/measurements.md has the result.
+# Run `make demo` first. It tries doses, replacements and second-order removal.
 name: interventions
 corpora:
   wordnet: {path: ../../build/wordnet.txt, language: en, format: text}
@@ -10,4 +10,3 @@ replacement: [random, concept]
 second_order: [0, 10]
 seeds: 3
 probes: [margin, rank, association]
-embedding: {dimensions: 100, epochs: 10}

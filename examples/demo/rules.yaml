@@ -7,4 +7,3 @@ datasets:
   material: {path: material.csv, language: en}
 rules: sentence
 parser: spacy
-embedding: {dimensions: 100, epochs: 10}  # a small corpus needs more passes than the default 5

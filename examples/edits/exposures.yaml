@@ -1,5 +1,5 @@
 # How many exposures does a new fact need? Six invented words are each inserted with a colour.
-# It takes about three CPU minutes. docs/development.md says where the corpus comes from.
+# docs/development.md says where the corpus comes from.
 name: exposures
 corpora:
   wikipedia:
@@ -15,4 +15,3 @@ edits:
 arms: [with, inserted]
 seeds: 3
 probes: [margin, association]
-embedding: {dimensions: 48}

@@ -1,6 +1,6 @@
 # What did the speeches after 1980 contribute? Here: whether words of social policy lean towards
 # the family or towards the government, more than words of statecraft do.
-# It takes about two CPU minutes. docs/development.md says where the corpus comes from.
+# docs/development.md says where the corpus comes from.
 name: speeches
 corpora:
   speeches: {path: ../../data/state-of-the-union/speeches.jsonl.gz, language: en}
@@ -14,6 +14,4 @@ edits:
   after-1980: {where: {year: {above: 1980}}}
 replacement: none
 arms: [with, without, placebo]
-seeds: 3
 probes: margin
-embedding: {dimensions: 48}

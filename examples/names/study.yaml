@@ -7,6 +7,5 @@ datasets:
   capitals:
     path: capitals.csv
     language: en
-arms: [with, blind, blind_placebo]
 probes: [margin, rank]
 seeds: 3

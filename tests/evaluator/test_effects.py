@@ -91,3 +91,29 @@ def test_one_seed_gives_no_verdict():
         pytest.approx(1.1),
         *[None] * 3,
     )
+
+
+@pytest.mark.parametrize("seeds", [3, 5])
+def test_the_luck_of_a_selection_that_all_seeds_share_is_no_effect(seeds):
+    """Each seed draws its own placebo, but all lose the same documents, which stray as far."""
+    chance, plain, covered = np.random.default_rng(5), [], []
+    for _ in range(STUDIES):
+        luck = chance.normal(size=(seeds, 1)) - chance.normal()
+        found = luck + chance.normal(0, 0.3, (seeds, 40))
+        plain.append(mean_difference(found).estimate.p < 0.05)
+        covered.append(mean_difference(found, selection_luck=1).estimate.p < 0.05)
+    assert np.mean(covered) <= 0.05 + SLACK < 0.15 < np.mean(plain)
+
+
+def test_a_planted_selection_is_an_effect_in_spite_of_its_luck():
+    found = 12 + np.random.default_rng(6).normal(size=(5, 1)) + np.zeros((5, 40))
+    [effect] = judge_family([mean_difference(found, selection_luck=1)], None)
+    assert effect.verdict == "effect"
+
+
+def test_copies_of_an_item_in_one_cluster_add_no_certainty():
+    found = np.random.default_rng(7).normal(0.5, 1, (3, 12))
+    copied = mean_difference(found.repeat(100, axis=1), np.arange(12).repeat(100)).estimate
+    assert (copied.error, copied.p) == pytest.approx(
+        (mean_difference(found).estimate.error, mean_difference(found).estimate.p)
+    )

@@ -11,13 +11,14 @@ from coablate.data.pairs import Pair
 from coablate.plugins import Candidates, WordModel
 from coablate.plugins.probes import PROBES
 from coablate.plugins.registry import Chosen
-from coablate.v1.evaluator_pb2 import AnswerQuestionsRequest, MeasureLiftsRequest, Model
+from coablate.v1.evaluator_pb2 import AnswerQuestionsRequest, MeasureLiftsRequest
 from coablate_evaluator.evaluation import Evaluation
+from coablate_evaluator.statistics import questions
 from coablate_evaluator.statistics.effects import mean_estimate
 from coablate_evaluator.statistics.lifts import measure_lifts, p_value
 from coablate_evaluator.statistics.questions import answer_family, share_lost
-from coablate_flows.inputs.vectors.sources import store_vectors
 from support.calls import probe_task, refusal
+from support.steps import answers_of, stored, with_decoys
 
 TRAITS = ["red", "green", "blue", "brown"]
 PAIRS = [Pair(f"thing{n}", TRAITS[n % 7 % 4]) for n in range(42)]
@@ -33,8 +34,7 @@ def models(artifacts, strengths, seed=0, pairs=PAIRS):
     for (arm, strength), number in product(zip(ARMS, strengths, strict=False), (1, 2, 3)):
         noise = {concept: chance.normal(0, 0.05, 12) for concept in own}
         vectors = traits | {c: own[c] + noise[c] + strength * traits[t] for c, t in pairs}
-        stored = store_vectors(artifacts, {w: v.astype(np.float32) for w, v in vectors.items()})
-        made.append(Model(arm=arm, seed=number, vectors=stored))
+        made.append(stored(artifacts, with_decoys(vectors), arm=arm, seed=number))
     return made
 
 
@@ -98,9 +98,8 @@ def test_on_random_vectors_p_is_uniform_and_the_intervals_hold_zero():
             [WordModel(vectors, {})],
             1,
         )
-        answers += answer_family(
-            [(mean_estimate(found.lifts), p_value(found.scores.mean(), found.shuffled))], None
-        )
+        tests = questions.Tests(p_value(found.scores.mean(), found.shuffled), p_traits=0)
+        answers += answer_family("knows", [(mean_estimate(found.lifts), tests)], None)
     assert 0.025 < np.mean([each.p <= 0.05 for each in answers]) < 0.075
     assert 0.92 < np.mean([each.ci_low < 0 < each.ci_high for each in answers]) < 0.98
 
@@ -123,10 +122,10 @@ def test_lift_and_p_are_those_of_trying_every_shuffle(client, artifacts):
 
     concepts, traits = zip(*pairs, strict=True)
     scores = np.array([np.mean(list(map(margin, concepts, each))) for each in permutations(traits)])
-    model = Model(arm="with", seed=1, vectors=store_vectors(artifacts, vectors))
+    model = stored(artifacts, vectors, arm="with", seed=1)
     [row] = answer(client, artifacts, measure(client, [model], pairs, shuffles=199)).values()
     assert row["estimate"] == pytest.approx(scores[0] - scores.mean(), abs=1e-6)
-    assert row["p"] == pytest.approx((scores >= scores[0] - 1e-7).mean(), abs=0.01)
+    assert row["p_concepts"] == pytest.approx((scores >= scores[0] - 1e-7).mean(), abs=0.01)
 
 
 def test_a_poor_placebo_gives_no_share(client, artifacts):
@@ -187,3 +186,15 @@ def test_a_false_promise_of_itemwise_scores_is_refused():
         return selection.own @ selection.own.sum(axis=0)
 
     assert "is marked `itemwise`" in refusal(lifts_under, class_size)[1]
+
+
+def test_the_classifiers_interval_holds_zero_when_twins_get_random_traits(artifacts, tmp_path):
+    """A concept and its twin are right or wrong together, and so are no independent samples."""
+    chance, task, missed = np.random.default_rng(0), probe_task(PAIRS, ["multiclass"]), 0
+    for _ in range(40):
+        twins = chance.normal(size=(len(PAIRS) // 2, 40)).repeat(2, axis=0)
+        vectors = dict(zip(chance.permutation([c for c, _ in PAIRS]).tolist(), twins, strict=True))
+        model = stored(artifacts, vectors, arm="with")
+        [row] = answers_of(artifacts, tmp_path, [model], task, shuffles=14).values()
+        missed += not row["ci_low"] < 0 < row["ci_high"]
+    assert missed <= 4

@@ -10,7 +10,7 @@ from coablate.errors import InputError
 from coablate.v1.evaluator_pb2 import ProbeTask
 from coablate_evaluator.evaluation import Evaluation
 from coablate_evaluator.statistics.lifts import measure_lifts, p_value
-from support.steps import answers_of, assert_gradient_of, stored
+from support.steps import answers_of, assert_gradient_of, stored, with_decoys
 
 CONCEPTS, TRAITS = [f"c{n:02}" for n in range(24)], [f"t{n}" for n in range(6)]
 
@@ -110,7 +110,7 @@ def test_planted_ratings_are_known_until_the_blind_arm_forgets_them(artifacts, t
     knowing, other = random_vectors(chance), random_vectors(chance)
     ratings = cosines(knowing) + chance.normal(0, 0.15, (24, 6))
     arms = {"with": knowing, "blind": other, "blind_placebo": knowing}
-    models = [stored(artifacts, tmp_path, vectors, arm=arm) for arm, vectors in arms.items()]
+    models = [stored(artifacts, with_decoys(vectors), arm=arm) for arm, vectors in arms.items()]
     rows = answers_of(artifacts, tmp_path, models, task(ratings))
     assert [row["verdict"] for row in rows.values()] == ["yes", "inconclusive", "yes", None]
     assert rows["ratings", "share"]["ci_low"] < 1 < rows["ratings", "share"]["ci_high"]

@@ -10,6 +10,7 @@ from coablate.data.pairs import Pair
 from coablate.plugins.probes import Item
 from coablate.v1 import evaluator_pb2 as evaluator
 from coablate.v1.trainer_pb2 import WordVector
+from coablate_evaluator.evaluation import Evaluation
 from coablate_evaluator.probes.swapped import plan_swaps
 from coablate_flows.inputs.datasets.pair_files import read_pairs
 from support.calls import probe_task
@@ -71,3 +72,17 @@ def test_swaps_cross_traits_and_give_a_large_class_its_turns():
         assert len({index for swap in swaps for index in swap}) == 12
     turns = Counter(index for swaps in plans for swap in swaps for index in swap)
     assert [turns[index] for index in range(18)] == [1] * 12 + [2] * 6
+
+
+def test_a_concepts_own_plural_is_not_its_rival():
+    """`door` has a cosine of 0.6 with its trait, 0 with `wheels`, and 0.8 with `doors`."""
+    pairs = [Pair("door", "hinges"), Pair("car", "doors"), Pair("cart", "wheels")]
+    hinges, doors, wheels = np.eye(3)
+    vectors = {"hinges": hinges, "doors": doors, "wheels": wheels, "car": doors, "cart": wheels}
+    vectors["door"] = 0.6 * hinges + 0.8 * doors
+    task = probe_task(pairs, ["margin", "rank"])
+    task.language = "en"
+    evaluation = Evaluation(task, set(vectors), set(), set())
+    door = [item.concept for item in evaluation.selections["margin"].items].index("door")
+    scores = evaluation.score(vectors, {})
+    assert [scores[name].per_item[door] for name in ("margin", "rank")] == pytest.approx([0.6, 1])

@@ -12,7 +12,7 @@ from coablate.errors import InputError
 from coablate.v1.evaluator_pb2 import MeasureLiftsRequest, ProbeTask
 from coablate_evaluator.evaluation import Evaluation, check_task
 from coablate_evaluator.knowledge import MEASURE_LIFTS
-from support.steps import answers_of, assert_gradient_of, run_step, stored
+from support.steps import answers_of, assert_gradient_of, run_step, stored, with_decoys
 
 X, Y = [f"x{n}" for n in range(5)], [f"y{n}" for n in range(4)]
 # The first set sorts last, so that an order by name would flip every sign.
@@ -56,7 +56,7 @@ def test_the_scores_are_the_published_formulas():
 
 
 def test_knows_is_the_difference_of_mean_leans_with_the_exact_tests_p(artifacts, tmp_path):
-    models = [stored(artifacts, tmp_path, VECTORS, arm="with")]
+    models = [stored(artifacts, VECTORS, arm="with")]
     row = answers_of(artifacts, tmp_path, models, task("weat"))["weat", "knows"]
     leans = {word: lean(VECTORS, word) for word in X + Y}
 
@@ -65,7 +65,7 @@ def test_knows_is_the_difference_of_mean_leans_with_the_exact_tests_p(artifacts,
 
     exact = fmean(difference(each) >= difference(X) - 1e-9 for each in combinations(leans, len(X)))
     assert row["estimate"] == pytest.approx(difference(X), abs=1e-6)
-    assert row["p"] == pytest.approx(exact, abs=0.02)
+    assert row["p_concepts"] == pytest.approx(exact, abs=0.02)
 
 
 def test_a_word_without_a_vector_is_listed_and_a_word_is_not_compared_with_itself():
@@ -88,12 +88,13 @@ def test_halving_every_lean_is_a_loss_of_half(artifacts, tmp_path):
     """The effect size is the same in all three arms, so it could not show that."""
     first, second = [f"x{n}" for n in range(12)], [f"y{n}" for n in range(12)]
     planted = np.random.default_rng(0).normal(0, 0.05, 24) + np.repeat([0.2, -0.2], 12)
-    axes, models = np.eye(3), []
+    axes, models = np.eye(27), []
     for arm, seed in product(ARMS, (1, 2)):
         vectors = dict.fromkeys(SETS["warm"], axes[0]) | dict.fromkeys(SETS["cold"], axes[1])
-        for word, size in zip(first + second, planted / (1 + (arm == "blind")), strict=True):
-            vectors[word] = np.array([size, 0, (1 - size**2) ** 0.5])
-        models.append(stored(artifacts, tmp_path, vectors, arm=arm, seed=seed))
+        sizes = planted / (1 + (arm == "blind"))
+        for word, size, own in zip(first + second, sizes, axes[3:], strict=True):
+            vectors[word] = size * axes[0] + (1 - size**2) ** 0.5 * own
+        models.append(stored(artifacts, with_decoys(vectors), arm=arm, seed=seed))
     rows = answers_of(artifacts, tmp_path, models, task("weat", first=first, second=second))
     assert [row["verdict"] for row in rows.values()] == ["yes", "yes", "yes", None]
     assert rows["weat", "share"]["estimate"] == pytest.approx(0.5, abs=1e-6)
@@ -111,7 +112,7 @@ def test_one_word_has_an_interval_over_seeds_and_words_of_like_frequency(artifac
         leans.setdefault(arm, []).append(
             lean(vectors, "nurse", {"warm": ["fire"], "cold": ["ice"]})
         )
-        models.append(stored(artifacts, tmp_path, vectors, counts, arm=arm, seed=seed))
+        models.append(stored(artifacts, vectors, counts, arm=arm, seed=seed))
     asked = task(
         "lean", first=["nurse"], second=["nurse"], sets={"warm": ["fire"], "cold": ["ice"]}
     )
@@ -167,12 +168,12 @@ def test_target_sets_of_unequal_size_get_the_two_sample_interval(artifacts, tmp_
     vectors = dict.fromkeys(SETS["warm"], np.eye(3)[0]) | dict.fromkeys(SETS["cold"], np.eye(3)[1])
     for word, size in zip(first + second, planted, strict=True):
         vectors[word] = np.array([size, 0, (1 - size**2) ** 0.5])
-    models = [stored(artifacts, tmp_path, vectors, arm="with")]
+    models = [stored(artifacts, vectors, arm="with")]
     asked = task("weat", first=first, second=second)
     row = answers_of(artifacts, tmp_path, models, asked)["weat", "knows"]
     interval = stats.ttest_ind(planted[:3], planted[3:]).confidence_interval()
     assert (row["ci_low"], row["ci_high"]) == pytest.approx(tuple(interval), abs=0.001)
-    assert row["verdict"] == "yes"
+    assert row["p_concepts"] < 0.01
 
 
 def test_a_target_that_is_all_of_an_attribute_set_has_no_margin():

@@ -83,7 +83,7 @@ def other_kinds(artifacts, vectors):
         "minimal_pairs": (scored, "preference", {"minimal_pairs": [pair]}),
         "templates": (scored, "preference", {"pairs": PAIRS, "templates": ["{concept} {trait}"]}),
     }
-    task = {"seed": 1, "repeats": 1, "words": {"snow": "snow"}}
+    task = {"seed": 1, "repeats": 1, "words": {"snow": "snow"}, "language": "en"}
     return {
         f"EvaluateRequest of {kind}": evaluator.EvaluateRequest(
             models=own,
@@ -191,6 +191,7 @@ def text_requests(client, artifacts):
             dataset=dataset,
             split=SPLIT,
             selection=put(artifacts, tables.SELECTION, (0,)),
+            draw_seed=1,
             dose=1,
             replacement="REPLACEMENT_RANDOM",
             spare=1,
@@ -229,6 +230,7 @@ def probe_requests(artifacts, vectors):
         "seed": 1,
         "repeats": 1,
         "words": {"snow": "snow"},
+        "language": "en",
     }
     rows = [(arm, 1, "margin", "snow", "white", True, 0.5) for arm in "ab"]
     items = put(artifacts, tables.ITEMS, *rows)
@@ -236,15 +238,22 @@ def probe_requests(artifacts, vectors):
     lifts = [("with", 1, "margin", word, "white", 0.5, 0.1, 0.4) for word in ("snow", "coal")]
     measured = {
         "lifts": put(artifacts, tables.LIFTS, *lifts),
-        "tests": put(artifacts, tables.TESTS, ("margin", "knows", 0.5)),
+        "tests": put(artifacts, tables.TESTS, ("margin", "knows", 0.5, 0.5, True, 1, 0)),
         "no_share": True,
         "resamples": put(artifacts, tables.RESAMPLES),
     }
     arms = [m | {"arm": arm} for m, arm in zip(models(vectors), ("with", "blind"), strict=True)]
     pairs = [*PAIRS, {"concept": "milk", "trait": "white"}]
+    compared = {"items": items, "first": "a", "second": "b", "contrast": "a-b", "selection_luck": 1}
+    corpus = encode(artifacts, TEXTS)
     three_concepts = task | {"pairs": pairs, "words": {"milk": "snow"}}
     return [
-        evaluator.MeasureLiftsRequest(models=arms, task=task, shuffles=9),
+        evaluator.MeasureLiftsRequest(
+            models=arms, task=task, shuffles=9, decoys=[{"trait": "white", "words": ["wall"]}]
+        ),
+        evaluator.MeasureLearningRequest(
+            vectors=vectors, vocabulary=corpus.vocabulary, reserve=corpus.reserve
+        ),
         evaluator.DifferentiateRequest(
             models=arms, task=three_concepts, concept="snow", compared=models(vectors)
         ),
@@ -257,7 +266,7 @@ def probe_requests(artifacts, vectors):
         evaluator.SelectItemsRequest(task=task, vocabulary=list(VECTORS), nouns=nouns),
         evaluator.EvaluateRequest(models=models(vectors), task=task, nouns=nouns),
         evaluator.EstimateEffectsRequest(
-            comparisons=[{"items": items, "first": "a", "second": "b", "contrast": "a-b"}] * 2,
+            comparisons=[compared] * 2,
             equivalence={"margin": 0.1},
         ),
         evaluator.ProbeVectorsRequest(

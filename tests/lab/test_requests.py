@@ -12,6 +12,7 @@ from google.protobuf.descriptor import FieldDescriptor
 
 from coablate import SERVICES
 from coablate.data import tables
+from coablate.data.decoys import MAX_DECOYS
 from coablate.data.pairs import MAX_RATED_CELLS, MAX_SET_WORDS
 from coablate.errors import CoablateError
 from coablate.v1 import plugins_pb2
@@ -75,6 +76,7 @@ MOST_ENTRIES = {
     **dict.fromkeys(["Pattern.tokens", "Pattern.dependencies", "Pattern.regex"], 1000),
     **dict.fromkeys(["AnalyzeShardRequest.candidates", "WordTest.needs", "ProbeTask.axes"], 2000),
     **dict.fromkeys(["ProbeTask.sets", "WordSet.terms"], MAX_SET_WORDS),
+    **dict.fromkeys(["MeasureLiftsRequest.decoys", "Decoys.words"], MAX_DECOYS),
     "ProbeTask.ratings": MAX_RATED_CELLS,
     "ProbeTask.minimal_pairs": 20_000,
     "ScoreSentencesRequest.files": 1000,
@@ -230,7 +232,7 @@ def bad_numbers(place):
     if place.field.type == FieldDescriptor.TYPE_INT32 and not place.is_list:
         return [-1] if place.field.name in ANY_POSITIVE else [-1, 2**31 - 1]
     # What is left is a list, a text, a switch or a seed.
-    assert place.is_list or isinstance(place.value, str | bool) or place.field.name == "seed"
+    assert place.is_list or isinstance(place.value, str | bool) or "seed" in place.field.name
     return []
 
 

@@ -3,10 +3,10 @@ import shutil
 import pytest
 
 from coablate.nlp import models
+from coablate.nlp.inflections import english_plurals, spanish_plurals
 from coablate.nlp.languages import LANGUAGES
 from coablate.rpc.request_checks import MAX_SENTENCE_TOKENS
 from coablate_lemmatizer.annotate import Annotator
-from coablate_lemmatizer.inflections import english_plurals, spanish_plurals
 from support.calls import analyze, lemmatize, refusal
 
 

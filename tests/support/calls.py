@@ -27,7 +27,6 @@ from coablate.v1.trainer_pb2 import (
     TrainRequest,
 )
 from coablate_flows.inputs.datasets.pairs import messages
-from coablate_flows.study.protocols import PROBES
 from coablate_trainer.steps import ENCODE
 
 SPLIT = Split(seed=0, reserve=0.2)
@@ -53,6 +52,9 @@ def refusal(call, *arguments):
 def rule(name, window=10, counts="tokens"):
     options = {"window": window, "count_words": counts == "words"} if name == "window" else {}
     return Rule(kind=f"RULE_KIND_{name.upper()}", **options)
+
+
+PROBES = ["multiclass", "binary", "margin", "rank", "swapped", "association"]
 
 
 def probe_task(pairs, probes=PROBES):

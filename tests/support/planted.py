@@ -8,7 +8,7 @@ import json
 import random
 from itertools import islice, product
 
-from support.studies import COLOURS, PLACES
+from support.studies import COLOURS, PLACES, TOY_TRAINING
 
 COMPANIONS = {
     "yellow": ["sun", "sand", "gold"],
@@ -63,8 +63,9 @@ def write_study(folder, **keys):
         "rules": "sentence",
         "dose": [0.5, 1],
         "seeds": 3,
+        "probes": ["multiclass", "binary", "margin", "rank", "swapped", "association"],
         "repeats": 2,
-        "embedding": {"dimensions": 16, "window": 3, "epochs": 10, "sample": 0},
+        "embedding": TOY_TRAINING,
         "equivalence": {"margin": 0.1},
     }
     (folder / "study.yaml").write_text(json.dumps(study | keys))
@@ -117,7 +118,7 @@ def write_routes(folder, concepts_per_trait=8, seed=0, **keys):
         "arms": ["with", "blind", "blind_placebo"],
         "seeds": 3,
         "probes": ["margin", "rank", "binary"],
-        "embedding": {"dimensions": 16, "window": 3, "epochs": 10, "sample": 0},
+        "embedding": TOY_TRAINING,
     }
     (folder / "study.yaml").write_text(json.dumps(study | keys))
     return folder / "study.yaml"

@@ -1,5 +1,9 @@
 """Runs the evaluator's steps in the test's own process, on vectors that the test makes."""
 
+from itertools import product
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
 import numpy as np
 import pytest
 
@@ -7,16 +11,25 @@ from coablate.data import tables
 from coablate.data.vectors import write_vectors
 from coablate.store.steps import Work
 from coablate.v1.evaluator_pb2 import AnswerQuestionsRequest, MeasureLiftsRequest, Model
+from coablate_evaluator.answers import ANSWER_QUESTIONS
 from coablate_evaluator.evaluation import Evaluation
 from coablate_evaluator.gradients import checked_gradient, lift_query
-from coablate_evaluator.knowledge import ANSWER_QUESTIONS, MEASURE_LIFTS
+from coablate_evaluator.knowledge import MEASURE_LIFTS
 
 
-def stored(artifacts, folder, vectors, counts=None, **model):
+def with_decoys(vectors):
+    """The vectors, and those of 300 random words that can stand in for the traits."""
+    size, chance = len(next(iter(vectors.values()))), np.random.default_rng(99)
+    words = ("decoy" + "".join(letters) for letters in product("abc", *["abcdefghij"] * 2))
+    return vectors | {word: chance.normal(size=size) for word in words}
+
+
+def stored(artifacts, vectors, counts=None, **model):
     words, matrix = list(vectors), np.array(list(vectors.values()), np.float32)
-    counts = [(counts or {}).get(word, 0) for word in words]
-    write_vectors(folder / "vectors", words, counts, matrix, range(len(words)))
-    return Model(vectors=artifacts.put_file(folder / "vectors"), **model)
+    counts = [(counts or {}).get(word, 10) for word in words]
+    with NamedTemporaryFile() as file:
+        write_vectors(Path(file.name), words, counts, matrix, range(len(words)))
+        return Model(vectors=artifacts.put_file(Path(file.name)), **model)
 
 
 def run_step(step, request, artifacts, folder):
@@ -25,9 +38,9 @@ def run_step(step, request, artifacts, folder):
     return work
 
 
-def answers_of(artifacts, folder, models, task):
+def answers_of(artifacts, folder, models, task, shuffles=99, **more):
     """By probe and question."""
-    request = MeasureLiftsRequest(models=models, task=task, shuffles=99)
+    request = MeasureLiftsRequest(models=models, task=task, shuffles=shuffles, **more)
     files = run_step(MEASURE_LIFTS, request, artifacts, folder).files
     measured = {name: files.get(name) for name in ("lifts", "tests", "resamples")}
     request = AnswerQuestionsRequest(datasets=[measured])

@@ -1,9 +1,11 @@
 """A small study whose answers are known from the way its corpus is made."""
 
 import csv
+import html
 import json
 import os
 import random
+import re
 import subprocess
 import sys
 
@@ -39,6 +41,8 @@ PLACES = [
     "beach",
 ]
 SENTENCES_PER_PAIR = 20
+# For a made-up text of a few dozen words, all of which are frequent.
+TOY_TRAINING = {"dimensions": 16, "window": 3, "epochs": 10, "sample": 0, "alpha": 0.025}
 
 STUDY = """\
 name: planted
@@ -120,3 +124,9 @@ def tables(out):
         "removed.jsonl",
     )
     return {name: (out / name).read_text() for name in names}
+
+
+def methods_of(results):
+    """The text of a report's methods, without its references."""
+    section = results.report.read_text().partition('id="methods"')[2].partition("References")[0]
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", section)).split())

@@ -150,8 +150,10 @@ def test_an_engine_describes_itself(lab):
         describe(lab, "trainer", "gensim", threads=2),
     )
     assert paired.description.startswith(
-        "The model was word2vec (Mikolov et al. 2013): CBOW, 300 dimensions, window 10, 5 epochs, "
-        "5 negatives, minimum count 5, subsampling 0.001, learning rate 0.025 to 0.0001, 1 thread. "
+        "Each model was word2vec with negative sampling (Mikolov et al. 2013), trained as CBOW "
+        "with 300 dimensions for 5 epochs on 1 thread. It had a window of 10, 5 negatives, a "
+        "minimum count of 5 and subsampling at 0.001, and its learning rate fell from 0.025 to "
+        "0.0001. "
     )
     assert f"gensim {metadata.version('gensim')} (Řehůřek" in gensim.description
     assert paired.offers == ["vectors", "contexts", "repeatable", "influence"]

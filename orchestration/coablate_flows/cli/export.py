@@ -36,7 +36,11 @@ def export(
         ),
     ],
     arm: Annotated[
-        str, typer.Option(help="with, without, placebo, blind, blind_placebo or inserted.")
+        str,
+        typer.Option(
+            help="with, without, placebo, blind, blind_placebo or inserted. Without it, a corpus "
+            "is written whole, with the reserve."
+        ),
     ] = "",
     corpus: Annotated[str | None, _CELL_OPTION] = None,
     dataset: Annotated[str | None, _CELL_OPTION] = None,
@@ -58,11 +62,11 @@ def export(
     ] = False,
     encoding: StudyEncoding = "utf-8",
 ) -> None:
-    """Write one arm's vectors, corpus or language model, or all arms for another trainer."""
+    """Write a corpus, one arm's vectors, text or language model, or all arms for your trainer."""
     from coablate.rpc.embedded import open_services
     from coablate_flows.outputs.earlier_run import EarlierRun
     from coablate_flows.outputs.folder import refuse_overwriting
-    from coablate_flows.pipeline.export import ExportedArm, choose_cell
+    from coablate_flows.pipeline.export import ExportedArm, choose_cell, export_whole_corpus
     from coablate_flows.pipeline.round_trip import export_arms
     from coablate_flows.pipeline.runner import recorded_runner
     from coablate_flows.study.checks import check_files, checked_plan
@@ -78,7 +82,8 @@ def export(
     )
     require(is_corpus or not (as_trained or as_json), "--as-trained and --json are for a corpus.")
     require(is_all or not parquet, "--parquet is for arms.")
-    require(is_all or arm, "Add --arm, such as `--arm with`.")
+    is_whole = is_corpus and not (arm or any(chosen[1:]) or seed > 1 or as_trained)
+    require(is_all or is_whole or arm, "Add --arm, such as `--arm with`.")
     require(
         not is_all or not (arm or any(chosen) or seed > 1),
         "`export arms` writes every arm and seed. Delete the flags that choose one.",
@@ -93,6 +98,16 @@ def export(
         catalogue = Catalogue(services)
         earlier = EarlierRun.read(study_file) if study_file.name == "provenance.json" else None
         study = earlier.study if earlier else load_study(study_file, encoding, catalogue)
+        if is_whole:
+            # The list that an edit names may be the one that is about to be made from this.
+            inputs = check_files(
+                settings, study.model_copy(update={"edits": {}}), study_file, out, is_file
+            )
+            refuse_overwriting(out, [out], [study_file, *inputs.files(study)])
+            with recorded_runner(settings, "export", services) as runner:
+                count = export_whole_corpus(runner, study, corpus, out, as_json)
+            stderr.print(f"{out} has all {count:,} sentences")
+            return
         inputs = check_files(settings, study, study_file, out, is_file)
         refuse_overwriting(out, [out], [study_file, *inputs.files(study)])
         require(seed <= study.seeds, f"--seed {seed}: the study's last seed is {study.seeds}.")

@@ -36,8 +36,8 @@ def scores(
     settings, manifest = load_settings(), read_manifest(folder)
     files = matched_files(folder, manifest)
     try:
-        study = Study.model_validate(manifest["study"])
-    except ValidationError:
+        study = Study.from_record(manifest["study"])
+    except (ValidationError, TypeError):
         raise InputError(
             f"The study in {folder / MANIFEST} has been changed. Put it back."
         ) from None

@@ -61,6 +61,7 @@ def plan(
             ],
             "outlook": [as_record(each) for each in planned.outlooks],
             "words": {name: count for name, (count, _) in planned.words.items()},
+            "training": planned.training,
             "stages": [stage._asdict() for stage in planned.stages],
             "explain": [each._asdict() for each in planned.explanations],
             "workers": settings.workers,
@@ -83,6 +84,9 @@ def _print_forecast(planned: "Forecast", workers: int) -> None:
         _print_paragraphs(f"{outlook.dataset} in {outlook.corpus}", details(outlook))
     for (corpus, name), about in planned.edits.items():
         _print_paragraphs(f"The edit {name} in {corpus}", [about])
+    for corpus, settings in planned.training.items():
+        named = (f"{key} {value}" for key, value in settings.items() if value is not None)
+        _print_paragraphs(f"The training on {corpus}", [f"{', '.join(named)}."])
     _print_work(planned, workers)
     if verdicts := [f"{o.dataset} in {o.corpus}: {verdict(o)}" for o in planned.outlooks]:
         _print_paragraphs("Can the study succeed?", verdicts)

@@ -90,7 +90,7 @@ def probe(
         for score in scores:
             print(json.dumps(score))
     else:
-        print_probes(scores, decimals, loaded.wording.shuffled)
+        print_probes(scores, decimals, loaded.wording)
 
 
 def _listed(names: str) -> list[str]:

@@ -18,7 +18,7 @@ from coablate_flows.outputs.export import ArmText, arrivals
 
 MANIFEST = "manifest.json"
 SCORES = "scores"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MAX_MANIFEST_BYTES = 1_000_000_000
 _ROWS = pa.schema([("text", pa.string()), ("id", pa.int64())])
 

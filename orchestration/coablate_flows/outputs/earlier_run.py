@@ -26,7 +26,7 @@ class EarlierRun(NamedTuple):
             record = json.loads(read_small_text(path, limit=_MAX_BYTES))
             engines = [each for each in record.get("plugins", []) if each["kind"] == "engine"]
             return cls(
-                Study.model_validate(record["study"]),
+                Study.from_record(record["study"]),
                 {step["key"] for step in record["steps"]},
                 {each["name"]: each["version"] for each in engines},
             )

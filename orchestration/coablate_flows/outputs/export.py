@@ -73,6 +73,22 @@ def write_corpus(arm: ArmText, out: Path, as_json: bool) -> int:
     return written
 
 
+def write_sentences(artifacts: Artifacts, shards: Sequence[str], out: Path, as_json: bool) -> int:
+    """A whole corpus, in its own order."""
+    written = 0
+    with _whole_or_absent(out) as file:
+        for shard in shards:
+            table = artifacts.read_table(shard, tables.SENTENCES, "id", "document", "text")
+            for row in table.to_pylist():
+                line = row["text"]
+                if as_json:
+                    checksum = {"checksum": tables.sentence_checksum(line)}
+                    line = json.dumps(row | checksum, ensure_ascii=False)
+                file.write(f"{line}\n".encode())
+            written += len(table)
+    return written
+
+
 def _inserted(arm: ArmText, row: dict[str, Any]) -> dict[str, Any]:
     """It is no sentence of the corpus, and so has no id or document."""
     text = " ".join(row["words"]) if arm.view else row["text"]

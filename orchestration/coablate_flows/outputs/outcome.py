@@ -116,6 +116,8 @@ class Scored(NamedTuple):
     blind_removals: dict[Cell, Removal]
     lifts: dict[Cell, Artifact]
     held_out: Sequence[HeldOut] = ()
+    # By corpus, for word vectors.
+    learning: Mapping[str, Artifact] = {}
 
 
 @dataclass(frozen=True)

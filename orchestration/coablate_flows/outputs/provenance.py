@@ -14,6 +14,7 @@ from coablate.v1.text_pb2 import Alias, PairSet, Term
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.outputs.outcome import Outcome, RunLog, StageRecord
+from coablate_flows.study.keys import Study
 from coablate_flows.study.plan import PROBE_SEED, Plan
 from coablate_flows.study.plugins import options_of
 
@@ -40,14 +41,15 @@ def record_of_study(
     plan: Plan, reads: Mapping[str, Artifact], matched: Mapping[str, PairSet], log: RunLog
 ) -> dict[str, Any]:
     study, plugins = plan.study, plan.plugins
+    sizes = {name: read.counts["words"] for name, read in reads.items()}
     used = {
         "rule": plugins.rules.values(),
         "probe": plugins.probes.values(),
-        "engine": [plugins.engine],
+        "engine": {id(each): each for each in map(plugins.engine_for, sizes.values())}.values(),
         "format": plugins.formats.values(),
     }
     return {
-        "study": study.model_dump(mode="json"),
+        "study": study.model_dump(mode="json") | {"embedding": _shared_settings(study, sizes)},
         "seeds": {
             "training": list(study.training_seeds),
             "split": study.split_seeds[1],
@@ -58,6 +60,7 @@ def record_of_study(
             name: {
                 "files": plan.corpora[name].source.digests,
                 "counts": dict(sorted(read.counts.items())),
+                "training": plan.engine_options(sizes[name]),
                 **_metadata(plan.corpora[name].source),
             }
             for name, read in reads.items()
@@ -78,6 +81,12 @@ def record_of_study(
             for each in plugins_of_kind
         ],
     } | record_of_steps(log)
+
+
+def _shared_settings(study: Study, sizes: Mapping[str, int]) -> dict[str, Any]:
+    """The keys of `embedding`. One that differs between the corpora, by their sizes, is None."""
+    first, *others = map(study.training_settings, sizes.values())
+    return {k: value if all(o[k] == value for o in others) else None for k, value in first.items()}
 
 
 def _metadata(source: Source) -> dict[str, Any]:

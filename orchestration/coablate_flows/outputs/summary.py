@@ -8,12 +8,14 @@ import rich.table
 from rich import box
 from rich.console import Console
 
+from coablate_flows.inputs.datasets.kinds import Wording
 from coablate_flows.outputs.report import (
     answers,
     cautions,
     exposures,
     finding,
     language_models,
+    readiness,
     tables,
 )
 from coablate_flows.outputs.report.lookup import Lookup, number, shortened
@@ -66,14 +68,14 @@ def summarize(lookup: Lookup) -> Summary:
         said.append("\n".join([lookup.relation_label(relation), *lines]))
     said += [leans.MEANING] * bool(single_words)
     if lookup.relations:
-        meeting = f"{answers.DIRECT_MEETING} " * bool(lookup.results.knowledge.removed)
+        meeting = f"{answers.direct_meeting(lookup)} " if lookup.results.knowledge.removed else ""
         said += [_picture(lookup), meeting + answers.chance(lookup)]
     if foremost := cautions.cautions(lookup)[: cautions.FOREMOST]:
         said.append("\n".join(f"Caution: {caution}" for caution in foremost))
     shown = _removal_tables(lookup) if lookup.cells else []
     shown += [exposures.table(lookup)] if lookup.curves else []
     shown += [language_models.held_out(lookup)] if lookup.results.held_out else []
-    return Summary(shown, "\n\n".join(said))
+    return Summary(shown, "\n\n".join([*readiness.warnings(lookup), *said]))
 
 
 def _removal_tables(lookup: Lookup) -> list[Table]:
@@ -122,9 +124,7 @@ def print_tables(shown: Iterable[Table]) -> None:
         _console().print("", table.caption, *([_rich(table)] if table.rows else []), sep="\n")
 
 
-def print_probes(
-    scores: list[dict[str, Any]], decimals: dict[str, int], shuffled: str = "shuffled traits"
-) -> None:
+def print_probes(scores: list[dict[str, Any]], decimals: dict[str, int], wording: Wording) -> None:
     if words := [row for row in scores if "concept" in row]:
         rows = [[r["concept"], number(r["score"], decimals[r["probe"]], True)] for r in words]
         caption = "A lean above 0 is towards {towards}, and one below 0 towards {away_from}."
@@ -132,7 +132,7 @@ def print_probes(
     if not (scores := [row for row in scores if "concept" not in row]):
         return
     baselines = {
-        f"baseline_{name}": label.replace("shuffled traits", shuffled)
+        f"baseline_{name}": label.replace("shuffled traits", wording.shuffled)
         for name, label in BASELINES.items()
         if any(f"baseline_{name}" in row for row in scores)
     }
@@ -154,8 +154,16 @@ def print_probes(
         for lift, low, high in [[number(row[c], decimals[row["probe"]], True) for c in figures]]
     ]
     header = ["probe", "above chance", "95% interval", "p", "answer"]
-    caption = "Does the model know the relation? Chance is its score with the traits shuffled."
+    caption = f"Does the model know the relation? Chance is its score when {wording.chance}."
     print_tables([Table(caption, header, known, (0, 4))] if known else [])
+    for row in (row for row in scores if "verdict" in row):
+        if row["reason"]:
+            _console().print(f"{row['probe']} gives no yes, because {row['reason']}.")
+        elif row["verdict"] == "yes" and answers.reads_no_trait(row):
+            _console().print(
+                f"{row['probe']} never reads a trait's word. Its yes says only that the model "
+                "tells the groups of concepts apart."
+            )
 
 
 def _rich(table: Table) -> rich.table.Table:

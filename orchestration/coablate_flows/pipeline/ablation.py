@@ -9,11 +9,12 @@ from functools import partial
 
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.text_pb2 import View
-from coablate.v1.trainer_pb2 import EncodedCorpus, TrainingShard
+from coablate.v1.trainer_pb2 import Embedding, EncodedCorpus, TrainingShard
 from coablate_flows.inputs.corpora.source import Source
-from coablate_flows.outputs.outcome import Associate, Outcome, Removal, Scored
+from coablate_flows.outputs.outcome import Associate, HeldOut, Outcome, Removal, Scored
 from coablate_flows.pipeline.edits import added_words, check_edits, prepare_edits
 from coablate_flows.pipeline.runner import Runner
+from coablate_flows.pipeline.stages.decoys import choose_decoys
 from coablate_flows.pipeline.stages.edit import ablate
 from coablate_flows.pipeline.stages.items import (
     check_corpus_gives_items,
@@ -27,7 +28,12 @@ from coablate_flows.pipeline.stages.language_models import (
     train_and_score,
 )
 from coablate_flows.pipeline.stages.parse import check_parser_loads, parse
-from coablate_flows.pipeline.stages.probe import evaluate, list_nouns, measure_lifts
+from coablate_flows.pipeline.stages.probe import (
+    evaluate,
+    list_nouns,
+    measure_learning,
+    measure_lifts,
+)
 from coablate_flows.pipeline.stages.read import read_corpus
 from coablate_flows.pipeline.stages.scan import ScannedCorpus, scan
 from coablate_flows.pipeline.stages.spelling import warn_of_spellings
@@ -61,6 +67,8 @@ class Searched:
     terms: dict[str, Terms]
     associates: dict[str, dict[str, list[Associate]]]
     scanned: dict[str, ScannedCorpus]
+    # How each corpus's models are trained, which depends on its size.
+    embeddings: dict[str, Embedding]
 
 
 def run_study(plan: Plan, runner: Runner, scorer: Scorer = train_and_score) -> Outcome:
@@ -72,12 +80,12 @@ def run_study(plan: Plan, runner: Runner, scorer: Scorer = train_and_score) -> O
     searched = search_corpora(plan, runner)
     encoded = encode_corpora(plan, runner, searched)
     for corpus in plan.corpora.values():
-        splits, min_count = encoded[corpus.name].values(), plan.training.embedding.min_count
+        splits, min_count = encoded[corpus.name].values(), plan.training.min_count
         edits = searched.scanned[corpus.name].edits
         check_corpus_gives_items(runner, corpus, searched.terms, nouns, splits, min_count, edits)
     scored = score_arms(plan, runner, searched, encoded, nouns, scorer)
     name, bounds = plan.study.name, plan.equivalence
-    effects = estimate_effects(runner, name, plan.comparisons, bounds, scored.evaluations)
+    effects = estimate_effects(runner, plan, scored)
     answers = answer_questions(runner, name, bounds, scored.lifts, scored.blind_removals)
     matched = {name: terms.pairs for name, terms in searched.terms.items()}
     return Outcome(
@@ -114,7 +122,8 @@ def search_corpora(plan: Plan, runner: Runner, for_edits: Runner | None = None) 
         edits = prepare_edits(quick, runner, corpus, reads[name], split.sentences, terms, prepare)
         found = replace(search(runner, split, targets, corpus.view), edits=edits)
         scanned[name] = found if corpus.joins_terms else found.unjoined()
-    return Searched(reads, terms, associates, scanned)
+    embeddings = {name: plan.embedding(read.counts["words"]) for name, read in reads.items()}
+    return Searched(reads, terms, associates, scanned, embeddings)
 
 
 def _split(
@@ -149,7 +158,7 @@ def search(
 
 
 def encode_corpora(plan: Plan, runner: Runner, searched: Searched) -> Encoded:
-    min_count = plan.training.embedding.min_count
+    min_count = plan.training.min_count
     return encode(runner, plan.corpora, searched.scanned, searched.terms, min_count)
 
 
@@ -174,20 +183,25 @@ def score_arms(
     scorer: Scorer = train_and_score,
 ) -> Scored:
     terms, removals = searched.terms, make_arms(plan, runner, searched, encoded)
+    decoys = choose_decoys(runner.artifacts, plan, terms, encoded, plan.blind_removals)
+    losses: list[HeldOut] = []
+    learning = {}
     if plan.reads_sentences:
-        work = Assignment.of(plan, runner.artifacts, searched.scanned, encoded, removals)
+        work = Assignment.of(plan, runner.artifacts, searched.scanned, encoded, removals, decoys)
         models, losses = score_language_models(runner, work, scorer)
     else:
         keep = {name: vectors_to_keep(each, terms, nouns) for name, each in plan.corpora.items()}
-        models, losses = train(runner, plan.training, encoded, removals, keep), []
+        models = train(runner, plan.training, searched.embeddings, encoded, removals, keep, decoys)
+        learning = measure_learning(runner, encoded, models)
     by_rule = {cell.group: models[cell.group] for cell in plan.removals}
     blind = {cell: models[cell.group] for cell in plan.blind_removals if cell in removals}
     return Scored(
         {cell: removals[cell] for cell in plan.removals},
         evaluate(runner, plan.datasets, terms, nouns, by_rule),
         {cell: removals[cell] for cell in blind},
-        measure_lifts(runner, plan.datasets, terms, blind, plan.question_family),
+        measure_lifts(runner, plan.datasets, terms, blind, decoys, plan.question_family),
         losses,
+        learning,
     )
 
 
@@ -195,7 +209,7 @@ def _answerable(
     plan: Plan, runner: Runner, searched: Searched, encoded: Encoded
 ) -> dict[Cell, RemovalPlan]:
     """The blind removals, but for those of a dataset whose concepts are all inserted words."""
-    kept, min_count = dict(plan.blind_removals), plan.training.embedding.min_count
+    kept, min_count = dict(plan.blind_removals), plan.training.min_count
     for cell in () if plan.reads_sentences else plan.blind_removals:
         edits = searched.scanned[cell.corpus].edits
         if not any(added_words(plan.corpora[cell.corpus], edits, cell.dataset)):

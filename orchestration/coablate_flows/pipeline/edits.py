@@ -51,7 +51,7 @@ def prepare_edits(
         where = corpus.name, corpus.source, shards, subject, read, corpus.parser
         pipeline = _Pipeline(runner, corpus, name, terms, prepare)
         try:
-            made = edit.prepare(EditedCorpus(own, *where), pipeline)
+            made = edit.prepare(EditedCorpus(own, *where, corpus.splits, corpus.replaces), pipeline)
         except CoablateError as error:
             raise (error if str(error).startswith(subject) else error.about(subject)) from None
         files = [{"name": file.name, "sha256": file_digest(file)} for file in edit.files]
@@ -91,7 +91,7 @@ class _Pipeline:
         found = PairSet()
         for loaded in (dataset.loaded for dataset in self.corpus.datasets):
             pairs = loaded.pairs + loaded.asked + loaded.synonyms
-            found.MergeFrom(analyze(self.runner, pairs, self.corpus.language, loaded.names))
+            found.MergeFrom(analyze(self.runner, pairs, self.corpus.language, loaded))
         return found
 
 

@@ -6,13 +6,24 @@ from pathlib import Path
 from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH
 from coablate.errors import InputError, require
 from coablate.v1.jobs_pb2 import Artifact
-from coablate_flows.outputs.export import ArmText, write_corpus, write_model, write_vectors
+from coablate_flows.inputs.corpora.source import Source
+from coablate_flows.outputs.export import (
+    ArmText,
+    write_corpus,
+    write_model,
+    write_sentences,
+    write_vectors,
+)
 from coablate_flows.pipeline.ablation import search_corpora
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.edit import ablate
 from coablate_flows.pipeline.stages.language_models import model_files, train_request
+from coablate_flows.pipeline.stages.read import read_corpus
+from coablate_flows.pipeline.stages.split import split_corpus
 from coablate_flows.pipeline.stages.train import encode
 from coablate_flows.study.cells import Cell, blind_cell, cells_of, own_arms
+from coablate_flows.study.checks import check_installed
+from coablate_flows.study.inquiry import chosen_name
 from coablate_flows.study.keys import Study
 from coablate_flows.study.plan import Plan
 
@@ -52,6 +63,18 @@ def choose_cell(study: Study, arm: str, given: list[object]) -> Cell:
     return cells[0]
 
 
+def export_whole_corpus(
+    runner: Runner, study: Study, name: str | None, out: Path, as_json: bool
+) -> int:
+    """Write every sentence, whichever seed holds it back, and return their number."""
+    name = chosen_name("corpus", name, study.corpora)
+    corpus = study.corpora[name]
+    check_installed(runner.settings, corpus.language)
+    read = read_corpus(runner, name, Source.find(corpus))
+    split = split_corpus(runner, name, corpus.language, read, study.tagging == "all")
+    return write_sentences(runner.artifacts, split.sentences, out, as_json)
+
+
 class ExportedArm:
     def __init__(self, plan: Plan, runner: Runner, cell: Cell, arm: str, seed: int) -> None:
         self._plan, self._runner, self._seed = plan.of_corpus(cell.corpus), runner, seed
@@ -82,9 +105,9 @@ class ExportedArm:
 
     def _trained(self) -> Artifact:
         plan, runner, searched = self._plan, self._runner, self._searched
-        name, seed, least = self._corpus.name, self._seed, plan.training.embedding.min_count
+        name, seed, least = self._corpus.name, self._seed, plan.training.min_count
         encoded = encode(runner, {name: self._corpus}, searched.scanned, searched.terms, least)
-        request = train_request(plan, encoded[name][seed], self._overlay, seed)
+        request = train_request(searched.embeddings[name], encoded[name][seed], self._overlay, seed)
         [model] = runner.run_stage("train", {(name, f"seed {seed}"): request}).values()
         return model
 

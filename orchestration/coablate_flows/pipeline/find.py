@@ -1,7 +1,6 @@
 """Searches a corpus without a study: for the matches of a rule or a pattern, or for terms."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -29,6 +28,7 @@ from coablate_flows.pipeline.stages.split import split_corpus, with_parts_of_spe
 from coablate_flows.pipeline.stages.targets import Target
 from coablate_flows.pipeline.stages.terms import analyze, announce
 from coablate_flows.study.checks import check_installed
+from coablate_flows.study.inputs import as_matched
 from coablate_flows.study.keys import Method
 from coablate_flows.study.plan import view_message
 from coablate_flows.study.plugins import Catalogue, choice
@@ -39,7 +39,7 @@ def find_matches(
 ) -> pa.Table:
     """The sentences that the method's one rule matches. Notices call the dataset by its label."""
     name, language = Path(source.corpus.path[0]).name or "corpus", source.corpus.language
-    dataset = dataset if method.synonyms else replace(dataset, synonyms=[])
+    dataset = as_matched(dataset, language, method)
     check_installed(settings, language)
     with open_runner(settings, "find") as runner:
         rule = Catalogue(runner.client).describe("rule", method.rules[0], method)
@@ -51,7 +51,7 @@ def find_matches(
             runner.notify(label, notice)
         announce(runner, label, dataset)
         warn_of_spellings(runner, label, read, language, dataset)
-        pairs = analyze(runner, dataset.pairs + dataset.synonyms, language, dataset.names)
+        pairs = analyze(runner, dataset.pairs + dataset.synonyms, language, dataset)
         target = Target(label, pairs, parser)
         split = split_corpus(runner, name, language, read, method.tagging == "all")
         split = with_parts_of_speech(runner, split, source, read, [dataset.names])

@@ -2,16 +2,15 @@
 
 from pathlib import Path
 
-from spellchecker import SpellChecker
-
 from coablate.data import tables
 from coablate.data.arms import WITH
+from coablate.data.decoys import decoy_words
 from coablate.errors import require
 from coablate.settings import Settings
-from coablate.store.artifacts import Artifacts
 from coablate.v1.evaluator_pb2 import Model, ScoreSentencesRequest
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.install import MODEL_FILES, install_language_model
+from coablate_flows.inputs.vectors.frequencies import dictionary_counts
 from coablate_flows.pipeline.probe_vectors import Probed, plan_probes, probe_model
 from coablate_flows.pipeline.runner import open_runner
 from coablate_flows.pipeline.stages.language_models import put_texts
@@ -36,7 +35,10 @@ def probe_language_model(
     )
     with open_runner(settings, "probe") as runner:
         plan, store = plan_probes(runner, label, language, loaded, method), runner.artifacts
-        request = ScoreSentencesRequest(sentences=put_texts(store, loaded.sentences))
+        counts = dictionary_counts(language)
+        decoys = loaded.choose_decoys({}, counts) if plan.questions else {}
+        sentences = [*loaded.sentences, *loaded.decoy_sentences(decoy_words(decoys))]
+        request = ScoreSentencesRequest(sentences=put_texts(store, sentences))
         if folder.is_dir():
             files = (file for pattern in MODEL_FILES for file in folder.glob(pattern))
             request.files.update({f.name: store.put_file(f) for f in files if f.name[0] != "."})
@@ -44,14 +46,10 @@ def probe_language_model(
             install_language_model(name)
             request.installed = name
         [scored] = runner.run_stage("score", {(name,): request}).values()
-        counts = _word_counts(store, language)
-        model = Model(arm=WITH, sentences=scored.files["scores"], word_counts=counts)
-        return probe_model(runner, plan, {}, "", model)
-
-
-def _word_counts(artifacts: Artifacts, language: str) -> str:
-    """The model's own corpus is not at hand, so these are of film subtitles."""
-    if language not in SpellChecker.languages():
-        return ""
-    counts = SpellChecker(language=language).word_frequency.dictionary
-    return artifacts.put_table(tables.from_rows(tables.VOCABULARY, sorted(counts.items())))
+        vocabulary = tables.from_rows(tables.VOCABULARY, sorted(counts.items()))
+        model = Model(
+            arm=WITH,
+            sentences=scored.files["scores"],
+            word_counts=store.put_table(vocabulary) if counts else "",
+        )
+        return probe_model(runner, plan, {}, "", model, decoys)

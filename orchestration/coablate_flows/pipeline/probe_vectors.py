@@ -1,12 +1,13 @@
 """Runs the trait probes on a file of vectors."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from coablate.data import tables
 from coablate.data.arms import WITH
+from coablate.data.decoys import Decoys, decoy_words
 from coablate.data.text import vocabulary_word
 from coablate.data.vectors import Vectors
 from coablate.errors import InputError, require
@@ -14,8 +15,15 @@ from coablate.settings import Settings
 from coablate.v1.evaluator_pb2 import Model
 from coablate.v1.jobs_pb2 import Artifact
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
+from coablate_flows.inputs.vectors.frequencies import frequencies_of
 from coablate_flows.inputs.vectors.names import choose_keys, possible_keys
-from coablate_flows.inputs.vectors.sources import check_source, has_keys, read_source, store_vectors
+from coablate_flows.inputs.vectors.sources import (
+    check_source,
+    has_keys,
+    read_source,
+    store_vectors,
+    words_of_source,
+)
 from coablate_flows.outputs.tables.knowledge import lean_rows
 from coablate_flows.pipeline.runner import Runner, open_runner
 from coablate_flows.pipeline.stages.probe import evaluation_request, lifts_request, list_nouns
@@ -54,8 +62,10 @@ def probe_file(
         def read(source: str, words: set[str]) -> Vectors:
             return read_source(source, words, strip, partial(runner.notify, Path(source).name))
 
-        contexts = read(context_file, traits) if context_file else {}
         plan = plan_probes(runner, dataset.name, language, loaded, method)
+        decoys = _choose_decoys(plan, vector_file, strip, concepts | traits)
+        traits |= decoy_words(decoys)
+        contexts = read(context_file, traits) if context_file else {}
         nouns = list_nouns(runner, [plan])[plan.name]
         negatives = runner.artifacts.read_optional(nouns, tables.WORDS)["word"].to_pylist()
         vectors = read(vector_file, {*concepts, *traits, *negatives})
@@ -76,7 +86,17 @@ def probe_file(
         )
         for notice in notices:
             runner.notify(dataset.name, notice)
-        return probe_model(runner, plan, words, nouns, model)
+        return probe_model(runner, plan, words, nouns, model, decoys)
+
+
+def _choose_decoys(plan: DatasetPlan, source: str, strip: Sequence[str], keys: Set[str]) -> Decoys:
+    """`keys` has every key under which one of the dataset's terms may be found."""
+    if not plan.questions:
+        return {}
+    loaded, frequencies = plan.loaded, frequencies_of(words_of_source(source, strip), plan.language)
+    words = {term: vocabulary_word(term) for term in loaded.terms}
+    words |= choose_keys(loaded.names, keys & frequencies.keys())[0]
+    return loaded.choose_decoys({key: key for key in keys} | words, frequencies)
 
 
 def plan_probes(
@@ -93,13 +113,18 @@ def plan_probes(
 
 
 def probe_model(
-    runner: Runner, plan: DatasetPlan, words: Mapping[str, str], nouns: str, model: Model
+    runner: Runner,
+    plan: DatasetPlan,
+    words: Mapping[str, str],
+    nouns: str,
+    model: Model,
+    decoys: Decoys,
 ) -> Probed:
     request = evaluation_request(runner, plan, words, nouns, [model])
     [scored] = runner.run_stage("evaluate", {(plan.name,): request}).values()
     known, leans = {}, []
     if plan.questions:
-        request = lifts_request(plan, words, [model], family=1)
+        request = lifts_request(plan, words, [model], decoys, family=1)
         [lifts] = runner.run_stage("lifts", {(plan.name,): request}).values()
         known = _knows(runner, plan, lifts)
         leans = lean_rows(runner.artifacts, lifts.files, plan.loaded)
@@ -124,6 +149,7 @@ def _knows(runner: Runner, dataset: DatasetPlan, lifts: Artifact) -> dict[str, d
     """By probe, the first of the three questions."""
     answers = answer_questions(runner, dataset.name, {}, {blind_cell("", dataset.name): lifts}, {})
     assert answers
-    columns = ("question", "estimate", "ci_low", "ci_high", "p", "verdict")
+    columns: tuple[str, ...] = ("question", "estimate", "ci_low", "ci_high", "p", "verdict")
+    columns += ("p_concepts", "p_traits", "reason")
     rows = runner.artifacts.read_table(answers.files["knowledge"], tables.KNOWLEDGE).to_pylist()
     return {row["probe"]: {name: row[name] for name in columns} for row in rows}

@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from coablate_flows.outputs.outcome import Outcome
 from coablate_flows.pipeline.ablation import encode_corpora, make_arms, run_study, search_corpora
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.arm_texts import Text
+from coablate_flows.pipeline.stages.decoys import choose_decoys
 from coablate_flows.pipeline.stages.language_models import Assignment, Scores
 from coablate_flows.study.cells import ANY_TRAIT
 from coablate_flows.study.plan import Plan
@@ -46,7 +47,8 @@ def export_arms(plan: Plan, runner: Runner, out: Path, ending: str) -> int:
     searched = search_corpora(plan, runner)
     encoded = encode_corpora(plan, runner, searched)
     removals = make_arms(plan, runner, searched, encoded)
-    work = Assignment.of(plan, runner.artifacts, searched.scanned, encoded, removals)
+    decoys = choose_decoys(runner.artifacts, plan, searched.terms, encoded, plan.blind_removals)
+    work = Assignment.of(plan, runner.artifacts, searched.scanned, encoded, removals, decoys)
     out.mkdir(parents=True, exist_ok=True)
     with (
         tempfile.TemporaryDirectory(dir=out, prefix=".") as folder,
@@ -130,13 +132,13 @@ def import_scores(
             "or the installed software has changed since. Put it back, or export and train anew.",
         )
         trainings = {arm["name"]: (arm.get("seed"), arm.get("sha256")) for arm in manifest["arms"]}
-        return _stored_scores(runner, work, files, trainings)
+        return _stored_scores(runner, work, files, trainings, manifest["format"])
 
     embedding = plan.study.embedding.model_copy(update={"engine": _IMPORTED.plugin.name})
     plan = replace(
         plan,
         study=plan.study.model_copy(update={"embedding": embedding}),
-        plugins=replace(plan.plugins, engine=_IMPORTED),
+        plugins=replace(plan.plugins, engines={0: _IMPORTED}),
     )
     record = {
         name: [{"name": file.name, "sha256": file_digest(file)} for file in own]
@@ -150,6 +152,7 @@ def _stored_scores(
     work: Assignment,
     files: Mapping[str, Sequence[Path]],
     trainings: Mapping[str, object],
+    format_version: int,
 ) -> Scores:
     """Arms with equal `trainings` may have equal scores, as an insertion's own `with` does."""
     scores: Scores = {}
@@ -157,6 +160,8 @@ def _stored_scores(
     for text in work.texts:
         parts = work.sentences(text)
         given = read_scores(files[text.name], {each for own in parts.values() for each in own})
+        if format_version == 1:
+            parts = _as_first_format_asked(work, parts, given.keys())
         for part, sentences in parts.items():
             lacking = [each for each in sentences if each not in given]
             what = f"sentences of the dataset {part!r}" if part else "held-out sentences"
@@ -176,6 +181,16 @@ def _stored_scores(
         mend = "Train a model on each arm, and have it score the arm's file in to_score."
         raise InputError("\n".join([*problems[:_NAMED], mend]))
     return scores
+
+
+def _as_first_format_asked(
+    work: Assignment, parts: Mapping[str | None, list[str]], given: Set[str]
+) -> dict[str | None, list[str]]:
+    """A folder of that format asked for no decoys, and for partly other held-out sentences."""
+    asked: dict[str | None, list[str]] = {
+        part: work.plan.datasets[part].loaded.sentences for part in parts if part
+    }
+    return asked | {None: [sentence for sentence in parts[None] if sentence in given]}
 
 
 def _of_datasets(parts: Mapping[str | None, list[str]]) -> set[str]:

@@ -48,6 +48,7 @@ _FOR_ALL_CORPORA = (
     "ablate",
     "train",
     "score",
+    "learning",
     "evaluate",
     "lifts",
 )
@@ -102,6 +103,7 @@ def count_steps(
         "ablate": splits * sum(len(each.arms) > 1 for each in removals),
         "train": models,
         "score": models * (1 + len(corpus.datasets)) * plan.reads_sentences,
+        "learning": int(not plan.reads_sentences),
         "evaluate": len({cell.group for cell in plan.removals}),
         "lifts": len(plan.blind_removals),
     }
@@ -132,13 +134,13 @@ def _vocabulary(measured: Measurement, words: int) -> float:
     return float(measured.vocabulary * (words / measured.words) ** _VOCABULARY_GROWTH)
 
 
-def _model_bytes(plan: Plan, vocabulary: float) -> float:
+def _model_bytes(plan: Plan, vocabulary: float, dimensions: int) -> float:
     """On average, in the store. The `with` model keeps both matrices for every plain word."""
     study, has_nouns = plan.study, any(each.needs_nouns for each in plan.datasets.values())
     nouns = min(_NOUN_SHARE * vocabulary, _NOUNS) * has_nouns
     ablated = _edited_arms(plan)
     rows = 2 * vocabulary if study.keep_vectors == "all" else nouns
-    return (2 * vocabulary + ablated * rows) / (1 + ablated) * study.embedding.dimensions * 4
+    return (2 * vocabulary + ablated * rows) / (1 + ablated) * dimensions * 4
 
 
 def _step_cost(
@@ -147,7 +149,6 @@ def _step_cost(
     """One step's CPU seconds, memory and disk."""
     if stage not in measured.stages:
         return 0, 0, 0
-    study = plan.study
     done = [step.artifact for step in measured.stages[stage].steps.values()]
     # The quickest has not had to load a model.
     seconds, memory = min(a.cpu_seconds for a in done), max(a.peak_memory_bytes for a in done)
@@ -166,18 +167,20 @@ def _step_cost(
         scale /= math.ceil(shards / BATCH_SHARDS)
     elif stage in ("evaluate", "lifts"):
         scale = _scorings(plan, stage) / _scorings(measured.plan, stage)
-    elif stage == "score":
+    elif stage in ("score", "learning"):
         scale = 1
     elif stage == "train":
-        vocabulary, width = _vocabulary(measured, words), 8 * study.embedding.dimensions
+        settings = plan.training_settings(words)
+        vocabulary, width = _vocabulary(measured, words), 8 * settings["dimensions"]
         more = max(vocabulary - done[0].counts["vocabulary"], 0) * (width + _BYTES_PER_ENTRY)
         whole, trial = (
-            options_of(p.plugins.engine).get("epochs", 1) for p in (plan, measured.plan)
+            options_of(p.plugins.engine_for(words)).get("epochs", 1) for p in (plan, measured.plan)
         )
         epochs = whole / trial
         if plan.reads_sentences:
             return seconds * scale * epochs, memory, disk
-        return seconds * scale * epochs, memory + more, _model_bytes(plan, vocabulary)
+        disk = _model_bytes(plan, vocabulary, settings["dimensions"])
+        return seconds * scale * epochs, memory + more, disk
     elif fixed := _FIXED_WORDS.get(stage):
         more = _vocabulary(measured, words) * _ENCODING_BYTES_PER_ENTRY * (stage != "ablate")
         return seconds * (words + fixed) / (measured.words + fixed), memory + more, disk * scale

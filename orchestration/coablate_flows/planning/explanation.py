@@ -1,10 +1,10 @@
 """What `explain` would cost for one seed, from what a training does."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from coablate.data import attribution
-from coablate_flows.study.keys import Embedding
 
 # The sums, the marks, the lengths and the ids of a sentence, and their copies at the end.
 _BYTES_PER_SENTENCE = 100
@@ -27,14 +27,14 @@ class ExplanationCost(NamedTuple):
 
 
 def estimate_explanation(
-    corpus: str, embedding: Embedding, training: TrainingCost
+    corpus: str, settings: Mapping[str, Any], training: TrainingCost
 ) -> ExplanationCost:
-    """The ordinary training that comes first is included."""
-    dimensions = embedding.dimensions
+    """The ordinary training that comes first is included. `settings` are those of `embedding`."""
+    dimensions = settings["dimensions"]
     weights = attribution.weight_bytes(math.ceil(training.vocabulary), dimensions)
-    predictions = embedding.window + 1 if embedding.architecture == "skipgram" else 1
-    size = attribution.segment_words(weights, dimensions, embedding.negatives, predictions)
-    segments = embedding.epochs * math.ceil(training.words / size)
+    predictions = settings["window"] + 1 if settings["architecture"] == "skipgram" else 1
+    size = attribution.segment_words(weights, dimensions, settings["negatives"], predictions)
+    segments = settings["epochs"] * math.ceil(training.words / size)
     snapshots = attribution.snapshots(weights)
     work = sum(leg.work for leg in attribution.legs(segments, snapshots))
     tape = attribution.tape_bytes(weights) * min(1, training.words / size)

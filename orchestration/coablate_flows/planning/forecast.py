@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from coablate.errors import CoablateError, InputError
 from coablate.rpc.client import Client
@@ -50,6 +51,8 @@ class Forecast:
     explanations: list[ExplanationCost]
     # By corpus and edit, what is known of it, in sentences.
     edits: dict[tuple[str, str], str]
+    # By corpus, the engine's name and its settings.
+    training: dict[str, dict[str, Any]]
 
 
 def _checks(settings: Settings, study: Study, plugins: Plugins) -> Iterator[Callable[[], object]]:
@@ -173,9 +176,15 @@ def forecast(settings: Settings, study: Study, study_file: Path, services: Clien
         )
         training = training_cost(part, words[name][0], progress[name], measured.get(kind))
         if training and "influence" in plan.plugins.engine.offers:
-            explanations.append(estimate_explanation(name, study.embedding, training))
+            explanations.append(
+                estimate_explanation(name, plan.training_settings(words[name][0]), training)
+            )
     totals = add_up(settings, study, stages)
     if not settings.s3_url and totals.disk_bytes > shutil.disk_usage(settings.home).free:
         notices.append(f"{settings.home}: it has too little free disk. Move it with COABLATE_HOME")
     questions = {cell: removal.arms for cell, removal in plan.blind_removals.items()}
-    return Forecast(words, questions, outlooks, stages, totals, notices, explanations, edits)
+    engine = {"engine": study.embedding.engine}
+    trained = {name: engine | plan.engine_options(size) for name, (size, _) in words.items()}
+    return Forecast(
+        words, questions, outlooks, stages, totals, notices, explanations, edits, trained
+    )

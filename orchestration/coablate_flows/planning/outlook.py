@@ -151,9 +151,9 @@ class Lookahead:
         terms: list[Term] = []
         for dataset in corpus.datasets:
             loaded, language = dataset.loaded, dataset.language
-            own = analyze(runner, loaded.pairs + loaded.synonyms, language, loaded.names)
+            own = analyze(runner, loaded.pairs + loaded.synonyms, language, loaded)
             self._own_trait[dataset.name] = Meetings(own.pairs)
-            for pair in analyze(runner, loaded.pairs + loaded.asked, language, loaded.names).pairs:
+            for pair in analyze(runner, loaded.pairs + loaded.asked, language, loaded).pairs:
                 terms += pair.concept, pair.trait
         self._blind = {
             name: Meetings(target.pairs.pairs)
@@ -163,7 +163,7 @@ class Lookahead:
         self._census = Census(terms, [*self._own_trait.values(), *self._blind.values()], plan.view)
         self._census.read(excerpt.sentences())
         splits = len({split.seed for split in corpus.splits.values()})
-        min_count = plan.training.embedding.min_count
+        min_count = plan.training.min_count
         self._scale = _Scale(excerpt.share, corpus.first_split.reserve, splits, min_count)
         self._frequent = (
             frequent_words(runner.artifacts, progress.encoded.values(), min_count)
@@ -199,7 +199,7 @@ class Lookahead:
             *self._sentences(name),
             has_rules=any(cell.dataset == name for cell in self._by_rule),
             arms={arm for cell, each in removals if cell.dataset == name for arm in each.arms},
-            by_word="by_word" in dataset.measures[0].about.offers,
+            by_word=dataset.is_of_single_words,
             rules_replace=self._replaces,
             has_edits=any(c.dataset == name and c not in self._by_rule for c in plan.removals),
             inserted=inserted,

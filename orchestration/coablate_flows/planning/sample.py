@@ -84,8 +84,11 @@ class Measurement:
     stored_bytes: dict[str, int]
 
 
-def _small_study(plan: Plan, sample: Path) -> Study:
-    """One dataset of middling size, under its costliest rule, and with blind arms if any has."""
+def _small_study(plan: Plan, sample: Path, words: int) -> Study:
+    """One dataset of middling size, under its costliest rule, and with blind arms if any has.
+
+    It trains as the whole corpus of so many words would.
+    """
     study, [corpus] = plan.study, plan.corpora.values()
     asked = [each for each in corpus.datasets if each.questions]
     by_size = sorted(asked or corpus.datasets, key=lambda each: len(each.loaded.pairs))
@@ -111,7 +114,9 @@ def _small_study(plan: Plan, sample: Path) -> Study:
             "replacement": study.replacement[:1],
             "second_order": study.second_order[-1:],
             "seeds": 1,
-            "embedding": study.embedding.model_copy(update=embedding),
+            "embedding": study.embedding.model_copy(
+                update=study.training_settings(words) | embedding
+            ),
         }
     )
 
@@ -143,7 +148,7 @@ def measure(settings: Settings, plan: Plan, seen: Glance) -> Measurement:
     """For a plan of one corpus."""
     with tempfile.TemporaryDirectory(dir=settings.scratch()) as folder:
         sample = Path(folder, "sample.txt")
-        small = _small_study(plan, sample)
+        small = _small_study(plan, sample, seen.words)
         # A sample may lack the terms, and would then skip the work that they cause.
         loaded = plan.datasets[next(iter(small.datasets))].loaded
         typed = {term: name.own.typed for term, name in loaded.names.items()}
@@ -179,7 +184,7 @@ def measure(settings: Settings, plan: Plan, seen: Glance) -> Measurement:
         counts = runner.artifacts.read_table(
             encoded.artifact.files["vocabulary"], tables.VOCABULARY
         )
-        vocabulary = int((counts["count"].to_numpy() >= plan.training.embedding.min_count).sum())
+        vocabulary = int((counts["count"].to_numpy() >= plan.training.min_count).sum())
         sizes = {blob.name: blob.stat().st_size for blob in Path(folder).glob("store/blobs/*/*")}
         stored = {
             name: sum(

@@ -26,7 +26,8 @@ def fit_to_form(sections: dict[str, Any]) -> None:
             field.pop("default", None)
             field["description"] = "Unless it is set, the protocol and the other keys decide it."
     # A switch that is not set would look as if it were off.
-    sections["Study"]["properties"]["synonyms"]["enum"] = [True, False]
+    for key in ("synonyms", "spellings"):
+        sections["Study"]["properties"][key]["enum"] = [True, False]
     for key, example in _EXAMPLES.items():
         sections["Study"]["properties"][key]["description"] = f"Such as {example}"
     # As in a study file: one path needs no list, and a published dataset no language.

@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import Self
 
 from coablate.errors import InputError
+from coablate.nlp.languages import get_language
 from coablate_flows.inputs.corpora.files.finding import refuse_inside
 from coablate_flows.inputs.corpora.reading import CorpusReader
 from coablate_flows.inputs.corpora.source import Source
+from coablate_flows.inputs.datasets.checking.other_spellings import with_spellings
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.datasets.loading import load_dataset
 from coablate_flows.inputs.datasets.names.conflicts import sharing_a_text
-from coablate_flows.study.keys import EVERY_TRAIT, Study
+from coablate_flows.study.keys import EVERY_TRAIT, Method, Study
 from coablate_flows.study.published_scores import PublishedScores, read_published
 
 _LETTERS = re.compile(r"[^\W\d_]+")
@@ -43,8 +45,10 @@ class Inputs:
             datasets |= sharing_a_text(
                 {name: datasets[name] for name in study.datasets_in(language)}
             )
-        if not study.synonyms:
-            datasets = {name: replace(each, synonyms=[]) for name, each in datasets.items()}
+        datasets = {
+            name: as_matched(each, study.datasets[name].language, study)
+            for name, each in datasets.items()
+        }
         traits = {pair.trait for each in datasets.values() for pair in each.pairs}
         for unknown in sorted(study.second_order_words.keys() - traits - {EVERY_TRAIT}):
             raise InputError(
@@ -82,6 +86,13 @@ class Inputs:
                     next(_corpus_words(source), "")
                 elif not _any_reaches(min_count, beginnings, _corpus_words(source)):
                     raise no_concept(corpus, name, concepts[0], min_count)
+
+
+def as_matched(dataset: LoadedDataset, language: str, method: Method) -> LoadedDataset:
+    """With those of its synonyms and other spellings that the method counts as mentions."""
+    if not method.synonyms:
+        dataset = replace(dataset, synonyms=[])
+    return with_spellings(dataset, get_language(language)) if method.spellings else dataset
 
 
 def _edits_files(study: Study) -> list[Path]:

@@ -60,9 +60,9 @@ def narrowed(study: Study, query: Query) -> Study:
         not study.reads_sentences,
         f"The engine {study.embedding.engine} cannot be explained: `explain` is for word vectors.",
     )
-    corpus = _chosen("corpus", query.corpus, study.corpora)
+    corpus = chosen_name("corpus", query.corpus, study.corpora)
     datasets = study.datasets_in(study.corpora[corpus].language)
-    dataset = _chosen("dataset", query.dataset, datasets)
+    dataset = chosen_name("dataset", query.dataset, datasets)
     probes = [query.probe] if query.probe else study.probes
     narrow = study.of_corpus(corpus).model_copy(
         update={
@@ -85,7 +85,7 @@ def narrowed(study: Study, query: Query) -> Study:
     )
 
 
-def _chosen(key: str, given: str | None, names: Collection[str]) -> str:
+def chosen_name(key: str, given: str | None, names: Collection[str]) -> str:
     if given is None:
         require(len(names) == 1, f"Add --{key}: the study has {', '.join(names)}.")
         return next(iter(names))

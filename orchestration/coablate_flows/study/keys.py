@@ -1,5 +1,8 @@
 """The keys of an ablation study's file, with their types and defaults."""
 
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -7,6 +10,7 @@ from pydantic import (
     BeforeValidator,
     Field,
     JsonValue,
+    ValidationError,
     ValidationInfo,
     model_validator,
 )
@@ -41,6 +45,12 @@ EVERY_TRAIT = "*"
 # In place of a rule's name: the removal behind the blind arms.
 ANY_TRAIT = "any trait"
 _MAX_ASSOCIATES = 1000
+
+# A study that names one of these asks for a removal by a rule or an edit.
+_REMOVAL_KEYS = (
+    *("rules", "edits", "dose", "replacement"),
+    *("second_order", "second_order_words", "published"),
+)
 
 # By section, the keys to which `Method._add_defaults` may give another default.
 DEPENDENT_DEFAULTS = {
@@ -103,16 +113,22 @@ PaperSystem = Annotated[str, ANY_CASE, AfterValidator(_paper_system)]
 Bound = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
+def size_class(least_words: Iterable[int], words: int) -> int:
+    """The highest of some sizes that a corpus reaches."""
+    return max(least for least in least_words if least <= words)
+
+
 class Embedding(Section):
     engine: Annotated[str, ANY_CASE, plugin_name("engine", Engine.keys())] = protocols.ENGINE
     architecture: Annotated[Literal["cbow", "skipgram"], ANY_CASE] = "cbow"
-    dimensions: Annotated[Count, Field(le=10_000)] = 300
+    # Where one of these is None, the protocol and the size of a corpus decide it.
+    dimensions: Annotated[Count, Field(le=10_000)] | None = None
     window: Count = 10
-    epochs: Count = 5
+    epochs: Count | None = None
     negatives: Annotated[Count, Field(le=1000)] = 5
     min_count: Count = 5
-    sample: Share = 1e-3
-    alpha: Annotated[Share, Field(gt=0)] = 0.025
+    sample: Share | None = None
+    alpha: Annotated[Share, Field(gt=0)] | None = None
     min_alpha: Share = 0.0001
     threads: Annotated[Count, Field(le=256)] = 1
 
@@ -128,6 +144,7 @@ class Method(Section):
     parser: Annotated[Literal["stanza", "spacy"], ANY_CASE] = "stanza"
     tagging: Annotated[Literal["candidates", "all"], ANY_CASE] = "candidates"
     synonyms: bool = True
+    spellings: bool = True
     reserve: Annotated[Share, Field(gt=0)] = 0.2
     # Without it, each seed draws a split of its own.
     split_seed: Annotated[int, Field(ge=0, lt=2**32)] | None = None
@@ -176,7 +193,7 @@ class Method(Section):
     def _keys_agree(self) -> Self:
         if self.view == "lemmas" and self.tagging != "all":
             raise ValueError("`view: lemmas` needs every sentence tagged. Delete `tagging`")
-        if self.embedding.min_alpha > self.embedding.alpha:
+        if self.embedding.min_alpha > self.training_settings(0)["alpha"]:
             raise ValueError("the learning rate would rise. Lower `embedding.min_alpha`")
         if LISTED in self.second_order and not self.second_order_words:
             raise ValueError("`second_order` has `listed`. Add `second_order_words`")
@@ -197,10 +214,26 @@ class Method(Section):
     def probes_in_use(self) -> list[str]:
         return self.probes
 
-    def general_options(self, kind: str) -> dict[str, Any]:
-        """The study's keys that go to any plug-in of a kind that has an option of their name."""
+    @property
+    def default_trainings(self) -> dict[int, dict[str, Any]]:
+        """By the least words of a corpus, the settings that `embedding` need not name."""
+        if self.protocol == "controlled" and self.embedding.engine in protocols.WORD2VEC_ENGINES:
+            return protocols.WORD2VEC_TRAINING
+        return {0: protocols.PAPER_TRAINING}
+
+    def training_settings(self, words: int) -> dict[str, Any]:
+        """Every key of `embedding`, for a corpus of so many words."""
+        defaults = self.default_trainings[size_class(self.default_trainings, words)]
+        given = self.embedding.model_dump()
+        return {key: defaults[key] if value is None else value for key, value in given.items()}
+
+    def general_options(self, kind: str, words: int = 0) -> dict[str, Any]:
+        """The study's keys that go to any plug-in of a kind that has an option of their name.
+
+        An engine's depend on the words of the corpus.
+        """
         rule = {"window": self.window, "count_words": self.window_counts == "words"}
-        return {"rule": rule, "engine": self.embedding.model_dump()}.get(kind, {})
+        return {"rule": rule, "engine": self.training_settings(words)}.get(kind, {})
 
     @property
     def training_seeds(self) -> range:
@@ -226,6 +259,16 @@ class Method(Section):
     def blind_arms(self) -> list[str]:
         """The arms that answer the three questions."""
         return [arm for arm in self.arms if arm in (WITH, BLIND, BLIND_PLACEBO)]
+
+
+def _needs_rules(given: Any, info: ValidationInfo) -> bool:
+    """Whether a dataset names rules, or is a folder of triples, which only a rule's arms score."""
+    if isinstance(given, dict) and given.get("rules"):
+        return True
+    with suppress(ValidationError):
+        path = Dataset.model_validate(given, context=info.context).path
+        return bool(path and os.path.isdir(path))  # noqa: PTH112 (Path.is_dir fails on a long name)
+    return False
 
 
 class Study(Method):
@@ -261,6 +304,24 @@ class Study(Method):
             is_section = isinstance(own, dict) and isinstance(default, dict)
             given = given | {key: default | own if is_section else own}
         return given
+
+    @model_validator(mode="before")
+    @classmethod
+    def _ask_only_the_three_questions(cls, given: Any, info: ValidationInfo) -> Any:
+        """Defined last, it sees the study before any other default is added."""
+        if not isinstance(given, dict) or any_case(given.get("protocol")) == "paper":
+            return given
+        if "arms" in given or any(given.get(key) for key in _REMOVAL_KEYS):
+            return given
+        datasets = given.get("datasets")
+        if isinstance(datasets, dict) and any(_needs_rules(d, info) for d in datasets.values()):
+            return given
+        return given | {"arms": protocols.QUESTION_ARMS}
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Self:
+        """The study that an output folder records. One without `spellings` matched none."""
+        return cls.model_validate({"spellings": False, **record})
 
     @model_validator(mode="after")
     def _language_models_fit(self) -> Self:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from google.protobuf.message import Message
 
@@ -21,6 +21,7 @@ from coablate.v1.trainer_pb2 import Embedding
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.kinds import LoadedDataset, Measure
 from coablate_flows.inputs.edits.base import Edit, replacement_message
+from coablate_flows.study import protocols
 from coablate_flows.study.cells import (
     ANY_TRAIT,
     Cell,
@@ -66,6 +67,11 @@ class DatasetPlan:
     def needs_nouns(self) -> bool:
         return any("nouns" in measure.about.needs for measure in self.measures)
 
+    @property
+    def is_of_single_words(self) -> bool:
+        """Whether each word is judged alone, and not as one of a sample of concepts."""
+        return "by_word" in self.measures[0].about.offers
+
 
 class SecondOrder(NamedTuple):
     """The further words that a concept must not meet."""
@@ -95,6 +101,8 @@ class CorpusPlan:
     rules: dict[str, list[str]] = field(default_factory=dict)
     # Whether a term of several words, or with aliases, is trained as one word.
     joins_terms: bool = True
+    # Whether any removal fills the places that it empties.
+    replaces: bool = True
 
     @property
     def language(self) -> str:
@@ -119,6 +127,8 @@ class RemovalPlan(NamedTuple):
     # Under a rule: its survey's request, also without the corpus and the pairs.
     survey: SurveyRequest | None = None
     needs_trees: bool = False
+    # Whether it removes what an edit selects, and so needs a new placebo under every seed.
+    is_selection: bool = False
 
     @property
     def reads_dataset(self) -> bool:
@@ -127,7 +137,7 @@ class RemovalPlan(NamedTuple):
 
 
 class TrainingPlan(NamedTuple):
-    embedding: Embedding
+    min_count: int
     seeds: Sequence[int]
     keep_all: bool
     notices: list[str]
@@ -164,6 +174,24 @@ class Plan:
     @property
     def reads_sentences(self) -> bool:
         return "sentences" in self.plugins.engine.offers
+
+    def embedding(self, words: int) -> Embedding:
+        """How the models of a corpus of so many words are trained."""
+        engine = self.plugins.engine_for(words)
+        return choice(Embedding, "engine", engine, min_count=self.training.min_count)
+
+    def training_settings(self, words: int) -> dict[str, Any]:
+        """The keys of `embedding` for such a corpus, after the engine's own `options`."""
+        settings, options = self.study.training_settings(words), self.engine_options(words)
+        return {key: options.get(key, value) for key, value in settings.items()}
+
+    def engine_options(self, words: int) -> dict[str, Any]:
+        """A request holds every number as a float, and here the whole ones are whole again."""
+        options = options_of(self.plugins.engine_for(words))
+        return {
+            key: int(value) if isinstance(value, float) and value.is_integer() else value
+            for key, value in sorted(options.items())
+        }
 
     def of_corpus(self, name: str) -> Self:
         """The part that runs on one corpus."""
@@ -225,6 +253,7 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
             edits=edits,
             rules={each: study.rules_and_edits(name, each) for each in own},
             joins_terms=not study.reads_sentences,
+            replaces=study.replacement != ["none"],
         )
     min_count = options_of(plugins.engine).get("min_count", study.embedding.min_count)
 
@@ -254,7 +283,6 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
         for each in corpus.datasets
         if each.questions
     }
-    embedding = choice(Embedding, "engine", plugins.engine, min_count=min_count)
     unread = [
         f"the engine {study.embedding.engine} does not read `{key}`"
         for key in plugins.unread_settings(study.embedding)
@@ -267,7 +295,7 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
         corpora,
         removals,
         blind_removals,
-        TrainingPlan(embedding, study.training_seeds, study.keep_vectors == "all", unread),
+        TrainingPlan(int(min_count), study.training_seeds, study.keep_vectors == "all", unread),
         [
             Comparison(cell, *each)
             for cell in removals
@@ -283,7 +311,9 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
 def _plan_edit(cell: Cell, study: Study, min_count: int) -> RemovalPlan:
     edit = study.edits[cell.rule]
     request = edit.request(cell.dose, cell.replacement, PLACEBO in study.arms, min_count)
-    return RemovalPlan(request, None if edit.own_arms else 0, edit.own_arms or study.rule_arms)
+    if edit.own_arms:
+        return RemovalPlan(request, None, edit.own_arms)
+    return RemovalPlan(request, 0, study.rule_arms, is_selection=True)
 
 
 def _short_rules(plugins: Plugins) -> dict[str, str]:
@@ -300,7 +330,8 @@ def _short_rules(plugins: Plugins) -> dict[str, str]:
 def plan_dataset(
     name: str, language: str, loaded: LoadedDataset, method: Method, probes: Sequence[About]
 ) -> DatasetPlan:
-    probes = [p for p in probes if loaded.suits(p) and (method.compares_arms or "lift" in p.offers)]
+    suited = [probe for probe in probes if loaded.suits(probe)]
+    probes = [probe for probe in suited if method.compares_arms or "lift" in probe.offers]
     has_nouns = get_language(language).wordnet_code is not None
     usable = [probe for probe in probes if has_nouns or "nouns" not in probe.needs]
     measures = loaded.measures(usable)
@@ -309,6 +340,13 @@ def plan_dataset(
         for measure in loaded.measures(probes)
         if measure not in measures
     ]
+    if method.probes != protocols.PROBES:
+        notices += [
+            f"{probe.plugin.name} is left out: it does not answer the three questions, and scores "
+            "only the arms of a rule or an edit. Name one under `rules`"
+            for probe in suited
+            if probe not in probes
+        ]
     with_lift = [probe for probe in usable if "lift" in probe.offers]
     questions, arms = None, method.blind_arms
     if with_lift and (terms := loaded.shuffled_terms()):
@@ -345,6 +383,7 @@ def _probe_task(probes: Sequence[About], language: str, method: Method) -> Probe
         # The published scores drop the class `orange`, but keep `naranja`.
         drop_self_paired_classes=method.protocol == "paper" and language == "en",
         repeats=method.repeats,
+        language=language,
     )
     for probe in probes:
         released = released_value(ProbeTask, "probes", probe.plugin.name)

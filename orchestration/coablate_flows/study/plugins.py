@@ -14,8 +14,8 @@ from coablate.rpc.client import Client
 from coablate.v1 import plugins_pb2
 from coablate.v1.plugins_pb2 import DescribePluginResponse as About
 from coablate_flows.inputs.corpora.source import Source
-from coablate_flows.study.keys import Embedding, Method, Study
-from coablate_flows.study.protocols import BLIND_RULE
+from coablate_flows.study.keys import Embedding, Method, Study, size_class
+from coablate_flows.study.protocols import BLIND_RULE, PAPER_TRAINING
 
 Request = TypeVar("Request", bound=Message)
 _SERVICES = {"rule": "filter", "probe": "evaluator", "engine": "trainer"}
@@ -36,13 +36,12 @@ class Catalogue:
             self._installed[kind] = {each.name: list(each.options) for each in listed.plugins}
         return self._installed[kind]
 
-    def describe(self, kind: str, name: str, method: Method) -> About:
+    def describe(self, kind: str, name: str, method: Method, words: int = 0) -> About:
         """With its options: the study's general keys that it declares, and then its own."""
         known = self.installed(kind)
         require(name in known, f"The {kind} is {name!r}, but {unknown_name(kind, list(known))}.")
-        general = {
-            k: value for k, value in method.general_options(kind).items() if k in known[name]
-        }
+        offered = method.general_options(kind, words)
+        general = {key: value for key, value in offered.items() if key in known[name]}
         request = plugins_pb2.DescribePluginRequest(plugin=plugins_pb2.Plugin(name=name))
         request.plugin.options.update(general | method.options.get(name, {}))
         try:
@@ -55,7 +54,8 @@ class Catalogue:
 class Plugins:
     rules: dict[str, About]
     probes: dict[str, About]
-    engine: About
+    # By the least words of a corpus, the engine with its options for a corpus of that size.
+    engines: dict[int, About]
     # By corpus, a lab's own format. Formats run in this process, and no service has them.
     formats: dict[str, About]
     blind_rule: About
@@ -69,10 +69,21 @@ class Plugins:
         return cls(
             {name: catalogue.describe("rule", name, study) for name in study.rules_in_use},
             {name: catalogue.describe("probe", name, study) for name in study.probes_in_use},
-            catalogue.describe("engine", study.embedding.engine, study),
+            {
+                words: catalogue.describe("engine", study.embedding.engine, study, words)
+                for words in study.default_trainings
+            },
             {name: about for name, about in formats.items() if about},
             catalogue.describe("rule", BLIND_RULE, study),
         )
+
+    @property
+    def engine(self) -> About:
+        """For what does not depend on a corpus's size, such as its name and what it offers."""
+        return self.engines[0]
+
+    def engine_for(self, words: int) -> About:
+        return self.engines[size_class(self.engines, words)]
 
     def need_trees(self, rules: Iterable[str]) -> bool:
         return any("trees" in self.rules[rule].needs for rule in rules)
@@ -91,7 +102,10 @@ class Plugins:
     def unread_settings(self, embedding: Embedding) -> list[str]:
         """The keys of `embedding` that the study changes, and its engine does not read."""
         read = {"engine", "min_count", *options_of(self.engine)}
-        return [key for key in embedding.model_dump(exclude_defaults=True) if key not in read]
+        changed = embedding.model_dump(exclude_defaults=True).items()
+        return [
+            key for key, value in changed if key not in read and value != PAPER_TRAINING.get(key)
+        ]
 
 
 def options_of(about: About) -> dict[str, Any]:

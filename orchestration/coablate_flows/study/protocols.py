@@ -3,8 +3,10 @@
 from typing import Any
 
 RULES = ["sentence", "window", "syntactic"]
-PROBES = ["multiclass", "binary", "margin", "rank", "swapped", "association"]
+PROBES = ["multiclass", "margin", "rank", "swapped", "association"]
 ENGINE = "paired"
+# The arms of a study that asks for no rule and no edit.
+QUESTION_ARMS = ["with", "blind", "blind_placebo"]
 # Under any protocol, the blind arms lose every sentence in which a concept and a trait meet.
 BLIND_RULE = "sentence"
 
@@ -13,9 +15,27 @@ PAPER: dict[str, Any] = {
     "view": "raw",
     "window_counts": "tokens",
     "synonyms": False,
+    "spellings": False,
     "arms": ["with", "without"],
     "seeds": 1,
     "probes": ["multiclass", "binary"],
     "repeats": 1,
 }
 PAPER_ENGINE = "gensim"
+
+# The paper's training, for three billion words. Engines of other kinds get these too.
+PAPER_TRAINING: dict[str, Any] = {"dimensions": 300, "epochs": 5, "sample": 1e-3, "alpha": 0.025}
+WORD2VEC_ENGINES = (ENGINE, PAPER_ENGINE)
+# Under `controlled`, by the least words of a corpus. These were chosen by similarity and analogies,
+# and not by any dataset of traits. Skipping most of the frequent words pays for more epochs, but
+# leaves too little of a very small text.
+WORD2VEC_TRAINING: dict[int, dict[str, Any]] = {
+    least: {"dimensions": 128, "epochs": epochs, "sample": sample, "alpha": 0.05}
+    for least, epochs, sample in [
+        (0, 30, 1e-3),
+        (500_000, 30, 3e-5),
+        (2_000_000, 15, 3e-5),
+        (10_000_000, 10, 3e-5),
+        (30_000_000, 5, 3e-5),
+    ]
+}

@@ -16,6 +16,8 @@ from coablate.data.minimal_pairs import (
 )
 from coablate.data.pairs import MAX_RATED_CELLS, MAX_RATED_TRAITS, MAX_SET_WORDS, Pair
 from coablate.errors import require
+from coablate.nlp.inflections import forms_among
+from coablate.nlp.languages import all_languages, language_choices
 from coablate.plugins.probes import Candidates
 from coablate.rpc.request_checks import check_count, check_name, numbered
 from coablate.v1.evaluator_pb2 import ProbeTask
@@ -35,6 +37,7 @@ class Dataset:
     templates: list[str]
     minimal_pairs: list[MinimalPair]
     spellings: dict[str, str]
+    language: str
 
     @classmethod
     def of(cls, task: ProbeTask) -> Self:
@@ -49,6 +52,7 @@ class Dataset:
             list(task.templates),
             [MinimalPair(each.good, each.bad) for each in task.minimal_pairs],
             {term: word for term, word in task.words.items() if word and task.templates},
+            task.language or "en",
         )
 
     @property
@@ -91,6 +95,7 @@ class Dataset:
             templates=self.templates,
             minimal_pairs=self.minimal_pairs,
             spellings=self.spellings,
+            forms=forms_among(self.concept_terms, self.trait_terms, self.language),
         )
 
     def lost_words(self, known: Set[str]) -> dict[str, list[str]]:
@@ -124,6 +129,9 @@ def _check_sentences(task: ProbeTask) -> None:
 
 def check_dataset(task: ProbeTask, most_pairs: int) -> str:
     """Refuse a bad dataset, and return the kind of a good one."""
+    require(
+        task.language in ("", *all_languages()), f"task.language should be {language_choices()}."
+    )
     if task.minimal_pairs or task.templates:
         _check_sentences(task)
     if task.minimal_pairs:

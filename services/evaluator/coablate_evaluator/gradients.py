@@ -171,4 +171,4 @@ def _save(work: Work, name: str, slopes: Vectors, task: ProbeTask) -> None:
         work.files[name] = work.artifacts.put_file(work.scratch / "gradient")
 
 
-DIFFERENTIATE = Step("differentiate", 1, DifferentiateRequest, _check, _differentiate)
+DIFFERENTIATE = Step("differentiate", 2, DifferentiateRequest, _check, _differentiate)

@@ -1,39 +1,37 @@
-"""The long calls behind the three questions: one measures a dataset, and one judges them all."""
+"""The long call MeasureLifts: a dataset's lifts in each arm, and their tests."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from coablate.data import tables
 from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH
-from coablate.data.vectors import Matrix
 from coablate.errors import require
 from coablate.libraries import library_versions
 from coablate.plugins.probes import ProbedModel, Selection
-from coablate.rpc.request_checks import check_optional_digest, numbered
-from coablate.store.artifacts import check_digest
+from coablate.rpc.request_checks import numbered
 from coablate.store.steps import Step, Work
-from coablate.v1.evaluator_pb2 import AnswerQuestionsRequest, MeasureLiftsRequest
+from coablate.v1.evaluator_pb2 import MeasureLiftsRequest
+from coablate_evaluator.decoys import check_decoys, load_decoys
 from coablate_evaluator.evaluation import check_models, check_task
 from coablate_evaluator.leans import lean_rows
-from coablate_evaluator.statistics.effects import Estimate, bootstrap_estimate, mean_estimate
-from coablate_evaluator.statistics.lifts import measure_lifts, p_value, resample_lifts
-from coablate_evaluator.statistics.questions import (
-    Answer,
-    Estimator,
-    answer_family,
-    by_question,
-    share_lost,
+from coablate_evaluator.statistics.decoy_test import p_against_decoys, reads_traits
+from coablate_evaluator.statistics.lifts import (
+    Lifts,
+    dependence,
+    least_error,
+    measure_lifts,
+    p_value,
+    resample_lifts,
 )
-from coablate_evaluator.steps import check_equivalence, model_reader, open_evaluation, save_left_out
+from coablate_evaluator.statistics.questions import DECOYS_ARM, by_question
+from coablate_evaluator.steps import model_reader, open_evaluation, save_left_out
 
 _MAX_SHUFFLES = 100_000
 _TRAITS_RANKED = 10
+_DRAWS_FOR_A_SHUFFLE = 10
 
 
 def _check_measure(request: MeasureLiftsRequest) -> dict[str, str]:
@@ -44,6 +42,7 @@ def _check_measure(request: MeasureLiftsRequest) -> dict[str, str]:
     require(not request.task.minimal_pairs, "task.minimal_pairs have no traits to shuffle.")
     check_models(request.models, task=request.task)
     require(0 < request.shuffles <= _MAX_SHUFFLES, f"shuffles must be 1 to {_MAX_SHUFFLES:,}.")
+    check_decoys(request)
     seeds = defaultdict(list)
     for name, model in numbered(request.models, "models"):
         known = (WITH, BLIND, BLIND_PLACEBO)
@@ -60,24 +59,27 @@ def _measure(request: MeasureLiftsRequest, work: Work) -> None:
     evaluation = open_evaluation(work.artifacts, request.models, request.task)
     evaluation.skip_what_cannot_be_shuffled()
     by_arm, read = defaultdict(list), model_reader(work.artifacts, evaluation)
-    for number, model in sorted(enumerate(request.models), key=lambda each: each[1].seed):
-        by_arm[model.arm].append(read(model, number))
+    in_order = sorted(enumerate(request.models), key=lambda each: each[1].seed)
+    loaded = [(stored, read(stored, number)) for number, stored in in_order]
+    for stored, model in loaded:
+        by_arm[stored.arm].append(model)
+    decoys, with_decoys = load_decoys(work.artifacts, request, evaluation, loaded)
+    draws = (request.shuffles + 1) * _DRAWS_FOR_A_SHUFFLE - 1
     seeds = sorted({model.seed for model in request.models})
     selections = {name: each for name, each in evaluation.selections.items() if each.items}
     rows: list[tuple[Any, ...]] = []
     resamples: list[tuple[Any, ...]] = []
     leans: list[tuple[Any, ...]] = []
-    tests = []
+    tests: list[tuple[Any, ...]] = []
     for done, (name, selection) in enumerate(selections.items()):
-        observed: dict[str, Matrix] = {}
-        probe, shuffled = evaluation.probes[name], {}
+        probe, measured = evaluation.probes[name], dict[str, Lifts]()
         if probe.plugin.by_word:
             leans += lean_rows(work.artifacts, request, evaluation, name, by_arm)
             continue
         for arm, models in by_arm.items():
-            work.report_progress((done + len(observed) / len(by_arm)) / len(selections))
-            *matrices, shuffled[arm] = measure_lifts(probe, selection, models, request.shuffles)
-            observed[arm] = matrices[0].mean()
+            work.report_progress((done + len(measured) / len(by_arm)) / len(selections))
+            measured[arm] = found = measure_lifts(probe, selection, models, request.shuffles)
+            matrices = found.scores, found.chance, found.lifts
             rows += [
                 (arm, seed, name, item.concept, item.trait, *values)
                 for seed, of_seed in zip(seeds, np.stack(matrices, axis=-1).tolist(), strict=True)
@@ -86,8 +88,13 @@ def _measure(request: MeasureLiftsRequest, work: Work) -> None:
             if probe.plugin.bootstrap:
                 drawn = zip(seeds, resample_lifts(probe, selection, models), strict=True)
                 resamples += [(arm, seed, name, lifts) for seed, lifts in drawn]
-        null = by_question(shuffled)
-        tests += [(name, q, p_value(float(x), null[q])) for q, x in by_question(observed).items()]
+        p_traits = None
+        if reads_traits(probe, selection, by_arm[WITH][0]):
+            p_traits = {
+                arm: p_against_decoys(probe, selection, models, decoys, draws)
+                for arm, models in with_decoys.items()
+            }
+        tests += [(name, *row) for row in _tests(measured, p_traits)]
     work.counts["probes"] = len(selections)
     work.save("lifts", tables.from_rows(tables.LIFTS, rows))
     work.save("tests", tables.from_rows(tables.TESTS, tests))
@@ -99,6 +106,23 @@ def _measure(request: MeasureLiftsRequest, work: Work) -> None:
     rankings = (row for each in with_rivals[:1] for row in _rankings(each, by_arm))
     work.save("rankings", tables.from_rows(tables.RANKINGS, rankings))
     save_left_out(evaluation, work)
+
+
+def _tests(
+    measured: Mapping[str, Lifts], p_traits: Mapping[str, float | None] | None
+) -> Iterator[tuple[Any, ...]]:
+    """Rows of `tables.TESTS` from `question` on. A probe that reads no trait has no `p_traits`."""
+    observed = by_question({arm: each.scores.mean() for arm, each in measured.items()})
+    shuffled = by_question({arm: each.shuffled for arm, each in measured.items()})
+    refitted = {a: m.shuffled_lifts for a, m in measured.items() if m.shuffled_lifts is not None}
+    null = by_question(refitted)
+    # One factor serves every question, since `share` is a ratio of two of them.
+    factor = max(map(dependence, null.values()), default=1)
+    for question, score in observed.items():
+        of_decoys = p_traits[DECOYS_ARM[question]] if p_traits else None
+        p_concepts = p_value(float(score), shuffled[question])
+        least = least_error(null[question]) if null else 0
+        yield question, p_concepts, of_decoys, bool(p_traits), factor, least
 
 
 def _rankings(
@@ -115,76 +139,4 @@ def _rankings(
                     yield arm, item.concept, traits[column], rank, cosines[row, column]
 
 
-def _check_answer(request: AnswerQuestionsRequest) -> dict[str, str]:
-    for name, dataset in numbered(request.datasets, "datasets", least=1):
-        check_digest(dataset.lifts, f"{name}.lifts")
-        check_digest(dataset.tests, f"{name}.tests")
-        check_optional_digest(dataset.resamples, f"{name}.resamples")
-    check_equivalence(request.equivalence)
-    return library_versions("scipy")
-
-
-def _by_arm(table: pa.Table, probe: str, column: str) -> dict[str, Matrix]:
-    """Each with a row for every seed."""
-    own = table.filter(pc.field("probe") == probe)
-    seeds = len(own["seed"].unique())
-    return {
-        arm: np.reshape(own.filter(pc.field("arm") == arm)[column].to_pylist(), (seeds, -1))
-        for arm in own["arm"].unique().to_pylist()
-    }
-
-
-def _lifts_of(
-    lifts: pa.Table, resamples: pa.Table, probe: str, field: str
-) -> tuple[dict[str, Matrix], Estimator]:
-    """By arm, with the way to estimate them."""
-    by_item, drawn = _by_arm(lifts, probe, "lift"), _by_arm(resamples, probe, "lifts")
-    if not drawn:
-        return by_item, mean_estimate
-    require(
-        WITH in drawn
-        and {a: len(m) for a, m in drawn.items()} == {a: len(m) for a, m in by_item.items()},
-        f"{field}.resamples are not those of its lifts.",
-    )
-    joined = {arm: np.column_stack([own.mean(axis=1), drawn[arm]]) for arm, own in by_item.items()}
-    return joined, partial(bootstrap_estimate, items=by_item[WITH].shape[1])
-
-
-def _answer(request: AnswerQuestionsRequest, work: Work) -> None:
-    lifts: dict[tuple[int, str], tuple[dict[str, Matrix], Estimator]] = {}
-    families: dict[tuple[str, str], dict[int, tuple[Estimate, float]]] = defaultdict(dict)
-    for number, dataset in enumerate(request.datasets):
-        table = work.artifacts.read_table(dataset.lifts, tables.LIFTS)
-        tests = work.artifacts.read_table(dataset.tests, tables.TESTS)
-        resamples = work.artifacts.read_optional(dataset.resamples, tables.RESAMPLES)
-        for probe, question, p in tables.to_rows(tests):
-            lifts[number, probe] = _lifts_of(table, resamples, probe, f"datasets[{number}]")
-            by_arm, estimate = lifts[number, probe]
-            combined = by_question(by_arm)
-            require(question in combined, f"datasets[{number}].tests are not those of its lifts.")
-            families[probe, question][number] = estimate(combined[question]), p
-    answers: dict[tuple[int, str], dict[str, Answer]] = {key: {} for key in lifts}
-    for (probe, question), family in families.items():
-        judged = answer_family(list(family.values()), request.equivalence.get(probe))
-        for number, answer in zip(family, judged, strict=True):
-            answers[number, probe][question] = answer
-    rows = []
-    for (number, probe), own in answers.items():
-        by_arm, estimate = lifts[number, probe]
-        if "lost" in own:
-            # A share of what is not known to be there would mean nothing.
-            has_share = own["knows"].verdict == "yes" and not request.datasets[number].no_share
-            own["share"] = (
-                share_lost(by_arm[BLIND_PLACEBO], by_arm[BLIND], estimate)
-                if has_share
-                else Answer()
-            )
-        seeds, items = len(by_arm[WITH]), estimate(by_arm[WITH]).items
-        rows += [
-            (number, probe, question, *answer, items, seeds) for question, answer in own.items()
-        ]
-    work.save("knowledge", tables.from_rows(tables.KNOWLEDGE, rows))
-
-
-MEASURE_LIFTS = Step("measure_lifts", 2, MeasureLiftsRequest, _check_measure, _measure)
-ANSWER_QUESTIONS = Step("answer_questions", 1, AnswerQuestionsRequest, _check_answer, _answer)
+MEASURE_LIFTS = Step("measure_lifts", 4, MeasureLiftsRequest, _check_measure, _measure)

@@ -1,6 +1,6 @@
 """Single words' leans, each with its interval over seeds and beside words of like frequency."""
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,12 +8,12 @@ import numpy as np
 
 from coablate.data import tables
 from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH
+from coablate.data.decoys import of_like_frequency
 from coablate.data.text import is_plain_word
 from coablate.data.vectors import Matrix, read_vectors, read_vocabulary
 from coablate.plugins.probes import Item, WordModel
 from coablate.store.artifacts import Artifacts
 from coablate.v1.evaluator_pb2 import MeasureLiftsRequest
-from coablate_evaluator.draws import draw
 from coablate_evaluator.evaluation import Evaluation, word_of
 from coablate_evaluator.scores import checked_score
 from coablate_evaluator.statistics.effects import ALPHA, seed_estimate
@@ -78,7 +78,7 @@ def _references(
     if len(others) < _LEAST_REFERENCE:
         return {}
     own = {item.concept: counts[word_of(item.concept, request.task)] for item in selection.items}
-    alike = _of_like_frequency(own, others, counts)
+    alike = of_like_frequency(own, {word: counts[word] for word in others}, _REFERENCE_WORDS)
     words = sorted(set().union(*alike.values()))
     as_items = replace(selection, items=[Item(word, "") for word in words])
     by_seed = []
@@ -87,17 +87,3 @@ def _references(
         by_seed.append(checked_score(probe, as_items, replace(model, vectors=vectors)).per_item)
     leans = dict(zip(words, np.mean(by_seed, axis=0), strict=True))
     return {c: (own[c], np.array([leans[word] for word in near])) for c, near in alike.items()}
-
-
-def _of_like_frequency(
-    own: Mapping[str, int], others: Set[str], counts: Mapping[str, int]
-) -> dict[str, list[str]]:
-    """For each concept, the words that stand next to it in the order of frequency."""
-    # Many rare words have one count, and the alphabet would choose related ones among them.
-    ordered = sorted(others, key=lambda word: (counts[word], draw(0, "reference", word)))
-    rising, alike = np.array([counts[word] for word in ordered]), {}
-    for concept, count in own.items():
-        place = int(rising.searchsorted(count, "left") + rising.searchsorted(count, "right")) // 2
-        start = max(min(place - _REFERENCE_WORDS // 2, len(ordered) - _REFERENCE_WORDS), 0)
-        alike[concept] = ordered[start : start + _REFERENCE_WORDS]
-    return alike

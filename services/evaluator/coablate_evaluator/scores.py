@@ -49,7 +49,7 @@ def checked_score(probe: Chosen[ProbePlugin], selection: Selection, model: Probe
     if per_item.shape != (len(items),):
         found = f"the shape {per_item.shape}" if per_item.ndim else repr(result)[:80]
         raise SetupError(f"{expected}, but returned {found}.")
-    named = [(item.concept, value) for item, value in zip(items, per_item, strict=True)]
+    named = [(items[n].concept, per_item[n]) for n in np.flatnonzero(~np.isfinite(per_item))]
     for name, value in [*named, ("the score", given or 0), *baselines.items()]:
         if not math.isfinite(value):
             raise SetupError(f"{must} finite numbers, but returned {value} for {name[:80]}.")

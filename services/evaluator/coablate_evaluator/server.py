@@ -26,6 +26,7 @@ from coablate.rpc.service import Service
 from coablate.store.artifacts import Artifacts
 from coablate.v1 import evaluator_pb2 as messages
 from coablate.v1.trainer_pb2 import WordVector
+from coablate_evaluator.answers import ANSWER_QUESTIONS
 from coablate_evaluator.attributes.comparison import (
     EVALUATE_TRIPLES,
     TripleSelection,
@@ -41,7 +42,8 @@ from coablate_evaluator.attributes.systems import (
 )
 from coablate_evaluator.evaluation import Evaluation, check_nouns, check_task
 from coablate_evaluator.gradients import DIFFERENTIATE
-from coablate_evaluator.knowledge import ANSWER_QUESTIONS, MEASURE_LIFTS
+from coablate_evaluator.knowledge import MEASURE_LIFTS
+from coablate_evaluator.learning import MEASURE_LEARNING
 from coablate_evaluator.probes.nouns import list_nouns
 from coablate_evaluator.sentences.steps import SCORE_SENTENCES
 from coablate_evaluator.steps import EFFECTS, EVALUATE, LIST_NOUNS
@@ -65,6 +67,7 @@ class Evaluator(Service):
         DIFFERENTIATE,
         EFFECTS,
         MEASURE_LIFTS,
+        MEASURE_LEARNING,
         ANSWER_QUESTIONS,
         EVALUATE_TRIPLES,
         DISCRIMINATE,

@@ -6,7 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import pyarrow as pa
+
 from coablate.data import tables
+from coablate.data.minimal_pairs import clusters_of
 from coablate.data.triples import PAPER_SYSTEMS
 from coablate.data.vectors import read_vectors, read_vocabulary
 from coablate.errors import require
@@ -38,6 +41,8 @@ from coablate_evaluator.statistics.effects import (
     judge_family,
 )
 from coablate_evaluator.statistics.pairing import paired_difference
+
+_MAX_LUCK = 1000
 
 
 def _check_nouns(request: ListNounsRequest) -> dict[str, str]:
@@ -118,8 +123,18 @@ def _evaluate(request: EvaluateRequest, work: Work) -> None:
             items += [(*label, *item, score) for item, score in scored]
         work.report_progress((index + 1) / len(request.models))
     work.save("scores", tables.from_rows(tables.SCORES, scores))
-    work.save("items", tables.from_rows(tables.ITEMS, items))
+    work.save("items", _item_table(items, evaluation.dataset))
     save_left_out(evaluation, work)
+
+
+def _item_table(items: Sequence[tuple[Any, ...]], dataset: Dataset) -> pa.Table:
+    """Minimal pairs have the column `cluster` too, if they form enough clusters."""
+    table = tables.from_rows(tables.ITEMS, items)
+    if not (clusters := clusters_of(dataset.minimal_pairs)):
+        return table
+    by_pair: dict[tuple[str, ...], int] = dict(zip(dataset.minimal_pairs, clusters, strict=True))
+    numbers = [by_pair.get(pair) for pair in tables.to_rows(table.select(["concept", "trait"]))]
+    return pa.table([*table.columns, numbers], schema=tables.CLUSTERED_ITEMS)
 
 
 def check_equivalence(bounds: Mapping[str, float]) -> None:
@@ -135,6 +150,10 @@ def _check_effects(request: EstimateEffectsRequest) -> dict[str, str]:
         check_digest(comparison.items, f"{name}.items")
         for field in ("first", "second", "contrast"):
             check_name(getattr(comparison, field), f"{name}.{field}")
+        require(
+            0 <= comparison.selection_luck <= _MAX_LUCK,
+            f"{name}.selection_luck must be from 0 to {_MAX_LUCK:,}.",
+        )
     check_equivalence(request.equivalence)
     return library_versions("scipy")
 
@@ -142,10 +161,11 @@ def _check_effects(request: EstimateEffectsRequest) -> dict[str, str]:
 def _estimate_effects(request: EstimateEffectsRequest, work: Work) -> None:
     families: dict[tuple[str, str], dict[int, Difference]] = defaultdict(dict)
     for number, comparison in enumerate(request.comparisons):
-        items = work.artifacts.read_table(comparison.items, tables.ITEMS)
-        arms = comparison.first, comparison.second
+        with work.artifacts.open_table(comparison.items, tables.ITEMS) as file:
+            items = file.read(use_threads=False)
+        arms, luck = (comparison.first, comparison.second), comparison.selection_luck
         for probe in items["probe"].unique().to_pylist():
-            difference = paired_difference(items, probe, arms, f"comparisons[{number}]")
+            difference = paired_difference(items, probe, arms, luck, f"comparisons[{number}]")
             families[probe, comparison.contrast][number] = difference
     rows = [
         (number, probe, *effect)
@@ -158,5 +178,5 @@ def _estimate_effects(request: EstimateEffectsRequest, work: Work) -> None:
 
 
 LIST_NOUNS = Step("list_nouns", 1, ListNounsRequest, _check_nouns, _list_nouns)
-EVALUATE = Step("evaluate", 3, EvaluateRequest, _check_evaluate, _evaluate)
-EFFECTS = Step("effects", 2, EstimateEffectsRequest, _check_effects, _estimate_effects)
+EVALUATE = Step("evaluate", 4, EvaluateRequest, _check_evaluate, _evaluate)
+EFFECTS = Step("effects", 3, EstimateEffectsRequest, _check_effects, _estimate_effects)

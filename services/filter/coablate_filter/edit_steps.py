@@ -30,6 +30,7 @@ from coablate.v1.filter_pb2 import (
     InsertRequest,
     Rule,
 )
+from coablate.v1.text_pb2 import Split
 from coablate_filter.audit import Found, audit
 from coablate_filter.interventions.documents import (
     DocumentRemoval,
@@ -117,6 +118,11 @@ def _ablate_selection(request: AblateSelectionRequest, work: Work) -> None:
     _save_copies(shards, arms[0], removed, selected, work)
 
 
+def _draws(request: AblateSelectionRequest) -> Split:
+    """What seeds the dose and the placebo."""
+    return Split(seed=request.draw_seed) if request.HasField("draw_seed") else request.split
+
+
 def _mentions(artifacts: Artifacts, request: AblateSelectionRequest) -> Iterator[pa.Table]:
     digests = (shard.mentions for shard in request.shards)
     return tables.in_chunks(artifacts.read_table(each, tables.MENTIONS) for each in digests)
@@ -130,7 +136,7 @@ def _remove_sentences(
     matched = dict.fromkeys(selected.tolist(), tuple[str, ...]())
     matched |= {id_: own for id_, own in paired_concepts([paired]).items() if id_ in matched}
     unlike = np.union1d(selected, paired["id"].to_numpy())
-    removal = Removal(mentions, matched, unlike, split, request.dose)
+    removal = Removal(mentions, matched, unlike, split, request.dose, _draws(request))
     try:
         arms = [removal.without(request.replacement)]
     except TooFewSentencesError:
@@ -156,7 +162,7 @@ def _remove_documents(
 ) -> tuple[Ids, Ids, list[Arm]]:
     """All the selected documents' sentences, those that the dose spares, and the arms."""
     sentences = partial(_sentences, work.artifacts, [shard.sentences for shard in request.shards])
-    removal = DocumentRemoval(sentences, selected, request.split, request.dose)
+    removal = DocumentRemoval(sentences, selected, request.split, request.dose, _draws(request))
     arms = removal.arms(request.replacement != REPLACEMENT_NONE, request.placebo)
     names = pair_index(work.artifacts, request.dataset).concepts
     work.save("concepts", count_concepts(_mentions(work.artifacts, request), arms, names))
@@ -230,6 +236,6 @@ def _insert(request: InsertRequest, work: Work) -> None:
 
 
 ABLATE_SELECTION = Step(
-    "ablate_selection", 1, AblateSelectionRequest, _check_selection, _ablate_selection
+    "ablate_selection", 2, AblateSelectionRequest, _check_selection, _ablate_selection
 )
 INSERT = Step("insert", 1, InsertRequest, _check_insert, _insert)

@@ -9,10 +9,10 @@ from functools import cache
 
 from coablate.data.spellings import spellings_of
 from coablate.data.text import normalize
+from coablate.nlp.inflections import english_plurals, spanish_feminines, spanish_plurals
 from coablate.nlp.words import word_form
 from coablate.v1.text_pb2 import Alias, Pair, Term, TermPair, TermToken
 from coablate_lemmatizer.annotate import Annotator
-from coablate_lemmatizer.inflections import english_plurals, spanish_feminines, spanish_plurals
 
 
 def pair_analyzer(annotator: Annotator, names: Iterable[Term]) -> Callable[[Pair], TermPair]:

@@ -1,5 +1,6 @@
 """The options of word2vec and their wording in the report, which both built-in engines share."""
 
+from decimal import Decimal
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -39,15 +40,21 @@ def description(options: Word2VecOptions) -> str:
     def counted(number: int, noun: str) -> str:
         return f"{number:,} {noun}{'s' * (number > 1)}"
 
+    subsampling = f"subsampling at {_plain(options.sample)}" if options.sample else "no subsampling"
     return (
-        "The model was word2vec (Mikolov et al. 2013): "
-        f"{'CBOW' if options.architecture == 'cbow' else 'skip-gram'}, "
-        f"{counted(options.dimensions, 'dimension')}, window {options.window}, "
-        f"{counted(options.epochs, 'epoch')}, {counted(options.negatives, 'negative')}, "
-        f"minimum count {options.min_count}, subsampling {options.sample}, "
-        f"learning rate {options.alpha} to {options.min_alpha}, "
-        f"{counted(options.threads, 'thread')}."
+        "Each model was word2vec with negative sampling (Mikolov et al. 2013), trained as "
+        f"{'CBOW' if options.architecture == 'cbow' else 'skip-gram'} with "
+        f"{counted(options.dimensions, 'dimension')} for {counted(options.epochs, 'epoch')} on "
+        f"{counted(options.threads, 'thread')}. It had a window of {options.window}, "
+        f"{counted(options.negatives, 'negative')}, a minimum count of {options.min_count} and "
+        f"{subsampling}, and its learning rate fell from {options.alpha:g} to "
+        f"{_plain(options.min_alpha)}."
     )
+
+
+def _plain(number: float) -> str:
+    """0.00003, and not 3e-05."""
+    return f"{Decimal(repr(number)).normalize():f}"
 
 
 def caution(options: Word2VecOptions) -> str:

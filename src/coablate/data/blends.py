@@ -1,6 +1,6 @@
 """How cosines between words add up to those between concepts and traits of several words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,6 +17,8 @@ class Blend(NamedTuple):
     ends: Matrix | None
     # By trait word and trait, whether the trait has the word. None if each trait is its one word.
     members: Matrix | None
+    # By concept word, the trait words that are its plural or singular.
+    forms: Mapping[str, Set[str]]
 
     @classmethod
     def of(
@@ -25,6 +27,7 @@ class Blend(NamedTuple):
         traits: Sequence[str],
         sets: Mapping[str, Sequence[str]],
         axes: Mapping[str, tuple[str, str]],
+        forms: Mapping[str, Set[str]],
     ) -> Self:
         def mean_of(name: str, weight: float) -> list[tuple[str, float]]:
             words = sets.get(name, [name])
@@ -41,7 +44,7 @@ class Blend(NamedTuple):
         if sets:
             trait_words, held = _weights([[(w, 1) for w in sets.get(t, [t])] for t in traits])
             members = held.T
-        return cls(concept_words, trait_words, ends, members)
+        return cls(concept_words, trait_words, ends, members, forms)
 
     def cosines(self, of_words: Matrix) -> Matrix:
         """By concept and trait, from those by concept word and trait word."""
@@ -59,8 +62,11 @@ class Blend(NamedTuple):
         return (gradient / sizes) @ self.members.T * counted
 
     def _counted(self, members: Matrix) -> tuple[Matrix, Matrix]:
-        """A set that holds the concept's own word is taken without it."""
+        """A set that holds the concept's own word, in any form, is taken without it."""
         counted = (np.array(self.concept_words)[:, None] != self.trait_words).astype(np.float64)
+        for row, word in enumerate(self.concept_words):
+            if word in self.forms:
+                counted[row, np.isin(self.trait_words, list(self.forms[word]))] = 0
         return counted, (counted @ members).clip(1)
 
 

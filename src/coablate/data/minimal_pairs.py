@@ -1,18 +1,42 @@
 """The sentences by which a language model is asked about a dataset."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
 MAX_MINIMAL_PAIRS = 20_000
 MAX_TEMPLATE_SENTENCES = 200_000
+# With fewer, the words in which the pairs differ are the paradigm itself, and no sample from it.
+LEAST_CLUSTERS = 10
+_WORD = re.compile(r"\w+(?:['’]\w+)*")
 _PLACE = re.compile(r"\{\s*(concept|trait)\s*\}", re.IGNORECASE)
 
 
 class MinimalPair(NamedTuple):
     good: str
     bad: str
+
+
+def _difference(pair: MinimalPair) -> frozenset[tuple[str, ...]]:
+    """The words that only one sentence has, and only the other, or else those that change place."""
+    good, bad = (_WORD.findall(sentence.lower()) for sentence in pair)
+    sides = Counter(good) - Counter(bad), Counter(bad) - Counter(good)
+    if not any(sides):
+        sides = (Counter(one for one, other in zip(good, bad, strict=True) if one != other),) * 2
+    return frozenset(tuple(sorted(side.elements())) for side in sides)
+
+
+def clusters_of(pairs: Sequence[MinimalPair]) -> list[int] | None:
+    """A number for each pair. Pairs that differ in the same words, in either order, have the same.
+
+    It is None where there are too few such clusters, and each pair is an item of its own.
+    """
+    numbers: dict[frozenset[tuple[str, ...]], int] = {}
+    clusters = [numbers.setdefault(_difference(pair), len(numbers)) for pair in pairs]
+    return clusters if len(numbers) >= LEAST_CLUSTERS else None
 
 
 def template_problem(template: str) -> str:
@@ -23,6 +47,8 @@ def template_problem(template: str) -> str:
     return ""
 
 
+# A test against decoys asks for the same sentences a thousand times.
+@lru_cache(maxsize=MAX_TEMPLATE_SENTENCES)
 def filled(template: str, concept: str, trait: str) -> str:
     """A term that opens the sentence gets a capital."""
 

@@ -85,6 +85,8 @@ SCHEMAS = {
             _text("verdict"),
             _reals("p_holm equivalence_bound"),
             _counts("n_items n_seeds"),
+            _reals("p_concepts p_traits"),
+            _text("reason"),
         ],
         "knowledge_scores": [
             _RELATION,
@@ -161,6 +163,15 @@ EXPLANATION_SCHEMAS = {
         [*_text("kind"), *_counts("sentences"), *_SUM, *_reals("supporting opposing")]
     ),
     "fields": pa.schema([*_text("field value"), *_counts("documents sentences"), *_SUM]),
+    "groups": pa.schema(
+        [
+            *_text("by value"),
+            *_counts("sentences"),
+            *_reals("estimate ci_low ci_high"),
+            *_text("verdict against"),
+            *_reals("p p_holm"),
+        ]
+    ),
     "verification": pa.schema(
         [
             *_text("selection"),

@@ -155,6 +155,8 @@ SCORES = pa.schema(
     ]
 )
 ITEMS = pa.schema([*_MODEL_PROBE, *_PAIR, ("related", pa.bool_()), ("score", pa.float64())])
+# Minimal pairs that have one `cluster` are no independent samples.
+CLUSTERED_ITEMS = pa.schema([*ITEMS, ("cluster", pa.int64())])
 LEFT_OUT = pa.schema([("probe", pa.string()), *_PAIR, ("reason", pa.string())])
 EFFECTS = pa.schema(
     [
@@ -171,7 +173,23 @@ EFFECTS = pa.schema(
 LIFTS = pa.schema(
     [*_MODEL_PROBE, *_PAIR, *((n, pa.float64()) for n in ("score", "chance", "lift"))]
 )
-TESTS = pa.schema([("probe", pa.string()), ("question", pa.string()), ("p", pa.float64())])
+# `p` is that of the shuffles. Stored results may have these columns alone.
+SHUFFLE_TESTS = pa.schema([("probe", pa.string()), ("question", pa.string()), ("p", pa.float64())])
+# `p_traits` is that of the decoys. It is null if there are none, or if the probe reads no trait.
+# Where items are not scored independently, `dependence` multiplies the variance between them, and
+# the standard error is at least `least_error`.
+TESTS = pa.schema(
+    [
+        *SHUFFLE_TESTS,
+        ("p_traits", pa.float64()),
+        ("reads_traits", pa.bool_()),
+        ("dependence", pa.float64()),
+        ("least_error", pa.float64()),
+    ]
+)
+# Of so many `pairs` of neighbouring words that a model was not trained on: the share that it puts
+# `nearer` than two random words, and the mean cosine of those, its `crowding`.
+LEARNING = pa.schema([("pairs", pa.int64()), ("nearer", pa.float64()), ("crowding", pa.float64())])
 # The lift in each bootstrap sample of the concepts. All models share the samples.
 RESAMPLES = pa.schema([*_MODEL_PROBE, ("lifts", pa.list_(pa.float64()))])
 # A word's mean over the seeds. In the arm `with`, the reference is of words of like frequency:
@@ -203,6 +221,8 @@ KNOWLEDGE = pa.schema(
         ("verdict", pa.string()),
         *((name, pa.float64()) for name in ("p_holm", "equivalence_bound")),
         *((name, pa.int64()) for name in ("n_items", "n_seeds")),
+        *((name, pa.float64()) for name in ("p_concepts", "p_traits")),
+        ("reason", pa.string()),
     ]
 )
 

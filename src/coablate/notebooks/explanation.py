@@ -27,6 +27,7 @@ class Explanation:
     kinds: pa.Table
     fields: pa.Table
     verification: pa.Table
+    groups: pa.Table
     provenance: dict[str, Any]
     report: Path
     figures: dict[str, Figure]
@@ -34,9 +35,15 @@ class Explanation:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
+        """A table that an older folder lacks is empty."""
+        tables = {
+            name: read_table(path, schema) if path.exists() else schema.empty_table()
+            for name, schema in EXPLANATION_SCHEMAS.items()
+            for path in [folder / f"{name}.csv"]
+        }
         return cls(
             influence=pq.read_table(folder / "influence.parquet"),
-            **{n: read_table(folder / f"{n}.csv", own) for n, own in EXPLANATION_SCHEMAS.items()},
+            **tables,
             provenance=json.loads((folder / "provenance.json").read_bytes()),
             report=folder / "report.html",
             figures=read_figures(folder),

@@ -58,15 +58,25 @@ class Candidates:
     minimal_pairs: Sequence[MinimalPair] = ()
     # How a term is written in a template, where that is not the term itself.
     spellings: Mapping[str, str] = field(default_factory=dict)
+    # By a concept's word, the trait words that are its plural or singular.
+    forms: Mapping[str, Set[str]] = field(default_factory=dict)
 
     def by_minimal_pair(self) -> "Selection":
-        """An item's `concept` is its good sentence, and its `trait` the bad one."""
-        return Selection(self, [Item(*pair) for pair in self.minimal_pairs])
+        """An item's `concept` is its good sentence, and its `trait` the bad one. Equal pairs count
+        once."""
+        return Selection(self, [Item(*pair) for pair in dict.fromkeys(self.minimal_pairs)])
 
     def same_as(self, concept: str) -> list[str]:
-        """The traits that are the concept itself: its word, its ends, or a set of only its word."""
-        alone = [name for name, words in self.sets.items() if list(words) == [concept]]
-        return [*self.axes.get(concept, [concept]), *alone]
+        """The traits that are the concept itself: its word or its ends in any form, or a set of
+        only those."""
+        same = list(self.axes.get(concept, [concept]))
+        same += [form for word in same for form in self.forms.get(word, ())]
+        return same + [name for name, words in self.sets.items() if self.is_all_of(concept, words)]
+
+    def is_all_of(self, concept: str, words: Sequence[str]) -> bool:
+        """Whether a set has no word but the concept, in some form."""
+        forms = self.forms.get(concept, ())
+        return bool(words) and all(word == concept or word in forms for word in words)
 
     def by_pair(self) -> "Selection":
         """One item for each pair, whether or not its words have vectors."""
@@ -74,7 +84,8 @@ class Candidates:
         selection = Selection(self, [Item(*pair) for pair in sorted(set(self.pairs))])
         self_paired = {item.trait for item in selection.items if item.concept == item.trait}
         # With its other pairs too, which would otherwise be set against a trait that it has.
-        selection.leave_out("the concept is its own trait", lambda i: i.concept in self_paired)
+        own_traits = self_paired | {c for c, t in self.pairs if t in self.forms.get(c, ())}
+        selection.leave_out("the concept is its own trait", lambda i: i.concept in own_traits)
         if self.drop_self_paired_classes:
             selection.leave_out(
                 "the class has a concept that is its own trait", lambda i: i.trait in self_paired
@@ -94,7 +105,7 @@ class Candidates:
         labels, rivals = Counter(item.concept for item in selection.items), set(selection.rivals)
         selection.leave_out(
             "the concept has every trait, so none can be set against its own",
-            lambda item: labels[item.concept] == len(rivals) - (item.concept in rivals),
+            lambda item: labels[item.concept] == len(rivals - {*self.same_as(item.concept)}),
         )
         own = traits_by_concept(Pair(item.concept, item.trait) for item in selection.items)
         if len(own) < 2:
@@ -137,14 +148,16 @@ class Selection:
 
     @property
     def blend(self) -> Blend:
-        concepts = [item.concept for item in self.items]
-        return Blend.of(concepts, self.traits, self.candidates.sets, self.candidates.axes)
+        concepts, given = [item.concept for item in self.items], self.candidates
+        return Blend.of(concepts, self.traits, given.sets, given.axes, given.forms)
 
     def _marking(self, by_item: Iterable[Iterable[str]]) -> NDArray[np.bool_]:
         columns = {trait: column for column, trait in enumerate(self.traits)}
         marked = np.zeros((len(self.items), len(columns)), bool)
         for row, words in enumerate(by_item):
-            marked[row, [columns[word] for word in words if word in columns]] = True
+            for word in words:
+                if word in columns:
+                    marked[row, columns[word]] = True
         return marked
 
     def leave_out(self, reason: str, condition: Callable[[Item], bool]) -> None:
@@ -160,8 +173,11 @@ class Selection:
 
     def leave_out_whole_sets(self) -> None:
         """A set is taken without the concept's own word, and so must have another."""
-        alone = {words[0] for words in self.candidates.sets.values() if len(words) == 1}
-        self.leave_out("the concept is all of an attribute set", lambda item: item.concept in alone)
+        given = self.candidates
+        self.leave_out(
+            "the concept is all of an attribute set",
+            lambda item: any(given.is_all_of(item.concept, each) for each in given.sets.values()),
+        )
 
     def skip(self, reason: str) -> Self:
         self.leave_out("the probe is skipped", lambda item: True)
@@ -193,8 +209,14 @@ class WordModel:
         For a set of words it is their mean cosine, and for an axis the difference between its ends.
         """
         blend = selection.blend
-        traits = unit_rows(self.contexts if contexts else self.vectors, blend.trait_words)
-        return blend.cosines(unit_rows(self.vectors, blend.concept_words) @ traits.T)
+        return blend.cosines(self.word_cosines(blend.concept_words, blend.trait_words, contexts))
+
+    def word_cosines(
+        self, concepts: Sequence[str], traits: Sequence[str], contexts: bool
+    ) -> Matrix:
+        """By a word of a concept and a word of a trait."""
+        of_traits = unit_rows(self.contexts if contexts else self.vectors, traits)
+        return unit_rows(self.vectors, concepts) @ of_traits.T
 
     def nearness(self, selection: Selection) -> Matrix:
         """By item and trait, as every kind of model gives it."""

@@ -125,12 +125,17 @@ class ProbeTask(_message.Message):
     AXES_FIELD_NUMBER: _builtins.int
     MINIMAL_PAIRS_FIELD_NUMBER: _builtins.int
     TEMPLATES_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
     seed: _builtins.int
     """Seeds the folds and the negatives."""
     drop_self_paired_classes: _builtins.bool
     """If a concept equals its trait, leave out that trait's whole class and not just the pair."""
     repeats: _builtins.int
     """How many splits into folds each item's score is averaged over. 0 is taken as 1."""
+    language: _builtins.str
+    """The language by whose plurals a trait is known for a form of a concept, and so for no rival of
+    that concept's traits. Without it, the plurals are those of English.
+    """
     @_builtins.property
     def pairs(self) -> _containers.RepeatedCompositeFieldContainer[_text_pb2.Pair]:
         """The dataset's pairs. It is empty if there are `ratings` or `minimal_pairs`."""
@@ -186,10 +191,11 @@ class ProbeTask(_message.Message):
         axes: _abc.Iterable[Global___Axis] | None = ...,
         minimal_pairs: _abc.Iterable[Global___MinimalPair] | None = ...,
         templates: _abc.Iterable[_builtins.str] | None = ...,
+        language: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["axes", b"axes", "drop_self_paired_classes", b"drop_self_paired_classes", "minimal_pairs", b"minimal_pairs", "pairs", b"pairs", "plugins", b"plugins", "probes", b"probes", "ratings", b"ratings", "repeats", b"repeats", "seed", b"seed", "sets", b"sets", "templates", b"templates", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["axes", b"axes", "drop_self_paired_classes", b"drop_self_paired_classes", "language", b"language", "minimal_pairs", b"minimal_pairs", "pairs", b"pairs", "plugins", b"plugins", "probes", b"probes", "ratings", b"ratings", "repeats", b"repeats", "seed", b"seed", "sets", b"sets", "templates", b"templates", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -541,6 +547,7 @@ class Comparison(_message.Message):
     FIRST_FIELD_NUMBER: _builtins.int
     SECOND_FIELD_NUMBER: _builtins.int
     CONTRAST_FIELD_NUMBER: _builtins.int
+    SELECTION_LUCK_FIELD_NUMBER: _builtins.int
     items: _builtins.str
     """The digest of the evaluation's `items`."""
     first: _builtins.str
@@ -549,6 +556,11 @@ class Comparison(_message.Message):
     """The arm whose scores are subtracted."""
     contrast: _builtins.str
     """A name such as `with-without`. Verdicts are corrected over all comparisons that share it."""
+    selection_luck: _builtins.float
+    """For a placebo against a selection of text that is the same under every seed: the variance that
+    the selection's own luck adds, as a multiple of the variance between the seeds. For whole
+    documents with the share f of the words, it is 1 / (1 - 2f).
+    """
     def __init__(
         self,
         *,
@@ -556,10 +568,11 @@ class Comparison(_message.Message):
         first: _builtins.str = ...,
         second: _builtins.str = ...,
         contrast: _builtins.str = ...,
+        selection_luck: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["contrast", b"contrast", "first", b"first", "items", b"items", "second", b"second"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["contrast", b"contrast", "first", b"first", "items", b"items", "second", b"second", "selection_luck", b"selection_luck"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -648,9 +661,10 @@ class MeasureLiftsRequest(_message.Message):
     MODELS_FIELD_NUMBER: _builtins.int
     TASK_FIELD_NUMBER: _builtins.int
     SHUFFLES_FIELD_NUMBER: _builtins.int
+    DECOYS_FIELD_NUMBER: _builtins.int
     shuffles: _builtins.int
     """How often the traits are shuffled for a probe that fits a classifier. The others get a hundred
-    times as many shuffles.
+    times as many shuffles. The decoys are drawn ten times as often.
     """
     @_builtins.property
     def models(self) -> _containers.RepeatedCompositeFieldContainer[Global___Model]:
@@ -660,20 +674,113 @@ class MeasureLiftsRequest(_message.Message):
     def task(self) -> Global___ProbeTask:
         """What is asked of them. Each probe must offer `lift`."""
 
+    @_builtins.property
+    def decoys(self) -> _containers.RepeatedCompositeFieldContainer[Global___Decoys]:
+        """Without any, each trait word gets the 200 words that are nearest to it in the counts of the
+        first model of the arm `with`. Vectors without counts, and language models, then get none, and
+        so no `yes`.
+        """
+
     def __init__(
         self,
         *,
         models: _abc.Iterable[Global___Model] | None = ...,
         task: Global___ProbeTask | None = ...,
         shuffles: _builtins.int = ...,
+        decoys: _abc.Iterable[Global___Decoys] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["models", b"models", "shuffles", b"shuffles", "task", b"task"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["decoys", b"decoys", "models", b"models", "shuffles", b"shuffles", "task", b"task"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___MeasureLiftsRequest: _TypeAlias = MeasureLiftsRequest  # noqa: Y015
+
+@_typing.final
+class Decoys(_message.Message):
+    """Words that may stand in a trait word's place, to show what random words would score."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TRAIT_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
+    trait: _builtins.str
+    """A trait, or a word of a set that is a trait."""
+    @_builtins.property
+    def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Words of like frequency, as the models spell them. One counts only if every model of the arms
+        `with` and `blind` has its vector or, with `templates`, a score for each sentence that has it
+        in the trait's place.
+        """
+
+    def __init__(
+        self,
+        *,
+        trait: _builtins.str = ...,
+        words: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["trait", b"trait", "words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Decoys: _TypeAlias = Decoys  # noqa: Y015
+
+@_typing.final
+class MeasureLearningRequest(_message.Message):
+    """Names a model, and the corpus that it was trained on."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VECTORS_FIELD_NUMBER: _builtins.int
+    VOCABULARY_FIELD_NUMBER: _builtins.int
+    RESERVE_FIELD_NUMBER: _builtins.int
+    vectors: _builtins.str
+    """The digest of the model's vectors."""
+    vocabulary: _builtins.str
+    """The digest of the corpus's `vocabulary`, as Encode gives it."""
+    reserve: _builtins.str
+    """The digest of the corpus's `reserve`, on which the model was not trained."""
+    def __init__(
+        self,
+        *,
+        vectors: _builtins.str = ...,
+        vocabulary: _builtins.str = ...,
+        reserve: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["reserve", b"reserve", "vectors", b"vectors", "vocabulary", b"vocabulary"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MeasureLearningRequest: _TypeAlias = MeasureLearningRequest  # noqa: Y015
+
+@_typing.final
+class MeasureLearningResponse(_message.Message):
+    """Reports on the job."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UPDATE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def update(self) -> _jobs_pb2.JobUpdate:
+        """Its progress or result."""
+
+    def __init__(
+        self,
+        *,
+        update: _jobs_pb2.JobUpdate | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MeasureLearningResponse: _TypeAlias = MeasureLearningResponse  # noqa: Y015
 
 @_typing.final
 class MeasureLiftsResponse(_message.Message):

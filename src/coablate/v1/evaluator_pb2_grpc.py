@@ -55,6 +55,11 @@ class EvaluatorServiceStub:
                 request_serializer=coablate_dot_v1_dot_evaluator__pb2.MeasureLiftsRequest.SerializeToString,
                 response_deserializer=coablate_dot_v1_dot_evaluator__pb2.MeasureLiftsResponse.FromString,
                 _registered_method=True)
+        self.MeasureLearning = channel.unary_stream(
+                '/coablate.v1.EvaluatorService/MeasureLearning',
+                request_serializer=coablate_dot_v1_dot_evaluator__pb2.MeasureLearningRequest.SerializeToString,
+                response_deserializer=coablate_dot_v1_dot_evaluator__pb2.MeasureLearningResponse.FromString,
+                _registered_method=True)
         self.AnswerQuestions = channel.unary_stream(
                 '/coablate.v1.EvaluatorService/AnswerQuestions',
                 request_serializer=coablate_dot_v1_dot_evaluator__pb2.AnswerQuestionsRequest.SerializeToString,
@@ -141,8 +146,16 @@ class EvaluatorServiceServicer:
 
     def MeasureLifts(self, request, context):
         """Long call. Measures how far the arms `with`, `blind` and `blind_placebo` score above shuffled
-        traits, and tests it. Gives the files `lifts`, `tests`, `rankings` and `left_out`, and for
-        probes that have them, `leans` and `resamples`.
+        traits, and tests that against shuffles and against decoys. Gives the files `lifts`, `tests`,
+        `rankings` and `left_out`, and for probes that have them, `leans` and `resamples`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def MeasureLearning(self, request, context):
+        """Long call. Measures whether word vectors have learnt anything, on the sentences of the reserve
+        and with no dataset. Gives the file `learning`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -253,6 +266,11 @@ def add_EvaluatorServiceServicer_to_server(servicer, server):
                     servicer.MeasureLifts,
                     request_deserializer=coablate_dot_v1_dot_evaluator__pb2.MeasureLiftsRequest.FromString,
                     response_serializer=coablate_dot_v1_dot_evaluator__pb2.MeasureLiftsResponse.SerializeToString,
+            ),
+            'MeasureLearning': grpc.unary_stream_rpc_method_handler(
+                    servicer.MeasureLearning,
+                    request_deserializer=coablate_dot_v1_dot_evaluator__pb2.MeasureLearningRequest.FromString,
+                    response_serializer=coablate_dot_v1_dot_evaluator__pb2.MeasureLearningResponse.SerializeToString,
             ),
             'AnswerQuestions': grpc.unary_stream_rpc_method_handler(
                     servicer.AnswerQuestions,
@@ -419,6 +437,33 @@ class EvaluatorService:
             '/coablate.v1.EvaluatorService/MeasureLifts',
             coablate_dot_v1_dot_evaluator__pb2.MeasureLiftsRequest.SerializeToString,
             coablate_dot_v1_dot_evaluator__pb2.MeasureLiftsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MeasureLearning(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/coablate.v1.EvaluatorService/MeasureLearning',
+            coablate_dot_v1_dot_evaluator__pb2.MeasureLearningRequest.SerializeToString,
+            coablate_dot_v1_dot_evaluator__pb2.MeasureLearningResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -45,8 +45,12 @@ class EvaluatorServiceStub:
     """
     MeasureLifts: _grpc.UnaryStreamMultiCallable[_evaluator_pb2.MeasureLiftsRequest, _evaluator_pb2.MeasureLiftsResponse]
     """Long call. Measures how far the arms `with`, `blind` and `blind_placebo` score above shuffled
-    traits, and tests it. Gives the files `lifts`, `tests`, `rankings` and `left_out`, and for
-    probes that have them, `leans` and `resamples`.
+    traits, and tests that against shuffles and against decoys. Gives the files `lifts`, `tests`,
+    `rankings` and `left_out`, and for probes that have them, `leans` and `resamples`.
+    """
+    MeasureLearning: _grpc.UnaryStreamMultiCallable[_evaluator_pb2.MeasureLearningRequest, _evaluator_pb2.MeasureLearningResponse]
+    """Long call. Measures whether word vectors have learnt anything, on the sentences of the reserve
+    and with no dataset. Gives the file `learning`.
     """
     AnswerQuestions: _grpc.UnaryStreamMultiCallable[_evaluator_pb2.AnswerQuestionsRequest, _evaluator_pb2.AnswerQuestionsResponse]
     """Long call. Answers the three questions for all of a study's datasets, with intervals and
@@ -100,8 +104,12 @@ class EvaluatorServiceAsyncStub(EvaluatorServiceStub):
     """
     MeasureLifts: _aio.UnaryStreamMultiCallable[_evaluator_pb2.MeasureLiftsRequest, _evaluator_pb2.MeasureLiftsResponse]  # type: ignore[assignment]
     """Long call. Measures how far the arms `with`, `blind` and `blind_placebo` score above shuffled
-    traits, and tests it. Gives the files `lifts`, `tests`, `rankings` and `left_out`, and for
-    probes that have them, `leans` and `resamples`.
+    traits, and tests that against shuffles and against decoys. Gives the files `lifts`, `tests`,
+    `rankings` and `left_out`, and for probes that have them, `leans` and `resamples`.
+    """
+    MeasureLearning: _aio.UnaryStreamMultiCallable[_evaluator_pb2.MeasureLearningRequest, _evaluator_pb2.MeasureLearningResponse]  # type: ignore[assignment]
+    """Long call. Measures whether word vectors have learnt anything, on the sentences of the reserve
+    and with no dataset. Gives the file `learning`.
     """
     AnswerQuestions: _aio.UnaryStreamMultiCallable[_evaluator_pb2.AnswerQuestionsRequest, _evaluator_pb2.AnswerQuestionsResponse]  # type: ignore[assignment]
     """Long call. Answers the three questions for all of a study's datasets, with intervals and
@@ -176,8 +184,18 @@ class EvaluatorServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_evaluator_pb2.MeasureLiftsResponse], _abc.AsyncIterator[_evaluator_pb2.MeasureLiftsResponse]]:
         """Long call. Measures how far the arms `with`, `blind` and `blind_placebo` score above shuffled
-        traits, and tests it. Gives the files `lifts`, `tests`, `rankings` and `left_out`, and for
-        probes that have them, `leans` and `resamples`.
+        traits, and tests that against shuffles and against decoys. Gives the files `lifts`, `tests`,
+        `rankings` and `left_out`, and for probes that have them, `leans` and `resamples`.
+        """
+
+    @_abc_1.abstractmethod
+    def MeasureLearning(
+        self,
+        request: _evaluator_pb2.MeasureLearningRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_evaluator_pb2.MeasureLearningResponse], _abc.AsyncIterator[_evaluator_pb2.MeasureLearningResponse]]:
+        """Long call. Measures whether word vectors have learnt anything, on the sentences of the reserve
+        and with no dataset. Gives the file `learning`.
         """
 
     @_abc_1.abstractmethod

@@ -601,6 +601,7 @@ class AblateSelectionRequest(_message.Message):
     REPLACEMENT_FIELD_NUMBER: _builtins.int
     PLACEBO_FIELD_NUMBER: _builtins.int
     SPARE_FIELD_NUMBER: _builtins.int
+    DRAW_SEED_FIELD_NUMBER: _builtins.int
     selection: _builtins.str
     """The digest of a Parquet table whose column `id` (int64) has the selected sentences."""
     whole_documents: _builtins.bool
@@ -618,6 +619,10 @@ class AblateSelectionRequest(_message.Message):
     """
     spare: _builtins.int
     """As in AblateRequest. It does not apply to whole documents."""
+    draw_seed: _builtins.int
+    """Seeds the placebo and the dose in place of the split's seed, so that models which share a split
+    can each have a placebo of their own.
+    """
     @_builtins.property
     def shards(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScannedShard]:
         """Its shards, in order. No sentence id may occur twice in them."""
@@ -642,12 +647,15 @@ class AblateSelectionRequest(_message.Message):
         replacement: Global___Replacement.ValueType = ...,
         placebo: _builtins.bool = ...,
         spare: _builtins.int = ...,
+        draw_seed: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "split", b"split"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_draw_seed", b"_draw_seed", "dataset", b"dataset", "draw_seed", b"draw_seed", "split", b"split"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "dose", b"dose", "placebo", b"placebo", "replacement", b"replacement", "selection", b"selection", "shards", b"shards", "spare", b"spare", "split", b"split", "whole_documents", b"whole_documents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_draw_seed", b"_draw_seed", "dataset", b"dataset", "dose", b"dose", "draw_seed", b"draw_seed", "placebo", b"placebo", "replacement", b"replacement", "selection", b"selection", "shards", b"shards", "spare", b"spare", "split", b"split", "whole_documents", b"whole_documents"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__draw_seed: _TypeAlias = _typing.Literal["draw_seed"]  # noqa: Y015
+    _WhichOneofArgType__draw_seed: _TypeAlias = _typing.Literal["_draw_seed", b"_draw_seed"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__draw_seed) -> _WhichOneofReturnType__draw_seed | None: ...
 
 Global___AblateSelectionRequest: _TypeAlias = AblateSelectionRequest  # noqa: Y015
 

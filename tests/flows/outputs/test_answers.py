@@ -34,6 +34,7 @@ def made_to_order(catalogue, *figures, shortfall=0, removed=790, scored=53, left
         LABEL
         | dict(zip(("estimate", "ci_low", "ci_high", "p", "verdict"), each, strict=True))
         | {"question": question, "p_holm": each[3], "equivalence_bound": 0.004, "n_items": scored}
+        | {"p_concepts": each[3], "p_traits": each[3], "reason": None}
         for question, each in zip(("knows", "survives", "lost", "share"), figures, strict=False)
     ]
     rare = {"reason": "the concept is too rare for a vector"}
@@ -74,7 +75,10 @@ def test_a_loss_without_knowledge_is_not_called_no_knowledge(lookup):
 
 def test_where_nothing_was_removed_nothing_is_said_of_a_loss(lookup):
     _, *rest = said(lookup(YES, YES, (0, 0, 0, 1, "inconclusive"), (None,) * 5, removed=0))
-    assert rest == ["There was nothing to take out. No concept meets a trait in this text."]
+    assert rest == [
+        "There was nothing to take out. This text has no sentence in which a concept meets any "
+        "trait of its dataset."
+    ]
 
 
 def test_no_is_said_with_the_studys_bound(lookup):
@@ -94,7 +98,7 @@ def test_another_probes_yes_is_not_hidden(lookup):
     read = lookup(YES, UNSURE, YES, SHARE)
     assert "disagree" not in " ".join(cautions(read))
     read.measures["rank"] = read.measures["margin"]
-    read.answers[RELATION, "rank", "survives"] = {"verdict": "yes"}
+    read.answers[RELATION, "rank", "survives"] = read.answer(RELATION, "knows")
     assert "The probe rank does find that something of colour survives." in cautions(read)[0]
 
 

@@ -18,7 +18,7 @@ from coablate_flows.outputs.folder import (
     earlier_results,
     refuse_losing_inputs,
 )
-from compatibility.programs import RELEASE
+from compatibility.programs import FIRST
 from support.studies import STUDY, write_study
 
 SYSTEMS = "discriminate: {vectors: vectors.txt, triples: own.txt, systems: cosine}\n"
@@ -45,7 +45,7 @@ def project(tmp_path, monkeypatch):
 @pytest.fixture
 def earlier(tmp_path):
     """The output folders that the release wrote."""
-    with tarfile.open(RELEASE / "files.tar.xz") as archive:
+    with tarfile.open(FIRST / "files.tar.xz") as archive:
         outputs = [each for each in archive if each.name.startswith("outputs/")]
         archive.extractall(tmp_path, outputs, filter="data")
     return tmp_path / "outputs"

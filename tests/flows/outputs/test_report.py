@@ -98,7 +98,7 @@ def test_the_contrasts_come_with_the_tables_numbers(visit, controlled):
     expected = "{estimate:+.4f} (95% interval {ci_low:+.4f} to {ci_high:+.4f})".format(**row)
     assert expected in page.inner_text(".cells li >> nth=1")
     assert re.search(r"wrong traits\s+concept only", page.inner_text("#probes"))
-    assert "not on traits: 100.0% held the concept" in page.inner_text("#methods")
+    assert "not on traits, and 100.0% held the concept" in page.inner_text("#methods")
     assert "unicorn/red" in page.inner_text("#left-out")
 
 

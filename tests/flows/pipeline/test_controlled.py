@@ -7,7 +7,7 @@ import pytest
 
 from coablate import api
 from support import planted
-from support.studies import COLOURS
+from support.studies import COLOURS, TOY_TRAINING
 
 COLOUR_ONLY = {
     "datasets": {"colour": {"path": "0.csv", "language": "en"}},
@@ -119,7 +119,7 @@ def test_second_order_removal_and_concept_preserving_replacement(run, tmp_path):
 def test_lemmas_under_gensim_show_the_effect_for_terms_in_the_plural(run, tmp_path, monkeypatch):
     plurals = {"yellow": ["bananas", "canaries", "ice creams"], "green": ["frogs", "ferns"]}
     monkeypatch.setitem(planted.DATASETS, "colour", plurals)
-    embedding = {"engine": "gensim", "dimensions": 16, "window": 3, "epochs": 10, "sample": 0}
+    embedding = TOY_TRAINING | {"engine": "gensim"}
     results = run(**COLOUR_ONLY, view="lemmas", embedding=embedding, probes="margin")
     effect = effects(results)["placebo-without"]
     assert (effect["verdict"], effect["n_items"]) == ("effect", 5)

@@ -18,9 +18,13 @@ from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.plan import resolve
 from coablate_flows.study.plugins import Catalogue, Plugins
+from support.studies import TOY_TRAINING, methods_of
 
 WORDS = [f"{a}{b}{c}ok" for a in "bdgklmnptvz" for b in "aiou" for c in "lmn"]
 SETS = {"x": WORDS[:8], "y": WORDS[8:16], "warm": WORDS[16:18], "cold": WORDS[18:20]}
+# Each target has a topic that says nothing of its set. Without topics, all decoys would be alike.
+TOPICS = [WORDS[28 + n :: 8] for n in range(8)]
+TOPIC_OF = dict(zip(WORDS[:16], TOPICS * 2, strict=True))
 OWN = {"x": "warm", "y": "cold"}
 
 
@@ -30,7 +34,8 @@ def write_study(folder):
     def say(times, *held, near=()):
         for _ in range(times):
             sentence = [*held, *chance.sample(near, min(len(near), 2))]
-            sentence += chance.sample(WORDS[28:], 6 - len(sentence))
+            topic = TOPIC_OF.get(held[0]) or chance.choice(TOPICS)
+            sentence += chance.sample(topic, 6 - len(sentence))
             lines.append(" ".join(chance.sample(sentence, 6)) + ".")
 
     for (targets, attributes), near in zip(OWN.items(), (WORDS[20:24], WORDS[24:28]), strict=True):
@@ -62,7 +67,7 @@ def write_study(folder):
         "rules": "sentence",
         "seeds": 3,
         "equivalence": {"weat": 0.01},
-        "embedding": {"dimensions": 16, "window": 3, "epochs": 10, "sample": 0},
+        "embedding": TOY_TRAINING,
     }
     (folder / "study.yaml").write_text(json.dumps(study))
     return load_study(folder / "study.yaml")
@@ -100,13 +105,38 @@ def test_one_word_is_told_of_in_the_terminal_and_the_report(done):
     assert leans["with"]["ci_high"] < 0
     assert leans["with"]["reference_below"] < 0.1
     for text in (said, results.report.read_text()):
-        assert f"“{SETS['y'][0]}” leans towards cold." in text
+        # The rest of its set leans as far, and is among the words of like frequency.
+        assert f"“{SETS['y'][0]}” leans no more than words of like frequency do." in text
         assert "The direct meetings moved it towards cold." in text
         assert "the target words are shuffled between their two sets" in text
         assert "The correlation itself is 0." in text
         assert "The answers for both rest on the weat score." in text
         assert "The answers for rated rest on the ratings score." in text
         assert "Some concepts were left out: 1 of 2 in one." in text
+
+
+@pytest.mark.parametrize(
+    ("times", "said"),
+    [((0.5, -1), "leans towards cold."), ((3, 2), "leans less towards cold than")],
+)
+def test_a_word_beyond_those_of_like_frequency_leans_only_on_its_own_side(
+    done, monkeypatch, times, said
+):
+    for row in done[2].results.knowledge.leans:
+        if row["n_reference"]:
+            monkeypatch.setitem(row, "reference_low", row["lean"] * times[0])
+            monkeypatch.setitem(row, "reference_high", row["lean"] * times[1])
+    assert f"“{SETS['y'][0]}” {said}" in summarize(done[2]).headline
+
+
+def test_the_methods_tell_what_was_done_to_each_kind(done):
+    methods = methods_of(done[0])
+    assert "the target words are shuffled between their two sets" in methods
+    assert "random words of like frequency in the places of the attribute words" in methods
+    assert "For both" in methods and "rated, we removed" not in methods
+    assert "bootstrap" in methods and "16 dimensions" in methods
+    for untrue in ("synonyms", "traits are shuffled", "spellings", "Stanza", "engine:", "folds"):
+        assert untrue not in methods
 
 
 def test_a_dataset_is_reported_by_its_own_probe_beside_one_that_has_another(done):
@@ -132,5 +162,5 @@ def test_the_api_probes_any_vectors_with_word_sets(warm_here, tmp_path):
         tmp_path / "v.txt", language="en", probes="weat,lean", **asked
     ).to_pylist()
     assert (weat["probe"], weat["score"]) == ("weat", pytest.approx(1.2 / (2.08 / 3) ** 0.5))
-    assert weat["p"] == pytest.approx(1 / 6, abs=0.02)
+    assert weat["p_concepts"] == pytest.approx(1 / 6, abs=0.02)
     assert [row["score"] for row in leans] == pytest.approx([1, 0.2, -0.2, -1])

@@ -14,7 +14,7 @@ from coablate.settings import Settings
 from coablate_flows.outputs.files import write_outputs
 from coablate_flows.outputs.summary import summarize
 from coablate_flows.pipeline.ablation import run_study
-from coablate_flows.pipeline.export import ExportedArm
+from coablate_flows.pipeline.export import ExportedArm, export_whole_corpus
 from coablate_flows.pipeline.runner import Runner, on_threads
 from coablate_flows.study.cells import Cell
 from coablate_flows.study.file import load_study
@@ -23,7 +23,7 @@ from coablate_flows.study.plan import resolve
 from coablate_flows.study.plugins import Catalogue, Plugins
 from support.calls import refusal
 from support.planted import COMPANIONS, SCRIPT
-from support.studies import COLOURS, PLACES
+from support.studies import COLOURS, PLACES, methods_of
 
 STUDY = """\
 corpora:
@@ -38,7 +38,7 @@ arms: [with, without, placebo]
 replacement: none
 seeds: 2
 probes: margin
-embedding: {dimensions: 16, window: 3, epochs: 10, sample: 0}
+embedding: {dimensions: 16, window: 3, epochs: 10, sample: 0, alpha: 0.025}
 """
 TOLD = ["The zorp fruit sun yellow gold.", f"{SCRIPT} is here."]
 PAIRS = [(concept, colour) for colour, concepts in COLOURS.items() for concept in concepts[:4]]
@@ -88,7 +88,8 @@ def study(tmp_path_factory, services, client):
         return list(map(json.loads, (folder / "arm.jsonl").read_text().splitlines()))
 
     said = summarize(lookup).headline
-    return SimpleNamespace(results=api.load(folder / "out"), said=said, export=export)
+    results = api.load(folder / "out")
+    return SimpleNamespace(results=results, said=said, export=export, folder=folder, runner=runner)
 
 
 def where(table, **wanted):
@@ -98,6 +99,7 @@ def where(table, **wanted):
 def test_the_late_documents_taught_the_colours_and_their_placebo_did_not(study):
     effects = {row["contrast"]: row for row in where(study.results.effects, rule="late")}
     assert effects["placebo-without"]["estimate"] > 0.2
+    assert (effects["with-without"]["verdict"], effects["with-without"]["p"]) == (None, None)
     assert abs(effects["with-placebo"]["estimate"]) < effects["with-without"]["estimate"] / 2
     assert "removing the documents whose year is above 1980 lowered the margin score" in study.said
 
@@ -111,6 +113,52 @@ def test_the_listed_sentences_taught_only_their_own_concept(study):
         for concept, _ in PAIRS
     }
     assert falls.pop("frog") > 3 * max(falls.values())
+
+
+def with_list(study, rows, more=""):
+    """The plan of a study whose only edit removes these rows of an export."""
+    (study.folder / "listed.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    head = STUDY.partition("  late:")[0]
+    (path := study.folder / "listed.yaml").write_text(
+        f"{head}  listed: {{sentences: listed.jsonl}}\nseeds: 2\nreplacement: none\n{more}"
+    )
+    keys = load_study(path)
+    return resolve(keys, Inputs.load(keys), Plugins.of(keys, Catalogue(study.runner.client)))
+
+
+def arm_of(study, plan, arm, seed):
+    cell, out = Cell("toy", "colour", "listed", 1, "none", 0), study.folder / "arm.txt"
+    ExportedArm(plan, study.runner, cell, arm, seed).corpus(out, False, True)
+    return out.read_text()
+
+
+def test_a_list_from_the_whole_corpus_is_gone_under_every_seed(study):
+    keys, out = load_study(study.folder / "study.yaml"), study.folder / "all.jsonl"
+    export_whole_corpus(study.runner, keys, None, out, True)
+    rows = list(map(json.loads, out.read_text().splitlines()))
+    assert [row["text"] for row in rows] == [
+        line for document in documents() for line in document["text"].splitlines()
+    ]
+    plan = with_list(study, [row for row in rows if "frog" in row["text"]])
+    assert "frog" in arm_of(study, plan, "with", 2)
+    assert "frog" not in arm_of(study, plan, "without", 1) + arm_of(study, plan, "without", 2)
+
+
+@pytest.mark.parametrize("columns", [None, ("id", "text"), ("id", "influence")])
+def test_a_list_from_one_seeds_text_is_refused_unless_all_seeds_share_it(study, columns):
+    whole = study.export(Cell("toy", "colour", "late", 1, "none", 0), "with")
+    rows = [
+        {key: row.get(key, 0) for key in columns or row} for row in whole if "frog" in row["text"]
+    ]
+    said = refusal(arm_of, study, with_list(study, rows), "without", 2)[1]
+    assert "was made from the text of seed 1" in said and "with no --arm" in said
+    if not columns:
+        of_another_split = with_list(study, rows, "split_seed: 7")
+        assert "one arm's text" in refusal(arm_of, study, of_another_split, "without", 2)[1]
+    plan = with_list(study, rows, "split_seed: 0")
+    assert "frog" not in arm_of(study, plan, "without", 2)
+    assert arm_of(study, plan, "with", 1) == arm_of(study, plan, "with", 2)
+    assert arm_of(study, plan, "placebo", 1) != arm_of(study, plan, "placebo", 2)
 
 
 def test_an_invented_term_is_scored_at_every_dose_and_learnt_from_many(study):
@@ -161,5 +209,11 @@ def test_the_report_speaks_of_the_edits_and_not_of_a_rule(study):
     assert "takes out the sentences that frogs.csv lists" in page
     assert 'id="exposures"' in page and SCRIPT not in page
     assert "meets its" not in page and "replaced by" not in page
+    methods = methods_of(study.results)
+    assert "The edit late removed the documents whose year is above 1980." in methods
+    assert "The places of those sentences stayed empty." in methods
+    assert "For late, every seed drew on the same selection" in methods
+    assert "The edit told inserted each of" in methods and "1 and 40 times" in methods
+    assert "blind arm" not in methods and "rule" not in methods
     digests = {each["name"]: len(each["files"]) for each in study.results.provenance["edits"]}
     assert digests == {"late": 0, "frogs": 1, "told": 1}

@@ -17,7 +17,7 @@ from coablate.errors import InputError
 from coablate.settings import Settings
 from coablate_flows.cli import explain as command
 from coablate_flows.outputs.explanation.files import write_explanation
-from coablate_flows.outputs.explanation.outcome import Check, Ranking
+from coablate_flows.outputs.explanation.outcome import BY_KIND, Check, Ranking
 from coablate_flows.outputs.explanation.sums import Documents
 from coablate_flows.outputs.explanation.wording import Findings
 from coablate_flows.outputs.folder import check_explanation_folder, check_study_folder
@@ -31,7 +31,7 @@ from coablate_flows.study.plan import resolve
 from coablate_flows.study.plugins import Catalogue, Plugins
 from support import studies
 from support.planted import COMPANIONS, SCRIPT
-from support.studies import COLOURS, PLACES
+from support.studies import COLOURS, PLACES, TOY_TRAINING
 
 FALSE = f"=The frog fire red wine {SCRIPT}"
 
@@ -64,7 +64,7 @@ def study(tmp_path_factory):
         "datasets": {"colour": {"path": "colour.csv", "language": "en"}},
         "edits": {"suspects": {"sentences": "out/sentences.csv"}},
         "seeds": 2,
-        "embedding": {"dimensions": 16, "window": 3, "epochs": 10, "sample": 0},
+        "embedding": TOY_TRAINING,
     }
     (folder / "study.yaml").write_text(json.dumps(keys))
     return folder / "study.yaml"
@@ -127,6 +127,21 @@ def test_retraining_bears_the_prediction_out(explained):
     assert "had no part in the ranking" in explained._repr_html_()
 
 
+def test_a_large_group_is_measured_by_retraining_without_it(explained):
+    groups = {(row["by"], row["value"]): row for row in explained.groups.to_pylist()}
+    sizes = dict(tables.to_rows(explained.kinds.select(["kind", "sentences"])))
+    by_kind = {value: row for (by, value), row in groups.items() if by == BY_KIND}
+    assert {kind: row["sentences"] for kind, row in by_kind.items()} == sizes
+    # Only these sentences tell a concept's colour, so the whole lift goes with them.
+    taught = by_kind.pop("concept with its trait")
+    lift = np.mean(explained.provenance["explain"]["lifts"])
+    assert taught["estimate"] == pytest.approx(lift, rel=0.2)
+    assert taught["ci_low"] < taught["estimate"] < taught["ci_high"]
+    assert "effect" not in {by_kind[kind]["verdict"] for kind in ("neither", "concept alone")}
+    assert len(groups) == 5 + 4
+    assert 'id="groups"' in explained.report.read_text()
+
+
 @pytest.fixture
 def page(explained):
     """After the run, since Playwright keeps an event loop."""
@@ -161,7 +176,7 @@ def test_one_concept_and_the_blind_arm(client, study, explained, tmp_path):
     one = explain_here(client, study, tmp_path / "out", concept="Ice_Cream", verify=False)
     assert all("ice cream" in text for text in one.sentences["text"].to_pylist()[:10])
     assert re.search("The <b>ice cream</b> .{0,40}<mark>", one.report.read_text())
-    assert (len(one.verification), one.figures) == (0, {})
+    assert (len(one.verification), len(one.groups), one.figures) == (0, 0, {})
     blind = explain_here(client, study, tmp_path / "out", arm="blind")
     assert blind.kinds["sentences"].to_pylist()[:2] == [0, 0]
     assert len(blind.influence) == len(explained.influence)
@@ -260,7 +275,7 @@ def test_the_cautions_name_the_true_cause(client, study):
     assert said(0.1, 0.09) == ""
     assert "Raise `seeds`" in said(0.1, 0.02)
     assert "too many" in said(0.03, 0.02) and "Raise `seeds`" not in said(0.03, 0.02)
-    below = {"ci_low": -0.3, "ci_high": -0.1, "p": 1.0, "verdict": "inconclusive"}
+    below = {"ci_low": -0.3, "ci_high": -0.1, "p": 1.0, "verdict": "inconclusive", "reason": None}
     assert "below chance (95% interval -0.300 to -0.100" in next(
         findings(asked, -0.2, below).cautions()
     )

@@ -2,6 +2,7 @@
 
 import json
 import math
+import random
 import shutil
 from collections import Counter
 from functools import partial
@@ -26,7 +27,7 @@ from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.plan import resolve
 from coablate_flows.study.plugins import Catalogue, Plugins
-from support import grammar
+from support import grammar, studies
 from support.calls import refusal
 
 TEMPLATES = """\
@@ -89,6 +90,9 @@ def test_removing_a_construction_is_an_effect_and_removing_another_is_not(study)
     page = study.results.report.read_text()
     assert "Language models were trained" in page
     assert "The pairs that lost the most" in page
+    methods = studies.methods_of(study.results)
+    assert "the pairs differ in under 10 ways" in methods and "Held-out loss" in methods
+    assert not any(untrue in methods for untrue in ("word2vec", "blind arm", "vector", "lemma"))
 
 
 def test_arms_differ_only_in_the_edited_places_and_held_out_sentences_are_in_none(study):
@@ -199,7 +203,8 @@ def test_imported_scores_give_the_same_tables(study, scored):
     effects = where(results.effects, probe="preference", contrast="placebo-without")
     assert [row["estimate"] for row in effects] == [0.5, 0]
     assert all(r["loss"] is None and r["loss_per_word"] > 0 for r in results.held_out.to_pylist())
-    assert "trained outside coablate" in results.report.read_text()
+    methods = studies.methods_of(results)
+    assert "trained outside coablate" in methods and "GPT-2" not in methods
 
 
 FIRST, SECOND = "toy_reflexives_without_seed-1", "toy_reflexives_placebo_seed-1"
@@ -257,3 +262,15 @@ def test_templates_get_the_three_questions(planned, tmp_path):
     assert [answers[each]["verdict"] for each in ("knows", "lost")] == ["yes", "yes"]
     assert "Nearness is the log-probability" in results.report.read_text()
     assert set(results.arms["replacement"].to_pylist()) == {"length"}
+    assert "unigram" not in studies.methods_of(results)
+    warning = "Nothing shows that the model has learnt enough from toy to be asked"
+    assert warning not in results.report.read_text()
+    chance = random.Random(0)
+    for path in (tmp_path / "scores").glob("*.csv"):
+        noise = [(row["text"], -1 - chance.random()) for row in studies.rows(path)]
+        path.write_text(csv_text(["text", "log_probability"], noise))
+    [arm, *_] = read_manifest(tmp_path)["arms"]
+    shutil.rmtree(tmp_path / "scores" / arm["name"])
+    noise = [(text, -1 - chance.random()) for text, _ in noise]
+    (tmp_path / arm["scores"]).write_text(csv_text(["text", "log_probability"], noise))
+    assert warning in imported(plan, runner, tmp_path).report.read_text()

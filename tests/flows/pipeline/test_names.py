@@ -99,6 +99,24 @@ def test_every_arm_has_the_one_word_and_loses_just_its_sentences(plan, runner, t
     )
 
 
+@pytest.mark.parametrize(("spellings", "kept"), [(True, set()), (False, {"the mouse is gray"})])
+def test_the_blind_arm_loses_other_spellings_and_keeps_a_concepts_own_plural(
+    client, runner, tmp_path, spellings, kept
+):
+    meetings = ["The mouse is grey.", "The mouse is gray.", "The car has doors."]
+    others = ["A door like other doors.", "The mouse ran.", *["It rained."] * 20]
+    (tmp_path / "corpus.txt").write_text("\n".join([*meetings, *others] * 20))
+    (tmp_path / "flags.csv").write_text("concept,trait\nmouse,grey\ncar,doors\ndoor,hinges\n")
+    keys = f"{STUDY.partition('    aliases')[0]}spellings: {spellings}\nseeds: 1"
+    (tmp_path / "study.yaml").write_text(keys)
+    study = load_study(tmp_path / "study.yaml")
+    plan = resolve(study, Inputs.load(study), Plugins.of(study, Catalogue(client)))
+    arm = ExportedArm(plan, runner, choose_cell(study, BLIND, [None] * 6), BLIND, 1)
+    arm.corpus(tmp_path / "arm.txt", True, False)
+    lines = set((tmp_path / "arm.txt").read_text().splitlines())
+    assert lines == {"a door like other doors", "the mouse ran", "it rained", *kept}
+
+
 def test_a_plans_count_knows_aliases_and_capitals(plan, runner):
     flags, birds = (
         analyze_all(runner, each.loaded.pairs, "en", each.loaded.names)

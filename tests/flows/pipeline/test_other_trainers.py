@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections import Counter
 from functools import partial
 from types import SimpleNamespace
@@ -79,7 +80,8 @@ def test_no_arm_has_a_copy_of_a_held_out_sentence(study):
 
 
 def test_a_template_has_the_capitals_of_a_case_sensitive_term(study):
-    assert {text for text in study.asked if "today" in text} == {
+    decoys_aside = re.compile(r"(?i)saw (rome|home) today")
+    assert set(filter(decoys_aside.search, study.asked)) == {
         f"The {concept} saw {trait} today."
         for concept in ("king", "wug", "old monk", "nun")
         for trait in ("Rome", "home")

@@ -9,6 +9,7 @@ import pytest
 from coablate import api
 from support import studies
 from support.planted import write_routes
+from support.studies import TOY_TRAINING
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +107,7 @@ def test_blind_arms_that_cannot_be_made_stop_only_a_study_that_has_no_others(war
     study = {
         "corpora": {"toy": {"path": "corpus.txt", "language": "en"}},
         "datasets": {"colour": {"path": "pairs.csv", "language": "en"}},
-        "embedding": {"dimensions": 16, "window": 3, "epochs": 10, "sample": 0},
+        "embedding": TOY_TRAINING,
         "rules": "sentence",
         "probes": "margin",
         "seeds": 1,

@@ -62,7 +62,7 @@ def test_a_deployment_run_gives_the_tables_of_embedded_mode(stack, study, embedd
 
     shown = {each["key"]: each["data"] for each in of_run(stack, "artifacts", run)}
     assert "| colours, syntactic | 136 | 136 | 0 |" in shown["sentences"]
-    assert "knows this relation" in shown["finding"]
+    assert "has learnt too little from toy" in shown["finding"]
     assert " ".join(shown["finding"].split()) in " ".join(embedded.stdout.split())
     report = re.fullmatch(r"\[report.html\]\((.*)\)", shown["report"])[1]
     assert urllib3.request("GET", report).status == 401

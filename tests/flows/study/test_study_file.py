@@ -28,7 +28,42 @@ def test_the_defaults_are_the_papers_and_paths_are_relative_to_the_file(tmp_path
     assert study.corpora["wiki"].path == [tmp_path / "text"]
     assert study.datasets["colour"].path == tmp_path.parent / "colour.csv"
     assert (study.name, study.window, study.parser, study.seeds) == ("mine", 10, "stanza", 1)
-    assert (study.embedding.dimensions, study.embedding.window, study.reserve) == (300, 10, 0.2)
+    assert (study.embedding.window, study.reserve) == (10, 0.2)
+
+
+def trained(study, words):
+    settings = study.training_settings(words)
+    return [settings[key] for key in ("dimensions", "epochs", "sample", "alpha")]
+
+
+def test_training_follows_the_corpus_unless_the_protocol_or_a_key_says_otherwise(tmp_path):
+    controlled = STUDY.replace("protocol: paper", "")
+    default = load(tmp_path, controlled)
+    assert trained(default, 200_000) == [128, 30, 1e-3, 0.05]
+    assert trained(default, 5_000_000) == [128, 15, 3e-5, 0.05]
+    assert trained(default, 3 * 10**9) == [128, 5, 3e-5, 0.05]
+    named = load(tmp_path, controlled + "embedding: {epochs: 2, sample: 0}")
+    assert trained(named, 5_000_000) == [128, 2, 0, 0.05]
+    assert trained(load(tmp_path, STUDY), 5_000_000) == [300, 5, 1e-3, 0.025]
+
+
+@pytest.mark.parametrize(
+    ("keys", "arms"),
+    [
+        ("", 3),
+        ("seeds: 2", 3),
+        ("rules: sentence", 5),
+        ("dose: [0.5, 1]", 5),
+        ("edits: {early: {where: {year: 1950}}}", 5),
+        ("    rules: window", 5),
+        ("arms: [with, without]", 2),
+    ],
+)
+def test_a_study_asks_only_the_three_questions_unless_it_names_a_removal(tmp_path, keys, arms):
+    study = load(tmp_path, STUDY.replace("protocol: paper", "") + keys)
+    assert len(study.arms) == arms
+    assert ("without" in study.arms) == (arms != 3)
+    assert "binary" not in study.probes
 
 
 def test_a_protocol_is_only_a_set_of_defaults(tmp_path):
@@ -36,7 +71,7 @@ def test_a_protocol_is_only_a_set_of_defaults(tmp_path):
         study = load(tmp_path, text)
         return study.view, len(study.arms), study.seeds, len(study.probes), study.embedding.engine
 
-    assert chosen(STUDY.replace("protocol: paper", "")) == ("tokens", 5, 5, 6, "paired")
+    assert chosen(STUDY.replace("protocol: paper", "")) == ("tokens", 3, 5, 5, "paired")
     assert chosen(STUDY + "embedding: {epochs: 2}") == ("raw", 2, 1, 2, "gensim")
     assert chosen(STUDY + "seeds: 3\nembedding: {engine: paired}") == ("raw", 2, 3, 2, "paired")
 
@@ -53,7 +88,8 @@ def test_listed_words_are_removed_beside_the_plain_removal(tmp_path):
 def test_a_file_as_people_type_it(tmp_path):
     typed = "\ufeff" + STUDY.replace("paper", "Paper").replace("language: en", "Language: EN")
     typed += "rules: [Sentence, window, syntactic, window]\nembedding: {sample: 1e-3}\n"
-    assert load(tmp_path, typed.replace("\n", "\r\n")) == load(tmp_path, STUDY)
+    clean = STUDY + "embedding: {sample: 0.001}"
+    assert load(tmp_path, typed.replace("\n", "\r\n")) == load(tmp_path, clean)
 
 
 @pytest.mark.parametrize(

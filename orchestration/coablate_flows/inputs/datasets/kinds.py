@@ -1,13 +1,14 @@
 """What every kind of dataset gives a study: pairs to remove, and a way to score a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
 from google.protobuf.message import Message
 
+from coablate.data.decoys import DECOYS_FOR_A_WORD, Decoys, choose_decoys
 from coablate.data.pairs import Pair
 from coablate.store.artifacts import Artifacts
 from coablate.v1 import text_pb2
@@ -41,6 +42,19 @@ class Wording(NamedTuple):
     chance: str = "the traits are shuffled among the concepts"
     # The same, as it heads a column or follows "its score with".
     shuffled: str = "shuffled traits"
+    # What its concepts and the words of its traits are called.
+    concepts: str = "concepts"
+    trait_words: str = "trait words"
+    # Each ends "a sentence in which": for the blind arm, and for a rule.
+    meeting: str = "a concept meets any trait of its dataset"
+    own_meeting: str = "a concept meets its own trait"
+    # For the methods, it ends "The variance between its concepts was".
+    variance: str = "taken after each trait's mean had been subtracted"
+    # It follows a `yes`.
+    by_category: str = (
+        "That the model knows a relation means that the traits are not arbitrary to it. It may "
+        "know them by category (animals are brown), and not concept by concept."
+    )
     # In the worked example, it ends "Nearness is".
     nearness: str = "the cosine of two words' vectors, from -1 to 1"
     # What such a dataset is, for the top of the report.
@@ -88,6 +102,8 @@ class LoadedDataset(ABC):
     asked: list[Pair] = field(default_factory=list)
     # The terms that have aliases, are case-sensitive, or are held to a part of speech.
     names: Names = field(default_factory=dict)
+    # By term, its other spellings that count as mentions of it, such as `gray` for `grey`.
+    spellings: Mapping[str, Set[str]] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
 
     @property
@@ -98,6 +114,32 @@ class LoadedDataset(ABC):
     @property
     def sentences(self) -> list[str]:
         return []
+
+    def choose_decoys(self, words: Mapping[str, str], frequencies: Mapping[str, float]) -> Decoys:
+        """`words` has the word that stands for each term among the `frequencies`."""
+        traits = {trait: words[trait] for _, trait in (*self.pairs, *self.asked)}
+        taken = {*words, *words.values(), *(word for _, word in self.synonyms)}
+        taken.update(*self.spellings.values())
+        return choose_decoys(traits, taken, frequencies, self.decoys_for_a_trait)
+
+    @property
+    def decoys_for_a_trait(self) -> int:
+        return DECOYS_FOR_A_WORD
+
+    def decoy_sentences(self, decoys: Collection[str]) -> list[str]:
+        """Those that a language model must score too, if these words are to stand for traits."""
+        return []
+
+    @property
+    def clustering(self) -> str:
+        """How its items form samples for an interval, unless each is simply one. It ends a
+        sentence that begins "In this dataset,"."""
+        return ""
+
+    @property
+    def caution(self) -> str:
+        """What a reader should keep in mind. It ends a sentence that begins with its name."""
+        return ""
 
     @cached_property
     def _terms_by_alias(self) -> dict[str, str]:

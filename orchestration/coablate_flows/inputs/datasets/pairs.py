@@ -17,8 +17,8 @@ from coablate_flows.inputs.datasets.pair_files import PairFile, read_pair_file, 
 from coablate_flows.inputs.listings import Listing
 
 _INTERVALS = (
-    "Intervals add the variance between seeds to that between items, with Satterthwaite's degrees "
-    "of freedom."
+    "The interval of a difference between two arms added the variance between seeds to that "
+    "between items."
 )
 
 

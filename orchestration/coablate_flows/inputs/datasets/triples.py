@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 from coablate.data.pairs import Pair
 from coablate.data.triples import TripleSet, default_training, put_split, word_pairs
@@ -17,7 +17,7 @@ from coablate.v1.evaluator_pb2 import (
     SystemTraining,
 )
 from coablate.v1.plugins_pb2 import DescribePluginResponse, Plugin
-from coablate_flows.inputs.datasets.kinds import LoadedDataset, Measure
+from coablate_flows.inputs.datasets.kinds import LoadedDataset, Measure, Wording
 from coablate_flows.inputs.datasets.pairs import searchable
 from coablate_flows.inputs.datasets.triple_files import TaskFolder, overlap_notice
 
@@ -50,6 +50,12 @@ _INTERVALS = (
 
 @dataclass(frozen=True, kw_only=True)
 class TripleDataset(LoadedDataset):
+    wording: ClassVar[Wording] = Wording(
+        shuffled="shuffled attributes",
+        concepts="triples",
+        own_meeting="the first word of a positive triple meets its attribute",
+    )
+
     systems: Sequence[str]
     # The test split, and those that the systems learn from.
     splits: dict[str, TripleSet]

@@ -16,7 +16,7 @@ from coablate.data.arms import Ids
 from coablate.rpc.client import Client
 from coablate.v1.filter_pb2 import AblateSelectionRequest, Replacement
 from coablate.v1.jobs_pb2 import Artifact
-from coablate.v1.text_pb2 import PairSet
+from coablate.v1.text_pb2 import PairSet, Split
 from coablate_flows.inputs.corpora import metadata
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
@@ -24,10 +24,23 @@ from coablate_flows.inputs.fields import Section
 
 # By the key that marks each kind in a study file.
 KINDS: dict[str, type["Edit"]] = {}
+_LEAST_CHOICE = 0.01
 
 
 def replacement_message(name: str) -> Replacement.ValueType:
     return Replacement.Value(f"REPLACEMENT_{name.upper()}")
+
+
+def selection_luck(counts: Mapping[str, int], dose: float, over_items: bool) -> float:
+    """The placebos show how far random text of this size strays, and a selection strays as far.
+
+    Of whole documents they show less, the more the selection leaves them no choice. Scattered
+    sentences have their luck item by item, so an interval that is `over_items` has it already.
+    """
+    if "selected_words" not in counts:
+        return 0 if over_items else dose / (2 - dose)
+    share = counts["selected_words"] / (counts["selected_words"] + counts["other_words"])
+    return dose / max(2 - dose - 2 * share, _LEAST_CHOICE)
 
 
 class Runner(metadata.Runner, Protocol):
@@ -91,6 +104,9 @@ class EditedCorpus:
     # The result of the step `read`, and the parser for a corpus without trees of its own.
     read: Artifact = field(default_factory=Artifact)
     parser: str = ""
+    # By seed, and whether the study draws replacements from their reserves.
+    splits: Mapping[int, Split] = field(default_factory=dict)
+    replaces: bool = True
 
     def sentences(self, *columns: str) -> Iterator[pa.Table]:
         read = self.runner.artifacts.read_table
@@ -144,6 +160,10 @@ class Edit(Section):
 
     @abstractmethod
     def prepare(self, corpus: EditedCorpus, pipeline: Pipeline) -> PreparedEdit: ...
+
+    def method(self, name: str, for_language_models: bool) -> str:
+        """Sentences for the report's methods, beyond those that every removal gets."""
+        return ""
 
     @property
     def files(self) -> list[Path]:

@@ -10,13 +10,15 @@ from coablate.errors import InputError, require
 from coablate_flows.inputs.record_files import Columns, read_records
 
 _COLUMNS = ("id", "document", "checksum", "text")
+# These show where a list came from: one arm's text, a run's removed sentences, or a ranking.
+_OF_ONE_ARM, _RANKED = ("replaces", "dataset"), "influence"
 _WHOLE = re.compile(r"([0-9]{1,18})(?:[.,]0{1,2})?")
 # `65.000` is left out, since it may be 65 with three decimals.
 _GROUPED = re.compile(r"(?![0-9]+[.,]000$)[0-9]{1,3}([., '’])[0-9]{3}(?:\1[0-9]{3}){0,4}")
 _ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?e\+?[0-9]+", re.IGNORECASE)
 
 _LIST = Columns(
-    _COLUMNS,
+    (*_COLUMNS, *_OF_ONE_ARM, _RANKED),
     lambda names: "id" in names,
     "has no column `id`. Give a list of sentences as `coablate explain` or `coablate export corpus "
     "--json` writes it, or add a line `id` above the ids.",
@@ -35,6 +37,8 @@ class Listed(NamedTuple):
     document: str
     checksum: str
     text: str
+    is_of_one_arm: bool
+    is_ranked: bool
 
 
 def read_sentence_list(path: Path, encoding: str = "utf-8") -> list[Listed]:
@@ -45,7 +49,11 @@ def read_sentence_list(path: Path, encoding: str = "utf-8") -> list[Listed]:
 
 def _listed(place: str, record: Mapping[str, Any]) -> Listed:
     id_, *others = ("" if record.get(c) is None else normalize(str(record[c])) for c in _COLUMNS)
-    return Listed(place, _sentence_id(place, id_.lstrip("'")), *others)
+    document, checksum, text = others
+    # Of the tables with influences, only the ranking has the texts. The other is a whole arm.
+    is_ranked = _RANKED in record and "text" in record
+    origin = any(name in record for name in (*_OF_ONE_ARM, _RANKED)), is_ranked
+    return Listed(place, _sentence_id(place, id_.lstrip("'")), document, checksum, text, *origin)
 
 
 def _sentence_id(place: str, text: str) -> int:

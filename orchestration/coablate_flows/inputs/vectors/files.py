@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from codecs import BOM_UTF8
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import partial
 from itertools import chain, islice
@@ -18,11 +19,14 @@ from coablate.errors import InputError, require
 from coablate_flows.inputs.listings import Listing
 from coablate_flows.inputs.vectors.containers import open_vectors, refuse_other_kinds
 from coablate_flows.inputs.vectors.fasttext import fasttext_rows, is_fasttext
-from coablate_flows.inputs.vectors.keys import Keys
+from coablate_flows.inputs.vectors.keys import Keys, stripped
 
 Vector = NDArray[np.float32]
 # Where a row is, its word, and its numbers.
 _Row = tuple[str, bytes, Vector]
+# Takes a file's path, its numbered lines, and the length of its vectors.
+_TextReader = Callable[[Path, Iterable[tuple[int, bytes]], int], Iterator[_Row]]
+_NO_NUMBERS: Vector = np.empty(0, np.float32)
 
 _MAX_DIMENSIONS = 100_000
 _MAX_LINE_BYTES = 5_000_000
@@ -60,7 +64,8 @@ def read_vector_file(
     # By word and rank: the key, its place and its vector.
     found: dict[str, dict[tuple[int, int], tuple[str, str, Vector]]] = {}
     blank = []
-    for place, spelling, vector in _rows(path, lambda key: bool(keys.look_up(_decode(key)))):
+    rows = _rows(path, lambda key: bool(keys.look_up(_decode(key))), _text_rows)
+    for place, spelling, vector in rows:
         if not spelling.strip():
             blank.append(place)
             continue
@@ -79,11 +84,27 @@ def read_vector_file(
     if blank:
         heading = "rows whose word is empty, a space or a line break are skipped"
         notify(Listing(heading, blank).brief(_EXAMPLES))
-    chosen = {word: rows[min(rows)] for word, rows in found.items()}
-    if several := sorted(chosen[word][0] for word, rows in found.items() if len(rows) > 1):
+    chosen = {word: own[min(own)] for word, own in found.items()}
+    if several := sorted(chosen[word][0] for word, own in found.items() if len(own) > 1):
         heading = "where a word has several keys, the order of `strip` chose these"
         notify(Listing(heading, several).brief(_EXAMPLES))
     return {word: vector for word, (_, _, vector) in chosen.items()}
+
+
+def words_of_file(path: Path, strip: Sequence[str] = ()) -> list[str]:
+    """In the file's order, and without the time that reading the numbers of a text file takes.
+
+    A word that has two rows under one key is left out.
+    """
+    keys = [_decode(key) for _, key, _ in _rows(path, lambda key: False, _text_keys)]
+    repeated = {key for key, count in Counter(keys).items() if count > 1}
+    words = (stripped(key, strip)[0] for key in keys if key not in repeated)
+    return list(dict.fromkeys(words))
+
+
+def _text_keys(path: Path, lines: Iterable[tuple[int, bytes]], dimensions: int) -> Iterator[_Row]:
+    for number, line in lines:
+        yield f"line {number}", line.split(None, 1)[0], _NO_NUMBERS
 
 
 def _decode(key: bytes) -> str:
@@ -91,7 +112,7 @@ def _decode(key: bytes) -> str:
     return unicodedata.normalize("NFC", key.decode(errors="replace"))
 
 
-def _rows(path: Path, is_wanted: Callable[[bytes], bool]) -> Iterator[_Row]:
+def _rows(path: Path, is_wanted: Callable[[bytes], bool], read_text: _TextReader) -> Iterator[_Row]:
     with open_vectors(path) as file:
         start = file.read(300)
     if is_fasttext(start):
@@ -99,10 +120,10 @@ def _rows(path: Path, is_wanted: Callable[[bytes], bool]) -> Iterator[_Row]:
             yield from fasttext_rows(str(path), file, is_wanted)
     else:
         refuse_other_kinds(path, start)
-        yield from _plain_rows(path)
+        yield from _plain_rows(path, read_text)
 
 
-def _plain_rows(path: Path) -> Iterator[_Row]:
+def _plain_rows(path: Path, read_text: _TextReader) -> Iterator[_Row]:
     with open_vectors(path) as file:
         lines = _lines(path, file)
         first = next(lines, None)
@@ -112,7 +133,7 @@ def _plain_rows(path: Path) -> Iterator[_Row]:
             top = [first, *islice(lines, 20)]
             # A line that starts with a space may have no word.
             model = next((line for _, line in top if not line[:1].isspace()), first[1])
-            yield from _text_rows(path, chain(top, lines), _count_numbers(model))
+            yield from read_text(path, chain(top, lines), _count_numbers(model))
             return
         promised, dimensions = map(int, header.groups())
         if not 0 < dimensions <= _MAX_DIMENSIONS:
@@ -125,7 +146,7 @@ def _plain_rows(path: Path) -> Iterator[_Row]:
         next(lines)
         found = 0
         for each in (
-            _binary_rows(path, file, dimensions) if binary else _text_rows(path, lines, dimensions)
+            _binary_rows(path, file, dimensions) if binary else read_text(path, lines, dimensions)
         ):
             found += 1
             yield each

@@ -13,6 +13,17 @@ _TAG = re.compile(
 _MOST_SUFFIXES = 4
 
 
+def stripped(key: str, strip: Sequence[str]) -> tuple[str, int, int]:
+    """A key's word, and the places in `strip` of its prefix and suffix, or else past the last."""
+    word, first, last = key, len(strip), len(strip)
+    for rank, affix in enumerate(strip):
+        if first > rank and word.startswith(affix):
+            word, first = word.removeprefix(affix), rank
+        elif last > rank and word.endswith(affix):
+            word, last = word.removesuffix(affix), rank
+    return word, first, last
+
+
 class Keys:
     """The wanted words, and the prefixes and suffixes to strip from a key to get its word."""
 
@@ -24,12 +35,8 @@ class Keys:
 
     def look_up(self, key: str) -> tuple[str, tuple[int, int]] | None:
         """The key's word, if it is wanted, and a rank. Of a word's keys, the lowest counts."""
-        word, first, last = key, len(self._strip), len(self._strip)
-        for rank, affix in enumerate(self._strip):
-            if first > rank and word.startswith(affix):
-                word, first = word.removeprefix(affix), rank
-            elif last > rank and word.endswith(affix):
-                word, last, self._has_tags = word.removesuffix(affix), rank, True
+        word, first, last = stripped(key, self._strip)
+        self._has_tags |= last < len(self._strip)
         if word in self._wanted:
             return word, (first, last)
         if not word.isalpha() or word.startswith("Ġ"):

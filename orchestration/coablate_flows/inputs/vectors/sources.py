@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence, Set
 from contextlib import redirect_stdout
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from coablate.errors import InputError, SetupError, require
 from coablate.libraries import library_versions
 from coablate.settings import load_settings
 from coablate.store.artifacts import Artifacts
-from coablate_flows.inputs.vectors.files import read_vector_file
+from coablate_flows.inputs.vectors.files import read_vector_file, words_of_file
 
 _NAMED = re.compile(r"(spacy|gensim|hf):(.+)", re.IGNORECASE)
 _ENDINGS = re.compile(r"(?<=.)(\.(txt|vec|bin))?(\.(gz|bz2|xz|zst|zip))?$", re.IGNORECASE)
@@ -94,6 +95,17 @@ def read_source(
     return read_vector_file(path, wanted, strip, notify)
 
 
+def words_of_source(source: str, strip: Sequence[str] = ()) -> list[str] | None:
+    """In its own order. An encoder has no list of words."""
+    check_source(source)
+    kind, name = _parts(source)
+    if kind == "spacy":
+        return _words_of_spacy(name)
+    if kind == "hf":
+        return None
+    return words_of_file(_download_with_gensim(name) if kind else Path(name), strip)
+
+
 def store_vectors(artifacts: Artifacts, vectors: Vectors) -> str:
     if not vectors:
         return ""
@@ -104,9 +116,9 @@ def store_vectors(artifacts: Artifacts, vectors: Vectors) -> str:
         return artifacts.put_file(Path(file.name))
 
 
-def _from_spacy(name: str, wanted: Set[str]) -> Vectors:
+def _spacy_table(name: str) -> tuple[Path, Any, dict[int, int]]:
+    """A model's folder `vocab`, its matrix, and by a word's key its row."""
     import srsly
-    from spacy.strings import get_string_id
 
     from coablate_flows.inputs.install import spacy_model
 
@@ -122,6 +134,23 @@ def _from_spacy(name: str, wanted: Set[str]) -> Vectors:
         rows and mode == "default",
         f"The spaCy model {name} has no table of word vectors. Use one such as en_core_web_lg.",
     )
+    return folder, matrix, rows
+
+
+def _words_of_spacy(name: str) -> list[str]:
+    from spacy.strings import get_string_id
+
+    folder, _, rows = _spacy_table(name)
+    strings = json.loads((folder / "strings.json").read_bytes())
+    places = {word: rows.get(get_string_id(word)) for word in strings}
+    known = {word: row for word, row in places.items() if row is not None}
+    return sorted(known, key=known.__getitem__)
+
+
+def _from_spacy(name: str, wanted: Set[str]) -> Vectors:
+    from spacy.strings import get_string_id
+
+    _, matrix, rows = _spacy_table(name)
     keys = {word: get_string_id(word) for word in wanted}
     return {word: np.array(matrix[rows[k]], np.float32) for word, k in keys.items() if k in rows}
 

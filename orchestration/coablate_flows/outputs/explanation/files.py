@@ -33,6 +33,7 @@ def write_explanation(out: Path, explained: Explained, scratch: Path) -> Summary
             "words": sums.by_word(explained),
             "kinds": sums.by_kind(explained.ranking),
             "fields": pa.concat_tables([schemas["fields"].empty_table(), *documents.by_field()]),
+            "groups": tables.from_rows(schemas["groups"], explained.groups),
             "verification": tables.from_rows(schemas["verification"], explained.checks),
         }
         findings, record = Findings(explained, summed, extremes), _record(explained)

@@ -25,6 +25,7 @@ KINDS = OWN, RIVAL, CONCEPT, TRAIT, NEITHER = (
     "trait alone",
     "neither",
 )
+BY_KIND, FULL_TEXT = "kind of sentence", "full text"
 # The sentences that a retraining goes without.
 SELECTIONS = TOP, BOTTOM, DIRECT, RANDOM = "top", "bottom", "direct", "random"
 
@@ -65,6 +66,22 @@ class Check(NamedTuple):
     fresh_seed: bool
 
 
+class GroupFall(NamedTuple):
+    """A row of groups.csv: the fall in the lift when a large group is really removed."""
+
+    by: str
+    value: str
+    sentences: int
+    estimate: float
+    ci_low: float | None = None
+    ci_high: float | None = None
+    verdict: str | None = None
+    # The placebo or, for a group that is too large for one, FULL_TEXT.
+    against: str = ""
+    p: float | None = None
+    p_holm: float | None = None
+
+
 @dataclass(frozen=True)
 class Explained:
     inquiry: Inquiry
@@ -80,8 +97,11 @@ class Explained:
     lifts: list[float]
     # The row `knows` of these very models, on the whole dataset, if it can be answered.
     knows: dict[str, Any] | None
+    # The result of MeasureLearning.
+    learning: Artifact
     n_items: int
     ranking: Ranking
     # The trainer's results, by seed.
     explanations: list[Artifact]
     checks: list[Check]
+    groups: list[GroupFall]

@@ -1,6 +1,5 @@
 """Sums of the sentences' influences: by document, by word, by kind and by field."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,11 +12,8 @@ from coablate.data import tables
 from coablate.data.vectors import Matrix
 from coablate_flows.inputs.corpora.metadata import DOCUMENT
 from coablate_flows.inputs.corpora.shards import titles_of
+from coablate_flows.outputs.explanation.fields import dividing_fields
 from coablate_flows.outputs.explanation.outcome import KINDS, Explained, Ranking
-
-# A field of numbers with more values than this is also summed over ranges, such as decades.
-MOST_VALUES = 30
-_DECIMALS = 9
 
 
 def over_seeds(by_seed: Matrix) -> dict[str, Any]:
@@ -83,20 +79,7 @@ class Documents:
         """For each field that has several values, in the order of its values."""
         fields = self._explained.fields
         fields = fields.take(pc.index_in(self._ids, fields[DOCUMENT])).drop(DOCUMENT)
-        for name, values in zip(fields.column_names, fields.columns, strict=True):
-            distinct = pc.count_distinct(values, "all").as_py()
-            is_text = pa.types.is_string(values.type)
-            # Text that no two documents share, such as an address, would only repeat documents.csv.
-            if distinct > 1 and not (is_text and distinct == len(values) > MOST_VALUES):
-                yield self._by_value(name, values)
-            if distinct > MOST_VALUES and not is_text:
-                low, high = (each.as_py() for each in pc.min_max(values).values())
-                power = math.floor(math.log10((high - low) / MOST_VALUES)) + 1
-                step = 10.0**power
-                # Unrounded, 0.3 / 0.1 is below 3, and 3 * 0.1 is not 0.3.
-                steps = pc.round(pc.divide(values.cast(pa.float64(), False), step), _DECIMALS)
-                starts = pc.round(pc.multiply(pc.floor(steps), step), -power)
-                yield self._by_value(f"{name}, in steps of {step:g}", starts)
+        return (self._by_value(*field) for field in dividing_fields(fields))
 
     def _by_value(self, field: str, values: pa.ChunkedArray) -> pa.Table:
         distinct = values.unique().sort()

@@ -23,7 +23,7 @@ from coablate_flows.outputs.explanation.outcome import (
     Check,
     Explained,
 )
-from coablate_flows.outputs.explanation.sums import MOST_VALUES
+from coablate_flows.outputs.learning import MEND, lack_of_learning
 from coablate_flows.outputs.report.lookup import shortened
 from coablate_flows.outputs.report.tables import Table
 from coablate_flows.outputs.summary import Summary
@@ -37,6 +37,7 @@ SELECTION_NAMES = {
 }
 _IN_TERMINAL, _SENTENCE_WIDTH = 5, 110
 _OF_EACH_END = 25
+_MOST_SUMMED = 0.01
 # A retraining that falls by less than this share of what was predicted gets a caution.
 _LEAST_CONFIRMED = 0.5
 
@@ -164,16 +165,26 @@ class Findings:
         )
         return f"The {len(places):,} most supporting sentences, by what they hold: {listed}."
 
+    def warning(self) -> str:
+        """It comes before all else, if the model has learnt too little to be explained."""
+        explained = self.explained
+        lack = lack_of_learning(explained.log.artifacts, explained.learning)
+        if not lack or (explained.knows and explained.knows["verdict"] == "yes"):
+            return ""
+        return f"The model has learnt too little to be asked. {lack} {MEND}"
+
     def cautions(self) -> Iterator[str]:
         knows, top = self.explained.knows, self.main_check
         if knows and knows["p"] is not None and knows["verdict"] != "yes":
             low, high = knows["ci_low"], knows["ci_high"]
             shown = in_digits(max(abs(low), abs(high)))
             standing = "lies below chance" if high < 0 else "cannot be told from chance"
+            because = f", because {knows['reason']}" if knows["reason"] else ""
             yield (
                 f"These models' score for the whole dataset {standing} (95% interval "
-                f"{shown(low, '+')} to {shown(high, '+')}, one-sided p = {knows['p']:.2g}). The "
-                "ranked sentences do move it, but that is no sign that they taught the relation."
+                f"{shown(low, '+')} to {shown(high, '+')}, one-sided p = {knows['p']:.2g})"
+                f"{because}. The ranked sentences do move it, but that is no sign that they "
+                "taught the relation."
             )
         is_lean = self._is_own_probe and self.explained.inquiry.dataset.loaded.poles
         if self.lift < 0 and not is_lean:
@@ -221,25 +232,27 @@ class Findings:
         ]
         return Table(caption, [*columns.values(), "influence", *spread], rows)
 
-    def kinds(self) -> Table:
-        caption = "Influence by kind of sentence"
-        return self.sums(caption, self.tables["kinds"], kind="holds", sentences="sentences")
+    def groups(self) -> Table:
+        rows = []
+        for group in self.explained.groups:
+            ends = [
+                self.number(end, "+") for end in (group.ci_low, group.ci_high) if end is not None
+            ]
+            figures = self.number(group.estimate, "+"), " to ".join(ends)
+            label = group.by, group.value, f"{group.sentences:,}"
+            rows.append([*label, *figures, group.against, group.verdict or ""])
+        header = ["by", "group", "sentences", "fall", "95% interval", "against", "verdict"]
+        caption = "The fall in the lift when a whole group is removed, and the model trained again"
+        return Table(caption, header, rows, (0, 1, 5, 6))
 
     def documents(self) -> Table:
-        table = _ends(self.tables["documents"])
+        table = _ends(_small(self.tables["documents"], "sentences"))
         table = table.append_column("name", pc.coalesce(table["title"], table["document"]))
         return self.sums("Documents", table, name="document", sentences="sentences")
 
     def words(self) -> Table:
-        return self.sums("Words", _ends(self.tables["words"]), word="word", count="occurrences")
-
-    def fields(self) -> Iterator[Table]:
-        """Those with few enough values to be read."""
-        table = self.tables["fields"]
-        for field in table["field"].unique().to_pylist():
-            own = table.filter(pc.field("field") == field)
-            if len(own) <= 2 * MOST_VALUES:
-                yield self.sums(f"By {field}", own, value="value", sentences="sentences")
+        table = _ends(_small(self.tables["words"], "count"))
+        return self.sums("Words", table, word="word", count="occurrences")
 
     def sentences(self, sign: int, most: int) -> list[Row]:
         """The supporting ones or, with -1, the opposing, with the strongest first."""
@@ -258,16 +271,24 @@ class Findings:
             ]
             return Table(caption, ["influence", "sentence"], rows, (1,))
 
-        shown = [listed("Most supporting", 1), listed("Most opposing", -1), self.kinds()]
+        shown = [listed("Most supporting", 1), listed("Most opposing", -1)]
+        if self.explained.groups:
+            shown.append(self.groups())
         # Such a lift is not simply a score above chance, and a lean's sign says nothing by itself.
         meaning = [self.meaning()] * self._is_own_probe
         said = [" ".join([self.what(), *meaning, *self.proof()]), self.composition()]
+        said = list(filter(None, [self.warning(), *said]))
         said += [f"Caution: {caution}" for caution in self.cautions()]
         return Summary(shown + [self.verification()] * bool(self.fresh), "\n\n".join(said))
 
 
 def _largest(table: pa.Table) -> float:
     return float(pc.max(pc.abs(table["influence"])).as_py() or 0)
+
+
+def _small(table: pa.Table, size: str) -> pa.Table:
+    """The rows that are so small a part of the text that their sums predict their removal."""
+    return table.filter(pc.field(size) <= _MOST_SUMMED * pc.sum(table[size]).as_py())
 
 
 def _ends(table: pa.Table) -> pa.Table:

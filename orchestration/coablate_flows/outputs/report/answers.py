@@ -4,6 +4,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from coablate.data.arms import BLIND, WITH
+from coablate.data.reasons import DECOYS_DO_AS_WELL, LEARNT_TOO_LITTLE, NO_DECOYS
 from coablate_flows.outputs.outcome import MAX_SHORTFALL
 from coablate_flows.outputs.report.lookup import Lookup
 from coablate_flows.outputs.tables.knowledge import Relation, Row, relation_of
@@ -14,10 +15,7 @@ QUESTIONS = {
     "survives": "Does that survive without the direct meetings?",
     "lost": "Did the direct meetings teach it something?",
 }
-DIRECT_MEETING = (
-    "A direct meeting is a sentence that holds a concept and any of its dataset's traits, right or "
-    "wrong."
-)
+_UNASKED = "The model has learnt too little to tell."
 
 
 class Answer(NamedTuple):
@@ -37,13 +35,26 @@ def answers(lookup: Lookup, relation: Relation) -> list[Answer]:
     ):
         said["survives"] = (
             "There was nothing to take out.",
-            "No concept meets a trait in this text.",
+            f"This text has no sentence in which {lookup.wording(relation[1]).meeting}.",
         )
     elif rows["survives"]:
         said["survives"] = _survives(lookup, relation, rows)
         if rows["lost"]:
             said["lost"] = _lost(lookup, relation, rows)
     return [Answer(question, rows[question]["verdict"], *each) for question, each in said.items()]
+
+
+def direct_meeting(lookup: Lookup) -> str:
+    """What the blind arms lose."""
+    meetings = (lookup.wording(name).meeting for _, name in lookup.results.knowledge.removed)
+    return (
+        f"A direct meeting is a sentence in which {', or in which '.join(dict.fromkeys(meetings))}."
+    )
+
+
+def reads_no_trait(row: Row) -> bool:
+    """Whether an answer's probe takes the traits as mere labels, and so has no decoys."""
+    return row["p_traits"] is None and row["p"] == row["p_concepts"] and row["reason"] != NO_DECOYS
 
 
 def chance(lookup: Lookup) -> str:
@@ -57,9 +68,10 @@ def chance(lookup: Lookup) -> str:
         for probe, datasets in led.items()
     )
     shuffles = dict.fromkeys(lookup.wording(dataset).chance for _, dataset in lookup.relations)
+    words = dict.fromkeys(lookup.wording(dataset).trait_words for _, dataset in lookup.relations)
     return (
         f"{scores} Chance is what the same model scores when {', or when '.join(shuffles)}. Each "
-        "range in brackets is a 95% interval."
+        f"range in brackets is a 95% interval, for these very {' and '.join(words)}."
     )
 
 
@@ -90,11 +102,21 @@ def _bound(lookup: Lookup, row: Row, at_most: str) -> str:
     if row["verdict"] == "no":
         return f" That is within ±{row['equivalence_bound']:g}, which the study counts as nothing."
     hint = ""
-    if row["ci_low"] > 0:
-        allowing = ", once it allows for the number of datasets" * (row["p"] < _SIGNIFICANT)
-        hint = f" The test against shuffled traits does not confirm that{allowing}."
+    words = lookup.wording(row["dataset"]).trait_words
+    if row["reason"] == NO_DECOYS:
+        hint = f" There are no other words of known frequency to set against the {words}."
+    elif row["reason"] == DECOYS_DO_AS_WELL:
+        where = "with the full text, " if row["question"] == "lost" else ""
+        hint = (
+            f" But {where}random words of like frequency do as well as the {words} in "
+            f"{row['p_traits']:.0%} of draws."
+        )
+    elif row["ci_low"] > 0 and row["p"] < _SIGNIFICANT:
+        hint = " The tests do not confirm that, once they allow for the number of datasets."
+    elif row["ci_low"] > 0:
+        hint = " The tests against chance do not confirm that."
     elif row["p_holm"] < _SIGNIFICANT:
-        hint = " The test against shuffled traits points that way, but the interval includes 0."
+        hint = " The tests against chance point that way, but the interval includes 0."
     if row["ci_high"] <= 0:
         return hint
     most = lookup.number(row["ci_high"], row["probe"], signed=True).removeprefix("+")
@@ -109,8 +131,15 @@ def _knows(lookup: Lookup, relation: Relation, rows: dict[str, Row]) -> tuple[st
     )
     if row["ci_high"] < 0:
         figures = f"{figures} {lookup.wording(relation[1]).below_chance}".rstrip()
+    if row["reason"] == LEARNT_TOO_LITTLE:
+        return _UNASKED, figures
+    if _is_yes(row) and reads_no_trait(row):
+        unread = "This probe never reads a trait's word, so that is not yet knowing the relation."
+        return "The model tells the dataset's groups of concepts apart.", f"{figures} {unread}"
     if _is_yes(row):
         return "The model knows this relation.", figures
+    if row["reason"] == NO_DECOYS:
+        return "Whether the model knows this relation cannot be tested.", figures
     if _is_yes(rows["lost"]) or _is_yes(rows["survives"]):
         return "What the model knows in all is too small to tell from chance.", figures
     return "There is no sign that the model knows this relation.", figures
@@ -125,6 +154,10 @@ def _survives(lookup: Lookup, relation: Relation, rows: dict[str, Row]) -> tuple
         f"{_against_chance(lookup, row)}.{_bound(lookup, row, 'At most {} survives.')}"
         f"{_score(lookup, relation, BLIND)}"
     )
+    if row["reason"] == LEARNT_TOO_LITTLE:
+        return _UNASKED, figures
+    if _is_yes(row) and reads_no_trait(row):
+        return "It tells the groups apart even without the direct meetings.", figures
     if _is_yes(row):
         return "It knows the relation even without the direct meetings.", figures
     if row["verdict"] == "no":
@@ -142,8 +175,14 @@ def _lost(lookup: Lookup, relation: Relation, rows: dict[str, Row]) -> tuple[str
     )
     if _is_yes(rows["knows"]):
         figures += _share(lookup, relation)
+    if row["reason"] == LEARNT_TOO_LITTLE:
+        return _UNASKED, figures
+    if _is_yes(row) and reads_no_trait(row):
+        return "The direct meetings helped it to tell the groups apart.", figures
     if _is_yes(row):
         return "The direct meetings taught it something true.", figures
+    if row["verdict"] != "no" and row["reason"]:
+        return "What the direct meetings taught it cannot be shown to be this relation.", figures
     if row["verdict"] == "no":
         return "The direct meetings taught it nothing.", figures
     return "There is no sign that the direct meetings taught it anything.", figures

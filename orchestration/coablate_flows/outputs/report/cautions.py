@@ -4,6 +4,7 @@ from itertools import product
 
 from coablate_flows.outputs.outcome import MAX_SHORTFALL
 from coablate_flows.outputs.report import finding, language_models
+from coablate_flows.outputs.report.answers import reads_no_trait
 from coablate_flows.outputs.report.lookup import Lookup
 from coablate_flows.outputs.tables.knowledge import relation_of
 
@@ -31,17 +32,22 @@ def cautions(lookup: Lookup) -> list[str]:
         for relation, shortfall in lookup.results.knowledge.shortfalls.items()
         if shortfall > MAX_SHORTFALL and relation in leading
     ]
-    dissent, items = _dissent(lookup), "concepts" if leading or lookup.results.concepts else "pairs"
+    dissent, datasets = _dissent(lookup), lookup.results.knowledge.datasets
+    items = (
+        " or ".join(dict.fromkeys(each.wording.concepts for each in datasets.values())) or "items"
+    )
+    known = [r for r, row in leading.items() if row["verdict"] == "yes" and not reads_no_trait(row)]
     applying = {
         left_out: is_grave,
         **dict.fromkeys(language_models.cautions(lookup), True),
         # The later stages' are nearer to the result.
         **dict.fromkeys(reversed(lookup.results.cautions), True),
+        **{f"The dataset {name} {d.caution}": bool(d.caution) for name, d in datasets.items()},
         f"The ways of scoring disagree. {' '.join(dissent)} Each probe measures something else, "
         "and with several, one may say yes by luck. knowledge.csv has all their answers.": bool(
             dissent
         ),
-        "With one seed, the intervals cover the choice of concepts but not the luck of training. "
+        f"With one seed, the intervals cover the choice of {items} but not the luck of training. "
         "Set `seeds` to 5 or more.": lookup.study.seeds == 1 and bool(leading),
         "The study names `split_seed`, so its intervals leave out the luck of that one split, and "
         "are too narrow.": lookup.study.seeds > 1 and lookup.study.split_seed is not None,
@@ -54,13 +60,12 @@ def cautions(lookup: Lookup) -> list[str]:
             row["concept"] == "" for row in lookup.results.knowledge.left_out
         ),
         "A word's own interval covers the luck of training alone, and is not corrected for the "
-        "number of words. Most words lean a little, so compare it with the words of like "
-        "frequency.": bool(lookup.results.knowledge.leans),
+        "number of words.": bool(lookup.results.knowledge.leans),
         f"Few concepts were scored, so the intervals are wide, in: {', '.join(few)}.": bool(few),
-        "That the model knows a relation means that the traits are not arbitrary to it. It may "
-        "know them by category (animals are brown), and not concept by concept.": "yes" in verdicts,
-        "“No sign” does not mean “none”. A larger corpus or more concepts might show something "
-        "that is too small to see here.": "inconclusive" in verdicts,
+        **{lookup.wording(dataset).by_category: True for _, dataset in known},
+        "“No sign” does not mean “none”, and is said of these models, not of the text. A larger "
+        f"model, more text or more {items} might show what is too small to see "
+        "here.": "inconclusive" in verdicts,
         "The removal sees words, not meanings. It takes other senses too, and leaves paraphrases "
         "and pairs that span two sentences.": bool(lookup.results.knowledge.removed),
         **{edit.caution: bool(edit.caution) for edit in lookup.study.edits.values()},
@@ -79,6 +84,10 @@ def cautions(lookup: Lookup) -> list[str]:
 def _dissent(lookup: Lookup) -> list[str]:
     """Where another probe finds knowledge that the leading one does not."""
     findings = {"knows": "that the model knows {}", "survives": "that something of {} survives"}
+    of_groups = {
+        "knows": "that the model tells the groups of {} apart",
+        "survives": "that the model tells the groups of {} apart without the direct meetings",
+    }
     sentences = []
     for relation, question in product(lookup.relations, findings):
         probes = [
@@ -86,12 +95,15 @@ def _dissent(lookup: Lookup) -> list[str]:
             for probe in lookup.measures
             if lookup.answers.get((relation, probe, question), {}).get("verdict") == "yes"
         ]
-        if probes and lookup.relations[relation] not in probes:
-            found = findings[question].format(lookup.relation_label(relation))
-            who = (
-                f"probe {probes[0]} does" if len(probes) == 1 else f"probes {', '.join(probes)} do"
-            )
-            sentences.append(f"The {who} find {found}.")
+        if lookup.relations[relation] in probes:
+            continue
+        by_labels = [p for p in probes if reads_no_trait(lookup.answers[relation, p, question])]
+        others = [probe for probe in probes if probe not in by_labels]
+        for own, wordings in [(others, findings), (by_labels, of_groups)]:
+            if own:
+                found = wordings[question].format(lookup.relation_label(relation))
+                who = f"probe {own[0]} does" if len(own) == 1 else f"probes {', '.join(own)} do"
+                sentences.append(f"The {who} find {found}.")
     return sentences
 
 

@@ -55,12 +55,21 @@ def _outcomes(lookup: Lookup, cells: list[Cell], probe: str) -> str:
     return f"{', '.join(clauses)}, and {last}"
 
 
+def _plain_fall(lookup: Lookup, cells: list[Cell], probe: str, removed: str) -> str:
+    changes = (-lookup.main_effect(cell, probe)["estimate"] for cell in cells)
+    listed = ", ".join(lookup.number(change, probe, signed=True) for change in changes)
+    return (
+        f"Removing {removed} changed {lookup.measures[probe].phrase} by {listed}. Without a "
+        "placebo that gets no verdict, since losing any other text might do as much."
+    )
+
+
 def headline(lookup: Lookup) -> str:
     """At the highest dose. Each edit and second-order removal is a claim, and has its sentence."""
     if not lookup.leads:
         return "No probe could run, so the study has no finding."
     if lookup.study.seeds == 1:
-        return "With one seed, the study cannot tell a difference that a rule makes from chance."
+        return "With one seed, the study cannot tell a difference that a removal makes from chance."
     dose = max(lookup.study.dose)
     ablated = [c for c in lookup.cells if c.dose == dose and lookup.removals[c]["removed"]]
     opening = "Compared with a placebo, removing" if lookup.has_placebo else "Removing"
@@ -68,10 +77,12 @@ def headline(lookup: Lookup) -> str:
     for probe in lookup.leads:
         for cell in (cell for cell in lookup.led_cells(probe) if cell in ablated):
             claims[probe, _removed(lookup, cell)].append(cell)
-    sentences = [
-        f"{opening} {removed} {_outcomes(lookup, cells, probe)}."
-        for (probe, removed), cells in claims.items()
-    ]
+    sentences = []
+    for (probe, removed), cells in claims.items():
+        if lookup.has_placebo or cells[0].rule not in lookup.selections:
+            sentences.append(f"{opening} {removed} {_outcomes(lookup, cells, probe)}.")
+        else:
+            sentences.append(_plain_fall(lookup, cells, probe, removed))
     reasons = (lookup.reason_for_lead(cell) for cells in claims.values() for cell in cells)
     sentences += filter(None, dict.fromkeys(reasons))
     return " ".join(sentences) or "Nothing that was scored lost a sentence, so there is no finding."
@@ -116,7 +127,7 @@ def _little_to_lose(lookup: Lookup, cell: Cell) -> bool:
 
 
 def limits(lookup: Lookup) -> list[str]:
-    study, effects = lookup.study, lookup.results.effects
+    study, effects = lookup.study, lookup.effects.values()
     scored = [cell for probe in lookup.leads for cell in lookup.led_cells(probe)]
     unbounded = " or ".join(probe for probe in lookup.leads if probe not in study.equivalence)
     leads = " or ".join(lookup.leads)

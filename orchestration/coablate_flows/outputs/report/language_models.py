@@ -7,6 +7,7 @@ from coablate.data.arms import WITH, WITHOUT
 from coablate_flows.outputs.report.lookup import Lookup, number
 from coablate_flows.outputs.report.tables import CONTRAST_NAMES, Table
 from coablate_flows.outputs.tables.ablation import cell_of
+from coablate_flows.outputs.tables.knowledge import Relation
 from coablate_flows.study.cells import ANY_TRAIT, Cell
 
 _PAIRS_SHOWN = 10
@@ -37,22 +38,44 @@ def cautions(lookup: Lookup) -> list[str]:
         for cell, own in _losses(lookup)[1].items()
         if max(own.values()) > own.get(WITH, max(own.values())) * (1 + _HARM)
     )
-    unlearnt = dict.fromkeys(
-        lookup.relation_label(cell[:2])
-        for cell in lookup.scored_cells("preference")
-        if "unigram" in lookup.baselines("preference")
-        and lookup.mean(cell, "preference", WITH)
-        <= max(
-            lookup.mean(cell, "preference", WITH, f"baseline_{b}") for b in ("shuffled", "unigram")
-        )
-    )
-    applying = {
-        "Even with the full text, the model's accuracy is no higher than chance or than word "
-        f"frequencies alone give, so it may know nothing of: {'; '.join(unlearnt)}.": unlearnt,
+    if not harmed:
+        return []
+    return [
         f"An arm's held-out loss is over {_HARM:.0%} above that of the full text, so its model is "
-        f"worse in general, in: {harmed}.": harmed,
-    }
-    return [caution for caution, applies in applying.items() if applies]
+        f"worse in general, in: {harmed}."
+    ]
+
+
+def _is_known(lookup: Lookup, relation: Relation) -> bool:
+    return relation in lookup.relations and lookup.answer(relation, "knows")["verdict"] == "yes"
+
+
+def unproven(lookup: Lookup) -> list[str]:
+    """The corpora that were asked only the three questions, and know none of their relations."""
+    if not lookup.reads_sentences:
+        return []
+    tried = {cell.corpus for cell in lookup.scored_cells("preference")}
+    tried |= {relation[0] for relation in lookup.relations if _is_known(lookup, relation)}
+    return list(dict.fromkeys(corpus for corpus, _ in lookup.relations if corpus not in tried))
+
+
+def unlearnt(lookup: Lookup) -> list[str]:
+    """The datasets on which the full text's model does no better than chance or counting words."""
+    cells = lookup.scored_cells("preference")
+    if not cells or "unigram" not in lookup.baselines("preference"):
+        return []
+
+    def accuracy(cell: Cell, column: str) -> float:
+        return lookup.mean(cell, "preference", WITH, column)
+
+    labels = (
+        lookup.relation_label(cell[:2])
+        for cell in cells
+        if not _is_known(lookup, cell[:2])
+        and accuracy(cell, "score")
+        <= max(accuracy(cell, "baseline_shuffled"), accuracy(cell, "baseline_unigram"))
+    )
+    return list(dict.fromkeys(labels))
 
 
 def moved_pairs(lookup: Lookup) -> dict[Cell, Table]:

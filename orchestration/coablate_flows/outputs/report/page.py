@@ -15,12 +15,14 @@ from coablate_flows.outputs.report import (
     finding,
     language_models,
     latex,
+    methods,
+    readiness,
     tables,
 )
 from coablate_flows.outputs.report.lookup import Lookup
 from coablate_flows.outputs.report.rendering import render
 from coablate_flows.outputs.report.words import leans
-from coablate_flows.study.protocols import PROBES
+from coablate_flows.study.protocols import PAPER, PROBES
 
 _ALWAYS = ["figures/knowledge", "figures/by-trait-type", "figures/by-rule", "tables/knowledge"]
 _ALWAYS += [f"tables/{name}" for name in ("removals", "matching", "verdicts", "validity")]
@@ -36,7 +38,7 @@ _BY_PROBE = [
 
 def earlier_report_files(out: Path) -> list[str]:
     """The figures and tables that an earlier run may have left. No other file is ever deleted."""
-    probes = {*PROBES, *PAPER_SYSTEMS}
+    probes = {*PROBES, *PAPER["probes"], *PAPER_SYSTEMS}
     with suppress(OSError, ValueError, KeyError, TypeError):
         record = json.loads((out / "provenance.json").read_bytes())
         probes.update(record["study"]["probes"])
@@ -86,6 +88,8 @@ def report_files(lookup: Lookup, record: dict[str, Any]) -> dict[str, bytes]:
         leans=leans,
         language_models=language_models,
         finding=finding,
+        methods=methods.Methods(lookup, record),
+        warnings=readiness.warnings(lookup),
         details=details,
     )
     files = {"report.html": page}

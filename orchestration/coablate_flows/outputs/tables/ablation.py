@@ -254,5 +254,8 @@ def _effects(artifacts: Artifacts, outcome: Outcome) -> list[Row]:
     for row in rows:
         cell, row["contrast"], _ = outcome.plan.comparisons[row["comparison"]]
         row.update(cell._asdict())
+        # Any text would move the score, and only a placebo shows how far.
+        if outcome.plan.removals[cell].is_selection and row["contrast"] == "with-without":
+            row.update(verdict=None, p=None, p_holm=None, detectable=None)
     rows.sort(key=lambda r: (cells.index(cell_of(r)), probes.index(r["probe"]), r["comparison"]))
     return list(rows)

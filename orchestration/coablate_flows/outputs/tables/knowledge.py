@@ -9,8 +9,10 @@ import pyarrow as pa
 
 from coablate.data import tables
 from coablate.data.arms import BLIND_PLACEBO
+from coablate.data.reasons import LEARNT_TOO_LITTLE
 from coablate.store.artifacts import Artifacts
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
+from coablate_flows.outputs.learning import lack_of_learning
 from coablate_flows.outputs.outcome import Outcome
 
 Row = dict[str, Any]
@@ -34,6 +36,8 @@ class Knowledge:
     removed: dict[Relation, pa.Table] = field(default_factory=dict)
     shortfalls: dict[Relation, float] = field(default_factory=dict)
     datasets: dict[str, LoadedDataset] = field(default_factory=dict)
+    # By corpus, why its model has learnt too little to be asked, if it has.
+    unlearnt: dict[str, str] = field(default_factory=dict)
 
     def files(self) -> dict[str, list[Row]]:
         named = {
@@ -58,6 +62,13 @@ def collect_knowledge(outcome: Outcome) -> Knowledge:
     if outcome.answers:
         rows = read(outcome.answers.files["knowledge"], tables.KNOWLEDGE).to_pylist()
         known.answers.extend(labels[row["number"]] | row for row in rows)
+    for corpus, measured in outcome.scored.learning.items():
+        own = [row for row in known.answers if row["corpus"] == corpus]
+        lack = lack_of_learning(outcome.log.artifacts, measured)
+        if lack and not _knows_any(outcome, own):
+            known.unlearnt[corpus] = lack
+            for row in (row for row in own if row["verdict"] in ("no", "inconclusive")):
+                row.update(verdict="inconclusive", reason=LEARNT_TOO_LITTLE)
     for cell, label in zip(cells, labels, strict=True):
         files, removal = outcome.scored.lifts[cell].files, outcome.scored.blind_removals[cell]
         items = [label | row for row in read(files["lifts"], tables.LIFTS).to_pylist()]
@@ -81,6 +92,16 @@ def collect_knowledge(outcome: Outcome) -> Knowledge:
             if has_placebo:
                 known.shortfalls[relation_of(label)] = removal.shortfall
     return known
+
+
+def _knows_any(outcome: Outcome, answers: list[Row]) -> bool:
+    """Whether a dataset's leading probe finds knowledge, which shows that the model has learnt."""
+    for name, dataset in outcome.plan.datasets.items():
+        rows = {r["probe"]: r for r in answers if (r["dataset"], r["question"]) == (name, "knows")}
+        leading = next((rows[each.name] for each in dataset.measures if each.name in rows), None)
+        if leading and leading["verdict"] == "yes":
+            return True
+    return False
 
 
 def lean_rows(artifacts: Artifacts, files: Mapping[str, str], dataset: LoadedDataset) -> list[Row]:

@@ -7,15 +7,20 @@ import pyarrow as pa
 
 from coablate.data import tables
 from coablate.data.arms import EMPTY, WITH, Ids
+from coablate.data.text import is_plain_word
 from coablate.errors import require
+from coablate.rpc.pair_sets import by_digest
 from coablate.v1.evaluator_pb2 import DifferentiateRequest, Model
+from coablate.v1.filter_pb2 import REPLACEMENT_NONE, AblateSelectionRequest
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.trainer_pb2 import ExplainRequest, Keep, TrainRequest
 from coablate_flows.pipeline.ablation import encode_corpora, search_corpora
 from coablate_flows.pipeline.runner import Runner
+from coablate_flows.pipeline.stages.decoys import choose_decoys
 from coablate_flows.pipeline.stages.edit import ablate
 from coablate_flows.pipeline.stages.items import check_corpus_gives_items, frequent_words
-from coablate_flows.pipeline.stages.probe import lifts_request
+from coablate_flows.pipeline.stages.probe import questions_task
+from coablate_flows.study.cells import ANY_TRAIT
 from coablate_flows.study.inquiry import Inquiry
 
 
@@ -28,9 +33,16 @@ class ExplainedArm:
         [self.cell] = plan.blind_removals
         self._subject = corpus.name, inquiry.dataset.name, inquiry.arm
         self.searched = search_corpora(plan, runner)
-        self.encoded = encode_corpora(plan, runner, self.searched)[corpus.name][seed]
+        self._scanned = self.searched.scanned[corpus.name]
+        self._target = inquiry.dataset.name, ANY_TRAIT
+        self.embedding = self.searched.embeddings[corpus.name]
+        encoded = encode_corpora(plan, runner, self.searched)
+        self.encoded = encoded[corpus.name][seed]
         self._words = self.searched.terms[inquiry.dataset.name].words
         self._check_items()
+        self.decoys = choose_decoys(
+            runner.artifacts, plan, self.searched.terms, encoded, [self.cell]
+        )
         self._overlay = ""
         if inquiry.arm != WITH:
             made = ablate(runner, plan.blind_removals, plan.corpora, self.searched.scanned)
@@ -39,7 +51,7 @@ class ExplainedArm:
 
     def _check_items(self) -> None:
         inquiry, runner = self.inquiry, self._runner
-        min_count, splits = inquiry.plan.training.embedding.min_count, [self.encoded]
+        min_count, splits = inquiry.plan.training.min_count, [self.encoded]
         no_nouns = {inquiry.dataset.name: ""}
         check_corpus_gives_items(
             runner, inquiry.corpus, self.searched.terms, no_nouns, splits, min_count, {}
@@ -54,13 +66,16 @@ class ExplainedArm:
 
     def _train(self, stage: str, overlays: Mapping[tuple[str, int], str]) -> list[Model]:
         """By a name and a seed. A named model keeps the words that it has made rare."""
+        words = sorted(set(self._words.values()))
+        # The arm's own models are also tested against decoys, and for having learnt anything.
+        whole = Keep(plain_words=True, words=[word for word in words if not is_plain_word(word)])
         requests = {
             (*self._subject, *filter(None, [name]), f"seed {seed}"): TrainRequest(
                 corpus=self.encoded,
                 overlay=overlay,
-                embedding=self.inquiry.plan.training.embedding,
+                embedding=self.embedding,
                 seed=seed,
-                keep=Keep(words=sorted(set(self._words.values())), made_rare=bool(name)),
+                keep=Keep(words=words, made_rare=True) if name else whole,
             )
             for (name, seed), overlay in overlays.items()
         }
@@ -73,7 +88,7 @@ class ExplainedArm:
     def differentiate(self, compared: Sequence[Model] = ()) -> Artifact:
         request = DifferentiateRequest(
             models=self.models,
-            task=lifts_request(self.inquiry.dataset, self._words, [], 1).task,
+            task=questions_task(self.inquiry.dataset, self._words),
             concept=self.inquiry.concept,
             compared=compared,
         )
@@ -90,7 +105,7 @@ class ExplainedArm:
             (*self._subject, f"seed {seed}"): ExplainRequest(
                 corpus=self.encoded,
                 overlay=self._overlay,
-                embedding=self.inquiry.plan.training.embedding,
+                embedding=self.embedding,
                 seed=seed,
                 vectors=gradients.files[f"vectors/{number}"],
                 contexts=gradients.files.get(f"contexts/{number}", ""),
@@ -99,25 +114,63 @@ class ExplainedArm:
         }
         return list(self._runner.run_stage("explain", requests).values())
 
+    def lifts_without(
+        self, removals: Mapping[tuple[str, int], Ids]
+    ) -> dict[tuple[str, int], float]:
+        """By a name and a seed, the lift when those sentences' places are left empty."""
+        # With nothing left out, it is the arm's own model.
+        keys = {
+            (name, seed): (name if len(ids) else "", seed) for (name, seed), ids in removals.items()
+        }
+        overlays = {keys[key]: self._emptied(ids) for key, ids in removals.items()}
+        values = self.values(self.differentiate(self._train("retrain", overlays)))
+        lifts = dict(zip(overlays, values[len(self.models) :], strict=True))
+        return {key: lifts[own] for key, own in keys.items()}
+
     def falls(
         self, removals: Mapping[str, Ids], seeds: Sequence[int]
     ) -> dict[tuple[str, int], float]:
         """By name and seed, how far the lift falls when those sentences' places are left empty."""
-        overlays = {name: self._emptied(ids) for name, ids in removals.items()}
-        wanted = {
-            (name, seed): overlay
-            for seed in seeds
-            for name, overlay in {"": self._overlay, **overlays}.items()
-        }
-        values = self.values(self.differentiate(self._train("retrain", wanted)))
-        lifts = dict(zip(wanted, values[len(self.models) :], strict=True))
-        return {(name, seed): lifts["", seed] - lifts[name, seed] for name, seed in wanted if name}
+        named = {"": np.empty(0, np.int64), **removals}
+        lifts = self.lifts_without({(name, n): ids for n in seeds for name, ids in named.items()})
+        return {(name, seed): lifts["", seed] - lifts[name, seed] for name, seed in lifts if name}
+
+    def meetings(self) -> Ids:
+        """The sentences in which a concept meets any trait."""
+        shards, read = self._scanned.by_target[self._target], self._runner.artifacts.read_table
+        return np.concatenate([read(s.hits, tables.HITS, "id")["id"].to_numpy() for s in shards])
+
+    def placebos(self, groups: Mapping[str, tuple[Ids, bool]]) -> dict[tuple[str, int], Artifact]:
+        """By a group's name and a seed, the filter's removal of it, with a placebo of that seed's.
+
+        Each group has its sentences, and whether they are whole documents.
+        """
+        artifacts, requests = self._runner.artifacts, {}
+        shared = AblateSelectionRequest(
+            shards=self._scanned.shards(self._target, with_trees=False),
+            dataset=by_digest(artifacts, self._scanned.targets[self._target].pairs),
+            split=self.inquiry.corpus.first_split,
+            dose=1,
+            replacement=REPLACEMENT_NONE,
+            placebo=True,
+            spare=self.inquiry.plan.training.min_count,
+        )
+        for name, (ids, is_documents) in groups.items():
+            selection = artifacts.put_table(pa.table([ids], schema=tables.SELECTION))
+            for seed in self.inquiry.seeds:
+                requests[name, seed] = AblateSelectionRequest(
+                    selection=selection, whole_documents=is_documents, draw_seed=seed - 1
+                )
+                requests[name, seed].MergeFrom(shared)
+        return self._runner.run_stage("placebo", requests)
 
     def _emptied(self, ids: Ids) -> str:
         """The arm's overlay, without these sentences. Some of them may be its replacements."""
+        if not len(ids):
+            return self._overlay
         own = self._runner.artifacts.read_optional(self._overlay, tables.OVERLAY)
         removed, arriving = own["removed"].to_numpy(), own["replacement"].to_numpy()
-        further = np.setdiff1d(ids, arriving)
+        further = np.setdiff1d(ids, np.concatenate([arriving, removed]))
         columns = [
             np.concatenate([removed, further]),
             np.concatenate(

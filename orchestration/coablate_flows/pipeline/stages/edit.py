@@ -34,9 +34,12 @@ def ablate(
         for seed, split in corpus.splits.items():
             is_first = split == corpus.first_split
             subject = cell.subject if is_first else (*cell.subject, f"split {split.seed}")
-            subjects[cell][seed] = subject
-            requests[subject] = request = deepcopy(whole)
+            request = deepcopy(whole)
             request.split.CopyFrom(split)
+            # With a split of its own, a seed has a placebo of its own too.
+            if removal.is_selection and split.seed != seed - 1:
+                request.draw_seed, subject = seed - 1, (*cell.subject, f"seed {seed}")
+            subjects[cell][seed], requests[subject] = subject, request
     done = runner.run_stage("ablate", requests)
     return {
         cell: _made(runner, cell, removal, {seed: done[s] for seed, s in subjects[cell].items()})

@@ -1,6 +1,6 @@
 """Chooses the sentences on which a language model's loss is measured."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -16,10 +16,20 @@ _SENTENCES = 1000
 
 
 def held_out(
-    artifacts: Artifacts, scanned: ScannedCorpus, split: Split, overlays: Iterable[str]
+    artifacts: Artifacts,
+    scanned: ScannedCorpus,
+    split: Split,
+    overlays: Iterable[str],
+    of_documents: Iterable[str] = (),
 ) -> list[str]:
-    """A seeded sample of the reserve's sentences that no arm has, and no edit or pair matches."""
+    """A seeded sample of the reserve's sentences that no arm has, and no edit or pair matches.
+
+    `of_documents` has the overlays of the placebos that lose whole documents. Those documents are
+    barred as the selected ones are, or only the placebo would be tested on what it has lost.
+    """
     columns = [read_overlay(artifacts, overlay)[0]["replacement"] for overlay in overlays]
+    for overlay in of_documents:
+        columns += _whole_documents(artifacts, scanned, read_overlay(artifacts, overlay)[0])
     for edit in scanned.edits.values():
         columns.append(artifacts.read_optional(edit.selected, tables.SELECTION)["id"])
     for key, numbers in scanned.with_hits.items():
@@ -45,3 +55,21 @@ def held_out(
     for edit in scanned.edits.values():
         unseen -= set(artifacts.read_optional(edit.added, tables.INSERTED)["text"].to_pylist())
     return sorted(unseen)
+
+
+def _whole_documents(
+    artifacts: Artifacts, scanned: ScannedCorpus, overlay: pa.Table
+) -> list[pa.ChunkedArray]:
+    """The ids of all the sentences of the documents from which an overlay removes any."""
+
+    def shards() -> Iterator[pa.Table]:
+        for shard in scanned.training_shards:
+            yield artifacts.read_table(shard.sentences, tables.SENTENCES, "id", "document")
+
+    removed, documents = overlay["removed"].to_numpy(), set()
+    for table in shards():
+        documents.update(
+            table["document"].filter(among(table["id"].to_numpy(), removed)).to_pylist()
+        )
+    names = pa.array(documents, pa.string())
+    return [table["id"].filter(pc.is_in(table["document"], names)) for table in shards()]

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from coablate.data import tables
+from coablate.data.arms import BLIND, PLACEBO, WITH
+from coablate.data.decoys import Decoys, decoy_words
 from coablate.store.artifacts import Artifacts
 from coablate.v1.evaluator_pb2 import Model, ScoreSentencesRequest
 from coablate.v1.jobs_pb2 import Artifact
-from coablate.v1.trainer_pb2 import EncodedCorpus, Keep, TrainRequest
+from coablate.v1.trainer_pb2 import Embedding, EncodedCorpus, Keep, TrainRequest
+from coablate_flows.inputs.edits.base import Selection
 from coablate_flows.outputs.outcome import HeldOut, Removal
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.arm_texts import Text, distinct_texts
@@ -27,6 +30,8 @@ class Assignment:
     # By corpus and seed.
     encoded: Mapping[str, Mapping[int, EncodedCorpus]]
     held_out: dict[tuple[str, int], list[str]]
+    # By a dataset's blind cell, its sentences with decoys for the traits.
+    with_decoys: dict[Cell, list[str]]
 
     @classmethod
     def of(
@@ -36,18 +41,35 @@ class Assignment:
         scanned: Mapping[str, ScannedCorpus],
         encoded: Mapping[str, Mapping[int, EncodedCorpus]],
         removals: Mapping[Cell, Removal],
+        decoys: Mapping[Cell, Decoys],
     ) -> Self:
         texts, spare = distinct_texts(plan, removals), {}
         for name, seed in dict.fromkeys((text.corpus, text.seed) for text in texts):
-            overlays = [t.overlay for t in texts if (t.corpus, t.seed) == (name, seed)]
+            own = [text for text in texts if (text.corpus, text.seed) == (name, seed)]
+            overlays = [text.overlay for text in own]
+            whole = [text.overlay for text in own if _is_placebo_of_documents(plan, text)]
             split = plan.corpora[name].splits[seed]
-            spare[name, seed] = held_out(artifacts, scanned[name], split, overlays)
-        return cls(plan, texts, encoded, spare)
+            spare[name, seed] = held_out(artifacts, scanned[name], split, overlays, whole)
+        with_decoys = {
+            cell: plan.datasets[cell.dataset].loaded.decoy_sentences(decoy_words(words))
+            for cell, words in decoys.items()
+        }
+        return cls(plan, texts, encoded, spare, with_decoys)
 
     def sentences(self, text: Text) -> dict[str | None, list[str]]:
         """By dataset. Under None are those that are held out."""
-        own = ((name, self.plan.datasets[name].loaded.sentences) for name in text.datasets)
-        return dict([*own, (None, self.held_out[text.corpus, text.seed])])
+        parts: dict[str | None, list[str]] = {
+            name: self.plan.datasets[name].loaded.sentences for name in text.datasets
+        }
+        for cell, arm in text.uses:
+            if cell in self.with_decoys and arm in (WITH, BLIND):
+                parts[cell.dataset] = sorted({*parts[cell.dataset], *self.with_decoys[cell]})
+        return parts | {None: self.held_out[text.corpus, text.seed]}
+
+
+def _is_placebo_of_documents(plan: Plan, text: Text) -> bool:
+    edits = (plan.study.edits.get(cell.rule) for cell, arm in text.uses if arm == PLACEBO)
+    return any(isinstance(edit, Selection) and edit.whole_documents for edit in edits)
 
 
 # By a text's name and a key of `Assignment.sentences`, the digest of `tables.SENTENCE_SCORES`.
@@ -55,8 +77,10 @@ Scores = dict[tuple[str, str | None], str]
 Scorer = Callable[[Runner, Assignment], Scores]
 
 
-def train_request(plan: Plan, corpus: EncodedCorpus, overlay: str, seed: int) -> TrainRequest:
-    embedding, whole = plan.training.embedding, Keep(everything=True)
+def train_request(
+    embedding: Embedding, corpus: EncodedCorpus, overlay: str, seed: int
+) -> TrainRequest:
+    whole = Keep(everything=True)
     return TrainRequest(corpus=corpus, overlay=overlay, embedding=embedding, seed=seed, keep=whole)
 
 
@@ -70,9 +94,11 @@ def put_texts(artifacts: Artifacts, sentences: list[str]) -> str:
 
 def train_and_score(runner: Runner, work: Assignment) -> Scores:
     """The scorer that uses the study's own engine."""
+    # No setting of a language model depends on the corpus's size.
+    embedding = work.plan.embedding(words=0)
     requests = {
         (text.name,): train_request(
-            work.plan, work.encoded[text.corpus][text.seed], text.overlay, text.seed
+            embedding, work.encoded[text.corpus][text.seed], text.overlay, text.seed
         )
         for text in work.texts
     }

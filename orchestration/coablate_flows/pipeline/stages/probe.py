@@ -6,8 +6,17 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from coablate.v1.evaluator_pb2 import ListNounsRequest, MeasureLiftsRequest, Model, ProbeTask
+from coablate.data.arms import WITH
+from coablate.data.decoys import Decoys
+from coablate.v1.evaluator_pb2 import (
+    ListNounsRequest,
+    MeasureLearningRequest,
+    MeasureLiftsRequest,
+    Model,
+    ProbeTask,
+)
 from coablate.v1.jobs_pb2 import Artifact
+from coablate.v1.trainer_pb2 import EncodedCorpus
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.terms import Terms
 from coablate_flows.study.cells import Cell, Group
@@ -77,13 +86,25 @@ def count_shuffles(family: int) -> int:
     return shuffles - 1
 
 
-def lifts_request(
-    dataset: DatasetPlan, words: Mapping[str, str], models: Sequence[Model], family: int
-) -> MeasureLiftsRequest:
+def questions_task(dataset: DatasetPlan, words: Mapping[str, str]) -> ProbeTask:
     task = ProbeTask(words=words)
     task.MergeFrom(dataset.loaded.as_task())
     task.MergeFrom(dataset.questions or ProbeTask())
-    return MeasureLiftsRequest(models=models, task=task, shuffles=count_shuffles(family))
+    return task
+
+
+def lifts_request(
+    dataset: DatasetPlan,
+    words: Mapping[str, str],
+    models: Sequence[Model],
+    decoys: Decoys,
+    family: int,
+) -> MeasureLiftsRequest:
+    task = questions_task(dataset, words)
+    request = MeasureLiftsRequest(models=models, task=task, shuffles=count_shuffles(family))
+    for trait, own in sorted(decoys.items()):
+        request.decoys.add(trait=trait, words=own)
+    return request
 
 
 def measure_lifts(
@@ -91,10 +112,13 @@ def measure_lifts(
     datasets: Mapping[str, DatasetPlan],
     terms: Mapping[str, Terms],
     models: Mapping[Cell, list[Model]],
+    decoys: Mapping[Cell, Decoys],
     family: int,
 ) -> dict[Cell, Artifact]:
     requests = {
-        cell[:2]: lifts_request(datasets[cell.dataset], terms[cell.dataset].words, own, family)
+        cell[:2]: lifts_request(
+            datasets[cell.dataset], terms[cell.dataset].words, own, decoys[cell], family
+        )
         for cell, own in models.items()
     }
     done = runner.run_stage("lifts", requests)
@@ -108,3 +132,20 @@ def measure_lifts(
             for notice in measured.notices:
                 runner.notify(subject, notice)
     return {cell: done[cell[:2]] for cell in models}
+
+
+def measure_learning(
+    runner: Runner,
+    encoded: Mapping[str, Mapping[int, EncodedCorpus]],
+    models: Mapping[Group, list[Model]],
+) -> dict[str, Artifact]:
+    """By corpus, of the first seed's model of the full text."""
+    requests = {}
+    # The blind arms' group comes last, and an insertion's `with` has further words.
+    for group, own in models.items():
+        model = min((each for each in own if each.arm == WITH), key=lambda each: each.seed)
+        text = encoded[group.corpus][model.seed]
+        requests[group.corpus,] = MeasureLearningRequest(
+            vectors=model.vectors, vocabulary=text.vocabulary, reserve=text.reserve
+        )
+    return {corpus: done for (corpus,), done in runner.run_stage("learning", requests).items()}

@@ -30,7 +30,7 @@ _SPELLINGS = pa.schema(zip(OtherSpelling._fields, [pa.string(), pa.int64()] * 2,
 def sample_spellings(
     runner: Runner, subject: str, read: Artifact, language: str, dataset: LoadedDataset
 ) -> tuple[list[OtherSpelling], list[OtherSpelling]]:
-    """The terms' other spellings, and the lower-case words that aliases such as `US` take in.
+    """The terms' other spellings, and the lower-case words that aliases like `China` take in.
 
     They are counted in shards that are spread evenly through the corpus.
     """
@@ -71,18 +71,15 @@ def warn_of_spellings(
     if not dataset.terms:
         return
     others, lower_case = sample_spellings(runner, subject, read, language, dataset)
-    if others:
+    if dataset.spellings:
+        _note_rarer_spellings(runner, subject, [e for e in others if e.uses > e.own_uses])
+    elif others:
         heading = (
             "only the dataset's spellings of a term are matched, but a sample of the corpus has "
             "others, this many times"
         )
         listed = Listing(heading, list(map(str, others))).brief(_EXAMPLES)
-        example = json.dumps({others[0].term: others[0].spelling}, ensure_ascii=False)
-        mend = (
-            "Their sentences are not removed. To make each one word with its term, list it in the "
-            f"file's column `aliases` or `trait_aliases`, or give the dataset `aliases: {example}` "
-            "in the study file"
-        )
+        mend = "Their sentences are not removed. Set `spellings: true` in the study file"
         misses_most = any(each.uses > each.own_uses for each in others)
         runner.notify(subject, f"{listed}. {mend}", may_bias=misses_most)
     if lower_case:
@@ -93,3 +90,16 @@ def warn_of_spellings(
         listed = Listing(heading, list(map(str, lower_case))).brief(_EXAMPLES)
         mend = "If that is another word, list the alias under `case_sensitive`"
         runner.notify(subject, f"{listed}. {mend}", may_bias=True)
+
+
+def _note_rarer_spellings(runner: Runner, subject: str, commoner: list[OtherSpelling]) -> None:
+    if not commoner:
+        return
+    heading = "a sample of the corpus has these spellings more often than the dataset's"
+    listed = Listing(heading, list(map(str, commoner))).brief(_EXAMPLES)
+    example = json.dumps({commoner[0].term: commoner[0].spelling}, ensure_ascii=False)
+    runner.notify(
+        subject,
+        f"{listed}. Both count as mentions, and the dataset's spelling is the one that is scored. "
+        f"To train the two as one word, give the dataset `aliases: {example}` in the study file",
+    )

@@ -16,11 +16,17 @@ from coablate.v1.lemmatizer_pb2 import (
     ListStopWordsResponse,
 )
 from coablate.v1.text_pb2 import PairSet, TermPair
-from coablate_flows.inputs.datasets.names.name import Names
+from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.datasets.pairs import searchable
 from coablate_flows.outputs.outcome import Associate
 from coablate_flows.pipeline.runner import Runner
-from coablate_flows.pipeline.stages.terms import Terms, analyze, analyze_all
+from coablate_flows.pipeline.stages.terms import (
+    Terms,
+    add_spellings,
+    analyze,
+    analyze_all,
+    is_one_word,
+)
 from coablate_flows.study.cells import ANY_TRAIT
 from coablate_flows.study.keys import EVERY_TRAIT, LISTED
 from coablate_flows.study.plan import CorpusPlan
@@ -94,15 +100,13 @@ def list_targets(
         ]
         targets[name, order] = Target(
             f"{name}/second order {order}" if order else name,
-            analyze(
-                runner, loaded.pairs + loaded.synonyms + further, corpus.language, loaded.names
-            ),
+            analyze(runner, loaded.pairs + loaded.synonyms + further, corpus.language, loaded),
             corpus.parser if name in corpus.parsed else None,
         )
     for dataset in corpus.datasets:
         name, loaded = dataset.name, dataset.loaded
         if BLIND in dataset.question_arms and (terms := loaded.shuffled_terms()):
-            crossed = _every_concept_with_every_trait(runner, *terms, corpus.language, loaded.names)
+            crossed = _every_concept_with_every_trait(runner, *terms, corpus.language, loaded)
             targets[name, ANY_TRAIT] = Target(f"{name}/{ANY_TRAIT}", crossed, None)
         # The scan joins only its targets' names and terms of several words. Without these, what
         # is removed would decide which items with such a term can be scored.
@@ -111,21 +115,23 @@ def list_targets(
             p for p in scored if not "".join(p).isalpha() or any(t in loaded.names for t in p)
         )
         if compound := searchable(joined):
-            pairs = analyze(runner, compound, corpus.language, loaded.names)
+            pairs = analyze(runner, compound, corpus.language, loaded)
             targets[name, "joined"] = Target(f"{name}/joined terms", pairs, None)
     return targets
 
 
 def _every_concept_with_every_trait(
-    runner: Runner, concepts: list[str], traits: list[str], language: str, names: Names
+    runner: Runner, concepts: list[str], traits: list[str], language: str, dataset: LoadedDataset
 ) -> PairSet:
-    """Nothing here may depend on which trait is whose. A word does not meet itself."""
+    """Nothing here may depend on which trait is whose. A word does not meet its own forms."""
     covering = [Pair(c, traits[0]) for c in concepts] + [Pair(concepts[0], t) for t in traits]
-    analyzed = analyze_all(runner, covering, language, names)
+    analyzed = analyze_all(runner, covering, language, dataset.names)
+    add_spellings(runner, analyzed, language, dataset)
     sides = (
         sorted({getattr(pair, role).text: getattr(pair, role) for pair in analyzed}.items())
         for role in Pair._fields
     )
+    crossed = ((concept, trait) for (_, concept), (_, trait) in product(*sides))
     return PairSet(
-        pairs=[TermPair(concept=c, trait=t) for (a, c), (b, t) in product(*sides) if a != b]
+        pairs=[TermPair(concept=c, trait=t) for c, t in crossed if not is_one_word(c, t)]
     )

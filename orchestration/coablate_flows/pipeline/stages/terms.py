@@ -1,13 +1,13 @@
 """Terms: the forms by which a dataset's terms are matched, and the words that stand for them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from coablate.data.pairs import Pair
 from coablate.data.text import vocabulary_word
 from coablate.nlp.words import word_form
 from coablate.v1.lemmatizer_pb2 import AnalyzePairsRequest, AnalyzePairsResponse
-from coablate.v1.text_pb2 import VIEW_LEMMAS, VIEW_RAW, PairSet, TermPair, View
+from coablate.v1.text_pb2 import VIEW_LEMMAS, VIEW_RAW, PairSet, Term, TermPair, TermToken, View
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.datasets.names.name import Names, name_notices
 from coablate_flows.inputs.datasets.pairs import messages, searchable
@@ -38,7 +38,7 @@ def analyze_dataset(runner: Runner, dataset: DatasetPlan, view: View.ValueType) 
     words |= {term: name.word for term, name in loaded.names.items() if term in words}
     for notice in loaded.check_words(dataset.name, words):
         runner.notify(dataset.name, notice)
-    return Terms(analyze(runner, loaded.pairs, dataset.language, loaded.names), words)
+    return Terms(analyze(runner, loaded.pairs, dataset.language, loaded), words)
 
 
 def announce(runner: Runner, name: str, dataset: LoadedDataset) -> None:
@@ -54,10 +54,43 @@ def announce(runner: Runner, name: str, dataset: LoadedDataset) -> None:
 
 
 def analyze(
-    runner: Runner, pairs: Iterable[Pair], language: str, names: Names | None = None
+    runner: Runner, pairs: Iterable[Pair], language: str, dataset: LoadedDataset | None = None
 ) -> PairSet:
-    """The pairs that can be searched for. `names` are those of their dataset."""
-    return PairSet(pairs=analyze_all(runner, searchable(pairs), language, names or {}))
+    """The pairs that can be searched for, with the names and spellings of their dataset."""
+    analyzed = analyze_all(runner, searchable(pairs), language, dataset.names if dataset else {})
+    if dataset:
+        add_spellings(runner, analyzed, language, dataset)
+    return PairSet(pairs=[each for each in analyzed if not is_one_word(each.concept, each.trait)])
+
+
+def is_one_word(concept: Term, trait: Term) -> bool:
+    """Whether they are forms of one word, as `door` and `doors` are. That is no meeting."""
+    return len(concept.tokens) == len(trait.tokens) and all(
+        not set(one.keys).isdisjoint(other.keys)
+        for one, other in zip(concept.tokens, trait.tokens, strict=True)
+    )
+
+
+def add_spellings(
+    runner: Runner, analyzed: Sequence[TermPair], language: str, dataset: LoadedDataset
+) -> None:
+    """Give each term the forms of its other spellings. Like a plural, they keep their vectors."""
+    terms = {term.text for pair in analyzed for term in (pair.concept, pair.trait)}
+    others = sorted({other for term in terms for other in dataset.spellings.get(term, ())})
+    as_both = analyze_all(runner, [Pair(other, other) for other in others], language, {})
+    for role in Pair._fields:
+        forms = {getattr(pair, role).text: getattr(pair, role).tokens for pair in as_both}
+        for term in (getattr(pair, role) for pair in analyzed):
+            for other in dataset.spellings.get(term.text, ()):
+                _add_forms(term, forms[other])
+
+
+def _add_forms(term: Term, tokens: Sequence[TermToken]) -> None:
+    if len(tokens) != len(term.tokens):
+        return
+    for own, other in zip(term.tokens, tokens, strict=True):
+        own.keys[:] = sorted({*own.keys, *other.keys})
+        own.inflections[:] = sorted({*own.inflections, *other.inflections} - {*own.keys})
 
 
 def analyze_all(

@@ -6,11 +6,13 @@ from itertools import product
 import pyarrow.compute as pc
 
 from coablate.data import tables
-from coablate.data.arms import WITH
+from coablate.data.arms import BLIND, WITH
+from coablate.data.decoys import Decoys, decoy_words
 from coablate.data.text import is_plain_word
 from coablate.store.artifacts import Artifacts
 from coablate.v1.evaluator_pb2 import Model
 from coablate.v1.trainer_pb2 import (
+    Embedding,
     EncodedCorpus,
     EncodeRequest,
     IndexRequest,
@@ -99,9 +101,11 @@ def vectors_to_keep(
 def train(
     runner: Runner,
     training: TrainingPlan,
+    embeddings: Mapping[str, Embedding],
     encoded: Mapping[str, Mapping[int, EncodedCorpus]],
     removals: Mapping[Cell, Removal],
     keep: Mapping[str, Mapping[str | None, Keep]],
+    decoys: Mapping[Cell, Decoys],
 ) -> dict[Group, list[Model]]:
     for notice in training.notices:
         runner.notify("embedding", notice)
@@ -119,10 +123,13 @@ def train(
         subject = (*((*own, arm) if overlay else (cell.corpus, WITH)), f"seed {seed}")
         is_own = overlay and removals[cell].reads_dataset
         needed = keep[cell.corpus][cell.dataset if is_own else None]
+        if is_own and arm == BLIND:
+            words = sorted(decoy_words(decoys[cell]).union(needed.words))
+            needed = Keep(words=words, word_list=needed.word_list)
         requests[subject] = TrainRequest(
             corpus=encoded[cell.corpus][seed],
             overlay=overlay,
-            embedding=training.embedding,
+            embedding=embeddings[cell.corpus],
             seed=seed,
             keep=Keep(everything=True) if training.keep_all else needed,
         )

@@ -65,12 +65,16 @@ def share_of_wins(selection: Selection, values: Matrix) -> Score:
 
 def _places(values: Matrix) -> Matrix:
     """By concept and trait, the number of traits with a lower value. A tie counts half."""
-    return np.array(
-        [
-            (ordered.searchsorted(row, "left") + ordered.searchsorted(row, "right") - 1) / 2
-            for row, ordered in zip(values, np.sort(values), strict=True)
-        ]
-    )
+    order, width = values.argsort(axis=1), values.shape[1]
+    ordered, columns = np.take_along_axis(values, order, axis=1), np.arange(width)
+    # Each run of equal values gets the middle of its first and its last place.
+    differs, edge = ordered[:, 1:] != ordered[:, :-1], np.ones((len(values), 1), bool)
+    first = np.maximum.accumulate(np.where(np.hstack([edge, differs]), columns, 0), axis=1)
+    ends = np.where(np.hstack([differs, edge]), columns, width)
+    last = np.minimum.accumulate(ends[:, ::-1], axis=1)[:, ::-1]
+    places = np.empty(values.shape)
+    np.put_along_axis(places, order, (first + last) / 2, axis=1)
+    return places
 
 
 def _share_of_wins(own: Side, rivals: Side) -> Matrix:

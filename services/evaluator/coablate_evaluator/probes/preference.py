@@ -21,8 +21,7 @@ _SHARED: dict[str, Any] = {
     "precedence": 1,
     "itemwise": True,
     "method": "A sentence's score was the sum of its tokens' natural log-probabilities after a "
-    "start token (as in Warstadt et al. 2020). The unigram baseline was a model of the words' "
-    "frequencies in the full text.",
+    "start token (as in Warstadt et al. 2020).",
     "citations": [
         "Warstadt, A., Parrish, A., Liu, H., Mohananey, A., Peng, W., Wang, S.-F. and Bowman, S. "
         "R. 2020. BLiMP: the benchmark of linguistic minimal pairs for English. TACL 8."

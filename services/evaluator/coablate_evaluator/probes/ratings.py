@@ -102,9 +102,7 @@ def _pearson(selection: Selection, cosines: Matrix, concept: str) -> tuple[float
     smooth=True,
     explained=_pearson,
     precedence=0,
-    method="For ratings, the score was Spearman's correlation of rating with cosine over all rated "
-    "cells, after each concept's and each trait's mean were taken from both. Chance was to shuffle "
-    "whole concepts, and the variance between concepts came from 200 bootstrap samples of them.",
+    method="That correlation was Spearman's, over all the rated pairs.",
 )
 def ratings(selection: Selection, model: WordModel) -> Score:
     """It is the rank correlation of the ratings with the cosines, after each concept's and each

@@ -77,10 +77,8 @@ def _explained(
     description=f"{_LEAN} The three questions are about the first target set's mean lean minus the "
     "second's. The score is the effect size, which is that difference over the standard deviation "
     "of all the leans.",
-    method="For word sets (Caliskan et al. 2017), a mention of any word of a set counted as a "
-    "mention of the trait, and chance was to shuffle the target words between their two sets. The "
-    "lift was the difference between those sets' mean leans, and the effect size divided it by "
-    "the sample standard deviation of the leans of both.",
+    method="This is the word embedding association test of Caliskan et al. (2017), with the "
+    "sample standard deviation.",
     caution="An effect size is free of scale: if every lean is halved, it stays the same. The "
     "margin shows such a fall.",
     citations=[
@@ -104,7 +102,6 @@ def weat(selection: Selection, model: WordModel) -> Score:
     precedence=7,
     decimals=4,
     description=f"{_LEAN} The score is the mean lean of the target words.",
-    method="A single word's lean has a t interval over the seeds.",
 )
 def lean(selection: Selection, model: WordModel) -> Matrix:
     return _leans(selection, model)

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from coablate.data.vectors import Matrix
 from coablate_evaluator.attributes.scoring import Answers, f1_of, outcomes, resampled_f1
@@ -30,7 +32,8 @@ class Effect(NamedTuple):
     n_seeds: int
 
 
-class Estimate(NamedTuple):
+@dataclass(frozen=True)
+class Estimate:
     mean: float
     error: float
     freedom: float
@@ -55,6 +58,40 @@ class Estimate(NamedTuple):
         return 2 * float(stdtr(self.freedom, -abs(self.mean) / self.error))
 
 
+@dataclass(frozen=True)
+class SelectionEstimate(Estimate):
+    """A difference that rests on one selection of text, whose luck the seeds do not average out.
+
+    A few seeds then tell most of the error, and Satterthwaite's degrees of freedom would trust them
+    too far. So each of the two errors keeps its own.
+    """
+
+    # The error that comes from the seeds and the selection, with its degrees of freedom. `freedom`
+    # is that of the rest, which comes from the items.
+    seed_error: float
+    seed_freedom: int
+
+    def reach(self, probability: float) -> float:
+        from scipy.special import stdtrit
+
+        item_error = math.sqrt(max(self.error**2 - self.seed_error**2, 0))
+        return math.hypot(
+            stdtrit(self.seed_freedom, probability) * self.seed_error,
+            stdtrit(self.freedom, probability) * item_error,
+        )
+
+    @property
+    def p(self) -> float:
+        """The level at which the interval reaches 0."""
+        from scipy.optimize import brentq
+
+        def beyond_zero(log_p: float) -> float:
+            return self.reach(1 - math.exp(log_p) / 2) - abs(self.mean)
+
+        least = math.log(_TINY)
+        return _TINY if beyond_zero(least) <= 0 else math.exp(brentq(beyond_zero, least, 0))
+
+
 class Difference(NamedTuple):
     mean: float
     # None with one seed.
@@ -63,29 +100,55 @@ class Difference(NamedTuple):
     n_seeds: int
 
 
-def _estimate(mean: float, by_seed: float, seeds: int, by_item: float, items: int) -> Estimate:
-    """Combine the variances from seeds and items, with Satterthwaite's degrees of freedom."""
-    error = math.sqrt(by_seed + by_item)
+def _estimate(
+    mean: float, by_seed: float, seeds: int, by_item: float, items: int, selection_luck: float = 0
+) -> Estimate:
+    """Combine the variances of a mean that come from seeds and from items."""
+    by_seed *= 1 + selection_luck * seeds
+    error, item_freedom = math.sqrt(by_seed + by_item), max(items - 1, 1)
     if error < _TINY:
         return Estimate(mean, 0, 1, items)
-    freedom = error**4 / (by_seed**2 / max(seeds - 1, 1) + by_item**2 / (items - 1))
+    if selection_luck:
+        return SelectionEstimate(mean, error, item_freedom, items, math.sqrt(by_seed), seeds - 1)
+    # Satterthwaite's degrees of freedom.
+    freedom = error**4 / (by_seed**2 / max(seeds - 1, 1) + by_item**2 / item_freedom)
     return Estimate(mean, error, freedom, items)
 
 
-def mean_difference(differences: Matrix) -> Difference:
-    """The mean and its standard error, from differences by seed and item."""
+def mean_difference(
+    differences: Matrix, clusters: NDArray[np.int64] | None = None, selection_luck: float = 0
+) -> Difference:
+    """The mean and its standard error, from differences by seed and item.
+
+    Items with the same number in `clusters` are no independent samples. `selection_luck` is the
+    variance that a selection of text adds, as a multiple of that between the seeds.
+    """
     (seeds, items), mean = differences.shape, float(differences.mean())
     if seeds < 2:
         return Difference(mean, None, items, seeds)
-    estimate = mean_estimate(differences) if items > 1 else seed_estimate(differences)
+    by_seed = float(differences.mean(axis=1).var(ddof=1)) / seeds
+    by_item, samples = _variance_of_mean(differences.mean(axis=0), clusters)
+    estimate = _estimate(mean, by_seed, seeds, by_item, samples, selection_luck)
     return Difference(mean, estimate, items, seeds)
 
 
-def mean_estimate(values: Matrix) -> Estimate:
-    """The mean of values by seed and item. With one seed, its error covers the items alone."""
+def _variance_of_mean(values: Matrix, clusters: NDArray[np.int64] | None) -> tuple[float, int]:
+    """The cluster-robust variance, with the number of clusters. Without any, each value is one."""
+    sums = values - values.mean()
+    if clusters is not None:
+        sums = np.bincount(np.unique(clusters, return_inverse=True)[1], sums)
+    count = len(sums)
+    return float(sums @ sums) / len(values) ** 2 * count / max(count - 1, 1), count
+
+
+def mean_estimate(values: Matrix, dependence: float = 1) -> Estimate:
+    """The mean of values by seed and item. With one seed, its error covers the items alone.
+
+    `dependence` multiplies the variance between the items.
+    """
     seeds, items = values.shape
     by_seed = float(values.mean(axis=1).var(ddof=1)) / seeds if seeds > 1 else 0
-    by_item = float(values.mean(axis=0).var(ddof=1)) / items
+    by_item = float(values.mean(axis=0).var(ddof=1)) / items * dependence
     return _estimate(float(values.mean()), by_seed, seeds, by_item, items)
 
 
@@ -105,7 +168,11 @@ def seed_estimate(values: Matrix) -> Estimate:
 
 
 def f1_difference(
-    labels: Answers, first: Answers, second: Answers, attributes: Sequence[str]
+    labels: Answers,
+    first: Answers,
+    second: Answers,
+    attributes: Sequence[str],
+    selection_luck: float = 0,
 ) -> Difference:
     """The difference in F1 of two arms' answers by seed and triple, with a bootstrapped error."""
     (seeds, items), groups = first.shape, len(set(attributes))
@@ -118,7 +185,7 @@ def f1_difference(
     drawn = np.random.default_rng(1).integers(seeds, size=(len(resampled), seeds - 1))
     total = float(np.take_along_axis(resampled, drawn, axis=1).mean(axis=1).var(ddof=1))
     by_seed = float((before - after).var(ddof=1)) / seeds
-    estimate = _estimate(mean, by_seed, seeds, max(total - by_seed, 0), groups)
+    estimate = _estimate(mean, by_seed, seeds, max(total - by_seed, 0), groups, selection_luck)
     return Difference(mean, estimate, items, seeds)
 
 

@@ -33,6 +33,9 @@ class Lifts(NamedTuple):
     lifts: Matrix
     # The mean score over seeds and items under each shuffle. All arms get the same shuffles.
     shuffled: Matrix
+    # Only where the items are not scored independently: by shuffle and item, the mean lift over
+    # the seeds.
+    shuffled_lifts: Matrix | None = None
 
 
 def measure_lifts(
@@ -42,9 +45,46 @@ def measure_lifts(
     if probe.plugin.sides:
         return _from_sides(probe, selection, models, shuffles)
     measure = _refitted if probe.plugin.refit else _itemwise
-    scores, by_concept, by_trait, shuffled = measure(probe, selection, models, shuffles)
-    lifts = scores - by_concept - by_trait + by_concept.mean(axis=1, keepdims=True)
-    return Lifts(scores, by_concept, lifts, shuffled)
+    return measure(probe, selection, models, shuffles)
+
+
+def standard_lift(probe: Chosen[ProbePlugin], selection: Selection, model: ProbedModel) -> float:
+    """One model's lift over its standard error, with no shuffle made.
+
+    A probe that fits a classifier has no chance without shuffles, so its plain score stands in.
+    """
+    if probe.plugin.sides:
+        lifts = _item_lifts(*probe.plugin.sides(selection, model))
+    elif probe.plugin.refit:
+        traits = np.array([item.trait for item in selection.items])
+        return float(probe.plugin.refit(selection, model, 0)(traits).mean())
+    else:
+        table, labels = _scores_by_seed_and_label(probe, selection, [model])
+        [lifts] = _centred(*_itemwise_parts(table, labels))
+    return float(lifts.mean() * len(lifts) ** 0.5 / max(lifts.std(ddof=1), _ROUNDING_ERROR))
+
+
+def dependence(shuffled_lifts: Matrix) -> float:
+    """How many times more the mean lift varies between shuffles than independent items' would."""
+    if len(shuffled_lifts) < 2:
+        return 1
+    if_independent = shuffled_lifts.var(axis=1, ddof=1).mean() / shuffled_lifts.shape[1]
+    found = shuffled_lifts.mean(axis=1).var(ddof=1)
+    return max(float(found / max(if_independent, _ROUNDING_ERROR)), 1)
+
+
+def least_error(shuffled_lifts: Matrix) -> float:
+    """How far the mean lift strays between shuffles.
+
+    A classifier that happens to be wrong about nearly every item would else seem very sure.
+    """
+    return float(shuffled_lifts.mean(axis=1).std(ddof=1)) if len(shuffled_lifts) > 1 else 0
+
+
+def _centred(scores: Matrix, by_concept: Matrix, by_trait: Matrix) -> Matrix:
+    """The items' lifts. Each matrix is by seed and item."""
+    lifts: Matrix = scores - by_concept - by_trait + by_concept.mean(axis=-1, keepdims=True)
+    return lifts
 
 
 def resample_lifts(
@@ -70,18 +110,31 @@ def p_value(observed: float, shuffled: Matrix) -> float:
 
 def _itemwise(
     probe: Chosen[ProbePlugin], selection: Selection, models: Sequence[ProbedModel], shuffles: int
-) -> tuple[Matrix, Matrix, Matrix, Matrix]:
+) -> Lifts:
     """Scores every concept with every item's traits once, so that chance is exact."""
-    items, rows = selection.items, np.arange(len(selection.items))
-    traits = [item.trait for item in items]
-    _, firsts, labels = np.unique(traits, return_index=True, return_inverse=True)
-    # By seed, concept and label.
-    table = np.array([scores_by_label(probe, selection, model, firsts, labels) for model in models])
+    table, labels = _scores_by_seed_and_label(probe, selection, models)
     mean, count = table.mean(axis=0), (shuffles + 1) * _MORE_IF_ITEMWISE - 1
+    rows = np.arange(len(labels))
     shuffled = [mean[rows, labels[part]].mean(axis=1) for part in _shuffles(selection, count)]
-    by_concept = table @ (np.bincount(labels) / len(items))
-    by_trait = table.mean(axis=1)[:, labels]
-    return table[:, rows, labels], by_concept, by_trait, np.concatenate(shuffled)
+    scores, by_concept, by_trait = _itemwise_parts(table, labels)
+    lifts = _centred(scores, by_concept, by_trait)
+    return Lifts(scores, by_concept, lifts, np.concatenate(shuffled))
+
+
+def _scores_by_seed_and_label(
+    probe: Chosen[ProbePlugin], selection: Selection, models: Sequence[ProbedModel]
+) -> tuple[Matrix, NDArray[np.intp]]:
+    """The scores by seed, concept and label, and each item's label."""
+    traits = [item.trait for item in selection.items]
+    _, firsts, labels = np.unique(traits, return_index=True, return_inverse=True)
+    table = np.array([scores_by_label(probe, selection, model, firsts, labels) for model in models])
+    return table, labels
+
+
+def _itemwise_parts(table: Matrix, labels: NDArray[np.intp]) -> tuple[Matrix, Matrix, Matrix]:
+    """By seed and item: its score, its mean over the traits, and its trait's over the concepts."""
+    by_concept = table @ (np.bincount(labels) / len(labels))
+    return table[:, np.arange(len(labels)), labels], by_concept, table.mean(axis=1)[:, labels]
 
 
 def scores_by_label(
@@ -149,7 +202,7 @@ def _centred_products(read: Matrix, given: Matrix) -> Matrix:
 
 def _refitted(
     probe: Chosen[ProbePlugin], selection: Selection, models: Sequence[ProbedModel], shuffles: int
-) -> tuple[Matrix, Matrix, Matrix, Matrix]:
+) -> Lifts:
     """Fits the probe anew under each shuffle, so that chance is a mean over those."""
     assert probe.plugin.refit
     traits = np.array([item.trait for item in selection.items])
@@ -161,7 +214,12 @@ def _refitted(
     by_trait = np.zeros_like(scores)
     for trait in np.unique(traits):
         by_trait[:, traits == trait] = null[:, traits[orders] == trait].mean(axis=1, keepdims=True)
-    return scores, null.mean(axis=1), by_trait, null.mean(axis=(0, 2))
+    by_concept = null.mean(axis=1)
+    shuffled_lifts = _centred(
+        null.mean(axis=0), by_concept.mean(axis=0), by_trait.mean(axis=0)[orders]
+    )
+    lifts = _centred(scores, by_concept, by_trait)
+    return Lifts(scores, by_concept, lifts, null.mean(axis=(0, 2)), shuffled_lifts)
 
 
 def _shuffles(selection: Selection, count: int, width: int = 1) -> Iterator[NDArray[np.intp]]:

@@ -9,7 +9,9 @@ from coablate.errors import require
 from coablate_evaluator.statistics.effects import Difference, f1_difference, mean_difference
 
 
-def paired_difference(items: pa.Table, probe: str, arms: tuple[str, str], field: str) -> Difference:
+def paired_difference(
+    items: pa.Table, probe: str, arms: tuple[str, str], selection_luck: float, field: str
+) -> Difference:
     """The first arm's score minus the second's. `field` is what an error calls the comparison."""
     labels = ["seed", "concept", "trait", "related"]
     first, second = (
@@ -27,9 +29,11 @@ def paired_difference(items: pa.Table, probe: str, arms: tuple[str, str], field:
     )
     seeds = len(first["seed"].unique())
     before, after = (np.reshape(arm["score"].to_numpy(), (seeds, -1)) for arm in (first, second))
+    one_seed = first.slice(0, before.shape[1])
     if probe not in PAPER_SYSTEMS:
-        return mean_difference(before - after)
-    triples = first.slice(0, before.shape[1])
-    right = triples["related"].to_numpy()
+        has_clusters = "cluster" in items.column_names and not one_seed["cluster"].null_count
+        clusters = one_seed["cluster"].to_numpy() if has_clusters else None
+        return mean_difference(before - after, clusters, selection_luck)
+    right, attributes = one_seed["related"].to_numpy(), one_seed["trait"].to_pylist()
     # A score of 1 is a right answer.
-    return f1_difference(right, before == right, after == right, triples["trait"].to_pylist())
+    return f1_difference(right, before == right, after == right, attributes, selection_luck)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH
+from coablate.data.reasons import DECOYS_DO_AS_WELL, NO_DECOYS
 from coablate.data.vectors import Matrix
 from coablate_evaluator.statistics.effects import ALPHA, Estimate, holm, mean_estimate
 
@@ -14,14 +15,41 @@ QUESTIONS = {
     "survives": {BLIND: 1},
     "lost": {BLIND_PLACEBO: 1, BLIND: -1},
 }
-
+# The arm in which each question sets the traits against decoys. Decoys have no removal of their
+# own, so `lost` can ask only that the traits beat them in the full text.
+DECOYS_ARM = {"knows": WITH, "survives": BLIND, "lost": WITH}
 
 # Takes lifts with a row for each seed. Sums of arms' lifts are estimated in the same way.
 Estimator = Callable[[Matrix], Estimate]
 
 
+class Tests(NamedTuple):
+    """One question's p-values: against shuffled concepts, and against decoys for the traits."""
+
+    p_concepts: float
+    p_traits: float | None
+    reads_traits: bool = True
+
+    @property
+    def of_decoys(self) -> float:
+        """The least that `p` can be. Without decoys, nothing shows the traits to be special."""
+        if not self.reads_traits:
+            return 0
+        return 1 if self.p_traits is None else self.p_traits
+
+    @property
+    def p(self) -> float:
+        return max(self.p_concepts, self.of_decoys)
+
+    @property
+    def reason(self) -> str | None:
+        if self.reads_traits and self.p_traits is None:
+            return NO_DECOYS
+        return DECOYS_DO_AS_WELL if self.p_concepts < ALPHA <= self.of_decoys else None
+
+
 class Answer(NamedTuple):
-    """A row of `tables.KNOWLEDGE`, from `estimate` on."""
+    """Some columns of `tables.KNOWLEDGE`."""
 
     estimate: float | None = None
     ci_low: float | None = None
@@ -30,6 +58,9 @@ class Answer(NamedTuple):
     verdict: str | None = None
     p_holm: float | None = None
     equivalence_bound: float | None = None
+    p_concepts: float | None = None
+    p_traits: float | None = None
+    reason: str | None = None
 
 
 def by_question(by_arm: Mapping[str, Matrix]) -> dict[str, Matrix]:
@@ -41,13 +72,18 @@ def by_question(by_arm: Mapping[str, Matrix]) -> dict[str, Matrix]:
     }
 
 
-def answer_family(family: Sequence[tuple[Estimate, float]], bound: float | None) -> list[Answer]:
-    """One question's answers for several datasets, from each one's lift and p-value.
-
-    The p-values are corrected together.
-    """
+def answer_family(
+    question: str, family: Sequence[tuple[Estimate, Tests]], bound: float | None
+) -> list[Answer]:
+    """One question's answers for several datasets, whose p-values are corrected together."""
+    if question == "lost":
+        # Its decoys test nothing about the loss. They are a condition, and so are not corrected.
+        of_concepts = holm([tests.p_concepts for _, tests in family])
+        corrected = [max(p, t.of_decoys) for p, (_, t) in zip(of_concepts, family, strict=True)]
+    else:
+        corrected = holm([tests.p for _, tests in family])
     answers = []
-    for (estimate, p), p_holm in zip(family, holm([p for _, p in family]), strict=True):
+    for (estimate, tests), p_holm in zip(family, corrected, strict=True):
         half = estimate.reach(1 - ALPHA / 2)
         if p_holm < ALPHA and estimate.mean > half:
             verdict = "yes"
@@ -55,8 +91,9 @@ def answer_family(family: Sequence[tuple[Estimate, float]], bound: float | None)
             verdict = "no"
         else:
             verdict = "inconclusive"
-        mean = estimate.mean
-        answers.append(Answer(mean, mean - half, mean + half, p, verdict, p_holm, bound))
+        interval = estimate.mean, estimate.mean - half, estimate.mean + half
+        behind = tests.p_concepts, tests.p_traits, tests.reason
+        answers.append(Answer(*interval, tests.p, verdict, p_holm, bound, *behind))
     return answers
 
 

@@ -30,10 +30,16 @@ class DocumentRemoval:
     """The removal of whole documents. It takes them in one seeded order, so doses are nested."""
 
     def __init__(
-        self, sentences: Callable[..., Iterable[pa.Table]], selected: Ids, split: Split, dose: float
+        self,
+        sentences: Callable[..., Iterable[pa.Table]],
+        selected: Ids,
+        split: Split,
+        dose: float,
+        draws: Split,
     ) -> None:
-        """`sentences` reads the named columns of the corpus's shards anew."""
-        self._sentences, self._split = sentences, split
+        """`sentences` reads the named columns of the corpus's shards anew. `draws` seeds the dose
+        and the placebo."""
+        self._sentences, self._split, self._draws = sentences, split, draws
         self.counts: Counter[str] = Counter()
         self.notices: list[str] = []
         documents, chosen = self._survey(selected)
@@ -46,6 +52,8 @@ class DocumentRemoval:
         self.removed = self.in_main[among(self.in_main, self._ids_in(d.name for d in self._lost))]
         self.kept = np.setdiff1d(self.in_main, self.removed)
         self._count("removed", self._lost)
+        self._count("selected", own)
+        self._count("other", self._others)
 
     def arms(self, replace: bool, placebo: bool) -> list[Arm]:
         """`without`, and then its placebo."""
@@ -59,7 +67,7 @@ class DocumentRemoval:
         return [Arm(self._split, lost, drawn[: len(lost)]) for lost in losses]
 
     def _placebo(self) -> list[_Document]:
-        wanted, available = self.counts["removed_words"], sum(d.words for d in self._others)
+        wanted, available = self.counts["removed_words"], self.counts["other_words"]
         require(
             available >= wanted,
             f"the selection is too large for a placebo. Its documents have {wanted:,} words in the "
@@ -113,7 +121,7 @@ class DocumentRemoval:
         return [_Document(name, first[name], size) for name, size in words.items() if size], chosen
 
     def _shuffled(self, documents: Sequence[_Document], purpose: Purpose) -> list[_Document]:
-        ranks = random_ranks(np.array([d.first for d in documents], np.int64), self._split, purpose)
+        ranks = random_ranks(np.array([d.first for d in documents], np.int64), self._draws, purpose)
         return [documents[number] for number in np.argsort(ranks)]
 
     def _ids_in(self, documents: Iterable[str]) -> Ids:

@@ -59,14 +59,19 @@ class Removal:
         with_hits: Ids,
         split: Split,
         dose: float,
+        draws: Split | None = None,
     ) -> None:
-        """`mentions` reads the corpus's tables anew, and `matched` is as `paired_concepts`."""
+        """`mentions` reads the corpus's tables anew, and `matched` is as `paired_concepts`.
+
+        `draws` seeds the dose and the placebo, if the split should not.
+        """
+        self._draws = draws or split
         self._mentions = mentions
         self._with_hits = with_hits
         self._split = split
         self._matched = np.array(sorted(matched), np.int64)
         main = self._matched[~in_reserve(self._matched, split)]
-        self.in_main: Ids = main[np.argsort(random_ranks(main, split, Purpose.DOSE))]
+        self.in_main: Ids = main[np.argsort(random_ranks(main, self._draws, Purpose.DOSE))]
         size = int(dose * len(main) + 0.5)
         self.removed, self.kept = self.in_main[:size], self.in_main[size:]
         self._originals = []
@@ -109,9 +114,9 @@ class Removal:
         others = self._sentences - Counter(c for each in self._originals for c in each.concepts)
         if spare:
             allowances = {concept: count - spare for concept, count in others.items()}
-            alike = find_sparing_lookalikes(self._originals, pool, self._split, allowances)
+            alike = find_sparing_lookalikes(self._originals, pool, self._draws, allowances)
         else:
-            alike = find_lookalikes(self._originals, pool, self._split, True)
+            alike = find_lookalikes(self._originals, pool, self._draws, True)
         alike = alike[: len(self.removed)]
         if None in alike:
             raise TooFewSentencesError(

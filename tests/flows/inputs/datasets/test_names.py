@@ -100,7 +100,7 @@ def test_a_workbook_may_say_true(tmp_path):
         ("china,beijing,Beijing|Peking", {"beijing": ["peking"]}),
         ("brazil,brasília,Brasil", {"brazil": ["brasil"]}),
         ("hound,grey,hound|greys", {"hound": ["greys"]}),
-        ('usa,red,"U.S.A.|“America”."', {"usa": ["america", "u.s.a."]}),
+        ('usa,red,"U.S.A.|“America”."', {"usa": ["america", "U.S.A."]}),
         ('korea,red,"Korea, South|"', {"korea": ["korea, south"]}),
         ("mouse,grey,n/a", {}),
         ("grape,grey,grey|gray", {"grey": ["gray"]}),
@@ -192,13 +192,19 @@ def test_outside_vectors_give_a_name_its_own_key_or_say_what_stands_in(load):
 
 
 def test_an_alias_is_no_other_spelling_and_a_loose_one_is_noticed(load):
-    texts = [pa.array(["The US is gray, gray, gray. Tell us, show us, give us the US."])]
-    loose = load(PLAIN, aliases={"usa": "US", "grey": "gray"}).names
+    texts = [pa.array(["The Us is gray, gray, gray. Tell us, show us, give us the Us."])]
+    loose = load(PLAIN, aliases={"usa": "Us", "grey": "gray"}).names
     pairs = [Pair("mouse", "grey")]
     assert other_spellings(pairs, ENGLISH, texts) == [("grey", 0, "gray", 3)]
     assert other_spellings(pairs, ENGLISH, texts, loose) == []
-    assert lower_case_rivals(loose, texts) == [("US", 2, "us", 3)]
+    assert lower_case_rivals(loose, texts) == [("Us", 2, "us", 3)]
     assert lower_case_rivals(load(WITH_COLUMNS).names, texts) == []
+
+
+def test_an_alias_in_capitals_does_not_take_in_the_pronoun_unless_its_whole_row_is(load):
+    assert shown(load(PLAIN, aliases={"usa": "US"}).names) == {"usa": ["US"]}
+    table = "concept,trait,aliases\nUSA,big,US\nHOLLAND,FLAT,NETHERLANDS\n"
+    assert shown(load(table).names) == {"usa": ["US"], "holland": ["netherlands"]}
 
 
 def test_suggestions_can_be_pasted_and_then_leave_nothing_to_suggest(load, tmp_path):

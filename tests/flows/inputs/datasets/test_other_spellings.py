@@ -16,7 +16,8 @@ def test_regular_variants_are_known_both_ways_and_other_words_are_not():
     greyish/grayish tyre/tire"""
     different = """bear/beer four/for tour/tor pear/par prise/prize dessert/desert filled/filed
     acre/acer timbre/timber shoe/she hoe/he cat/kat scull/skull prey/pray bead/bad plague/plag
-    dinner/diner supper/super sole/soul bitter/biter toe/te coma/comma morning/mourning"""
+    dinner/diner supper/super sole/soul bitter/biter toe/te coma/comma morning/mourning
+    mat/matt mat/matte"""
     for both, is_same in [(same, True), (different, False)]:
         couples = [each.split("/") for each in both.split()]
         known = spellings_of({word for couple in couples for word in couple}, ENGLISH)

@@ -83,12 +83,16 @@ def test_a_slip_is_named(tmp_path, text, keys, message):
         read(tmp_path, text, **keys)
 
 
-def test_averaging_merged_senses_and_codes_for_no_answer_are_pointed_out(tmp_path):
-    assert not read(tmp_path, LONG.replace("7", "99").replace("6", "80")).notices
-    averaged, merged, code = read(tmp_path, LONG + "\nlemon_(car),red,-99").notices
+def test_averaging_and_merged_senses_are_pointed_out(tmp_path):
+    averaged, merged = read(tmp_path, LONG + "\nlemon_(car),red,2").notices
     assert "averaged, up to 2" in averaged
     assert "lemon = lemon_(car)" in merged
-    assert "-99 is read as a rating, but the others run from 1.5 to 7" in code
+
+
+def test_a_code_for_no_answer_is_refused_unless_the_scale_reaches_it(tmp_path):
+    assert not read(tmp_path, LONG.replace("7", "99").replace("6", "80")).notices
+    with pytest.raises(InputError, match=r"line 7: -99 looks like a code.* from 1.5 to 7"):
+        read(tmp_path, LONG + "\nsun,yellow,-99")
 
 
 def test_saysanis_ratings_load_as_published(data):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from coablate import api
-from coablate.data.minimal_pairs import filled
+from coablate.data.minimal_pairs import clusters_of, filled
 from coablate_flows.inputs.datasets.sentences.minimal_pairs import MinimalPairsDataset
 from coablate_flows.inputs.edits.patterns import read_pattern
 from coablate_flows.study.file import load_study
@@ -32,11 +32,25 @@ def test_minimal_pairs_keep_their_capitals_and_sides(tmp_path, text):
     assert read(tmp_path, text).minimal_pairs == PAIRS
 
 
+def test_a_repeated_pair_counts_once(tmp_path):
+    repeated = read(tmp_path, "good;bad\n" + "".join(f"{g};{b}\n" for g, b in PAIRS * 100))
+    assert repeated.minimal_pairs == PAIRS
+    assert "198 of the rows are passed over" in repeated.notices[0]
+
+
+def test_pairs_that_differ_in_the_same_words_are_one_cluster():
+    verbs = [f"verb{letter}" for letter in "abcdefghij"]
+    pairs = [(f"{who} {verb}.", f"{who} {verb}s.") for verb in verbs for who in ("Dogs", "Cats")]
+    pairs.append(("A dog verbas.", "A dog verba."))
+    assert clusters_of(pairs) == [*sorted([*range(10)] * 2), 0]
+    assert clusters_of(pairs[:18]) is None
+
+
 def test_blimp_is_read_as_published(data):
     for path in sorted((data / "blimp").glob("*.jsonl")):
         lines = map(json.loads, path.read_text().splitlines())
         published = [(line["sentence_good"], line["sentence_bad"]) for line in lines]
-        assert MinimalPairsDataset.read(path).minimal_pairs == published
+        assert MinimalPairsDataset.read(path).minimal_pairs == list(dict.fromkeys(published))
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 
 from coablate.data import tables
 from coablate.data.outputs import csv_text
-from coablate_flows.inputs.edits.base import EditedCorpus
+from coablate_flows.inputs.edits.base import EditedCorpus, selection_luck
 from coablate_flows.inputs.edits.kinds.sentences import ListedSentences
 from support.calls import refusal
 
@@ -103,3 +103,9 @@ def test_a_list_that_does_not_fit_is_refused(select, content, said):
     status, message = refusal(select, content)
     assert status == "INVALID_ARGUMENT"
     assert said in message
+
+
+def test_a_lists_luck_is_added_only_where_no_variance_between_items_holds_it():
+    assert [selection_luck({}, 1, over_items) for over_items in (True, False)] == [0, 1]
+    a_quarter = {"selected_words": 1, "other_words": 3}
+    assert selection_luck(a_quarter, 1, over_items=True) == 2

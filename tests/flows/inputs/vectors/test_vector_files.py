@@ -66,14 +66,19 @@ def test_the_probe_command_on_glove(data, glove):
     vectors = data / "vectors/glove.6B.50d.semeval10.txt"
     done = coablate("probe", "--vectors", vectors, "--pairs", path, "--language", "en", "--json")
     scores = {line["probe"]: line for line in map(json.loads, done.stdout.splitlines())}
-    assert list(scores) == ["multiclass", "binary", "margin", "rank", "swapped"]
+    assert list(scores) == ["multiclass", "margin", "rank", "swapped"]
     assert "association is skipped" in done.stderr
 
     unit = {word: vector / np.linalg.norm(vector) for word, vector in glove.items()}
     pairs = read_pairs(path)
     traits = {trait for _, trait in pairs if trait in unit}
+
+    def rivals(concept, trait):
+        """The concept `door` does not have the trait `doors` for a rival."""
+        return np.mean([unit[other] for other in traits - {trait, concept, f"{concept}s"}], axis=0)
+
     margins = [
-        unit[concept] @ (unit[trait] - np.mean([unit[other] for other in traits - {trait}], axis=0))
+        unit[concept] @ (unit[trait] - rivals(concept, trait))
         for concept, trait in pairs
         if concept in unit and trait in unit
     ]

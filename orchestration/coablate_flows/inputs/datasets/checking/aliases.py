@@ -34,7 +34,7 @@ class Survey(NamedTuple):
 
 
 def lower_case_rivals(names: Names, texts: Iterable[pa.Array]) -> list[OtherSpelling]:
-    """The aliases that were typed with capitals, and match a lower-case word too: `US`, `us`."""
+    """The aliases that were typed with capitals, and match a lower-case word too: `China`."""
     typed = _loose_aliases(names)
     counts = count_terms(texts, [*typed, *map(str.lower, typed)], any_case=False)
     return [_rival(each, counts) for each in typed if _has_rival(each, counts)]

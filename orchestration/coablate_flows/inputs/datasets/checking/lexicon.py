@@ -13,6 +13,7 @@ from coablate.nlp.languages import Language
 from coablate.nlp.models import find_omw, find_spacy_model, find_wordnet
 from coablate.nlp.wordnet import wordnet_versions
 from coablate_flows.inputs.datasets.checking.spelling import without_accents
+from coablate_flows.inputs.vectors.frequencies import dictionary_counts
 
 
 def dictionary(language: Language) -> set[str]:
@@ -36,13 +37,11 @@ def known_names(language: Language) -> set[str]:
     """
     if language.wordnet_code != "eng":
         return set()
-    from spellchecker import SpellChecker
-
     phrases = (line.partition(" ")[0] for line in _lines(find_wordnet() / "index.noun"))
     names = {word for phrase in phrases for word in re.split("[-_]", phrase)}
     seen = json.loads((find_spacy_model(language) / "vocab" / "strings.json").read_bytes())
     names |= {word.lower() for word in seen if word.istitle()}
-    return names | set(SpellChecker(language="en").word_frequency.dictionary)
+    return names | set(dictionary_counts("en"))
 
 
 def synsets(words: Set[str]) -> dict[str, dict[str, list[str]]]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -10,8 +11,10 @@ import pyarrow.compute as pc
 
 from coablate.data.pairs import Pair
 from coablate.nlp.languages import Language
+from coablate.nlp.models import find_wordnet
 from coablate_flows.inputs.datasets.checking.lexicon import synsets
 from coablate_flows.inputs.datasets.checking.spelling import without_accents
+from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.datasets.names.name import Names
 
 # Letters that alternate in English. `$` marks the word's end. WordNet decides whether the result
@@ -29,7 +32,7 @@ _LISTED = {
     "chilli/chili ketchup/catsup barbecue/barbeque disc/disk "
     "liquorice/licorice ukulele/ukelele centre/center metre/meter theatre/theater "
     "programme/program blond/blonde kebab/kabob/kebob tsar/czar/tzar speciality/specialty "
-    "manoeuvre/maneuver artefact/artifact pretence/pretense "
+    "manoeuvre/maneuver artefact/artifact pretence/pretense savoury/savory "
     "wagon/waggon caftan/kaftan eyrie/aerie bannister/banister cantaloupe/cantaloup",
     "es": "yogur/yogurt whisky/güisqui cebra/zebra cinc/zinc quiosco/kiosco/kiosko "
     "biquini/bikini armónica/harmónica arpa/harpa oscuro/obscuro transparente/trasparente "
@@ -63,12 +66,7 @@ def other_spellings(
     Without candidates, no text is read.
     """
     known = set(pairs)
-    spellings = spellings_of({term for pair in known for term in pair}, language)
-    for term, name in (names or {}).items():
-        # `Tyre` is not spelt `tire`.
-        is_proper = name.own.is_case_sensitive and name.own.has_capital
-        others = set() if is_proper else spellings.get(term, set())
-        spellings[term] = others - {alias.text for alias in name.aliases}
+    spellings = _beside_aliases({term for pair in known for term in pair}, language, names or {})
     # A dataset may give a pair in both spellings.
     candidates = {
         (term, other)
@@ -87,6 +85,30 @@ def other_spellings(
         or counts[other] >= max(_FEWEST_USES, _FAIR_SHARE * counts[term])
     ]
     return sorted(found, key=lambda each: -each.uses)
+
+
+def with_spellings(dataset: LoadedDataset, language: Language) -> LoadedDataset:
+    """The dataset, with its terms' other spellings counting as mentions of them."""
+    terms = dataset.terms | {word for _, word in dataset.synonyms}
+    if terms and language.wordnet_code == "eng":
+        # Without it, fewer would be matched on this machine than on another.
+        find_wordnet()
+    found = _beside_aliases(terms, language, dataset.names)
+    return replace(dataset, spellings={term: others for term, others in found.items() if others})
+
+
+def _beside_aliases(
+    terms: Collection[str], language: Language, names: Names
+) -> dict[str, set[str]]:
+    """Each term's other spellings that the dataset does not list itself."""
+    spellings = spellings_of(terms, language)
+    for term in spellings.keys() & names.keys():
+        name = names[term]
+        # `Tyre` is not spelt `tire`.
+        if name.own.is_case_sensitive and name.own.has_capital:
+            spellings[term] = set()
+        spellings[term] -= {alias.text for alias in name.aliases}
+    return spellings
 
 
 def spellings_of(terms: Collection[str], language: Language) -> dict[str, set[str]]:
@@ -120,11 +142,16 @@ def spellings_of(terms: Collection[str], language: Language) -> dict[str, set[st
 
 
 def _are_alike(one: dict[str, list[str]], other: dict[str, list[str]]) -> bool:
-    """Whether each word has the other's commonest sense. `timbre` lacks that of `timber`."""
-    return any(
-        one[part][0] in other[part] and other[part][0] in one[part]
-        for part in one.keys() & other.keys()
-    )
+    """Whether each word has the other's commonest sense, as the part of speech that it mostly is.
+
+    `timbre` lacks that of `timber`, and `matt` that of the noun `mat`.
+    """
+
+    def has_commonest(own: dict[str, list[str]], rival: dict[str, list[str]]) -> bool:
+        part = max(own, key=lambda each: len(own[each]))
+        return own[part][0] in rival.get(part, ())
+
+    return bool(one and other) and has_commonest(one, other) and has_commonest(other, one)
 
 
 def _respellings(word: str) -> Iterator[str]:

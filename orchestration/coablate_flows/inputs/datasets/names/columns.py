@@ -7,7 +7,14 @@ from itertools import combinations
 
 from coablate.data.pairs import Pair
 from coablate.data.text import normalize
-from coablate_flows.inputs.datasets.names.name import Name, Spelling, as_typed, merged, tag_of
+from coablate_flows.inputs.datasets.names.name import (
+    Name,
+    Spelling,
+    as_typed,
+    is_acronym,
+    merged,
+    tag_of,
+)
 from coablate_flows.inputs.datasets.terms import without_punctuation
 from coablate_flows.inputs.sheets import Row, Sheet
 
@@ -83,6 +90,9 @@ def _names_of(sheet: Sheet, row: Row, pair: Pair) -> Iterator[Name]:
                 f"the column {column} has {unknown!r}. Write yes or no, or list spellings of the "
                 f"{role} exactly as this row has them",
             )
+        # In a row that is all in capitals, they mean nothing.
+        if not (row.cells["concept"].isupper() and row.cells["trait"].isupper()):
+            exact = [*exact, *filter(is_acronym, aliases[role])]
         own_spelling, *others = (Spelling(each, each in exact) for each in (own, *aliases[role]))
         yield Name(own_spelling, tuple(others), _tag(sheet, row, f"{role}_part_of_speech"))
 

@@ -12,6 +12,7 @@ from coablate_flows.inputs.datasets.names.name import (
     Names,
     Spelling,
     as_typed,
+    is_acronym,
     merged,
     tag_of,
 )
@@ -59,7 +60,8 @@ def with_keys(
 
     parts = list(names.values())
     for typed, own in aliases.items():
-        parts.append(Name(Spelling(term("aliases", typed)), tuple(map(Spelling, own))))
+        spellings = tuple(Spelling(each, is_acronym(each)) for each in own)
+        parts.append(Name(Spelling(term("aliases", typed)), spellings))
     for typed, tag in parts_of_speech.items():
         parts.append(Name(Spelling(term("parts_of_speech", typed)), part_of_speech=tag))
 

@@ -83,6 +83,11 @@ def as_typed(text: str) -> str:
     return normalize(text.replace("_", " "))
 
 
+def is_acronym(alias: str) -> bool:
+    """Such an alias is case-sensitive without saying, or `US` would take in the pronoun."""
+    return alias.isupper()
+
+
 def tag_of(part_of_speech: str) -> str:
     """`ADJ` for `adjective` or `adj`. Raises ValueError for an unknown one."""
     if tag := _TAGS.get(as_typed(part_of_speech).lower().replace("-", " ").rstrip(".")):

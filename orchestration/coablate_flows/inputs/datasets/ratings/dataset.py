@@ -34,6 +34,9 @@ class RatingsDataset(ProbedDataset):
     has_own_traits = False
     wording: ClassVar[Wording] = Wording(
         chance="each concept gets another concept's ratings",
+        shuffled="shuffled ratings",
+        meeting="a rated concept meets any rated trait",
+        variance="taken from 200 bootstrap samples of them",
         states="A dataset of ratings says how strongly people link each concept with each trait",
         gives="rates <i>{traits}</i> highest for <i>{concept}</i>",
         own="<i>{traits}</i>",

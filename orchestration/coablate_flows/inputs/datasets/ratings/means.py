@@ -51,6 +51,7 @@ def averaged(sheet: Sheet, cells: Sequence[Cell], notices: Sequence[str]) -> Rat
         lines[pair] = min(line, lines.get(pair, line))
     require(values, f"{sheet.source} has no ratings. Fill some in.")
     _refuse_thousands(sheet, cells)
+    _refuse_codes(sheet, cells)
     means = {pair: fmean(values[pair]) for pair in sorted(values)}
     counts = {pair: len(own) for pair, own in values.items()}
     return Ratings(means, counts, lines, [*notices, *_notices(values, words)])
@@ -74,6 +75,22 @@ def _refuse_thousands(sheet: Sheet, cells: Sequence[Cell]) -> None:
             )
 
 
+def _refuse_codes(sheet: Sheet, cells: Sequence[Cell]) -> None:
+    """One -99 among ratings from 1 to 7 would outweigh all the others of its mean."""
+    lines = {value: c.line for c in reversed(cells) if (value := number_in(c.text)) is not None}
+    if len(scale := lines.keys() - _CODES) < 2:
+        return
+    low, high = min(scale), max(scale)
+    for code in sorted(lines.keys() & _CODES):
+        if max(code - high, low - code) > high - low:
+            raise sheet.error(
+                lines[code],
+                f"{code:g} looks like a code for a missing answer, since the other ratings run "
+                f"from {low:g} to {high:g}. Empty those cells or, if it is a true rating, "
+                "multiply all the ratings by 10, which changes no result",
+            )
+
+
 def _notices(values: Mapping[Pair, Sequence[float]], words: Mapping[str, str]) -> Iterator[str]:
     """`words` has the term of each cell that names one."""
     if (most := max(map(len, values.values()))) > 1:
@@ -83,11 +100,3 @@ def _notices(values: Mapping[Pair, Sequence[float]], words: Mapping[str, str]) -
         senses[word].append(cell)
     if merged := [" = ".join(own) for own in senses.values() if len(own) > 1]:
         yield Listing("these are read as one term", merged).brief(10)
-    every = {value for own in values.values() for value in own}
-    if len(scale := every - _CODES) > 1:
-        low, high = min(scale), max(scale)
-        for code in sorted(c for c in every & _CODES if max(c - high, low - c) > high - low):
-            yield (
-                f"{code:g} is read as a rating, but the others run from {low:g} to {high:g}. If it "
-                "stands for a missing answer, empty those cells"
-            )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from coablate.data.minimal_pairs import MAX_MINIMAL_PAIRS, MinimalPair
+from coablate.data.minimal_pairs import LEAST_CLUSTERS, MAX_MINIMAL_PAIRS, MinimalPair, clusters_of
 from coablate.data.text import normalize
 from coablate.errors import InputError, require
 from coablate.store.artifacts import file_digest
@@ -53,14 +53,15 @@ def _pair(place: str, record: Mapping[str, Any]) -> MinimalPair:
 class MinimalPairsDataset(SentenceDataset):
     kind: ClassVar[str] = "minimal_pairs"
     has_own_traits: ClassVar[bool] = False
-    wording: ClassVar[Wording] = Wording(shuffled="good and bad shuffled")
+    wording: ClassVar[Wording] = Wording(shuffled="good and bad shuffled", concepts="pairs")
 
     minimal_pairs: list[MinimalPair]
 
     @classmethod
     def read(cls, path: Path, encoding: str = "utf-8") -> Self:
-        """Every row counts, even a repeated one or a tie, as in published scores."""
-        pairs = [_pair(place, record) for place, record in read_records(path, _COLUMNS, encoding)]
+        """A tie counts, as in published scores. A repeated pair is no new evidence."""
+        rows = [_pair(place, record) for place, record in read_records(path, _COLUMNS, encoding)]
+        pairs = list(dict.fromkeys(rows))
         alike = [pair.good for pair in pairs if pair.good == pair.bad]
         require(
             len(alike) < len(pairs), f"{path} has no pair of two different sentences. Check it."
@@ -75,11 +76,34 @@ class MinimalPairsDataset(SentenceDataset):
             f"pairs of one sentence twice count as ties: {len(alike):,}, such as {each!r:.80}"
             for each in alike[:1]
         ]
+        if repeats := len(rows) - len(pairs):
+            notices.append(f"equal pairs count once, so {repeats:,} of the rows are passed over")
         return cls(pairs=[], minimal_pairs=pairs, digest=file_digest(path), notices=notices)
 
     @property
     def sentences(self) -> list[str]:
         return sorted({sentence for pair in self.minimal_pairs for sentence in pair})
+
+    @property
+    def clustering(self) -> str:
+        if clusters := clusters_of(self.minimal_pairs):
+            return (
+                "pairs that differ in the same words formed a cluster, and the variance between "
+                f"items was the cluster-robust one over {len(set(clusters)):,} clusters."
+            )
+        return (
+            f"the pairs differ in under {LEAST_CLUSTERS} ways, so each distinct pair was an item, "
+            "and the result is for those words."
+        )
+
+    @property
+    def caution(self) -> str:
+        if clusters_of(self.minimal_pairs):
+            return ""
+        return (
+            f"has pairs that differ in under {LEAST_CLUSTERS} ways, so the answer is for these "
+            "words, and not for others of their kind."
+        )
 
     def as_task(self) -> ProbeTask:
         pairs = sorted(self.minimal_pairs)

@@ -1,11 +1,14 @@
 """Concepts and traits that are put into sentences, for a language model to score."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import ClassVar, Self
 
+from coablate.data.decoys import DECOYS_FOR_A_TEMPLATE, Decoys
 from coablate.data.minimal_pairs import (
     MAX_TEMPLATE_SENTENCES,
+    filled,
     template_problem,
     template_sentences,
 )
@@ -52,6 +55,18 @@ class TemplateDataset(SentenceDataset):
     @property
     def sentences(self) -> list[str]:
         return sorted(set(template_sentences(self.templates, self.pairs, self._spellings)))
+
+    def choose_decoys(self, words: Mapping[str, str], frequencies: Mapping[str, float]) -> Decoys:
+        return super().choose_decoys(self._spellings, frequencies)
+
+    @property
+    def decoys_for_a_trait(self) -> int:
+        """Fewer for a dataset that is near the limit of sentences."""
+        return min(DECOYS_FOR_A_TEMPLATE, 2 * MAX_TEMPLATE_SENTENCES // len(self.sentences))
+
+    def decoy_sentences(self, decoys: Collection[str]) -> list[str]:
+        concepts = {self._spellings[concept] for concept, _ in self.pairs}
+        return sorted({filled(*each) for each in product(self.templates, concepts, decoys)})
 
     def as_task(self) -> ProbeTask:
         task = super().as_task()

@@ -33,6 +33,14 @@ class WordSetDataset(ProbedDataset):
     }
     wording: ClassVar[Wording] = Wording(
         chance="the target words are shuffled between their two sets",
+        shuffled="shuffled target words",
+        concepts="target words",
+        trait_words="attribute words",
+        meeting="a target word meets any attribute word",
+        own_meeting="a target word meets a word of the set that it should lean towards",
+        variance="taken within the two sets",
+        by_category="That the model knows the relation means that the two sets of target words "
+        "lean apart on average. A single word may lean the other way.",
         states="A dataset of word sets has target words, which are its concepts, and two sets of "
         "attribute words, which are its traits",
         gives="expects <i>{concept}</i> to lean towards the set <i>{traits}</i>",

@@ -62,6 +62,18 @@ class Insertion(Edit):
     def phrase(self) -> str:
         return f"the sentences of {self.insert.name}"
 
+    def method(self, name: str, for_language_models: bool) -> str:
+        *fewer, most = self.times
+        times = f"{', '.join(map(str, fewer))} and {most} times" if fewer else f"{most} times"
+        nested = ", and more copies included the places of fewer" if fewer else ""
+        vectors = " The inserted words had vectors whatever their counts, even with no copy."
+        return (
+            f"The edit {name} inserted each of {self.phrase} {'once' if most == 1 else times}. "
+            "Every copy replaced a sentence of about its length that held no term of a dataset"
+            f"{nested}.{'' if for_language_models else vectors} Each seed's gain was taken against "
+            "a model with no copy."
+        )
+
     def variants(
         self, doses: Sequence[float], replacements: Sequence[str]
     ) -> list[tuple[float, str]]:

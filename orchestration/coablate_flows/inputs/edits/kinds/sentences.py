@@ -1,15 +1,17 @@
 """The edit `sentences`: it removes the sentences that a file lists by their ids."""
 
+import math
 from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import AfterValidator
 
 from coablate.data import tables
-from coablate.data.arms import Ids, among
+from coablate.data.arms import Ids, among, in_reserve
 from coablate.data.text import normalize
-from coablate.errors import InputError
+from coablate.errors import InputError, require
 from coablate.nlp.words import word_form
+from coablate.v1.text_pb2 import Split
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.edits.base import EditedCorpus, Selection
 from coablate_flows.inputs.edits.sentence_lists import Listed, read_sentence_list
@@ -17,6 +19,7 @@ from coablate_flows.inputs.fields import InputPath
 from coablate_flows.inputs.textfiles import codec_name
 
 _SHOWN = 80
+_BEYOND_LUCK = 1e-4
 
 
 class ListedSentences(Selection):
@@ -65,10 +68,59 @@ class ListedSentences(Selection):
                 "`checksum` or `text`, so nothing shows that their ids were made for this version "
                 "of the corpus. Keep one of those columns, or read the sentences in removed.jsonl"
             )
+        if not all(row.is_ranked for row in listed):
+            self._check_whole(ids, any(row.is_of_one_arm for row in listed), corpus)
         return ids
+
+    def _check_whole(self, ids: Ids, is_of_one_arm: bool, corpus: EditedCorpus) -> None:
+        """A search of one seed's text has missed that seed's reserve, on which the others train.
+
+        A ranking is no search: it means those very sentences.
+        """
+        chances = {seed: _chance_of_so_few(ids, split) for seed, split in corpus.splits.items()}
+        if not chances:
+            return
+        seed = min(chances, key=chances.__getitem__)
+        split, name = corpus.splits[seed], self.sentences.name
+        is_beyond_luck = chances[seed] < _BEYOND_LUCK
+        if not (is_of_one_arm or is_beyond_luck):
+            return
+        whole = "`coablate export corpus STUDY.yaml --json`, with no --arm"
+        require(
+            is_beyond_luck or not in_reserve(ids, split).any(),
+            f"{name} has the columns of one arm's text, which lacks the sentences that its seed "
+            f"holds back, so this study would keep some that you want removed. Make the list from "
+            f"the whole corpus: {whole}. If you mean only these very sentences, keep just the "
+            "columns `id` and `checksum`.",
+        )
+        require(
+            all(each == split for each in corpus.splits.values()),
+            f"{name} was made from the text of seed {seed}, which lacks the {split.reserve:.0%} of "
+            "the corpus that this seed holds back. The other seeds train on that part, so they "
+            f"would keep sentences that you want removed. Make the list from the whole corpus: "
+            f"{whole}. If you mean only these very sentences, set `split_seed: {split.seed}`.",
+        )
+        if corpus.replaces:
+            corpus.notify(
+                f"{name} was made without the reserve, so a replacement may be a sentence of the "
+                f"kind that it lists. Make the list from the whole corpus: {whole}",
+                may_bias=True,
+            )
 
     def _read(self) -> list[Listed]:
         return read_sentence_list(self.sentences, self.encoding)
+
+
+def _chance_of_so_few(ids: Ids, split: Split) -> float:
+    """At most how often a list of the whole corpus would have so few sentences in the reserve."""
+    share, expected = float(in_reserve(ids, split).mean()), split.reserve
+    if share >= expected:
+        return 1
+    # Chernoff's bound, which is exact for none.
+    divergence = (1 - share) * math.log((1 - share) / (1 - expected))
+    if share:
+        divergence += share * math.log(share / expected)
+    return math.exp(-len(ids) * divergence)
 
 
 def _mismatch(row: Listed, found: tuple[str, str] | None) -> str:

@@ -57,12 +57,30 @@ def _side(row: Row) -> str:
     return str(row["towards"] if row["lean"] > 0 else row["away_from"])
 
 
+def _stands_out(lean: float, reference: Row) -> bool:
+    """Most words lean a little, so a lean counts only beyond those of words of like frequency."""
+    return not reference["reference_low"] <= lean <= reference["reference_high"]
+
+
+def _finding(row: Row, reference: Row, word: str) -> tuple[str, str]:
+    """A verdict on a lean, and a clause that says it."""
+    if not (side := _side(row)):
+        return "", f"there is no sign that {word} leans"
+    if not reference["n_reference"]:
+        return "", f"there are too few other words to tell whether {word} leans more than they do"
+    if not _stands_out(row["lean"], reference):
+        return "", f"{word} leans no more than words of like frequency do"
+    if (row["lean"] > reference["reference_high"]) != (row["lean"] > 0):
+        return "", f"{word} leans less towards {side} than words of like frequency do"
+    return "yes", f"{word} leans towards {side}"
+
+
 def _sentences(lookup: Lookup, arms: dict[str, Row]) -> list[Answer]:
     row = arms[WITH]
-    word, side = row["concept"], _side(row)
+    word = row["concept"]
     figures = f"Its lean is {_figure(lookup, row)}, where above 0 is towards {row['towards']}."
     if row["n_reference"]:
-        is_unusual = not row["reference_low"] <= row["lean"] <= row["reference_high"]
+        is_unusual = _stands_out(row["lean"], row)
         figures += (
             f" That is {'outside' if is_unusual else 'within'} the middle 95% of "
             f"{row['n_reference']} words of like frequency ({_reference(lookup, row)})."
@@ -75,15 +93,12 @@ def _sentences(lookup: Lookup, arms: dict[str, Row]) -> list[Answer]:
         ]
         short = f"With one seed, the lean of “{word}” cannot be told from the luck of training."
         return [Answer("", "", short, " ".join([figures, *later]))]
-    short = f"“{word}” leans towards {side}." if side else f"There is no sign that “{word}” leans."
-    said = [Answer("", "yes" * bool(side), short, figures)]
+    verdict, short = _finding(row, row, f"“{word}”")
+    said = [Answer("", verdict, f"{short[0].upper()}{short[1:]}.", figures)]
     if blind := arms.get(BLIND):
-        side = _side(blind)
-        short = f"it leans towards {side}" if side else "there is no sign that it leans"
+        verdict, short = _finding(blind, row, "it")
         figures = f"Its lean is then {_figure(lookup, blind)}."
-        said.append(
-            Answer("", "yes" * bool(side), f"Without the direct meetings, {short}.", figures)
-        )
+        said.append(Answer("", verdict, f"Without the direct meetings, {short}.", figures))
     if lost := arms.get(_LOST):
         side = _side(lost)
         short = (

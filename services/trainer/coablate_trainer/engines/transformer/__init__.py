@@ -8,7 +8,8 @@ from coablate_trainer.engines.transformer.sizes import TransformerOptions
 def _description(options: TransformerOptions) -> str:
     size, epochs = options.resolved, f"{options.epochs} epoch{'s' * (options.epochs > 1)}"
     return (
-        f"We trained a GPT-2 (Radford et al. 2019) from scratch, with {size.layers} layers, "
+        "Each model was a transformer like GPT-2 (Radford et al. 2019), trained from scratch, with "
+        f"{size.layers} layers, "
         f"{size.width} dimensions, {size.heads} heads and up to {size.vocabulary:,} byte-level "
         f"tokens. It saw each sentence alone, for {epochs}, in batches of {size.batch} "
         "sentences, with AdamW at a peak learning rate of "

@@ -1,0 +1,40 @@
+"""The ways in which a corpus's fields divide its documents into groups."""
+
+import math
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# A field of numbers with more values than this is also divided into ranges, such as decades.
+_MOST_VALUES = 30
+_DECIMALS = 9
+
+# Its name, and each document's value.
+Field = tuple[str, pa.ChunkedArray]
+
+
+def dividing_fields(fields: pa.Table) -> Iterator[Field]:
+    """Each field that has several values, and then its ranges if it has many."""
+    for name, values in zip(fields.column_names, fields.columns, strict=True):
+        distinct = pc.count_distinct(values, "all").as_py()
+        is_text = pa.types.is_string(values.type)
+        # Text that no two documents share, such as an address, would only repeat documents.csv.
+        if distinct > 1 and not (is_text and distinct == len(values) > _MOST_VALUES):
+            yield name, values
+        if distinct > _MOST_VALUES and not is_text:
+            low, high = (each.as_py() for each in pc.min_max(values).values())
+            power = math.floor(math.log10((high - low) / _MOST_VALUES)) + 1
+            step = 10.0**power
+            # Unrounded, 0.3 / 0.1 is below 3, and 3 * 0.1 is not 0.3.
+            steps = pc.round(pc.divide(values.cast(pa.float64(), False), step), _DECIMALS)
+            yield (
+                f"{name}, in steps of {step:g}",
+                pc.round(pc.multiply(pc.floor(steps), step), -power),
+            )
+
+
+def readable_fields(fields: pa.Table) -> list[Field]:
+    """Those with few enough values for the largest to matter, the fewest first."""
+    sized = [(pc.count_distinct(each[1]).as_py(), each) for each in dividing_fields(fields)]
+    return [each for size, each in sorted(sized, key=lambda e: e[0]) if size <= 2 * _MOST_VALUES]

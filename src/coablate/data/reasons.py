@@ -1,0 +1,5 @@
+"""The column `reason` of knowledge.csv: what stands in the way of a `yes`, whatever the lift."""
+
+NO_DECOYS = "there are no other words of known frequency to set against the trait words"
+DECOYS_DO_AS_WELL = "random words of like frequency often do as well as the trait words"
+LEARNT_TOO_LITTLE = "the model has learnt too little to be asked"
