@@ -60,7 +60,7 @@ def prepare(study: Study, folder: Path) -> tuple[EncodedCorpus, dict[str, str], 
         with open_arm(artifacts, corpus, overlay) as text:
             text.write(folder / arm)
     [encoded] = runner.log.stages["encode"].steps.values()
-    return corpus, overlays, encoded.artifact.counts["words"], plan.training.embedding
+    return corpus, overlays, encoded.artifact.counts["words"], found.embeddings["wikipedia"]
 
 
 def _print_speed(results: Results, setups: dict[str, Embedding], words: int) -> None:

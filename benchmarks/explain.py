@@ -74,7 +74,7 @@ def _train(text: Any, options: Any) -> Model:
 
 def _without_propagation(arms: Sequence[ExplainedArm], runner: Runner) -> list[Any]:
     """The product of the lift's gradient with each sentence's steps, both at the final weights."""
-    options = choose_engine(arms[0].inquiry.plan.training.embedding).options
+    options = choose_engine(arms[0].embedding).options
     products = []
     with open_arm(runner.artifacts, arms[0].encoded, "") as text:
         final, order = _train(text, options), np.argsort(text.ids())
@@ -118,7 +118,7 @@ def cost(open_arm_of: Open, runner: Runner, folder: Path) -> None:
     files = sorted((WIKIPEDIA / "AA").iterdir())[:30]
     arm = open_arm_of(study_keys(files, ["colour"], seeds=1, embedding=_EMBEDDING), None)
     default, words = (
-        choose_engine(arm.inquiry.plan.training.embedding).options,
+        choose_engine(arm.embedding).options,
         _gradient(arm, runner).words,
     )
     rows = []

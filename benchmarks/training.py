@@ -149,7 +149,7 @@ def _probe(vectors: Any, dataset: Path, probes: list[str]) -> Any:
     return evaluation.score({word: vectors[word] for word in evaluation.words()}, {})
 
 
-def _quality(vectors: Any) -> dict[str, float]:
+def similarity_and_analogies(vectors: Any) -> dict[str, float]:
     similarities = {"WordSim-353": "wordsim353.tsv", "SimLex-999": "simlex999.txt"}
     quality = {
         name: float(vectors.evaluate_word_pairs(datapath(file))[1][0])
@@ -157,6 +157,11 @@ def _quality(vectors: Any) -> dict[str, float]:
     }
     questions = datapath("questions-words.txt")
     quality["analogies"] = vectors.evaluate_word_analogies(questions, _ANALOGY_WORDS)[0]
+    return quality
+
+
+def _quality(vectors: Any) -> dict[str, float]:
+    quality = similarity_and_analogies(vectors)
     datasets = example("mcrae-en").datasets.values()
     scores = [_probe(vectors, dataset.path, _TRAIT_PROBES) for dataset in datasets]
     return quality | {p: fmean(each[p].score for each in scores) for p in scores[0]}
