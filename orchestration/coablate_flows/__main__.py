@@ -5,8 +5,25 @@ import signal
 import sys
 from typing import NoReturn
 
+_USE_WSL = (
+    "Error: coablate runs on Linux and macOS. On Windows, install WSL with `wsl --install`, and "
+    "then install and run coablate inside it."
+)
+
+
+def _is_unix() -> bool:
+    try:
+        import fcntl  # noqa: F401
+        import resource  # noqa: F401
+    except ImportError:
+        return False
+    return sys.platform != "win32"
+
 
 def main() -> None:
+    if not _is_unix():
+        print(_USE_WSL, file=sys.stderr)
+        sys.exit(2)
     interruptions: list[int] = []
 
     def interrupt(signum: int, frame: object) -> NoReturn:

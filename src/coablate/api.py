@@ -112,15 +112,13 @@ def run(study: AnyStudy, out: str | Path) -> Results:
     The study is a file, or a dict with the same keys. In a dict, a data frame may stand for any
     table's file, and a corpus may have `texts`, an iterable of texts or records, for its `path`.
     """
-    run_command("run", study, out=out)
+    run_command("run", study, out=out, called_by="run")
     return load(out)
 
 
 def discriminate(study: AnyStudy, out: str | Path) -> pa.Table:
     """Run a study that has the key `discriminate`, and load its scores.csv."""
-    run_command("run", study, out=out)
-    named = "This" if isinstance(study, Mapping) else study
-    require(Path(out, "scores.csv").exists(), f"{named} is an ablation study. Use `api.load`.")
+    run_command("run", study, out=out, called_by="discriminate")
     return read_table(Path(out, "scores.csv"), ATTRIBUTE_SCORES)
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import stat
 import sys
 from functools import lru_cache
 from pathlib import Path
@@ -96,6 +97,9 @@ class Settings(BaseSettings):
     drain_seconds: NonNegativeInt = 0
     metrics_listen: str | None = None
 
+    # Whether work may go to the store and the Prefect server of a stack, which others can read.
+    share: bool = False
+
     prefect_url: str | None = None
     prefect_auth: _Secret | None = None
     # The stack's worker reads a deployment run's files below this folder.
@@ -120,11 +124,46 @@ class Settings(BaseSettings):
         """Whether this machine needs the services' libraries and models."""
         return not any(map(self.address_of, SERVICES))
 
+    @property
+    def names_a_stack(self) -> bool:
+        return bool(self.s3_url and self.prefect_url)
+
+    @property
+    def avoids_the_stack(self) -> bool:
+        """A shell may have a stack's settings for other commands. Services elsewhere need it."""
+        return self.names_a_stack and self.all_embedded and not self.share
+
+    @property
+    def stores_in_bucket(self) -> bool:
+        return bool(self.s3_url) and not self.avoids_the_stack
+
+    def private_folder(self, name: str) -> Path:
+        """A folder in the home. It may hold licensed text, so no other user can enter it."""
+        folder = self.home / name
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        home = self.home.stat()
+        # A home such as /tmp, or a container's volume, is not this user's to close.
+        if home.st_uid == os.geteuid() and not home.st_mode & stat.S_ISVTX:
+            _close_to_others(self.home)
+        _close_to_others(folder)
+        return folder
+
     def scratch(self) -> Path:
         """The folder for temporary files. A training text can be too large for the system's."""
-        folder = self.home / "scratch"
-        folder.mkdir(parents=True, exist_ok=True)
-        return folder
+        return self.private_folder("scratch")
+
+
+def _close_to_others(folder: Path) -> None:
+    mode = stat.S_IMODE(folder.stat().st_mode)
+    if mode & 0o077:
+        folder.chmod(mode & ~0o077)
+
+
+def load_shared_settings() -> Settings:
+    """For a command that asks for the stack. The choice holds for its child processes too."""
+    os.environ["COABLATE_SHARE"] = "true"
+    return load_settings()
 
 
 def load_settings() -> Settings:

@@ -49,7 +49,6 @@ OutFolder = Annotated[Path, typer.Option(metavar="DIR", help="Gets a file for ea
 OutFile = Annotated[Path | None, typer.Option(metavar="FILE", help="In place of standard output.")]
 
 _EXAMPLES = 8
-_FULL_NOTICES = "notices-in-full.txt"
 
 
 def _notify(notice: str) -> None:
@@ -211,7 +210,7 @@ def mcrae(
     """The paper's five trait types, from McRae's norms."""
     from coablate_flows.inputs.datasets.building.norms import read_mcrae
 
-    with _brief_notices(out, [file]) as notify:
+    with _building_in(out) as notify:
         by_type = read_mcrae(file, encoding, min_frequency, min_concepts, notify)
         _write_types(file, by_type, out, multi_label, min_concepts)
 
@@ -229,7 +228,7 @@ def cslb(
     """Your own trait types, from the CSLB norms."""
     from coablate_flows.inputs.datasets.building.norms import read_cslb
 
-    with _brief_notices(out, [file, types]) as notify:
+    with _building_in(out) as notify:
         by_type = read_cslb(file, types, encoding, min_frequency, min_concepts, notify)
         _write_types(file, by_type, out, multi_label, min_concepts)
 
@@ -270,21 +269,18 @@ def translate(
 
 
 @contextmanager
-def _brief_notices(out: Path, inputs: list[Path]) -> Iterator[Callable[[str], None]]:
+def _building_in(out: Path) -> Iterator[Callable[[str], None]]:
     """Show a build's notices with a few examples each. If it succeeds, a file has the rest."""
-    from coablate_flows.inputs.datasets.building.subsets import write_new
+    from coablate_flows.outputs.built_datasets import write_full_notices
+    from coablate_flows.outputs.guard import locked_folder
 
     notices: list[str] = []
-    path, where_all = out / _FULL_NOTICES, ""
+    where_all = ""
     try:
-        yield notices.append
-        if not (path.exists() and any(map(path.samefile, inputs))):
-            # An earlier build's list would name features that now have a type.
-            path.unlink(missing_ok=True)
+        with locked_folder(out):
+            yield notices.append
             lists = [n for n in notices if isinstance(n, Listing) and len(n.items) > _EXAMPLES]
-            if lists:
-                blocks = ("\n  ".join([f"{each.heading}:", *each.items]) for each in lists)
-                write_new({path: "\n\n".join(blocks) + "\n"})
+            if path := write_full_notices(out, lists):
                 where_all = f"{path} lists them all"
     finally:
         for notice in notices:
@@ -298,10 +294,13 @@ def _nothing_left(file: Path, min_concepts: int) -> InputError:
 
 
 def _write_one(entries: list[Entry], out: Path | None) -> None:
-    from coablate_flows.inputs.datasets.building.subsets import dataset_text, describe, write_new
+    from coablate_flows.inputs.datasets.building.subsets import dataset_text, describe
+    from coablate_flows.outputs.built_datasets import write_datasets
+    from coablate_flows.outputs.guard import locked_file
 
     if out:
-        write_new({out: dataset_text(entries)})
+        with locked_file(out):
+            write_datasets({out: dataset_text(entries)})
     else:
         print(dataset_text(entries), end="")
     stderr.print(f"{out or 'Built'}: {describe(entries)}.")
@@ -311,6 +310,7 @@ def _write_types(
     file: Path, by_type: dict[str, list[Entry]], out: Path, multi_label: bool, min_concepts: int
 ) -> None:
     from coablate_flows.inputs.datasets.building import subsets as building
+    from coablate_flows.outputs.built_datasets import write_datasets
 
     built = {}
     for kind, entries in by_type.items():
@@ -322,6 +322,6 @@ def _write_types(
             _notify(f"{kind} gets no file: no trait is left with {min_concepts} concepts")
     if not built:
         raise _nothing_left(file, min_concepts)
-    building.write_new({path: building.dataset_text(entries) for path, entries in built.items()})
+    write_datasets({path: building.dataset_text(entries) for path, entries in built.items()})
     for path, entries in built.items():
         print(f"{path}: {building.describe(entries)}.")

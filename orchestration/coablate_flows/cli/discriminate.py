@@ -1,5 +1,6 @@
 """The command `discriminate`."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -60,10 +61,9 @@ def discriminate(
     """Tell whether an attribute is true of one word and not of another (SemEval-2018 Task 10)."""
     from coablate_flows.inputs.datasets.triple_files import parse_triple
     from coablate_flows.outputs.discrimination import print_outcome, write_outputs
-    from coablate_flows.outputs.folder import ATTRIBUTE_FILES, check_study_folder
+    from coablate_flows.outputs.folder import ATTRIBUTE_FILES, claimed_folder
     from coablate_flows.pipeline.discrimination import compare_systems
     from coablate_flows.pipeline.runner import open_runner
-    from coablate_flows.study.checks import check_writable
     from coablate_flows.study.discrimination import Problem, check_models, from_flags
 
     require(not (triple and triples), "Give either --triple or --triples.")
@@ -82,11 +82,11 @@ def discriminate(
     settings = load_settings()
     check_models(settings, chosen)
     problem = Problem.load(chosen, list(map(parse_triple, triple or ())))
-    if out:
-        check_study_folder(out, ATTRIBUTE_FILES, chosen.files())
-        check_writable(out)
-    with open_runner(settings, "discriminate") as runner:
-        outcome = compare_systems(problem, runner)
-    if out:
-        write_outputs(out, outcome)
+    with ExitStack() as held:
+        if out:
+            held.enter_context(claimed_folder(out, ATTRIBUTE_FILES, chosen.files()))
+        with open_runner(settings, "discriminate") as runner:
+            outcome = compare_systems(problem, runner)
+        if out:
+            write_outputs(out, outcome)
     print_outcome(outcome, bool(triple), as_json)

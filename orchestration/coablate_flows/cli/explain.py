@@ -1,13 +1,13 @@
 """The command `explain`."""
 
+from contextlib import ExitStack
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from coablate.settings import load_settings
-from coablate_flows.cli.options import RemoteFlag, StudyArgument, StudyEncoding
+from coablate_flows.cli.options import RemoteFlag, StudyArgument, StudyEncoding, settings_for
 from coablate_flows.terminal import stderr
 
 app = typer.Typer()
@@ -39,16 +39,16 @@ def explain(
     from coablate.rpc.embedded import open_services
     from coablate_flows.inputs.corpora.files.finding import refuse_inside
     from coablate_flows.outputs.explanation.files import write_explanation
-    from coablate_flows.outputs.folder import check_explanation_folder
+    from coablate_flows.outputs.folder import EXPLANATION_FILES, claimed_folder
     from coablate_flows.outputs.summary import print_summary
     from coablate_flows.pipeline import explanation
     from coablate_flows.pipeline.runner import recorded_runner
-    from coablate_flows.study.checks import check_files, check_stack_is_named, checked_plan
+    from coablate_flows.study.checks import check_files, checked_plan
     from coablate_flows.study.file import load_study
     from coablate_flows.study.inquiry import Query, inquire, narrowed
     from coablate_flows.study.plugins import Catalogue
 
-    settings = load_settings()
+    settings = settings_for(remote)
     query = Query(
         corpus=corpus,
         dataset=dataset,
@@ -57,7 +57,7 @@ def explain(
         concept=concept,
         verify=not no_verify,
     )
-    with open_services(settings) as services:
+    with open_services(settings) as services, ExitStack() as held:
         catalogue = Catalogue(services)
         whole = load_study(study_file, encoding, None if remote else catalogue)
         study = narrowed(whole, query)
@@ -65,12 +65,12 @@ def explain(
         for each in whole.corpora.values():
             refuse_inside(each.path, [out])
         lists = [file for edit in whole.edits.values() for file in edit.files]
-        inputs = check_files(settings, study, study_file, out)
-        check_explanation_folder(out, [study_file, *inputs.files(study), *lists])
+        inputs = check_files(settings, study, [study_file, out])
+        files = [study_file, *inputs.files(study), *lists]
+        held.enter_context(claimed_folder(out, EXPLANATION_FILES, files))
         if remote:
             from coablate_flows.prefect.server import prefect_server
 
-            check_stack_is_named(settings)
             # Prefect may be imported only in here.
             with prefect_server(settings):
                 from coablate_flows.stack.remote import run_remotely

@@ -1,5 +1,6 @@
 """The command `export`."""
 
+from contextlib import ExitStack
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -7,8 +8,7 @@ from typing import Annotated
 import typer
 
 from coablate.errors import require
-from coablate.settings import load_settings
-from coablate_flows.cli.options import StudyArgument, StudyEncoding
+from coablate_flows.cli.options import StackStoreFlag, StudyArgument, StudyEncoding, settings_for
 from coablate_flows.terminal import stderr
 
 app = typer.Typer()
@@ -61,11 +61,12 @@ def export(
         bool, typer.Option("--parquet", help="Arms: Parquet, in place of JSON lines.")
     ] = False,
     encoding: StudyEncoding = "utf-8",
+    remote: StackStoreFlag = False,
 ) -> None:
     """Write a corpus, one arm's vectors, text or language model, or all arms for your trainer."""
     from coablate.rpc.embedded import open_services
     from coablate_flows.outputs.earlier_run import EarlierRun
-    from coablate_flows.outputs.folder import refuse_overwriting
+    from coablate_flows.outputs.guard import claimed_empty_folder, claimed_file
     from coablate_flows.pipeline.export import ExportedArm, choose_cell, export_whole_corpus
     from coablate_flows.pipeline.round_trip import export_arms
     from coablate_flows.pipeline.runner import recorded_runner
@@ -88,28 +89,27 @@ def export(
         not is_all or not (arm or any(chosen) or seed > 1),
         "`export arms` writes every arm and seed. Delete the flags that choose one.",
     )
-    if is_file:
-        require(not out.is_dir(), f"--out {out} is a folder. Name a file.")
-    else:
-        is_new = not out.exists() or (out.is_dir() and not any(out.iterdir()))
-        require(is_new, f"--out {out} is not empty. Name a new folder.")
-    settings, arm = load_settings(), arm.lower()
-    with open_services(settings) as services:
+    settings, arm = settings_for(remote), arm.lower()
+    with open_services(settings) as services, ExitStack() as held:
         catalogue = Catalogue(services)
         earlier = EarlierRun.read(study_file) if study_file.name == "provenance.json" else None
         study = earlier.study if earlier else load_study(study_file, encoding, catalogue)
         if is_whole:
             # The list that an edit names may be the one that is about to be made from this.
             inputs = check_files(
-                settings, study.model_copy(update={"edits": {}}), study_file, out, is_file
+                settings, study.model_copy(update={"edits": {}}), [study_file, out]
             )
-            refuse_overwriting(out, [out], [study_file, *inputs.files(study)])
+        else:
+            inputs = check_files(settings, study, [study_file, out])
+        if is_file:
+            held.enter_context(claimed_file(out, [study_file, *inputs.files(study)]))
+        else:
+            held.enter_context(claimed_empty_folder(out))
+        if is_whole:
             with recorded_runner(settings, "export", services) as runner:
                 count = export_whole_corpus(runner, study, corpus, out, as_json)
             stderr.print(f"{out} has all {count:,} sentences")
             return
-        inputs = check_files(settings, study, study_file, out, is_file)
-        refuse_overwriting(out, [out], [study_file, *inputs.files(study)])
         require(seed <= study.seeds, f"--seed {seed}: the study's last seed is {study.seeds}.")
         require(
             what is not Exported.MODEL or study.reads_sentences,

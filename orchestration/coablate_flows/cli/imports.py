@@ -25,7 +25,7 @@ def scores(
     from coablate.rpc.embedded import open_services
     from coablate_flows.outputs.arm_folder import MANIFEST, read_manifest
     from coablate_flows.outputs.files import write_outputs
-    from coablate_flows.outputs.folder import ABLATION_FILES, check_study_folder
+    from coablate_flows.outputs.folder import claimed_folder, study_files
     from coablate_flows.outputs.summary import print_summary, summarize
     from coablate_flows.pipeline.round_trip import import_scores, matched_files
     from coablate_flows.pipeline.runner import recorded_runner
@@ -41,10 +41,12 @@ def scores(
         raise InputError(
             f"The study in {folder / MANIFEST} has been changed. Put it back."
         ) from None
-    inputs = check_files(settings, study, folder / MANIFEST, out)
+    inputs = check_files(settings, study, [folder / MANIFEST, out])
     given = (file for own in files.values() for file in own)
-    check_study_folder(out, ABLATION_FILES, [*given, *inputs.files(study)])
-    with open_services(settings) as services:
+    with (
+        claimed_folder(out, study_files(study.measures), [*given, *inputs.files(study)]),
+        open_services(settings) as services,
+    ):
         plan = checked_plan(settings, study, inputs, Catalogue(services))
         with recorded_runner(settings, study.name, services) as runner:
             lookup = write_outputs(out, import_scores(plan, runner, manifest, files))

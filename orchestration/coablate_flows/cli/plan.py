@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from coablate.settings import load_settings
-from coablate_flows.cli.options import StudyArgument, StudyEncoding
+from coablate_flows.cli.options import StackStoreFlag, StudyArgument, StudyEncoding, settings_for
 from coablate_flows.terminal import stderr
 
 if TYPE_CHECKING:
@@ -25,6 +24,7 @@ def plan(
     study_file: StudyArgument,
     encoding: StudyEncoding = "utf-8",
     as_json: Annotated[bool, typer.Option("--json", help="One JSON object.")] = False,
+    remote: StackStoreFlag = False,
 ) -> None:
     """Check a study's inputs, say whether it can succeed, and estimate its work."""
     from coablate.rpc.embedded import open_services
@@ -36,7 +36,7 @@ def plan(
     from coablate_flows.study.file import load_study
     from coablate_flows.study.plugins import Catalogue
 
-    settings = load_settings()
+    settings = settings_for(remote)
     with open_services(settings) as services:
         study = load_study(study_file, encoding, Catalogue(services))
         cells = cells_of(study)

@@ -9,7 +9,7 @@ import typer
 from coablate import SERVICES
 from coablate.addresses import Place
 from coablate.errors import InputError, require
-from coablate.settings import load_settings
+from coablate.settings import load_settings, load_shared_settings
 from coablate_flows.cli.options import AllowUnauthenticated
 
 app = typer.Typer()
@@ -58,7 +58,7 @@ def worker(
     """Deploy the flows to a Prefect server, run them when asked, and serve their results."""
     from coablate_flows.prefect.server import prefect_server
 
-    settings, place = load_settings(), Place.parse(listen, "--listen")
+    settings, place = load_shared_settings(), Place.parse(listen, "--listen")
     require(settings.prefect_url, "Set COABLATE_PREFECT_URL to the Prefect server's API.")
     if not (settings.prefect_auth or allow_unauthenticated):
         place.require_loopback("COABLATE_PREFECT_AUTH")
@@ -81,4 +81,6 @@ def serve(
 
     if service not in SERVICES:
         raise InputError(f"There is no service {service!r}. Use one of {', '.join(SERVICES)}.")
+    # A server reads the store of those who call it by its address.
+    load_shared_settings()
     serving.serve(service, listen, allow_unauthenticated)

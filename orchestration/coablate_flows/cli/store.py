@@ -9,7 +9,7 @@ import typer
 from rich.filesize import decimal
 
 from coablate.errors import require
-from coablate.settings import load_settings
+from coablate.settings import load_shared_settings
 from coablate_flows.terminal import stderr
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def ls(as_json: _AsJson = False) -> None:
     from coablate_flows.outputs.report.tables import Table
     from coablate_flows.outputs.summary import print_tables
 
-    inventory = Inventory.take(open_store(load_settings()))
+    inventory = Inventory.take(open_store(load_shared_settings()))
     holdings = inventory.holdings(inventory.entries)
     runs: list[dict[str, Any]] = [
         {
@@ -70,7 +70,7 @@ def gc(
     from coablate_flows.outputs.summary import print_tables
 
     require(math.isfinite(unused_for or 0), "--unused-for must be a number of days.")
-    opened = open_store(load_settings())
+    opened = open_store(load_shared_settings())
     inventory = Inventory.take(opened)
     garbage = inventory.garbage(unused_for)
     for key in () if dry_run else garbage:

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from coablate.data.outputs import ATTRIBUTE_SCORES, csv_text
-from coablate_flows.outputs.files import replace_files
+from coablate_flows.outputs.folder import ATTRIBUTES_RECORD, replace_files
 from coablate_flows.outputs.outcome import SystemsOutcome
 from coablate_flows.outputs.provenance import record_of_steps
 from coablate_flows.outputs.report.latex import table_source
@@ -49,7 +49,7 @@ def write_outputs(out: Path, outcome: SystemsOutcome) -> None:
         "vectors": {label: digest for label, (digest, _) in outcome.vectors.items()},
         "files": sorted(texts),
     }
-    texts["discriminate.json"] = json.dumps(record, ensure_ascii=False, indent=1) + "\n"
+    texts[ATTRIBUTES_RECORD] = json.dumps(record)
     replace_files(out, {name: [text.encode()] for name, text in texts.items()})
 
 

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
@@ -20,6 +19,7 @@ from coablate.store.artifacts import Artifacts
 from coablate.v1.text_pb2 import Split, View
 from coablate.v1.trainer_pb2 import TrainingShard
 from coablate_flows.inputs.vectors.files import write_word2vec
+from coablate_flows.outputs.guard import whole_file
 
 
 class ArmText(NamedTuple):
@@ -117,8 +117,5 @@ def _sentences(
 @contextmanager
 def _whole_or_absent(out: Path) -> Iterator[BinaryIO]:
     """The file's name chooses its compression."""
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out.parent, prefix=".") as folder:
-        with xopen(Path(folder, out.name), "wb", threads=0) as file:
-            yield file
-        Path(folder, out.name).replace(out)
+    with whole_file(out) as draft, xopen(draft, "wb", threads=0) as file:
+        yield file

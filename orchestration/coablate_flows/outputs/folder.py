@@ -1,123 +1,176 @@
-"""The output folder: which of its files a study writes, and which an earlier study has left."""
+"""A folder of results: the files that it gets, and those of earlier results that they replace."""
 
 import json
-from collections.abc import Iterable
-from contextlib import suppress
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from coablate.data.outputs import ATTRIBUTE_SCORES, EXPLANATION_SCHEMAS, SCHEMAS
-from coablate.errors import InputError
-from coablate_flows.outputs.report.page import earlier_report_files
+from coablate.data.triples import PAPER_SYSTEMS
+from coablate.errors import InputError, require
+from coablate.store.artifacts import file_digest
+from coablate_flows.outputs.guard import locked_folder, refuse_losing_inputs, would_overwrite
+from coablate_flows.outputs.report.page import report_file_names
+from coablate_flows.study.protocols import PAPER, PROBES
 
-# Each kind of study ends with a record. It shows that the files beside it are that study's.
-_ABLATION_RECORD = "provenance.json"
-_ATTRIBUTES_RECORD = "discriminate.json"
-_BESIDE_TABLES = ("report.html", "removed.jsonl", "knowledge_removed.jsonl", _ABLATION_RECORD)
+PROVENANCE = "provenance.json"
+ATTRIBUTES_RECORD = "discriminate.json"
+# In a record: by name, the SHA-256 of each other file that was written with it.
+_WRITTEN = "written"
 
-# What each kind of study may write, as patterns below the folder.
-ABLATION_FILES = (
-    *(f"{name}.csv" for name in SCHEMAS),
-    *_BESIDE_TABLES,
-    *("figures/*.svg", "figures/*.pdf", "tables/*.tex"),
+
+class Contents(NamedTuple):
+    """What a command may write to its folder."""
+
+    names: Sequence[str]
+    # For the files whose names are known only later.
+    patterns: Sequence[str] = ()
+    is_explanation: bool = False
+
+
+ATTRIBUTE_FILES = Contents(
+    ["scores.csv", ATTRIBUTES_RECORD], ["tables/table-?.tex", "answers/*/*.txt"]
 )
-_LISTED_IN_RECORD = ("tables/table-?.tex", "answers/*/*.txt")
-ATTRIBUTE_FILES = ("scores.csv", _ATTRIBUTES_RECORD, *_LISTED_IN_RECORD)
-_BESIDE_SUMS = (
-    *("report.html", "influence.parquet", _ABLATION_RECORD),
-    *("figures/verification.svg", "figures/verification.pdf"),
+EXPLANATION_FILES = Contents(
+    [
+        *(f"{name}.csv" for name in EXPLANATION_SCHEMAS),
+        *("report.html", "influence.parquet", PROVENANCE),
+        *("figures/verification.svg", "figures/verification.pdf"),
+    ],
+    is_explanation=True,
 )
+
+
+def study_files(probes: Iterable[str]) -> Contents:
+    tables = (f"{name}.csv" for name in SCHEMAS)
+    removed = ("removed.jsonl", "knowledge_removed.jsonl")
+    return Contents([*tables, *removed, *report_file_names(probes), PROVENANCE])
+
+
+@contextmanager
+def claimed_folder(out: Path, contents: Contents, inputs: Iterable[Path]) -> Iterator[None]:
+    """Refuse, before any work, a folder in which something would be lost. Then hold it."""
+    with locked_folder(out):
+        earlier = earlier_results(out)
+        if earlier:
+            _refuse_other_kind(out, contents)
+        matches = (path for pattern in contents.patterns for path in out.glob(pattern))
+        names = [*contents.names, *(path.relative_to(out).as_posix() for path in matches)]
+        refuse_losing_inputs(out, [out / name for name in (*names, *earlier)], inputs)
+        _refuse_foreign(out, names, earlier)
+        yield
+
+
+def replace_files(out: Path, files: Mapping[str, Iterable[bytes]]) -> None:
+    """Write the files in place of earlier results. One is the record, which gets their digests."""
+    out.mkdir(parents=True, exist_ok=True)
+    [record_name] = files.keys() & {PROVENANCE, ATTRIBUTES_RECORD}
+    record = json.loads(b"".join(files[record_name]))
+    # All are written before any is moved, so that a failure never mixes two runs' files.
+    with tempfile.TemporaryDirectory(dir=out, prefix=".") as folder:
+        drafts = {}
+        for number, name in enumerate(sorted(files.keys() - {record_name})):
+            drafts[name] = Path(folder, str(number))
+            with drafts[name].open("wb") as file:
+                file.writelines(files[name])
+        record[_WRITTEN] = {name: file_digest(draft) for name, draft in drafts.items()}
+        drafts[record_name] = Path(folder, record_name)
+        text = json.dumps(record, ensure_ascii=False, indent=1)
+        drafts[record_name].write_text(f"{text}\n", "utf-8")
+        # The work may have taken hours, in which a file can have been saved or changed there.
+        stale = earlier_results(out)
+        _refuse_foreign(out, drafts, stale)
+        for name in stale:
+            (out / name).unlink()
+        for name, draft in drafts.items():
+            (out / name).parent.mkdir(parents=True, exist_ok=True)
+            draft.replace(out / name)
+    emptied = {folder for name in stale for folder in Path(name).parents[:-1]}
+    for below in sorted(emptied, reverse=True):
+        with suppress(OSError):  # It is not empty.
+            (out / below).rmdir()
 
 
 def earlier_results(out: Path) -> list[str]:
-    """What an earlier study or explanation wrote there. No other file is ever deleted."""
-    names: list[str] = []
-    tables: dict[str, list[str]] = {}
-    if "explain" in (record := _record(out / _ABLATION_RECORD) or {}):
-        names += _BESIDE_SUMS
-        tables |= {f"{name}.csv": schema.names for name, schema in EXPLANATION_SCHEMAS.items()}
-    elif record:
-        names += [*_BESIDE_TABLES, *earlier_report_files(out)]
-        tables |= {f"{name}.csv": schema.names for name, schema in SCHEMAS.items()}
-    if record := _record(out / _ATTRIBUTES_RECORD) or {}:
-        found = (path.relative_to(out).as_posix() for path in _matches(out, _LISTED_IN_RECORD))
-        names += [_ATTRIBUTES_RECORD, *(name for name in found if name in record.get("files", ()))]
-        tables["scores.csv"] = ATTRIBUTE_SCORES.names
-    names += [name for name, columns in tables.items() if _is_table_of(out / name, columns)]
-    return [name for name in names if (out / name).is_file()]
+    """The files that are as earlier results left them. No other is ever replaced or deleted."""
+    names = []
+    for record_name in (PROVENANCE, ATTRIBUTES_RECORD):
+        record = _record(out / record_name)
+        if _WRITTEN in record:
+            written = record[_WRITTEN].items()
+            names += [name for name, digest in written if _is_unchanged(out, name, digest)]
+        elif record:
+            names += _written_without_digests(out, record_name, record)
+        if record:
+            names.append(record_name)
+    return list(dict.fromkeys(names))
 
 
-def refuse_losing_inputs(out: Path, patterns: Iterable[str], inputs: Iterable[Path]) -> None:
-    """Refuse a folder in which a study's files would replace an input, or clear one away."""
-    at_risk = [*_matches(out, patterns), *(out / name for name in earlier_results(out))]
-    refuse_overwriting(out, at_risk, inputs)
-
-
-def check_study_folder(out: Path, patterns: Iterable[str], inputs: Iterable[Path]) -> None:
-    """A study replaces an earlier one, but no explanation or input."""
-    if "explain" in (_record(out / _ABLATION_RECORD) or {}):
+def _refuse_other_kind(out: Path, contents: Contents) -> None:
+    holds_explanation = "explain" in _record(out / PROVENANCE)
+    if holds_explanation and not contents.is_explanation:
         raise InputError(
             f"--out {out} holds an explanation, which the study's results would replace. Choose "
             "another folder, or delete that one."
         )
-    refuse_losing_inputs(out, patterns, inputs)
-
-
-def check_explanation_folder(out: Path, inputs: Iterable[Path]) -> None:
-    """An explanation replaces an earlier one, but no study's results, input or user's table."""
-    if earlier_results(out) and "explain" not in (_record(out / _ABLATION_RECORD) or {}):
+    if contents.is_explanation and not holds_explanation:
         raise InputError(
             f"--out {out} holds a study's results, which the explanation would replace. Choose "
             f"another folder, such as {out / 'explained'}."
         )
-    files = [*(f"{name}.csv" for name in EXPLANATION_SCHEMAS), *_BESIDE_SUMS]
-    refuse_losing_inputs(out, files, inputs)
-    # These names are so plain that a user's own files may have them.
-    earlier = earlier_results(out)
-    for name in (f"{name}.csv" for name in EXPLANATION_SCHEMAS):
-        if name not in earlier and (out / name).exists():
-            raise InputError(
-                f"--out {out} would overwrite {out / name}, which is not as `explain` wrote it. "
-                "Move that file, or choose another --out."
+
+
+def _refuse_foreign(out: Path, names: Iterable[str], earlier: Sequence[str]) -> None:
+    foreign = []
+    for name in names:
+        if name not in earlier and os.path.lexists(out / name):
+            foreign.append(out / name)
+        for folder in (out / below for below in Path(name).parents[:-1]):
+            require(
+                folder.is_dir() or not os.path.lexists(folder),
+                f"{folder} is a file, but the results need a folder of that name. Move it away, or "
+                "choose another --out.",
             )
+    if foreign:
+        raise would_overwrite(foreign)
 
 
-def refuse_overwriting(out: Path, targets: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """Files are compared, not names, because links and letter case can give one file several."""
-    taken = {_identity(path) for path in targets} - {None}
-    for file in inputs if taken else ():
-        if _identity(file) in taken:
-            raise InputError(
-                f"--out {out} would overwrite {file}, which is one of the study's inputs. Choose "
-                "another --out."
-            )
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    with suppress(OSError):
-        status = path.stat()
-        return status.st_dev, status.st_ino
-    return None
-
-
-def _matches(out: Path, patterns: Iterable[str]) -> Iterable[Path]:
-    for pattern in patterns:
-        # A plain name is left to the file system, which may ignore its letter case.
-        yield from out.glob(pattern) if "/" in pattern else [out / pattern]
-
-
-def _record(path: Path) -> dict[str, Any] | None:
-    """The file's content, if coablate wrote it."""
+def _record(path: Path) -> dict[str, Any]:
+    """The file's content. It is empty unless coablate wrote it."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         record: dict[str, Any] = json.loads(path.read_bytes())
         if record["versions"]["coablate"]:
             return record
-    return None
+    return {}
 
 
-def _is_table_of(path: Path, columns: list[str]) -> bool:
-    """An older release wrote fewer columns, so only the first few are compared."""
-    start = ",".join(columns[:4]).encode()
+def _is_unchanged(out: Path, name: str, digest: str) -> bool:
+    # A record is a file like any other, and must not lead to a deletion outside its folder.
+    is_inside = not Path(name).is_absolute() and ".." not in Path(name).parts
+    return is_inside and (out / name).is_file() and file_digest(out / name) == digest
+
+
+def _written_without_digests(out: Path, record_name: str, record: Mapping[str, Any]) -> list[str]:
+    """A folder of an earlier release. Its files are known by their names and their headers."""
+    if record_name == ATTRIBUTES_RECORD:
+        found = (path for pattern in ATTRIBUTE_FILES.patterns for path in out.glob(pattern))
+        below = {path.relative_to(out).as_posix() for path in found}
+        names = ["scores.csv", *below.intersection(record.get("files", ()))]
+        schemas = {"scores": ATTRIBUTE_SCORES}
+    elif "explain" in record:
+        names, schemas = list(EXPLANATION_FILES.names), EXPLANATION_SCHEMAS
+    else:
+        probes = {*PROBES, *PAPER["probes"], *PAPER_SYSTEMS}
+        probes.update(each["name"] for each in record.get("plugins", ()) if each["kind"] == "probe")
+        names, schemas = list(study_files(probes).names), SCHEMAS
+    headers = {f"{name}.csv": ",".join(schema.names[:4]) for name, schema in schemas.items()}
+    return [name for name in names if _begins_with(out / name, headers.get(name, ""))]
+
+
+def _begins_with(path: Path, start: str) -> bool:
     with suppress(OSError), path.open("rb") as file:
-        return file.read(len(start)) == start
+        return file.read(len(start)) == start.encode()
     return False

@@ -2,7 +2,6 @@
 
 import math
 import shutil
-import tempfile
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -109,8 +108,7 @@ def _about_edit(corpus: CorpusPlan, name: str, progress: Progress) -> str:
 def forecast(settings: Settings, study: Study, study_file: Path, services: Client) -> Forecast:
     catalogue = Catalogue(services)
     _refuse_every_problem(_checks(settings, study, Plugins.of(study, catalogue)))
-    with tempfile.TemporaryDirectory(dir=settings.scratch()) as no_out:
-        inputs = check_files(settings, study, study_file, Path(no_out))
+    inputs = check_files(settings, study, [study_file])
     plan = checked_plan(settings, study, inputs, catalogue)
     # It takes seconds to list the nouns, whatever the corpus, and later steps' keys need them.
     runner = Runner(settings, services, partial(on_threads, 1), quiet=True)
@@ -180,7 +178,7 @@ def forecast(settings: Settings, study: Study, study_file: Path, services: Clien
                 estimate_explanation(name, plan.training_settings(words[name][0]), training)
             )
     totals = add_up(settings, study, stages)
-    if not settings.s3_url and totals.disk_bytes > shutil.disk_usage(settings.home).free:
+    if not settings.stores_in_bucket and totals.disk_bytes > shutil.disk_usage(settings.home).free:
         notices.append(f"{settings.home}: it has too little free disk. Move it with COABLATE_HOME")
     questions = {cell: removal.arms for cell, removal in plan.blind_removals.items()}
     engine = {"engine": study.embedding.engine}

@@ -38,11 +38,11 @@ _QUIET_AND_OFFLINE = {
 def prefect_server(settings: Settings) -> AbstractContextManager[str]:
     """Gives the server's URL. Enter it before importing Prefect, which reads its settings then."""
     # The private server never migrates its database, so each version of Prefect has its own.
-    home = settings.home / "prefect" / version("prefect")
+    home = settings.private_folder("prefect") / version("prefect")
     home.mkdir(parents=True, exist_ok=True)
-    if settings.prefect_url:
+    if settings.prefect_url and not settings.avoids_the_stack:
         return _named_server(settings.prefect_url, settings.prefect_auth, home)
-    return _private_server(home, settings.home / "logs" / "prefect.log")
+    return _private_server(home, settings.private_folder("logs") / "prefect.log")
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from coablate.settings import Settings
 from coablate.store.artifacts import Artifacts, manifest_key
 from coablate.store.runs import RunRecorder, record_queued
 from coablate_flows.inputs.fields import below
-from coablate_flows.outputs.files import replace_files
+from coablate_flows.outputs.folder import replace_files
 from coablate_flows.outputs.summary import Summary
 from coablate_flows.prefect import names
 from coablate_flows.stack.bundles import SUMMARY, blocks_of, results_recipe

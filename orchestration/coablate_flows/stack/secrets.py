@@ -5,9 +5,18 @@ import secrets
 import tempfile
 from pathlib import Path
 
+from coablate.errors import InputError
+
 
 def write_secrets(folder: Path) -> None:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # These two are written anew each time, from the secrets beside them.
+    for derived in (folder / "pgpass", folder / "prefect.toml"):
+        if derived.exists() and not (folder / "postgres_password").exists():
+            raise InputError(
+                f"This would overwrite {derived}, which coablate did not write. Give the secrets a "
+                "folder of their own."
+            )
 
     def write(name: str, text: str, mode: int = 0o644) -> None:
         # Postgres and MinIO may run as other users. Only the stack's containers see the volume.

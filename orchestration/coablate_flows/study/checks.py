@@ -1,9 +1,8 @@
 """The checks that come before any work: of the files, and of what is installed."""
 
-import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
-from coablate.errors import InputError, require
 from coablate.libraries import library_versions
 from coablate.nlp.languages import get_language
 from coablate.nlp.models import find_spacy_model, find_stanza_files
@@ -17,14 +16,12 @@ from coablate_flows.study.plan import Plan, resolve
 from coablate_flows.study.plugins import Catalogue, Plugins
 
 
-def check_files(
-    settings: Settings, study: Study, study_file: Path, out: Path, is_file: bool = False
-) -> Inputs:
-    """Name a wrong file before any server has started."""
+def check_files(settings: Settings, study: Study, own_files: Iterable[Path]) -> Inputs:
+    """Name a wrong file before any server has started. No corpus may hold the `own_files`."""
+    own_files = [*own_files, settings.home]
     for corpus in study.corpora.values():
-        refuse_inside(corpus.path, [study_file, out, settings.home])
+        refuse_inside(corpus.path, own_files)
     inputs = Inputs.load(study)
-    check_writable(out.parent if is_file else out)
     open_store(settings)
     return inputs
 
@@ -54,22 +51,3 @@ def check_installed(settings: Settings, language: str, parser: str | None = None
         if parser == "stanza":
             find_stanza_files(get_language(language))
             library_versions("stanza")
-
-
-def check_stack_is_named(settings: Settings) -> None:
-    require(
-        settings.prefect_url and settings.s3_url,
-        "--remote needs the stack's COABLATE_PREFECT_URL and COABLATE_S3_URL. In the folder of "
-        'docker-compose.yml, run: eval "$(docker compose run --rm -T env)"',
-    )
-
-
-def check_writable(out: Path) -> None:
-    """Find out now, and not after hours of work. Nothing is created yet."""
-    existing = next(path for path in (out.absolute(), *out.absolute().parents) if path.exists())
-    try:
-        tempfile.TemporaryFile(dir=existing).close()
-    except OSError as error:
-        raise InputError(
-            f"Cannot write to {out}: {error.strerror}. Choose another --out."
-        ) from None

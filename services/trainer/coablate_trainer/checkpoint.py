@@ -38,7 +38,7 @@ class Checkpoint:
     @classmethod
     def of(cls, job: Training) -> Self:
         settings = load_settings()
-        return cls(settings.home / "checkpoints" / job.key, settings.checkpoint_seconds)
+        return cls(settings.private_folder("checkpoints") / job.key, settings.checkpoint_seconds)
 
     @property
     def is_due(self) -> bool:

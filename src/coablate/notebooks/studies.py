@@ -107,7 +107,7 @@ def _saved(name: str, pieces: Iterable[str]) -> Path:
                 # Half an emoji so becomes its escape in JSON.
                 file.write(content := piece.encode(errors="backslashreplace"))
                 digest.update(content)
-        path = settings.home / "inputs" / digest.hexdigest()[:32] / name
+        path = settings.private_folder("inputs") / digest.hexdigest()[:32] / name
         path.parent.mkdir(parents=True, exist_ok=True)
         # Another run may be reading it, and would take a new copy for a change.
         if not path.exists() or file_digest(path) != digest.hexdigest():

@@ -44,7 +44,6 @@ class Children:
     ) -> "subprocess.Popen[str]":
         """Run a Python module. Its output goes to the log, or with `pipe` only its errors do."""
         assert self._guardian.stdin
-        log.parent.mkdir(parents=True, exist_ok=True)
         with self._lock, log.open("a") as log_file:
             if self._guardian.stdin.closed:
                 raise RuntimeError("The run is over.")

@@ -30,13 +30,14 @@ class _Server:
             "drain_seconds": 0,
         }
         self._environment = settings.model_copy(update=private).as_environment() | ONE_THREAD
-        self._log = settings.home / "logs" / f"{service}.log"
+        self._settings = settings
         self._lock = threading.Lock()
         self._process: subprocess.Popen[str] | None = None
         self._address = ""
 
     def replica(self) -> Replica:
         """The server's address. It is started if it is not running, so a retry mends a crash."""
+        log = self._settings.private_folder("logs") / f"{self._service}.log"
         with self._lock:
             if self._process is None or self._process.poll() is not None:
                 self._process = self._children.start(
@@ -44,14 +45,14 @@ class _Server:
                     self._service,
                     "127.0.0.1:0",
                     env=self._environment,
-                    log=self._log,
+                    log=log,
                     pipe=True,
                 )
                 assert self._process.stdout
                 self._address = self._process.stdout.readline().strip()
             if not self._address:
                 raise CoablateError(
-                    f"The {self._service} did not start. See {self._log}.", StatusCode.ABORTED
+                    f"The {self._service} did not start. See {log}.", StatusCode.ABORTED
                 )
             return Replica(self._address, token=self._token)
 

@@ -13,8 +13,8 @@ def open_store(settings: Settings, patient: bool = False) -> Store:
     if patient:
         seconds = settings.patience_seconds
         return PatientStore(patiently(seconds, lambda: open_store(settings)), seconds)
-    if settings.s3_url is None:
-        return FolderStore(settings.home / "store")
+    if not settings.stores_in_bucket:
+        return FolderStore(settings.private_folder("store"))
     from coablate.store.s3 import S3Store
 
     return S3Store(settings)

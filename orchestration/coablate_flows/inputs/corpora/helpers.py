@@ -23,7 +23,7 @@ from grpc import StatusCode
 
 from coablate.errors import CoablateError, explain
 from coablate.libraries import ONE_THREAD, prepare_own_process
-from coablate.settings import load_settings
+from coablate.settings import load_settings, usable_cores
 from coablate.store.scratch import OwnedFolder
 from coablate.store.spool import Spool
 from coablate.store.steps import Work
@@ -38,10 +38,13 @@ _PART_BYTES = 500_000
 _PARTS_AHEAD_FOR_A_HELPER = 2
 
 
-def are_worthwhile(source: Source, workers: int) -> bool:
+def processes_for(source: Source, workers: int) -> int:
+    """How many should read the corpus. With 1, no helper is started."""
     # Whether a sentence is dropped as a duplicate depends on all the files before it.
-    is_divisible = source.corpus.duplicates != "drop" and len(list(_parts(source))) > 1
-    return workers > 1 and is_divisible and sum(f.size for f in source.files) >= _LEAST_BYTES
+    if source.corpus.duplicates == "drop" or sum(f.size for f in source.files) < _LEAST_BYTES:
+        return 1
+    # On a stack, `workers` counts the steps that other machines run.
+    return min(workers, usable_cores(), len(list(_parts(source))))
 
 
 def _parts(source: Source) -> Iterator[list[CorpusFile]]:
@@ -92,7 +95,7 @@ class _Helper:
 
 
 def read_side_by_side(
-    source: Source, reader: CorpusReader, work: Work, workers: int
+    source: Source, reader: CorpusReader, work: Work, count: int
 ) -> Generator[tuple[pa.Table, float], None, None]:
     """The corpus's `passage_tables` in order, each with the share that has been read."""
     parts, briefing = list(_parts(source)), (source.corpus, reader.views())
@@ -108,7 +111,7 @@ def read_side_by_side(
 
     with ExitStack() as stack:
         folder = stack.enter_context(closing(OwnedFolder(load_settings())))
-        threads = stack.enter_context(ThreadPoolExecutor(count := min(workers, len(parts))))
+        threads = stack.enter_context(ThreadPoolExecutor(count))
         helpers = [stack.enter_context(closing(_Helper())) for _ in range(count)]
         for helper in helpers:
             idle.put(helper)

@@ -65,8 +65,8 @@ def write_shards(source: Source, shard_words: int, work: Work, workers: int = 1)
 
 def _write_shards(source: Source, shard_words: int, work: Work, workers: int) -> None:
     reader, cutter = CorpusReader(source, work.counts), _Cutter(shard_words, work)
-    if helpers.are_worthwhile(source, workers):
-        pieces = helpers.read_side_by_side(source, reader, work, workers)
+    if (processes := helpers.processes_for(source, workers)) > 1:
+        pieces = helpers.read_side_by_side(source, reader, work, processes)
     else:
         own = passage_tables(reader.files(), work.counts)
         pieces = ((table, reader.streams.share_read()) for table in own)

@@ -19,7 +19,7 @@ class Fetched(NamedTuple):
 
 def fetch(settings: Settings, name: str, dataset: Published) -> Fetched:
     """Download a dataset's files, unless they are there with their checksums, and correct them."""
-    folder = settings.home / "datasets" / name
+    folder = settings.private_folder("datasets") / name
     mirror = settings.dataset_mirror.rstrip("/")
     files = [
         fetch_pinned(f"{mirror}/{dataset.commit}/{path}", checksum, folder / Path(path).name)

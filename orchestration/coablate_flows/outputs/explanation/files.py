@@ -15,7 +15,7 @@ from coablate_flows.outputs.explanation.outcome import Explained
 from coablate_flows.outputs.explanation.page import page_files
 from coablate_flows.outputs.explanation.sentences import write_influence
 from coablate_flows.outputs.explanation.wording import Findings
-from coablate_flows.outputs.files import replace_files
+from coablate_flows.outputs.folder import PROVENANCE, replace_files
 from coablate_flows.outputs.provenance import record_of_study
 from coablate_flows.outputs.summary import Summary
 
@@ -43,7 +43,7 @@ def write_explanation(out: Path, explained: Explained, scratch: Path) -> Summary
                 f"{name}.csv": _csv(own.select(schemas[name].names)) for name, own in summed.items()
             },
             **{name: [content] for name, content in page_files(findings, record).items()},
-            "provenance.json": [(json.dumps(record, ensure_ascii=False, indent=1) + "\n").encode()],
+            PROVENANCE: [json.dumps(record).encode()],
         }
         replace_files(out, files)
     return findings.summary()

@@ -1,11 +1,8 @@
 """Puts the report together."""
 
-import json
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Any
 
-from coablate.data.triples import PAPER_SYSTEMS
 from coablate_flows.outputs.report import (
     answers,
     cautions,
@@ -22,7 +19,6 @@ from coablate_flows.outputs.report import (
 from coablate_flows.outputs.report.lookup import Lookup
 from coablate_flows.outputs.report.rendering import render
 from coablate_flows.outputs.report.words import leans
-from coablate_flows.study.protocols import PAPER, PROBES
 
 _ALWAYS = ["figures/knowledge", "figures/by-trait-type", "figures/by-rule", "tables/knowledge"]
 _ALWAYS += [f"tables/{name}" for name in ("removals", "matching", "verdicts", "validity")]
@@ -36,17 +32,12 @@ _BY_PROBE = [
 ]
 
 
-def earlier_report_files(out: Path) -> list[str]:
-    """The figures and tables that an earlier run may have left. No other file is ever deleted."""
-    probes = {*PROBES, *PAPER["probes"], *PAPER_SYSTEMS}
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        record = json.loads((out / "provenance.json").read_bytes())
-        probes.update(record["study"]["probes"])
-        probes.update(each["name"] for each in record["plugins"] if each["kind"] == "probe")
-    stems = {*_ALWAYS, *(f"{start}-{probe}" for start in _BY_PROBE for probe in probes)}
-    found = (path for ending in ("svg", "pdf", "tex") for path in out.glob(f"*/*.{ending}"))
-    names = (path.relative_to(out).as_posix() for path in found)
-    return [name for name in names if name.rpartition(".")[0] in stems]
+def report_file_names(probes: Iterable[str]) -> list[str]:
+    """Every file that the report of a study with these probes may have."""
+    stems = [*_ALWAYS, *(f"{start}-{probe}" for probe in probes for start in _BY_PROBE)]
+    endings = {"figures": ("svg", "pdf"), "tables": ("tex",)}
+    beside = [f"{stem}.{ending}" for stem in stems for ending in endings[stem.partition("/")[0]]]
+    return ["report.html", *beside]
 
 
 def report_files(lookup: Lookup, record: dict[str, Any]) -> dict[str, bytes]:

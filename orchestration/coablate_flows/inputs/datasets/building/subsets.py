@@ -1,12 +1,10 @@
 """Selects the paper's subsets of a dataset, and writes them."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 from coablate.data.outputs import csv_text
 from coablate.data.pairs import Pair, traits_by_concept
-from coablate.errors import InputError
 from coablate_flows.inputs.datasets.pair_files import Entry
 
 
@@ -41,19 +39,3 @@ def dataset_text(entries: Sequence[Entry]) -> str:
         for entry in entries
     )
     return csv_text(Pair._fields, dict.fromkeys(rows))
-
-
-def write_new(files: Mapping[Path, str]) -> None:
-    """Write all the files or none. None is overwritten, as it may hold a user's corrections."""
-    try:
-        new = {path: text.encode() for path, text in files.items()}
-        for path in filter(Path.exists, files):
-            if not path.is_file() or path.read_bytes() != new.pop(path):
-                raise InputError(f"{path} exists already. Delete it, or choose another --out.")
-        for path, content in new.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write to {error.filename}: {error.strerror}. Choose another --out."
-        ) from None
