@@ -58,6 +58,13 @@ def private_home(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True)
+def no_sharing_left_over():
+    """A command that is called in the tests' own process may have asked for the stack."""
+    yield
+    os.environ.pop("COABLATE_SHARE", None)
+
+
 @pytest.fixture(scope="session")
 def data():
     if not os.environ.get("COABLATE_TEST_DATA"):

@@ -26,3 +26,19 @@ def test_a_short_call_to_a_running_server():
         assert services.call(MICE).texts[0].sentences[0].tokens[1].lemma == "mouse"
         with pytest.raises(api.CoablateError, match="the evaluator's address"):
             services.call(ListNounsRequest(language="en"))
+
+
+@pytest.mark.parametrize(
+    ("call", "study", "mend"),
+    [
+        (api.run, {"discriminate": {"vectors": "absent.txt"}}, "Use `api.discriminate`"),
+        (
+            api.discriminate,
+            {key: {"a": {"path": "absent", "language": "en"}} for key in ("corpora", "datasets")},
+            "is an ablation study. Use `api.run`",
+        ),
+    ],
+)
+def test_the_other_kind_of_study_is_refused_before_its_files_are_read(tmp_path, call, study, mend):
+    with pytest.raises(api.CoablateError, match=mend):
+        call(study, tmp_path / "out")

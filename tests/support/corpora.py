@@ -40,9 +40,9 @@ def corpus(*paths, **keys):
     return Corpus(path=list(paths), **{"language": "en"} | keys)
 
 
-def read(*paths, **keys):
+def read(*paths, with_fields=False, **keys):
     counts = Counter()
-    reader = CorpusReader(Source.find(corpus(*paths, **keys)), counts)
+    reader = CorpusReader(Source.find(corpus(*paths, **keys)), counts, with_fields)
     documents = [each._replace(paragraphs=list(each.paragraphs)) for each in reader.documents()]
     return Read(documents, +counts, reader.notices())
 

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -21,7 +21,7 @@ from coablate_flows.terminal import stderr
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from coablate.plugins import Document
+    from coablate.plugins import Document, Paragraph
     from coablate_flows.inputs.corpora.section import Corpus
 
 _VALUES_SHOWN, _CHARACTERS_SHOWN = 5, 40
@@ -57,6 +57,16 @@ DuplicatesOption = Annotated[
     Duplicates,
     typer.Option(case_sensitive=False, help="For a sentence that repeats an earlier one."),
 ]
+SpeakersOption = Annotated[
+    str, typer.Option(metavar="A,B", help="In transcripts: all, adults, or roles such as mother.")
+]
+WhereOption = Annotated[
+    str,
+    typer.Option(metavar="CONDITION", help="Only these documents: '{age_months: {below: 30}}'."),
+]
+MetadataOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A table with a row for each document.")
+]
 
 
 @corpus_app.command()
@@ -69,6 +79,9 @@ def cat(
     pageviews: PageviewsOption = None,
     min_views: MinViewsOption = None,
     duplicates: DuplicatesOption = Duplicates.KEEP,
+    speakers: SpeakersOption = "all",
+    where: WhereOption = "",
+    metadata: MetadataOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Print a corpus's documents as the pipeline reads them, and count what is dropped."""
@@ -78,12 +91,23 @@ def cat(
     # No model is needed here, so any Wikipedia that the pageviews know will do.
     code = language.lower() if pageviews else get_language(language.lower()).code
     corpus = corpus_from_flags(
-        path, code, format, encoding, text_field, pageviews, min_views, duplicates
+        path,
+        code,
+        format,
+        encoding,
+        text_field,
+        pageviews,
+        min_views,
+        duplicates,
+        speakers,
+        where,
+        metadata,
     )
     counts: Counter[str] = Counter()
     reader = CorpusReader(Source.find(corpus), counts)
     for document in reader.documents():
-        (_print_json if as_json else _print_text)(document)
+        counted = document._replace(paragraphs=_counted(document.paragraphs, counts))
+        (_print_json if as_json else _print_text)(counted)
     for notice in reader.notices():
         stderr.print(f"Notice: {notice}.")
     for name, count in sorted((+counts).items()):
@@ -93,9 +117,7 @@ def cat(
 @corpus_app.command()
 def fields(
     path: CorpusArgument,
-    metadata: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A table with a row for each document.")
-    ] = None,
+    metadata: MetadataOption = None,
     format: FormatOption = "auto",
     encoding: EncodingOption = "utf-8",
     text_field: TextFieldOption = "text",
@@ -108,8 +130,8 @@ def fields(
     from coablate_flows.inputs.corpora.source import Source
 
     # Only the pageviews depend on the language.
-    corpus = corpus_from_flags(path, "en", format, encoding, text_field)
-    found = read_fields(Source.find(corpus.model_copy(update={"metadata": metadata})))
+    corpus = corpus_from_flags(path, "en", format, encoding, text_field, metadata=metadata)
+    found = read_fields(Source.find(corpus))
     if as_json:
         for batch in found.table.to_batches(1000):
             for row in batch.to_pylist():
@@ -149,10 +171,14 @@ def corpus_from_flags(
     pageviews: list[str] | None = None,
     min_views: int | None = None,
     duplicates: Duplicates = Duplicates.KEEP,
+    speakers: str = "all",
+    where: str = "",
+    metadata: Path | None = None,
 ) -> "Corpus":
     from coablate_flows.inputs.corpora.files.locations import parse_location
     from coablate_flows.inputs.corpora.recognition import format_name
     from coablate_flows.inputs.corpora.section import Corpus
+    from coablate_flows.inputs.corpora.speakers import speaker_name
     from coablate_flows.inputs.textfiles import codec_name
 
     if min_views is not None and not pageviews:
@@ -166,7 +192,22 @@ def corpus_from_flags(
         pageviews=[_converted(parse_location, each, "--pageviews") for each in pageviews or ()],
         min_views=min_views,
         duplicates=duplicates.value,
+        speakers=[speaker_name(name) for name in speakers.split(",")],
+        where=_converted(_conditions_in, where, "--where") if where else {},
+        metadata=metadata,
     )
+
+
+def _conditions_in(text: str) -> dict[str, Any]:
+    """As a study file has them. Every value is text there too."""
+    import yaml
+
+    from coablate_flows.inputs.corpora.conditions import conditions
+
+    try:
+        return conditions(yaml.load(text, yaml.BaseLoader))
+    except (yaml.YAMLError, RecursionError):
+        raise ValueError("should be as in a study file, such as {year: {below: 1950}}") from None
 
 
 def _converted(convert: Callable[[str], Any], value: str, flag: str) -> Any:
@@ -174,6 +215,12 @@ def _converted(convert: Callable[[str], Any], value: str, flag: str) -> Any:
         return convert(value)
     except ValueError as error:
         raise InputError(f"{flag} is {value!r}, but {error}.") from None
+
+
+def _counted(paragraphs: Iterable["Paragraph"], counts: Counter[str]) -> Iterator["Paragraph"]:
+    for paragraph in paragraphs:
+        counts["words"] += paragraph.text.count(" ") + 1
+        yield paragraph
 
 
 def _print_text(document: "Document") -> None:

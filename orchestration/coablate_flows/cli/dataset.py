@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from coablate.data.pairs import Pair
-from coablate.errors import InputError, SetupError
+from coablate.errors import InputError, SetupError, require
 from coablate.nlp.languages import get_language
 from coablate.settings import load_settings
 from coablate_flows.cli.corpus import FormatOption, TextFieldOption, corpus_from_flags
-from coablate_flows.cli.options import LanguageOption
+from coablate_flows.cli.options import LanguageOption, MissingOption
 from coablate_flows.inputs.datasets.names.name import name_notices
 from coablate_flows.inputs.datasets.pair_files import Entry, PairFile, read_pair_file
 from coablate_flows.inputs.listings import Listing
@@ -65,31 +65,44 @@ def _read_and_show_guesses(file: Path, encoding: str) -> list[Entry]:
     return read.entries
 
 
-def _read(file: Path, kind: Kind | None, encoding: str) -> "PairFile | Contents":
-    from coablate_flows.inputs.datasets.checking.other_kinds import READERS, as_any_kind
+def _read(
+    file: Path, kind: Kind | None, encoding: str, missing: list[str] | None
+) -> "PairFile | Contents":
+    from coablate_flows.inputs.datasets.checking.other_kinds import (
+        READERS,
+        as_any_kind,
+        may_be_ratings,
+    )
+    from coablate_flows.inputs.datasets.ratings.files import RatingsKeys
 
+    require(not missing or kind in (None, Kind.RATINGS), "--missing is for ratings.")
+    if missing:
+        return READERS[Kind.RATINGS](file, encoding, RatingsKeys(missing=missing))
     if kind in READERS:
-        return READERS[kind](file, encoding)
+        return READERS[kind](file, encoding, RatingsKeys())
     try:
         pairs = read_pair_file(file, encoding)
     except InputError as error:
         if kind or "has no header" not in str(error):
             raise
-        if other := as_any_kind(file, encoding):
-            return other
-        raise InputError(f"{error} For word sets or ratings, add --kind.") from None
-    if not kind and as_any_kind(file, encoding):
+        return as_any_kind(file, encoding, error)
+    if not kind and may_be_ratings(pairs):
         _notify("the file is read as pairs. If its numbers are ratings, add --kind ratings")
     return pairs
 
 
 @dataset_app.command()
-def show(file: FileArgument, encoding: Encoding = "utf-8", kind: KindOption = None) -> None:
+def show(
+    file: FileArgument,
+    encoding: Encoding = "utf-8",
+    kind: KindOption = None,
+    missing: MissingOption = None,
+) -> None:
     """Print a file's pairs, word sets or mean ratings as the pipeline reads them."""
     from coablate.data.outputs import csv_text
     from coablate_flows.inputs.datasets.pairs import PairDataset
 
-    read = _read(file, kind, encoding)
+    read = _read(file, kind, encoding, missing)
     if not isinstance(read, PairFile):
         for notice in read.notices:
             _notify(notice)
@@ -115,6 +128,7 @@ def check(
     text_field: TextFieldOption = "text",
     corpus_encoding: Annotated[str, typer.Option(help="The corpus's encoding.")] = "utf-8",
     kind: KindOption = None,
+    missing: MissingOption = None,
 ) -> None:
     """List duplicates, small classes, likely misspellings, rare terms and aliases, as CSV."""
     from coablate.data.outputs import csv_text
@@ -124,9 +138,10 @@ def check(
     from coablate_flows.inputs.datasets.pairs import PairDataset
 
     settings, spoken = load_settings(), get_language(language.lower())
-    read, keys = _read(file, kind, encoding), ""
+    read, keys = _read(file, kind, encoding, missing), ""
     if isinstance(read, PairFile):
-        dataset, entries, typed = PairDataset.of_file(file, read), read.entries, read.typed_terms()
+        dataset, entries = PairDataset.of_file(file, read), read.entries
+        typed = dict(reversed(read.typed_terms()))
         findings = [*checks.check_pairs(entries, min_concepts), *checks.check_variants(entries)]
         findings += checks.check_labels(entries)
         described = describe(entries)

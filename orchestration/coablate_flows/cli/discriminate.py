@@ -59,7 +59,6 @@ def discriminate(
     as_json: JsonFlag = False,
 ) -> None:
     """Tell whether an attribute is true of one word and not of another (SemEval-2018 Task 10)."""
-    from coablate_flows.inputs.datasets.triple_files import parse_triple
     from coablate_flows.outputs.discrimination import print_outcome, write_outputs
     from coablate_flows.outputs.folder import ATTRIBUTE_FILES, claimed_folder
     from coablate_flows.pipeline.discrimination import compare_systems
@@ -81,7 +80,7 @@ def discriminate(
     )
     settings = load_settings()
     check_models(settings, chosen)
-    problem = Problem.load(chosen, list(map(parse_triple, triple or ())))
+    problem = Problem.load(chosen, triple or ())
     with ExitStack() as held:
         if out:
             held.enter_context(claimed_folder(out, ATTRIBUTE_FILES, chosen.files()))

@@ -16,9 +16,12 @@ from coablate_flows.cli.corpus import (
     DuplicatesOption,
     EncodingOption,
     FormatOption,
+    MetadataOption,
     MinViewsOption,
     PageviewsOption,
+    SpeakersOption,
     TextFieldOption,
+    WhereOption,
     corpus_from_flags,
 )
 from coablate_flows.cli.options import (
@@ -71,6 +74,9 @@ def find(
     pageviews: PageviewsOption = None,
     min_views: MinViewsOption = None,
     duplicates: DuplicatesOption = Duplicates.KEEP,
+    speakers: SpeakersOption = "all",
+    where: WhereOption = "",
+    metadata: MetadataOption = None,
     pairs_encoding: Annotated[str, typer.Option(help="Of the pairs or pattern.")] = "utf-8",
     protocol: ProtocolOption = Protocol.CONTROLLED,
     as_json: JsonFlag = False,
@@ -85,7 +91,17 @@ def find(
 
     code, rule = get_language(language.lower()).code, rule.strip().lower()
     described = corpus_from_flags(
-        corpus, code, format, encoding, text_field, pageviews, min_views, duplicates
+        corpus,
+        code,
+        format,
+        encoding,
+        text_field,
+        pageviews,
+        min_views,
+        duplicates,
+        speakers,
+        where,
+        metadata,
     )
     require(bool(pairs) != bool(pattern), "Give either --pairs with --rule, or --pattern.")
     if not pairs:

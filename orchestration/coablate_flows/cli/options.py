@@ -24,6 +24,10 @@ StackStoreFlag = Annotated[
     bool, typer.Option("--remote", help="With the store of the stack that the settings name.")
 ]
 JsonFlag = Annotated[bool, typer.Option("--json", help="One JSON object a line.")]
+MissingOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="CODE", help="Of ratings: a code for no answer. May be repeated."),
+]
 AllowUnauthenticated = Annotated[
     bool,
     typer.Option("--allow-unauthenticated", help="Listen beyond loopback without a secret."),

@@ -12,6 +12,7 @@ from coablate_flows.cli.options import (
     VECTOR_SOURCES,
     JsonFlag,
     LanguageOption,
+    MissingOption,
     Protocol,
     ProtocolOption,
     StripOption,
@@ -32,7 +33,10 @@ def probe(
     ] = "",
     pairs: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="A concept-trait file or, for --model, minimal pairs."),
+        typer.Option(
+            metavar="FILE",
+            help="A concept-trait file or, for --model, minimal pairs or their folder.",
+        ),
     ] = None,
     template: Annotated[
         list[str] | None,
@@ -46,6 +50,7 @@ def probe(
         str, typer.Option(metavar="A,B", help="The two sets that they lean to.")
     ] = "",
     ratings: Annotated[Path | None, typer.Option(metavar="FILE", help="A file of ratings.")] = None,
+    missing: MissingOption = None,
     contexts: Annotated[
         str | None, typer.Option(metavar="FILE", help="Output vectors, for `association`.")
     ] = None,
@@ -60,35 +65,44 @@ def probe(
 ) -> None:
     """Measure what any vectors, or any causal language model, know of a dataset."""
     from coablate.nlp.languages import get_language
-    from coablate_flows.outputs.summary import print_probes
+    from coablate_flows.inputs.datasets.sentences.paradigms import has_paradigms
+    from coablate_flows.outputs.summary import print_paradigms, print_probes
     from coablate_flows.pipeline.probe_language_model import probe_language_model
     from coablate_flows.pipeline.probe_vectors import probe_file
     from coablate_flows.study.keys import Method
 
     code = get_language(language.lower()).code
     require(bool(vectors) != bool(model), "Give either --vectors or --model.")
+    require(ratings or not missing, "--missing is for --ratings.")
     if model:
         others = sets or targets or attributes or ratings or contexts or strip
         require(pairs and not others, "--model takes --pairs, and no other dataset or vectors.")
         assert pairs
-        file, loaded = pairs, _sentences(pairs, template or [], encoding)
+        file, datasets = pairs, _sentences(pairs, template or [], encoding)
+        loaded = next(iter(datasets.values()))
     else:
         require(not template, "--template is for --model.")
         sides = _listed(targets), _listed(attributes)
-        file, loaded = _dataset(pairs, sets, *sides, ratings, encoding)
+        file, loaded = _dataset(pairs, sets, *sides, ratings, missing or [], encoding)
     named = probes.replace(",", " ").split() or [probes] if probes else loaded.leading_probes
     method = Method.model_validate(
         {"protocol": protocol.value} | ({"probes": named} if named else {})
     )
-    settings = load_settings()
-    scores, decimals = (
-        probe_language_model(settings, model, file.name, loaded, code, method)
-        if model
-        else probe_file(settings, vectors, contexts, file, loaded, code, method, strip or ())
-    )
+    settings, is_by_paradigm = load_settings(), bool(model) and has_paradigms(file)
+    if model:
+        probed = probe_language_model(settings, model, datasets, code, method)
+        scores, decimals = next(iter(probed.values()))
+    else:
+        scores, decimals = probe_file(
+            settings, vectors, contexts, file, loaded, code, method, strip or ()
+        )
+    if is_by_paradigm:
+        scores = [{"paradigm": name} | row for name, (rows, _) in probed.items() for row in rows]
     if as_json:
         for score in scores:
             print(json.dumps(score))
+    elif is_by_paradigm:
+        print_paradigms(scores, decimals)
     else:
         print_probes(scores, decimals, loaded.wording)
 
@@ -103,6 +117,7 @@ def _dataset(
     targets: list[str],
     attributes: list[str],
     ratings: Path | None,
+    missing: list[str],
     encoding: str,
 ) -> tuple[Path, "LoadedDataset"]:
     from coablate_flows.inputs.datasets.pairs import PairDataset
@@ -116,14 +131,16 @@ def _dataset(
         return sets, WordSetDataset.read(sets, targets, attributes, encoding)
     require(not (targets or attributes), "--targets and --attributes are for --sets alone.")
     if ratings:
-        return ratings, RatingsDataset.read(ratings, RatingsKeys(), encoding, sets)
+        return ratings, RatingsDataset.read(ratings, RatingsKeys(missing=missing), encoding, sets)
     assert pairs
     return pairs, PairDataset.read(pairs, encoding)
 
 
-def _sentences(path: Path, templates: list[str], encoding: str) -> "LoadedDataset":
+def _sentences(path: Path, templates: list[str], encoding: str) -> dict[str, "LoadedDataset"]:
+    """By the name of its file, or of each of its paradigms."""
     from coablate_flows.inputs.datasets.pairs import PairDataset
     from coablate_flows.inputs.datasets.sentences.minimal_pairs import MinimalPairsDataset
+    from coablate_flows.inputs.datasets.sentences.paradigms import has_paradigms, paradigm_files
     from coablate_flows.inputs.datasets.sentences.templates import TemplateDataset, checked_template
 
     try:
@@ -131,5 +148,8 @@ def _sentences(path: Path, templates: list[str], encoding: str) -> "LoadedDatase
     except ValueError as error:
         raise InputError(f"--template {error}.") from None
     if checked:
-        return TemplateDataset.of(PairDataset.read(path, encoding), checked, path)
-    return MinimalPairsDataset.read(path, encoding)
+        return {path.name: TemplateDataset.of(PairDataset.read(path, encoding), checked, path)}
+    if has_paradigms(path):
+        names = paradigm_files(path)
+        return {name: MinimalPairsDataset.read_paradigm(path, name, encoding) for name in names}
+    return {path.name: MinimalPairsDataset.read(path, encoding)}

@@ -1,6 +1,7 @@
 """Reads the scores that another trainer's models gave: ours, or lm-evaluation-harness's logs."""
 
 import math
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -40,42 +41,69 @@ def score_files(folder: Path) -> dict[str, list[Path]]:
     return found
 
 
-def read_scores(files: Sequence[Path], wanted: Collection[str]) -> dict[str, SentenceScore]:
+class Scores(NamedTuple):
+    by_sentence: dict[str, SentenceScore]
+    # By sentence, how its score was made, in words. Scores of two manners cannot be compared.
+    manners: dict[str, str]
+
+
+def read_scores(files: Sequence[Path], wanted: Collection[str]) -> Scores:
     """Of the wanted sentences that the files have."""
-    scores: dict[str, SentenceScore] = {}
+    scores = Scores({}, {})
+    alike = defaultdict(list)
+    for sentence in wanted:
+        alike[normalize(sentence)].append(sentence)
     for place, record in (each for file in files for each in read_records(file, _COLUMNS)):
-        for written, value, tokens in _rows(place, record):
-            text = normalize(written)
-            if (text := text if text in wanted else unescaped(text)) not in wanted:
+        for maker, written, value, tokens in _rows(place, record):
+            if not (text := _sentence(written, wanted, alike)):
                 continue
             score = SentenceScore(_log_probability(place, value), _count(place, tokens))
-            first = scores.setdefault(text, score).log_probability
+            first = scores.by_sentence.setdefault(text, score).log_probability
             require(
                 abs(first - score.log_probability) < _ROUNDING,
                 f"{place}: {text[:80]!r} has both the scores {first:g} and {value}. Keep only one "
                 "model's scores for each arm.",
             )
+            has_space = written[:1].isspace() and not text[:1].isspace()
+            manner = f"{maker}, after a space" if has_space else maker
+            earlier = scores.manners.setdefault(text, manner)
+            require(
+                earlier == manner,
+                f"{place}: {text[:80]!r} was scored both by {earlier} and by {manner}. Keep only "
+                "one of those files.",
+            )
     return scores
 
 
-def _rows(place: str, record: Mapping[str, Any]) -> Iterator[tuple[str, Any, Any]]:
+def _sentence(written: str, wanted: Collection[str], alike: Mapping[str, list[str]]) -> str:
+    """The wanted sentence that a row means. A spreadsheet may have changed its spaces."""
+    for text in (written, written.removeprefix(" "), unescaped(written)):
+        if text in wanted:
+            return text
+    found = alike.get(normalize(written)) or alike.get(unescaped(normalize(written)), [])
+    return found[0] if len(found) == 1 else ""
+
+
+def _rows(place: str, record: Mapping[str, Any]) -> Iterator[tuple[str, str, Any, Any]]:
+    """Each with what scored it, its text, its log-probability and its number of tokens."""
     if "arguments" not in record or "log_probability" in record:
-        yield str(record.get("text")), record.get("log_probability"), record.get("tokens")
+        text = str(record.get("text"))
+        yield "a script", text, record.get("log_probability"), record.get("tokens")
         return
     try:
         # Its later versions name the entries of these lists.
         asked = [tuple(_values(each)) for each in _values(record["arguments"])]
         answers = zip(asked, record["filtered_resps"], strict=True)
-        rows = [(before, str(text), log) for (before, text), (log, _) in answers]
+        rows = [(str(before), str(text), log) for (before, text), (log, _) in answers]
     except (TypeError, ValueError):
         raise InputError(f"{place} is not from a task that scores whole sentences.") from None
     for before, text, log in rows:
         require(
-            not str(before).strip(),
+            not before.strip(),
             f"{place}: the sentence was scored after other text. Run the task with no prompt and "
             "with --num_fewshot 0.",
         )
-        yield text, log, None
+        yield "lm-evaluation-harness", before + text, log, None
 
 
 def _values(listed: Any) -> Any:

@@ -4,9 +4,10 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from coablate.data.text import normalize
@@ -45,6 +46,8 @@ class Layout(NamedTuple):
     truth_values: tuple[str, ...] = ()
     # Whether the rows' cells stay as they were typed, and are not put in lower case.
     keeps_capitals: bool = False
+    # Whether the sheet has its `others`.
+    keeps_others: bool = False
 
 
 class Row(NamedTuple):
@@ -60,6 +63,8 @@ class Sheet(NamedTuple):
     header_line: int
     rows: list[Row]
     above_header: list[Row]
+    # By a row's line and `column_name`, the cells that have no role, as they were typed.
+    others: Mapping[int, Mapping[str, str]] = MappingProxyType({})
 
     def error(self, line: int, problem: str) -> InputError:
         return InputError(f"{self.source}, line {line}: {problem}.")
@@ -67,7 +72,7 @@ class Sheet(NamedTuple):
 
 def read_sheet(path: Path, layout: Layout, encoding: str = "utf-8") -> Sheet:
     """Find the table's header in the file, and read the layout's columns below it."""
-    find = _finder(path, encoding)
+    find = _finder(path, read_small_bytes(path), encoding)
     if found := find(lambda cells: _is_header(cells, layout), False):
         return _read_rows(*found, layout, None)
     if layout.starts_table and (found := find(layout.starts_table, True)):
@@ -83,16 +88,21 @@ def read_sheet(path: Path, layout: Layout, encoding: str = "utf-8") -> Sheet:
 
 
 def find_table(
-    path: Path, is_header: _RowTest, encoding: str = "utf-8", quotes_corpus: bool = False
+    path: Path,
+    content: bytes,
+    is_first: _RowTest,
+    encoding: str = "utf-8",
+    *,
+    quotes_corpus: bool = False,
+    has_header: bool = True,
 ) -> tuple[Sheet, Iterable[_Line]] | None:
-    """For a table whose columns are not known: its header's place, and all lines as written."""
-    return _finder(path, encoding, quotes_corpus)(is_header, False)
+    """For a table whose columns are not known: its place, and all its lines as written."""
+    return _finder(path, content, encoding, quotes_corpus)(is_first, not has_header)
 
 
 def _finder(
-    path: Path, encoding: str, quotes_corpus: bool = False
+    path: Path, content: bytes, encoding: str, quotes_corpus: bool = False
 ) -> Callable[[_RowTest, bool], tuple[Sheet, Iterable[_Line]] | None]:
-    content = read_small_bytes(path)
     if is_workbook(content):
         return partial(_find_in_workbook, path, read_workbook(path, content))
     return partial(
@@ -171,6 +181,7 @@ def _split_lines(sheet: Sheet, lines: list[str], separator: str) -> Iterator[_Li
         raise sheet.error(number, f"{error}. Check its quotation marks") from None
 
 
+@lru_cache(maxsize=4096)
 def column_name(cell: str) -> str:
     return normalize(cell.lower()).replace(" ", "_").replace("-", "_")
 
@@ -215,6 +226,10 @@ def _read_rows(
     places = _places(sheet, header, layout)
     width = max(place for place, cell in enumerate(header, 1) if column_name(cell))
     header_names = {name for known in layout.columns.values() for name in known}
+    unused, others = {}, {}
+    if layout.keeps_others:
+        unused = dict(enumerate(map(column_name, header[:width])))
+        unused = {place: name for place, name in unused.items() if place not in places.values()}
 
     def pick(cells: list[str]) -> dict[str, str]:
         return {
@@ -256,7 +271,8 @@ def _read_rows(
                 raise sheet.error(number, f"the {role} {problem}")
         clean = _as_typed if layout.keeps_capitals else _clean
         sheet.rows.append(Row(number, {role: clean(cell) for role, cell in picked.items()}))
-    return sheet
+        others[number] = {unused[n]: cell for n, cell in enumerate(cells) if n in unused}
+    return sheet._replace(others=others)
 
 
 def unescaped(cell: str) -> str:

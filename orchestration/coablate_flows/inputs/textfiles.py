@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from io import IncrementalNewlineDecoder
 from pathlib import Path
+from typing import IO
 
 from coablate.errors import InputError
 
@@ -52,9 +53,13 @@ def codec_name(encoding: str) -> str:
 def read_small_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(limit + 1)
+            return small_content(path, file, limit)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def small_content(path: Path, file: IO[bytes], limit: int = MAX_BYTES) -> bytes:
+    content = file.read(limit + 1)
     if len(content) > limit:
         raise InputError(f"{path} is over the limit of {limit / 10**6:g} MB. Check the path.")
     return content
@@ -65,15 +70,20 @@ def read_small_text(path: Path, encoding: str = "utf-8", limit: int = MAX_BYTES)
     return decode(read_small_bytes(path, limit), encoding, path)
 
 
-def decode(content: bytes, encoding: str, path: Path, quotes_corpus: bool = False) -> str:
-    """A file that `quotes_corpus` may hold whatever control characters a corpus may."""
+def codec_of_file(encoding: str, beginning: bytes) -> str:
     try:
         codec = codec_name(encoding)
     except ValueError as error:
         raise InputError(f"`--encoding` is {encoding!r}, but {error}.") from None
     # Without a mark, these are little-endian, as Windows writes them.
-    if codec in _WIDE and not content.startswith(tuple(_MARKS)):
-        codec += "-le"
+    if codec in _WIDE and not beginning.startswith(tuple(_MARKS)):
+        return f"{codec}-le"
+    return codec
+
+
+def decode(content: bytes, encoding: str, path: Path, quotes_corpus: bool = False) -> str:
+    """A file that `quotes_corpus` may hold whatever control characters a corpus may."""
+    codec = codec_of_file(encoding, content)
     decoder = Decoder(path, codec, "" if quotes_corpus else encoding)
     text = decoder.decode(content) + decoder.decode(b"")
     # Read with the wrong width or byte order, a file is one line of foreign letters.

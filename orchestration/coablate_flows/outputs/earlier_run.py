@@ -1,6 +1,7 @@
 """An earlier run, from its provenance.json, so that `export` can give that very run's arms."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -13,10 +14,17 @@ from coablate_flows.study.plan import Plan
 _MAX_BYTES = 1_000_000_000
 _MEND = "Run the study again, or give its study file in place of provenance.json."
 
+_Made = frozenset[tuple[str, str]]
+
+
+def _made(files: Mapping[str, str]) -> _Made:
+    return frozenset(files.items())
+
 
 class EarlierRun(NamedTuple):
     study: Study
-    keys: set[str]
+    # What its steps made. A newer version of a step has another key, but may make the same.
+    results: set[_Made]
     # By name: the version of each engine that it used.
     engines: dict[str, str]
 
@@ -27,7 +35,7 @@ class EarlierRun(NamedTuple):
             engines = [each for each in record.get("plugins", []) if each["kind"] == "engine"]
             return cls(
                 Study.from_record(record["study"]),
-                {step["key"] for step in record["steps"]},
+                {_made(step["files"]) for step in record["steps"]},
                 {each["name"]: each["version"] for each in engines},
             )
         except (ValueError, KeyError, TypeError, AttributeError):
@@ -42,7 +50,7 @@ class EarlierRun(NamedTuple):
         )
         for name, stage in log.stages.items():
             require(
-                stage.steps.keys() <= self.keys,
+                all(_made(step.artifact.files) in self.results for step in stage.steps.values()),
                 f"The step `{name}` is not what it was in that run: an input or the installed "
                 f"software has changed since. {_MEND}",
             )

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import rich.table
@@ -122,6 +123,23 @@ def _picture(lookup: Lookup) -> str:
 def print_tables(shown: Iterable[Table]) -> None:
     for table in shown:
         _console().print("", table.caption, *([_rich(table)] if table.rows else []), sep="\n")
+
+
+def print_paradigms(scores: list[dict[str, Any]], decimals: dict[str, int]) -> None:
+    """A table for each probe. It ends with the mean of the paradigms, as papers give it."""
+    for probe in dict.fromkeys(row["probe"] for row in scores):
+        own = [row for row in scores if row["probe"] == probe]
+        baselines = {f"baseline_{name}": label for name, label in BASELINES.items()}
+        labels = {"score": "score"} | {c: label for c, label in baselines.items() if c in own[0]}
+        labels.pop("baseline_shuffled", None)
+        mean = {column: fmean(row[column] for row in own) for column in labels}
+        mean_row = {"paradigm": "mean of the paradigms", "n_items": sum(r["n_items"] for r in own)}
+        rows = [
+            [row["paradigm"], f"{row['n_items']:,}"]
+            + [number(row[column], decimals[probe]) for column in labels]
+            for row in (*own, mean_row | mean)
+        ]
+        print_tables([Table(probe, ["paradigm", "pairs", *labels.values()], rows)])
 
 
 def print_probes(scores: list[dict[str, Any]], decimals: dict[str, int], wording: Wording) -> None:

@@ -1,14 +1,17 @@
 """Runs systems on sets of vectors, stage by stage."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import product
 
 from coablate.data.text import vocabulary_word
 from coablate.data.triples import OWN_SYSTEMS, put_split, terms_of, word_pairs
+from coablate.data.vectors import Vectors
 from coablate.errors import InputError
 from coablate.v1 import evaluator_pb2 as evaluator
 from coablate_flows.inputs.datasets.pairs import messages
 from coablate_flows.inputs.datasets.triple_files import overlap_notice
+from coablate_flows.inputs.vectors.names import keys_as_written, keys_with_capitals
 from coablate_flows.inputs.vectors.sources import (
     labels_of,
     read_source,
@@ -16,7 +19,7 @@ from coablate_flows.inputs.vectors.sources import (
 )
 from coablate_flows.outputs.outcome import Entry, SystemsOutcome
 from coablate_flows.pipeline.runner import Runner
-from coablate_flows.study.discrimination import Problem
+from coablate_flows.study.discrimination import OWN, Problem
 
 # A step takes under a minute, which is all that a stopped run loses.
 _PAIRS_PER_STEP = 400
@@ -30,11 +33,11 @@ def compare_systems(problem: Problem, runner: Runner) -> SystemsOutcome:
     wanted = _words(problem, runner)
     vectors = {}
     for label, source in labels_of(settings.vectors).items():
-        found = read_source(source, wanted, settings.strip, partial(runner.notify, label))
+        found = _read_vectors(problem, source, wanted, partial(runner.notify, label))
         if not found:
             raise InputError(
-                f"{source} has no word of the triples, such as {min(wanted)!r}. Words are looked "
-                "up in lower case. Check the language and the file."
+                f"{source} has no word of the triples, such as {min(wanted)!r}. Check the "
+                "language and the file."
             )
         _warn_of_guesses(problem, runner, label, {w for w, row in found.items() if row.any()})
         vectors[label] = store_vectors(runner.artifacts, found), len(next(iter(found.values())))
@@ -86,6 +89,22 @@ def _warn_of_guesses(problem: Problem, runner: Runner, label: str, known: set[st
                 f"{guessed:,} of the {len(triples):,} answers are guesses, for lack of a vector: "
                 + listed,
             )
+
+
+def _read_vectors(
+    problem: Problem, source: str, wanted: set[str], notify: Callable[[str], None]
+) -> Vectors:
+    """Under the words in lower case, though one that was typed with capitals has their vector."""
+    capitals = problem.capitals
+    found = read_source(
+        source, wanted | keys_with_capitals(capitals), problem.settings.strip, notify
+    )
+    keys = {word: word for word in wanted}
+    if capitals:
+        columns = map(set, zip(*problem.splits[OWN].triples, strict=True))
+        written = keys_as_written(capitals, columns, found.keys())
+        keys |= {vocabulary_word(term): key for term, key in written.items()}
+    return {word: found[key] for word, key in keys.items() if key in found}
 
 
 def _words(problem: Problem, runner: Runner) -> set[str]:

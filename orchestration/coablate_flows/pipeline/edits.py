@@ -28,7 +28,7 @@ def check_edits(runner: Runner, corpus: CorpusPlan) -> None:
     """What only a service can tell, which must not wait until the corpus has been split."""
     for name, edit in corpus.edits.items():
         try:
-            if edit.needs_parser(runner, corpus.source):
+            if edit.needs_parser(runner, corpus.source, corpus.parser):
                 check_parser_loads(runner, corpus.language, corpus.source.parser(corpus.parser))
         except CoablateError as error:
             raise error.about(f"{corpus.name}/{name}") from None

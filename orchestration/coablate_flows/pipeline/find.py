@@ -72,7 +72,7 @@ def find_pattern(
     with open_runner(settings, "find") as runner:
         try:
             needed = source.parser(
-                parser if check_pattern(runner, pattern, language).reads else None
+                parser if check_pattern(runner, pattern, source, parser).reads else None
             )
         except CoablateError as error:
             raise error.about(label) from None

@@ -1,5 +1,6 @@
 """Runs the probes on a pretrained language model."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from coablate.data import tables
@@ -20,12 +21,11 @@ from coablate_flows.study.keys import Method
 def probe_language_model(
     settings: Settings,
     source: str,
-    label: str,
-    loaded: LoadedDataset,
+    datasets: Mapping[str, LoadedDataset],
     language: str,
     method: Method,
-) -> Probed:
-    """`source` is a folder, or `hf:` with a folder or a name on the Hugging Face Hub."""
+) -> dict[str, Probed]:
+    """By dataset. `source` is a folder, or `hf:` with a folder or a name on the Hub."""
     is_named = source.lower().startswith("hf:")
     name = source[3:].strip() if is_named else source
     folder = Path(name).expanduser()
@@ -34,22 +34,28 @@ def probe_language_model(
         f"--model {source}: give a model's folder, or a name such as hf:distilbert/distilgpt2.",
     )
     with open_runner(settings, "probe") as runner:
-        plan, store = plan_probes(runner, label, language, loaded, method), runner.artifacts
-        counts = dictionary_counts(language)
-        decoys = loaded.choose_decoys({}, counts) if plan.questions else {}
-        sentences = [*loaded.sentences, *loaded.decoy_sentences(decoy_words(decoys))]
-        request = ScoreSentencesRequest(sentences=put_texts(store, sentences))
+        store, counts = runner.artifacts, dictionary_counts(language)
+        plans = {
+            label: plan_probes(runner, label, language, loaded, method)
+            for label, loaded in datasets.items()
+        }
+        files = {}
         if folder.is_dir():
-            files = (file for pattern in MODEL_FILES for file in folder.glob(pattern))
-            request.files.update({f.name: store.put_file(f) for f in files if f.name[0] != "."})
+            found = (file for pattern in MODEL_FILES for file in folder.glob(pattern))
+            files = {file.name: store.put_file(file) for file in found if file.name[0] != "."}
         else:
             install_language_model(name)
-            request.installed = name
-        [scored] = runner.run_stage("score", {(name,): request}).values()
+        decoys, requests = {}, {}
+        for label, loaded in datasets.items():
+            decoys[label] = loaded.choose_decoys({}, counts) if plans[label].questions else {}
+            sentences = [*loaded.sentences, *loaded.decoy_sentences(decoy_words(decoys[label]))]
+            requests[name, label] = ScoreSentencesRequest(
+                sentences=put_texts(store, sentences), files=files, installed="" if files else name
+            )
         vocabulary = tables.from_rows(tables.VOCABULARY, sorted(counts.items()))
-        model = Model(
-            arm=WITH,
-            sentences=scored.files["scores"],
-            word_counts=store.put_table(vocabulary) if counts else "",
-        )
-        return probe_model(runner, plan, {}, "", model, decoys)
+        word_counts = store.put_table(vocabulary) if counts else ""
+        probed = {}
+        for (_, label), scored in runner.run_stage("score", requests).items():
+            model = Model(arm=WITH, sentences=scored.files["scores"], word_counts=word_counts)
+            probed[label] = probe_model(runner, plans[label], {}, "", model, decoys[label])
+        return probed

@@ -15,8 +15,14 @@ from coablate.settings import Settings
 from coablate.v1.evaluator_pb2 import Model
 from coablate.v1.jobs_pb2 import Artifact
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
+from coablate_flows.inputs.listings import Listing
 from coablate_flows.inputs.vectors.frequencies import frequencies_of
-from coablate_flows.inputs.vectors.names import choose_keys, possible_keys
+from coablate_flows.inputs.vectors.names import (
+    choose_keys,
+    keys_as_written,
+    keys_with_capitals,
+    possible_keys,
+)
 from coablate_flows.inputs.vectors.sources import (
     check_source,
     has_keys,
@@ -52,6 +58,7 @@ def probe_file(
     check_source(vector_file)
     concepts, traits = (
         {vocabulary_word(term) for term in terms}
+        | keys_with_capitals({t: loaded.capitals[t] for t in loaded.capitals.keys() & terms})
         | possible_keys(
             {t: loaded.names[t] for t in loaded.names.keys() & terms}, has_keys(vector_file)
         )
@@ -72,13 +79,13 @@ def probe_file(
         if concepts.isdisjoint(vectors):
             raise InputError(
                 f"{vector_file} has no concept of {dataset}, such as {wanted[0].concept!r}. "
-                "Words are looked up in lower case. Check the language and the two files."
+                "Check the language and the two files."
             )
         require(
             len({len(vector) for vector in (*vectors.values(), *contexts.values())}) == 1,
             f"The vectors in {context_file} and {vector_file} differ in length. Use one model's.",
         )
-        words, notices = choose_keys(loaded.names, vectors.keys())
+        words, notices = _keys_of_terms(loaded, vectors.keys())
         model = Model(
             arm=WITH,
             vectors=store_vectors(runner.artifacts, vectors),
@@ -89,13 +96,28 @@ def probe_file(
         return probe_model(runner, plan, words, nouns, model, decoys)
 
 
+def _keys_of_terms(loaded: LoadedDataset, found: Set[str]) -> tuple[dict[str, str], list[str]]:
+    """By term, its key among those found, unless that is simply the term. Then the notices."""
+    columns = [set(terms) for terms in zip(*loaded.pairs, *loaded.asked, strict=True)]
+    written = keys_as_written(loaded.capitals, columns, found)
+    named, notices = choose_keys(loaded.names, found)
+    # A term that has aliases, and is not case-sensitive, still has its own capitals first.
+    for term in written.keys() & named.keys():
+        if written[term] not in found or loaded.names[term].own.is_case_sensitive:
+            del written[term]
+    if twins := sorted(key for term, key in written.items() if vocabulary_word(term) in found):
+        heading = "the vectors tell capitals apart, so these words are looked up as written"
+        notices.append(Listing(heading, twins).brief(10))
+    return named | written, notices
+
+
 def _choose_decoys(plan: DatasetPlan, source: str, strip: Sequence[str], keys: Set[str]) -> Decoys:
     """`keys` has every key under which one of the dataset's terms may be found."""
     if not plan.questions:
         return {}
     loaded, frequencies = plan.loaded, frequencies_of(words_of_source(source, strip), plan.language)
     words = {term: vocabulary_word(term) for term in loaded.terms}
-    words |= choose_keys(loaded.names, keys & frequencies.keys())[0]
+    words |= _keys_of_terms(loaded, keys & frequencies.keys())[0]
     return loaded.choose_decoys({key: key for key in keys} | words, frequencies)
 
 

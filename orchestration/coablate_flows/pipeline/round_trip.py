@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
@@ -157,9 +158,12 @@ def _stored_scores(
     """Arms with equal `trainings` may have equal scores, as an insertion's own `with` does."""
     scores: Scores = {}
     problems, givers = [], dict[str, str]()
+    # By dataset and manner of scoring, the first arm that was scored so.
+    manners: dict[str | None, dict[str, str]] = defaultdict(dict)
     for text in work.texts:
         parts = work.sentences(text)
-        given = read_scores(files[text.name], {each for own in parts.values() for each in own})
+        wanted = {each for own in parts.values() for each in own}
+        given, manner_of = read_scores(files[text.name], wanted)
         if format_version == 1:
             parts = _as_first_format_asked(work, parts, given.keys())
         for part, sentences in parts.items():
@@ -173,10 +177,21 @@ def _stored_scores(
                     f"{lacking[0][:80]!r}."
                 )
             elif sentences:
+                for manner in sorted(set(map(manner_of.__getitem__, sentences))):
+                    manners[part].setdefault(manner, text.name)
                 digest = scores[text.name, part] = _put(runner, sentences, given)
                 other = givers.setdefault(digest, text.name) if part else text.name
                 if trainings[other] != trainings[text.name]:
                     problems.append(f"{text.name} has the very scores of {other}, on {part!r}.")
+    for part, arms in manners.items():
+        require(
+            len(arms) < 2,
+            f"The scores of {f'the dataset {part!r}' if part else 'the held-out sentences'} were "
+            "not all made in one way: "
+            + "; ".join(f"{arm} has some by {manner}" for manner, arm in arms.items())
+            + ". Even a space before the sentence moves a score, which would pass for an effect. "
+            "Score every arm with the same program.",
+        )
     if problems:
         mend = "Train a model on each arm, and have it score the arm's file in to_score."
         raise InputError("\n".join([*problems[:_NAMED], mend]))

@@ -167,7 +167,7 @@ def forecast(settings: Settings, study: Study, study_file: Path, services: Clien
             words[name][0],
             shards,
             targets.values(),
-            sum(edit.needs_parser(runner, source) for edit in corpus.edits.values()),
+            sum(edit.needs_parser(runner, source, corpus.parser) for edit in corpus.edits.values()),
             progress[name],
             seen.get(name),
             measured.get(kind),

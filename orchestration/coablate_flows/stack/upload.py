@@ -10,6 +10,7 @@ from coablate.store.artifacts import Artifacts
 from coablate_flows.inputs.corpora.files.finding import find_files
 from coablate_flows.inputs.corpora.files.layouts import is_hidden
 from coablate_flows.inputs.corpora.files.locations import Location, covers, split_glob
+from coablate_flows.inputs.datasets.sentences.paradigms import files_of
 from coablate_flows.inputs.datasets.triple_files import task_files
 from coablate_flows.inputs.vectors.sources import file_of
 from coablate_flows.stack.bundles import put_upload
@@ -57,8 +58,13 @@ def _files(study: Study | AttributeStudy, described: dict[str, Any]) -> set[Path
     ]
     files = {file for _, own in lists for file in own}
     files.update(corpus.metadata for corpus in corpora if corpus.metadata)
-    for path in _paths_in(described | {"corpora": None}):
-        files.update(task_files(path).values() if path.is_dir() else [path])
+    datasets = study.datasets.values() if isinstance(study, Study) else ()
+    of_paradigms = {each.minimal_pairs for each in datasets if each.paradigms}
+    for path in set(_paths_in(described | {"corpora": None})):
+        if path in of_paradigms:
+            files.update(files_of(path))
+        else:
+            files.update(task_files(path).values() if path.is_dir() else [path])
     for locations, own in lists:
         _refuse_second_names(locations, files - own)
     for file in files:

@@ -3,7 +3,7 @@
 The flags of `coablate discriminate` have the same names as the keys.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -21,7 +21,6 @@ from coablate.data.triples import (
     OWN_SYSTEMS,
     PAPER_SYSTEMS,
     SYSTEMS,
-    Triple,
     TripleSet,
     default_training,
 )
@@ -32,7 +31,14 @@ from coablate.nlp.wordnet import wordnet_versions
 from coablate.settings import Settings
 from coablate.store.artifacts import file_digest
 from coablate_flows.inputs.datasets.section import Dataset
-from coablate_flows.inputs.datasets.triple_files import TaskFolder, read_triples, task_files
+from coablate_flows.inputs.datasets.triple_files import (
+    TaskFolder,
+    capitals_in,
+    parse_triple,
+    read_capitals,
+    read_triples,
+    task_files,
+)
 from coablate_flows.inputs.fields import (
     ANY_CASE,
     DISTINCT,
@@ -132,24 +138,29 @@ class Problem:
     settings: Discrimination
     splits: dict[str, TripleSet]
     digests: dict[str, str]
+    # By term, the capitals that the user's own triples give it.
+    capitals: dict[str, str]
 
     @classmethod
-    def load(cls, settings: Discrimination, typed: list[Triple] | None = None) -> "Problem":
+    def load(cls, settings: Discrimination, typed: Sequence[str] = ()) -> "Problem":
+        """`typed` has triples such as `apple,banana,red`."""
         for source in settings.vectors:
             check_source(source)
-        splits, digests = {}, {}
+        splits, digests, capitals = {}, {}, {}
         if typed:
-            splits[OWN] = TripleSet(typed)
+            splits[OWN] = TripleSet(list(map(parse_triple, typed)))
+            capitals = capitals_in(cell for each in typed for cell in each.split(","))
         elif settings.triples:
             splits[OWN] = read_triples(settings.triples, settings.encoding)
             digests[OWN] = file_digest(settings.triples)
+            capitals = read_capitals(settings.triples, settings.encoding)
         if not splits or any(map(settings.training_of, settings.systems)):
             task = _read_task(settings.data, settings.encoding)
             for system in settings.systems:
                 for split in settings.training_of(system):
                     task.need(split, f"{system} learns from. Add it, or choose another `train`")
             splits, digests = task.splits | splits, task.digests | digests
-        problem = cls(settings, splits, digests)
+        problem = cls(settings, splits, digests, capitals)
         for system in settings.systems:
             if not problem.used_by(system):
                 raise InputError(f"There is no validation or test split to score {system} on.")

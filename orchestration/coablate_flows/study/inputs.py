@@ -112,8 +112,9 @@ def _words(text: str) -> Iterator[str]:
 
 
 def _corpus_words(source: Source) -> Iterator[str]:
-    # Pageviews take long to sum, and can only make the corpus smaller.
-    for document in CorpusReader(replace(source, pageviews=[]), Counter()).documents():
+    # Pageviews and a condition take long to apply, and can only make the corpus smaller.
+    whole = replace(source.without_where(), pageviews=[])
+    for document in CorpusReader(whole, Counter()).documents():
         for paragraph in document.paragraphs:
             yield from _words(paragraph.text)
 

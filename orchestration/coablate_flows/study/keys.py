@@ -21,7 +21,7 @@ from coablate.data.triples import ABOUT_PAPER_SYSTEMS, PAPER_SYSTEMS
 from coablate.v1.evaluator_pb2 import Probe
 from coablate.v1.trainer_pb2 import Engine
 from coablate_flows.inputs.corpora.section import Corpus
-from coablate_flows.inputs.datasets.section import Dataset, kind_of
+from coablate_flows.inputs.datasets.section import Dataset, by_paradigm, kind_of
 from coablate_flows.inputs.edits.base import KINDS, Edit, Selection
 from coablate_flows.inputs.edits.section import AnyEdit
 from coablate_flows.inputs.fields import (
@@ -274,7 +274,7 @@ def _needs_rules(given: Any, info: ValidationInfo) -> bool:
 class Study(Method):
     name: str = "study"
     corpora: Annotated[dict[str, Corpus], SOME]
-    datasets: Annotated[dict[str, Dataset], SOME]
+    datasets: Annotated[dict[str, Dataset], SOME, AfterValidator(by_paradigm)]
     # By probe, the file of the first paper's scores.
     published: dict[Annotated[str, ANY_CASE, one_of(*protocols.PAPER["probes"])], InputPath] = {}
     edits: dict[Annotated[str, ANY_CASE], AnyEdit] = {}

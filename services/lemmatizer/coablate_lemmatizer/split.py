@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from coablate.errors import SetupError
 from coablate.nlp.languages import Language
+from coablate.nlp.punctuation import split_at_punctuation
 from coablate.nlp.spacy_pipeline import import_spacy, load_spacy
 from coablate.nlp.words import CleanText
 from coablate_lemmatizer import senter
-from coablate_lemmatizer.punctuation import split_at_punctuation
 from coablate_lemmatizer.sentences import Tokenized, cleaned_text, sentence_table
 
 if TYPE_CHECKING:

@@ -1,9 +1,10 @@
-"""Finds the language models that `coablate setup` has installed for the system `best`."""
+"""Finds the language models that `coablate setup` has installed, and loads their tokenisers."""
 
 import re
 from pathlib import Path
+from typing import Any
 
-from coablate.errors import require
+from coablate.errors import InputError, require
 from coablate.libraries import library_versions
 from coablate.nlp.models import missing
 from coablate.settings import load_settings
@@ -34,3 +35,19 @@ def find_language_model(name: str) -> Path:
         option = "--best" if name in DEFAULT_MODELS else f"--language-model {name}"
         raise missing(f"The language model {name}", option)
     return folder
+
+
+def load_tokenizer(source: Path | str, name: str) -> Any:
+    """`source` is a folder, or a name on the Hugging Face Hub. `name` is what an error calls it."""
+    import transformers
+
+    mend = "Save it beside the weights, with `tokenizer.save_pretrained(FOLDER)`."
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+    except Exception as error:  # Its readers of tokenisers raise plain ones.
+        said = str(error).replace(str(source), name).strip().partition("\n")[0][:300]
+        raise InputError(f"{name} has no tokeniser that can be loaded ({said}). {mend}") from None
+    # For a folder without a tokeniser's files, transformers makes one that knows only its marks.
+    words = len(tokenizer) - len(tokenizer.all_special_ids)
+    require(words > 1, f"{name} has no tokeniser. {mend}")
+    return tokenizer

@@ -18,7 +18,7 @@ from coablate.notebooks.studies import AnyStudy, study_file
 
 # Jupyter sets the first, and the command would then draw its bars with codes that no cell knows.
 _FORCING_A_TERMINAL = ("FORCE_COLOR", "TTY_COMPATIBLE", "TTY_INTERACTIVE")
-_REPEATABLE = ("template", "strip")
+_REPEATABLE = ("template", "strip", "missing")
 
 
 def run_command(command: str, study: AnyStudy, **flags: object) -> None:

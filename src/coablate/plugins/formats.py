@@ -81,8 +81,6 @@ class Format(Plugin):
     stands_alone: str = ""
     # Whether each paragraph is a sentence with an Annotation, so that nothing is tagged or parsed.
     is_annotated: bool = False
-    # Whether each line of the text becomes a paragraph, so that wrapped lines deserve a notice.
-    by_lines: bool = False
     # Whether its documents are records, with the text in the corpus's `text_field`.
     has_records: bool = False
 

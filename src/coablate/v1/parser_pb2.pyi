@@ -251,8 +251,14 @@ class CheckPatternRequest(_message.Message):
 
     PATTERN_FIELD_NUMBER: _builtins.int
     LANGUAGE_FIELD_NUMBER: _builtins.int
+    BACKEND_FIELD_NUMBER: _builtins.int
+    IS_ANNOTATED_FIELD_NUMBER: _builtins.int
     language: _builtins.str
     """`en`, `es`, or one from the server's settings."""
+    backend: Global___ParserBackend.ValueType
+    """The parser that will analyse the corpus. Without it, the words are taken to be spaCy's."""
+    is_annotated: _builtins.bool
+    """Whether the corpus brings its own words, tags and labels, as CoNLL-U does."""
     @_builtins.property
     def pattern(self) -> Global___Pattern:
         """The pattern."""
@@ -262,10 +268,12 @@ class CheckPatternRequest(_message.Message):
         *,
         pattern: Global___Pattern | None = ...,
         language: _builtins.str = ...,
+        backend: Global___ParserBackend.ValueType = ...,
+        is_annotated: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["pattern", b"pattern"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["language", b"language", "pattern", b"pattern"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["backend", b"backend", "is_annotated", b"is_annotated", "language", b"language", "pattern", b"pattern"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

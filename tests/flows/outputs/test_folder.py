@@ -11,17 +11,21 @@ from typer.testing import CliRunner
 from coablate.data.outputs import SCHEMAS
 from coablate.errors import InputError
 from coablate_flows.cli import app
-from coablate_flows.outputs.files import replace_files
 from coablate_flows.outputs.folder import (
-    ABLATION_FILES,
     ATTRIBUTE_FILES,
+    EXPLANATION_FILES,
+    claimed_folder,
     earlier_results,
-    refuse_losing_inputs,
+    replace_files,
+    study_files,
 )
+from coablate_flows.outputs.guard import claimed_empty_folder, claimed_file, whole_file
+from coablate_flows.stack.secrets import write_secrets
 from compatibility.programs import FIRST
 from support.studies import STUDY, write_study
 
 SYSTEMS = "discriminate: {vectors: vectors.txt, triples: own.txt, systems: cosine}\n"
+RECORD = {"provenance.json": [b'{"versions": {"coablate": "1"}}']}
 DISCRIMINATE = "discriminate --vectors vectors.txt --triples own.txt --systems cosine --out ."
 
 
@@ -51,11 +55,11 @@ def earlier(tmp_path):
     return tmp_path / "outputs"
 
 
-def assert_refused(project, command, name):
+def assert_refused(project, command, name, why="which is one of the study's inputs"):
     before = files_in(project)
     error = CliRunner().invoke(app, command.split()).exception
     assert isinstance(error, InputError), error
-    assert f"{name}, which is one of the study's inputs" in str(error)
+    assert f"{name}, {why}" in str(error)
     assert files_in(project) == before
     assert not (project.parent / "home/logs").exists()
 
@@ -105,11 +109,72 @@ def test_an_export_never_replaces_the_corpus(project):
 
 
 def test_an_input_may_lie_beside_the_results_but_not_among_stale_ones(project, earlier):
-    for name, patterns in {"scores.csv": ABLATION_FILES, "items.csv": ATTRIBUTE_FILES}.items():
+    for name, contents in {"scores.csv": study_files([]), "items.csv": ATTRIBUTE_FILES}.items():
         shutil.copy("colour.csv", name)
-        refuse_losing_inputs(project, patterns, [project / name, project / "corpus.txt"])
+        with claimed_folder(project, contents, [project / name, project / "corpus.txt"]):
+            Path(name).unlink()
+    inputs = [earlier / "paper/removed.jsonl"]
     with pytest.raises(InputError, match=r"removed\.jsonl"):
-        refuse_losing_inputs(earlier / "paper", ATTRIBUTE_FILES, [earlier / "paper/removed.jsonl"])
+        claimed_folder(earlier / "paper", ATTRIBUTE_FILES, inputs).__enter__()
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        *(
+            ("run study.yaml --out .", name)
+            for name in ("items.csv", "report.html", "provenance.json", "tables/scores-binary.tex")
+        ),
+        ("run systems.yaml --out .", "scores.csv"),
+        (DISCRIMINATE, "answers/vectors/cosine.triples.txt"),
+        ("export corpus study.yaml --out mine.txt", "mine.txt"),
+        ("export vectors study.yaml --arm with --out mine.txt", "mine.txt"),
+    ],
+)
+def test_a_file_of_the_users_is_refused_before_any_work(project, command, name):
+    (project / name).parent.mkdir(parents=True, exist_ok=True)
+    (project / name).write_text("Mine.")
+    assert_refused(project, command, name, "which coablate did not write")
+
+
+def test_a_result_that_was_changed_is_the_users(tmp_path):
+    replace_files(tmp_path, {"items.csv": [b"a"], "arms.csv": [b"b"]} | RECORD)
+    (tmp_path / "items.csv").write_text("a,my note")
+    before = files_in(tmp_path)
+    with pytest.raises(InputError, match=r"overwrite \S*items.csv, which"):
+        claimed_folder(tmp_path, study_files([]), []).__enter__()
+    # As if it had been changed during the run.
+    with pytest.raises(InputError, match=r"overwrite \S*items.csv, which"):
+        replace_files(tmp_path, {"items.csv": [b"c"]} | RECORD)
+    assert files_in(tmp_path) == before
+    replace_files(tmp_path, {"results.csv": [b"c"]} | RECORD)
+    assert sorted(files_in(tmp_path)) == ["items.csv", "provenance.json", "results.csv"]
+
+
+def test_an_export_replaces_an_earlier_one_until_that_is_changed(tmp_path):
+    for text in ("first", "second"):
+        with claimed_file(out := tmp_path / "a.txt", []), whole_file(out) as draft:
+            draft.write_text(text)
+    assert files_in(tmp_path) == {"a.txt": b"second"}
+    out.write_text("second, with a note")
+    with pytest.raises(InputError, match="has been changed since"):
+        claimed_file(out, []).__enter__()
+
+
+def test_two_commands_cannot_share_a_folder(project):
+    with claimed_folder(Path("new/out"), EXPLANATION_FILES, []):
+        error = CliRunner().invoke(app, "run study.yaml --out new/out").exception
+        assert "Another coablate command is writing to new/out" in str(error)
+    assert not Path("new").exists()
+    with claimed_empty_folder(Path("new/out")):
+        assert Path("new/out").is_dir()
+
+
+def test_a_stacks_secrets_replace_no_file_of_the_users(tmp_path):
+    (tmp_path / "prefect.toml").write_text("mine")
+    with pytest.raises(InputError, match=r"prefect\.toml, which coablate did not write"):
+        write_secrets(tmp_path)
+    assert files_in(tmp_path) == {"prefect.toml": b"mine"}
 
 
 @pytest.mark.parametrize("kind", ["controlled", "paper", "systems"])
@@ -120,7 +185,8 @@ def test_all_of_an_earlier_study_goes_and_all_of_the_users_stays(earlier, kind):
     for name, content in own.items():
         (out / name).parent.mkdir(exist_ok=True)
         (out / name).write_bytes(content)
-    replace_files(out, {"new.txt": [b"new"]})
+    replace_files(out, {"new.txt": [b"new"]} | RECORD)
+    (out / "provenance.json").unlink()
     assert files_in(out) == own | {"new.txt": b"new"}
     assert [path.name for path in out.iterdir() if path.is_dir()] == ["tables"]
 
@@ -135,8 +201,7 @@ def test_files_that_only_have_our_names_stay(tmp_path):
 def test_discriminate_leaves_nothing_of_an_ablation_study(project, first_run):
     inputs = set(files_in(project))
     shutil.copytree(first_run.out, project, dirs_exist_ok=True)
-    for name in files_in(first_run.out):
-        assert any(map(Path(name).match, ABLATION_FILES)), name
+    assert set(files_in(first_run.out)) <= set(study_files(["multiclass", "binary"]).names)
     done = CliRunner().invoke(app, DISCRIMINATE.split())
     assert done.exit_code == 0, done.exception
     written = {"scores.csv", "discriminate.json", "answers/vectors/cosine.triples.txt"}

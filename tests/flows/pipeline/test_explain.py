@@ -20,7 +20,7 @@ from coablate_flows.outputs.explanation.files import write_explanation
 from coablate_flows.outputs.explanation.outcome import BY_KIND, Check, Ranking
 from coablate_flows.outputs.explanation.sums import Documents
 from coablate_flows.outputs.explanation.wording import Findings
-from coablate_flows.outputs.folder import check_explanation_folder, check_study_folder
+from coablate_flows.outputs.folder import EXPLANATION_FILES, claimed_folder, study_files
 from coablate_flows.pipeline.explanation import explain
 from coablate_flows.pipeline.explanation.verification import selections
 from coablate_flows.pipeline.runner import recorded_runner
@@ -200,6 +200,11 @@ def test_what_cannot_be_explained_is_refused_before_any_work(client, study, flag
         inquiry(client, study, **flags)
 
 
+def check_explanation_folder(out, inputs):
+    with claimed_folder(out, EXPLANATION_FILES, inputs):
+        assert out.is_dir()
+
+
 def test_an_explanation_replaces_no_study_and_no_input(explained, tmp_path):
     (tmp_path / "provenance.json").write_text('{"versions": {"coablate": "0.1.0"}}')
     with pytest.raises(InputError, match="holds a study's results"):
@@ -208,13 +213,13 @@ def test_an_explanation_replaces_no_study_and_no_input(explained, tmp_path):
         check_explanation_folder(out := explained.report.parent, [out / "words.csv"])
     check_explanation_folder(out, [])
     with pytest.raises(InputError, match="holds an explanation"):
-        check_study_folder(out, [], [])
+        claimed_folder(out, study_files([]), []).__enter__()
     assert studies.provenance(out)["explain"]["n_items"] == 18
 
 
 def test_a_table_of_the_users_is_not_overwritten(tmp_path):
     (tmp_path / "words.csv").write_text("set,word\nmale,he\n")
-    with pytest.raises(InputError, match=r"words\.csv, which is not as `explain` wrote it"):
+    with pytest.raises(InputError, match=r"words\.csv, which coablate did not write"):
         check_explanation_folder(tmp_path, [])
 
 

@@ -15,6 +15,7 @@ import pytest
 from coablate import api
 from coablate.data.outputs import csv_text
 from coablate.settings import Settings
+from coablate_evaluator.sentences.causal_model import CausalModel
 from coablate_flows.cli.probe import probe
 from coablate_flows.outputs.arm_folder import read_manifest
 from coablate_flows.outputs.files import write_outputs
@@ -141,9 +142,38 @@ def test_an_exported_model_gives_the_study_its_scores_and_loss(study, tmp_path, 
         row["probe"]: (row["score"], 32) for row in where(study.results.results, **own)
     }
 
+    (paradigms := tmp_path / "paradigms").mkdir()
+    shutil.copy(pairs, paradigms / "gender.csv")
+    good, bad = "The king\nhimself  saw.", "The king\nherself  saw."
+    (paradigms / "lines.jsonl").write_text(json.dumps({"good": good, "bad": bad}))
+    probe("en", model=f"hf:{tmp_path}", pairs=paradigms, probes="preference_gap", as_json=True)
+    gender, broken = map(json.loads, capsys.readouterr().out.splitlines())
+    assert gender == {"paradigm": "gender"} | lines[1]
+    assert broken["score"] == pytest.approx(surprisal(bad)[0] - surprisal(good)[0], abs=1e-4)
 
-def score_with_bigrams(folder):
-    """Another trainer. The first arm's scores are as lm-evaluation-harness logs them."""
+
+def test_a_sentence_follows_its_tokenisers_own_start_and_a_model_needs_a_tokeniser(tmp_path):
+    import torch
+    from tokenizers import Tokenizer, models, pre_tokenizers, processors
+    from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
+
+    torch.manual_seed(0)
+    config = GPT2Config(vocab_size=5, n_embd=8, n_layer=1, n_head=1, initializer_range=1.0)
+    (model := GPT2LMHeadModel(config).eval()).save_pretrained(tmp_path)
+    assert "It has no tokeniser" in refusal(CausalModel, tmp_path, "It")[1]
+
+    words = Tokenizer(models.WordLevel({"<end>": 0, "<go>": 1, "a": 2, "b": 3, "?": 4}, "?"))
+    words.pre_tokenizer = pre_tokenizers.Whitespace()
+    marks = [("<go>", 1), ("<end>", 0)]
+    words.post_processor = processors.TemplateProcessing("<go> $A <end>", special_tokens=marks)
+    PreTrainedTokenizerFast(tokenizer_object=words, eos_token="<end>").save_pretrained(tmp_path)
+    ids = torch.tensor([[1, 2, 3]])
+    expected = pytest.approx(-2 * model(ids, labels=ids).loss.item())
+    assert list(CausalModel(tmp_path, "It").score(["a b"])) == [("a b", expected, 2)]
+
+
+def score_with_bigrams(folder, logged=()):
+    """Another trainer. The `logged` arms, by number, are as lm-evaluation-harness writes them."""
     scores = {}
     for number, arm in enumerate(read_manifest(folder)["arms"]):
         read = (
@@ -161,7 +191,7 @@ def score_with_bigrams(folder):
             )
             for text in read(folder / arm["to_score"])
         }
-        if number:
+        if number not in logged:
             (folder / arm["scores"]).write_text(csv_text(["text", "log_probability"], own.items()))
             continue
         (logs := folder / "scores" / arm["name"] / "model").mkdir(parents=True)
@@ -190,8 +220,18 @@ def scored(study, tmp_path):
     return folder, score_with_bigrams(folder)
 
 
-def test_imported_scores_give_the_same_tables(study, scored):
-    (folder, scores), own = scored, study.results
+def test_arms_that_were_scored_in_two_ways_are_refused(study, tmp_path):
+    score_with_bigrams(folder := shutil.copytree(study.arms, tmp_path / "arms"), logged=[0])
+    assert (
+        "toy_with_seed-1 has some by lm-evaluation-harness, after a space; "
+        "toy_reflexives_without_seed-1 has some by a script"
+    ) in refusal(imported, study.plan, study.runner, folder)[1]
+
+
+@pytest.mark.parametrize("logged", [(), range(10)])
+def test_imported_scores_give_the_same_tables(study, tmp_path, logged):
+    folder, own = shutil.copytree(study.arms, tmp_path / "arms"), study.results
+    scores = score_with_bigrams(folder, logged)
     results = imported(study.plan, study.runner, folder)
     assert results.removals == own.removals
     labels = ["rule", "arm", "seed", "probe", "concept", "trait"]
@@ -269,8 +309,4 @@ def test_templates_get_the_three_questions(planned, tmp_path):
     for path in (tmp_path / "scores").glob("*.csv"):
         noise = [(row["text"], -1 - chance.random()) for row in studies.rows(path)]
         path.write_text(csv_text(["text", "log_probability"], noise))
-    [arm, *_] = read_manifest(tmp_path)["arms"]
-    shutil.rmtree(tmp_path / "scores" / arm["name"])
-    noise = [(text, -1 - chance.random()) for text, _ in noise]
-    (tmp_path / arm["scores"]).write_text(csv_text(["text", "log_probability"], noise))
     assert warning in imported(plan, runner, tmp_path).report.read_text()

@@ -15,6 +15,7 @@ CASES = {
     "existential-there": ("There are many rugs in the hall.", "Many people live there."),
     "passive": ("The cups were washed by Ann.", "Ann was washing the cups."),
 }
+NODES = "dependencies: [{RIGHT_ID: a}, {LEFT_ID: a, REL_OP: '>', RIGHT_ID: b, "
 TREEBANK = """\
 # text = The keys of cars weren't lost.
 1 The the DET DT _ 2 det _ _
@@ -72,6 +73,29 @@ def test_a_treebank_is_searched_with_its_own_words_and_trees(found, pattern, mar
     assert found(pattern, "a.conllu") == marked
 
 
+@pytest.mark.parametrize("mark", "'’")
+@pytest.mark.parametrize("pattern", ['tokens: [{LOWER: "n_t"}]', 'regex: "n_t"'])
+def test_either_apostrophe_matches_both(found, tmp_path, pattern, mark):
+    (tmp_path / "b.txt").write_text("I don't mind.\nThey don’t eat.")
+    assert found(pattern.replace("_", mark), "b.txt") == ["I do[n't] mind.", "They do[n’t] eat."]
+
+
+def test_a_treebanks_root_and_hyphens_are_its_own(found):
+    pattern = "tokens: [{DEP: ROOT, TAG: vbd, LOWER: {IN: [lost, well-known]}}]"
+    assert found(pattern, "a.conllu") == ["Ann [lost] keys"]
+
+
+def test_no_pattern_runs_for_ever(found, tmp_path):
+    long = "we the people " * 60 + "forever"
+    (tmp_path / "b.txt").write_text(f"It is pneumonoultramicroscopicsilicovolcano.\n{long}.")
+    stars = "{OP: '*'}, " * 30
+    assert found(f"tokens: [{stars}{{LOWER: forever}}]", "b.txt") == [f"[{long}]."]
+    gap = found("tokens: [{LOWER: we}, {OP: '{0,30}'}, {LOWER: forever}]", "b.txt")
+    assert gap == ["we the people " * 50 + "[" + "we the people " * 10 + "forever]."]
+    nested = r"tokens: [{TEXT: {REGEX: '^(\w+)+s-$'}}]"
+    assert "A REGEX of the pattern takes too long" in refusal(found, nested, "b.txt")[1]
+
+
 def test_an_optional_word_is_no_test_of_a_candidate(found):
     pattern = 'tokens: [{LOWER: old, OP: "?"}, {LOWER: cabinet, POS: NOUN}]'
     assert found(pattern) == [
@@ -88,7 +112,20 @@ def test_an_optional_word_is_no_test_of_a_candidate(found):
         ("tokens: there", "tokens[0] should be a list with an entry for each word"),
         ("tokens: [{ENT_TYPE: PERSON}]", "tokens[0] has ENT_TYPE, which no word has here"),
         ("tokens: [{IS_DIGIT: perhaps}]", "tokens[0] is no pattern that spaCy takes"),
-        ("dependencies: [{RIGHT_ID: a}, {RIGHT_ID: b}]", "dependencies[0] is no pattern"),
+        ("dependencies: [{RIGHT_ID: a}, {RIGHT_ID: b}]", "the word b needs a LEFT_ID"),
+        (NODES + "OP: '!'}]", "OP is for `tokens` alone"),
+        (NODES + "DEP: neg}]", "has DEP beside RIGHT_ID, where it would be ignored"),
+        ("tokens: [{LOWER: {IN: [ever, at least, don't]}}]", "match: 'at least', \"don't\"."),
+        ("tokens: [{LOWER: {NOT_IN: [well-known, cannot]}}]", "match: 'well-known', 'cannot'."),
+        ("tokens: [{LOWER: {IN: []}}]", "LOWER has an empty value or list"),
+        ("tokens: [{LOWER: {REGEX: ^The}}]", "has a capital, but LOWER has none"),
+        ("tokens: [{TEXT: {REGEX: at least}}]", "has a space, but looks at one word"),
+        ("tokens: [{POS: {IN: [NOUN, NNS]}}]", "no word has the POS 'NNS'"),
+        ("tokens: [{DEP: {IN: [obj, subject]}}]", "no parser gives the DEP 'subject'"),
+        ("tokens: [{TAG: NOUN}]", "no word has the TAG 'NOUN'"),
+        ("tokens: [{NORM: not}]", "takes no contraction"),
+        ("tokens: [{LOWER: the, OP: '{2000000000}'}]", "no sentence has over 256"),
+        ("tokens: [{LOWER: the, OP: '{3,1}'}]", "allows no word at all"),
         ("regex: (?<=a)b", "no look-ahead, look-behind or back-reference"),
         ("regex: a*", "matches even an empty text"),
         ("regex: [[a-z]]", "put single quotes round the regular expression"),

@@ -186,6 +186,17 @@ def test_discriminative_attributes_run_on_the_stack(stack, data, tmp_path):
     assert "cosine" in stdout
 
 
+def test_a_plain_command_in_the_stacks_shell_sends_it_nothing(stack, study):
+    def stored():
+        return {entry.key for entry in open_store(faults.settings_of(stack)).entries("blobs")}
+
+    (text := study.parent.parent / "licensed.txt").write_text("The licensed banana is yellow.")
+    before = stored()
+    check = ["dataset", "check", study.with_name("colour.csv"), "--language", "en"]
+    assert "absent,frog" in finished(stack.user(*studies.command(*check, "--corpus", text)))[0]
+    assert before == stored() != set()
+
+
 def test_the_stacks_refusal_is_bad_input_on_the_host(stack, study, tmp_path):
     stanza = variant(study, "stanza", "parser: spacy", "parser: stanza")
     message = finished(remote(stack, stanza, tmp_path), 2)[1].splitlines()[-1]

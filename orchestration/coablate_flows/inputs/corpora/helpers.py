@@ -29,7 +29,7 @@ from coablate.store.spool import Spool
 from coablate.store.steps import Work
 from coablate_flows.inputs.corpora.files.finding import CorpusFile
 from coablate_flows.inputs.corpora.passages import passage_tables
-from coablate_flows.inputs.corpora.reading import CorpusReader, Tally
+from coablate_flows.inputs.corpora.reading import Choice, CorpusReader, Tally
 from coablate_flows.inputs.corpora.source import Source
 
 # As stored. A helper takes a second to start.
@@ -98,7 +98,7 @@ def read_side_by_side(
     source: Source, reader: CorpusReader, work: Work, count: int
 ) -> Generator[tuple[pa.Table, float], None, None]:
     """The corpus's `passage_tables` in order, each with the share that has been read."""
-    parts, briefing = list(_parts(source)), (source.corpus, reader.views())
+    parts, briefing = list(_parts(source)), (source.corpus, reader.choice())
     idle: queue.SimpleQueue[_Helper] = queue.SimpleQueue()
 
     def read(number: int) -> Tally:
@@ -143,17 +143,17 @@ def _help() -> None:
             os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
-    corpus, views = messages.get()
+    corpus, choice = messages.get()
     while True:
         files, path = messages.get()
-        pickle.dump((_read(Source(corpus, files, []), views, path), time.process_time()), answers)
+        pickle.dump((_read(Source(corpus, files, []), choice, path), time.process_time()), answers)
         answers.flush()
 
 
-def _read(part: Source, views: Counter[str] | None, path: Path) -> Tally | CoablateError:
+def _read(part: Source, choice: Choice, path: Path) -> Tally | CoablateError:
     reader = CorpusReader(part, counts := Counter[str]())
     try:
-        for table in passage_tables(reader.part(views), counts):
+        for table in passage_tables(reader.part(choice), counts):
             Spool(path).add(table)
     except Exception as error:
         return explain(error, "Reading the corpus")

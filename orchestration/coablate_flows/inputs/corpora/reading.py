@@ -1,7 +1,7 @@
 """Reads a whole corpus, document by document, and accounts for all that is left out."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from contextlib import closing
 from itertools import chain, islice, permutations
 from typing import NamedTuple
@@ -11,7 +11,6 @@ from coablate.errors import InputError
 from coablate.plugins import Document, Paragraph
 from coablate.plugins.formats import Format
 from coablate.plugins.registry import Chosen
-from coablate_flows.inputs.corpora.conversion.articles import Article
 from coablate_flows.inputs.corpora.duplicates import (
     NOTICE_SHARE,
     DuplicateCounter,
@@ -19,26 +18,22 @@ from coablate_flows.inputs.corpora.duplicates import (
 )
 from coablate_flows.inputs.corpora.files.finding import CorpusFile
 from coablate_flows.inputs.corpora.files.streams import FileStreams, Stream
-from coablate_flows.inputs.corpora.formats.wrapped import WRAPPED_MEND, looks_wrapped
 from coablate_flows.inputs.corpora.pageviews import check_beginnings, sum_views, title_key
-from coablate_flows.inputs.corpora.recognition import FALLBACK
 from coablate_flows.inputs.corpora.source import Source
+from coablate_flows.inputs.corpora.speakers import check_all_spoke, notice_of_speakers
 
-_SAMPLED_LINES, _LINES_AT_ONCE = 2000, 200
 # Text has no sentences if it runs on for so many characters for each mark that could end one.
 _RUN_ON_CHARACTERS = 2000
 _RUN_ON_NOTICE_SHARE = 0.05
 
 
-def _cleaned(paragraphs: Iterable[Paragraph | str], sample: list[str]) -> Iterator[Paragraph]:
-    """A format's paragraphs, normalised and without the empty ones. The first go in the sample."""
+def _cleaned(paragraphs: Iterable[Paragraph | str]) -> Iterator[Paragraph]:
+    """A format's paragraphs, normalised and without the empty ones."""
     # One string would otherwise be read letter by letter.
     for each in paragraphs.splitlines() if isinstance(paragraphs, str) else paragraphs:
         text, is_sentence, annotation = (each, False, None) if isinstance(each, str) else each
         # An annotation's offsets count in the text as it is.
         if text := text if annotation else normalize(text):
-            if len(sample) < _SAMPLED_LINES:
-                sample.append(text[:1000])
             yield Paragraph(text, is_sentence, annotation)
 
 
@@ -48,11 +43,19 @@ class _FormatMet(NamedTuple):
     is_annotated: bool
 
 
+class Choice(NamedTuple):
+    """What decides whether a document is read. None takes every one."""
+
+    # By title.
+    views: Counter[str] | None
+    # The ids of those that meet the corpus's `where`.
+    documents: Set[str] | None
+
+
 class Tally(NamedTuple):
     """What the reader of some of a corpus's files has noted, for the reader of the whole."""
 
     counts: Counter[str]
-    wrapped: list[str]
     formats: dict[str, _FormatMet]
     duplicates: DuplicateCounter
     characters: int
@@ -67,8 +70,9 @@ class CorpusReader:
         self._source = source
         self._with_fields = with_fields
         self._counts = counts
-        self._wrapped: list[str] = []
         self._formats: dict[str, _FormatMet] = {}
+        # The notices of the corpus's `where`.
+        self._of_where: list[str] = []
         drops = source.corpus.duplicates == "drop"
         self._duplicates = DuplicateDropper(counts) if drops else DuplicateCounter(counts)
         self._characters = self._run_on_characters = 0
@@ -79,21 +83,20 @@ class CorpusReader:
         return chain.from_iterable(self.files())
 
     def files(self) -> Iterator[Iterator[Document]]:
-        yield from self.part(self.views())
+        yield from self.part(self.choice())
         self.finish()
 
-    def part(self, views: Counter[str] | None) -> Iterator[Iterator[Document]]:
+    def part(self, choice: Choice) -> Iterator[Iterator[Document]]:
         """As `files`, for a source that may have only some of a corpus's."""
         for stream in self.streams:
             self._counts["files"] += 1
             stream.with_fields = self._with_fields
-            yield self._documents(stream, views)
+            yield self._documents(stream, choice)
 
     def tally(self) -> Tally:
         assert isinstance(self._duplicates, DuplicateCounter)
         return Tally(
             self._counts,
-            self._wrapped,
             self._formats,
             self._duplicates,
             self._characters,
@@ -109,13 +112,13 @@ class CorpusReader:
         for name, met in tally.formats.items():
             self._note_format(name, met)
         self._counts.update(tally.counts)
-        self._wrapped += tally.wrapped
         self._duplicates.absorb(tally.duplicates)
         self._characters += tally.characters
         self._run_on_characters += tally.run_on_characters
 
     def finish(self) -> None:
         self._duplicates.finish()
+        check_all_spoke(self._source.corpus.speakers, self._counts)
         if not self._counts["documents"]:
             raise self._empty()
 
@@ -132,11 +135,19 @@ class CorpusReader:
 
     def notices(self) -> list[str]:
         counts, notices = self._counts, []
-        if self._wrapped:
+        if unwrapped := counts["unwrapped_documents"]:
             notices.append(
-                f"lines seem to break inside sentences in {len(self._wrapped)} of the files, such "
-                f"as {self._wrapped[0]}, and each line is taken to end a sentence. {WRAPPED_MEND}"
+                f"lines break inside sentences in {unwrapped:,} of its documents, so they are "
+                "joined, and a blank line ends a paragraph. If each line is a paragraph after all, "
+                "give the format `text`"
             )
+        if counts["dropped_gutenberg_lines"]:
+            notices.append("Project Gutenberg's headers and licence are not read")
+        if of_speakers := notice_of_speakers(self._source.corpus.speakers, counts):
+            notices.append(of_speakers)
+        if passed_over := counts["dropped_by_where"]:
+            notices.append(f"`where` leaves out {passed_over:,} of its documents")
+        notices += self._of_where
         if descriptive := counts["dropped_descriptive_files"]:
             notices.append(
                 f"{descriptive} of the files, such as a README, describe it and are not read"
@@ -177,15 +188,17 @@ class CorpusReader:
             )
         return notices
 
-    def _documents(self, stream: Stream, views: Counter[str] | None) -> Iterator[Document]:
+    def _documents(self, stream: Stream, choice: Choice) -> Iterator[Document]:
         format = self._format(stream)
-        may_be_wrapped = format.plugin.by_lines and self._source.corpus.format != FALLBACK
-        lines: list[str] = []
         for document in format(stream):
+            if choice.documents is not None and str(document.id) not in choice.documents:
+                self._counts["dropped_by_where"] += 1
+                continue
+            views = choice.views
             if views is not None and not self._is_viewed(document, views, stream.where):
                 self._counts["dropped_few_views"] += 1
                 continue
-            cleaned = _cleaned(document.paragraphs, [] if isinstance(document, Article) else lines)
+            cleaned = _cleaned(document.paragraphs)
             paragraphs = map(self._measured, self._duplicates.filter(cleaned))
             if first := next(paragraphs, None):
                 self._counts["documents"] += 1
@@ -193,10 +206,6 @@ class CorpusReader:
                 yield Document(str(document.id), document.title, chain([first], paragraphs), fields)
             else:
                 self._counts["dropped_empty_documents"] += 1
-        # Part by part, because a table of contents may come first.
-        parts = (lines[at : at + _LINES_AT_ONCE] for at in range(0, len(lines), _LINES_AT_ONCE))
-        if may_be_wrapped and any(map(looks_wrapped, parts)):
-            self._wrapped.append(stream.name)
 
     def _measured(self, paragraph: Paragraph) -> Paragraph:
         self._characters += (length := len(paragraph.text))
@@ -222,7 +231,16 @@ class CorpusReader:
                     "they cannot be one corpus. Name the files of one kind, as a glob does."
                 )
 
-    def views(self) -> Counter[str] | None:
+    def choice(self) -> Choice:
+        """A condition is checked against every document's fields, so the files are read twice."""
+        # The fields are collected by another reader.
+        from coablate_flows.inputs.corpora.metadata import chosen_documents
+
+        if not self._source.corpus.where:
+            return Choice(self._views(), None)
+        return Choice(self._views(), chosen_documents(self._source, self._of_where.append))
+
+    def _views(self) -> Counter[str] | None:
         files, language = self._source.pageviews, self._source.corpus.language
         if not files:
             return None

@@ -17,7 +17,7 @@ FALLBACK = "text"
 
 _UNREAD_ENDINGS = (".csv", ".tsv", ".htm", ".html")
 _UNREAD_MARKS = {
-    b"PK\x03\x04": "a zip archive, or an Office or EPUB file",
+    b"PK\x03\x04": "an Office or EPUB file, or a zip archive inside another file",
     b"7z\xbc\xaf": "a 7z archive",
     b"%PDF-": "a PDF file",
     b"{\\rtf": "an RTF file",

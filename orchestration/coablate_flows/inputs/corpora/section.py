@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     Field,
     NonNegativeInt,
     PlainSerializer,
@@ -17,8 +18,10 @@ from pydantic import (
 
 from coablate.errors import InputError
 from coablate.plugins.formats import FORMATS
+from coablate_flows.inputs.corpora.conditions import Condition, optional_conditions
 from coablate_flows.inputs.corpora.files.locations import Location, parse_location
 from coablate_flows.inputs.corpora.recognition import AUTO, format_name
+from coablate_flows.inputs.corpora.speakers import ALL, speaker_name
 from coablate_flows.inputs.fields import (
     ANY_CASE,
     ONE_OR_MORE,
@@ -53,6 +56,12 @@ class Corpus(Section):
     encoding: Annotated[str, AfterValidator(codec_name)] = "utf-8"
     text_field: str = "text"
     duplicates: Annotated[str, ANY_CASE, one_of("keep", "drop")] = "keep"
+    # In transcripts, whose utterances are read: all, adults, or some roles or codes.
+    speakers: Annotated[list[Annotated[str, AfterValidator(speaker_name)]], ONE_OR_MORE, SOME] = [
+        ALL
+    ]
+    # Only the documents that meet every condition are read.
+    where: Annotated[dict[str, Condition], BeforeValidator(optional_conditions)] = {}
     metadata: InputPath | None = None
     pageviews: _Locations = Field(default_factory=list)
     # None is the paper's number if there are pageviews.

@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -28,7 +28,7 @@ from coablate_flows.inputs.corpora.recognition import AUTO, candidates, recogniz
 from coablate_flows.inputs.corpora.section import Corpus
 
 # Raise it whenever the same files would give other text. For one format, raise that one's version.
-_STEP_VERSION = 4
+_STEP_VERSION = 5
 _PAPERS_MIN_VIEWS = 10
 
 
@@ -94,6 +94,9 @@ class Source:
             if not file.skipped_as
         ]
 
+    def without_where(self) -> "Source":
+        return replace(self, corpus=self.corpus.model_copy(update={"where": {}}))
+
     def check_unchanged(self) -> None:
         """Raises InputError if a file on disk is no longer the one that `digests` describes."""
         files = [file for file in (*self.files, *self.pageviews) if not file.skipped_as]
@@ -108,9 +111,12 @@ class Source:
             "files": self.digests,
             "skipped": [file.name for file in self.files if file.skipped_as],
             **self.corpus.model_dump(include={"format", "encoding", "text_field", "duplicates"}),
+            "speakers": sorted(set(self.corpus.speakers)),
             "views": [self.corpus.language, self.min_views] if self.pageviews else None,
             "shard_words": shard_words,
         }
+        if self.corpus.where:
+            inputs["where"] = [self.corpus.where, self.metadata and self.metadata.sha256]
         if self._named_format and (options := self._named_format.options.model_dump(mode="json")):
             inputs["options"] = options
         versions = dict(library_versions("mwparserfromhell", "pyspellchecker", "warcio"))

@@ -102,6 +102,8 @@ class LoadedDataset(ABC):
     asked: list[Pair] = field(default_factory=list)
     # The terms that have aliases, are case-sensitive, or are held to a part of speech.
     names: Names = field(default_factory=dict)
+    # By term, its spelling in the file, if that has capitals. Outside vectors may tell them apart.
+    capitals: Mapping[str, str] = field(default_factory=dict)
     # By term, its other spellings that count as mentions of it, such as `gray` for `grey`.
     spellings: Mapping[str, Set[str]] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
@@ -114,6 +116,11 @@ class LoadedDataset(ABC):
     @property
     def sentences(self) -> list[str]:
         return []
+
+    @property
+    def raw_spellings(self) -> Mapping[str, str]:
+        """Those of its `capitals` that count in a model which is trained on the text as written."""
+        return {}
 
     def choose_decoys(self, words: Mapping[str, str], frequencies: Mapping[str, float]) -> Decoys:
         """`words` has the word that stands for each term among the `frequencies`."""

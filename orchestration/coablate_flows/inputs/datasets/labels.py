@@ -23,6 +23,7 @@ _COPULA = _phrases(
 # With spaces, only such a start tells a label from a term of several words, such as `sky blue`.
 _VERB = _phrases(
     "(?:can(?! opener)|may be|does|puede|tastes|smells|feels|looks|turns|becomes|eats|usually"
+    "|contains|requires|uses|produces|(?:was|were) (?:used|worn|made|invented)"
     "|often|sometimes|(?:used|found|lives|grows|comes|worn) (?:for|from|in|on|to|by|as))(?= .)"
 )
 _HYPHENATED = re.compile(r"(?:is|has|does|made-of|not|cannot|can['’]t|without|lacks|never)-")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from coablate_flows.inputs.datasets.labels import guesses, read_label
 from coablate_flows.inputs.datasets.names.columns import NAME_COLUMNS, names_in, typed_in
 from coablate_flows.inputs.datasets.names.name import Names
 from coablate_flows.inputs.datasets.terms import bare_term
+from coablate_flows.inputs.datasets.true_rows import true_rows, truth_column
 from coablate_flows.inputs.listings import Listing
 from coablate_flows.inputs.sheets import Layout, Row, Sheet, read_sheet
 
@@ -23,7 +25,10 @@ _LAYOUT = Layout(
     optional=(*NAME_COLUMNS, *_UNUSED_COLUMNS),
     truth_values=("case_sensitive", "trait_case_sensitive"),
     keeps_capitals=True,
+    keeps_others=True,
 )
+# A longer file is published norms, and no list that its user could mend row by row.
+_MOST_TYPED_ROWS = 2000
 _LIST_OF_TRAITS = re.compile(r"\w[\w -]*([,;|/][\w -]*)+")
 
 
@@ -48,18 +53,19 @@ class PairFile(NamedTuple):
     sheet: Sheet
     entries: list[Entry]
     names: Names
+    # Notices of the rows that are no pairs.
+    passed_over: Sequence[str] = ()
 
-    def typed_terms(self) -> dict[str, str]:
-        """Each term with the capitals that it first has."""
-        rows = zip(reversed(self.sheet.rows), reversed(self.entries), strict=True)
-        return {
-            term: typed_in(row.cells[role], term)
-            for row, entry in rows
+    def typed_terms(self) -> list[tuple[str, str]]:
+        """Each row's terms, with the capitals that they have there."""
+        return [
+            (term, typed_in(row.cells[role], term))
+            for row, entry in zip(self.sheet.rows, self.entries, strict=True)
             for role, term in entry.pair._asdict().items()
-        }
+        ]
 
     def notices(self) -> list[str]:
-        notices: list[str] = [*label_notices([entry.label for entry in self.entries])]
+        notices = [*self.passed_over, *label_notices([entry.label for entry in self.entries])]
         if any(row.cells["part_of_speech"] for row in self.sheet.rows):
             notices.append(
                 "the column `part_of_speech` is not used. To hold terms to it, name it "
@@ -89,6 +95,15 @@ def read_entries(path: Path, encoding: str = "utf-8") -> list[Entry]:
 
 def read_pair_file(path: Path, encoding: str = "utf-8") -> PairFile:
     sheet = read_sheet(path, _LAYOUT, encoding)
+    notices: list[str] = []
+    column = truth_column(sheet)
+    if column:
+        rows = true_rows(sheet, column)
+        if false := len(sheet.rows) - len(rows):
+            notices.append(f"{false:,} of the rows are no pairs, since their {column} is false")
+        sheet = sheet._replace(rows=rows)
+    if column or len(sheet.rows) > _MOST_TYPED_ROWS:
+        sheet = _without_misleading_labels(sheet, notices)
     entries = entries_of(sheet)
     for entry in entries:
         if any(map(_LIST_OF_TRAITS.fullmatch, (bare_term(entry.label), entry.pair.trait))):
@@ -102,7 +117,21 @@ def read_pair_file(path: Path, encoding: str = "utf-8") -> PairFile:
                 "negation or joins several traits. Delete the row, or give each trait that the "
                 "concept has a row of its own",
             )
-    return PairFile(sheet, entries, names_in(sheet, {each.line: each.pair for each in entries}))
+    names = names_in(sheet, {each.line: each.pair for each in entries})
+    return PairFile(sheet, entries, names, notices)
+
+
+def _without_misleading_labels(sheet: Sheet, notices: list[str]) -> Sheet:
+    labels = [_entry(row).label for row in sheet.rows]
+    misleading = dict.fromkeys(label for label in labels if read_label(label).misleads)
+    rows = [row for row, label in zip(sheet.rows, labels, strict=True) if label not in misleading]
+    if misleading:
+        heading = (
+            f"{len(labels) - len(rows):,} of the rows are left out, since their labels deny a "
+            "trait or join several"
+        )
+        notices.append(Listing(heading, list(map(repr, misleading))))
+    return sheet._replace(rows=rows)
 
 
 def label_notices(labels: Sequence[str]) -> list[Listing]:
@@ -143,6 +172,7 @@ def entries_of(sheet: Sheet) -> list[Entry]:
     return entries
 
 
+@lru_cache(maxsize=4096)
 def concept_word(cell: str) -> str:
     return normalize(bare_term(cell).replace("_", " "))
 

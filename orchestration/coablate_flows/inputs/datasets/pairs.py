@@ -14,6 +14,7 @@ from coablate.v1.plugins_pb2 import DescribePluginResponse
 from coablate_flows.inputs.datasets.kinds import LoadedDataset, Measure
 from coablate_flows.inputs.datasets.names.conflicts import refuse_conflicts
 from coablate_flows.inputs.datasets.pair_files import PairFile, read_pair_file, synonyms_of
+from coablate_flows.inputs.datasets.terms import with_capitals
 from coablate_flows.inputs.listings import Listing
 
 _INTERVALS = (
@@ -93,8 +94,13 @@ class PairDataset(ProbedDataset):
             else each
             for each in file.notices()
         ]
-        synonyms, digest = synonyms_of(file.entries), file_digest(path)
-        dataset = cls(pairs=pairs, synonyms=synonyms, digest=digest, notices=notices)
+        dataset = cls(
+            pairs=pairs,
+            synonyms=synonyms_of(file.entries),
+            capitals=with_capitals(file.typed_terms()),
+            digest=file_digest(path),
+            notices=notices,
+        )
         dataset = dataset.with_names(file.names)
         refuse_conflicts({str(path): dataset})
         return dataset

@@ -1,11 +1,13 @@
 """What a study file may say of a dataset."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, model_validator
 
+from coablate.errors import InputError, require
 from coablate.settings import load_settings
 from coablate_flows.inputs.datasets.fetching import Fetched, fetch
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
@@ -15,6 +17,7 @@ from coablate_flows.inputs.datasets.published import PUBLISHED, published_name
 from coablate_flows.inputs.datasets.ratings.dataset import RatingsDataset
 from coablate_flows.inputs.datasets.ratings.files import RatingsKeys, Texts
 from coablate_flows.inputs.datasets.sentences.minimal_pairs import MinimalPairsDataset
+from coablate_flows.inputs.datasets.sentences.paradigms import has_paradigms, paradigm_files
 from coablate_flows.inputs.datasets.sentences.templates import TemplateDataset, checked_template
 from coablate_flows.inputs.datasets.triples import TripleDataset
 from coablate_flows.inputs.datasets.word_sets.dataset import WordSetDataset
@@ -27,6 +30,7 @@ from coablate_flows.inputs.fields import (
     Rules,
     any_case,
 )
+from coablate_flows.inputs.listings import Listing
 from coablate_flows.inputs.textfiles import codec_name
 
 
@@ -42,11 +46,16 @@ def _pairs_or_triples(keys: "Dataset", path: Path, systems: Sequence[str]) -> Lo
     return PairDataset.read(path, keys.encoding)
 
 
+def _minimal_pairs(keys: "Dataset", path: Path, systems: Sequence[str]) -> LoadedDataset:
+    if keys.paradigms:
+        [name] = keys.paradigms
+        return MinimalPairsDataset.read_paradigm(path, name, keys.encoding)
+    return MinimalPairsDataset.read(path, keys.encoding)
+
+
 # By the key that marks it. The first that is given decides.
 _KINDS = {
-    "minimal_pairs": Kind(
-        MinimalPairsDataset, lambda keys, path, _: MinimalPairsDataset.read(path, keys.encoding)
-    ),
+    "minimal_pairs": Kind(MinimalPairsDataset, _minimal_pairs),
     "ratings": Kind(
         RatingsDataset,
         lambda keys, path, _: RatingsDataset.read(path, keys, keys.encoding, keys.sets),
@@ -80,6 +89,8 @@ class Dataset(RatingsKeys):
     targets: Texts = []
     attributes: Texts = []
     minimal_pairs: InputPath | None = None
+    # Of a folder or archive of minimal pairs, those to take. By default, all.
+    paradigms: Texts = []
     # Beside `path` or `name`, for a language model.
     templates: Annotated[
         list[Annotated[str, AfterValidator(checked_template)]], ONE_OR_MORE, DISTINCT
@@ -108,6 +119,8 @@ class Dataset(RatingsKeys):
             )
         if self.templates and not (self.path or self.name):
             raise ValueError("`templates` is for concepts with their traits. Delete it")
+        if self.paradigms and not self.minimal_pairs:
+            raise ValueError("`paradigms` is for a folder of `minimal_pairs`. Delete it")
         for key in RatingsKeys.model_fields:
             if getattr(self, key) not in (None, [], {}) and not self.ratings:
                 raise ValueError(f"`{key}` is for a dataset of `ratings`. Delete it")
@@ -141,3 +154,30 @@ class Dataset(RatingsKeys):
 
     def local_paths(self) -> list[Path]:
         return [self.local_path(), *filter(None, [self.sets, self.join])]
+
+    def by_paradigm(self, name: str) -> dict[str, Self]:
+        """By name, itself, or a dataset for each paradigm if it names a folder or archive."""
+        path = self.minimal_pairs
+        if not path or not has_paradigms(path):
+            require(
+                not self.paradigms,
+                f"`paradigms` is for a folder or archive, and {path} is none. Check the path.",
+            )
+            return {name: self}
+        files = paradigm_files(path)
+        for unknown in (each for each in self.paradigms if each not in files):
+            listed = Listing(f"{path} has no paradigm {unknown!r}. It has", list(files))
+            raise InputError(f"{listed.brief(100)}.")
+        if len(self.paradigms) == 1:
+            return {name: self}
+        return {
+            f"{name}/{paradigm}": self.model_copy(update={"paradigms": [paradigm]})
+            for paradigm in self.paradigms or files
+        }
+
+
+def by_paradigm(datasets: dict[str, Dataset]) -> dict[str, Dataset]:
+    parts = [part for name, each in datasets.items() for part in each.by_paradigm(name).items()]
+    for name, count in Counter(name for name, _ in parts).items():
+        require(count == 1, f"The dataset {name!r} has the name of a paradigm. Rename it.")
+    return dict(parts)

@@ -1,6 +1,7 @@
 """Strips from a table's cell what is no part of its term: punctuation and sense suffixes."""
 
 import re
+from collections.abc import Iterable
 
 _QUOTES = "\"'`´‘’‚“”„«»‹›"
 _STRAY_START = re.compile(
@@ -42,3 +43,12 @@ def bare_term(cell: str) -> str:
 def _length(pattern: re.Pattern[str], text: str) -> int:
     match = pattern.match(text)
     return match.end() if match else 0
+
+
+def with_capitals(typed: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Of terms with their typed spellings, those that the file never has in lower case."""
+    capitals: dict[str, str] = {}
+    for term, spelling in typed:
+        if term not in capitals or spelling == term:
+            capitals[term] = spelling
+    return {term: spelling for term, spelling in capitals.items() if spelling != term}

@@ -1,6 +1,7 @@
 """Reads triples: the task's files, and users' own."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -9,7 +10,8 @@ from coablate.data.text import normalize
 from coablate.data.triples import Triple, TripleSet
 from coablate.errors import InputError, require
 from coablate.store.artifacts import file_digest
-from coablate_flows.inputs.datasets.terms import without_punctuation
+from coablate_flows.inputs.datasets.names.columns import typed_in
+from coablate_flows.inputs.datasets.terms import with_capitals, without_punctuation
 from coablate_flows.inputs.sheets import Layout, read_sheet
 
 _LABELS = dict.fromkeys(("1", "true", "yes"), True) | dict.fromkeys(("0", "false", "no"), False)
@@ -56,6 +58,16 @@ def parse_triple(text: str) -> Triple:
         f"--triple {text}: give two words and an attribute, such as apple,banana,red.",
     )
     return Triple(*terms)
+
+
+def capitals_in(cells: Iterable[str]) -> dict[str, str]:
+    """By term, its spelling in these cells, if that has capitals."""
+    return with_capitals((_term(cell), typed_in(cell, _term(cell))) for cell in cells)
+
+
+def read_capitals(path: Path, encoding: str = "utf-8") -> dict[str, str]:
+    rows = read_sheet(path, _LAYOUT._replace(keeps_capitals=True), encoding).rows
+    return capitals_in(cell for row in rows for cell in row.cells.values())
 
 
 def read_triples(path: Path, encoding: str = "utf-8") -> TripleSet:

@@ -172,7 +172,7 @@ class Edit(Section):
     def check(self, source: Source) -> None:
         """Refuse what is wrong with its own files, before any work is done."""
 
-    def needs_parser(self, runner: Runner, source: Source) -> bool:
+    def needs_parser(self, runner: Runner, source: Source, parser: str) -> bool:
         """It is asked before the corpus is split, and may refuse what only a service can check."""
         return False
 

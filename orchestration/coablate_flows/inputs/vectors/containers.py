@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from coablate.errors import InputError, require
-from coablate_flows.inputs.corpora.files.compression import decompress, naming_damage, open_bytes
+from coablate_flows.inputs.corpora.files.compression import decompress, naming_damage
 from coablate_flows.inputs.listings import Listing
 
 _NO_VECTORS = re.compile(
@@ -34,8 +34,8 @@ def open_vectors(path: Path) -> Iterator[IO[bytes]]:
     with naming_damage(path), path.open("rb") as stored:
         is_zip = stored.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
     if not is_zip:
-        with open_bytes(path) as file:
-            yield file
+        with naming_damage(path), path.open("rb") as stored:
+            yield decompress(stored, str(path))
         return
     try:
         with naming_damage(path), zipfile.ZipFile(path) as archive:

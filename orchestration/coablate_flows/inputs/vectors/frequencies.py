@@ -28,10 +28,9 @@ def frequencies_of(words: Sequence[str] | None, language: str) -> Mapping[str, f
     counts = dictionary_counts(language)
     if words is None:
         return counts
-    shared = [word for word in words if word in counts]
-    if _falls_with_place([counts[word] for word in shared]):
+    if _falls_with_place([counts[word] for word in words if word in counts]):
         return {word: len(words) - place for place, word in enumerate(words)}
-    return {word: counts[word] for word in shared}
+    return {word: counts[word.lower()] for word in words if word.lower() in counts}
 
 
 def _falls_with_place(counts: Sequence[int]) -> bool:

@@ -1,6 +1,6 @@
 """Chooses which of the keys of outside vectors stands for a term that has several spellings."""
 
-from collections.abc import Set
+from collections.abc import Iterable, Mapping, Set
 
 from coablate.data.text import vocabulary_word
 from coablate_flows.inputs.datasets.names.name import Name, Names
@@ -42,6 +42,32 @@ def choose_keys(names: Names, found: Set[str]) -> tuple[dict[str, str], list[str
         "dataset means": mixed,
     }
     return keys, [Listing(text, items).brief(_EXAMPLES) for text, items in lists.items() if items]
+
+
+def keys_with_capitals(capitals: Mapping[str, str]) -> set[str]:
+    """Those that `keys_as_written` may choose."""
+    return {vocabulary_word(key) for typed in capitals.values() for key in (typed, typed.title())}
+
+
+def keys_as_written(
+    capitals: Mapping[str, str], columns: Iterable[Set[str]], found: Set[str]
+) -> dict[str, str]:
+    """By term, its key with capitals, if the vectors tell `Bill` from `bill`.
+
+    Each of the `columns` has terms that were typed alike, such as a dataset's concepts.
+    """
+    keys: dict[str, str] = {}
+    for terms in columns:
+        typed = {term: vocabulary_word(capitals[term]) for term in terms if term in capitals}
+        in_lower_case = {term for term in typed if vocabulary_word(term) in found}
+        if all(capitals.get(term, term).isupper() for term in terms):
+            # Norms are often printed as LEMON and PARIS, which says nothing of either's spelling.
+            lacking = {term: key for term, key in typed.items() if term not in in_lower_case}
+            keys |= {term: key if key in found else key.title() for term, key in lacking.items()}
+        elif 2 * len(found & {*typed.values()}) >= len(in_lower_case):
+            # Vectors that have most of these capitals lack `Rose` only because the name is rare.
+            keys |= typed
+    return keys
 
 
 def _keys(name: Name, is_lower_case: bool) -> list[str]:

@@ -16,6 +16,7 @@ import numpy as np
 from coablate.data.vectors import Vectors, write_vectors
 from coablate.errors import InputError, SetupError, require
 from coablate.libraries import library_versions
+from coablate.nlp.language_models import load_tokenizer
 from coablate.settings import load_settings
 from coablate.store.artifacts import Artifacts
 from coablate_flows.inputs.vectors.files import read_vector_file, words_of_file
@@ -179,7 +180,6 @@ def _from_encoder(name: str, wanted: Set[str]) -> Vectors:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         model = transformers.AutoModel.from_pretrained(
             name, dtype=torch.float32, use_safetensors=True, trust_remote_code=False
         )
@@ -188,6 +188,7 @@ def _from_encoder(name: str, wanted: Set[str]) -> Vectors:
             f"The encoder {name} could not be loaded: {str(error).splitlines()[0]} Give its name "
             "on the Hugging Face Hub, or its folder."
         ) from None
+    tokenizer = load_tokenizer(name, f"The encoder {name}")
     encoder = model.get_encoder() if model.config.is_encoder_decoder else model
     # Batches of one length need no padding.
     by_length: dict[int, dict[str, list[int]]] = {}

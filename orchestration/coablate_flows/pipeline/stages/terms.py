@@ -29,8 +29,11 @@ def analyze_dataset(runner: Runner, dataset: DatasetPlan, view: View.ValueType) 
         runner.notify(dataset.name, notice)
     announce(runner, dataset.name, loaded)
     scored = loaded.pairs + loaded.asked
-    spelt = str if view == VIEW_RAW else word_form
-    words = {term: vocabulary_word(spelt(term)) for pair in scored for term in pair}
+    if view == VIEW_RAW:
+        capitals = loaded.raw_spellings
+        words = {term: vocabulary_word(capitals.get(term, term)) for term in loaded.terms}
+    else:
+        words = {term: vocabulary_word(word_form(term)) for term in loaded.terms}
     for pair in analyze(runner, scored, dataset.language).pairs if view == VIEW_LEMMAS else ():
         for term in (pair.concept, pair.trait):
             if len(term.tokens) == 1:

@@ -3,11 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from coablate.errors import InputError, require
+from coablate.nlp.language_models import load_tokenizer
 
 # The logits of a batch take this many times the vocabulary, in floats.
 _TOKENS_AT_ONCE = 1024
+
+
+def _start_of(tokenizer: Any) -> list[int]:
+    """What it puts before a text by itself. Failing that, its mark of a text's start or end."""
+    marked = tokenizer("a", return_special_tokens_mask=True)
+    own: list[int] = marked["input_ids"][: [*marked["special_tokens_mask"], 0].index(0)]
+    named = [each for each in (tokenizer.bos_token_id, tokenizer.eos_token_id) if each is not None]
+    return own or named[:1]
 
 
 class CausalModel:
@@ -21,7 +31,6 @@ class CausalModel:
         # Cores are filled with steps.
         torch.set_num_threads(1)
         try:
-            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
             model, loading = transformers.AutoModelForCausalLM.from_pretrained(
                 folder,
                 dtype=torch.float32,
@@ -34,14 +43,13 @@ class CausalModel:
             raise InputError(
                 f"{name} cannot be loaded as a causal language model: {said}"
             ) from None
-        self._tokenizer = tokenizer
+        self._tokenizer = tokenizer = load_tokenizer(folder, name)
         self._model = model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
         self._longest = getattr(model.config, "max_position_embeddings", None) or 2**31
-        starts = (tokenizer.bos_token_id, tokenizer.eos_token_id)
-        self._start = next((token for token in starts if token is not None), None)
+        self._start = _start_of(tokenizer)
         # Weights that the files lack would be random, and a masked model would read ahead.
         require(
-            not loading["missing_keys"] and self._start is not None and self._is_causal(),
+            not loading["missing_keys"] and self._start and self._is_causal(),
             f"{name} is no causal language model, which predicts each token from a start token and "
             "those before it. Choose one such as distilbert/distilgpt2.",
         )
@@ -49,7 +57,7 @@ class CausalModel:
     def _is_causal(self) -> bool:
         import torch
 
-        inputs = torch.tensor([[self._start, 1], [self._start, 2]], device=self._model.device)
+        inputs = torch.tensor([[self._start[0], 1], [self._start[0], 2]], device=self._model.device)
         with torch.inference_mode():
             first, second = self._model(inputs).logits[:, 0]
         return bool(torch.allclose(first, second, atol=1e-3))
@@ -59,12 +67,20 @@ class CausalModel:
         import torch
 
         by_length = defaultdict(list)
+        # The tokens of the start are given, and so are not scored.
+        skipped = len(self._start) - 1
         # A word such as `</s>` is text, and no mark.
         encoded = self._tokenizer(list(texts), add_special_tokens=False, split_special_tokens=True)
+        known = self._model.get_input_embeddings().num_embeddings
         for text, tokens in zip(texts, encoded["input_ids"], strict=True):
-            by_length[len(tokens)].append((text, [self._start, *tokens]))
+            require(
+                tokens and max(tokens) < known,
+                f"The model's tokeniser turns {text[:80]!r} into no token, or into one that the "
+                "model lacks. Check that the tokeniser is the model's own.",
+            )
+            by_length[len(tokens)].append((text, [*self._start, *tokens]))
         for length, alike in sorted(by_length.items()):
-            if not 0 < length <= self._longest:
+            if length + skipped > self._longest:
                 yield from ((text, None, length) for text, _ in alike)
                 continue
             at_once = max(_TOKENS_AT_ONCE // length, 1)
@@ -74,5 +90,5 @@ class CausalModel:
                 with torch.inference_mode():
                     logits = self._model(tokens[:, :-1], use_cache=False).logits
                     chosen = logits.gather(2, tokens[:, 1:, None])[:, :, 0] - logits.logsumexp(2)
-                sums = chosen.double().sum(dim=1).tolist()
+                sums = chosen[:, skipped:].double().sum(dim=1).tolist()
                 yield from ((text, each, length) for text, each in zip(batch, sums, strict=True))

@@ -76,4 +76,4 @@ def sentence_reader(
     return read
 
 
-SCORE_SENTENCES = Step("score_sentences", 1, ScoreSentencesRequest, _check, _score)
+SCORE_SENTENCES = Step("score_sentences", 2, ScoreSentencesRequest, _check, _score)

@@ -8,6 +8,7 @@ import pyarrow as pa
 from coablate.data.arms import Mask
 from coablate.data.columns import Column
 from coablate.v1.parser_pb2 import WordTest
+from coablate_parser.patterns.reading import straight
 
 
 def passing(sentences: pa.Table, tests: Sequence[WordTest], whole_tokens: bool) -> Mask:
@@ -15,11 +16,12 @@ def passing(sentences: pa.Table, tests: Sequence[WordTest], whole_tokens: bool) 
     tokens = Column(sentences["tokens"])
 
     def having(words: Set[str]) -> Mask:
+        words = set(map(straight, words))
         if not whole_tokens:
-            texts = map(str.lower, sentences["text"].to_pylist())
+            texts = (straight(text).lower() for text in sentences["text"].to_pylist())
             return np.array([any(word in text for word in words) for text in texts], bool)
         joined = {word.replace(" ", "_") for word in words}
-        so_far = np.cumsum(tokens.where(lambda token: token.lower() in joined))
+        so_far = np.cumsum(tokens.where(lambda token: straight(token).lower() in joined))
         found: Mask = np.diff(np.concatenate([[0], so_far])[tokens.offsets]) > 0
         return found
 

@@ -1,8 +1,11 @@
-"""Matches a pattern's entries, with spaCy's two matchers and with RE2."""
+"""Matches a pattern's entries. spaCy tests single words, and RE2 searches whole sentences."""
 
+import signal
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, NoReturn
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,12 +15,16 @@ from coablate.errors import InputError
 from coablate.nlp.languages import Language
 from coablate.nlp.models import find_spacy_model
 from coablate.nlp.spacy_pipeline import import_spacy
-from coablate_parser.patterns.reading import Entry
+from coablate_parser.patterns.reading import Entry, as_matched, straight
+from coablate_parser.patterns.sequences import longest_matches
+from coablate_parser.patterns.trees import Tree, matched_words
 
 # Characters of a sentence, the end excluded.
 Span = tuple[int, int]
 # No corpus has it.
 _MARK = "\0"
+# Of the processor. A sentence's tests take under a thousandth of a second.
+_SECONDS_FOR_A_SENTENCE = 2
 
 
 class Matchers:
@@ -26,27 +33,60 @@ class Matchers:
         code = spacy.util.get_model_meta(find_spacy_model(language))["lang"]
         self._vocab = spacy.vocab.create_vocab(code, spacy.util.get_lang_class(code).Defaults)
         self._doc, self._parts = spacy.tokens.Doc, spacy.parts_of_speech.IDS
-        self._tokens = spacy.matcher.Matcher(self._vocab, validate=True)
-        self._trees = spacy.matcher.DependencyMatcher(self._vocab, validate=True)
-        for entry in entries:
-            try:
-                if entry.is_tree:
-                    self._trees.add(entry.field, [entry.parts])
-                else:
-                    self._tokens.add(entry.field, [entry.parts], greedy="LONGEST")
-            except Exception as error:  # It lets a bad REGEX's or RIGHT_ID's own error through.
-                said = " ".join(str(error).split())[:400].rstrip(".")
-                raise InputError(f"{entry.field} is no pattern that spaCy takes: {said}.") from None
+        self._entries = entries
+        self._tests = spacy.matcher.Matcher(self._vocab, validate=True)
+        # For each entry, the key under which each of its words is tested.
+        self._keys = [[self._add(entry, token) for token in entry.tokens] for entry in entries]
+
+    def _add(self, entry: Entry, token: dict[str, Any]) -> int:
+        key: int = self._vocab.strings.add(repr(token))
+        try:
+            if key not in self._tests:
+                self._tests.add(key, [[_with_labels_in_any_case(token)]])
+        except Exception as error:  # It lets a bad REGEX's own error through.
+            said = " ".join(str(error).split())[:400].rstrip(".")
+            raise InputError(f"{entry.field} is no pattern that spaCy takes: {said}.") from None
+        return key
 
     def spans(self, text: str, words: Sequence[AnalyzedWord]) -> Iterator[Span]:
+        passing = defaultdict(set)
         doc = self._as_doc(text, words)
-        for _, first, end in self._tokens(doc) if len(self._tokens) else ():
-            yield words[first].start, words[end - 1].end
-        for _, indexes in self._trees(doc) if len(self._trees) else ():
-            yield from ((words[index].start, words[index].end) for index in indexes)
+        with self._in_time(text):
+            for key, index, _ in self._tests(doc):
+                passing[key].add(index)
+        tree = Tree([word.head for word in words])
+        for entry, keys in zip(self._entries, self._keys, strict=True):
+            fitting = [passing[key] for key in keys]
+            if entry.links is None:
+                as_bits = [sum(1 << index for index in indexes) for indexes in fitting]
+                for first, end in longest_matches(entry.repeats, as_bits, len(words)):
+                    yield words[first].start, words[end - 1].end
+            else:
+                for index in matched_words(entry.links, fitting, tree):
+                    yield words[index].start, words[index].end
+
+    @contextmanager
+    def _in_time(self, text: str) -> Iterator[None]:
+        """A REGEX is Python's, whose time can double with each letter of a word."""
+
+        def refuse(signum: int, frame: object) -> NoReturn:
+            raise InputError(
+                f"A REGEX of the pattern takes too long on {text[:80]!r}. A repeat inside a "
+                r"repeat, as in (\w+)+, can take years on a long word. Write it as one repeat, or "
+                "use `regex`."
+            )
+
+        before = signal.signal(signal.SIGVTALRM, refuse)
+        signal.setitimer(signal.ITIMER_VIRTUAL, _SECONDS_FOR_A_SENTENCE)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            signal.signal(signal.SIGVTALRM, before)
 
     def _as_doc(self, text: str, words: Sequence[AnalyzedWord]) -> Any:
-        forms, spaces = [w.form for w in words], [text[w.end : w.end + 1] == " " for w in words]
+        forms = [straight(word.form) for word in words]
+        spaces = [text[word.end : word.end + 1] == " " for word in words]
         if not any(word.lemma for word in words):
             return self._doc(self._vocab, forms, spaces)
         # spaCy would refuse a sentence in which no word has a value that the pattern reads.
@@ -54,7 +94,7 @@ class Matchers:
             self._vocab,
             forms,
             spaces,
-            lemmas=[(word.lemma or word.form).lower() for word in words],
+            lemmas=[straight(word.lemma or word.form).lower() for word in words],
             pos=[word.part if word.part and word.part in self._parts else "X" for word in words],
             tags=[word.tag or "_" for word in words],
             morphs=[word.features or "_" for word in words],
@@ -63,9 +103,25 @@ class Matchers:
         )
 
 
+def _with_labels_in_any_case(token: dict[str, Any]) -> dict[str, Any]:
+    """The root is `ROOT` to spaCy and `root` to a treebank, whose tags may be in either case."""
+    token = dict(token)
+    for name in token.keys() & {"TAG", "DEP"}:
+        tests = token[name] if isinstance(token[name], dict) else {"IN": [token[name]]}
+        token[name] = dict(tests)
+        for key in tests.keys() & {"IN", "NOT_IN"}:
+            if isinstance(tests[key], list):
+                labels = list(map(str, tests[key]))
+                token[name][key] = [*labels, *map(str.lower, labels), *map(str.upper, labels)]
+    return token
+
+
 def regex_spans(sentences: pa.Table, expression: str) -> Iterator[tuple[int, list[Span]]]:
     """Each matching sentence's id, with its matches. RE2 takes time in proportion to the text."""
-    found = sentences.filter(pc.match_substring_regex(sentences["text"], expression))
+    expression = as_matched(expression)
+    texts = pa.array(map(straight, sentences["text"].to_pylist()), pa.string())
+    found = pa.table({"id": sentences["id"], "text": texts})
+    found = found.filter(pc.match_substring_regex(texts, expression))
     marked = pc.replace_substring_regex(found["text"], expression, rf"{_MARK}\0{_MARK}")
     for id_, text in zip(found["id"].to_pylist(), marked.to_pylist(), strict=True):
         yield id_, list(pairwise(accumulate(map(len, text.split(_MARK)))))[::2]

@@ -24,6 +24,7 @@ from coablate_parser.backends import backend_versions, load_backend
 from coablate_parser.patterns.candidates import passing
 from coablate_parser.patterns.matching import Matchers, Span, regex_spans
 from coablate_parser.patterns.reading import Entry, read_entries
+from coablate_parser.patterns.vocabulary import refuse_dead_values
 
 _MAX_TESTS = 2000
 _ASCII_ONLY = (
@@ -36,6 +37,9 @@ def check_pattern(request: messages.CheckPatternRequest) -> messages.CheckPatter
     entries, language = read_entries(request.pattern), requested_language(request.language)
     if entries:
         Matchers(entries, language)
+    for entry in entries:
+        is_stanzas = request.backend == messages.PARSER_BACKEND_STANZA and bool(entry.reads)
+        refuse_dead_values(entry, language, request.is_annotated or is_stanzas)
     tests = {e.test.SerializeToString(): e.test for e in entries if e.reads}
     is_ascii = any(re.search(r"\\[wWbB]", each) for each in request.pattern.regex)
     return messages.CheckPatternResponse(
@@ -110,10 +114,13 @@ def _match(request: messages.MatchPatternRequest, work: Work) -> None:
     work.counts.update(sentences=len(sentences), matches=len(matches))
     # A label that no word has is a likely cause of an empty result.
     columns = {"POS": "parts", "TAG": "tags", "DEP": "labels"}
-    seen = {n: set(pc.list_flatten(analyses[c]).to_pylist()) for n, c in columns.items()}
+    seen = {
+        name: set(map(str.lower, pc.list_flatten(analyses[column]).unique().to_pylist()))
+        for name, column in columns.items()
+    }
     for name, value in (label for entry in deep for label in entry.labels()):
-        work.counts[f"seen/{name} {value}"] = int(value in seen[name])
+        work.counts[f"seen/{name} {value}"] = int(value.lower() in seen[name])
 
 
-ANALYZE = Step("analyze", 1, messages.AnalyzeShardRequest, _check_analyze, _analyze)
-MATCH_PATTERN = Step("match_pattern", 1, messages.MatchPatternRequest, _check_match, _match)
+ANALYZE = Step("analyze", 2, messages.AnalyzeShardRequest, _check_analyze, _analyze)
+MATCH_PATTERN = Step("match_pattern", 2, messages.MatchPatternRequest, _check_match, _match)

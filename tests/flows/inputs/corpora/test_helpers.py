@@ -46,6 +46,13 @@ def test_a_treebank_keeps_its_layers_and_is_not_mixed_with_text(read, tmp_path):
     assert refusal(read, 2) == refusal(read, 1)
 
 
+def test_no_more_processes_read_than_there_are_cores(read, tmp_path, monkeypatch):
+    for number in range(9):
+        write(tmp_path / f"texts/{number}.txt", "Figs fell.")
+    monkeypatch.setattr(helpers, "usable_cores", lambda: 3)
+    assert helpers.processes_for(Source.find(corpus(tmp_path / "texts")), 32) == 3
+
+
 def test_the_first_bad_file_is_named(read, tmp_path):
     write(tmp_path / "texts/a.txt", "Figs fell.")
     for name in "bc":

@@ -26,7 +26,7 @@ def greedy(file):
     yield Document(7, "", "One.\\n\\nTwo.")
 '''
 BUILT_IN = (
-    "chat, conllu, jsonl, leipzig, mediawiki, parquet, sentences, subtitles, tagged, text, "
+    "babylm, chat, conllu, jsonl, leipzig, mediawiki, parquet, sentences, subtitles, tagged, text, "
     "vertical, wet, wikiextractor, wrapped"
 )
 
@@ -93,7 +93,7 @@ def test_auto_never_tries_a_labs_format(install, talk):
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
-        ("format: dialog", "should be one of auto, chat, conllu, dialogue, jsonl, "),
+        ("format: dialog", "should be one of auto, babylm, chat, conllu, dialogue, jsonl, "),
         ("options: {with: a}\n    format: dialogue", "options.with is no option"),
         ("options: {without: [a]}\n    format: dialogue", "options.without should be a valid"),
         ("options: {without: a}", "only a named format takes options"),

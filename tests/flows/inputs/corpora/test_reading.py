@@ -86,7 +86,7 @@ def test_wikiextractors_lists_are_not_taken_for_wrapped_lines(tmp_path):
     text = "\n".join(["Figs fall. They are:", *items])
     record = {"id": "1", "revid": "2", "url": "?curid=1", "title": "Fig", "text": text}
     assert not read(write(tmp_path / "wiki_00", json_lines([record]))).notices
-    assert "`wrapped`" in read(write(tmp_path / "a", json_lines([{"text": text}]))).notices[0]
+    assert len(read(write(tmp_path / "a", json_lines([{"text": text}]))).texts) == 1
 
 
 def test_titles_are_saved_by_shard_and_read_no_further_than_needed(artifacts, tmp_path):

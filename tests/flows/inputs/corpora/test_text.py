@@ -112,11 +112,12 @@ def test_real_wikiextractor_output_old_and_new(read, data):
         assert not any(re.search(r"<doc|formula_|colspan|]]", row["text"]) for row in rows)
 
 
-def test_wrapped_text_gets_a_notice_and_its_format_joins_the_lines(read, tmp_path):
+def test_wrapped_lines_are_joined_unless_the_format_is_text(read, tmp_path):
     paragraph = " ".join(f"The banana that we bought at market {n} was ripe." for n in range(20))
     path = write(tmp_path / "book.txt", "\n\n".join([textwrap.fill(paragraph)] * 2))
-    assert "`wrapped`" in read(path)[1].notices[0]
-    assert texts(read(path, format="wrapped")) == [paragraph] * 2
+    assert "so they are joined" in read(path)[1].notices[0]
+    assert texts(read(path)) == texts(read(path, format="wrapped")) == [paragraph] * 2
+    assert texts(read(path, format="text")) == textwrap.wrap(paragraph) * 2
     assert not read(
         write(path, "\n".join(paragraph.replace("banana", f"fig {n}") for n in range(9)))
     )[1].notices
@@ -158,7 +159,7 @@ def test_shard_size_changes_no_row(read, tmp_path):
         ("<!DOCTYPE html>\n<p>A banana.", "XML or HTML, but no MediaWiki dump"),
         ("<?xml version='1.0'?>\n<TEI/>", "XML or HTML, but no MediaWiki dump"),
         ("%PDF-1.4\n", "is a PDF file"),
-        (b"PK\x03\x04\x14", "is a zip archive"),
+        (b"PK\x03\x04\x14", "damaged or cut short"),
     ],
 )
 def test_bad_files_are_named_with_the_cause(read, tmp_path, content, cause):

@@ -212,7 +212,7 @@ def test_suggestions_can_be_pasted_and_then_leave_nothing_to_suggest(load, tmp_p
     texts = [pa.array([text * 3 + "The Republic of Turkey. " * 3])]
     table = "concept,trait\nUSA,big\nColombia,Bogota\nNetherlands,flat\nTurkey,warm\n"
     load(table)
-    typed = read_pair_file(tmp_path / "a.csv").typed_terms()
+    typed = dict(read_pair_file(tmp_path / "a.csv").typed_terms())
     found = survey(typed, {}, ENGLISH, lambda: texts)
     keys = yaml.safe_load(as_study_keys(found.other_names, found.case_sensitive))
     assert keys == {

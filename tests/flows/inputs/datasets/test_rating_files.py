@@ -34,6 +34,11 @@ def read(folder, text, **keys):
         ",Red,Yellow\nlemon,1.5,7\ncherry,6,2\nsun,3,\n",
         "fruit\tred\tnote\tyellow\tn\nlemon\t1.5\tsour\t7\t9\ncherry\t6\t\t2\t9\nsun\t3\t\t-\t9\n",
         "word,gender,block,red,red.sd,yellow\nlemon,1,1,1.5,1,7\ncherry,2,1,6,1,2\nsun,1,2,3,0,",
+        "Word,Red.mean,Yellow.mean,Red.SD,Yellow.SD,Strength,Mean_age.x,Known\n"
+        "LEMON,1.5,7,1,1,7,30,1\nCHERRY,6,2,1,1,6,31,1\nSUN,3,,1,,3,32,1",
+        "word,M red,SD red,Yellow (M),length\nlemon,1.5,1,7,5\ncherry,6,1,2,6\nsun,3,0,,3",
+        "Words,Length,RED,,YELLOW,\n,,M,SD,M,SD\nlemon,5,1.5,1,7,1\ncherry,6,6,1,2,1\nsun,3,3,1",
+        "concept,red,yellow,All\nlemon,1.5,7,4.25\ncherry,6,2,4\nsun,3,,3",
         "\n".join(map(json.dumps, BY_RATER)),
         json.dumps(BY_RATER, indent=1),
     ],
@@ -64,6 +69,12 @@ def test_a_hyphen_makes_an_axis_only_if_most_concepts_have_one_or_the_study_says
         (LONG.replace("7", '"1,200"'), {}, "line 3: the comma in 1,200 may part thousands"),
         (LONG.replace("1.5", '"1,5"').replace("7", "1.200"), {}, "line 3: the point in 1.200"),
         (LONG + "\nMean,red,3", {}, "sum up the others"),
+        ("concept,red,tan\nlemon,1,7\nlime,1,3\nfig,7,1\nAll,3,3.7", {}, "line 5: this row seems"),
+        ("concept,red,tan\nAll,3,3.7\nlemon,1,7\nlime,1,3\nfig,7,1", {}, "line 2: this row seems"),
+        (LONG.replace("sun,red", "lemon,All"), {}, "the trait 'all' seems to sum up"),
+        ("word,conc.m,conc.sd,known,subtlex\ncat,5,1,1,9\ndog,4,1,1,8", {}, "neither the columns"),
+        (json.dumps({f"k{n}": 1 for n in range(30_000)}), {}, "limit of 2,000 columns"),
+        (LONG + "".join(f"\nsun,t{n},1" for n in range(600)), {}, "500 traits"),
         (LONG + "\nMedian,red,3\nSD,red,2\nN,red,3", {}, "line 7: this row seems to sum up"),
         ("concept,trait,strength,confidence\ncat,big,2,1", {}, "none named rating"),
         ("rater,noun,trait,rating\nanna,cat,big,2", {}, "'rater' holds no concepts"),
@@ -93,6 +104,35 @@ def test_a_code_for_no_answer_is_refused_unless_the_scale_reaches_it(tmp_path):
     assert not read(tmp_path, LONG.replace("7", "99").replace("6", "80")).notices
     with pytest.raises(InputError, match=r"line 7: -99 looks like a code.* from 1.5 to 7"):
         read(tmp_path, LONG + "\nsun,yellow,-99")
+
+
+@pytest.mark.parametrize(
+    ("scale", "code"),
+    [([0, 30, 100], -99), ([0, 30, 100], 999), ([1, 4, 7], -1), ([1, 4, 7], 88), (range(1, 8), 9)],
+)
+def test_a_code_is_refused_until_missing_names_it(tmp_path, scale, code):
+    rows = [f"{c},{t},{n}" for c in ("a", "b", "c") for t in ("red", "tan") for n in scale]
+    clean = read(tmp_path, "\n".join(["concept,trait,rating", *rows])).ratings
+    text = "\n".join(["concept,trait,rating", f"a,red,{code}.0", *rows])
+    with pytest.raises(InputError, match=f"line 2: {code} looks like a code"):
+        read(tmp_path, text)
+    assert read(tmp_path, text + "\nb,red,DK", missing=[code, "dk"]).ratings == clean
+    assert read(tmp_path, text, missing="none").ratings["a"]["red"] == fmean([code, *scale])
+
+
+def test_a_word_that_could_name_a_total_is_a_concept(tmp_path):
+    text = "word,red_mean,tan_mean\nall,7,7\nlemon,1,7\nlime,1,3\nmean,0,0\nsun,7,1"
+    assert len(read(tmp_path, text, traits=["red", "tan_mean"]).ratings) == 5
+
+
+def test_a_join_is_refused_where_another_shared_column_disagrees(tmp_path):
+    text = "id,class_id,red,tan\n1,m7,7,1\n2,m3,1,7\n3,m5,1,2"
+    objects = tmp_path / "objects.csv"
+    objects.write_text("id,class_id,concept\n1,m3,lemon\n2,m5,lime\n3,m7,cherry")
+    with pytest.raises(InputError, match="share the columns id and class_id"):
+        read(tmp_path, text, join=objects)
+    objects.write_text(objects.read_text().replace("id,", "number,", 1))
+    assert read(tmp_path, text, join=objects).ratings["cherry"] == {"red": 7, "tan": 1}
 
 
 def test_saysanis_ratings_load_as_published(data):

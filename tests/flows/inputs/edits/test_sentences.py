@@ -95,7 +95,7 @@ def test_ids_alone_give_a_notice(select):
         ('[{"id": 7}]', "line 1 is not a JSON object. Give each sentence a line"),
         (b"PAR1 and no more", "it is damaged or cut short"),
         (lambda path: pq.write_table(pa.table({"id": pa.array([7], "float32")}), path), "rounds"),
-        (lambda path: None, "No such file"),
+        (lambda path: None, "does not exist"),
     ],
     ids=range(17),
 )

@@ -8,11 +8,10 @@ from coablate.data.text import normalize
 from coablate.errors import InputError
 from coablate.plugins import Document
 from coablate_flows.inputs.corpora.conversion.articles import article
-from coablate_flows.inputs.corpora.conversion.hyphenation import rejoin_words
+from coablate_flows.inputs.corpora.conversion.paragraphs import paragraphs_of
 from coablate_flows.inputs.corpora.files.streams import Stream
 
-_LINE = re.compile("[^\r\n]+")
-_BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
+_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 # JSON can hold NUL and half an emoji, and text from the web does.
 _BROKEN = re.compile("[\0\ud800-\udfff]")
 _WIKIEXTRACTOR_FIELDS = {"id", "url", "title", "text"}
@@ -45,12 +44,11 @@ def record_document(
     metadata = record.get("metadata")
     title = _label(record, "title") or _label(metadata, "title")
     id_ = _label(record, "id") or place
-    pieces = (line[0] for line in _LINE.finditer(text))
-    lines = map(rejoin_words, _BLANK_LINE.split(text)) if file.joins_lines else pieces
+    lines = (line[1] for line in _LINE.finditer(text))
     fields = other_fields(record, file)
     if is_article or _is_wikiextractors(record, title, text):
         return article(id_, title, filter(None, map(normalize, lines)), fields, file.counts)
-    return Document(id_, title, lines, fields)
+    return Document(id_, title, paragraphs_of(lines, file), fields)
 
 
 def other_fields(record: Mapping[str, Any], file: Stream) -> dict[str, Any]:

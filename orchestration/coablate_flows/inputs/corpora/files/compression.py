@@ -4,12 +4,12 @@ import io
 import lzma
 import sys
 import tarfile
+import zipfile
 import zlib
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import IO, Any, BinaryIO
+from typing import IO, Any
 
 from xopen import xopen
 
@@ -27,6 +27,10 @@ else:
     from backports.zstd import ZstdError
 
 BLOCK_BYTES = 1 << 18
+_DAMAGE = (
+    *(OSError, EOFError, lzma.LZMAError, zlib.error, ZstdError),
+    *(tarfile.TarError, zipfile.BadZipFile),
+)
 
 
 @contextmanager
@@ -35,16 +39,10 @@ def naming_damage(where: object) -> Iterator[None]:
         yield
     except FileNotFoundError:
         raise InputError(f"{where} does not exist. Check the path.") from None
-    except (OSError, EOFError, lzma.LZMAError, zlib.error, ZstdError, tarfile.TarError) as error:
+    except _DAMAGE as error:
         raise InputError(
             f"Cannot read {where}: {error}. If it is damaged or cut short, get it again."
         ) from None
-
-
-@contextmanager
-def open_bytes(path: Path) -> Iterator[BinaryIO]:
-    with naming_damage(path), xopen(path, "rb", threads=0) as file:
-        yield file
 
 
 def decompress(stored: IO[bytes], where: str) -> io.BufferedReader:

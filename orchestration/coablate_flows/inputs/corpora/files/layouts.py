@@ -6,12 +6,14 @@ from collections.abc import Iterable
 from coablate.errors import InputError
 
 _DESKTOP_CLUTTER = ("Thumbs.db", "desktop.ini", "__MACOSX")
-# What Wikimedia, Hugging Face, Spark and the corpora's authors put beside the text.
+# What Wikimedia, Hugging Face, TalkBank, Spark and the corpora's authors put beside the text.
 _DESCRIPTIVE = re.compile(
-    r"(readme|licen[cs]e)(\.(md|txt|rst))?|dataset_infos?\.json|_success|_(common_)?metadata"
+    r"0*(readme|licen[cs]e)(\.(md|txt|rst|doc|pdf))?|.*\.cdc|0+(types|metadata)\.txt|dataset_infos?\.json|_success|_(common_)?metadata"
     r"|(.*-)?(md5|sha1|sha256)sums(\.txt)?|dumpstatus\.json|.*-multistream-index\d*\.txt.*",
     re.IGNORECASE,
 )
+# A corpus of speech comes with its recordings, and a book with its pictures.
+_MEDIA = re.compile(r".*\.(mov|mp[34]|m4[av]|wav|aiff?|flac|ogg|avi|jpe?g|png|gif)", re.IGNORECASE)
 _COMPRESSED = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
 _UNFINISHED = (".part", ".partial", ".crdownload", ".aria2")
 # UMBC has each text a second time, with a tag on every word.
@@ -33,6 +35,8 @@ def reason_to_skip(name: str, named_itself: bool = False) -> str | None:
         return "dropped_tagged_copies"
     if _DESCRIPTIVE.fullmatch(name) and not named_itself:
         return "dropped_descriptive_files"
+    if _MEDIA.fullmatch(name) and not named_itself:
+        return "dropped_media_files"
     return None
 
 

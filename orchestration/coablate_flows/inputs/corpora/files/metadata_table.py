@@ -36,7 +36,7 @@ class MetadataTable(NamedTuple):
 
 def read_metadata_table(path: Path) -> MetadataTable:
     try:
-        found = find_table(path, _is_header)
+        found = find_table(path, read_small_bytes(path), _is_header)
     except InputError as error:
         # The key `encoding` is that of the texts, so the table has no way to state another.
         problem = re.split(r"(?:, or state its encoding|\. State )", str(error))[0]

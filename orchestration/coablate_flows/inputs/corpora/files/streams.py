@@ -1,15 +1,20 @@
-"""Opens a corpus's file as one stream of bytes, or as one for each file in a tar archive."""
+"""Opens a corpus's file as one stream of bytes, or as one for each file in an archive."""
 
-import tarfile
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from io import BufferedReader
 from pathlib import PurePosixPath
-from typing import Self
 
 from coablate.errors import InputError
+from coablate_flows.inputs.corpora.files.archives import (
+    Member,
+    is_tar,
+    is_zip,
+    tar_members,
+    zip_members,
+)
 from coablate_flows.inputs.corpora.files.compression import BLOCK_BYTES, decompress, naming_damage
 from coablate_flows.inputs.corpora.files.finding import CorpusFile
 from coablate_flows.inputs.corpora.files.layouts import (
@@ -20,12 +25,11 @@ from coablate_flows.inputs.corpora.files.layouts import (
     uncompressed_name,
 )
 from coablate_flows.inputs.corpora.limits import MAX_LINE_BYTES, too_long
-from coablate_flows.inputs.corpora.recognition import candidates
+from coablate_flows.inputs.corpora.recognition import FALLBACK, candidates
 from coablate_flows.inputs.corpora.section import Corpus
+from coablate_flows.inputs.corpora.speakers import ALL
 from coablate_flows.inputs.textfiles import Decoder
 
-_TAR_MARKS = (b"ustar\0", b"ustar ")
-_TAR_MARK_AT = 257
 _COMPARED_BYTES = 512
 
 
@@ -39,8 +43,10 @@ class Stream:
     counts: Counter[str]
     encoding: str = "utf-8"
     text_field: str = "text"
-    # In a record, whether only a blank line ends a paragraph.
-    joins_lines: bool = False
+    # Whether only a blank line ends a paragraph. With None, the text is looked at.
+    joins_lines: bool | None = None
+    # Whose utterances are read, in a transcript.
+    speakers: Sequence[str] = (ALL,)
     # Whether the documents' fields are wanted. A format may leave them out otherwise, to save time.
     with_fields: bool = False
 
@@ -79,7 +85,11 @@ class FileStreams:
     ) -> None:
         self._files = files
         self._counts = counts
-        self._keys = corpus.model_dump(include={"encoding", "text_field"}) if corpus else {}
+        self._keys = (
+            corpus.model_dump(include={"encoding", "text_field", "speakers"}) if corpus else {}
+        )
+        if corpus and corpus.format == FALLBACK:
+            self._keys["joins_lines"] = False
         formats = candidates(corpus.format) if corpus else []
         self._seeking = tuple(mark for each in formats if each.seeks for mark in each.first_bytes)
         self._total_bytes = sum(file.size for file in files if not file.skipped_as)
@@ -120,48 +130,28 @@ class FileStreams:
         return (self._finished_bytes + position) / max(self._total_bytes, 1)
 
     def _streams(self, file: CorpusFile, stored: BufferedReader) -> Iterator[Stream]:
-        where, seeks = str(file.location), stored.peek(1).startswith(self._seeking)
-        content = stored if seeks else decompress(stored, where)
-        stream = Stream(where, file.name, content, self._counts, **self._keys)
-        is_tar = not seeks and content.peek(BLOCK_BYTES).startswith(_TAR_MARKS, _TAR_MARK_AT)
-        return _members(stream) if is_tar else iter([stream])
+        stream = Stream(str(file.location), file.name, stored, self._counts, **self._keys)
+        if stored.peek(1).startswith(self._seeking):
+            return iter([stream])
+        if is_zip(stored):
+            return self._members(stream, zip_members(stream.where, stored))
+        stream.content = decompress(stored, stream.where)
+        if is_tar(stream.content):
+            return self._members(stream, tar_members(stream.where, stream.content))
+        return iter([stream])
 
-
-class _StrictHeader(tarfile.TarInfo):
-    """A tar header that raises if it is damaged or missing, where tarfile would stop quietly."""
-
-    @classmethod
-    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
-        try:
-            return super().fromtarfile(archive)
-        except tarfile.HeaderError as error:
-            if isinstance(error, tarfile.EOFHeaderError):  # type: ignore[attr-defined]
-                raise
-            raise tarfile.ReadError(f"{error} in the archive") from None
-
-
-def _members(archive: Stream) -> Iterator[Stream]:
-    places = []
-    with (
-        naming_damage(archive.where),
-        tarfile.open(
-            fileobj=archive.content, mode="r|", tarinfo=_StrictHeader, errors="backslashreplace"
-        ) as tar,
-    ):
-        for member in tar:
-            parts = PurePosixPath(member.name.lstrip("/")).parts
-            if member.isdir() or any(is_hidden(part) for part in parts if part != ".."):
+    def _members(self, archive: Stream, members: Iterable[Member]) -> Iterator[Stream]:
+        places = []
+        for path, stored in members:
+            parts = PurePosixPath(path.lstrip("/")).parts
+            if any(is_hidden(part) for part in parts if part != ".."):
                 continue
             name = "/".join(parts)
             places.append(where := f"{archive.where}/{name}")
             if reason := reason_to_skip(name):
-                archive.counts[reason] += 1
-            elif member.isfile() and (stored := tar.extractfile(member)):
+                self._counts[reason] += 1
+            elif stored:
                 yield replace(archive, where=where, name=name, content=decompress(stored, where))
             else:
                 raise InputError(f"{where} is not a regular file. Unpack the archive.")
-        # Reading to the end also checks the compression's checksum.
-        while rest := archive.content.read(BLOCK_BYTES):
-            if rest.strip(b"\0"):
-                raise tarfile.ReadError("data follows the end of the archive")
-    check_copies(places)
+        check_copies(places)

@@ -19,7 +19,6 @@ _JSON = re.compile(r"""(\[\s*)?\{\s*(["'}]|$)|\[\s*("|$)""")
     "jsonl",
     first_lines=lambda lines: _JSON.match(lines[0]),
     endings=(".jsonl", ".ndjson", ".json"),
-    by_lines=True,
     has_records=True,
 )
 def read_json_lines(file: Stream, are_articles: bool = False) -> Iterator[Document]:

@@ -27,7 +27,6 @@ _BATCH_ROWS = 16
     first_bytes=(b"PAR1",),
     endings=(".parquet",),
     seeks=True,
-    by_lines=True,
     has_records=True,
 )
 def read_parquet(file: Stream) -> Iterator[Document]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 import pyarrow as pa
@@ -10,9 +11,8 @@ from coablate.errors import InputError
 from coablate.store.artifacts import Artifacts, Recipe
 from coablate.store.steps import Work
 from coablate.v1.jobs_pb2 import Artifact
-from coablate_flows.inputs.corpora.metadata import records
-from coablate_flows.inputs.corpora.metadata.joining import join_table
-from coablate_flows.inputs.corpora.metadata.values import (
+from coablate_flows.inputs.corpora.conditions import field_named, meeting
+from coablate_flows.inputs.corpora.field_values import (
     DOCUMENT,
     MAX_CHARACTERS,
     MAX_FIELDS,
@@ -20,9 +20,12 @@ from coablate_flows.inputs.corpora.metadata.values import (
     stray_text,
     typed,
 )
+from coablate_flows.inputs.corpora.metadata import records
+from coablate_flows.inputs.corpora.metadata.joining import join_table
 from coablate_flows.inputs.corpora.source import Source
+from coablate_flows.inputs.corpora.speakers import ALL
 
-__all__ = ["DOCUMENT", "Fields", "document_fields", "read_fields"]
+__all__ = ["DOCUMENT", "Fields", "chosen_documents", "document_fields", "read_fields"]
 
 
 class Runner(Protocol):
@@ -76,6 +79,19 @@ def read_fields(source: Source, needed: Collection[str] = ()) -> Fields:
     """The same as `document_fields`, read from the files and not stored."""
     counts: Counter[str] = Counter()
     return _complete(records.collect(source, counts), counts, source, needed)
+
+
+def chosen_documents(source: Source, notify: Callable[[str], None]) -> set[str]:
+    """The ids of those that meet the corpus's own `where`."""
+    where, counts = source.corpus.where, Counter[str]()
+    # The documents are chosen first, so their text need not be read for it.
+    keys = {"where": {}, "duplicates": "keep", "speakers": [ALL]}
+    every = replace(source, corpus=source.corpus.model_copy(update=keys))
+    texts = records.collect(every, counts)
+    fields = _complete(texts, counts, every, ()).table
+    # This refuses a field in which the records of one document differ.
+    _complete(texts, counts, every, {field_named(name, fields) for name in where} - {DOCUMENT})
+    return set(meeting(where, fields, notify).to_pylist())
 
 
 def _complete(

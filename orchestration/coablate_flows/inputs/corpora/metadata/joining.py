@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from coablate.data.text import normalize
 from coablate.errors import InputError
+from coablate_flows.inputs.corpora.field_values import DOCUMENT, MAX_CHARACTERS, field_name
 from coablate_flows.inputs.corpora.files.metadata_table import MetadataRow, MetadataTable
-from coablate_flows.inputs.corpora.metadata.values import DOCUMENT, MAX_CHARACTERS, field_name
 
 # Not the `.1` of an id such as `3.1`.
 _ENDING = re.compile(r"\.[a-z][a-z0-9]{0,6}$")

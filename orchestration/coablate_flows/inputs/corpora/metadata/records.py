@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from coablate.plugins import Document
 from coablate.store.artifacts import Recipe
-from coablate_flows.inputs.corpora.metadata.values import (
+from coablate_flows.inputs.corpora.field_values import (
     DOCUMENT,
     MAX_CHARACTERS,
     MAX_FIELDS,
@@ -17,6 +17,7 @@ from coablate_flows.inputs.corpora.metadata.values import (
 )
 from coablate_flows.inputs.corpora.reading import CorpusReader
 from coablate_flows.inputs.corpora.source import Source
+from coablate_flows.inputs.corpora.speakers import ALL
 
 # Raise it whenever the same files would give other fields.
 _STEP_VERSION = 1
@@ -43,8 +44,9 @@ def collect(
     names = {DOCUMENT: None}
 
     def row(document: Document) -> dict[str, str]:
-        # Which of the later documents are duplicates depends on this one's sentences.
-        deque(document.paragraphs, maxlen=0)
+        # The reader must see every sentence to know the later duplicates, and who speaks.
+        if source.corpus.duplicates == "drop" or source.corpus.speakers != [ALL]:
+            deque(document.paragraphs, maxlen=0)
         own = {DOCUMENT: document.id}
         title = {"title": document.title} if document.title else {}
         for name, text in flattened({**document.fields, **title}):

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from coablate.data.pairs import Pair
 from coablate.errors import InputError
-from coablate_flows.inputs.datasets.pair_files import Entry
+from coablate_flows.inputs.datasets.pair_files import Entry, PairFile
 from coablate_flows.inputs.datasets.pairs import PairDataset
 from coablate_flows.inputs.datasets.ratings.dataset import RatingsDataset
-from coablate_flows.inputs.datasets.ratings.files import RatingsKeys, read_ratings
+from coablate_flows.inputs.datasets.ratings.files import RATING_COLUMNS, RatingsKeys, read_ratings
 from coablate_flows.inputs.datasets.word_sets.files import read_word_sets
 
 
@@ -38,16 +38,16 @@ class Contents(NamedTuple):
         return PairDataset(pairs=[Pair(term, first) for term in self.lines], digest="")
 
 
-def _sets(path: Path, encoding: str) -> Contents:
+def _sets(path: Path, encoding: str, keys: RatingsKeys) -> Contents:
     sets = read_word_sets(path, encoding).values()
     lines = {word: line for each in reversed(sets) for word, line in each.words.items()}
     rows: list[Sequence[object]] = [(each.name, word) for each in sets for word in each.words]
     return Contents(("set", "word"), rows, lines, f"{len(sets):,} sets, {len(lines):,} words")
 
 
-def _ratings(path: Path, encoding: str) -> Contents:
-    read = read_ratings(path, RatingsKeys(), encoding)
-    dataset = RatingsDataset.read(path, RatingsKeys(), encoding)
+def _ratings(path: Path, encoding: str, keys: RatingsKeys) -> Contents:
+    read = read_ratings(path, keys, encoding)
+    dataset = RatingsDataset.of(read, path, keys, encoding, None)
     last_first = sorted(read.lines.items(), key=lambda each: -each[1])
     lines = {term: n for (c, t), n in last_first for term in (*dataset.concept_words(c), t)}
     traits = {trait for _, trait in read.means}
@@ -61,12 +61,24 @@ def _ratings(path: Path, encoding: str) -> Contents:
     )
 
 
-READERS: dict[str, Callable[[Path, str], Contents]] = {"sets": _sets, "ratings": _ratings}
+READERS: dict[str, Callable[[Path, str, RatingsKeys], Contents]] = {
+    "sets": _sets,
+    "ratings": _ratings,
+}
 
 
-def as_any_kind(path: Path, encoding: str) -> Contents | None:
-    """The file as the first of these kinds that it can be read as."""
-    for read in READERS.values():
-        with suppress(InputError):
-            return read(path, encoding)
-    return None
+def as_any_kind(path: Path, encoding: str, as_pairs: InputError) -> Contents:
+    """A file that has no pairs, as the first of these kinds that it can be read as."""
+    with suppress(InputError):
+        return _sets(path, encoding, RatingsKeys())
+    try:
+        return _ratings(path, encoding, RatingsKeys())
+    except InputError as as_ratings:
+        raise InputError(
+            f"{as_pairs} For word sets, add `--kind sets`. It cannot be read as ratings either: "
+            f"{as_ratings}"
+        ) from None
+
+
+def may_be_ratings(file: PairFile) -> bool:
+    return any(name in RATING_COLUMNS for cells in file.sheet.others.values() for name in cells)

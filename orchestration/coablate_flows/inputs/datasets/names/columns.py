@@ -17,6 +17,7 @@ from coablate_flows.inputs.datasets.names.name import (
 )
 from coablate_flows.inputs.datasets.terms import without_punctuation
 from coablate_flows.inputs.sheets import Row, Sheet
+from coablate_flows.inputs.truth_values import truth_value
 
 NAME_COLUMNS = {
     "aliases": ("aliases", "alias", "concept_aliases", "concept_alias"),
@@ -27,8 +28,6 @@ NAME_COLUMNS = {
     "concept_part_of_speech": ("concept_part_of_speech",),
     "trait_part_of_speech": ("trait_part_of_speech",),
 }
-_YES = ("yes", "y", "true", "1", "x", "sí", "si", "verdadero")
-_NO = ("", "no", "n", "false", "0", "falso")
 _EMPTY = ("", "-", "–", "—", "na", "n/a", "nan", "null")
 # By the share of their letters that two spellings have in common.
 _ALIKE, _UNLIKE = 0.7, 0.5
@@ -80,10 +79,10 @@ def _names_of(sheet: Sheet, row: Row, pair: Pair) -> Iterator[Name]:
     for role, term in pair._asdict().items():
         own, column = typed_in(row.cells[role], term), f"{role}_case_sensitive"
         column = column.removeprefix("concept_")
-        if row.cells[column].lower() in (*_YES, *_NO):
-            exact = [own] * (row.cells[column].lower() in _YES)
-        else:
+        if (is_exact := truth_value(row.cells[column])) is None:
             exact = _listed(sheet, row, column)
+        else:
+            exact = [own] if is_exact else []
         for unknown in sorted({*exact} - {own, *aliases[role]}):
             raise sheet.error(
                 row.line,

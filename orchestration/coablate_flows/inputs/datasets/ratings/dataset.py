@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Self
 
-from coablate.data.pairs import MAX_RATED_CELLS, MAX_RATED_TRAITS, Pair
+from coablate.data.pairs import Pair
 from coablate.errors import require
 from coablate.store.artifacts import file_digest
 from coablate.v1.evaluator_pb2 import Axis, ProbeTask, Rating
 from coablate_flows.inputs.datasets.kinds import Wording
 from coablate_flows.inputs.datasets.pairs import ProbedDataset
 from coablate_flows.inputs.datasets.ratings.files import RatingsKeys, read_ratings
+from coablate_flows.inputs.datasets.ratings.means import Ratings
+from coablate_flows.inputs.datasets.terms import with_capitals
 from coablate_flows.inputs.datasets.word_sets.files import WordSet, read_word_sets
 from coablate_flows.inputs.listings import Listing
 from coablate_flows.inputs.sheets import column_name
@@ -59,7 +61,13 @@ class RatingsDataset(ProbedDataset):
     def read(
         cls, path: Path, keys: RatingsKeys, encoding: str = "utf-8", sets_file: Path | None = None
     ) -> Self:
-        means, _, _, notices = read_ratings(path, keys, encoding)
+        return cls.of(read_ratings(path, keys, encoding), path, keys, encoding, sets_file)
+
+    @classmethod
+    def of(
+        cls, read: Ratings, path: Path, keys: RatingsKeys, encoding: str, sets_file: Path | None
+    ) -> Self:
+        means, capitals, notices = read.means, read.capitals, list(read.notices)
         concepts = {concept for concept, _ in means}
         ends = _axes(path, concepts, keys.axes, notices)
         names = {trait for _, trait in means}.union(*ends.values())
@@ -106,6 +114,8 @@ class RatingsDataset(ProbedDataset):
             digest=hashlib.sha256(" ".join(digests).encode()).hexdigest()
             if digests[1:]
             else digests[0],
+            capitals=with_capitals(typed for each in sets.values() for typed in each.typed)
+            | capitals,
             notices=notices,
             ratings=dict(ratings),
             axes=axes,
@@ -176,9 +186,4 @@ def _check_size(path: Path, concepts: int, traits: int) -> None:
         concepts >= _LEAST_CONCEPTS and traits > 1,
         f"{path} rates too little: the correlation needs {_LEAST_CONCEPTS} concepts and 2 traits, "
         f"and it has {concepts:,} and {traits:,}. Add more.",
-    )
-    require(
-        traits <= MAX_RATED_TRAITS and concepts * traits <= MAX_RATED_CELLS,
-        f"{path} has {concepts:,} concepts and {traits:,} traits. The limits are "
-        f"{MAX_RATED_TRAITS} traits, and {MAX_RATED_CELLS:,} pairs of the two. Divide the file.",
     )

@@ -1,28 +1,33 @@
 """Averages the cells of a table of ratings, and points out those that may be no ratings."""
 
+import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from coablate.data.pairs import Pair
-from coablate.errors import require
+from coablate.data.pairs import MAX_RATED_CELLS, MAX_RATED_TRAITS, Pair
+from coablate.errors import InputError, require
+from coablate_flows.inputs.datasets.names.columns import typed_in
 from coablate_flows.inputs.datasets.pair_files import concept_word
+from coablate_flows.inputs.datasets.ratings.missing import NO_CODE, NO_RATING, refuse_codes
 from coablate_flows.inputs.datasets.ratings.records import number_in
+from coablate_flows.inputs.datasets.terms import with_capitals
 from coablate_flows.inputs.listings import Listing
 from coablate_flows.inputs.sheets import MAX_CELL_CHARACTERS, Sheet
 
+# What spreadsheets, pandas and R call a row or column that sums up the others.
+SUMMARIES = (
+    *("mean", "average", "avg", "median", "sum", "total", "totals", "grand total", "all"),
+    *("overall", "promedio", "total general"),
+)
+_NO_TRAITS = ("all", "overall", "total", "totals", "grand total", "sum")
+_MAX_CONCEPTS = 100_000
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[,.]\d{3}")
-# Survey programs write these for a missing answer.
-_CODES = {sign * nines for sign in (1, -1) for nines in (99, 999, 9999)} | {-9}
 
-
-class Cell(NamedTuple):
-    line: int
-    concept: str
-    trait: str
-    text: str
+# A line, and the concept, trait and rating that are typed on it.
+Cell = tuple[int, str, str, str]
 
 
 class Ratings(NamedTuple):
@@ -30,70 +35,117 @@ class Ratings(NamedTuple):
     # The number of ratings behind each mean, and the line of the first.
     counts: dict[Pair, int]
     lines: dict[Pair, int]
+    capitals: dict[str, str]
     notices: list[str]
 
 
-def averaged(sheet: Sheet, cells: Sequence[Cell], notices: Sequence[str]) -> Ratings:
-    values: dict[Pair, list[float]] = defaultdict(list)
-    lines: dict[Pair, int] = {}
-    words = {term: concept_word(term) for term in {t for cell in cells for t in cell[1:3]}}
+def averaged(
+    sheet: Sheet, cells: Iterable[Cell], missing: Sequence[str], notices: list[str]
+) -> Ratings:
+    values: dict[tuple[str, str], list[float]] = defaultdict(list)
+    lines: dict[tuple[str, str], int] = {}
+    # By a cell's text: its term, and the first line that has it as a rating.
+    concepts: dict[str, str] = {}
+    traits: dict[str, str] = {}
+    texts: dict[str, int] = {}
+    codes, coded = {*missing, *map(number_in, missing)} - {None}, 0
     for line, concept, trait, text in cells:
-        pair, value = Pair(words[concept], words[trait]), number_in(text)
-        for role, term in zip(Pair._fields, pair, strict=True):
-            if not any(map(str.isalnum, term)) or len(term) > MAX_CELL_CHARACTERS:
-                raise sheet.error(line, f"the {role} is missing, or no word. Fill it in")
+        if (value := number_in(text)) is None and text.lower() in NO_RATING:
+            continue
+        if value in codes or text.lower() in codes:
+            coded += 1
+            continue
+        if concept not in concepts or trait not in traits:
+            concepts[concept] = concepts.get(concept) or _term(sheet, line, "concept", concept)
+            traits[trait] = traits.get(trait) or _term(sheet, line, "trait", trait)
+            _check_size(sheet, len(concepts), len(traits))
+        pair = concepts[concept], traits[trait]
         if value is None:
             raise sheet.error(
                 line,
-                f"the rating of {pair.trait} is {text[:60]!r}. Give a number, or leave it empty",
+                f"the rating of {pair[1]} is {text[:60]!r}. Give a number, leave it empty, or name "
+                "it with the key `missing`",
             )
         values[pair].append(value)
-        lines[pair] = min(line, lines.get(pair, line))
+        lines.setdefault(pair, line)
+        texts.setdefault(text, line)
     require(values, f"{sheet.source} has no ratings. Fill some in.")
-    _refuse_thousands(sheet, cells)
-    _refuse_codes(sheet, cells)
-    means = {pair: fmean(values[pair]) for pair in sorted(values)}
-    counts = {pair: len(own) for pair, own in values.items()}
-    return Ratings(means, counts, lines, [*notices, *_notices(values, words)])
-
-
-def _refuse_thousands(sheet: Sheet, cells: Sequence[Cell]) -> None:
-    """`1,200` may be over a thousand beside `1.5` or `700`, and so may `1.200` beside `1,5`."""
-    commas, points = ([cell for cell in cells if mark in cell.text] for mark in ",.")
-    has_hundreds = bool(commas) and any(
-        abs(number_in(cell.text) or 0) >= 100 for cell in cells if "," not in cell.text
+    _refuse_thousands(sheet, texts)
+    if NO_CODE not in missing:
+        refuse_codes(sheet, {number_in(text) or 0.0: line for text, line in texts.items()})
+    if coded:
+        notices.append(f"{coded:,} of the answers are missing, since `missing` names their codes")
+    pairs = list(map(Pair._make, sorted(values)))
+    words = concepts | traits
+    ratings = Ratings(
+        {pair: fmean(values[pair]) for pair in pairs},
+        {pair: len(values[pair]) for pair in pairs},
+        {pair: lines[pair] for pair in pairs},
+        with_capitals((word, typed_in(cell, word)) for cell, word in words.items()),
+        notices,
     )
-    for mark, own, is_doubtful in (
+    _refuse_margins(sheet, ratings, set(words.values()).intersection(SUMMARIES))
+    notices += _notices(ratings.counts, {cell.lower(): word for cell, word in words.items()})
+    return ratings
+
+
+def _term(sheet: Sheet, line: int, role: str, cell: str) -> str:
+    term = concept_word(cell.lower())
+    if not any(map(str.isalnum, term)) or len(term) > MAX_CELL_CHARACTERS:
+        raise sheet.error(line, f"the {role} is missing, or no word. Fill it in")
+    return term
+
+
+def _check_size(sheet: Sheet, concepts: int, traits: int) -> None:
+    if concepts > _MAX_CONCEPTS or traits > MAX_RATED_TRAITS or concepts * traits > MAX_RATED_CELLS:
+        raise InputError(
+            f"{sheet.source} is over the limit of {_MAX_CONCEPTS:,} concepts, {MAX_RATED_TRAITS} "
+            f"traits, or {MAX_RATED_CELLS:,} pairs of the two. Divide the file."
+        )
+
+
+def _refuse_thousands(sheet: Sheet, lines: Mapping[str, int]) -> None:
+    """`1,200` may be over a thousand beside `1.5` or `700`, and so may `1.200` beside `1,5`."""
+    commas, points = ([text for text in lines if mark in text] for mark in ",.")
+    has_hundreds = any(abs(number_in(text) or 0) >= 100 for text in lines if "," not in text)
+    for mark, texts, is_doubtful in (
         ("comma", commas, points or has_hundreds),
         ("point", points, commas),
     ):
-        if own and is_doubtful and all(_THOUSANDS.fullmatch(cell.text) for cell in own):
+        if texts and is_doubtful and all(map(_THOUSANDS.fullmatch, texts)):
             raise sheet.error(
-                own[0].line,
-                f"the {mark} in {own[0].text} may part thousands or decimals. Write thousands "
+                lines[texts[0]],
+                f"the {mark} in {texts[0]} may part thousands or decimals. Write thousands "
                 "without a mark, and all decimals with the same one",
             )
 
 
-def _refuse_codes(sheet: Sheet, cells: Sequence[Cell]) -> None:
-    """One -99 among ratings from 1 to 7 would outweigh all the others of its mean."""
-    lines = {value: c.line for c in reversed(cells) if (value := number_in(c.text)) is not None}
-    if len(scale := lines.keys() - _CODES) < 2:
-        return
-    low, high = min(scale), max(scale)
-    for code in sorted(lines.keys() & _CODES):
-        if max(code - high, low - code) > high - low:
-            raise sheet.error(
-                lines[code],
-                f"{code:g} looks like a code for a missing answer, since the other ratings run "
-                f"from {low:g} to {high:g}. Empty those cells or, if it is a true rating, "
-                "multiply all the ratings by 10, which changes no result",
-            )
+def _refuse_margins(sheet: Sheet, ratings: Ratings, names: set[str]) -> None:
+    """Sorting moves a pivot table's `All` among the concepts. Its figures tell it from a word."""
+    for name in sorted(names):
+        for pair in ratings.means:
+            if pair.trait == name and name in _NO_TRAITS:
+                problem = f"the trait {name!r} seems to sum up the others. Delete its rows"
+                raise sheet.error(ratings.lines[pair], problem)
+        others = defaultdict(list)
+        for (concept, trait), mean in ratings.means.items():
+            if concept != name:
+                others[trait].append(mean)
+        own = [pair for pair in ratings.means if pair.concept == name and others[pair.trait]]
+        if len(own) > 1 and all(_sums_up(ratings.means[pair], others[pair.trait]) for pair in own):
+            problem = "this row seems to sum up the others. Delete it"
+            raise sheet.error(ratings.lines[own[0]], problem)
 
 
-def _notices(values: Mapping[Pair, Sequence[float]], words: Mapping[str, str]) -> Iterator[str]:
+def _sums_up(value: float, others: Sequence[float]) -> bool:
+    # A margin is rounded, and is taken over the raters and not over the concepts' means.
+    slack = (max(others) - min(others)) / 20
+    return abs(value - fmean(others)) <= slack or math.isclose(value, sum(others), rel_tol=0.01)
+
+
+def _notices(counts: Mapping[Pair, int], words: Mapping[str, str]) -> Iterator[str]:
     """`words` has the term of each cell that names one."""
-    if (most := max(map(len, values.values()))) > 1:
+    if (most := max(counts.values())) > 1:
         yield f"the ratings of one concept and trait are averaged, up to {most:,} of them"
     senses = defaultdict(list)
     for cell, word in sorted(words.items()):

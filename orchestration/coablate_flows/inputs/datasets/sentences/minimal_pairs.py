@@ -1,52 +1,59 @@
 """Minimal pairs: a good sentence and a bad one, as in BLiMP."""
 
-from collections.abc import Collection, Mapping
+import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
+from io import BufferedReader, BytesIO
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 from coablate.data.minimal_pairs import LEAST_CLUSTERS, MAX_MINIMAL_PAIRS, MinimalPair, clusters_of
-from coablate.data.text import normalize
 from coablate.errors import InputError, require
 from coablate.store.artifacts import file_digest
 from coablate.v1.evaluator_pb2 import MinimalPair as PairMessage
 from coablate.v1.evaluator_pb2 import ProbeTask
 from coablate_flows.inputs.datasets.kinds import Wording
 from coablate_flows.inputs.datasets.sentences.base import SentenceDataset
-from coablate_flows.inputs.record_files import Columns, read_records
-from coablate_flows.inputs.sheets import cell_problem, unescaped
+from coablate_flows.inputs.datasets.sentences.pair_layouts import read_minimal_pairs
+from coablate_flows.inputs.datasets.sentences.paradigms import paradigm_files
+from coablate_flows.inputs.record_files import open_unpacked
+from coablate_flows.inputs.sheets import MAX_ROWS
 
-_NAMES = [
-    ("sentence_good", "sentence_bad"),
-    ("good_sentence", "bad_sentence"),
-    ("good", "bad"),
-    ("grammatical", "ungrammatical"),
-]
 # They travel in one request.
 _MAX_BYTES = 3_000_000
 
 
-def _names_in(names: Collection[str]) -> tuple[str, ...]:
-    return next((both for both in _NAMES if set(both) <= set(names)), ())
+def _distinct(path: Path, rows: Iterable[MinimalPair], notices: list[str]) -> list[MinimalPair]:
+    """A tie counts, as in published scores. A repeated pair is no new evidence."""
+    pairs: dict[MinimalPair, None] = {}
+    count = size = 0
+    for pair in rows:
+        count += 1
+        if pair not in pairs:
+            pairs[pair] = None
+            size += _bytes_of(path, pair)
+        if len(pairs) > MAX_MINIMAL_PAIRS or size > _MAX_BYTES or count > MAX_ROWS:
+            raise InputError(
+                f"{path} is over the limit of {MAX_MINIMAL_PAIRS:,} pairs, of {MAX_ROWS:,} rows "
+                f"with the repeats, or of {_MAX_BYTES // 10**6} MB of sentences. Give each "
+                "paradigm a file of its own, and name their folder."
+            )
+    alike = [pair.good for pair in pairs if pair.good == pair.bad]
+    require(len(alike) < len(pairs), f"{path} has no pair of two different sentences. Check it.")
+    if alike:
+        notices.append(
+            f"pairs of one sentence twice count as ties: {len(alike):,}, such as {alike[0]!r:.80}"
+        )
+    if repeats := count - len(pairs):
+        notices.append(f"equal pairs count once, so {repeats:,} of the rows are passed over")
+    return list(pairs)
 
 
-_COLUMNS = Columns(
-    [name for both in _NAMES for name in both],
-    _names_in,
-    "has no columns `good` and `bad`, or `sentence_good` and `sentence_bad` as in BLiMP. Add a "
-    "line `good,bad` at its top. Concepts with their traits need a template.",
-    'Give each pair a line such as {"good": "Dogs bark.", "bad": "Dogs barks."}',
-)
-
-
-def _pair(place: str, record: Mapping[str, Any]) -> MinimalPair:
-    names = _names_in(record) or _NAMES[0]
-    cells = [record.get(name) for name in names]
-    for problem in filter(None, (cell_problem(cell) for cell in cells if isinstance(cell, str))):
-        raise InputError(f"{place}: a sentence {problem}.")
-    good, bad = (unescaped(normalize(cell)) if isinstance(cell, str) else "" for cell in cells)
-    require(good and bad, f"{place} lacks its good or its bad sentence. Add it, or delete the row.")
-    return MinimalPair(good, bad)
+def _bytes_of(path: Path, pair: MinimalPair) -> int:
+    try:
+        return len("".join(pair).encode())
+    except UnicodeEncodeError:
+        raise InputError(f"{path}: {pair!a:.200} has half a character. Mend it.") from None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,26 +66,20 @@ class MinimalPairsDataset(SentenceDataset):
 
     @classmethod
     def read(cls, path: Path, encoding: str = "utf-8") -> Self:
-        """A tie counts, as in published scores. A repeated pair is no new evidence."""
-        rows = [_pair(place, record) for place, record in read_records(path, _COLUMNS, encoding)]
-        pairs = list(dict.fromkeys(rows))
-        alike = [pair.good for pair in pairs if pair.good == pair.bad]
-        require(
-            len(alike) < len(pairs), f"{path} has no pair of two different sentences. Check it."
-        )
-        size = sum(len(sentence.encode()) for pair in pairs for sentence in pair)
-        require(
-            len(pairs) <= MAX_MINIMAL_PAIRS and size <= _MAX_BYTES,
-            f"{path} is over the limit of {MAX_MINIMAL_PAIRS:,} pairs, or of "
-            f"{_MAX_BYTES // 10**6} MB of sentences. Give each paradigm a file of its own.",
-        )
-        notices = [
-            f"pairs of one sentence twice count as ties: {len(alike):,}, such as {each!r:.80}"
-            for each in alike[:1]
-        ]
-        if repeats := len(rows) - len(pairs):
-            notices.append(f"equal pairs count once, so {repeats:,} of the rows are passed over")
-        return cls(pairs=[], minimal_pairs=pairs, digest=file_digest(path), notices=notices)
+        with open_unpacked(path) as content:
+            return cls._of(path, content, encoding, file_digest(path))
+
+    @classmethod
+    def read_paradigm(cls, collection: Path, name: str, encoding: str = "utf-8") -> Self:
+        path, content = paradigm_files(collection)[name]
+        digest = hashlib.sha256(content).hexdigest()
+        return cls._of(path, BufferedReader(BytesIO(content)), encoding, digest)
+
+    @classmethod
+    def _of(cls, path: Path, content: BufferedReader, encoding: str, digest: str) -> Self:
+        notices: list[str] = []
+        pairs = _distinct(path, read_minimal_pairs(path, content, encoding, notices), notices)
+        return cls(pairs=[], minimal_pairs=pairs, digest=digest, notices=notices)
 
     @property
     def sentences(self) -> list[str]:

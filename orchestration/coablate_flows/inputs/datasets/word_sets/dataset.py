@@ -13,8 +13,10 @@ from coablate.store.artifacts import file_digest
 from coablate.v1.evaluator_pb2 import ProbeTask
 from coablate.v1.plugins_pb2 import DescribePluginResponse
 from coablate_flows.inputs.datasets.kinds import Wording
+from coablate_flows.inputs.datasets.names.columns import typed_in
 from coablate_flows.inputs.datasets.pair_files import concept_word
 from coablate_flows.inputs.datasets.pairs import ProbedDataset, messages
+from coablate_flows.inputs.datasets.terms import with_capitals
 from coablate_flows.inputs.datasets.word_sets.files import WordSet, read_word_sets
 from coablate_flows.inputs.listings import Listing
 from coablate_flows.inputs.sheets import column_name
@@ -104,6 +106,7 @@ class WordSetDataset(ProbedDataset):
         )
         return cls(
             pairs=sorted({Pair(c, w) for c in own for side in own[c] for w in side.words}),
+            capitals=with_capitals(typed for each in (*chosen, *sides) for typed in each.typed),
             digest=file_digest(path),
             notices=notices,
             attributes=(sides[0], sides[1]),
@@ -114,6 +117,11 @@ class WordSetDataset(ProbedDataset):
     def _has_classes(self) -> bool:
         """Without two target sets, there is nothing to shuffle, and each word is judged alone."""
         return len({concept for concept, _ in self.classes}) == len(self.classes)
+
+    @property
+    def raw_spellings(self) -> Mapping[str, str]:
+        """Where every word has a capital, a spreadsheet or a habit has put it there."""
+        return self.capitals if self.terms - self.capitals.keys() else {}
 
     @property
     def leading_probes(self) -> list[str]:
@@ -166,4 +174,5 @@ def _chosen(
             raise InputError(f"`{key}` names {name!r}, but {path} has no such set. {mend}.")
     hint = "".join(f". The file has a set {near[0]}" for near in close.values() if near)
     notices.append(f"`{key}` names no set, so it is read as single words: {', '.join(words)}{hint}")
-    return [WordSet(word, {word: 0}) for word in dict.fromkeys(words)]
+    typed = {word: typed_in(name, word) for word, name in zip(words, names, strict=True)}
+    return [WordSet(word, {word: 0}, [(word, spelling)]) for word, spelling in typed.items()]

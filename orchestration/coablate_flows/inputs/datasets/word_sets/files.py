@@ -10,13 +10,16 @@ from coablate.data.pairs import MAX_SET_WORDS
 from coablate.data.text import normalize
 from coablate.errors import InputError, require
 from coablate.v1 import evaluator_pb2
+from coablate_flows.inputs.datasets.names.columns import typed_in
 from coablate_flows.inputs.datasets.pair_files import concept_word
 from coablate_flows.inputs.datasets.terms import without_punctuation
 from coablate_flows.inputs.sheets import MAX_CELL_CHARACTERS, Layout, column_name, read_sheet
 from coablate_flows.inputs.textfiles import decode, read_small_bytes
 from coablate_flows.inputs.workbooks import is_workbook
 
-_LAYOUT = Layout({"set": ("set", "category", "group", "list"), "word": ("word", "term")})
+_LAYOUT = Layout(
+    {"set": ("set", "category", "group", "list"), "word": ("word", "term")}, keeps_capitals=True
+)
 _SHAPE = 'It should look like {"flowers": ["rose", "tulip"], "insects": ["ant", "flea"]}.'
 
 
@@ -24,6 +27,8 @@ class WordSet(NamedTuple):
     name: str
     # Each word with its line. A JSON file's words have the line 0.
     words: dict[str, int]
+    # Each word with a spelling that it has in the file.
+    typed: list[tuple[str, str]]
 
     def named_apart_from(self, concepts: Container[str]) -> "WordSet":
         """The set `family` must not be taken for the concept `family`."""
@@ -33,16 +38,15 @@ class WordSet(NamedTuple):
         return evaluator_pb2.WordSet(name=self.name, terms=sorted(self.words))
 
 
-def json_text(path: Path, encoding: str) -> str | None:
+def json_text(path: Path, content: bytes, encoding: str) -> str | None:
     """The file's text, if it begins as JSON does."""
-    content = read_small_bytes(path)
     text = "" if is_workbook(content) else decode(content, encoding, path).lstrip("\n\t ")
     return text if text.startswith(("{", "[")) else None
 
 
 def read_word_sets(path: Path, encoding: str = "utf-8") -> dict[str, WordSet]:
     """By each set's `column_name`, so that letter case and `_` for a space do not matter."""
-    text = json_text(path, encoding)
+    text = json_text(path, read_small_bytes(path), encoding)
     sets: dict[str, WordSet] = {}
     for line, name, cell in _from_json(path, text) if text else _from_sheet(path, encoding):
         where = f"{path}, line {line}" if line else f"{path}, the set {name!r}"
@@ -57,7 +61,8 @@ def read_word_sets(path: Path, encoding: str = "utf-8") -> dict[str, WordSet]:
             not set(word) & set(",;|") and len(word) <= MAX_CELL_CHARACTERS,
             f"{where}: {word[:60]!r} looks like a list. Give each word on its own.",
         )
-        own = sets.setdefault(column_name(name), WordSet(normalize(name.lower()), {}))
+        own = sets.setdefault(column_name(name), WordSet(normalize(name.lower()), {}, []))
+        own.typed.append((word, typed_in(normalize(cell), word)))
         own.words.setdefault(word, line)
         require(
             len(own.words) <= MAX_SET_WORDS // 2,
@@ -69,7 +74,7 @@ def read_word_sets(path: Path, encoding: str = "utf-8") -> dict[str, WordSet]:
 
 def _from_sheet(path: Path, encoding: str) -> Iterator[tuple[int, str, str]]:
     sheet = read_sheet(path, _LAYOUT, encoding)
-    names = {row.cells["set"] for row in sheet.rows}
+    names = {row.cells["set"].lower() for row in sheet.rows}
     for row in sheet.above_header:
         if row.cells["set"] in names and row.cells["word"]:
             raise sheet.error(

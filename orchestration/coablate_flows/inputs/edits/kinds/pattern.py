@@ -50,8 +50,8 @@ class PatternMatches(Selection):
     def check(self, source: Source) -> None:
         self.read(source)
 
-    def needs_parser(self, runner: Runner, source: Source) -> bool:
-        return bool(check_pattern(runner, self.read(source), source.corpus.language).reads)
+    def needs_parser(self, runner: Runner, source: Source, parser: str) -> bool:
+        return bool(check_pattern(runner, self.read(source), source, parser).reads)
 
     def select(self, corpus: EditedCorpus) -> Ids:
         found = search_pattern(corpus, self.read(corpus.source))

@@ -1,14 +1,7 @@
 """The edit `where`: it removes the documents whose fields meet a condition."""
 
-import difflib
-import json
-import operator
-import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from datetime import date
-from decimal import Decimal
-from typing import Annotated, Any, ClassVar
+from collections.abc import Callable
+from typing import Annotated, ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -16,54 +9,17 @@ import pyarrow.compute as pc
 from pydantic import BeforeValidator
 
 from coablate.data.arms import Ids
-from coablate.errors import InputError, require
+from coablate.errors import require
+from coablate_flows.inputs.corpora.conditions import (
+    Condition,
+    conditions,
+    documents_phrase,
+    field_named,
+    meeting,
+)
 from coablate_flows.inputs.corpora.metadata import DOCUMENT, document_fields, read_fields
-from coablate_flows.inputs.corpora.metadata.values import DATE, as_text
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.edits.base import EditedCorpus, Selection
-
-_BOUNDS: dict[str, Callable[[Any, Any], bool]] = {
-    "above": operator.gt,
-    "at_least": operator.ge,
-    "below": operator.lt,
-    "at_most": operator.le,
-}
-_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,3})?", re.IGNORECASE)
-_BETWEEN_MEMBERS = re.compile(r" ?[|;,] ?")
-_LISTED = 20
-
-# The values of which a field must have one, or the bounds that it must keep.
-Condition = list[str] | dict[str, str]
-
-
-def _ordered(text: str) -> Decimal | date | None:
-    if _NUMBER.fullmatch(text):
-        return Decimal(text)
-    try:
-        return date.fromisoformat(day[1]) if (day := DATE.fullmatch(text)) else None
-    except ValueError:
-        return None
-
-
-def _condition(field: str, given: Any) -> Condition:
-    if not isinstance(given, dict):
-        values = given if isinstance(given, list) else [given]
-        if not values or any(isinstance(each, list | dict) or not as_text(each) for each in values):
-            raise ValueError(f"`{field}` needs a value, a list of values, or {{below: NUMBER}}")
-        return list(map(as_text, values))
-    bounds = {str(k).strip().lower().replace(" ", "_"): as_text(v) for k, v in given.items()}
-    if not bounds or bounds.keys() - _BOUNDS.keys():
-        raise ValueError(f"the bounds of `{field}` should be among {', '.join(_BOUNDS)}")
-    kinds = {type(_ordered(value)) for value in bounds.values()}
-    if kinds not in ({Decimal}, {date}) or any(map(re.compile("[T :]").search, bounds.values())):
-        raise ValueError(f"the bounds of `{field}` should be numbers, or dates such as 1980-12-31")
-    return bounds
-
-
-def _conditions(given: Any) -> dict[str, Condition]:
-    if not (isinstance(given, dict) and given):
-        raise ValueError("should name a field and its value, as in {year: {below: 1950}}")
-    return {as_text(field): _condition(field, each) for field, each in given.items()}
 
 
 class SelectedDocuments(Selection):
@@ -75,12 +31,11 @@ class SelectedDocuments(Selection):
     )
 
     # A document must meet them all.
-    where: Annotated[dict[str, Condition], BeforeValidator(_conditions)]
+    where: Annotated[dict[str, Condition], BeforeValidator(conditions)]
 
     @property
     def phrase(self) -> str:
-        clauses = (f"whose {field} is {_worded(each)}" for field, each in self.where.items())
-        return f"the documents {' and '.join(clauses)}"
+        return documents_phrase(self.where)
 
     def preview(self, source: Source) -> str:
         fields = read_fields(source).table
@@ -89,7 +44,7 @@ class SelectedDocuments(Selection):
 
     def select(self, corpus: EditedCorpus) -> Ids:
         fields = document_fields(corpus.runner, corpus.name, corpus.source)
-        needed = {_field_named(name, fields) for name in self.where} - {DOCUMENT}
+        needed = {field_named(name, fields) for name in self.where} - {DOCUMENT}
         # This refuses a field in which the records of one document differ.
         document_fields(corpus.runner, corpus.name, corpus.source, needed)
         chosen = self.documents(fields, corpus.notify)
@@ -101,122 +56,10 @@ class SelectedDocuments(Selection):
 
     def documents(self, fields: pa.Table, notify: Callable[[str], None]) -> pa.Array:
         """The ids of the documents that it selects: some of them, but not all."""
-        meets = np.ones(len(fields), bool)
-        for name, condition in self.where.items():
-            column = fields[field := _field_named(name, fields)]
-            values = {value: as_text(value) for value in column.drop_null().unique().to_pylist()}
-            texts = set(values.values())
-            if isinstance(condition, dict):
-                fitting = _within(field, condition, texts)
-            else:
-                fitting = _equal(field, condition, texts)
-                if passed := _naming_among_others(condition, texts - fitting):
-                    notify(
-                        f"a document is not selected if its `{field}` names {_worded(condition)} "
-                        f"only among others, as in {_some(passed)}. Add those values to the "
-                        "condition if you mean them too"
-                    )
-            wanted = [value for value, text in values.items() if text in fitting]
-            meets &= pc.is_in(column, pa.array(wanted, column.type)).to_numpy()
-            if column.null_count:
-                notify(
-                    f"{column.null_count:,} of the {len(fields):,} documents have no `{field}`. "
-                    "They are not selected, and the placebo may take them"
-                )
-        require(meets.any(), f"There are none of {self.phrase}. Drop or widen a condition.")
+        chosen = meeting(self.where, fields, notify)
         require(
-            not meets.all(),
+            len(chosen) < len(fields),
             f"All {len(fields):,} documents are among {self.phrase}, so nothing would be left to "
             "train on. Narrow the condition.",
         )
-        return fields[DOCUMENT].filter(meets).combine_chunks()
-
-
-def _worded(condition: Condition) -> str:
-    if isinstance(condition, list):
-        return " or ".join(condition)
-    return " and ".join(f"{n.replace('_', ' ')} {condition[n]}" for n in _BOUNDS if n in condition)
-
-
-def _field_named(name: str, fields: pa.Table) -> str:
-    """In any letter case, since a study file's keys are read in lower case."""
-    alike: list[str] = [each for each in fields.column_names if each.casefold() == name.casefold()]
-    require(len(alike) < 2, f"The fields {_some(alike)} differ only in their case. Rename one.")
-    require(
-        alike,
-        f"No document has the field {name!r}. The fields are {_some(fields.column_names)}. To add "
-        "others, give the corpus a table of them, with the key `metadata`.",
-    )
-    return alike[0]
-
-
-def _loosely(text: str) -> object:
-    """Letter case is ignored, and 7 is also 07 and 7.0."""
-    return Decimal(text) if _NUMBER.fullmatch(text) else text.casefold()
-
-
-def _forms(value: str) -> Iterator[str]:
-    """What a condition may call it: itself, a time's day, or a member of a list."""
-    yield value
-    if day := DATE.fullmatch(value):
-        yield day[1]
-    if value.startswith("["):
-        with suppress(ValueError, RecursionError):
-            yield from map(as_text, json.loads(value))
-
-
-def _naming_among_others(wanted: list[str], values: set[str]) -> list[str]:
-    """Such as `Whig; Federalist`. Only its author knows whether that is a list."""
-    names = set(map(_loosely, wanted))
-    parted = ((value, _BETWEEN_MEMBERS.split(value)) for value in values)
-    return [
-        value for value, parts in parted if parts[1:] and not names.isdisjoint(map(_loosely, parts))
-    ]
-
-
-def _equal(field: str, wanted: list[str], values: set[str]) -> set[str]:
-    alike: dict[object, set[str]] = {}
-    for value in values:
-        for form in _forms(value):
-            alike.setdefault(_loosely(form), set()).add(value)
-    for absent in (each for each in wanted if _loosely(each) not in alike):
-        close = difflib.get_close_matches(absent, values, 1) if len(values) > _LISTED else []
-        raise InputError(
-            f"No document has {absent!r} as its `{field}`. The values are {_some(values)}."
-            + "".join(f" The nearest is {each!r}." for each in close)
-        )
-    # The ids `3.1` and `3.10`, or `aB` and `Ab`, are those of two documents.
-    exact = values.intersection(wanted) if field == DOCUMENT else set()
-    return exact.union(*(alike[_loosely(each)] for each in wanted if each not in exact))
-
-
-def _within(field: str, bounds: dict[str, str], values: set[str]) -> set[str]:
-    limits = {name: _ordered(text) for name, text in bounds.items()}
-    [kind] = {type(limit) for limit in limits.values()}
-    read: dict[str, Any] = {text: _ordered(text) for text in values}
-    # Passing over such a value would silently keep a document that may be meant.
-    if others := [text for text, value in read.items() if not isinstance(value, kind)]:
-        raise InputError(
-            f"The field `{field}` cannot be set against {next(iter(bounds.values()))}, since it "
-            f"has values that are no {'dates' if kind is date else 'numbers'}: {_some(others)}. "
-            "Write those and the bound alike, as plain numbers or as dates such as 1980-12-31, "
-            "or list the values that you want."
-        )
-    fitting = {
-        text
-        for text, value in read.items()
-        if all(_BOUNDS[name](value, limit) for name, limit in limits.items())
-    }
-    require(read, f"No document has a value for `{field}`.")
-    require(
-        fitting,
-        f"No document's `{field}` is {_worded(bounds)}. The values run from {min(read.values())} "
-        f"to {max(read.values())}.",
-    )
-    return fitting
-
-
-def _some(texts: Iterable[str]) -> str:
-    ordered = sorted(texts)
-    more = f" and {len(ordered) - _LISTED:,} more" * (len(ordered) > _LISTED)
-    return ", ".join(repr(text[:60]) for text in ordered[:_LISTED]) + more
+        return chosen

@@ -13,6 +13,7 @@ from coablate.store.artifacts import Artifacts
 from coablate.v1 import parser_pb2 as parser
 from coablate_flows.inputs.corpora.conversion.parts import layer_recipe, write_analyses
 from coablate_flows.inputs.corpora.shards import own_layer
+from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.edits.base import EditedCorpus, Runner
 
 
@@ -36,16 +37,25 @@ class Found(NamedTuple):
         )
 
 
+def _backend(name: str) -> parser.ParserBackend.ValueType:
+    return parser.ParserBackend.Value(f"PARSER_BACKEND_{name.upper()}")
+
+
 def check_pattern(
-    runner: Runner, pattern: parser.Pattern, language: str
+    runner: Runner, pattern: parser.Pattern, source: Source, parser_name: str
 ) -> parser.CheckPatternResponse:
-    request = parser.CheckPatternRequest(pattern=pattern, language=language)
+    request = parser.CheckPatternRequest(
+        pattern=pattern,
+        language=source.corpus.language,
+        backend=_backend(parser_name),
+        is_annotated=source.is_annotated,
+    )
     return runner.client.call(request, parser.CheckPatternResponse)
 
 
 def search_pattern(corpus: EditedCorpus, pattern: parser.Pattern) -> Found:
     language = corpus.source.corpus.language
-    needs = check_pattern(corpus.runner, pattern, language)
+    needs = check_pattern(corpus.runner, pattern, corpus.source, corpus.parser)
     for notice in needs.notices:
         corpus.notify(notice, may_bias=True)
     analyses = _analyses(corpus, needs) if needs.reads else [""] * len(corpus.shards)
@@ -83,7 +93,7 @@ def _analyses(corpus: EditedCorpus, needs: parser.CheckPatternResponse) -> list[
             sentences=shard,
             candidates=needs.candidates,
             language=corpus.source.corpus.language,
-            backend=parser.ParserBackend.Value(f"PARSER_BACKEND_{corpus.parser.upper()}"),
+            backend=_backend(corpus.parser),
         )
         for number, shard in enumerate(corpus.shards)
     }

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from coablate_flows.inputs.corpora.conditions import documents_phrase
+from coablate_flows.inputs.corpora.speakers import ALL
 from coablate_flows.outputs.report.lookup import Lookup
 from coablate_flows.outputs.report.prose import continued, counted, listed
 
@@ -33,6 +35,11 @@ def corpora(lookup: Lookup, record: Record) -> Iterator[str]:
         f"We ran coablate {versions['coablate']}, which builds on Anderson and Camacho-Collados "
         f"(2022), under its {study.protocol} protocol, on {listed(sizes)}."
     )
+    for name, keys in study.corpora.items():
+        if keys.where:
+            yield f"Of {name}, we took only {documents_phrase(keys.where)}."
+        if ALL not in keys.speakers:
+            yield f"In {name}, we kept only the speech of these speakers: {listed(keys.speakers)}."
     for corpus, about in lookup.plugins.formats.items():
         yield f"The corpus {corpus} was read in the format {about.plugin.name}. {about.description}"
     plain = plain_corpora(record)

@@ -1,30 +1,24 @@
 """CHAT, in which CHILDES and the rest of TalkBank transcribe speech."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from coablate.errors import InputError
-from coablate.plugins import Document, OpenFile, Paragraph, corpus_format
-from coablate_flows.inputs.corpora.conversion.tokens import detokenize
+from coablate.plugins import Document, Paragraph, corpus_format
+from coablate_flows.inputs.corpora.conversion.utterances import as_sentence
+from coablate_flows.inputs.corpora.files.streams import Stream
 from coablate_flows.inputs.corpora.limits import MAX_MARKED_UP_BYTES, too_long
+from coablate_flows.inputs.corpora.speakers import CHILD_CODE, TARGET_CHILD, Speaker
 
 _HEADER = re.compile(r"@(UTF8$|Begin$|(Languages|Participants|PID|Font):\s)")
-_UTTERANCE = re.compile(r"\*[^\s:]+:")
+_UTTERANCE = re.compile(r"\*([^\s:]+):")
 # An excerpt has no header.
 _TIER = re.compile(r"\*[A-Z0-9]{2,7}:\t|%(mor|gra|pho|act|com):\s")
 
-# `dat [: that]` and `<gon na> [: going to]`.
-_REPLACEMENT = re.compile(r"(?:<[^<>]*>|(?<![^\s<])[^\s<>]+)\s*\[::? ([^][]*)\]")
-# A link to the recording, any code in square brackets, a pause, and a stutter.
-_CODE = re.compile(r"\x15[^\x15]*\x15|•[0-9_]+•|\[[^][]*\]|\([0-9:.]*\.[0-9]*\)|↫[^↫]*↫")
-# `+...` and `+/?` end an utterance, where `+<`, `+,` and `+"` link it to another.
-_SPECIAL_END = re.compile(r'(?<!\S)\+[/".!+=]*([.?])(?!\S)')
-_PUNCTUATION = re.compile(r"([,;“”]|[.?!]+(?=\s*$))")
-# A filler, fragment or event, a word that was not said, a link, and speech that was not made out.
-_NO_WORD = re.compile(r"[&+#].*|0(?![0-9]).*|(xxx?|yyy?|www)(@.*)?")
-# What kind of word it is, the sounds that were left out, and marks of length, stress and pitch.
-_INSIDE_WORD = re.compile(r"[@$].*|[():^ˈˌ↑↓→↗↘⇗⇘≈≋≡∙⌈⌉⌊⌋°∆∇⁎⁇▔▁☺♋∬Ϋ∮§∾↻≠\x01-\x08]")
-_COMPOUND = re.compile("[+_]")
+_AGE = re.compile(r"([0-9]{1,3});([0-9]{0,2})")
+# The places in the header `@ID`.
+_CORPUS, _CODE, _AGE_AT, _ROLE = 1, 2, 3, 7
 
 
 @corpus_format(
@@ -36,45 +30,84 @@ _COMPOUND = re.compile("[+_]")
     endings=(".cha",),
     priority=3,
 )
-def read_chat(file: OpenFile) -> Iterator[Document]:
+def read_chat(file: Stream) -> Iterator[Document]:
     """A CHAT transcript is a document, and each utterance a sentence, without its codes."""
-    yield Document(file.name, "", _utterances(file))
+    tiers, speakers = _tiers(file), dict[str, Speaker]()
+    fields: dict[str, object] = {}
+    for tier in tiers:
+        if _UTTERANCE.match(tier):
+            if (age := _age_of_the_child(speakers)) is not None:
+                fields["age_months"] = age
+            yield Document(file.name, "", _utterances(chain([tier], tiers), speakers, file), fields)
+            return
+        if corpus := _note_speakers(tier, speakers):
+            fields.setdefault("corpus", corpus)
+    yield Document(file.name, "", [])
 
 
-def _utterances(file: OpenFile) -> Iterator[Paragraph]:
-    for tier in _tiers(file):
-        if speaker := _UTTERANCE.match(tier):
-            if any(map(str.isalnum, text := _spoken(tier[speaker.end() :]))):
-                yield Paragraph(text, is_sentence=True)
-            else:
-                file.counts["dropped_utterances_without_words"] += 1
+def _utterances(
+    tiers: Iterable[str], speakers: dict[str, Speaker], file: Stream
+) -> Iterator[Paragraph]:
+    for tier in tiers:
+        if found := _UTTERANCE.match(tier):
+            code = found[1].lower()
+            speaker = speakers.get(code) or Speaker.usual(code)
+            yield from as_sentence(tier[found.end() :], speaker, file)
         elif tier.startswith("%"):
             file.counts["dropped_dependent_tiers"] += 1
+        else:
+            # Transcripts that were joined into one file each have their own speakers.
+            _note_speakers(tier, speakers)
 
 
-def _tiers(file: OpenFile) -> Iterator[str]:
+def _note_speakers(header: str, speakers: dict[str, Speaker]) -> str:
+    """Add those that a header describes, and return the corpus that it names, if any."""
+    name, _, value = header.partition(":")
+    if name == "@Participants":
+        # Each is a code, perhaps a name, and a role.
+        for words in filter(None, map(str.split, value.lower().split(","))):
+            usual = Speaker.usual(words[0])
+            _add(speakers, usual._replace(role=words[-1]) if words[1:] else usual)
+    parts = [part.strip() for part in value.split("|")]
+    if name != "@ID" or len(parts) <= _ROLE:
+        return ""
+    code, age = parts[_CODE].lower(), _AGE.match(parts[_AGE_AT])
+    known = speakers.get(code) or Speaker.usual(code)
+    # Some transcripts call the child the target in only one of the two headers.
+    role = known.role if known.role == TARGET_CHILD else parts[_ROLE].lower() or known.role
+    _add(speakers, Speaker(code, role, 12 * int(age[1]) + int(age[2] or 0) if age else None))
+    return parts[_CORPUS]
+
+
+def _add(speakers: dict[str, Speaker], speaker: Speaker) -> None:
+    is_the_child = speaker.code == CHILD_CODE
+    speakers[speaker.code] = speaker._replace(role=TARGET_CHILD) if is_the_child else speaker
+
+
+def _age_of_the_child(speakers: dict[str, Speaker]) -> int | None:
+    """Of several target children, that of CHI, or else of the youngest."""
+    targets = (each for each in speakers.values() if each.role == TARGET_CHILD)
+    ages = {each.code: each.age_months for each in targets if each.age_months is not None}
+    return ages.get(CHILD_CODE, min(ages.values(), default=None))
+
+
+def _tiers(file: Stream) -> Iterator[str]:
     """Each header, utterance and dependent tier, with the indented lines that continue it."""
-    tier = ""
+    pieces: list[str] = []
+    size = 0
     for number, marked in enumerate(file.lines(MAX_MARKED_UP_BYTES), 1):
-        line, where = marked.lstrip("\ufeff"), f"{file.where}, line {number}"
+        line = marked.lstrip("\ufeff")
         if line.startswith(("@", "%")) or _UTTERANCE.match(line):
-            yield tier
-            tier = line
+            yield "".join(pieces)
+            pieces, size = [], 0
         elif line[:1].strip():
             raise InputError(
-                f"{where} is not CHAT, whose lines begin with @, %, a speaker such as *CHI: or a "
-                "tab. Mend it or, if the file is plain text, give the format `text`."
+                f"{file.where}, line {number} is not CHAT, whose lines begin with @, %, a speaker "
+                "such as *CHI: or a tab. Mend it or, if the file is plain text, give the format "
+                "`text`."
             )
-        elif len(tier := tier + line) > MAX_MARKED_UP_BYTES:
-            raise too_long(where, "the utterance", MAX_MARKED_UP_BYTES)
-    yield tier
-
-
-def _spoken(utterance: str) -> str:
-    """The words that were said, in their standard spelling. Those said twice stay twice."""
-    text = _CODE.sub(" ", _REPLACEMENT.sub(r" \1 ", utterance))
-    text = _SPECIAL_END.sub(r"\1", text).replace("+,", " ")
-    text = text.translate({ord("<"): " ", ord(">"): " ", ord("‡"): ",", ord("„"): ","})
-    tokens = _PUNCTUATION.sub(r" \1 ", text).split()
-    words = (_INSIDE_WORD.sub("", token) for token in tokens if not _NO_WORD.fullmatch(token))
-    return detokenize(_COMPOUND.sub(" ", " ".join(words)).split()).lstrip(", ")
+        pieces.append(line)
+        size += len(line) + 1
+        if size > MAX_MARKED_UP_BYTES:
+            raise too_long(f"{file.where}, line {number}", "the utterance", MAX_MARKED_UP_BYTES)
+    yield "".join(pieces)

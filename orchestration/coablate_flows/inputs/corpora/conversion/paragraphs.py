@@ -1,0 +1,103 @@
+"""Makes paragraphs of a text's lines, which may break inside sentences."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby, islice, pairwise
+
+from coablate.data.text import normalize
+from coablate_flows.inputs.corpora.conversion.gutenberg import without_boilerplate
+from coablate_flows.inputs.corpora.conversion.hyphenation import SOFT_HYPHEN, rejoin_words
+from coablate_flows.inputs.corpora.files.streams import Stream
+from coablate_flows.inputs.corpora.limits import MAX_DOCUMENT_BYTES, too_long
+
+# A table of contents may come first, so a text is judged in parts, and by its first few together.
+_PART_LINES, _FIRST_PARTS = 200, 10
+_PART_CHARACTERS = 100_000
+_WIDTHS = range(30, 130)
+_SENTENCE_END = re.compile(r"[.!?][\"'”’»)_]*(?: |$)")
+_INNER_END = re.compile(r"[.!?][\"'”’»)_]* ")
+# Wrapped text without blank lines is cut at the end of a sentence, once it is so long.
+_LONG_PARAGRAPH_BYTES = 1_000_000
+
+
+def paragraphs_of(lines: Iterable[str], file: Stream) -> Iterator[str]:
+    """Each line, or if they are wrapped, each run of lines between two blank ones."""
+    lines = without_boilerplate(lines, file.counts)
+    if file.joins_lines is None:
+        return _joined_where_wrapped(lines, file)
+    return _joined(lines, file) if file.joins_lines else lines
+
+
+def _joined_where_wrapped(lines: Iterator[str], file: Stream) -> Iterator[str]:
+    parts = _parts(lines)
+    first = list(islice(parts, _FIRST_PARTS))
+    wrapped = sum(len(part) for part in first if _looks_wrapped(part))
+    if 3 * wrapped > sum(map(len, first)):
+        file.counts["unwrapped_documents"] += 1
+        yield from _joined(chain.from_iterable(chain(first, parts)), file)
+        return
+    # As in many files that were joined into one, of which only some were wrapped.
+    is_counted = False
+    for is_wrapped, run in groupby(chain(first, parts), _looks_wrapped):
+        if is_wrapped and not is_counted:
+            file.counts["unwrapped_documents"] += 1
+            is_counted = True
+        own = chain.from_iterable(run)
+        yield from _joined(own, file) if is_wrapped else own
+
+
+def _parts(lines: Iterable[str]) -> Iterator[list[str]]:
+    part, size = [], 0
+    for line in lines:
+        part.append(line)
+        size += len(line)
+        if len(part) == _PART_LINES or size > _PART_CHARACTERS:
+            yield part
+            part, size = [], 0
+    if part:
+        yield part
+
+
+def _looks_wrapped(part: Sequence[str]) -> bool:
+    """Whether lines of punctuated prose, all of about one width, often stop in mid-sentence."""
+    lines = list(map(str.strip, part))
+    joints = [(first, second) for first, second in pairwise(lines) if first and second]
+    if not joints:
+        return False
+    # Of the lines that do not end a paragraph, nine in ten are no longer than this.
+    width = sorted(len(first) for first, _ in joints)[len(joints) * 9 // 10]
+    # Lines of verse break inside sentences too, but the paragraphs round them are far longer.
+    unwrapped = sum(len(line) for line in lines if len(line) > 1.5 * width)
+    if width not in _WIDTHS or 10 * unwrapped > sum(map(len, lines)):
+        return False
+    broken = [
+        first
+        for first, second in joints
+        if len(first) > 0.6 * width
+        and (first[-1].isalnum() or first[-1] in f",-{SOFT_HYPHEN}")
+        and second[0].islower()
+    ]
+    if 3 * len(broken) <= len(joints):
+        return False
+    if len(broken) >= 3 and any(map(_INNER_END.search, lines)):
+        return True
+    # A few lines prove less, so the text must also begin and end as written prose does.
+    filled = list(filter(None, lines))
+    ends = sum(bool(_SENTENCE_END.search(line)) for line in filled)
+    return not filled[0][0].islower() and 5 * ends >= len(filled)
+
+
+def _joined(lines: Iterable[str], file: Stream) -> Iterator[str]:
+    # In bytes, because one emoji makes a string four times as large.
+    held = bytearray()
+    for written in chain(lines, [""]):
+        if line := normalize(written):
+            ending = SOFT_HYPHEN if written.rstrip().endswith(SOFT_HYPHEN) else ""
+            held += f"{line}{ending}\n".encode()
+        if len(held) > MAX_DOCUMENT_BYTES:
+            mend = "Give the format `text`"
+            raise too_long(file.where, "a paragraph", MAX_DOCUMENT_BYTES, mend)
+        is_long = len(held) > _LONG_PARAGRAPH_BYTES and line.endswith((".", "!", "?"))
+        if held and (is_long or not line):
+            yield rejoin_words(held.decode())
+            held.clear()

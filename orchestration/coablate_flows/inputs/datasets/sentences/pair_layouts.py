@@ -1,0 +1,130 @@
+"""Reads minimal pairs in the layouts in which they are published."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator
+from io import BufferedReader
+from pathlib import Path
+
+from coablate.data.minimal_pairs import MinimalPair
+from coablate.errors import InputError, require
+from coablate_flows.inputs.record_files import (
+    Columns,
+    Records,
+    is_sheet,
+    records_in,
+    sheet_records,
+)
+from coablate_flows.inputs.sheets import Sheet, cell_problem, find_table, unescaped
+from coablate_flows.inputs.textfiles import decode, small_content
+from coablate_flows.inputs.truth_values import truth_word
+from coablate_flows.inputs.workbooks import is_workbook
+
+_NAMES = [
+    ("sentence_good", "sentence_bad"),
+    ("good_sentence", "bad_sentence"),
+    ("good", "bad"),
+    ("grammatical", "ungrammatical"),
+    ("sen", "wrong_sen"),
+]
+# Zorro has no header. Its files alone set the final mark apart, in every line.
+_ZORRO_LINE = re.compile(r"[^\t,;|]+ [.?]")
+
+
+def _names_in(names: Collection[str]) -> tuple[str, ...]:
+    return next((both for both in _NAMES if both[0] in names and both[1] in names), ())
+
+
+_COLUMNS = Columns(
+    [name for both in _NAMES for name in both],
+    _names_in,
+    "does not say which of its sentences are good. Give it two columns under the header "
+    "`good,bad`, with a pair on each row. The files of BLiMP, MultiBLiMP, CLAMS and Zorro are read "
+    "as published, and concepts with their traits need a template.",
+    'Give each pair a line such as {"good": "Dogs bark.", "bad": "Dogs barks."}',
+)
+
+
+def read_minimal_pairs(
+    path: Path, content: BufferedReader, encoding: str, notices: list[str]
+) -> Iterator[MinimalPair]:
+    """A row at a time. What a program wrote stays as it is, to the last space and line break."""
+    if not is_sheet(content):
+        return _of_records(records_in(path, content, _COLUMNS, encoding), are_typed=False)
+    whole = small_content(path, content)
+    labelled = find_table(path, whole, _is_labelled, encoding, quotes_corpus=True, has_header=False)
+    if labelled:
+        return _of_labelled_rows(*labelled)
+    if lines := _zorro_lines(path, whole, encoding):
+        notices.append("it is laid out as Zorro is, so each bad sentence comes before its good one")
+        return map(MinimalPair, lines[1::2], lines[::2])
+    return _of_records(sheet_records(path, whole, _COLUMNS, encoding), are_typed=True)
+
+
+def _typed_sentence(place: str, cell: str) -> str:
+    """Without what a spreadsheet adds. A line break inside it stays."""
+    if problem := cell_problem(cell):
+        raise InputError(f"{place}: a sentence {problem}.")
+    return unescaped(unicodedata.normalize("NFC", cell).strip())
+
+
+def _of_records(records: Records, are_typed: bool) -> Iterator[MinimalPair]:
+    for place, record in records:
+        cells = [record.get(name) for name in _names_in(record) or _NAMES[0]]
+        good, bad = (cell if isinstance(cell, str) else "" for cell in cells)
+        if are_typed:
+            good, bad = _typed_sentence(place, good), _typed_sentence(place, bad)
+        if not (good.strip() and bad.strip()):
+            raise InputError(
+                f"{place} lacks its good or its bad sentence. Add it, or delete the row."
+            )
+        if truth_word(good) is not None or truth_word(bad) is not None:
+            raise InputError(
+                f"{place} has a label where a sentence should be. Give each row a good sentence "
+                "and a bad one."
+            )
+        yield MinimalPair(good, bad)
+
+
+def _is_labelled(cells: list[str]) -> bool:
+    filled = [cell for cell in cells if cell.strip()]
+    return len(filled) == 2 and truth_word(cells[0]) is not None
+
+
+def _of_labelled_rows(sheet: Sheet, rows: Iterable[tuple[int, list[str]]]) -> Iterator[MinimalPair]:
+    """As in CLAMS: `True` and a good sentence, and below it `False` and each of its bad ones."""
+    good, lone_line = "", 0
+    for line, cells in rows:
+        if line <= sheet.header_line or not "".join(cells).strip():
+            continue
+        if not _is_labelled(cells):
+            raise sheet.error(line, "this is not True or False, and then one sentence. Mend it")
+        sentence = _typed_sentence(f"{sheet.source}, line {line}", "".join(cells[1:]))
+        if truth_word(cells[0]):
+            if lone_line:
+                break
+            good, lone_line = sentence, line
+        elif good:
+            lone_line = 0
+            yield MinimalPair(good, sentence)
+        else:
+            raise sheet.error(line, "this False sentence has no True one above it. Move that up")
+    if lone_line:
+        raise sheet.error(lone_line, "this True sentence has no False one below it. Add one")
+
+
+def _zorro_lines(path: Path, content: bytes, encoding: str) -> list[str]:
+    """The file's lines, if it is laid out as Zorro is."""
+    if is_workbook(content):
+        return []
+    text = unicodedata.normalize("NFC", decode(content, encoding, path, quotes_corpus=True))
+    # A spreadsheet may have put quotation marks round a line, and empty cells after it.
+    lines = [line.strip(" \t,;").removeprefix('"').removesuffix('"') for line in text.split("\n")]
+    filled = list(filter(None, lines))
+    if not all(map(_ZORRO_LINE.fullmatch, filled)):
+        return []
+    require(
+        len(filled) % 2 == 0,
+        f"{path} has a sentence a line, as Zorro does, but an odd number of them. Get it again.",
+    )
+    return filled

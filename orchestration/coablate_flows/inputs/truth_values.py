@@ -1,0 +1,24 @@
+"""True and false, as people and spreadsheets in several languages write them."""
+
+_TRUE = ("true", "verdadero", "vrai", "wahr", "vero", "verdadeiro", "waar")
+_FALSE = ("false", "falso", "faux", "falsch", "onwaar")
+_YES = ("yes", "y", "t", "1", "1.0", "1,0", "+1", "+", "x", "sí", "si", "✓")
+_NO = ("no", "n", "f", "0", "0.0", "0,0", "-1", "-1.0", "-")
+
+_WORDS = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
+_MARKS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
+
+
+def truth_word(cell: str) -> bool | None:
+    """The value of a cell that says TRUE or FALSE in so many words."""
+    return _WORDS.get(_text(cell))
+
+
+def truth_value(cell: str) -> bool | None:
+    """The same, for a cell that may also say yes or no, or 1 or 0."""
+    return _WORDS.get(_text(cell), _MARKS.get(_text(cell)))
+
+
+def _text(cell: str) -> str:
+    # A workbook's truth value is a `NotText`.
+    return str(getattr(cell, "value", "") or cell).strip().lower()
