@@ -84,7 +84,7 @@ def measure(language: str) -> list[str]:
     def matches(sentences: str, lemmas: str, dataset: PairSet) -> set[tuple[int, str, str]]:
         table = artifacts.read_table(sentences, tables.SENTENCES)
         tagged = with_lemmas(artifacts, table, lemmas, untagged_too=False)
-        return {hit[:3] for hit in Scan(tagged, PairIndex(dataset.pairs)).hits({}, VIEW_TOKENS)}
+        return {hit[:3] for hit in Scan(tagged, PairIndex(dataset)).hits({}, VIEW_TOKENS)}
 
     speeds, counts = [], Counter[tuple[str, str]]()
     for number, text in enumerate(shards):

@@ -39,13 +39,13 @@ def main(source: str) -> None:
     from wefe.word_embedding_model import WordEmbeddingModel
 
     published, rows = json.loads(_SETS.read_text()), []
-    vectors = read_source(source, {word.lower() for own in published.values() for word in own})
+    vectors = read_source(source, {word for own in published.values() for word in own})
     keyed = KeyedVectors(len(next(iter(vectors.values()))))
     keyed.add_vectors(list(vectors), np.array(list(vectors.values())))
     for names in map(str.split, _TESTS):
         asked = {"sets": _SETS, "targets": names[:2], "attributes": names[2:], "probes": "weat"}
         ours = api.probe(source, language="en", **asked).to_pylist()[0]
-        sets = [[word.lower() for word in published[name]] for name in names]
+        sets = [published[name] for name in names]
         query = Query(sets[:2], sets[2:], names[:2], names[2:])
         theirs = WEAT().run_query(query, WordEmbeddingModel(keyed), lost_vocabulary_threshold=1.0)
         x, y, a, b = ([word for word in own if word in keyed] for own in sets)

@@ -258,7 +258,7 @@ def test_the_audit_does_not_trust_the_stored_hits(client, artifacts, request_for
 
 
 def audit_one(table, arm, rule):
-    fresh = scan_afresh(AuditedShard(table, {}, {}), PairIndex(DATASET.pairs), rule, VIEW_RAW)
+    fresh = scan_afresh(AuditedShard(table, {}, {}), PairIndex(DATASET), rule, VIEW_RAW)
     return audit([table["id"].to_numpy()], [(arm, np.empty(0, int))], fresh)
 
 

@@ -57,9 +57,13 @@ class Searched:
         self.table = tables.from_rows(schema, [(0, "", text, *columns)])
         self.pairs, self.parts = pairs, {0: [each.part_of_speech for each in tokens]}
         plain = self.table if view == VIEW_LEMMAS else self.table.drop("lemmas")
-        self.joins = Scan(plain, PairIndex([*pairs, *others]), parts=self.parts).joins()
+        self.joins = Scan(
+            plain, PairIndex(PairSet(pairs=[*pairs, *others])), parts=self.parts
+        ).joins()
         joins = group_joins(self.joins)
-        self.hits = Scan(self.table, PairIndex(pairs), parts=self.parts).hits(joins, view)
+        self.hits = Scan(self.table, PairIndex(PairSet(pairs=pairs)), parts=self.parts).hits(
+            joins, view
+        )
         placed = placed_words(self.table.to_pylist()[0], joins.get(0, ()), view)
         self.words = " ".join(word for _, word in placed)
 
@@ -67,7 +71,11 @@ class Searched:
         """The second audit's reason, had the matcher found nothing."""
         layers = [(tables.HITS, []), (tables.JOINS, self.joins), (tables.PARTS, self.parts.items())]
         layers = (tables.from_rows(*each) for each in layers)
-        return "".join(NearMissSearch(self.pairs).find(self.table, *layers)["reason"].to_pylist())
+        return "".join(
+            NearMissSearch(PairSet(pairs=self.pairs))
+            .find(self.table, *layers)["reason"]
+            .to_pylist()
+        )
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from coablate.data import tables
 from coablate.data.arms import Arm
 from coablate.data.tables import UNEXPLAINED
-from coablate.v1.text_pb2 import Split, Term, TermPair, TermToken
+from coablate.v1.text_pb2 import PairSet, Split, Term, TermPair, TermToken
 from coablate_filter import near_misses as reasons
 from coablate_filter.near_misses import SAMPLE_SIZE, NearMisses, NearMissSearch
 from support.calls import literal_pair, sentence_table
@@ -37,7 +37,7 @@ def search(*shards, hits=(), joins=()):
     audit, first = NearMisses(EVERYTHING, 0), 0
     for texts in shards:
         layers = tables.from_rows(tables.HITS, hits), tables.from_rows(tables.JOINS, joins)
-        audit.add(NearMissSearch(PAIRS).find(sentence_table(texts, first), *layers))
+        audit.add(NearMissSearch(PairSet(pairs=PAIRS)).find(sentence_table(texts, first), *layers))
         first += len(texts)
     return audit
 

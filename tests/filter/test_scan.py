@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from coablate.data import tables
 from coablate.data.pair_index import PairIndex
-from coablate.v1.text_pb2 import VIEW_TOKENS, Term, TermPair, TermToken
+from coablate.v1.text_pb2 import VIEW_TOKENS, PairSet, Term, TermPair, TermToken
 from coablate_filter.matching import matches
 from coablate_filter.targets.scan import Scan
 from support import calls
@@ -64,7 +64,7 @@ def test_the_scan_agrees_with_a_naive_search(corpus, pairs, window):
         "lemmas", tables.from_rows(tables.LEMMAS, lemmas)["lemmas"]
     )
     messages = [TermPair(concept=term_message(c), trait=term_message(t)) for c, t in pairs]
-    hits = Scan(table, PairIndex(messages)).hits({}, VIEW_TOKENS)
+    hits = Scan(table, PairIndex(PairSet(pairs=messages))).hits({}, VIEW_TOKENS)
     trees = {id_: tree for id_, (_, tree) in enumerate(corpus)}
     for rule in ("sentence", "window", "syntactic"):
         expected = {
@@ -78,8 +78,19 @@ def test_the_scan_agrees_with_a_naive_search(corpus, pairs, window):
 def test_overlapping_terms_are_joined_from_the_left_and_longest_first():
     pairs = [literal_pair("ice cream", "cream cheese"), literal_pair("ice cream cone", "cold")]
     table = sentence_table(["ice cream cheese", "an ice cream cone and cream cheese"])
-    assert Scan(table, PairIndex(pairs)).joins() == [
+    assert Scan(table, PairIndex(PairSet(pairs=pairs))).joins() == [
         (0, 0, 9, "ice cream"),
         (1, 3, 17, "ice cream cone"),
         (1, 22, 34, "cream cheese"),
     ]
+
+
+def test_crossed_pairs_give_each_concept_every_trait_but_its_own_forms():
+    def term(text, *keys):
+        return Term(text=text, tokens=[TermToken(keys=[text, *keys])])
+
+    listed = [(term("door"), term("red")), (term("car"), term("doors", "door"))]
+    pairs = [TermPair(concept=concept, trait=trait) for concept, trait in listed]
+    index = PairIndex(PairSet(pairs=pairs, crossed=True))
+    found = {index.texts[c]: {index.texts[t] for t in own} for c, own in index.traits_of.items()}
+    assert found == {"door": {"red"}, "car": {"red", "doors"}}

@@ -38,7 +38,7 @@ def both_ways(client, artifacts):
         found, expected = (
             Scan(
                 with_lemmas(artifacts, sentences, files["lemmas"], untagged_too=False),
-                PairIndex(dataset.pairs),
+                PairIndex(dataset),
             ).hits({}, VIEW_TOKENS)
             for files in (tagged.files, everything)
         )

@@ -10,8 +10,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from coablate.data.pairings import pairings_of
 from coablate.data.spellings import spellings_of
-from coablate.v1.text_pb2 import VIEW_LEMMAS, VIEW_RAW, Term, TermPair, View
+from coablate.v1.text_pb2 import VIEW_LEMMAS, VIEW_RAW, PairSet, Term, View
 
 _WORD = re.compile(r"[^\W_]+")
 
@@ -47,15 +48,17 @@ class _Run(NamedTuple):
 class Meetings:
     """The sentences in which a concept meets a trait that it is paired with."""
 
-    def __init__(self, pairs: Iterable[TermPair]) -> None:
-        self._traits_of: dict[str, set[str]] = defaultdict(set)
+    def __init__(self, dataset: PairSet) -> None:
+        self._traits_of: dict[str, frozenset[str]] = {}
         # By form, the terms that it is a mention of.
         self._concepts: dict[str, set[str]] = defaultdict(set)
         self._traits: dict[str, set[str]] = defaultdict(set)
         sides: tuple[dict[str, Term], dict[str, Term]] = {}, {}
-        for pair in pairs:
-            self._traits_of[pair.concept.text].add(pair.trait.text)
-            sides[0][pair.concept.text], sides[1][pair.trait.text] = pair.concept, pair.trait
+        for pairing in pairings_of(dataset):
+            concepts, traits = ({term.text: term for term in side} for side in pairing)
+            self._traits_of |= dict.fromkeys(concepts, frozenset(traits))
+            sides[0].update(concepts)
+            sides[1].update(traits)
         for terms, by_form in zip(sides, (self._concepts, self._traits), strict=True):
             for text, term in terms.items():
                 for form in _forms(term):

@@ -152,11 +152,11 @@ class Lookahead:
         for dataset in corpus.datasets:
             loaded, language = dataset.loaded, dataset.language
             own = analyze(runner, loaded.pairs + loaded.synonyms, language, loaded)
-            self._own_trait[dataset.name] = Meetings(own.pairs)
+            self._own_trait[dataset.name] = Meetings(own)
             for pair in analyze(runner, loaded.pairs + loaded.asked, language, loaded).pairs:
                 terms += pair.concept, pair.trait
         self._blind = {
-            name: Meetings(target.pairs.pairs)
+            name: Meetings(target.pairs)
             for (name, purpose), target in targets.items()
             if purpose == ANY_TRAIT
         }

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 from google.protobuf.message import Message
 
-from coablate.data.arms import BLIND, PLACEBO, PLACEBOS, WITH, WITHOUT
+from coablate.data.arms import BLIND, PLACEBO, PLACEBOS, WITHOUT
 from coablate.errors import require
 from coablate.nlp.languages import get_language
 from coablate.v1.evaluator_pb2 import Probe, ProbeTask
@@ -36,8 +36,6 @@ from coablate_flows.study.published_scores import PublishedScores
 
 # The seed of the paper's one split into folds.
 PROBE_SEED = 33
-# Nearly every sentence would hold one of more, and have to be tagged and replaced.
-_MAX_BLIND_PAIRS = 50_000
 _NOTHING_TO_SCORE = (
     "Nothing would be scored for the dataset {!r}. The three questions need concepts with traits, "
     "and a probe that can be set against shuffled traits. Add `without` to `arms`, or delete the "
@@ -263,8 +261,12 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
             replacement=replacement_message(cell.replacement),
             placebo=any(arm in PLACEBOS for arm in arms),
             spare=int(min_count),
-            # The blind arms are on by default, so they must not stop a study that has others.
-            if_possible=target == ANY_TRAIT and not datasets[cell.dataset].has_only_questions,
+            # The blind arms are on by default, so they stop only a study that singles them out.
+            if_possible=target == ANY_TRAIT
+            and (
+                study.arms == protocols.QUESTION_ARMS
+                or not datasets[cell.dataset].has_only_questions
+            ),
         )
         survey = SurveyRequest(rule=choice(Rule, "kind", rule), view=view)
         return RemovalPlan(request, target, arms, survey, "trees" in rule.needs)
@@ -349,16 +351,8 @@ def plan_dataset(
         ]
     with_lift = [probe for probe in usable if "lift" in probe.offers]
     questions, arms = None, method.blind_arms
-    if with_lift and (terms := loaded.shuffled_terms()):
+    if with_lift and loaded.shuffled_terms():
         questions = _probe_task(with_lift, language, method)
-        if BLIND in arms and (size := len(terms[0]) * len(terms[1])) > _MAX_BLIND_PAIRS:
-            too_many = (
-                f"its concepts and traits make {size:,} pairs, and the blind arms can search for "
-                f"{_MAX_BLIND_PAIRS:,}"
-            )
-            require(method.compares_arms, f"Divide the dataset {name!r}: {too_many}.")
-            notices.append(f"it gets no blind arms: {too_many}")
-            arms = [WITH]
     elif BLIND in arms and loaded.shuffled_terms():
         notices.append(
             "it gets no blind arms, since none of the study's probes answers the three questions"

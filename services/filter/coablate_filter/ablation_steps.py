@@ -49,7 +49,7 @@ def _check_survey(request: SurveyRequest | AblateRequest) -> dict[str, str]:
 
 @lru_cache(maxsize=1)
 def _near_miss_search(index: PairIndex) -> NearMissSearch:
-    return NearMissSearch(index.pairs)
+    return NearMissSearch(*index.datasets)
 
 
 def _survey_shard(

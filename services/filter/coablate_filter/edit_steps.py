@@ -202,11 +202,11 @@ def _unrelated(request: InsertRequest, work: Work) -> list[tuple[Ids, Ids]]:
     read = InsertRequest(shards=request.shards, dataset=request.dataset)
     if (key := read.SerializeToString(deterministic=True)) not in _last_unrelated:
         check_distinct_sentences(work.artifacts, request.shards)
-        pairs, found = deepcopy(read_pairs(work.artifacts, request.dataset)).pairs, []
+        dataset, found = deepcopy(read_pairs(work.artifacts, request.dataset)), []
         # A sentence keeps its place for any use of a term's word.
-        for term in (term for pair in pairs for term in (pair.concept, pair.trait)):
+        for term in (term for pair in dataset.pairs for term in (pair.concept, pair.trait)):
             term.ClearField("part_of_speech")
-        index = PairIndex(pairs)
+        index = PairIndex(dataset)
         for done, shard in enumerate(request.shards):
             work.report_progress(0.8 * done / len(request.shards))
             table = work.artifacts.read_table(shard, tables.SENTENCES)

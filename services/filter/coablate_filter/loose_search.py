@@ -16,7 +16,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coablate.data.arms import Mask
-from coablate.v1.text_pb2 import Alias, Term, TermPair
+from coablate.data.pairings import Pairing
+from coablate.v1.text_pb2 import Alias, Term
 
 ALL_FORMS = ("keys", "inflections", "ambiguous_plurals")
 # In folded text, which has only letters, digits and spaces.
@@ -67,11 +68,17 @@ def _fold(text: str, accents: bool = False) -> str:
 class LooseSearch:
     """A search for some pairs, with their terms in every form that the pairs list."""
 
-    def __init__(self, pairs: Sequence[TermPair]) -> None:
-        self._pairs = {(pair.concept.text, pair.trait.text) for pair in pairs}
+    def __init__(self, pairings: Iterable[Pairing]) -> None:
+        self._traits_of: dict[str, frozenset[str]] = {}
         # A word may have other forms as a trait than as a concept.
-        self._terms = {(pair.concept.text, _CONCEPT): pair.concept for pair in pairs}
-        self._terms |= {(pair.trait.text, _TRAIT): pair.trait for pair in pairs}
+        self._terms: dict[tuple[str, int], Term] = {}
+        for concepts, traits in pairings:
+            self._terms |= {(trait.text, _TRAIT): trait for trait in traits}
+            texts = frozenset(trait.text for trait in traits)
+            for concept in concepts:
+                self._terms[concept.text, _CONCEPT] = concept
+                earlier = self._traits_of.get(concept.text)
+                self._traits_of[concept.text] = earlier | texts if earlier else texts
         self._starting_with: dict[str, set[tuple[str, int]]] = defaultdict(set)
         self._roles: dict[str, int] = defaultdict(int)
         for (text, role), term in self._terms.items():
@@ -130,7 +137,7 @@ class LooseSearch:
         return [
             (concept, trait)
             for concept, trait in product(concepts, traits)
-            if (concept.term, trait.term) in self._pairs and not concept.overlaps(trait.span)
+            if trait.term in self._traits_of[concept.term] and not concept.overlaps(trait.span)
         ]
 
     def _may_be_paired(self, folded: str) -> set[tuple[str, int]]:
@@ -138,7 +145,7 @@ class LooseSearch:
         words = self._starting_with.keys() & _WORD.findall(folded)
         begun = {each for word in words for each in self._starting_with[word]}
         concepts, traits = ([t for t, own in begun if own == role] for role in (_CONCEPT, _TRAIT))
-        pairs = self._pairs.intersection(product(concepts, traits))
+        pairs = ((c, t) for c in concepts for t in self._traits_of[c].intersection(traits))
         return {each for pair in pairs for each in zip(pair, (_CONCEPT, _TRAIT), strict=True)}
 
     def spells(self, written: str, place: Occurrence, forms: tuple[str, ...]) -> bool:

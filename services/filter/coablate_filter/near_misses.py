@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from coablate.data import tables
 from coablate.data.arms import Arm, Ids, Purpose, among, random_ranks
-from coablate.v1.text_pb2 import TermPair
+from coablate.data.pairings import pairings_of
+from coablate.v1.text_pb2 import PairSet
 from coablate_filter.loose_search import ALL_FORMS, LooseSearch, Occurrence
 
 SAMPLE_SIZE = 200
@@ -73,8 +74,8 @@ class _Sentence(NamedTuple):
 class NearMissSearch:
     """Finds the sentences that would be near misses in any arm that has them."""
 
-    def __init__(self, pairs: Sequence[TermPair]) -> None:
-        self._search = LooseSearch(pairs)
+    def __init__(self, *datasets: PairSet) -> None:
+        self._search = LooseSearch(pairings_of(*datasets))
 
     def find(
         self, sentences: pa.Table, hits: pa.Table, joins: pa.Table, parts: pa.Table = _NO_PARTS

@@ -43,7 +43,7 @@ class Filter(Service):
         if request.rule.count_words or request.rule.HasField("plugin") or request.view:
             check_view(request.view)
         with naming_fields(request):
-            pairs = PairIndex(read_pairs(self.artifacts, request.dataset).pairs)
+            pairs = PairIndex(read_pairs(self.artifacts, request.dataset))
         table = _table(request.sentences)
         spend = _allowance()
         parts = {n: [t.part_of_speech for t in s.tokens] for n, s in enumerate(request.sentences)}

@@ -77,9 +77,12 @@ class _Finder:
             for inflection in spelling.tokens[-1].inflections:
                 self._by_inflection[inflection].add(index.texts[number])
         self._possible_lemmas = _PossibleLemmas(annotator, frozenset(self._by_key))
-        self._traits_of: dict[str, set[str]] = defaultdict(set)
+        # Many concepts may share one large set of traits.
+        texts = {own: frozenset(index.texts[n] for n in own) for own in {*index.traits_of.values()}}
+        self._traits_of: dict[str, frozenset[str]] = {}
         for concept, traits in index.traits_of.items():
-            self._traits_of[index.texts[concept]].update(index.texts[each] for each in traits)
+            earlier = self._traits_of.get(text := index.texts[concept])
+            self._traits_of[text] = earlier | texts[traits] if earlier else texts[traits]
         self.terms_of = lru_cache(maxsize=200_000)(self._terms_of)
 
     def _terms_of(self, form: str) -> frozenset[str]:

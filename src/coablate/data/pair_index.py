@@ -1,23 +1,26 @@
 """A dataset's pairs, arranged once, so that searching a shard costs no more for many of them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 
+from coablate.data.pairings import pairings_of
 from coablate.data.spellings import Spellings, spellings_of
-from coablate.v1.text_pb2 import Term, TermPair
+from coablate.v1.text_pb2 import PairSet, Term
 
 
 class PairIndex:
     """Each distinct term has a number. Its text will not do: it may match otherwise as a trait."""
 
-    def __init__(self, pairs: Sequence[TermPair]) -> None:
-        self.pairs = pairs
+    def __init__(self, *datasets: PairSet) -> None:
+        self.datasets = datasets
         self.terms: list[Term] = []
         self._numbers: dict[bytes, int] = {}
         # By a concept's number, those of its traits.
-        self.traits_of: dict[int, set[int]] = {}
-        for pair in pairs:
-            self.traits_of.setdefault(self._add(pair.concept), set()).add(self._add(pair.trait))
+        self.traits_of: dict[int, frozenset[int]] = {}
+        for concepts, traits in pairings_of(*datasets):
+            numbers, shared = list(map(self._add, concepts)), frozenset(map(self._add, traits))
+            for concept in numbers:
+                earlier = self.traits_of.get(concept)
+                self.traits_of[concept] = earlier | shared if earlier else shared
         self.texts = [term.text for term in self.terms]
         # Each after its term's number. A spelling's own number is its place here.
         self.spellings = [(n, each) for n, t in enumerate(self.terms) for each in spellings_of(t)]

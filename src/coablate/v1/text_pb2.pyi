@@ -331,9 +331,14 @@ class PairSet(_message.Message):
 
     PAIRS_FIELD_NUMBER: _builtins.int
     DIGEST_FIELD_NUMBER: _builtins.int
+    CROSSED_FIELD_NUMBER: _builtins.int
     digest: _builtins.str
     """In place of `pairs`: the digest of a blob that is a serialised PairSet with some pairs. A
     server prepares it once, so this is far quicker for many shards.
+    """
+    crossed: _builtins.bool
+    """Whether every concept of `pairs` is paired with every trait of `pairs`, except a form of
+    itself. Each term then needs to stand in only one pair. Beside `digest`, the blob says it.
     """
     @_builtins.property
     def pairs(self) -> _containers.RepeatedCompositeFieldContainer[Global___TermPair]:
@@ -344,10 +349,11 @@ class PairSet(_message.Message):
         *,
         pairs: _abc.Iterable[Global___TermPair] | None = ...,
         digest: _builtins.str = ...,
+        crossed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "pairs", b"pairs"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["crossed", b"crossed", "digest", b"digest", "pairs", b"pairs"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

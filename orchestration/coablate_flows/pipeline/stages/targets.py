@@ -15,7 +15,7 @@ from coablate.v1.lemmatizer_pb2 import (
     ListStopWordsRequest,
     ListStopWordsResponse,
 )
-from coablate.v1.text_pb2 import PairSet, TermPair
+from coablate.v1.text_pb2 import PairSet
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.datasets.pairs import searchable
 from coablate_flows.outputs.outcome import Associate
@@ -25,7 +25,6 @@ from coablate_flows.pipeline.stages.terms import (
     add_spellings,
     analyze,
     analyze_all,
-    is_one_word,
 )
 from coablate_flows.study.cells import ANY_TRAIT
 from coablate_flows.study.keys import EVERY_TRAIT, LISTED
@@ -127,11 +126,4 @@ def _every_concept_with_every_trait(
     covering = [Pair(c, traits[0]) for c in concepts] + [Pair(concepts[0], t) for t in traits]
     analyzed = analyze_all(runner, covering, language, dataset.names)
     add_spellings(runner, analyzed, language, dataset)
-    sides = (
-        sorted({getattr(pair, role).text: getattr(pair, role) for pair in analyzed}.items())
-        for role in Pair._fields
-    )
-    crossed = ((concept, trait) for (_, concept), (_, trait) in product(*sides))
-    return PairSet(
-        pairs=[TermPair(concept=c, trait=t) for c, t in crossed if not is_one_word(c, t)]
-    )
+    return PairSet(pairs=analyzed, crossed=True)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from coablate.data.pairings import is_one_word
 from coablate.data.pairs import Pair
 from coablate.data.text import vocabulary_word
 from coablate.nlp.words import word_form
@@ -11,6 +12,7 @@ from coablate.v1.text_pb2 import VIEW_LEMMAS, VIEW_RAW, PairSet, Term, TermPair,
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.datasets.names.name import Names, name_notices
 from coablate_flows.inputs.datasets.pairs import messages, searchable
+from coablate_flows.inputs.listings import Listing
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.study.plan import DatasetPlan
 
@@ -46,9 +48,11 @@ def analyze_dataset(runner: Runner, dataset: DatasetPlan, view: View.ValueType) 
 
 def announce(runner: Runner, name: str, dataset: LoadedDataset) -> None:
     """Say where the pairs that are searched for differ from those in the file."""
-    for concept, trait in dataset.pairs:
-        if concept == trait:
-            runner.notify(name, f"{concept!r} is its own trait, so that pair is left out")
+    if own := [repr(concept) for concept, trait in dataset.pairs if concept == trait]:
+        notice = f"{own[0]} is its own trait, so that pair is left out"
+        if own[1:]:
+            notice = Listing(f"{notice}. So are the pairs of these", own[1:]).brief(_EXAMPLES)
+        runner.notify(name, notice)
     if words := ", ".join(sorted({word for _, word in dataset.synonyms})):
         runner.notify(name, f"these words of the traits' labels count as their synonyms: {words}")
     terms = dataset.terms | {word for _, word in dataset.synonyms}
@@ -64,14 +68,6 @@ def analyze(
     if dataset:
         add_spellings(runner, analyzed, language, dataset)
     return PairSet(pairs=[each for each in analyzed if not is_one_word(each.concept, each.trait)])
-
-
-def is_one_word(concept: Term, trait: Term) -> bool:
-    """Whether they are forms of one word, as `door` and `doors` are. That is no meeting."""
-    return len(concept.tokens) == len(trait.tokens) and all(
-        not set(one.keys).isdisjoint(other.keys)
-        for one, other in zip(concept.tokens, trait.tokens, strict=True)
-    )
 
 
 def add_spellings(

@@ -1,5 +1,6 @@
 """Chooses the reserve sentences that take the removed ones' places."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -32,6 +33,14 @@ def draw_replacements(shard_ids: Iterable[Ids], barred: Ids, needed: int, split:
         raise TooFewSentencesError(
             f"the reserve runs out: {needed:,} sentences must be replaced, and it has "
             f"{len(drawn):,} that the rule does not match. Add text without the pairs, use fewer "
-            f"pairs, or raise `reserve` above {split.reserve:g} in the study file."
+            f"pairs, or raise `reserve` above {split.reserve:g} in the study file"
+            f"{_enough(needed, len(drawn), split.reserve)}."
         )
     return drawn
+
+
+def _enough(needed: int, free: int, reserve: float) -> str:
+    """The reserve must be as large a share as the matches are, with a little to spare."""
+    matches, others = needed / (1 - reserve), free / reserve
+    enough = math.ceil(22 * matches / (matches + others)) / 20
+    return f", to {enough:g}" if enough <= 0.5 else ""

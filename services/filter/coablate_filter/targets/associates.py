@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from coablate.data.pair_index import PairIndex
 from coablate.data.spellings import spellings_of
-from coablate.v1.text_pb2 import Term, TermPair
+from coablate.v1.text_pb2 import PairSet, Term, TermPair
 from coablate_filter.targets.scan import Parts, Scan
 
 
@@ -32,7 +32,7 @@ def find_associates(
 ) -> list[tuple[str, str, int, float]]:
     """The words that share more sentences with each trait than chance would give them."""
     traits = {pair.trait.text: pair.trait for pair in pairs}
-    index = PairIndex(pairs)
+    index = PairIndex(PairSet(pairs=pairs))
     wanted = set(map(index.number_of, traits.values()))
     total, with_word, with_trait = 0, Counter[str](), Counter[str]()
     together: dict[str, Counter[str]] = defaultdict(Counter)
