@@ -23,6 +23,7 @@ from coablate_flows.planning.excerpt import Excerpt
 from coablate_flows.planning.progress import Progress
 from coablate_flows.study.cells import ANY_TRAIT, blind_cell
 from coablate_flows.study.plan import DatasetPlan, Plan
+from coablate_flows.study.protocols import QUESTION_ARMS
 
 
 class Loss(NamedTuple):
@@ -73,9 +74,12 @@ class Outlook:
     @property
     def shortage(self) -> str:
         """`reserve` or `placebo`, if it has too few sentences for an arm that must be made."""
-        # Beside a rule or an edit, a study goes on without its blind arms.
-        loss = self.own_trait if self.has_rules else None if self.has_edits else self.blind
-        return self.lacking(loss, PLACEBO if self.has_rules else BLIND_PLACEBO) if loss else ""
+        if self.has_rules:
+            return self.lacking(self.own_trait, PLACEBO)
+        # Beside an edit, or with the default arms, a study goes on without its blind arms.
+        if not self.blind or self.has_edits or list(self.arms) == QUESTION_ARMS:
+            return ""
+        return self.lacking(self.blind, BLIND_PLACEBO)
 
     def lacking(self, loss: Loss, placebo: str) -> str:
         if not loss.reserve_suffices:
