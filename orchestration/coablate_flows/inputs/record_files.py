@@ -58,6 +58,13 @@ def open_unpacked(path: Path) -> Iterator[BufferedReader]:
 
 
 def read_records(path: Path, columns: Columns, encoding: str = "utf-8") -> Records:
+    # Counting the lines takes a hundredth of the time that reading them does.
+    with open_unpacked(path) as content:
+        rows = size = 0
+        if not content.peek(1).startswith(_PARQUET) and not is_sheet(content):
+            while block := content.read(BLOCK_BYTES):
+                rows, size = rows + block.count(b"\n"), size + len(block)
+                _check_size(path, rows, size)
     with open_unpacked(path) as content:
         yield from records_in(path, content, columns, encoding)
 

@@ -2,8 +2,9 @@
 
 _TRUE = ("true", "verdadero", "vrai", "wahr", "vero", "verdadeiro", "waar")
 _FALSE = ("false", "falso", "faux", "falsch", "onwaar")
-_YES = ("yes", "y", "t", "1", "1.0", "1,0", "+1", "+", "x", "sí", "si", "✓")
-_NO = ("no", "n", "f", "0", "0.0", "0,0", "-1", "-1.0", "-")
+_YES = ("yes", "y", "t", "+", "x", "sí", "si", "✓")
+_NO = ("no", "n", "f", "-")
+_NUMBERS = {1.0: True, 0.0: False, -1.0: False}
 
 _WORDS = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
 _MARKS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
@@ -16,7 +17,11 @@ def truth_word(cell: str) -> bool | None:
 
 def truth_value(cell: str) -> bool | None:
     """The same, for a cell that may also say yes or no, or 1 or 0."""
-    return _WORDS.get(_text(cell), _MARKS.get(_text(cell)))
+    text = _text(cell)
+    try:
+        return _NUMBERS.get(float(text.replace(",", ".")))
+    except ValueError:
+        return _WORDS.get(text, _MARKS.get(text))
 
 
 def _text(cell: str) -> str:

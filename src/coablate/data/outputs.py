@@ -192,8 +192,9 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = SimpleNamespace(write=lambda line: text.write(line[:-2] + "\n"))
     writer = csv.writer(lines, lineterminator="\r\n")
     writer.writerow(header)
+    is_formula = re.compile(_FORMULA).match
     writer.writerows(
-        [f"'{cell}" if isinstance(cell, str) and re.match(_FORMULA, cell) else cell for cell in row]
+        [f"'{cell}" if isinstance(cell, str) and is_formula(cell) else cell for cell in row]
         for row in rows
     )
     return text.getvalue()

@@ -13,10 +13,8 @@ from coablate.store.artifacts import file_digest
 from coablate_flows.inputs.datasets.names.columns import typed_in
 from coablate_flows.inputs.datasets.terms import with_capitals, without_punctuation
 from coablate_flows.inputs.sheets import Layout, read_sheet
+from coablate_flows.inputs.truth_values import truth_value
 
-_LABELS = dict.fromkeys(("1", "true", "yes"), True) | dict.fromkeys(("0", "false", "no"), False)
-# As a spreadsheet or NumPy writes a whole number: `1.00`, `1,0` or `1.000e+00`.
-_ZERO_DECIMALS = re.compile(r"(?<=^[01])([.,]0+)?(e\+?0+)?$")
 _UNKNOWN_HEADER = re.compile(r"(\D+)[1a],\1[2b],.*")
 _SUFFIXES = (".txt", ".csv", ".tsv", ".xlsx")
 _STEMS = {"train": ("train",), "validation": ("validation",), "test": ("truth", "test")}
@@ -47,10 +45,6 @@ def _term(cell: str) -> str:
     return term if re.fullmatch(r"""['"].*\w""", term) else without_punctuation(term)
 
 
-def _label(cell: str) -> bool | None:
-    return _LABELS.get(_ZERO_DECIMALS.sub("", cell))
-
-
 def parse_triple(text: str) -> Triple:
     terms = list(map(_term, text.split(",")))
     require(
@@ -77,7 +71,7 @@ def read_triples(path: Path, encoding: str = "utf-8") -> TripleSet:
         filled = [cell for cell in cells.values() if cell]
         is_words = len(filled) > 1 and all(" " not in cell for cell in filled)
         ends_in_label = bool(filled) and re.fullmatch(r"(\S+ ){3,}[01]", " ".join(filled))
-        if (is_words or ends_in_label or _label(cells["label"]) is not None) and filled[0][
+        if (is_words or ends_in_label or truth_value(cells["label"]) is not None) and filled[0][
             0
         ] != "#":
             raise sheet.error(
@@ -100,7 +94,7 @@ def read_triples(path: Path, encoding: str = "utf-8") -> TripleSet:
                 raise sheet.error(line, f"the {role} is missing. Fill it in or delete the row")
         if cells["attribute"] in ("0", "1"):
             raise sheet.error(line, "this has a label, but only two words. Add the third")
-        triple, label = Triple(*(_term(cells[role]) for role in roles)), _label(cells["label"])
+        triple, label = Triple(*(_term(cells[role]) for role in roles)), truth_value(cells["label"])
         if labelled and label is None:
             problem = f"is {cells['label']!r}" if cells["label"] else "is missing"
             raise sheet.error(

@@ -48,8 +48,12 @@ def _sets(path: Path, encoding: str, keys: RatingsKeys) -> Contents:
 def _ratings(path: Path, encoding: str, keys: RatingsKeys) -> Contents:
     read = read_ratings(path, keys, encoding)
     dataset = RatingsDataset.of(read, path, keys, encoding, None)
-    last_first = sorted(read.lines.items(), key=lambda each: -each[1])
-    lines = {term: n for (c, t), n in last_first for term in (*dataset.concept_words(c), t)}
+    lines: dict[str, int] = {}
+    words = {concept: dataset.concept_words(concept) for concept in dataset.ratings}
+    for (concept, trait), line in read.lines.items():
+        for term in (*words[concept], trait):
+            if line < lines.get(term, line + 1):
+                lines[term] = line
     traits = {trait for _, trait in read.means}
     return Contents(
         ("concept", "trait", "rating", "n"),

@@ -27,6 +27,8 @@ _NAMES = [
     ("grammatical", "ungrammatical"),
     ("sen", "wrong_sen"),
 ]
+# Pasting leaves a no-break space before a word, where French means the one before a mark.
+_PASTED_SPACE = re.compile(r"(?<!«)\xa0(?=[^\W\d])")
 # Zorro has no header. Its files alone set the final mark apart, in every line.
 _ZORRO_LINE = re.compile(r"[^\t,;|]+ [.?]")
 
@@ -65,7 +67,7 @@ def _typed_sentence(place: str, cell: str) -> str:
     """Without what a spreadsheet adds. A line break inside it stays."""
     if problem := cell_problem(cell):
         raise InputError(f"{place}: a sentence {problem}.")
-    return unescaped(unicodedata.normalize("NFC", cell).strip())
+    return unescaped(_PASTED_SPACE.sub(" ", unicodedata.normalize("NFC", cell)).strip())
 
 
 def _of_records(records: Records, are_typed: bool) -> Iterator[MinimalPair]:
@@ -118,6 +120,7 @@ def _zorro_lines(path: Path, content: bytes, encoding: str) -> list[str]:
     if is_workbook(content):
         return []
     text = unicodedata.normalize("NFC", decode(content, encoding, path, quotes_corpus=True))
+    text = text.replace("\xa0", " ")
     # A spreadsheet may have put quotation marks round a line, and empty cells after it.
     lines = [line.strip(" \t,;").removeprefix('"').removesuffix('"') for line in text.split("\n")]
     filled = list(filter(None, lines))
