@@ -1,33 +1,23 @@
-"""Errors, notices and progress bars, on standard error."""
+"""Notices and progress bars, on standard error."""
 
 import logging
-import os
 import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from pathlib import Path
-from typing import NoReturn
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from coablate.errors import ERROR_FILE, LIVE_PROGRESS, PROGRESS_MARK
+from coablate.caller import PROGRESS_MARK, current_caller
 
 _SECONDS_BETWEEN_LINES, _SECONDS_BETWEEN_LIVE_LINES = 30, 1
 _BLOCKS = 20
 
 # Without markup, brackets in a user's names and words stay as they are.
 stderr = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
-
-
-def exit_with_error(message: str, status: int) -> NoReturn:
-    stderr.print(f"Error: {message}")
-    if file := os.environ.get(ERROR_FILE):
-        Path(file).write_text(message, encoding="utf-8", errors="replace")
-    sys.exit(status)
 
 
 class _AsNotices(logging.Handler):
@@ -58,7 +48,7 @@ class Bar:
         self._done = self._cached = 0
         self._started = self._first_work = self._last_line = time.monotonic()
         self._lock = threading.Lock()
-        self._is_live = writes_lines and bool(os.environ.get(LIVE_PROGRESS))
+        self._is_live = writes_lines and current_caller().redraws_progress
         if self._is_live:
             self._write_line(0, f"0/{steps}")
 

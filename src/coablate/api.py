@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
@@ -15,11 +15,21 @@ from coablate import SERVICES
 from coablate.data.outputs import ATTRIBUTE_SCORES, SCHEMAS, read_table
 from coablate.errors import CoablateError, InputError, require
 from coablate.libraries import library_versions
-from coablate.notebooks.commands import json_lines_of, run_command
+from coablate.notebooks.arguments import build_request
 from coablate.notebooks.comparison import Comparison
 from coablate.notebooks.display import Figure, read_figures, top_of_report
 from coablate.notebooks.explanation import Explanation
-from coablate.notebooks.studies import AnyStudy, dataset_files
+from coablate.notebooks.process import submit
+from coablate.notebooks.studies import AnyStudy, dataset_files, study_file
+from coablate.requests import (
+    ExplainScore,
+    ExportFiles,
+    ProbeModel,
+    RunStudy,
+    StudyRequest,
+    probe_names,
+    set_names,
+)
 from coablate.rpc.client import Client
 from coablate.rpc.connection import Replica
 from coablate.rpc.embedded import open_services
@@ -41,8 +51,6 @@ __all__ = [
     "probe",
     "run",
 ]
-# The flags by which `export` tells one removal from another.
-_CHOICES = ("corpus", "dataset", "rule", "dose", "replacement", "second_order")
 
 
 @dataclass(frozen=True, repr=False)
@@ -91,10 +99,8 @@ class Results:
         with tempfile.TemporaryDirectory(dir=load_settings().scratch()) as folder:
             record, out = Path(folder, "provenance.json"), Path(folder, "vectors.bin")
             record.write_text(json.dumps(self.provenance))
-            # Named even if they are not given, since a message may ask for them.
-            flags = dict.fromkeys(_CHOICES) | choices
-            flags |= {"arm": arm, "seed": seed, "out": out, "binary": True}
-            run_command("export vectors", record, **flags)
+            export = {"what": "vectors", "study": record, "out": out, "binary": True}
+            submit(build_request(ExportFiles, choices | export | {"arm": arm, "seed": seed}))
             return KeyedVectors.load_word2vec_format(str(out), binary=True)
 
     def _repr_html_(self) -> str | None:
@@ -106,19 +112,25 @@ class Results:
         )
 
 
+def _submit_study(kind: type[StudyRequest], study: AnyStudy, **arguments: object) -> None:
+    file = study_file(study)
+    request = build_request(kind, arguments | {"study": file})
+    submit(request, saved_study=file if isinstance(study, Mapping) else None)
+
+
 def run(study: AnyStudy, out: str | Path) -> Results:
     """Do what `coablate run` does, with its progress on standard error, and load the results.
 
     The study is a file, or a dict with the same keys. In a dict, a data frame may stand for any
     table's file, and a corpus may have `texts`, an iterable of texts or records, for its `path`.
     """
-    run_command("run", study, out=out, called_by="run")
+    _submit_study(RunStudy, study, out=out, only="ablation")
     return load(out)
 
 
 def discriminate(study: AnyStudy, out: str | Path) -> pa.Table:
     """Run a study that has the key `discriminate`, and load its scores.csv."""
-    run_command("run", study, out=out, called_by="discriminate")
+    _submit_study(RunStudy, study, out=out, only="attributes")
     return read_table(Path(out, "scores.csv"), ATTRIBUTE_SCORES)
 
 
@@ -134,8 +146,17 @@ def explain(
     verify: bool = True,
 ) -> Explanation:
     """Do what `coablate explain` does, and load its files. The study is given as for `run`."""
-    names = {"corpus": corpus, "dataset": dataset, "probe": probe, "arm": arm, "concept": concept}
-    run_command("explain", study, out=out, no_verify=not verify, **names)
+    _submit_study(
+        ExplainScore,
+        study,
+        out=out,
+        corpus=corpus,
+        dataset=dataset,
+        probe=probe,
+        arm=arm,
+        concept=concept,
+        verify=bool(verify),
+    )
     return Explanation.read(Path(out).absolute())
 
 
@@ -157,22 +178,31 @@ def probe(
     other flags, such as `encoding="cp1252"`, or `model="hf:NAME"` in place of `vectors`. `template`
     and `strip` may be lists.
     """
-    lists = {"targets": targets, "attributes": attributes, "probes": probes}
-    flags |= {
-        key: own if isinstance(own, str) else ",".join(own) for key, own in lists.items() if own
+    arguments = {
+        "vectors": vectors,
+        "language": language,
+        "targets": _names(targets, set_names),
+        "attributes": _names(attributes, set_names),
+        "probes": _names(probes, probe_names),
+        **dataset_files(pairs=pairs, sets=sets, ratings=ratings),
+        **flags,
     }
-    files = {"pairs": pairs, "sets": sets, "ratings": ratings}
-    flags = dict.fromkeys(["model", *lists, *files]) | flags | dataset_files(**files)
-    rows = json_lines_of("probe", vectors=vectors, language=language, **flags)
+    rows = submit(build_request(ProbeModel, arguments)).rows
     # Each probe has its own baselines, so no one row has all the columns.
     columns = dict.fromkeys(name for row in rows for name in row)
     return pa.table({name: [row.get(name) for row in rows] for name in columns})
 
 
+def _names(given: str | Sequence[str] | None, split: Callable[[str], Sequence[str]]) -> list[str]:
+    """Names come in a list, or in one string as on the command line."""
+    strings = [given] if isinstance(given, str) else given or []
+    return [name for string in strings for name in split(string)]
+
+
 def load(out: str | Path) -> Results:
     """Read the folder that a study wrote."""
     folder = Path(out).absolute()
-    optional = {each.name for each in fields(Results) if each.default_factory is not MISSING}
+    optional = {table.name for table in fields(Results) if table.default_factory is not MISSING}
     paths = {name: folder / f"{name}.csv" for name in SCHEMAS}
     try:
         return Results(
@@ -203,13 +233,18 @@ def compare(
     )
     given = list(studies.values() if isinstance(studies, Mapping) else studies)
     require(
-        all(isinstance(each, Results | str | Path) for each in given),
+        all(isinstance(study, Results | str | Path) for study in given),
         "`compare` takes results, or the folders that hold them. Run each study with `api.run`.",
     )
-    results = [each if isinstance(each, Results) else load(each) for each in given]
-    names = [each.provenance["study"]["name"] for each in results]
-    folders = [each.report.parent.name for each in results]
-    for labels in [list(map(str, studies))] if isinstance(studies, Mapping) else [names, folders]:
+    results = [study if isinstance(study, Results) else load(study) for study in given]
+    if isinstance(studies, Mapping):
+        labellings = [[str(label) for label in studies]]
+    else:
+        labellings = [
+            [result.provenance["study"]["name"] for result in results],
+            [result.report.parent.name for result in results],
+        ]
+    for labels in labellings:
         if len(set(labels)) == len(labels):
             return Comparison.of(dict(zip(labels, results, strict=True)))
     raise InputError('Two of the studies have one name. Label them: {"early": a, "late": b}.')

@@ -5,11 +5,6 @@ import logging
 
 from grpc import StatusCode
 
-# The variable by which `coablate.api` asks a command to write its error to a file as well.
-ERROR_FILE = "COABLATE_ERROR_FILE"
-# And that by which it asks for lines of progress, which begin with the mark, to draw in one place.
-LIVE_PROGRESS, PROGRESS_MARK = "COABLATE_LIVE_PROGRESS", "\x01"
-
 
 class CoablateError(Exception):
     """`blob` is the digest of the blob at fault. `is_busy` says that a server has no room yet."""

@@ -42,3 +42,17 @@ def test_a_short_call_to_a_running_server():
 def test_the_other_kind_of_study_is_refused_before_its_files_are_read(tmp_path, call, study, mend):
     with pytest.raises(api.CoablateError, match=mend):
         call(study, tmp_path / "out")
+
+
+def test_an_error_names_the_argument_and_leaves_the_users_words_alone(tmp_path):
+    study = {key: {"a": {"path": "absent", "language": "en"}} for key in ("corpora", "datasets")}
+    with pytest.raises(api.CoablateError) as raised:
+        api.explain(study, tmp_path / "out", dataset="not --corpus")
+    assert str(raised.value) == "`dataset='not --corpus'`: the study has a."
+
+
+def test_a_process_that_dies_gives_an_error(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("import os; os._exit(3)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with pytest.raises(api.CoablateError, match="ended with status 3, before it had finished"):
+        api.run("study.yaml", tmp_path / "out")

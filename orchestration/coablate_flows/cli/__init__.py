@@ -3,21 +3,14 @@
 Each command imports what it needs when it runs, so a service's image needs no library of the flows.
 """
 
-import atexit
-import errno
-import gc
 import io
 import sys
-from contextlib import suppress
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from coablate import __version__
 from coablate.errors import CoablateError
-from coablate.libraries import not_installed, prepare_own_process
-from coablate.settings import load_settings
 from coablate_flows.cli import (
     corpus,
     dataset,
@@ -33,9 +26,8 @@ from coablate_flows.cli import (
     stack,
     store,
 )
-from coablate_flows.terminal import exit_with_error
-
-_UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST)
+from coablate_flows.failures import worded_failures
+from coablate_flows.terminal import stderr
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for commands in (
@@ -72,34 +64,12 @@ def options(
 
 
 def main() -> None:
-    prepare_own_process()
-    # Searching the libraries' objects for cycles would take a second at each exit.
-    atexit.register(gc.freeze)
     # Results are UTF-8 in any locale, as the files are.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
-        app(prog_name="coablate")
+        with worded_failures():
+            app(prog_name="coablate")
     except CoablateError as error:
-        exit_with_error(str(error), 2 if error.is_bad_input else 1)
-    except ModuleNotFoundError as error:
-        exit_with_error(str(not_installed(error.name)), 2)
-    except OSError as error:
-        exit_with_error(*_explained(error))
-
-
-def _explained(error: OSError) -> tuple[str, int]:
-    """The message and the exit status."""
-    if not isinstance(error.filename, str | Path):
-        return f"{error.strerror or error}.", 1
-    file = Path(error.filename)
-    with suppress(CoablateError):
-        home = load_settings().home
-        # Making the folder can fail at one above it.
-        is_home = file.is_relative_to(home) or home.is_relative_to(file)
-        if is_home and error.errno in _UNWRITABLE:
-            return (
-                f"Cannot write to {home}, where coablate keeps its work ({error.strerror}: "
-                f"{file}). Set COABLATE_HOME to a folder that you may write to."
-            ), 2
-    return f"Cannot use {file}: {error.strerror}.", 1
+        stderr.print(f"Error: {error}")
+        sys.exit(2 if error.is_bad_input else 1)

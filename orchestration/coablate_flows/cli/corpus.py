@@ -107,7 +107,10 @@ def cat(
     reader = CorpusReader(Source.find(corpus), counts)
     for document in reader.documents():
         counted = document._replace(paragraphs=_counted(document.paragraphs, counts))
-        (_print_json if as_json else _print_text)(counted)
+        if as_json:
+            _print_json(counted)
+        else:
+            _print_text(counted)
     for notice in reader.notices():
         stderr.print(f"Notice: {notice}.")
     for name, count in sorted((+counts).items()):
@@ -151,15 +154,18 @@ def _describe_values(values: "pa.ChunkedArray") -> str:
     if type(next(iter(counts))) in (int, float):
         return f"numbers from {min(counts)} to {max(counts)}"
     commonest = ", ".join(
-        json.dumps(
-            value[:_CHARACTERS_SHOWN] if isinstance(value, str) else value, ensure_ascii=False
-        )
-        + f" ({count:,})" * (count > 1)
-        for value, count in counts.most_common(_VALUES_SHOWN)
+        _describe_value(value, count) for value, count in counts.most_common(_VALUES_SHOWN)
     )
     if len(counts) > _VALUES_SHOWN:
         return f"{len(counts):,} different values, such as {commonest}"
     return f"the values {commonest}"
+
+
+def _describe_value(value: object, count: int) -> str:
+    if isinstance(value, str):
+        value = value[:_CHARACTERS_SHOWN]
+    shown = json.dumps(value, ensure_ascii=False)
+    return f"{shown} ({count:,})" if count > 1 else shown
 
 
 def corpus_from_flags(
@@ -184,12 +190,12 @@ def corpus_from_flags(
     if min_views is not None and not pageviews:
         raise InputError("--min-views needs --pageviews. Add the files, or leave it out.")
     return Corpus.model_construct(
-        path=[_converted(parse_location, each, "The corpus") for each in paths],
+        path=[_converted(parse_location, path, "The corpus") for path in paths],
         language=language,
         format=_converted(format_name, format.lower(), "--format"),
         encoding=_converted(codec_name, encoding, "--encoding"),
         text_field=text_field,
-        pageviews=[_converted(parse_location, each, "--pageviews") for each in pageviews or ()],
+        pageviews=[_converted(parse_location, path, "--pageviews") for path in pageviews or ()],
         min_views=min_views,
         duplicates=duplicates.value,
         speakers=[speaker_name(name) for name in speakers.split(",")],
@@ -233,5 +239,6 @@ def _print_json(document: "Document") -> None:
     encode = json.JSONEncoder(ensure_ascii=False).encode
     print(f'{{"id": {encode(document.id)}, "title": {encode(document.title)}, "text": "', end="")
     for number, paragraph in enumerate(document.paragraphs):
-        sys.stdout.write(encode("\n" * (number > 0) + paragraph.text)[1:-1])
+        text = f"\n{paragraph.text}" if number else paragraph.text
+        sys.stdout.write(encode(text)[1:-1])
     print('"}')

@@ -146,11 +146,8 @@ def check(
         findings += checks.check_labels(entries)
         described = describe(entries)
     else:
-        dataset, entries, typed = (
-            read.terms_as_dataset(),
-            read.entries(),
-            {t: t for t in read.lines},
-        )
+        dataset, entries = read.terms_as_dataset(), read.entries()
+        typed = {term: term for term in read.lines}
         findings, described = list(set(checks.check_variants(entries))), read.summary
     # Whoever makes a term case-sensitive has looked at its spelling.
     vouched_for = {term for term, name in dataset.names.items() if name.own.capitals}
@@ -166,7 +163,7 @@ def check(
         findings += checks.check_counts(entries, survey.counts, min_count)
         findings += checks.check_other_spellings(entries, rivals)
         findings += checks.check_names(entries, dataset.names, survey)
-        unused = [each for each in rivals if each.spelling not in dataset.terms]
+        unused = [rival for rival in rivals if rival.spelling not in dataset.terms]
         keys = aliases.as_study_keys([*unused, *survey.other_names], survey.case_sensitive)
     try:
         words, rank = lexicon.dictionary(spoken), lexicon.frequency_rank(spoken)
@@ -175,7 +172,7 @@ def check(
     except SetupError as error:
         _notify(f"spelling is not checked. {str(error).removesuffix('.')}")
     print(csv_text(checks.Finding._fields, sorted(findings)), end="")
-    kinds = Counter(each.finding for each in findings)
+    kinds = Counter(row.finding for row in findings)
     summary = ", ".join(f"{kind} {count:,}" for kind, count in sorted(kinds.items()))
     stderr.print(f"{file}: {described}. Findings: {summary or 'none'}.")
     if keys:
@@ -207,9 +204,11 @@ def fetch(
         print(path)
         for notice in notices:
             _notify(f"{name}: {notice}")
-    for commit, licence in {each.commit: each.licence for each in wanted.values()}.items():
+    licences = {dataset.commit: dataset.licence for dataset in wanted.values()}
+    citations = [line for dataset in wanted.values() for line in dataset.citations]
+    for commit, licence in licences.items():
         stderr.print(f"Source: {commit} on GitHub. Licence: {licence}.")
-    for citation in dict.fromkeys(line for each in wanted.values() for line in each.citations):
+    for citation in dict.fromkeys(citations):
         stderr.print(f"Cite: {citation}")
 
 
@@ -331,7 +330,9 @@ def _write_types(
     for kind, entries in by_type.items():
         # First, so that a trait that few concepts have does not cost a concept its place.
         entries = building.without_small_classes(entries, min_concepts)
-        if entries := entries if multi_label else building.single_label(entries, min_concepts):
+        if not multi_label:
+            entries = building.single_label(entries, min_concepts)
+        if entries:
             built[out / f"{kind}.csv"] = entries
         else:
             _notify(f"{kind} gets no file: no trait is left with {min_concepts} concepts")

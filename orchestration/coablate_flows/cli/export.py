@@ -1,32 +1,27 @@
 """The command `export`."""
 
-from contextlib import ExitStack
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from coablate.errors import require
-from coablate_flows.cli.options import StackStoreFlag, StudyArgument, StudyEncoding, settings_for
-from coablate_flows.terminal import stderr
+from coablate.requests import MAX_SEED, ExportFiles, ExportKind
+from coablate_flows.cli.options import (
+    WHERE_SEVERAL,
+    NameOption,
+    StackStoreFlag,
+    StudyArgument,
+    StudyEncoding,
+)
+from coablate_flows.cli.printing import print_written
+from coablate_flows.execution import carry_out
 
 app = typer.Typer()
 
 
-_CELL_OPTION = typer.Option(help="Needed if the study has several.", show_default=False)
-
-
-class Exported(StrEnum):
-    VECTORS = "vectors"
-    CORPUS = "corpus"
-    MODEL = "model"
-    ARMS = "arms"
-
-
 @app.command()
 def export(
-    what: Annotated[Exported, typer.Argument(case_sensitive=False)],
+    what: Annotated[ExportKind, typer.Argument(case_sensitive=False)],
     study_file: StudyArgument,
     out: Annotated[
         Path,
@@ -42,13 +37,15 @@ def export(
             "is written whole, with the reserve."
         ),
     ] = "",
-    corpus: Annotated[str | None, _CELL_OPTION] = None,
-    dataset: Annotated[str | None, _CELL_OPTION] = None,
-    rule: Annotated[str | None, _CELL_OPTION] = None,
-    dose: Annotated[float | None, _CELL_OPTION] = None,
-    replacement: Annotated[str | None, _CELL_OPTION] = None,
-    second_order: Annotated[str | None, _CELL_OPTION] = None,
-    seed: Annotated[int, typer.Option(min=1, max=1000, help="Each has a split of its own.")] = 1,
+    corpus: NameOption = None,
+    dataset: NameOption = None,
+    rule: NameOption = None,
+    dose: Annotated[float | None, WHERE_SEVERAL] = None,
+    replacement: NameOption = None,
+    second_order: NameOption = None,
+    seed: Annotated[
+        int, typer.Option(min=1, max=MAX_SEED, help="Each has a split of its own.")
+    ] = 1,
     binary: Annotated[bool, typer.Option("--binary", help="Vectors: the binary format.")] = False,
     contexts: Annotated[
         bool, typer.Option("--contexts", help="Vectors: the output vectors.")
@@ -64,71 +61,24 @@ def export(
     remote: StackStoreFlag = False,
 ) -> None:
     """Write a corpus, one arm's vectors, text or language model, or all arms for your trainer."""
-    from coablate.rpc.embedded import open_services
-    from coablate_flows.outputs.earlier_run import EarlierRun
-    from coablate_flows.outputs.guard import claimed_empty_folder, claimed_file
-    from coablate_flows.pipeline.export import ExportedArm, choose_cell, export_whole_corpus
-    from coablate_flows.pipeline.round_trip import export_arms
-    from coablate_flows.pipeline.runner import recorded_runner
-    from coablate_flows.study.checks import check_files, checked_plan
-    from coablate_flows.study.file import load_study
-    from coablate_flows.study.plugins import Catalogue
-
-    is_corpus, is_all = what is Exported.CORPUS, what is Exported.ARMS
-    is_file = is_corpus or what is Exported.VECTORS
-    chosen: list[object] = [corpus, dataset, rule, dose, replacement, second_order]
-    require(
-        what is Exported.VECTORS or not (binary or contexts),
-        "--binary and --contexts are for vectors.",
+    request = ExportFiles(
+        study=study_file,
+        what=what,
+        out=out,
+        arm=arm,
+        seed=seed,
+        corpus=corpus,
+        dataset=dataset,
+        rule=rule,
+        dose=dose,
+        replacement=replacement,
+        second_order=second_order,
+        binary=binary,
+        contexts=contexts,
+        as_trained=as_trained,
+        as_json=as_json,
+        parquet=parquet,
+        encoding=encoding,
+        remote=remote,
     )
-    require(is_corpus or not (as_trained or as_json), "--as-trained and --json are for a corpus.")
-    require(is_all or not parquet, "--parquet is for arms.")
-    is_whole = is_corpus and not (arm or any(chosen[1:]) or seed > 1 or as_trained)
-    require(is_all or is_whole or arm, "Add --arm, such as `--arm with`.")
-    require(
-        not is_all or not (arm or any(chosen) or seed > 1),
-        "`export arms` writes every arm and seed. Delete the flags that choose one.",
-    )
-    settings, arm = settings_for(remote), arm.lower()
-    with open_services(settings) as services, ExitStack() as held:
-        catalogue = Catalogue(services)
-        earlier = EarlierRun.read(study_file) if study_file.name == "provenance.json" else None
-        study = earlier.study if earlier else load_study(study_file, encoding, catalogue)
-        if is_whole:
-            # The list that an edit names may be the one that is about to be made from this.
-            inputs = check_files(
-                settings, study.model_copy(update={"edits": {}}), [study_file, out]
-            )
-        else:
-            inputs = check_files(settings, study, [study_file, out])
-        if is_file:
-            held.enter_context(claimed_file(out, [study_file, *inputs.files(study)]))
-        else:
-            held.enter_context(claimed_empty_folder(out))
-        if is_whole:
-            with recorded_runner(settings, "export", services) as runner:
-                count = export_whole_corpus(runner, study, corpus, out, as_json)
-            stderr.print(f"{out} has all {count:,} sentences")
-            return
-        require(seed <= study.seeds, f"--seed {seed}: the study's last seed is {study.seeds}.")
-        require(
-            what is not Exported.MODEL or study.reads_sentences,
-            "The study trains no language model. Use `export vectors`.",
-        )
-        cell = None if is_all else choose_cell(study, arm, chosen)
-        plan = checked_plan(settings, study, inputs, catalogue)
-        with recorded_runner(settings, "export", services) as runner:
-            if cell is None:
-                count = export_arms(plan, runner, out, "parquet" if parquet else "jsonl")
-                stderr.print(f"{out} has {count:,} texts to train on, which manifest.json lists")
-                return
-            made = ExportedArm(plan, runner, cell, arm, seed)
-            if earlier:
-                earlier.check_same(plan, runner.log)
-            if is_corpus:
-                written = f"{made.corpus(out, as_trained, as_json):,} sentences"
-            elif is_file:
-                written = f"{made.vectors(out, binary, contexts):,} vectors"
-            else:
-                written = f"a model of {made.model(out)} files, which transformers loads"
-    stderr.print(f"{out} has {written}")
+    print_written(carry_out(request))

@@ -9,6 +9,7 @@ import typer
 
 from coablate.errors import require
 from coablate.nlp.languages import get_language
+from coablate.requests import ProtocolName
 from coablate.settings import load_settings
 from coablate_flows.cli.corpus import (
     CorpusArgument,
@@ -27,7 +28,6 @@ from coablate_flows.cli.corpus import (
 from coablate_flows.cli.options import (
     JsonFlag,
     LanguageOption,
-    Protocol,
     ProtocolOption,
 )
 from coablate_flows.study.protocols import RULES
@@ -78,7 +78,7 @@ def find(
     where: WhereOption = "",
     metadata: MetadataOption = None,
     pairs_encoding: Annotated[str, typer.Option(help="Of the pairs or pattern.")] = "utf-8",
-    protocol: ProtocolOption = Protocol.CONTROLLED,
+    protocol: ProtocolOption = ProtocolName.CONTROLLED,
     as_json: JsonFlag = False,
 ) -> None:
     """List the sentences in which a concept meets its trait, or that match a pattern."""
@@ -109,7 +109,7 @@ def find(
         _find_pattern(described, pattern, pairs_encoding, parser or Parser.SPACY, as_json)
         return
     require(rule, f"--pairs needs --rule: {', '.join(RULES)}, or a plug-in.")
-    options = {rule: dict(each.partition("=")[::2] for each in option or ())}
+    options = {rule: dict(setting.partition("=")[::2] for setting in option or ())}
     keys = {"protocol": protocol.value, "window": window, "parser": (parser or Parser.STANZA).value}
     method = Method.model_validate(keys | {"rules": rule, "options": options})
     refuse_inside(described.path, [pairs])

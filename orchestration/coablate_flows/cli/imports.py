@@ -42,7 +42,7 @@ def scores(
             f"The study in {folder / MANIFEST} has been changed. Put it back."
         ) from None
     inputs = check_files(settings, study, [folder / MANIFEST, out])
-    given = (file for own in files.values() for file in own)
+    given = (file for score_files in files.values() for file in score_files)
     with (
         claimed_folder(out, study_files(study.measures), [*given, *inputs.files(study)]),
         open_services(settings) as services,

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from coablate_flows.cli.options import StackStoreFlag, StudyArgument, StudyEncoding, settings_for
+from coablate_flows.cli.options import StackStoreFlag, StudyArgument, StudyEncoding
+from coablate_flows.execution.settings import settings_for
 from coablate_flows.terminal import stderr
 
 if TYPE_CHECKING:
@@ -43,7 +44,8 @@ def plan(
         # These need no input, so they can be seen before anything is downloaded.
         if cells and not as_json:
             rows = [[*cell.group, ", ".join(cell.interventions)] for cell in cells]
-            header = ["corpus", "dataset", "rule", "interventions" * any(row[3] for row in rows)]
+            last = "interventions" if any(cell.interventions for cell in cells) else ""
+            header = ["corpus", "dataset", "rule", last]
             print_tables([Table(f"Comparisons: {len(cells)}", header, rows, (0, 1, 2, 3))])
         planned = forecast(settings, study, study_file, services)
     for notice in planned.notices:
@@ -59,11 +61,11 @@ def plan(
                 {"corpus": corpus, "name": name, "about": about}
                 for (corpus, name), about in planned.edits.items()
             ],
-            "outlook": [as_record(each) for each in planned.outlooks],
+            "outlook": [as_record(outlook) for outlook in planned.outlooks],
             "words": {name: count for name, (count, _) in planned.words.items()},
             "training": planned.training,
             "stages": [stage._asdict() for stage in planned.stages],
-            "explain": [each._asdict() for each in planned.explanations],
+            "explain": [cost._asdict() for cost in planned.explanations],
             "workers": settings.workers,
         }
         print(json.dumps(record | planned.totals._asdict(), ensure_ascii=False))
@@ -79,7 +81,8 @@ def _print_forecast(planned: "Forecast", workers: int) -> None:
 
     rows = [[c.corpus, c.dataset, ", ".join(arms)] for c, arms in planned.questions.items()]
     caption = f"The three questions: {len(rows)}"
-    print_tables([Table(caption, ["corpus", "dataset", "arms"], rows, (0, 1, 2))] if rows else [])
+    if rows:
+        print_tables([Table(caption, ["corpus", "dataset", "arms"], rows, (0, 1, 2))])
     for outlook in planned.outlooks:
         _print_paragraphs(f"{outlook.dataset} in {outlook.corpus}", details(outlook))
     for (corpus, name), about in planned.edits.items():
@@ -107,14 +110,24 @@ def _print_work(planned: "Forecast", workers: int) -> None:
     def clock(seconds: float) -> str:
         return str(timedelta(seconds=round(seconds)))
 
+    def size(count: int) -> str:
+        return decimal(count) if count else ""
+
     words = [
         [name, f"{count:,}" if is_exact else f"about {float(f'{count:.2g}'):,.0f}"]
         for name, (count, is_exact) in planned.words.items()
     ]
     work = [
-        [each.corpus, each.stage, f"{each.steps:,}", f"{each.cached:,}", clock(each.cpu_seconds)]
-        + [decimal(size) if size else "" for size in (each.memory_bytes, each.disk_bytes)]
-        for each in planned.stages
+        [
+            stage.corpus,
+            stage.stage,
+            f"{stage.steps:,}",
+            f"{stage.cached:,}",
+            clock(stage.cpu_seconds),
+            size(stage.memory_bytes),
+            size(stage.disk_bytes),
+        ]
+        for stage in planned.stages
     ]
     header = ["corpus", "stage", "steps", "cached", "CPU left", "memory of a step", "disk"]
     totals = planned.totals
@@ -124,8 +137,8 @@ def _print_work(planned: "Forecast", workers: int) -> None:
         ["disk, in the store", decimal(totals.disk_bytes)],
     ]
     explaining = [
-        [each.corpus, clock(each.cpu_seconds), decimal(each.memory_bytes), decimal(each.disk_bytes)]
-        for each in planned.explanations
+        [cost.corpus, clock(cost.cpu_seconds), decimal(cost.memory_bytes), decimal(cost.disk_bytes)]
+        for cost in planned.explanations
     ]
     costs = ["corpus", "CPU", "memory", "temporary disk"]
     print_tables(
@@ -133,6 +146,7 @@ def _print_work(planned: "Forecast", workers: int) -> None:
             Table("Corpora", ["corpus", "words"], words),
             Table("Work", header, work, (0, 1)),
             Table("Estimate for what is left", ["", "about"], overall),
-            *[Table("`explain` would need, for each seed", costs, explaining)] * bool(explaining),
         ]
     )
+    if explaining:
+        print_tables([Table("`explain` would need, for each seed", costs, explaining)])

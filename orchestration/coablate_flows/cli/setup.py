@@ -27,7 +27,10 @@ def setup(
     from coablate_flows.inputs.install import install, install_language_model, inventory
 
     install([get_language(code.lower()) for code in language or all_languages()], stanza)
-    for name in [*(DEFAULT_MODELS if best else ()), *(language_model or ())]:
+    language_models = language_model or []
+    if best:
+        language_models = [*DEFAULT_MODELS, *language_models]
+    for name in language_models:
         install_language_model(name)
     for name, place in inventory():
         print(f"{name:<26} {place}")

@@ -45,7 +45,7 @@ def ls(as_json: _AsJson = False) -> None:
         for run in inventory.runs
     ]
     if as_json:
-        print(json.dumps({"runs": runs, "holds": [each._asdict() for each in holdings]}))
+        print(json.dumps({"runs": runs, "holds": [held._asdict() for held in holdings]}))
         return
     header = ["run", "name", "state", "last active", "steps", "size"]
     rows = [[*map(str, facts), decimal(size)] for *facts, size in map(dict.values, runs)]
@@ -73,11 +73,12 @@ def gc(
     opened = open_store(load_shared_settings())
     inventory = Inventory.take(opened)
     garbage = inventory.garbage(unused_for)
-    for key in () if dry_run else garbage:
-        opened.delete(key)
+    if not dry_run:
+        for key in garbage:
+            opened.delete(key)
     holdings = inventory.holdings(garbage)
     if as_json:
-        print(json.dumps({"dry_run": dry_run, "deleted": [each._asdict() for each in holdings]}))
+        print(json.dumps({"dry_run": dry_run, "deleted": [held._asdict() for held in holdings]}))
     else:
         print_tables([_table("This would delete" if dry_run else "Deleted", holdings)])
     if unused_for is None:
@@ -87,7 +88,7 @@ def gc(
 def _table(verb: str, holdings: "list[Holding]") -> "Table":
     from coablate_flows.outputs.report.tables import Table
 
-    total = decimal(sum(each.bytes for each in holdings)) if holdings else "nothing"
+    total = decimal(sum(held.bytes for held in holdings)) if holdings else "nothing"
     rows = [
         [kind, f"{steps:,}", f"{files:,}", decimal(size)] for kind, steps, files, size in holdings
     ]

@@ -8,6 +8,7 @@ from io import IncrementalNewlineDecoder
 from pathlib import Path
 from typing import IO
 
+from coablate.caller import argument, file_place
 from coablate.errors import InputError
 
 MAX_BYTES = 20_000_000
@@ -61,7 +62,9 @@ def read_small_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
 def small_content(path: Path, file: IO[bytes], limit: int = MAX_BYTES) -> bytes:
     content = file.read(limit + 1)
     if len(content) > limit:
-        raise InputError(f"{path} is over the limit of {limit / 10**6:g} MB. Check the path.")
+        raise InputError(
+            f"{file_place(path)} is over the limit of {limit / 10**6:g} MB. Check the path."
+        )
     return content
 
 
@@ -74,7 +77,7 @@ def codec_of_file(encoding: str, beginning: bytes) -> str:
     try:
         codec = codec_name(encoding)
     except ValueError as error:
-        raise InputError(f"`--encoding` is {encoding!r}, but {error}.") from None
+        raise InputError(f"{argument('encoding')} is {encoding!r}, but {error}.") from None
     # Without a mark, these are little-endian, as Windows writes them.
     if codec in _WIDE and not beginning.startswith(tuple(_MARKS)):
         return f"{codec}-le"

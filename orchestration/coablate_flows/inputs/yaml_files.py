@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from coablate.caller import file_place
 from coablate.errors import InputError
 from coablate_flows.inputs.textfiles import read_small_text
 
@@ -61,7 +62,7 @@ def _compose(path: Path, text: str) -> yaml.Node | None:
             "holds `: ` or starts with a symbol."
         ) from None
     except RecursionError:
-        raise InputError(f"{path}: {_TOO_LARGE}.") from None
+        raise InputError(f"{file_place(path)}: {_TOO_LARGE}.") from None
     # The last two come of an escape such as "\U99999999".
     except (yaml.YAMLError, ValueError, OverflowError):
         raise InputError(f"{path} is not a YAML file. Check the path.") from None
@@ -124,5 +125,5 @@ class Document:
     def error(self, place: Place, problem: str) -> InputError:
         while place not in self._lines:
             place = place[:-1]
-        line = f", line {self._lines[place]}" if place else ""
-        return InputError(f"{self._path}{line}: {problem}.")
+        line = self._lines[place] if place else None
+        return InputError(f"{file_place(self._path, line)}: {problem}.")

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from coablate.caller import argument
 from coablate.data.outputs import ATTRIBUTE_SCORES, EXPLANATION_SCHEMAS, SCHEMAS
 from coablate.data.triples import PAPER_SYSTEMS
 from coablate.errors import InputError, require
@@ -113,13 +114,13 @@ def _refuse_other_kind(out: Path, contents: Contents) -> None:
     holds_explanation = "explain" in _record(out / PROVENANCE)
     if holds_explanation and not contents.is_explanation:
         raise InputError(
-            f"--out {out} holds an explanation, which the study's results would replace. Choose "
-            "another folder, or delete that one."
+            f"{argument('out', out)} holds an explanation, which the study's results would "
+            "replace. Choose another folder, or delete that one."
         )
     if contents.is_explanation and not holds_explanation:
         raise InputError(
-            f"--out {out} holds a study's results, which the explanation would replace. Choose "
-            f"another folder, such as {out / 'explained'}."
+            f"{argument('out', out)} holds a study's results, which the explanation would "
+            f"replace. Choose another folder, such as {out / 'explained'}."
         )
 
 
@@ -132,7 +133,7 @@ def _refuse_foreign(out: Path, names: Iterable[str], earlier: Sequence[str]) -> 
             require(
                 folder.is_dir() or not os.path.lexists(folder),
                 f"{folder} is a file, but the results need a folder of that name. Move it away, or "
-                "choose another --out.",
+                f"choose another {argument('out')}.",
             )
     if foreign:
         raise would_overwrite(foreign)

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 
+from coablate.caller import argument
 from coablate.errors import InputError, require
 from coablate.settings import load_settings
 from coablate.store.artifacts import file_digest
@@ -32,13 +33,13 @@ def claimed_file(out: Path, inputs: Iterable[Path]) -> Iterator[None]:
 def claimed_empty_folder(out: Path) -> Iterator[None]:
     with locked_folder(out):
         is_empty = all(path.name == _LOCK for path in out.iterdir())
-        require(is_empty, f"--out {out} is not empty. Name a new folder.")
+        require(is_empty, f"{argument('out', out)} is not empty. Name a new folder.")
         yield
 
 
 @contextmanager
 def locked_file(out: Path) -> Iterator[None]:
-    require(not out.is_dir(), f"--out {out} is a folder. Name a file.")
+    require(not out.is_dir(), f"{argument('out', out)} is a folder. Name a file.")
     with _locked(out, out.with_name(f".{out.name[:100]}{_LOCK}")):
         yield
 
@@ -77,7 +78,7 @@ def refuse_foreign_file(path: Path) -> None:
 def would_overwrite(paths: Iterable[Path]) -> InputError:
     return InputError(
         f"This would overwrite {', '.join(map(str, paths))}, which coablate did not write, or "
-        "which has been changed since. Move that away, or choose another --out."
+        f"which has been changed since. Move that away, or choose another {argument('out')}."
     )
 
 
@@ -89,8 +90,8 @@ def refuse_losing_inputs(out: Path, targets: Iterable[Path], inputs: Iterable[Pa
     for file in inputs:
         if _identity(file) in taken:
             raise InputError(
-                f"--out {out} would overwrite {file}, which is one of the study's inputs. Choose "
-                "another --out."
+                f"{argument('out', out)} would overwrite {file}, which is one of the study's "
+                f"inputs. Choose another {argument('out')}."
             )
 
 
@@ -114,13 +115,13 @@ def _locked(out: Path, lock: Path) -> Iterator[None]:
         held = lock.open("a")
     except OSError as error:
         raise InputError(
-            f"Cannot write to {out}: {error.strerror}. Choose another --out."
+            f"Cannot write to {out}: {error.strerror}. Choose another {argument('out')}."
         ) from None
     with held:
         require(
             _take(held.fileno(), lock),
             f"Another coablate command is writing to {out}. Wait for it to end, or choose another "
-            "--out.",
+            f"{argument('out')}.",
         )
         try:
             yield

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from coablate.caller import argument
 from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH
 from coablate.errors import InputError, require
 from coablate.v1.jobs_pb2 import Artifact
@@ -35,13 +36,16 @@ def choose_cell(study: Study, arm: str, given: list[object]) -> Cell:
     """
     cells = cells_of(study)
     arms = dict.fromkeys([*study.arms, *study.edits_arms])
-    require(arm in arms, f"--arm {arm}: the study has {', '.join(arms)}.")
+    require(arm in arms, f"{argument('arm', arm)}: the study has {', '.join(arms)}.")
     if arm != WITH:
         cells = [each for each in cells if arm in (own_arms(study, each.rule) or study.rule_arms)]
     elif given[2] is None:
         # An edit's own `with` is meant only if --rule names that edit.
         cells = [each for each in cells if not own_arms(study, each.rule)]
-    require(cells or arm in study.blind_arms, f"--arm {arm}: no rule or edit of the study has it.")
+    require(
+        cells or arm in study.blind_arms,
+        f"{argument('arm', arm)}: no rule or edit of the study has it.",
+    )
     if arm in (BLIND, BLIND_PLACEBO) or not cells:
         require(
             given[2:] == [None] * len(given[2:]),
@@ -53,13 +57,12 @@ def choose_cell(study: Study, arm: str, given: list[object]) -> Cell:
             for dataset in study.datasets_in(corpus.language)
         ]
     for field, wish in zip(Cell._fields, given, strict=True):
-        flag = f"--{field.replace('_', '-')}"
         values = list(dict.fromkeys(str(getattr(cell, field)) for cell in cells))
         if wish is not None:
             cells = [cell for cell in cells if str(getattr(cell, field)) == str(wish)]
-            require(cells, f"{flag} {wish}: the study has {', '.join(values)}.")
+            require(cells, f"{argument(field, wish)}: the study has {', '.join(values)}.")
         elif len(values) > 1 and (arm != WITH or field == "corpus"):
-            raise InputError(f"Add {flag}: the study has {', '.join(values)}.")
+            raise InputError(f"Add {argument(field)}: the study has {', '.join(values)}.")
     return cells[0]
 
 

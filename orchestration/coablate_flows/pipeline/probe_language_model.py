@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from coablate.caller import argument
 from coablate.data import tables
 from coablate.data.arms import WITH
 from coablate.data.decoys import decoy_words
@@ -31,7 +32,8 @@ def probe_language_model(
     folder = Path(name).expanduser()
     require(
         (folder / "config.json").is_file() if folder.is_dir() else is_named,
-        f"--model {source}: give a model's folder, or a name such as hf:distilbert/distilgpt2.",
+        f"{argument('model', source)}: give a model's folder, or a name such as "
+        "hf:distilbert/distilgpt2.",
     )
     with open_runner(settings, "probe") as runner:
         store, counts = runner.artifacts, dictionary_counts(language)

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from coablate.caller import argument
 from coablate.data import tables
 from coablate.data.arms import WITH
 from coablate.data.decoys import Decoys, decoy_words
@@ -128,7 +129,7 @@ def plan_probes(
     probes = [catalogue.describe("probe", each, method) for each in method.probes]
     for probe in (probe for probe in probes if not loaded.suits(probe)):
         raise InputError(
-            f"The probe {probe.plugin.name} cannot score this dataset. Change --probes."
+            f"The probe {probe.plugin.name} cannot score this dataset. Change {argument('probes')}."
         )
     no_blind_arms = method.model_copy(update={"arms": method.rule_arms})
     return plan_dataset(name, language, loaded, no_blind_arms, probes)

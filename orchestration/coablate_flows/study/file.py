@@ -8,6 +8,7 @@ from typing import Any, TypeVar, get_args, get_origin
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from coablate.caller import file_place
 from coablate.errors import InputError
 from coablate_flows.inputs.fields import Section
 from coablate_flows.inputs.yaml_files import Document
@@ -33,7 +34,9 @@ _BRIEF.maxstring = 200
 def load_study(path: Path, encoding: str = "utf-8", catalogue: Catalogue | None = None) -> Study:
     study = load_any_study(path, encoding, catalogue)
     if not isinstance(study, Study):
-        raise InputError(f"{path} has `discriminate`, and trains nothing. Only `run` takes it.")
+        raise InputError(
+            f"{file_place(path)} has `discriminate`, and trains nothing. Only `run` takes it."
+        )
     return study
 
 

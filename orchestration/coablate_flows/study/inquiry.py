@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
+from coablate.caller import argument
 from coablate.data.arms import BLIND, WITH
 from coablate.data.text import normalize
 from coablate.errors import InputError, require
@@ -87,9 +88,9 @@ def narrowed(study: Study, query: Query) -> Study:
 
 def chosen_name(key: str, given: str | None, names: Collection[str]) -> str:
     if given is None:
-        require(len(names) == 1, f"Add --{key}: the study has {', '.join(names)}.")
+        require(len(names) == 1, f"Add {argument(key)}: the study has {', '.join(names)}.")
         return next(iter(names))
-    require(given in names, f"--{key} {given}: the study has {', '.join(names)}.")
+    require(given in names, f"{argument(key, given)}: the study has {', '.join(names)}.")
     return given
 
 
@@ -107,7 +108,7 @@ def inquire(plan: Plan, query: Query) -> Inquiry:
         smooth,
         "`explain` needs a probe that scores this dataset, with a score that changes smoothly with "
         f"the vectors. That rules out {query.probe or ', '.join(each.name for each in asked)}. "
-        f"Use --probe {(whole.loaded.leading_probes or ['margin'])[0]}.",
+        f"Use {argument('probe', (whole.loaded.leading_probes or ['margin'])[0])}.",
     )
     dataset = plan_dataset(whole.name, whole.language, whole.loaded, plan.study, smooth[:1])
     concept = "" if query.concept is None else _concept(query.concept, dataset)
@@ -123,6 +124,6 @@ def _concept(given: str, dataset: DatasetPlan) -> str:
         return typed if typed in alike else alike[0]
     near = difflib.get_close_matches(typed.lower(), concepts, 1)
     raise InputError(
-        f"--concept {given}: the dataset {dataset.name!r} has no such concept. "
+        f"{argument('concept', given)}: the dataset {dataset.name!r} has no such concept. "
         + (f"Did you mean {near[0]!r}?" if near else "`coablate dataset show` lists them.")
     )

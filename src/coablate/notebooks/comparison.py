@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Protocol
 
 import pyarrow as pa
@@ -44,18 +45,20 @@ class Comparison:
 
     @classmethod
     def of(cls, studies: Mapping[str, Compared]) -> "Comparison":
-        keys = {label: dict(_keys(each.provenance)) for label, each in studies.items()}
-        differing = [
-            {"study": label, "key": key, "value": own.get(key)}
-            for key in dict.fromkeys(key for own in keys.values() for key in own)
-            if len({own.get(key) for own in keys.values()}) > 1
-            for label, own in keys.items()
-        ]
+        values = {label: dict(_keys(study.provenance)) for label, study in studies.items()}
+        differing = []
+        for key in dict.fromkeys(chain.from_iterable(values.values())):
+            by_study = {label: values[label].get(key) for label in studies}
+            if len(set(by_study.values())) > 1:
+                differing += [
+                    {"study": label, "key": key, "value": value}
+                    for label, value in by_study.items()
+                ]
         columns = pa.schema(dict.fromkeys(["study", "key", "value"], pa.string()))
         return cls(
             list(studies),
-            _stacked({label: each.knowledge for label, each in studies.items()}),
-            _stacked({label: each.effects for label, each in studies.items()}),
+            _stacked({label: study.knowledge for label, study in studies.items()}),
+            _stacked({label: study.effects for label, study in studies.items()}),
             pa.Table.from_pylist(differing, columns),
         )
 
@@ -77,11 +80,15 @@ class Comparison:
         axes, dots = figure.subplots(), []
         for number, study in enumerate(self.studies):
             shift = 0.7 * ((number + 0.5) / len(self.studies) - 0.5)
-            own = [(places[n] + shift, r) for n, r in zip(labels, rows, strict=True)]
-            own = [(y, row) for y, row in own if row["study"] == study]
-            dots += axes.plot([row["estimate"] for _, row in own], [y for y, _ in own], "o")
-            for y, row in (each for each in own if each[1]["ci_low"] is not None):
-                axes.hlines(y, row["ci_low"], row["ci_high"], dots[-1].get_color())
+            points = [
+                (places[label] + shift, row)
+                for label, row in zip(labels, rows, strict=True)
+                if row["study"] == study
+            ]
+            dots += axes.plot([row["estimate"] for _, row in points], [y for y, _ in points], "o")
+            for y, row in points:
+                if row["ci_low"] is not None:
+                    axes.hlines(y, row["ci_low"], row["ci_high"], dots[-1].get_color())
         axes.axvline(0, color="#bbbbbb", zorder=0)
         axes.set_yticks(range(len(places)), list(places), parse_math=False)
         axes.invert_yaxis()
@@ -140,14 +147,18 @@ def _keys(provenance: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         }
     # An edit's file may change under the same name.
     study["edits"] = dict(study.get("edits", {}))
-    for edit in (each for each in provenance.get("edits", []) if each["files"]):
-        study["edits"][edit["name"]] = study["edits"][edit["name"]] | {"content": _content(edit)}
+    for edit in provenance.get("edits", []):
+        if edit["files"]:
+            name = edit["name"]
+            study["edits"][name] = study["edits"][name] | {"content": _content(edit)}
     return _flattened(study, "")
 
 
 def _content(record: Mapping[str, Any]) -> str:
     """The beginning of a digest that changes with any of an input's files."""
-    files = [*record.get("files", [record]), *filter(None, [record.get("metadata")])]
+    files = list(record.get("files", [record]))
+    if record.get("metadata"):
+        files.append(record["metadata"])
     digests = [file["sha256"] for file in files]
     return hashlib.sha256("".join(digests).encode()).hexdigest()[:8]
 

@@ -36,11 +36,10 @@ class Explanation:
     @classmethod
     def read(cls, folder: Path) -> Self:
         """A table that an older folder lacks is empty."""
-        tables = {
-            name: read_table(path, schema) if path.exists() else schema.empty_table()
-            for name, schema in EXPLANATION_SCHEMAS.items()
-            for path in [folder / f"{name}.csv"]
-        }
+        tables = {}
+        for name, schema in EXPLANATION_SCHEMAS.items():
+            path = folder / f"{name}.csv"
+            tables[name] = read_table(path, schema) if path.exists() else schema.empty_table()
         return cls(
             influence=pq.read_table(folder / "influence.parquet"),
             **tables,

@@ -88,8 +88,8 @@ def records_of(frame: Any, where: str) -> Iterator[dict[str, Any]]:
         batches = pa.RecordBatchReader.from_stream(frame)
         names = batches.schema.names
         rows = (row for batch in batches for row in zip(*batch.columns, strict=True))
-    for twice in (name for name in names if names.count(name) > 1):
-        raise InputError(f"`{where}` has two columns named {twice!r}. Rename one.")
+    for name in names:
+        require(names.count(name) == 1, f"`{where}` has two columns named {name!r}. Rename one.")
     return (dict(zip(names, row, strict=True)) for row in rows)
 
 
@@ -140,8 +140,8 @@ def text_lines(texts: Any, where: str) -> list[str]:
     """As plain text, with a line for each."""
     if is_frame(texts):
         records = list(records_of(texts, where))
-        require(all(len(each) == 1 for each in records), f"`{where}` should be one column.")
-        texts = [text for each in records for text in each.values()]
+        require(all(len(record) == 1 for record in records), f"`{where}` should be one column.")
+        texts = [text for record in records for text in record.values()]
     given = plain(texts, where)
     require(all(isinstance(text, str) for text in given), f"`{where}` should hold only texts.")
     return [" ".join(text.split()) + "\n" for text in given]

@@ -1,4 +1,4 @@
-"""Saves a study that is given as a dict, and the data in it, as the files that a command reads."""
+"""Saves a study that is given as a dict, and the data in it, as the files that a request names."""
 
 import hashlib
 import json

@@ -1,9 +1,10 @@
 """Finds words among the keys of a vectors file, such as `/c/en/banana` or `banana_NOUN`."""
 
 import re
-import shlex
 from collections import defaultdict
 from collections.abc import Sequence, Set
+
+from coablate.caller import argument
 
 _PREFIX = re.compile(r".*[/:]|[a-z]{2,3}[_|]|[▁Ġ]")
 _TAG = re.compile(
@@ -71,7 +72,7 @@ class Keys:
         suffixes = list(filter(None, suffixes))
         named = [f"the prefix {prefix!r}"] * bool(prefix) + [f"the suffix {s!r}" for s in suffixes]
         strip = [*filter(None, [prefix]), *suffixes]
-        flags = " ".join(f"--strip {shlex.quote(affix)}" for affix in strip)
+        flags = argument("strip", strip)
         return (
             f"{len(gained):,} of the words are there only with {' or '.join(named)}, as in "
             f"{example!r}. Add {flags} or, in a study file, `strip: {[*self._strip, *strip]}`"

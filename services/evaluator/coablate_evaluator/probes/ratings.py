@@ -78,7 +78,7 @@ def _pearson(selection: Selection, cosines: Matrix, concept: str) -> tuple[float
     require(
         not concept or asked.sum() > 2,
         f"The concept {concept!r} has only 2 rated traits with vectors, so its own correlation is "
-        "always 1 or -1, and no sentence moves it. Leave out --concept, to explain the dataset.",
+        "always 1 or -1, and no sentence moves it. Name no concept, to explain the dataset.",
     )
     read, given = (_residuals(values, rated) * asked for values in (cosines, ratings))
     require(

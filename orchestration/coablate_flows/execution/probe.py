@@ -1,0 +1,113 @@
+"""Carries out `ProbeModel`."""
+
+from pathlib import Path
+
+from coablate.caller import argument
+from coablate.errors import InputError, require
+from coablate.nlp.languages import get_language
+from coablate.requests import ProbeModel
+from coablate.settings import load_settings
+from coablate_flows.execution.outcomes import ProbeScores
+from coablate_flows.inputs.datasets.kinds import LoadedDataset
+from coablate_flows.inputs.datasets.pairs import PairDataset
+from coablate_flows.inputs.datasets.ratings.dataset import RatingsDataset
+from coablate_flows.inputs.datasets.ratings.files import RatingsKeys
+from coablate_flows.inputs.datasets.sentences.minimal_pairs import MinimalPairsDataset
+from coablate_flows.inputs.datasets.sentences.paradigms import has_paradigms, paradigm_files
+from coablate_flows.inputs.datasets.sentences.templates import TemplateDataset, checked_template
+from coablate_flows.inputs.datasets.word_sets.dataset import WordSetDataset
+from coablate_flows.pipeline.probe_language_model import probe_language_model
+from coablate_flows.pipeline.probe_vectors import probe_file
+from coablate_flows.study.keys import Method
+
+
+def probe_model(request: ProbeModel) -> ProbeScores:
+    language = get_language(request.language.lower()).code
+    require(
+        bool(request.vectors) != bool(request.model),
+        f"Give either {argument('vectors')} or {argument('model')}.",
+    )
+    require(
+        request.ratings or not request.missing,
+        f"{argument('missing')} is for {argument('ratings')}.",
+    )
+    if request.model:
+        return _probe_language_model(request, language)
+    return _probe_vectors(request, language)
+
+
+def _probe_vectors(request: ProbeModel, language: str) -> ProbeScores:
+    require(not request.template, f"{argument('template')} is for {argument('model')}.")
+    file, dataset = _word_dataset(request)
+    rows, decimals = probe_file(
+        load_settings(),
+        request.vectors,
+        request.contexts,
+        file,
+        dataset,
+        language,
+        _method(request, dataset),
+        request.strip,
+    )
+    return ProbeScores(rows, decimals, dataset.wording)
+
+
+def _probe_language_model(request: ProbeModel, language: str) -> ProbeScores:
+    other_datasets = request.sets or request.targets or request.attributes or request.ratings
+    if not request.pairs or other_datasets or request.contexts or request.strip:
+        raise InputError(
+            f"{argument('model')} takes {argument('pairs')}, and no other dataset or vectors."
+        )
+    datasets = _sentence_datasets(request.pairs, request.template, request.encoding)
+    first_name, first = next(iter(datasets.items()))
+    method = _method(request, first)
+    probed = probe_language_model(load_settings(), request.model, datasets, language, method)
+    rows, decimals = probed[first_name]
+    if not has_paradigms(request.pairs):
+        return ProbeScores(rows, decimals, first.wording)
+    rows = [{"paradigm": name} | row for name, (scores, _) in probed.items() for row in scores]
+    return ProbeScores(rows, decimals, first.wording, is_by_paradigm=True)
+
+
+def _method(request: ProbeModel, dataset: LoadedDataset) -> Method:
+    keys: dict[str, object] = {"protocol": request.protocol.value}
+    if probes := request.probes or dataset.leading_probes:
+        keys["probes"] = list(probes)
+    return Method.model_validate(keys)
+
+
+def _word_dataset(request: ProbeModel) -> tuple[Path, LoadedDataset]:
+    """The dataset for a set of vectors, and the file that it is known by."""
+    pairs, sets, ratings, encoding = request.pairs, request.sets, request.ratings, request.encoding
+    targets = list(dict.fromkeys(request.targets))
+    attributes = list(dict.fromkeys(request.attributes))
+    sides = f"{argument('targets')} and {argument('attributes')}"
+    require(
+        bool(pairs) != bool(sets or ratings),
+        f"Give one of {argument('pairs')}, {argument('sets')} and {argument('ratings')}.",
+    )
+    if sets and not ratings:
+        require(targets and attributes, f"{argument('sets')} needs both {sides}.")
+        return sets, WordSetDataset.read(sets, targets, attributes, encoding)
+    require(not (targets or attributes), f"{sides} are for {argument('sets')} alone.")
+    if ratings:
+        keys = RatingsKeys(missing=list(request.missing))
+        return ratings, RatingsDataset.read(ratings, keys, encoding, sets)
+    assert pairs
+    return pairs, PairDataset.read(pairs, encoding)
+
+
+def _sentence_datasets(
+    path: Path, templates: tuple[str, ...], encoding: str
+) -> dict[str, LoadedDataset]:
+    """The datasets for a language model, by the name of their file or of each paradigm."""
+    try:
+        checked = list(dict.fromkeys(map(checked_template, templates)))
+    except ValueError as error:
+        raise InputError(f"{argument('template')} {error}.") from None
+    if checked:
+        return {path.name: TemplateDataset.of(PairDataset.read(path, encoding), checked, path)}
+    if has_paradigms(path):
+        names = paradigm_files(path)
+        return {name: MinimalPairsDataset.read_paradigm(path, name, encoding) for name in names}
+    return {path.name: MinimalPairsDataset.read(path, encoding)}
