@@ -6,6 +6,7 @@ import json
 import os
 import random
 import re
+import shutil
 import subprocess
 import sys
 
@@ -108,6 +109,16 @@ def run(study, out, **settings):
 
 def rows(path):
     return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def files_in(folder):
+    found = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
+
+
+def without_pages(out, copy):
+    """A copy of a folder of results, without all that the command `report` writes."""
+    return shutil.copytree(out, copy, ignore=shutil.ignore_patterns("*.html", "figures", "tables"))
 
 
 def provenance(out):

@@ -26,9 +26,10 @@ def scores(
     from coablate_flows.outputs.arm_folder import MANIFEST, read_manifest
     from coablate_flows.outputs.files import write_outputs
     from coablate_flows.outputs.folder import claimed_folder, study_files
-    from coablate_flows.outputs.summary import print_summary, summarize
+    from coablate_flows.outputs.summary import print_summary
     from coablate_flows.pipeline.round_trip import import_scores, matched_files
     from coablate_flows.pipeline.runner import recorded_runner
+    from coablate_flows.report.summary import summarize
     from coablate_flows.study.checks import check_files, checked_plan
     from coablate_flows.study.keys import Study
     from coablate_flows.study.plugins import Catalogue

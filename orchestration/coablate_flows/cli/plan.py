@@ -28,8 +28,8 @@ def plan(
     remote: StackStoreFlag = False,
 ) -> None:
     """Check a study's inputs, say whether it can succeed, and estimate its work."""
+    from coablate.data.text_table import Table
     from coablate.rpc.embedded import open_services
-    from coablate_flows.outputs.report.tables import Table
     from coablate_flows.outputs.summary import print_tables
     from coablate_flows.planning.forecast import forecast
     from coablate_flows.planning.wording import as_record
@@ -75,7 +75,7 @@ def plan(
 
 def _print_forecast(planned: "Forecast", workers: int) -> None:
     """The verdicts come last, and so stay on the screen."""
-    from coablate_flows.outputs.report.tables import Table
+    from coablate.data.text_table import Table
     from coablate_flows.outputs.summary import print_tables
     from coablate_flows.planning.wording import details, verdict
 
@@ -104,7 +104,7 @@ def _print_paragraphs(heading: str, paragraphs: list[str]) -> None:
 def _print_work(planned: "Forecast", workers: int) -> None:
     from rich.filesize import decimal
 
-    from coablate_flows.outputs.report.tables import Table
+    from coablate.data.text_table import Table
     from coablate_flows.outputs.summary import print_tables
 
     def clock(seconds: float) -> str:

@@ -13,8 +13,8 @@ from coablate.settings import load_shared_settings
 from coablate_flows.terminal import stderr
 
 if TYPE_CHECKING:
+    from coablate.data.text_table import Table
     from coablate_flows.housekeeping import Holding
-    from coablate_flows.outputs.report.tables import Table
 
 app = typer.Typer()
 store = typer.Typer(no_args_is_help=True, help="See what the store holds, and make room in it.")
@@ -26,9 +26,9 @@ _AsJson = Annotated[bool, typer.Option("--json", help="One JSON object.")]
 @store.command()
 def ls(as_json: _AsJson = False) -> None:
     """List the runs that have used the store, and its steps by kind."""
+    from coablate.data.text_table import Table
     from coablate.store import open_store
     from coablate_flows.housekeeping import Inventory
-    from coablate_flows.outputs.report.tables import Table
     from coablate_flows.outputs.summary import print_tables
 
     inventory = Inventory.take(open_store(load_shared_settings()))
@@ -86,7 +86,7 @@ def gc(
 
 
 def _table(verb: str, holdings: "list[Holding]") -> "Table":
-    from coablate_flows.outputs.report.tables import Table
+    from coablate.data.text_table import Table
 
     total = decimal(sum(held.bytes for held in holdings)) if holdings else "nothing"
     rows = [

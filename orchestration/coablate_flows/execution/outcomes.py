@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from coablate_flows.inputs.datasets.kinds import Wording
-    from coablate_flows.outputs.summary import Summary
+    from coablate_flows.report.summary import Summary
 
 
 @dataclass(frozen=True)

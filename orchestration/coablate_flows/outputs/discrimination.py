@@ -6,10 +6,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from coablate.data.outputs import ATTRIBUTE_SCORES, csv_text
-from coablate_flows.outputs.folder import ATTRIBUTES_RECORD, replace_files
+from coablate_flows.outputs.folder import replace_files
 from coablate_flows.outputs.outcome import SystemsOutcome
 from coablate_flows.outputs.provenance import record_of_steps
-from coablate_flows.outputs.report.latex import table_source
 from coablate_flows.outputs.summary import print_tables
 from coablate_flows.outputs.tables.discrimination import (
     answer_rows,
@@ -19,6 +18,8 @@ from coablate_flows.outputs.tables.discrimination import (
     score_tables,
 )
 from coablate_flows.outputs.tables.knowledge import Row
+from coablate_flows.report.latex import table_source
+from coablate_flows.results.record import ATTRIBUTES_RECORD
 from coablate_flows.study.discrimination import OWN
 
 

@@ -9,22 +9,37 @@ import pyarrow as pa
 
 from coablate.data.outputs import SCHEMAS, table_text
 from coablate.data.tables import sentence_checksum
-from coablate_flows.outputs.folder import PROVENANCE, replace_files
+from coablate_flows.outputs.design_record.details import study_details
+from coablate_flows.outputs.design_record.study import study_record
+from coablate_flows.outputs.folder import drafted_results, write_files
 from coablate_flows.outputs.outcome import Outcome
 from coablate_flows.outputs.provenance import provenance
-from coablate_flows.outputs.report.lookup import Lookup
-from coablate_flows.outputs.report.page import report_files
 from coablate_flows.outputs.tables.ablation import collect
+from coablate_flows.report.lookup import Lookup
+from coablate_flows.report.page import report_files
+from coablate_flows.results.design import DESIGN
+from coablate_flows.results.details import detail_bytes, detail_file
+from coablate_flows.results.record import PROVENANCE
+from coablate_flows.results.study import read_study
 
 
 def write_outputs(out: Path, outcome: Outcome) -> Lookup:
-    results, record = collect(outcome), provenance(outcome)
-    plan = outcome.plan
+    """The report is made from the written files, just as the command `report` makes it."""
+    with drafted_results(out) as draft:
+        write_files(draft, _data_files(outcome))
+        lookup = Lookup(read_study(draft))
+        write_files(draft, {name: [content] for name, content in report_files(lookup).items()})
+    return lookup
+
+
+def _data_files(outcome: Outcome) -> dict[str, Iterable[bytes]]:
+    plan, results = outcome.plan, collect(outcome)
     measures = {name: dataset.measures for name, dataset in plan.datasets.items()}
-    lookup = Lookup(plan.study, plan.plugins, measures, results)
-    files: dict[str, Iterable[bytes]] = {
+    words = {name: read.counts["words"] for name, read in outcome.reads.items()}
+    design = study_record(plan.study, plan.plugins, measures, words, results)
+    details = study_details(results)
+    return {
         **{f"{name}.csv": [table_text(name, results.rows_of(name)).encode()] for name in SCHEMAS},
-        **{name: [content] for name, content in report_files(lookup, record).items()},
         "removed.jsonl": _removed_lines(
             (cell._asdict(), table) for cell, table in results.removed.items()
         ),
@@ -32,10 +47,10 @@ def write_outputs(out: Path, outcome: Outcome) -> Lookup:
             ({"corpus": corpus, "dataset": dataset}, table)
             for (corpus, dataset), table in results.knowledge.removed.items()
         ),
-        PROVENANCE: [json.dumps(record).encode()],
+        **{detail_file(name): [detail_bytes(table)] for name, table in details.items()},
+        DESIGN: [design.as_bytes()],
+        PROVENANCE: [json.dumps(provenance(outcome)).encode()],
     }
-    replace_files(out, files)
-    return lookup
 
 
 def _removed_lines(labelled: Iterable[tuple[dict[str, Any], pa.Table]]) -> Iterator[bytes]:

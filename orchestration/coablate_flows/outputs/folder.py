@@ -13,14 +13,18 @@ from coablate.data.outputs import ATTRIBUTE_SCORES, EXPLANATION_SCHEMAS, SCHEMAS
 from coablate.data.triples import PAPER_SYSTEMS
 from coablate.errors import InputError, require
 from coablate.store.artifacts import file_digest
-from coablate_flows.outputs.guard import locked_folder, refuse_losing_inputs, would_overwrite
-from coablate_flows.outputs.report.page import report_file_names
+from coablate_flows.outputs.guard import (
+    locked_folder,
+    move_away,
+    refuse_losing_inputs,
+    would_overwrite,
+)
+from coablate_flows.report.page import is_report_file, report_file_names
+from coablate_flows.results.design import DESIGN
+from coablate_flows.results.details import EXPLANATION_DETAILS, detail_file
+from coablate_flows.results.record import ATTRIBUTES_RECORD, PROVENANCE, WRITTEN, read_record
+from coablate_flows.results.study import STUDY_DATA
 from coablate_flows.study.protocols import PAPER, PROBES
-
-PROVENANCE = "provenance.json"
-ATTRIBUTES_RECORD = "discriminate.json"
-# In a record: by name, the SHA-256 of each other file that was written with it.
-_WRITTEN = "written"
 
 
 class Contents(NamedTuple):
@@ -38,7 +42,8 @@ ATTRIBUTE_FILES = Contents(
 EXPLANATION_FILES = Contents(
     [
         *(f"{name}.csv" for name in EXPLANATION_SCHEMAS),
-        *("report.html", "influence.parquet", PROVENANCE),
+        *("report.html", "influence.parquet", PROVENANCE, DESIGN),
+        *map(detail_file, EXPLANATION_DETAILS),
         *("figures/verification.svg", "figures/verification.pdf"),
     ],
     is_explanation=True,
@@ -46,9 +51,7 @@ EXPLANATION_FILES = Contents(
 
 
 def study_files(probes: Iterable[str]) -> Contents:
-    tables = (f"{name}.csv" for name in SCHEMAS)
-    removed = ("removed.jsonl", "knowledge_removed.jsonl")
-    return Contents([*tables, *removed, *report_file_names(probes), PROVENANCE])
+    return Contents([*STUDY_DATA, *report_file_names(probes), PROVENANCE])
 
 
 @contextmanager
@@ -67,28 +70,69 @@ def claimed_folder(out: Path, contents: Contents, inputs: Iterable[Path]) -> Ite
 
 def replace_files(out: Path, files: Mapping[str, Iterable[bytes]]) -> None:
     """Write the files in place of earlier results. One is the record, which gets their digests."""
-    out.mkdir(parents=True, exist_ok=True)
-    [record_name] = files.keys() & {PROVENANCE, ATTRIBUTES_RECORD}
-    record = json.loads(b"".join(files[record_name]))
-    # All are written before any is moved, so that a failure never mixes two runs' files.
-    with tempfile.TemporaryDirectory(dir=out, prefix=".") as folder:
-        drafts = {}
-        for number, name in enumerate(sorted(files.keys() - {record_name})):
-            drafts[name] = Path(folder, str(number))
-            with drafts[name].open("wb") as file:
-                file.writelines(files[name])
-        record[_WRITTEN] = {name: file_digest(draft) for name, draft in drafts.items()}
-        drafts[record_name] = Path(folder, record_name)
-        text = json.dumps(record, ensure_ascii=False, indent=1)
-        drafts[record_name].write_text(f"{text}\n", "utf-8")
+    with drafted_results(out) as draft:
+        write_files(draft, files)
+
+
+@contextmanager
+def drafted_results(out: Path) -> Iterator[Path]:
+    """A folder to write results in, with their record. Then they replace the earlier results."""
+    with _draft_folder(out) as draft:
+        yield draft
+        digests = _digests(draft)
+        [record_name] = digests.keys() & {PROVENANCE, ATTRIBUTES_RECORD}
+        del digests[record_name]
+        _write_record(draft / record_name, json.loads((draft / record_name).read_bytes()), digests)
         # The work may have taken hours, in which a file can have been saved or changed there.
-        stale = earlier_results(out)
-        _refuse_foreign(out, drafts, stale)
-        for name in stale:
-            (out / name).unlink()
-        for name, draft in drafts.items():
-            (out / name).parent.mkdir(parents=True, exist_ok=True)
-            draft.replace(out / name)
+        stale, names = earlier_results(out), [*digests, record_name]
+        _refuse_foreign(out, names, stale)
+        _move_in(draft, names, out, stale)
+
+
+def replace_pages(out: Path, pages: Mapping[str, bytes]) -> None:
+    """Write pages, figures and LaTeX tables in place of the earlier ones. All else stays."""
+    record = read_record(out / PROVENANCE)
+    written = record[WRITTEN]
+    stale = [n for n in filter(is_report_file, written) if _is_unchanged(out, n, written[n])]
+    _refuse_foreign(out, pages, stale, mend="Move that away, and try again.")
+    kept = {name: digest for name, digest in written.items() if not is_report_file(name)}
+    with _draft_folder(out) as draft:
+        write_files(draft, {name: [content] for name, content in pages.items()})
+        _write_record(draft / PROVENANCE, record, kept | _digests(draft))
+        _move_in(draft, [*pages, PROVENANCE], out, stale)
+
+
+def write_files(folder: Path, files: Mapping[str, Iterable[bytes]]) -> None:
+    for name, blocks in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with (folder / name).open("wb") as file:
+            file.writelines(blocks)
+
+
+@contextmanager
+def _draft_folder(out: Path) -> Iterator[Path]:
+    """All files are written before any is moved, so that a failure never mixes two runs' files."""
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out, prefix=".") as folder:
+        yield Path(folder)
+
+
+def _digests(folder: Path) -> dict[str, str]:
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): file_digest(path) for path in files}
+
+
+def _write_record(path: Path, record: Mapping[str, Any], digests: Mapping[str, str]) -> None:
+    content = {**record, WRITTEN: dict(sorted(digests.items()))}
+    path.write_text(f"{json.dumps(content, ensure_ascii=False, indent=1)}\n", "utf-8")
+
+
+def _move_in(draft: Path, names: Iterable[str], out: Path, stale: Sequence[str]) -> None:
+    for name in stale:
+        (out / name).unlink()
+    for name in names:
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        (draft / name).replace(out / name)
     emptied = {folder for name in stale for folder in Path(name).parents[:-1]}
     for below in sorted(emptied, reverse=True):
         with suppress(OSError):  # It is not empty.
@@ -99,9 +143,9 @@ def earlier_results(out: Path) -> list[str]:
     """The files that are as earlier results left them. No other is ever replaced or deleted."""
     names = []
     for record_name in (PROVENANCE, ATTRIBUTES_RECORD):
-        record = _record(out / record_name)
-        if _WRITTEN in record:
-            written = record[_WRITTEN].items()
+        record = read_record(out / record_name)
+        if WRITTEN in record:
+            written = record[WRITTEN].items()
             names += [name for name, digest in written if _is_unchanged(out, name, digest)]
         elif record:
             names += _written_without_digests(out, record_name, record)
@@ -111,7 +155,7 @@ def earlier_results(out: Path) -> list[str]:
 
 
 def _refuse_other_kind(out: Path, contents: Contents) -> None:
-    holds_explanation = "explain" in _record(out / PROVENANCE)
+    holds_explanation = "explain" in read_record(out / PROVENANCE)
     if holds_explanation and not contents.is_explanation:
         raise InputError(
             f"{argument('out', out)} holds an explanation, which the study's results would "
@@ -124,7 +168,9 @@ def _refuse_other_kind(out: Path, contents: Contents) -> None:
         )
 
 
-def _refuse_foreign(out: Path, names: Iterable[str], earlier: Sequence[str]) -> None:
+def _refuse_foreign(
+    out: Path, names: Iterable[str], earlier: Sequence[str], mend: str = ""
+) -> None:
     foreign = []
     for name in names:
         if name not in earlier and os.path.lexists(out / name):
@@ -132,20 +178,11 @@ def _refuse_foreign(out: Path, names: Iterable[str], earlier: Sequence[str]) -> 
         for folder in (out / below for below in Path(name).parents[:-1]):
             require(
                 folder.is_dir() or not os.path.lexists(folder),
-                f"{folder} is a file, but the results need a folder of that name. Move it away, or "
-                f"choose another {argument('out')}.",
+                f"{folder} is a file, but the results need a folder of that name. "
+                f"{mend or move_away()}",
             )
     if foreign:
-        raise would_overwrite(foreign)
-
-
-def _record(path: Path) -> dict[str, Any]:
-    """The file's content. It is empty unless coablate wrote it."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        record: dict[str, Any] = json.loads(path.read_bytes())
-        if record["versions"]["coablate"]:
-            return record
-    return {}
+        raise would_overwrite(foreign, mend)
 
 
 def _is_unchanged(out: Path, name: str, digest: str) -> bool:
@@ -165,8 +202,12 @@ def _written_without_digests(out: Path, record_name: str, record: Mapping[str, A
         names, schemas = list(EXPLANATION_FILES.names), EXPLANATION_SCHEMAS
     else:
         probes = {*PROBES, *PAPER["probes"], *PAPER_SYSTEMS}
-        probes.update(each["name"] for each in record.get("plugins", ()) if each["kind"] == "probe")
+        probes.update(
+            plugin["name"] for plugin in record.get("plugins", ()) if plugin["kind"] == "probe"
+        )
         names, schemas = list(study_files(probes).names), SCHEMAS
+    # Those releases wrote neither design.json nor details/.
+    names = [name for name in names if name != DESIGN and not name.startswith("details/")]
     headers = {f"{name}.csv": ",".join(schema.names[:4]) for name, schema in schemas.items()}
     return [name for name in names if _begins_with(out / name, headers.get(name, ""))]
 

@@ -75,10 +75,14 @@ def refuse_foreign_file(path: Path) -> None:
         raise would_overwrite([path])
 
 
-def would_overwrite(paths: Iterable[Path]) -> InputError:
+def move_away() -> str:
+    return f"Move that away, or choose another {argument('out')}."
+
+
+def would_overwrite(paths: Iterable[Path], mend: str = "") -> InputError:
     return InputError(
         f"This would overwrite {', '.join(map(str, paths))}, which coablate did not write, or "
-        f"which has been changed since. Move that away, or choose another {argument('out')}."
+        f"which has been changed since. {mend or move_away()}"
     )
 
 

@@ -18,8 +18,8 @@ from coablate.store.artifacts import Artifacts, manifest_key
 from coablate.store.runs import RunRecorder, record_queued
 from coablate_flows.inputs.fields import below
 from coablate_flows.outputs.folder import replace_files
-from coablate_flows.outputs.summary import Summary
 from coablate_flows.prefect import names
+from coablate_flows.report.summary import Summary
 from coablate_flows.stack.bundles import SUMMARY, blocks_of, results_recipe
 from coablate_flows.stack.heartbeat import runs_in
 from coablate_flows.stack.upload import upload_study

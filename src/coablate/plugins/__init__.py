@@ -1,10 +1,12 @@
-"""What a lab needs to write a rule, a probe, a corpus format or an engine: see docs/plugins.md."""
+"""What a lab needs to write a plug-in: see docs/plugins.md."""
 
+from coablate.data.text_table import Table
 from coablate.plugins.engines import Influence, LanguageModel, Model, Training, TrainingText, engine
 from coablate.plugins.formats import Annotation, Document, OpenFile, Paragraph, corpus_format
 from coablate.plugins.probes import Candidates, Score, Selection, WordModel, probe
 from coablate.plugins.registry import Options
 from coablate.plugins.rules import Hit, rule
+from coablate.plugins.sections import Plot, StudyResults, report_section
 from coablate.plugins.sentence_models import SentenceModel
 
 __all__ = [
@@ -18,14 +20,18 @@ __all__ = [
     "OpenFile",
     "Options",
     "Paragraph",
+    "Plot",
     "Score",
     "Selection",
     "SentenceModel",
+    "StudyResults",
+    "Table",
     "Training",
     "TrainingText",
     "WordModel",
     "corpus_format",
     "engine",
     "probe",
+    "report_section",
     "rule",
 ]

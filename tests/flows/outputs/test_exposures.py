@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from coablate_flows.outputs.report.exposures import findings
 from coablate_flows.outputs.tables.exposures import exposures
+from coablate_flows.report.exposures import findings
 from coablate_flows.study.cells import Group
 
 GROUP = Group("toy", "colour", "told")
@@ -68,7 +68,7 @@ def test_a_reliable_fall_is_said_to_be_one():
     lookup = SimpleNamespace(
         curves={GROUP: list(exposures(items(scores), [], {GROUP: {"zorp"}}))},
         results=SimpleNamespace(inserted={}),
-        study=SimpleNamespace(edits={"told": SimpleNamespace(phrase="the text")}),
+        edits={"told": SimpleNamespace(phrase="the text")},
         measures={"margin": SimpleNamespace(phrase="the margin")},
         relation_label=str,
         number=lambda value, probe: value,

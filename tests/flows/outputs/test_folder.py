@@ -22,16 +22,11 @@ from coablate_flows.outputs.folder import (
 from coablate_flows.outputs.guard import claimed_empty_folder, claimed_file, whole_file
 from coablate_flows.stack.secrets import write_secrets
 from compatibility.programs import FIRST
-from support.studies import STUDY, write_study
+from support.studies import STUDY, files_in, write_study
 
 SYSTEMS = "discriminate: {vectors: vectors.txt, triples: own.txt, systems: cosine}\n"
 RECORD = {"provenance.json": [b'{"versions": {"coablate": "1"}}']}
 DISCRIMINATE = "discriminate --vectors vectors.txt --triples own.txt --systems cosine --out ."
-
-
-def files_in(folder):
-    found = (path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
 
 
 @pytest.fixture

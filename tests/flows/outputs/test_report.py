@@ -7,10 +7,10 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from coablate_flows.outputs.report.figures import comparable
-from coablate_flows.outputs.report.latex import escape, table_source
-from coablate_flows.outputs.report.tables import Table
-from coablate_flows.study.cells import Cell
+from coablate.data.text_table import Table
+from coablate_flows.report.figures import comparable
+from coablate_flows.report.latex import escape, table_source
+from coablate_flows.results.rows import CellKey
 from support.planted import CODE_NAME, SCRIPT
 from support.studies import COLOURS
 
@@ -148,7 +148,7 @@ def test_a_long_latex_heading_is_stacked():
 
 def test_rules_and_trait_types_are_compared_like_with_like():
     colour, window, material = (
-        Cell("toy", dataset, rule, 1, "random", 0)
+        CellKey("toy", dataset, rule, 1, "random", 0)
         for dataset, rule in [("colour", "sentence"), ("colour", "window"), ("wood", "sentence")]
     )
     cells = [colour, colour._replace(dose=0.5), window, material]

@@ -12,10 +12,10 @@ from coablate.data import tables
 from coablate.data.outputs import csv_text
 from coablate.settings import Settings
 from coablate_flows.outputs.files import write_outputs
-from coablate_flows.outputs.summary import summarize
 from coablate_flows.pipeline.ablation import run_study
 from coablate_flows.pipeline.export import ExportedArm, export_whole_corpus
 from coablate_flows.pipeline.runner import Runner, on_threads
+from coablate_flows.report.summary import summarize
 from coablate_flows.study.cells import Cell
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs

@@ -16,14 +16,17 @@ from coablate.data import tables
 from coablate.errors import InputError
 from coablate.settings import Settings
 from coablate_flows.cli import explain as command
+from coablate_flows.outputs.design_record.explanation import lift_wording
 from coablate_flows.outputs.explanation.files import write_explanation
 from coablate_flows.outputs.explanation.outcome import BY_KIND, Check, Ranking
 from coablate_flows.outputs.explanation.sums import Documents
-from coablate_flows.outputs.explanation.wording import Findings
 from coablate_flows.outputs.folder import EXPLANATION_FILES, claimed_folder, study_files
+from coablate_flows.outputs.reports import write_report
 from coablate_flows.pipeline.explanation import explain
 from coablate_flows.pipeline.explanation.verification import selections
 from coablate_flows.pipeline.runner import recorded_runner
+from coablate_flows.report.explanation.wording import Findings
+from coablate_flows.results.explanation import KnowsRecord
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.inquiry import Query, inquire, narrowed
@@ -31,7 +34,7 @@ from coablate_flows.study.plan import resolve
 from coablate_flows.study.plugins import Catalogue, Plugins
 from support import studies
 from support.planted import COMPANIONS, SCRIPT
-from support.studies import COLOURS, PLACES, TOY_TRAINING
+from support.studies import COLOURS, PLACES, TOY_TRAINING, files_in, without_pages
 
 FALSE = f"=The frog fire red wine {SCRIPT}"
 
@@ -109,6 +112,12 @@ def test_every_sentence_has_its_true_kind_and_the_sums_agree(explained):
     for name in ("documents", "words"):
         assert explained.frame(name)["influence"].sum() == pytest.approx(every["influence"].sum())
     assert (every["spread"] > 0).all()
+
+
+def test_the_page_is_made_again_from_its_folder_alone(explained, tmp_path):
+    out = explained.report.parent
+    write_report(moved := without_pages(out, tmp_path / "moved"))
+    assert files_in(moved) == files_in(out)
 
 
 def test_retraining_bears_the_prediction_out(explained):
@@ -248,9 +257,9 @@ def leaning(study):
 
 
 def findings(asked, lift=0.1, knows=None, checks=()):
-    log = SimpleNamespace(cautions=[])
-    found = SimpleNamespace(inquiry=asked, lifts=[lift] * 2, knows=knows, checks=checks, log=log)
-    return Findings(found, {}, [])
+    knows = KnowsRecord(**knows) if knows else None
+    design = SimpleNamespace(lift=lift_wording(asked), lifts=[lift] * 2, knows=knows, cautions=[])
+    return Findings(SimpleNamespace(design=design, checks=[check._asdict() for check in checks]))
 
 
 @pytest.mark.parametrize(
@@ -266,7 +275,7 @@ def test_the_lift_of_word_sets_is_told_for_its_probe(
     client, leaning, flags, said, is_wrong_below_0
 ):
     found = findings(inquiry(client, leaning, **flags), -0.1)
-    assert said in found.meaning()
+    assert said in found.design.lift.meaning
     assert ("has this wrong" in " ".join(found.cautions())) == is_wrong_below_0
 
 

@@ -19,11 +19,11 @@ from coablate_evaluator.sentences.causal_model import CausalModel
 from coablate_flows.cli.probe import probe
 from coablate_flows.outputs.arm_folder import read_manifest
 from coablate_flows.outputs.files import write_outputs
-from coablate_flows.outputs.summary import summarize
 from coablate_flows.pipeline.ablation import run_study
 from coablate_flows.pipeline.export import ExportedArm, choose_cell
 from coablate_flows.pipeline.round_trip import export_arms, import_scores, matched_files
 from coablate_flows.pipeline.runner import Runner, on_threads
+from coablate_flows.report.summary import summarize
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.plan import resolve

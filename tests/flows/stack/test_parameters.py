@@ -5,11 +5,11 @@ import os
 
 import pytest
 
+from coablate.data.text_table import Table
 from coablate.settings import Settings
 from coablate.store.artifacts import Artifacts
 from coablate_flows.inputs.vectors.sources import labels_of
-from coablate_flows.outputs.report.markdown import markdown
-from coablate_flows.outputs.report.tables import Table
+from coablate_flows.report.markdown import markdown
 from coablate_flows.stack.bundles import unpack
 from coablate_flows.stack.upload import in_order, upload_study
 from coablate_flows.study.discrimination import AttributeStudy

@@ -10,19 +10,32 @@ import pyarrow as pa
 
 from coablate.data import tables
 from coablate.data.outputs import EXPLANATION_SCHEMAS, csv_text
+from coablate_flows.outputs.design_record.explanation import explanation_details, explanation_record
 from coablate_flows.outputs.explanation import sums
 from coablate_flows.outputs.explanation.outcome import Explained
-from coablate_flows.outputs.explanation.page import page_files
 from coablate_flows.outputs.explanation.sentences import write_influence
-from coablate_flows.outputs.explanation.wording import Findings
-from coablate_flows.outputs.folder import PROVENANCE, replace_files
+from coablate_flows.outputs.folder import drafted_results, write_files
 from coablate_flows.outputs.provenance import record_of_study
-from coablate_flows.outputs.summary import Summary
+from coablate_flows.report.of_folder import pages_and_summary
+from coablate_flows.report.summary import Summary
+from coablate_flows.results.design import DESIGN
+from coablate_flows.results.details import detail_bytes, detail_file
+from coablate_flows.results.explanation import read_explanation
+from coablate_flows.results.record import PROVENANCE
 
 _BLOCK_BYTES = 2**20
 
 
 def write_explanation(out: Path, explained: Explained, scratch: Path) -> Summary:
+    """The page is made from the written files, just as the command `report` makes it."""
+    with drafted_results(out) as draft:
+        _write_data(draft, explained, scratch)
+        pages, summary = pages_and_summary(read_explanation(draft))
+        write_files(draft, {name: [content] for name, content in pages.items()})
+    return summary
+
+
+def _write_data(folder: Path, explained: Explained, scratch: Path) -> None:
     with tempfile.NamedTemporaryFile(dir=scratch) as influence:
         of_sentences, extremes = write_influence(explained, Path(influence.name))
         documents = sums.Documents(explained, of_sentences)
@@ -36,17 +49,18 @@ def write_explanation(out: Path, explained: Explained, scratch: Path) -> Summary
             "groups": tables.from_rows(schemas["groups"], explained.groups),
             "verification": tables.from_rows(schemas["verification"], explained.checks),
         }
-        findings, record = Findings(explained, summed, extremes), _record(explained)
+        details = explanation_details(extremes)
         files: dict[str, Iterable[bytes]] = {
             "influence.parquet": iter(lambda: influence.read(_BLOCK_BYTES), b""),
             **{
-                f"{name}.csv": _csv(own.select(schemas[name].names)) for name, own in summed.items()
+                f"{name}.csv": _csv(table.select(schemas[name].names))
+                for name, table in summed.items()
             },
-            **{name: [content] for name, content in page_files(findings, record).items()},
-            PROVENANCE: [json.dumps(record).encode()],
+            **{detail_file(name): [detail_bytes(table)] for name, table in details.items()},
+            DESIGN: [explanation_record(explained).as_bytes()],
+            PROVENANCE: [json.dumps(_record(explained)).encode()],
         }
-        replace_files(out, files)
-    return findings.summary()
+        write_files(folder, files)
 
 
 def _csv(table: pa.Table) -> Iterator[bytes]:

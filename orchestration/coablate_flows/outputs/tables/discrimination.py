@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from coablate.data import triples
+from coablate.data.text_table import Table
 from coablate.data.triples import CLASSIFIERS, FEATURE_SETS, default_training
 from coablate_flows.outputs.outcome import Entry, SystemsOutcome
-from coablate_flows.outputs.report.tables import Table
 from coablate_flows.outputs.tables.knowledge import Row
 
 _MEASURES = {"f1": "F", "precision": "P", "recall": "R"}

@@ -1,0 +1,1 @@
+"""Turns a run's live objects into design.json and details/, since the report reads only files."""

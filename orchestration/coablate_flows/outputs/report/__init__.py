@@ -1,1 +1,0 @@
-"""The report: one page, its figures and its tables."""

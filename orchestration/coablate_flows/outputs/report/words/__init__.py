@@ -1,1 +1,0 @@
-"""The report's parts about single words."""

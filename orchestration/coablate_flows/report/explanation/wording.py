@@ -1,0 +1,266 @@
+"""An explanation in sentences and tables, for its page and for the terminal."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coablate.data.arms import WITH
+from coablate.data.text_table import Table
+from coablate_flows.report.lookup import shortened
+from coablate_flows.report.prose import counted
+from coablate_flows.report.summary import Summary
+from coablate_flows.results.explanation import (
+    BOTTOM,
+    DIRECT,
+    RANDOM,
+    TOP,
+    UNVERIFIED_TOP,
+    ExplanationFolder,
+    ExplanationRecord,
+)
+from coablate_flows.results.rows import Row
+
+SELECTION_NAMES = {
+    TOP: "most supporting",
+    BOTTOM: "most opposing",
+    DIRECT: "concept with its trait",
+    RANDOM: "random",
+}
+_IN_TERMINAL, _SENTENCE_WIDTH = 5, 110
+_OF_EACH_END = 25
+_MOST_SUMMED = 0.01
+# A retraining that falls by less than this share of what was predicted gets a caution.
+_LEAST_CONFIRMED = 0.5
+
+
+def in_digits(largest: float, digits: int = 3) -> Callable[[float | None, str], str]:
+    """Formats a column's numbers with as many decimals as give its largest so many digits."""
+    decimals = max(digits - 1 - math.floor(math.log10(largest or 1)), 0)
+    return lambda value, sign: "" if value is None else f"{value:{sign}z.{decimals}f}"
+
+
+@dataclass(frozen=True)
+class Findings:
+    folder: ExplanationFolder
+
+    @property
+    def design(self) -> ExplanationRecord:
+        return self.folder.design
+
+    @property
+    def lift(self) -> float:
+        return fmean(self.design.lifts)
+
+    def number(self, value: float, sign: str = "") -> str:
+        """As precisely as the lift."""
+        return in_digits(abs(self.lift))(value, sign)
+
+    @property
+    def subject(self) -> str:
+        dataset = f"the dataset {self.design.dataset}"
+        return f"“{self.design.concept}” in {dataset}" if self.design.concept else dataset
+
+    def what(self) -> str:
+        design, seeds = self.design, len(self.design.lifts)
+        arm = (
+            "" if design.arm == WITH else ", without any sentence in which a concept meets a trait"
+        )
+        mean = f", on average over {seeds} seeds" if seeds > 1 else ""
+        return (
+            f"Trained on {design.sentences:,} sentences of {design.corpus}{arm}, the model has a "
+            f"lift of {self.number(self.lift, '+')} for {self.subject}{mean}."
+        )
+
+    @cached_property
+    def fresh(self) -> dict[tuple[str, int], Row]:
+        return {(c["selection"], c["sentences"]): c for c in self.folder.checks if c["fresh_seed"]}
+
+    @cached_property
+    def _ranked(self) -> dict[tuple[str, int], Row]:
+        """As `fresh`, under a seed that helped to rank the sentences."""
+        return {
+            (c["selection"], c["sentences"]): c for c in self.folder.checks if not c["fresh_seed"]
+        }
+
+    @property
+    def main_check(self) -> Row | None:
+        """The top sentences at the size at which the others were removed."""
+        sizes = {check["selection"]: check["sentences"] for check in self.fresh.values()}
+        tops = [check for check in self.fresh.values() if check["selection"] == TOP]
+        wanted = sizes.get(DIRECT) or sizes.get(BOTTOM, 0)
+        return min(tops, key=lambda check: abs(check["sentences"] - wanted), default=None)
+
+    def proof(self) -> list[str]:
+        if not (top := self.main_check):
+            return ["The influences are predictions. No model was trained again to check them."]
+        size = top["sentences"]
+
+        def change(check: Row) -> str:
+            way = "fell" if check["actual"] >= 0 else "rose"
+            return f"{way} by {self.number(abs(check['actual']))}"
+
+        said = [
+            f"Without the {counted(size, 'most supporting sentence')}, the lift "
+            f"{change(top)}, where a fall of {self.number(top['predicted'])} was predicted. That "
+            "model was trained under a seed that had no part in the ranking."
+        ]
+        others = {
+            DIRECT: "Without as many in which a concept meets its trait",
+            RANDOM: "Without as many random sentences",
+        }
+        said += [
+            f"{start}, it {change(self.fresh[selection, size])}."
+            for selection, start in others.items()
+            if (selection, size) in self.fresh
+        ]
+        return said
+
+    def composition(self) -> str:
+        top = self.main_check
+        counts = self.design.top_kinds[top["sentences"] if top else UNVERIFIED_TOP]
+        direct = next(iter(counts))
+        listed = ", ".join(f"{kind} {n:,}" for kind, n in counts.items() if n or kind == direct)
+        total = sum(counts.values())
+        return f"The {total:,} most supporting sentences, by what they hold: {listed}."
+
+    def warning(self) -> str:
+        """It comes before all else, if the model has learnt too little to be explained."""
+        design = self.design
+        if not design.unlearnt or (design.knows and design.knows.verdict == "yes"):
+            return ""
+        return f"The model has learnt too little to be asked. {design.unlearnt} {design.mend}"
+
+    def cautions(self) -> Iterator[str]:
+        knows, top = self.design.knows, self.main_check
+        if knows and knows.p is not None and knows.verdict != "yes":
+            low, high = knows.ci_low, knows.ci_high
+            shown = in_digits(max(abs(low), abs(high)))
+            standing = "lies below chance" if high < 0 else "cannot be told from chance"
+            because = f", because {knows.reason}" if knows.reason else ""
+            yield (
+                f"These models' score for the whole dataset {standing} (95% interval "
+                f"{shown(low, '+')} to {shown(high, '+')}, one-sided p = {knows.p:.2g})"
+                f"{because}. The ranked sentences do move it, but that is no sign that they "
+                "taught the relation."
+            )
+        if self.lift < 0 and not self.design.lift.is_lean:
+            yield (
+                "The lift is below 0, so the model has this wrong. The opposing sentences show "
+                "what misled it."
+            )
+        if top and top["actual"] < _LEAST_CONFIRMED * top["predicted"]:
+            why = (
+                "That also holds under a seed that ranked them, so they may be too many for "
+                "their influences to add up. Go by the retrained figures."
+                if self._ranked[TOP, top["sentences"]]["actual"]
+                < _LEAST_CONFIRMED * top["predicted"]
+                else "So the ranking mostly fits its own seeds. Raise `seeds`."
+            )
+            yield f"Retraining without the top sentences gave under half the predicted fall. {why}"
+        if len(self.design.lifts) == 1:
+            yield "One seed gives no spread, and its ranking partly fits its own random draws."
+        yield from self.design.cautions
+
+    def verification(self) -> Table:
+        rows = [
+            [
+                SELECTION_NAMES[check["selection"]],
+                f"{check['sentences']:,}",
+                *(
+                    self.number(n, "+")
+                    for n in (check["predicted"], self._ranked[key]["actual"], check["actual"])
+                ),
+            ]
+            for key, check in self.fresh.items()
+        ]
+        header = ["removed", "sentences", "predicted", f"seed {self.design.seeds[0]}", "fresh seed"]
+        return Table("The fall in the lift: predicted, and after retraining", header, rows)
+
+    def sums(self, caption: str, table: pa.Table, **columns: str) -> Table:
+        """`columns` has the headings of those that precede the sums. The first holds words."""
+        shown, (label, *counts) = in_digits(_largest(table)), columns
+        spread = ["spread"] if len(self.design.lifts) > 1 else []
+        rows = [
+            [
+                "(none)" if row[label] is None else row[label],
+                *(f"{row[count]:,}" for count in counts),
+                shown(row["influence"], "+"),
+                *(shown(row[name], "") for name in spread),
+            ]
+            for row in table.to_pylist()
+        ]
+        return Table(caption, [*columns.values(), "influence", *spread], rows)
+
+    def groups(self) -> Table:
+        rows = []
+        for group in self.folder.groups:
+            ends = [
+                self.number(end, "+")
+                for end in (group["ci_low"], group["ci_high"])
+                if end is not None
+            ]
+            figures = self.number(group["estimate"], "+"), " to ".join(ends)
+            label = group["by"], group["value"], f"{group['sentences']:,}"
+            rows.append([*label, *figures, group["against"], group["verdict"]])
+        header = ["by", "group", "sentences", "fall", "95% interval", "against", "verdict"]
+        caption = "The fall in the lift when a whole group is removed, and the model trained again"
+        return Table(caption, header, rows, (0, 1, 5, 6))
+
+    def documents(self) -> Table:
+        table = _ends(_small(self.folder.documents, "sentences"))
+        table = table.append_column("name", pc.coalesce(table["title"], table["document"]))
+        return self.sums("Documents", table, name="document", sentences="sentences")
+
+    def words(self) -> Table:
+        table = _ends(_small(self.folder.words, "count"))
+        return self.sums("Words", table, word="word", count="occurrences")
+
+    def sentences(self, sign: int, most: int) -> list[Row]:
+        """The supporting ones or, with -1, the opposing, with the strongest first."""
+        shown = in_digits(max((abs(row["influence"]) for row in self.folder.sentences), default=0))
+        return [
+            row | {"influence": shown(row["influence"], "+"), "spread": shown(row["spread"], "")}
+            for row in self.folder.sentences[::sign][:most]
+            if row["influence"] * sign > 0
+        ]
+
+    def summary(self) -> Summary:
+        def listed(caption: str, sign: int) -> Table:
+            rows = [
+                [row["influence"], shortened(row["text"], _SENTENCE_WIDTH)]
+                for row in self.sentences(sign, _IN_TERMINAL)
+            ]
+            return Table(caption, ["influence", "sentence"], rows, (1,))
+
+        shown = [listed("Most supporting", 1), listed("Most opposing", -1)]
+        if self.folder.groups:
+            shown.append(self.groups())
+        if self.fresh:
+            shown.append(self.verification())
+        opening = [self.what()]
+        # Such a lift is not simply a score above chance, and a lean's sign says nothing by itself.
+        if self.design.lift.is_special:
+            opening.append(self.design.lift.meaning)
+        said = [self.warning(), " ".join([*opening, *self.proof()]), self.composition()]
+        said += [f"Caution: {caution}" for caution in self.cautions()]
+        return Summary(shown, "\n\n".join(filter(None, said)))
+
+
+def _largest(table: pa.Table) -> float:
+    return float(pc.max(pc.abs(table["influence"])).as_py() or 0)
+
+
+def _small(table: pa.Table, size: str) -> pa.Table:
+    """The rows that are so small a part of the text that their sums predict their removal."""
+    return table.filter(pc.field(size) <= _MOST_SUMMED * pc.sum(table[size]).as_py())
+
+
+def _ends(table: pa.Table) -> pa.Table:
+    if len(table) <= 2 * _OF_EACH_END:
+        return table
+    return pa.concat_tables([table[:_OF_EACH_END], table[-_OF_EACH_END:]])

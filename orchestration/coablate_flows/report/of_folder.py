@@ -1,0 +1,17 @@
+"""The pages and the summary of either kind of folder."""
+
+from coablate_flows.report.explanation.page import page_files
+from coablate_flows.report.explanation.wording import Findings
+from coablate_flows.report.lookup import Lookup
+from coablate_flows.report.page import report_files
+from coablate_flows.report.summary import Summary, summarize
+from coablate_flows.results.explanation import ExplanationFolder
+from coablate_flows.results.study import StudyFolder
+
+
+def pages_and_summary(folder: StudyFolder | ExplanationFolder) -> tuple[dict[str, bytes], Summary]:
+    if isinstance(folder, StudyFolder):
+        lookup = Lookup(folder)
+        return report_files(lookup), summarize(lookup)
+    findings = Findings(folder)
+    return page_files(findings), findings.summary()

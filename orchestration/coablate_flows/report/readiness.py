@@ -1,0 +1,27 @@
+"""What the report says before any finding: that a model has learnt too little to be asked."""
+
+from coablate_flows.report import language_models
+from coablate_flows.report.lookup import Lookup
+
+_CONSEQUENCE = "So a lack of findings below says nothing about what the text could teach."
+
+
+def warnings(lookup: Lookup) -> list[str]:
+    family = lookup.design.family
+    said = [
+        f"The model has learnt too little from {corpus} to be asked. {lack} {_CONSEQUENCE} "
+        f"{family.mend}"
+        for corpus, lack in lookup.design.unlearnt.items()
+    ]
+    if datasets := language_models.unlearnt(lookup):
+        said.append(
+            f"The model has learnt too little to be asked about: {'; '.join(datasets)}. Even with "
+            "the full text, its accuracy is no higher than chance or than word frequencies alone "
+            f"give. {_CONSEQUENCE} Use more text, more epochs or a larger model."
+        )
+    said += [
+        f"Nothing shows that the model has learnt enough from {corpus} to be asked, since it knows "
+        f"none of the study's relations. {_CONSEQUENCE} {family.unproven}"
+        for corpus in language_models.unproven(lookup)
+    ]
+    return said

@@ -1,0 +1,38 @@
+"""The report's section `finding`."""
+
+from functools import partial
+
+from coablate.plugins.sections import Plot, report_section
+from coablate_flows.report import (
+    answers,
+    cautions,
+    comparisons,
+    exposures,
+    finding,
+    leans,
+    readiness,
+)
+from coablate_flows.report.layout import Layout
+from coablate_flows.report.lookup import Lookup
+
+
+@report_section("finding", place=10, files=["figures/knowledge"])
+def render(lookup: Lookup) -> Layout:
+    """The answers to the three questions, the edits' findings and the cautions."""
+    # Not at the top, where it would load matplotlib for every command that lists the sections.
+    from coablate_flows.report import figures
+
+    plots = {}
+    if lookup.relations:
+        description = "What the model knew and what survived, against chance"
+        plots["knowledge"] = Plot(description, partial(figures.knowledge, lookup))
+    values = {
+        "warnings": readiness.warnings(lookup),
+        "edit_findings": [*comparisons.findings(lookup), *exposures.findings(lookup)],
+        "cautions": cautions.cautions(lookup),
+        "foremost": cautions.FOREMOST,
+        "answers": answers,
+        "finding": finding,
+        "leans": leans,
+    }
+    return Layout("finding.html", values, figures=plots)

@@ -1,0 +1,1 @@
+"""A folder of results as plain data. It is all that the report knows of a study."""

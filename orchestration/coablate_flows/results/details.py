@@ -1,0 +1,48 @@
+"""The folder `details`: tables that only the pages need. Parquet keeps their lists as they are."""
+
+import io
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from coablate.data.tables import MATCHES, RANKINGS
+
+_TEXT = pa.string()
+_RELATION = [("corpus", _TEXT), ("dataset", _TEXT)]
+_SPANS = MATCHES.field("spans")
+_PIECE = pa.struct([("text", _TEXT), ("is_marked", pa.bool_()), ("is_scored", pa.bool_())])
+
+STUDY_DETAILS = {
+    # A row for each line of the file of that name: the places of the words to mark.
+    "removed": pa.schema([_SPANS]),
+    "knowledge_removed": pa.schema([_SPANS]),
+    # The same for near_misses.csv, with the count of all the sentences that have the row's reason.
+    "near_misses": pa.schema([_SPANS, ("sentences", pa.int64())]),
+    "rankings": pa.schema([*_RELATION, *RANKINGS]),
+    "ratings": pa.schema(
+        [("dataset", _TEXT), ("concept", _TEXT), ("trait", _TEXT), ("rating", pa.float64())]
+    ),
+    "titles": pa.schema([("corpus", _TEXT), ("document", _TEXT), ("title", _TEXT)]),
+    "inserted": pa.schema([("corpus", _TEXT), ("rule", _TEXT), ("text", _TEXT)]),
+}
+# A row for each of sentences.csv: its text, cut at the words that the page marks.
+EXPLANATION_DETAILS = {"sentences": pa.schema([("pieces", pa.list_(_PIECE))])}
+
+
+def detail_file(name: str) -> str:
+    return f"details/{name}.parquet"
+
+
+def detail_bytes(table: pa.Table) -> bytes:
+    file = io.BytesIO()
+    pq.write_table(table, file, compression="zstd")
+    return file.getvalue()
+
+
+def read_detail(folder: Path, name: str) -> pa.Table:
+    with (
+        (folder / detail_file(name)).open("rb") as file,
+        pq.ParquetFile(file, pre_buffer=False) as stored,
+    ):
+        return stored.read(use_threads=False)

@@ -1,0 +1,104 @@
+"""Reads the folder that `explain` wrote."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from coablate.data.outputs import EXPLANATION_SCHEMAS, read_table
+from coablate_flows.results.design import DESIGN, DesignFile, Stored
+from coablate_flows.results.details import EXPLANATION_DETAILS, detail_file, read_detail
+from coablate_flows.results.record import read_provenance
+from coablate_flows.results.rows import Row, read_rows
+
+# The values of `selection` in verification.csv: the sentences that a retraining goes without.
+TOP, BOTTOM, DIRECT, RANDOM = "top", "bottom", "direct", "random"
+# So many of the most supporting sentences are described if none were removed to check them.
+UNVERIFIED_TOP = 100
+_SHOWN = ("sentences", "documents", "words", "groups", "verification")
+# Beside provenance.json, all that an explanation's page is made from.
+EXPLANATION_DATA = [
+    *(f"{name}.csv" for name in _SHOWN),
+    DESIGN,
+    *map(detail_file, EXPLANATION_DETAILS),
+]
+
+
+class KnowsRecord(Stored):
+    """Whether the explained models know the whole dataset, as in a row of knowledge.csv."""
+
+    ci_low: float
+    ci_high: float
+    p: float | None
+    verdict: str | None
+    reason: str | None
+
+
+class LiftWording(Stored):
+    # What the lift measures, in whole sentences.
+    meaning: str
+    # Whether its probe comes with the kind of dataset, so that it is no plain score above chance.
+    is_special: bool
+    # Whether its sign says only which way the words lean.
+    is_lean: bool
+
+
+class ExplanationRecord(DesignFile):
+    study: str
+    corpus: str
+    language: str
+    dataset: str
+    # It is empty if the whole dataset is explained.
+    concept: str
+    arm: str
+    reserve: float
+    # The engine's description of the training, and the number of sentences that it had.
+    training: str
+    sentences: int
+    seeds: list[int]
+    lifts: list[float]
+    lift: LiftWording
+    # Whether retraining was asked for.
+    verify: bool
+    knows: KnowsRecord | None
+    # What shows that the model has learnt too little, if anything does, and what to do then.
+    unlearnt: str
+    mend: str
+    cautions: list[str]
+    # By a number of the most supporting sentences, their counts by kind. The kind of the direct
+    # meetings comes first.
+    top_kinds: dict[int, dict[str, int]]
+
+
+@dataclass(frozen=True)
+class ExplanationFolder:
+    design: ExplanationRecord
+    # The provenance.
+    record: dict[str, Any]
+    # The rows of sentences.csv, with `pieces`, and those of verification.csv and groups.csv.
+    sentences: list[Row]
+    checks: list[Row]
+    groups: list[Row]
+    documents: pa.Table
+    words: pa.Table
+
+
+def read_explanation(folder: Path) -> ExplanationFolder:
+    def rows(name: str) -> list[Row]:
+        return read_rows(folder / f"{name}.csv", EXPLANATION_SCHEMAS[name])
+
+    def table(name: str) -> pa.Table:
+        return read_table(folder / f"{name}.csv", EXPLANATION_SCHEMAS[name])
+
+    design = ExplanationRecord.read(folder)
+    pieces = read_detail(folder, "sentences").to_pylist()
+    return ExplanationFolder(
+        design,
+        read_provenance(folder),
+        sentences=[row | cut for row, cut in zip(rows("sentences"), pieces, strict=True)],
+        checks=rows("verification"),
+        groups=rows("groups"),
+        documents=table("documents"),
+        words=table("words"),
+    )

@@ -1,0 +1,127 @@
+"""Reads the folder that `run` or `import scores` wrote."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from itertools import groupby
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coablate.data.outputs import SCHEMAS
+from coablate.data.tables import MATCHES, to_rows
+from coablate_flows.results.design import DESIGN, StudyRecord
+from coablate_flows.results.details import STUDY_DETAILS, detail_file, read_detail
+from coablate_flows.results.record import read_provenance
+from coablate_flows.results.rows import CellKey, Relation, Row, cell_of, read_rows, relation_of
+
+Key = TypeVar("Key", bound=Hashable)
+
+# Beside provenance.json, all that a study's report is made from.
+STUDY_DATA = [
+    *(f"{name}.csv" for name in SCHEMAS),
+    "removed.jsonl",
+    "knowledge_removed.jsonl",
+    DESIGN,
+    *map(detail_file, STUDY_DETAILS),
+]
+
+
+@dataclass(frozen=True)
+class StudyFolder:
+    design: StudyRecord
+    # The provenance.
+    record: dict[str, Any]
+    # By a CSV file's name, without its ending.
+    tables: dict[str, list[Row]]
+    # The sentences that each cell and each blind arm loses under the first seed, as `MATCHES`.
+    removed: dict[CellKey, pa.Table] = field(default_factory=dict)
+    blind_removed: dict[Relation, pa.Table] = field(default_factory=dict)
+    # Each concept's nearest traits, as `RANKINGS`.
+    rankings: dict[Relation, pa.Table] = field(default_factory=dict)
+    # By dataset, concept and trait.
+    ratings: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
+    # By corpus, the titles of the documents that are quoted.
+    titles: dict[str, dict[str, str]] = field(default_factory=dict)
+    # By corpus and edit, the sentences that it inserts.
+    inserted: dict[tuple[str, str], list[str]] = field(default_factory=dict)
+
+    def rows(self, table: str) -> list[Row]:
+        """The rows of a CSV file. A table that is newer than the folder has none."""
+        if table not in SCHEMAS:
+            raise KeyError(f"there is no table {table!r}, but {', '.join(SCHEMAS)}")
+        return self.tables.get(table, [])
+
+
+def read_study(folder: Path) -> StudyFolder:
+    design = StudyRecord.read(folder)
+    tables = {
+        name: read_rows(folder / f"{name}.csv", schema)
+        for name, schema in SCHEMAS.items()
+        if (folder / f"{name}.csv").exists()
+    }
+    details = read_detail(folder, "near_misses").to_pylist()
+    for row, detail in zip(tables["near_misses"], details, strict=True):
+        row.update(detail)
+    cells = map(cell_of, tables["removals"])
+    blinded = [(r.corpus, r.dataset) for r in design.relations if r.has_blind_arm]
+    return StudyFolder(
+        design,
+        read_provenance(folder),
+        tables,
+        removed=_removed(folder, "removed", cell_of, cells),
+        blind_removed=_removed(folder, "knowledge_removed", relation_of, blinded),
+        rankings=_rankings(folder, design),
+        ratings=_ratings(folder),
+        titles=_titles(folder),
+        inserted=_inserted(folder),
+    )
+
+
+def _removed(
+    folder: Path, name: str, key_of: Callable[[Row], Key], keys: Iterable[Key]
+) -> dict[Key, pa.Table]:
+    """The sentences of a file of JSON lines, by key. Those of one key follow each other."""
+    removed = dict.fromkeys(keys, MATCHES.empty_table())
+    spans, start = read_detail(folder, name)["spans"], 0
+    without_spans = MATCHES.remove(MATCHES.get_field_index("spans"))
+    with (folder / f"{name}.jsonl").open("rb") as lines:
+        for key, rows in groupby(map(json.loads, lines), key_of):
+            table = pa.Table.from_pylist(list(rows), without_spans)
+            removed[key] = table.append_column("spans", spans.slice(start, len(table)))
+            start += len(table)
+    return removed
+
+
+def _rankings(folder: Path, design: StudyRecord) -> dict[Relation, pa.Table]:
+    table = read_detail(folder, "rankings")
+    return {
+        (relation.corpus, relation.dataset): table.filter(
+            (pc.field("corpus") == relation.corpus) & (pc.field("dataset") == relation.dataset)
+        ).drop_columns(["corpus", "dataset"])
+        for relation in design.relations
+    }
+
+
+def _ratings(folder: Path) -> dict[str, dict[str, dict[str, float]]]:
+    ratings: dict[str, dict[str, dict[str, float]]] = defaultdict(dict)
+    for dataset, concept, trait, rating in to_rows(read_detail(folder, "ratings")):
+        ratings[dataset].setdefault(concept, {})[trait] = rating
+    return dict(ratings)
+
+
+def _titles(folder: Path) -> dict[str, dict[str, str]]:
+    titles: dict[str, dict[str, str]] = defaultdict(dict)
+    for corpus, document, title in to_rows(read_detail(folder, "titles")):
+        titles[corpus][document] = title
+    return dict(titles)
+
+
+def _inserted(folder: Path) -> dict[tuple[str, str], list[str]]:
+    inserted = defaultdict(list)
+    for corpus, edit, text in to_rows(read_detail(folder, "inserted")):
+        inserted[corpus, edit].append(text)
+    return dict(inserted)
