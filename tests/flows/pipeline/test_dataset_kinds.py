@@ -122,7 +122,7 @@ def test_one_word_is_told_of_in_the_terminal_and_the_report(done):
 def test_a_word_beyond_those_of_like_frequency_leans_only_on_its_own_side(
     done, monkeypatch, times, said
 ):
-    for row in done[2].results.knowledge.leans:
+    for row in done[2].rows("leans"):
         if row["n_reference"]:
             monkeypatch.setitem(row, "reference_low", row["lean"] * times[0])
             monkeypatch.setitem(row, "reference_high", row["lean"] * times[1])
