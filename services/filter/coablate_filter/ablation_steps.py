@@ -22,8 +22,8 @@ from coablate.store.artifacts import Artifacts, check_digest
 from coablate.store.spool import Spool
 from coablate.store.steps import Step, Work
 from coablate.v1.filter_pb2 import AblateRequest, ScannedShard, SurveyRequest
-from coablate_filter.audit import AuditedShard, Found, audit, scan_afresh
-from coablate_filter.interventions.removal import Removal, check_removal, paired_concepts
+from coablate_filter.audit import AuditedShard, FreshScan, audit, scan_afresh
+from coablate_filter.interventions.removal import SentenceRemoval, check_removal, paired_concepts
 from coablate_filter.interventions.replacement import TooFewSentencesError
 from coablate_filter.layers import check_shards, read_matches, read_parts, read_trees, with_lemmas
 from coablate_filter.matching import choose_rule
@@ -68,7 +68,7 @@ def _survey_shard(
         read_parts(artifacts, sentences, shard.parts),
     )
     fresh, ids = scan_afresh(audited, index, request.rule, request.view), sentences["id"].to_numpy()
-    flags = [among(ids, each) for each in (hits["id"].to_numpy(), *fresh)]
+    flags = [among(ids, found_ids) for found_ids in (hits["id"].to_numpy(), *fresh)]
     others = sentences.filter(~among(ids, matches["id"].to_numpy()))
     parts = artifacts.read_optional(shard.parts, tables.PARTS)
     return {
@@ -89,8 +89,8 @@ def _survey_shards(request: SurveyRequest | AblateRequest, work: Work) -> Iterat
 def _survey(request: SurveyRequest, work: Work) -> None:
     surveys = list(_survey_shards(request, work))
     for name in _SCHEMAS:
-        work.save(name, pa.concat_tables(each[name] for each in surveys).combine_chunks())
-    work.counts["matches"] = sum(len(each["matches"]) for each in surveys)
+        work.save(name, pa.concat_tables(survey[name] for survey in surveys).combine_chunks())
+    work.counts["matches"] = sum(len(survey["matches"]) for survey in surveys)
 
 
 def _check_ablate(request: AblateRequest) -> dict[str, str]:
@@ -103,18 +103,18 @@ def _check_ablate(request: AblateRequest) -> dict[str, str]:
         "surveyed stands in place of shards, rule and view. Leave those out.",
     )
     check_pairs(request.dataset, "dataset")
-    for name, each in numbered(request.surveyed, "surveyed"):
+    for name, surveyed in numbered(request.surveyed, "surveyed"):
         for field in _SCHEMAS:
-            check_digest(getattr(each, field), f"{name}.{field}")
+            check_digest(getattr(surveyed, field), f"{name}.{field}")
     return {}
 
 
 def _stored_surveys(request: AblateRequest, work: Work) -> Iterator[Survey]:
-    digests, read = [each.sentences for each in request.surveyed], work.artifacts.read_table
+    digests, read = [surveyed.sentences for surveyed in request.surveyed], work.artifacts.read_table
     check_distinct_sentences(work.artifacts, digests, "surveyed", tables.SURVEYED)
-    for done, each in enumerate(request.surveyed):
+    for done, surveyed in enumerate(request.surveyed):
         work.report_progress(0.3 * done / len(digests))
-        yield {name: read(getattr(each, name), schema) for name, schema in _SCHEMAS.items()}
+        yield {name: read(getattr(surveyed, name), schema) for name, schema in _SCHEMAS.items()}
 
 
 class _Corpus:
@@ -131,13 +131,13 @@ class _Corpus:
 
     def flagged(self, column: str) -> Ids:
         chunks = self.read("sentences")
-        return np.concatenate([each["id"].filter(each[column]).to_numpy() for each in chunks])
+        return np.concatenate([chunk["id"].filter(chunk[column]).to_numpy() for chunk in chunks])
 
 
 def _ablate(request: AblateRequest, work: Work) -> None:
     corpus = _Corpus(request, work)
     matched, with_hits = paired_concepts(corpus.read("matches")), corpus.flagged("has_hit")
-    removal = Removal(
+    removal = SentenceRemoval(
         lambda: corpus.read("mentions"), matched, with_hits, request.split, request.dose
     )
     arms: dict[str, tuple[Arm, Ids]] = {}
@@ -171,7 +171,7 @@ def _ablate(request: AblateRequest, work: Work) -> None:
 def _audit_arms(corpus: _Corpus, arms: Sequence[tuple[Arm, Ids]], work: Work) -> None:
     """Run both audits. The first arm is `without`."""
     ids = (table["id"].to_numpy() for table in corpus.read("sentences"))
-    fresh = Found(corpus.flagged("matches"), corpus.flagged("is_near"))
+    fresh = FreshScan(corpus.flagged("matches"), corpus.flagged("is_near"))
     work.counts["residual"] = audit(ids, arms, fresh)
     without, kept = arms[0]
     near_misses = NearMisses(without, len(without.removed) + len(kept))

@@ -24,23 +24,25 @@ class AuditedShard(NamedTuple):
     parts: Parts | None = None
 
 
-class Found(NamedTuple):
+class FreshScan(NamedTuple):
     """The sentences that a fresh scan matches, and those that only the rule's `residual` does."""
 
     matching: Ids
     near: Ids
 
 
-def scan_afresh(shard: AuditedShard, pairs: PairIndex, rule: Rule, view: View.ValueType) -> Found:
+def scan_afresh(
+    shard: AuditedShard, pairs: PairIndex, rule: Rule, view: View.ValueType
+) -> FreshScan:
     hits = Scan(shard.sentences, pairs, parts=shard.parts).hits(shard.joins, view)
     matching, near = (
         {hit.id for hit in matching_hits(hits, rule, shard.trees, shard.sentences, residual)}
         for residual in (False, True)
     )
-    return Found(*(np.array(sorted(ids), np.int64) for ids in (matching, near - matching)))
+    return FreshScan(*(np.array(sorted(ids), np.int64) for ids in (matching, near - matching)))
 
 
-def audit(shard_ids: Iterable[Ids], arms: Sequence[tuple[Arm, Ids]], fresh: Found) -> int:
+def audit(shard_ids: Iterable[Ids], arms: Sequence[tuple[Arm, Ids]], fresh: FreshScan) -> int:
     """Check each arm's size, and that it matches in exactly the sentences listed beside it.
 
     Returns the first arm's residual: the sentences that the rule spares, although its `residual`

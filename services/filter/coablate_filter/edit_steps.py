@@ -25,20 +25,20 @@ from coablate.v1.filter_pb2 import (
     REPLACEMENT_CONCEPT,
     REPLACEMENT_LENGTH,
     REPLACEMENT_NONE,
-    RULE_KIND_SENTENCE,
     AblateSelectionRequest,
     InsertRequest,
     Rule,
 )
+from coablate.v1.plugins_pb2 import Plugin
 from coablate.v1.text_pb2 import Split
-from coablate_filter.audit import Found, audit
+from coablate_filter.audit import FreshScan, audit
 from coablate_filter.interventions.documents import (
     DocumentRemoval,
     count_concepts,
     reserve_too_small,
 )
 from coablate_filter.interventions.insertion import choose_places, inserting_overlay
-from coablate_filter.interventions.removal import Removal, check_removal, paired_concepts
+from coablate_filter.interventions.removal import SentenceRemoval, check_removal, paired_concepts
 from coablate_filter.interventions.replacement import TooFewSentencesError
 from coablate_filter.layers import check_shards, read_hits, read_matches
 from coablate_filter.near_misses import SAMPLE_SIZE
@@ -60,7 +60,7 @@ def _sentences(artifacts: Artifacts, shards: Iterable[str], *columns: str) -> It
 def _as_matches(
     artifacts: Artifacts, shards: Sequence[str], ids: Ids, paired: pa.Table
 ) -> pa.Table:
-    """These sentences as `tables.MATCHES`, with the pairs and spans that `paired` has for some."""
+    """The sentences as rows of `tables.MATCHES`, with any pairs and spans from `paired`."""
     found = pa.concat_tables(
         table.filter(among(table["id"].to_numpy(), ids))
         for table in _sentences(artifacts, shards, "id", "document", "text")
@@ -93,7 +93,7 @@ def _ablate_selection(request: AblateSelectionRequest, work: Work) -> None:
         among(t["id"].to_numpy(), selected).sum() for t in _sentences(artifacts, shards, "id")
     )
     require(known == len(selected), "selection has ids that are in none of the shards.")
-    anywhere = Rule(kind=RULE_KIND_SENTENCE)
+    anywhere = Rule(plugin=Plugin(name="sentence"))
     paired = pa.concat_tables(
         read_matches(artifacts, shard, read_hits(artifacts, shard), anywhere)
         for shard in request.shards
@@ -108,7 +108,7 @@ def _ablate_selection(request: AblateSelectionRequest, work: Work) -> None:
     work.counts["residual"] = audit(
         (table["id"].to_numpy() for table in _sentences(artifacts, shards, "id")),
         list(zip(arms, (kept, in_main), strict=False)),
-        Found(selected, _NO_IDS),
+        FreshScan(selected, _NO_IDS),
     )
     for file, prefix, arm in zip(("overlay", "placebo"), ("", "placebo_"), arms, strict=False):
         work.save(file, pa.table([arm.removed, arm.replacements], schema=tables.OVERLAY))
@@ -119,13 +119,13 @@ def _ablate_selection(request: AblateSelectionRequest, work: Work) -> None:
 
 
 def _draws(request: AblateSelectionRequest) -> Split:
-    """What seeds the dose and the placebo."""
+    """The split that seeds the dose and the placebo."""
     return Split(seed=request.draw_seed) if request.HasField("draw_seed") else request.split
 
 
 def _mentions(artifacts: Artifacts, request: AblateSelectionRequest) -> Iterator[pa.Table]:
     digests = (shard.mentions for shard in request.shards)
-    return tables.in_chunks(artifacts.read_table(each, tables.MENTIONS) for each in digests)
+    return tables.in_chunks(artifacts.read_table(digest, tables.MENTIONS) for digest in digests)
 
 
 def _remove_sentences(
@@ -134,9 +134,11 @@ def _remove_sentences(
     """The selected sentences that the dose spares, and the arms."""
     mentions, split = partial(_mentions, work.artifacts, request), request.split
     matched = dict.fromkeys(selected.tolist(), tuple[str, ...]())
-    matched |= {id_: own for id_, own in paired_concepts([paired]).items() if id_ in matched}
+    matched |= {
+        id_: concepts for id_, concepts in paired_concepts([paired]).items() if id_ in matched
+    }
     unlike = np.union1d(selected, paired["id"].to_numpy())
-    removal = Removal(mentions, matched, unlike, split, request.dose, _draws(request))
+    removal = SentenceRemoval(mentions, matched, unlike, split, request.dose, _draws(request))
     try:
         arms = [removal.without(request.replacement)]
     except TooFewSentencesError:
@@ -174,7 +176,7 @@ def _remove_documents(
 def _save_copies(
     shards: Sequence[str], arm: Arm, removed: pa.Table, selected: Ids, work: Work
 ) -> None:
-    """The near misses: sentences from which the arm can still learn what a removed one said."""
+    """Save the near misses: sentences that still say what a removed one said."""
     texts, found = removed["text"].unique(), []
     for table in _sentences(work.artifacts, shards, "id", "document", "text"):
         ids = table["id"].to_numpy()
@@ -198,7 +200,10 @@ def _check_insert(request: InsertRequest) -> dict[str, str]:
 
 
 def _unrelated(request: InsertRequest, work: Work) -> list[tuple[Ids, Ids]]:
-    """They are the same for every split and number of times, so a worker keeps the last."""
+    """The ids and lengths of the sentences that hold no term of the datasets.
+
+    They are the same for every split and number of times, so a worker keeps the last.
+    """
     read = InsertRequest(shards=request.shards, dataset=request.dataset)
     if (key := read.SerializeToString(deterministic=True)) not in _last_unrelated:
         check_distinct_sentences(work.artifacts, request.shards)
@@ -225,8 +230,8 @@ def _insert(request: InsertRequest, work: Work) -> None:
     require(len(sentences), "sentences is an empty table.")
     lengths = sentences["length"].to_pylist()
     places = choose_places(_unrelated(request, work), lengths, request.times, split)
-    for file, own in {"overlay": places, "baseline": _NO_IDS}.items():
-        work.save(file, inserting_overlay(sentences, own, request.min_count))
+    for file, filled in {"overlay": places, "baseline": _NO_IDS}.items():
+        work.save(file, inserting_overlay(sentences, filled, request.min_count))
     no_pairs = tables.MATCHES.empty_table()
     work.save("removed", _as_matches(artifacts, request.shards, places, no_pairs))
     for table in _sentences(artifacts, request.shards, "id"):

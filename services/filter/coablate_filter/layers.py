@@ -17,7 +17,7 @@ from coablate_filter.targets.scan import Parts
 
 
 def check_shards(shards: Sequence[ScannedShard], *layers: str) -> None:
-    """`layers` are those that the step needs beside the sentences and hits."""
+    """Refuse bad shards. `layers` are what the step needs beside the sentences and hits."""
     for name, shard in numbered(shards, "shards", least=1):
         for field in ("sentences", "hits", *layers):
             check_digest(getattr(shard, field), f"{name}.{field}")
@@ -67,7 +67,7 @@ def read_matches(
     rule: Rule,
     sentences: pa.Table | None = None,
 ) -> pa.Table:
-    """`sentences` are the shard's, if they have been read already."""
+    """A shard's matches under the rule. Give its `sentences` if they have been read already."""
     trees = read_trees(artifacts, shard)
     if not hits:
         return tables.MATCHES.empty_table()

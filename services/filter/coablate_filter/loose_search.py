@@ -125,7 +125,9 @@ class LooseSearch:
             return []
         origins: Sequence[int] = range(len(text))
         if not text.isascii():
-            origins = [n for n, each in enumerate(text) for _ in _fold_character(each, False)]
+            origins = [
+                n for n, character in enumerate(text) for _ in _fold_character(character, False)
+            ]
         found = [
             Occurrence(term, role, (origins[match.start()], origins[match.end() - 1] + 1))
             for word in _WORD.finditer(folded)
@@ -143,10 +145,16 @@ class LooseSearch:
     def _may_be_paired(self, folded: str) -> set[tuple[str, int]]:
         """The terms whose first word is there, with that of a partner. In a large dataset, few."""
         words = self._starting_with.keys() & _WORD.findall(folded)
-        begun = {each for word in words for each in self._starting_with[word]}
-        concepts, traits = ([t for t, own in begun if own == role] for role in (_CONCEPT, _TRAIT))
+        begun = {term_and_role for word in words for term_and_role in self._starting_with[word]}
+        concepts, traits = (
+            [t for t, its_role in begun if its_role == role] for role in (_CONCEPT, _TRAIT)
+        )
         pairs = ((c, t) for c in concepts for t in self._traits_of[c].intersection(traits))
-        return {each for pair in pairs for each in zip(pair, (_CONCEPT, _TRAIT), strict=True)}
+        return {
+            (term, role)
+            for pair in pairs
+            for term, role in zip(pair, (_CONCEPT, _TRAIT), strict=True)
+        }
 
     def spells(self, written: str, place: Occurrence, forms: tuple[str, ...]) -> bool:
         """Whether `written`, with its accents, is a form that these fields of TermToken list."""
@@ -160,13 +168,13 @@ class LooseSearch:
         """Whether `written` has the capitals of some spelling of which it has the letters."""
         term, folded = self.term(place), _fold(written, accents=True)
         shape = [letter.isupper() for letter in _letters(written)]
-        for each in _with_aliases(term):
-            wanted = [letter.isupper() for letter in _letters(each.capitals)]
+        for spelling in _with_aliases(term):
+            wanted = [letter.isupper() for letter in _letters(spelling.capitals)]
             if any(wanted):
                 fits = shape == wanted or (is_first and shape == [True, *wanted[1:]])
             else:
-                fits = not (each.capitals and any(shape))
-            if fits and _any_spelling(_spelt(each, ALL_FORMS, True)).fullmatch(folded):
+                fits = not (spelling.capitals and any(shape))
+            if fits and _any_spelling(_spelt(spelling, ALL_FORMS, True)).fullmatch(folded):
                 return True
         return False
 
@@ -178,7 +186,7 @@ class LooseSearch:
 
 def _any_spelling(spellings: Iterable[_Spelling]) -> re.Pattern[str]:
     def any_of(patterns: Iterable[str]) -> str:
-        return f"(?:{'|'.join(sorted(patterns, key=lambda each: (-len(each), each)))})"
+        return f"(?:{'|'.join(sorted(patterns, key=lambda text: (-len(text), text)))})"
 
     patterns = (
         _GAP.join(any_of(_GAP.join(map(re.escape, form)) for form in token) for token in tokens)
@@ -192,11 +200,11 @@ def _with_aliases(term: Term) -> list[Term | Alias]:
 
 
 def _letters(text: str) -> list[str]:
-    return [each for each in unicodedata.normalize("NFKD", text) if each.isalpha()]
+    return [character for character in unicodedata.normalize("NFKD", text) if character.isalpha()]
 
 
 def _spellings(term: Term, forms: Sequence[str], accents: bool) -> list[_Spelling]:
-    return [found for each in _with_aliases(term) for found in _spelt(each, forms, accents)]
+    return [found for spelling in _with_aliases(term) for found in _spelt(spelling, forms, accents)]
 
 
 def _spelt(term: Term | Alias, forms: Sequence[str], accents: bool) -> list[_Spelling]:

@@ -91,7 +91,7 @@ class NearMissSearch:
                 (concept, trait, (edges[a], edges[b]), (edges[c], edges[d]))
                 for concept, trait, a, b, c, d, _ in hits_in[id_]
             ]
-            tags = [tag for (own,) in parts_in[id_] for tag in own]
+            tags = [tag for (parts,) in parts_in[id_] for tag in parts]
             if meetings := list(self._meetings(_Sentence(text, starts, tags, joins_in[id_]), seen)):
                 reason, concept, trait = min(meetings, key=lambda m: (REASONS.index(m[0]), m))
                 spans = sorted([concept.span, trait.span])
@@ -158,18 +158,20 @@ class NearMisses:
     """Counts one arm's near misses, and keeps a seeded sample for each reason."""
 
     def __init__(self, arm: Arm, matched: int) -> None:
-        """`matched` counts the main part's sentences that the rule matches."""
+        """Start the counts. `matched` counts the main part's sentences that the rule matches."""
         self._arm, self._matched = arm, matched
         self._counts: Counter[str] = Counter()
         self._samples: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
 
     def add(self, found: pa.Table) -> None:
-        """Some of what `NearMissSearch` finds among the sentences that are no match."""
+        """Count some of what `NearMissSearch` finds among the sentences that are no match."""
         found = found.filter(self._arm.has(found["id"].to_numpy()))
         for reason in found["reason"].unique().to_pylist():
-            own = found.filter(pc.field("reason") == reason)
-            self._counts[reason] += len(own)
-            rows = self._samples[reason] + tables.to_rows(own.take(self._first(own["id"])))
+            of_reason = found.filter(pc.field("reason") == reason)
+            self._counts[reason] += len(of_reason)
+            rows = self._samples[reason] + tables.to_rows(
+                of_reason.take(self._first(of_reason["id"]))
+            )
             self._samples[reason] = [rows[n] for n in self._first([row[0] for row in rows])]
 
     def _first(self, ids: Sequence[int]) -> NDArray[np.intp]:
@@ -182,7 +184,7 @@ class NearMisses:
         return {"near_misses": self._counts.total(), **by_reason}
 
     def sample(self) -> pa.Table:
-        """The unexplained come first. Each reason's sentences are in a random order."""
+        """The sample: the unexplained first, and each reason's sentences in a random order."""
         rows = (row for reason in REASONS for row in self._samples.get(reason, ()))
         return tables.from_rows(tables.NEAR_MISSES, rows)
 
@@ -206,4 +208,4 @@ def _by_sentence(table: pa.Table, ids: Ids) -> dict[int, list[list[Any]]]:
 
 def _excerpt(sample: tuple[Any, ...]) -> str:
     text = sample[tables.NEAR_MISSES.get_field_index("text")]
-    return f"“{text[:150]}{'…' * (len(text) > 150)}”"
+    return f"“{text[:150]}…”" if len(text) > 150 else f"“{text}”"

@@ -73,9 +73,9 @@ def _check_scan(request: ScanRequest) -> dict[str, str]:
 
 
 @lru_cache(maxsize=64)
-def _concepts_among(every: PairIndex, own: PairIndex) -> set[int]:
+def _concepts_among(every: PairIndex, dataset: PairIndex) -> set[int]:
     """The numbers that one dataset's concepts have in the index of all."""
-    return {every.number_of(own.terms[number]) for number in own.traits_of}
+    return {every.number_of(dataset.terms[number]) for number in dataset.traits_of}
 
 
 def _scan(request: ScanRequest, work: Work) -> None:
@@ -95,12 +95,12 @@ def _scan(request: ScanRequest, work: Work) -> None:
     joins = read_joins(work.artifacts, work.files.get("joins", ""))
     lengths = np.diff(forms.forms.offsets).astype(np.int32)
     for number, target in enumerate(request.targets):
-        own = pair_index(work.artifacts, target.dataset)
+        dataset = pair_index(work.artifacts, target.dataset)
         tagged = with_lemmas(work.artifacts, sentences, target.lemmas, untagged_too=False)
-        hits = Scan(tagged, own, parts=parts).hits(joins, request.view) if len(tagged) else []
+        hits = Scan(tagged, dataset, parts=parts).hits(joins, request.view) if len(tagged) else []
         work.save(f"hits/{number}", tables.from_rows(tables.HITS, hits))
         work.counts[f"candidates/{number}"] = len({hit.id for hit in hits})
-        held = forms.mentioned(_concepts_among(every, own))
+        held = forms.mentioned(_concepts_among(every, dataset))
         columns = [sentences["id"], lengths, [held.get(row, ()) for row in range(len(sentences))]]
         work.save(f"mentions/{number}", pa.table(columns, schema=tables.MENTIONS))
 

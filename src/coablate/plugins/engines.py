@@ -120,8 +120,9 @@ class EnginePlugin(Plugin):
                 "have contexts and repeatable. A language model has sentences in place of vectors."
             )
         # A derivative describes one training, so a repeat must be that same one.
-        explains = self.influence is not None and "repeatable" in offers
-        return {"offers": [*offers, *["influence"] * explains]}
+        if self.influence is not None and "repeatable" in offers:
+            return {"offers": [*offers, "influence"]}
+        return {"offers": [*offers]}
 
 
 ENGINES = Registry(EnginePlugin)

@@ -28,14 +28,19 @@ def import_all(package: str) -> None:
 def load_installed() -> None:
     """Run a lab's plug-ins, each once: first the entry points, then COABLATE_PLUGINS."""
     with _lock:
-        variables = tuple(each for each in os.environ.items() if "COABLATE_" in each[0].upper())
+        variables = tuple(
+            (name, value) for name, value in os.environ.items() if "COABLATE_" in name.upper()
+        )
         if problem := _load(_setting(variables)):
             raise SetupError(problem)
 
 
 @cache
 def _setting(variables: tuple[tuple[str, str], ...]) -> str:
-    """Reading the settings takes ten milliseconds, and a step asks for its rule at every shard."""
+    """The setting COABLATE_PLUGINS, cached by the environment's variables.
+
+    Reading the settings takes ten milliseconds, and a step asks for its rule at every shard.
+    """
     return load_settings().plugins
 
 

@@ -62,8 +62,11 @@ class Candidates:
     forms: Mapping[str, Set[str]] = field(default_factory=dict)
 
     def by_minimal_pair(self) -> "Selection":
-        """An item's `concept` is its good sentence, and its `trait` the bad one. Equal pairs count
-        once."""
+        """One item for each minimal pair.
+
+        An item's `concept` is its good sentence, and its `trait` the bad one. Equal pairs count
+        once.
+        """
         return Selection(self, [Item(*pair) for pair in dict.fromkeys(self.minimal_pairs)])
 
     def same_as(self, concept: str) -> list[str]:
@@ -107,13 +110,15 @@ class Candidates:
             "the concept has every trait, so none can be set against its own",
             lambda item: labels[item.concept] == len(rivals - {*self.same_as(item.concept)}),
         )
-        own = traits_by_concept(Pair(item.concept, item.trait) for item in selection.items)
-        if len(own) < 2:
+        trait_sets = traits_by_concept(Pair(item.concept, item.trait) for item in selection.items)
+        if len(trait_sets) < 2:
             return selection.skip(
                 "under 2 of its concepts have vectors, a trait with one, and a rival trait"
             )
-        selection.trait_sets = own
-        selection.items = [Item(concept, "|".join(sorted(own[concept]))) for concept in own]
+        selection.trait_sets = trait_sets
+        selection.items = [
+            Item(concept, "|".join(sorted(trait_sets[concept]))) for concept in trait_sets
+        ]
         return selection
 
 
@@ -132,7 +137,7 @@ class Selection:
 
     @property
     def traits(self) -> list[str]:
-        """The columns of `own` and of a model's cosines."""
+        """The traits that are the columns of `own` and of a model's cosines."""
         return self.rivals or sorted({item.trait for item in self.items})
 
     @property
@@ -172,11 +177,16 @@ class Selection:
         )
 
     def leave_out_whole_sets(self) -> None:
-        """A set is taken without the concept's own word, and so must have another."""
+        """Leave out each concept that is all of an attribute set.
+
+        A set is taken without the concept's own word, and so must have another.
+        """
         given = self.candidates
         self.leave_out(
             "the concept is all of an attribute set",
-            lambda item: any(given.is_all_of(item.concept, each) for each in given.sets.values()),
+            lambda item: any(
+                given.is_all_of(item.concept, word_set) for word_set in given.sets.values()
+            ),
         )
 
     def skip(self, reason: str) -> Self:
@@ -214,12 +224,12 @@ class WordModel:
     def word_cosines(
         self, concepts: Sequence[str], traits: Sequence[str], contexts: bool
     ) -> Matrix:
-        """By a word of a concept and a word of a trait."""
+        """The cosine of each word of a concept with each word of a trait."""
         of_traits = unit_rows(self.contexts if contexts else self.vectors, traits)
         return unit_rows(self.vectors, concepts) @ of_traits.T
 
     def nearness(self, selection: Selection) -> Matrix:
-        """By item and trait, as every kind of model gives it."""
+        """How near each item's concept is to each trait, as every kind of model gives it."""
         return self.cosines(selection)
 
     def cosine_gradient(
@@ -234,12 +244,12 @@ class WordModel:
             if contexts
             else (self.vectors, blend.trait_words, gradient.vectors)
         )
-        for (own, terms, sums), (other, other_terms, _), by_term in [
+        for (vectors, terms, sums), (other, other_terms, _), by_term in [
             (concepts, traits, weights),
             (traits, concepts, weights.T),
         ]:
-            pull, unit = by_term @ unit_rows(other, other_terms), unit_rows(own, terms)
-            lengths = np.linalg.norm(rows(own, terms), axis=1, keepdims=True)
+            pull, unit = by_term @ unit_rows(other, other_terms), unit_rows(vectors, terms)
+            lengths = np.linalg.norm(rows(vectors, terms), axis=1, keepdims=True)
             # Only a turn changes a cosine, and a longer vector is harder to turn.
             turns = (pull - unit * (pull * unit).sum(axis=1, keepdims=True)) / lengths.clip(1e-30)
             for term, turn in zip(terms, turns, strict=True):
@@ -336,7 +346,8 @@ class ProbePlugin(Plugin):
 
     def facts(self, options: Any) -> dict[str, Any]:
         shown = {"precedence": self.precedence, "decimals": self.decimals}
-        offers = ["lift"] * self.has_lift + ["gradient"] * self.smooth + ["by_word"] * self.by_word
+        offered = {"lift": self.has_lift, "gradient": self.smooth, "by_word": self.by_word}
+        offers = [name for name, is_offered in offered.items() if is_offered]
         return {"needs": self.needs, "offers": offers, "scores": self.scores, **shown}
 
 

@@ -86,7 +86,10 @@ class Plugin:
 
     @property
     def full_version(self) -> str:
-        """Raises SetupError if the file no longer holds the code that this process runs."""
+        """The version with, for a lab's plug-in, its file's digest.
+
+        Raises SetupError if the file no longer holds the code that this process runs.
+        """
         if self._file is None:
             return str(self.version)
         if not self._file.is_file() or digest_of_files([self._file]) != self._digest:
@@ -170,7 +173,7 @@ class Registry(Generic[Kind]):
         return register
 
     def installed(self) -> dict[str, Kind]:
-        """By name. Import the built-in plug-ins first, so that no other takes their names."""
+        """The plug-ins by name. Import the built-in ones first, so that they keep their names."""
         load_installed()
         return dict(sorted(self._plugins.items()))
 
@@ -200,15 +203,15 @@ class Registry(Generic[Kind]):
         # An unset field leaves a plug-in its default. Beside the enum, it counts as zero.
         by_enum = not message.HasField("plugin")
         fields = as_dict(message, f"{where}.plugin.options", defaults=by_enum)
-        plugin, released = fields.pop("plugin", {}), fields.pop(enum_field, None)
+        plugin, enum_value = fields.pop("plugin", {}), fields.pop(enum_field, None)
         enum: Any = message.DESCRIPTOR.fields_by_name[enum_field].enum_type
         _unspecified, *names = enum.values_by_name
         require(
-            released in names if by_enum else released is None,
+            enum_value in names if by_enum else enum_value is None,
             f"{where}.{enum_field} must be one of {', '.join(names)}, or else "
             f"{where}.plugin must be set.",
         )
-        name = enum_name(released) if released else plugin.get("name", "")
+        name = enum_name(enum_value) if enum_value else plugin.get("name", "")
         known = self._named(name, f"{where}.plugin").options.model_fields
         given = {
             k: enum_name(v) if isinstance(v, str) else v for k, v in fields.items() if k in known

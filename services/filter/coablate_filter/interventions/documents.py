@@ -37,29 +37,33 @@ class DocumentRemoval:
         dose: float,
         draws: Split,
     ) -> None:
-        """`sentences` reads the named columns of the corpus's shards anew. `draws` seeds the dose
-        and the placebo."""
+        """Choose the documents to remove.
+
+        `sentences` reads the named columns of the corpus's shards anew. `draws` seeds the dose and
+        the placebo.
+        """
         self._sentences, self._split, self._draws = sentences, split, draws
         self.counts: Counter[str] = Counter()
         self.notices: list[str] = []
         documents, chosen = self._survey(selected)
-        own = self._shuffled([each for each in documents if each.name in chosen], Purpose.DOSE)
-        self._others = [each for each in documents if each.name not in chosen]
-        self._lost = own[: int(dose * len(own) + 0.5)]
+        selection = [document for document in documents if document.name in chosen]
+        shuffled = self._shuffled(selection, Purpose.DOSE)
+        self._others = [document for document in documents if document.name not in chosen]
+        self._lost = shuffled[: int(dose * len(shuffled) + 0.5)]
         # Of the whole corpus, and then of the main part.
         self.matched = self._ids_in(chosen)
         self.in_main = self.matched[~in_reserve(self.matched, split)]
         self.removed = self.in_main[among(self.in_main, self._ids_in(d.name for d in self._lost))]
         self.kept = np.setdiff1d(self.in_main, self.removed)
         self._count("removed", self._lost)
-        self._count("selected", own)
+        self._count("selected", shuffled)
         self._count("other", self._others)
 
     def arms(self, replace: bool, placebo: bool) -> list[Arm]:
-        """`without`, and then its placebo."""
+        """The arm `without` and, if it is asked for, its placebo."""
         losses, barred = [self.removed], self.matched
         if placebo:
-            others = self._ids_in(each.name for each in self._placebo())
+            others = self._ids_in(document.name for document in self._placebo())
             losses.append(others[~in_reserve(others, self._split)])
             barred = np.concatenate([barred, others])
         needed = max(map(len, losses))
@@ -80,8 +84,9 @@ class DocumentRemoval:
         for document in self._shuffled(self._others, Purpose.LOOKALIKE):
             fits = document.words <= left
             (taken if fits else passed).append(document)
-            left -= document.words * fits
-        shortest = min(passed, key=lambda each: each.words, default=None)
+            if fits:
+                left -= document.words
+        shortest = min(passed, key=lambda document: document.words, default=None)
         if shortest and left and (shortest.words < 2 * left or not taken):
             taken.append(shortest)
         self._count("placebo", taken)
@@ -134,7 +139,7 @@ class DocumentRemoval:
 
     def _count(self, arm: str, lost: Sequence[_Document]) -> None:
         self.counts[f"{arm}_documents"] = len(lost)
-        self.counts[f"{arm}_words"] = sum(each.words for each in lost)
+        self.counts[f"{arm}_words"] = sum(document.words for document in lost)
 
 
 def reserve_too_small(needed: int, free: int, split: Split) -> TooFewSentencesError:
@@ -148,7 +153,7 @@ def reserve_too_small(needed: int, free: int, split: Split) -> TooFewSentencesEr
 def count_concepts(
     mentions: Iterable[pa.Table], arms: Sequence[Arm], names: Iterable[str]
 ) -> pa.Table:
-    """`tables.CONCEPTS`, for `without` and perhaps its placebo."""
+    """Each concept's counts in `without` and any placebo, as `tables.CONCEPTS`."""
     columns: list[Counter[str]] = [Counter(), Counter(), Counter()]
     for table in mentions:
         ids = table["id"].to_numpy()

@@ -39,7 +39,7 @@ def choose_places(
 
 
 def inserting_overlay(sentences: pa.Table, places: Ids, min_count: int) -> pa.Table:
-    """`sentences` is `tables.INSERTED`. They fill the places in turn."""
+    """The overlay in which the sentences, a `tables.INSERTED`, fill the places in turn."""
     count = len(sentences)
     ids = FIRST_INSERTED - np.arange(count)
     new = [[EMPTY] * count, ids, sentences["text"], sentences["words"], [min_count] * count]

@@ -28,7 +28,8 @@ class Original(NamedTuple):
 def concept_sets(mentions: pa.Table) -> list[tuple[str, ...]]:
     """Each row's concepts. Equal ones are one object, since a corpus has millions."""
     distinct: dict[tuple[str, ...], tuple[str, ...]] = {}
-    return [distinct.setdefault(own, own) for own in map(tuple, mentions["concepts"].to_pylist())]
+    rows = map(tuple, mentions["concepts"].to_pylist())
+    return [distinct.setdefault(concepts, concepts) for concepts in rows]
 
 
 def find_lookalikes(
@@ -51,7 +52,7 @@ class _Allowances:
         self._trial = self._left, self.refused
 
     def begin_trial(self, stocked: Ids) -> _Claim:
-        """Its claims count only once they are settled."""
+        """Begin a trial, whose claims count only once they are settled."""
         held: dict[int, tuple[str, ...]] = {}
         for table in self._pool():
             has_concept = pc.list_value_length(table["concepts"]).to_numpy() > 0
@@ -76,7 +77,7 @@ class _Allowances:
 def find_sparing_lookalikes(
     originals: Sequence[Original], pool: Pool, split: Split, allowances: Mapping[str, int]
 ) -> list[int | None]:
-    """As `find_lookalikes` with `or_any`, but taking at most `allowances` of a concept's sentences.
+    """Lookalikes of any kind, taking at most `allowances` of each concept's sentences.
 
     It exceeds an allowance only when the pool has no other sentence left.
     """
@@ -92,7 +93,9 @@ def find_sparing_lookalikes(
         chosen[:] = [next(ids) if id_ is None else id_ for id_ in chosen]
 
     # The shelves hold only as many sentences as are wanted, so refusals can empty them early.
-    while wanting := [each for each, id_ in zip(originals, chosen, strict=True) if id_ is None]:
+    while wanting := [
+        original for original, id_ in zip(originals, chosen, strict=True) if id_ is None
+    ]:
         allowed = partial(rest, spared.refused)
         if not any(map(len, allowed())):
             fill(find_lookalikes(wanting, rest, split, or_any=True))
@@ -109,16 +112,20 @@ def _choose(
     or_any: bool,
     begin_trial: Callable[[Ids], _Claim],
 ) -> list[int | None]:
-    """It is tried again until no shelf runs short, so their depth changes no choice."""
+    """A lookalike's id, or None, for each original.
+
+    The choice is tried again until no shelf runs short, so their depth changes nothing.
+    """
+    last_resorts = [NO_CONCEPT, ANY] if or_any else []
     by_original: dict[Original, list[Kind]] = {
-        each: [
-            (True, each.concepts),
-            *((False, (concept,)) for concept in each.paired),
-            *([NO_CONCEPT, ANY] if or_any else []),
+        original: [
+            (True, original.concepts),
+            *((False, (concept,)) for concept in original.paired),
+            *last_resorts,
         ]
-        for each in set(originals)
+        for original in set(originals)
     }
-    wishes = [by_original[each] for each in originals]
+    wishes = [by_original[original] for original in originals]
     lengths = [original.length for original in originals]
     depths: dict[Kind, int] = defaultdict(lambda: _FIRST_DEPTH)
     while True:

@@ -49,8 +49,8 @@ def paired_concepts(matches: Iterable[pa.Table]) -> dict[int, tuple[str, ...]]:
     return found
 
 
-class Removal:
-    """One ablation. It takes the matches in one seeded order, so the doses are nested."""
+class SentenceRemoval:
+    """The removal of matched sentences. It takes them in one seeded order, so doses are nested."""
 
     def __init__(
         self,
@@ -61,7 +61,9 @@ class Removal:
         dose: float,
         draws: Split | None = None,
     ) -> None:
-        """`mentions` reads the corpus's tables anew, and `matched` is as `paired_concepts`.
+        """Choose the sentences to remove.
+
+        `mentions` reads the corpus's tables anew, and `matched` is as `paired_concepts`.
 
         `draws` seeds the dose and the placebo, if the split should not.
         """
@@ -83,7 +85,7 @@ class Removal:
             self._originals.append(distinct.setdefault(original, original))
         self.counts: Counter[str] = Counter()
         self.notices: list[str] = []
-        self._lost = Counter(c for each in self._originals[:size] for c in each.concepts)
+        self._lost = Counter(c for original in self._originals[:size] for c in original.concepts)
         self._lost_by_placebo: Counter[str] = Counter()
 
     def without(self, replacement: Replacement.ValueType) -> Arm:
@@ -94,7 +96,7 @@ class Removal:
         if replacement == REPLACEMENT_CONCEPT:
             alike = find_lookalikes(self._originals, reserve, self._split, False)
         elif replacement == REPLACEMENT_LENGTH:
-            lengths = [Original(each.length, (), ()) for each in self._originals]
+            lengths = [Original(original.length, (), ()) for original in self._originals]
             alike = find_lookalikes(lengths, reserve, self._split, True)
         barred = np.array([*self._matched, *(id_ for id_ in alike if id_ is not None)], np.int64)
         alike = alike[: len(self.removed)]
@@ -111,7 +113,9 @@ class Removal:
         """An arm that loses similar sentences, but spares some of each concept's if it can."""
         pool = partial(self._pool, reserve=False)
         # The matches are not counted: they may hold the concept only in a form that is not probed.
-        others = self._sentences - Counter(c for each in self._originals for c in each.concepts)
+        others = self._sentences - Counter(
+            c for original in self._originals for c in original.concepts
+        )
         if spare:
             allowances = {concept: count - spare for concept, count in others.items()}
             alike = find_sparing_lookalikes(self._originals, pool, self._draws, allowances)
@@ -138,9 +142,9 @@ class Removal:
             )
         lost = self._lost_by_placebo
         if short := sorted(c for c in lost if others[c] - lost[c] < max(spare, 1)):
-            names = ", ".join(short[:_NAMED]) + f" and {len(short) - _NAMED:,} more" * (
-                len(short) > _NAMED
-            )
+            names = ", ".join(short[:_NAMED])
+            if len(short) > _NAMED:
+                names += f" and {len(short) - _NAMED:,} more"
             self.notices.append(
                 f"the placebo leaves {f'fewer than {spare:,}' if spare > 1 else 'none'} of the "
                 f"other sentences about {names}. Such a concept may become too rare to be scored "
@@ -162,9 +166,9 @@ class Removal:
             # A match may hold its concept in a form that only the tagger knows.
             others = main.filter(~among(main["id"].to_numpy(), self.in_main))
             counted = pc.value_counts(pc.list_flatten(others["concepts"])).flatten()
-            sentences.update(dict(zip(*(each.to_pylist() for each in counted), strict=True)))
+            sentences.update(dict(zip(*(column.to_pylist() for column in counted), strict=True)))
             self.counts.update(corpus_sentences=len(table), sentences=len(main))
-        sentences.update(concept for each in self._originals for concept in each.concepts)
+        sentences.update(concept for original in self._originals for concept in original.concepts)
         return sentences
 
     def _pool(self, reserve: bool) -> Iterator[pa.Table]:
@@ -177,9 +181,9 @@ class Removal:
     def _describe(self, ids: Ids) -> dict[int, tuple[int, tuple[str, ...]]]:
         found: dict[int, tuple[int, tuple[str, ...]]] = {}
         for table in self._mentions():
-            own = table.filter(among(table["id"].to_numpy(), ids))
-            described = zip(own["length"].to_pylist(), concept_sets(own), strict=True)
-            found.update(zip(own["id"].to_pylist(), described, strict=True))
+            wanted = table.filter(among(table["id"].to_numpy(), ids))
+            described = zip(wanted["length"].to_pylist(), concept_sets(wanted), strict=True)
+            found.update(zip(wanted["id"].to_pylist(), described, strict=True))
         require(len(found) == len(ids), "mentions belongs to another shard.")
         return {id_: found[id_] for id_ in ids.tolist()}
 

@@ -16,13 +16,15 @@ class TooFewSentencesError(InputError):
 
 def draw_replacements(shard_ids: Iterable[Ids], barred: Ids, needed: int, split: Split) -> Ids:
     """A seeded sample of the reserve without `barred`. A smaller one is a prefix of a larger."""
+    if not needed:
+        return np.empty(0, np.int64)
     drawn, further, worst = np.empty(0, np.int64), list[Ids](), 2**64 - 1
 
     def best() -> Ids:
         pool = np.concatenate([drawn, *further])
         return pool[np.argsort(random_ranks(pool, split, Purpose.DRAW))[:needed]]
 
-    for ids in shard_ids if needed else ():
+    for ids in shard_ids:
         free = ids[in_reserve(ids, split) & ~among(ids, barred)]
         further.append(free[random_ranks(free, split, Purpose.DRAW) <= np.uint64(worst)])
         if sum(map(len, further)) >= needed:
@@ -40,7 +42,10 @@ def draw_replacements(shard_ids: Iterable[Ids], barred: Ids, needed: int, split:
 
 
 def _enough(needed: int, free: int, reserve: float) -> str:
-    """The reserve must be as large a share as the matches are, with a little to spare."""
+    """The end of the advice, which names a reserve that would be large enough.
+
+    The reserve must be as large a share as the matches are, with a little to spare.
+    """
     matches, others = needed / (1 - reserve), free / reserve
     enough = math.ceil(22 * matches / (matches + others)) / 20
     return f", to {enough:g}" if enough <= 0.5 else ""

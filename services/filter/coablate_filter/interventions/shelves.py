@@ -26,7 +26,9 @@ _LENGTH_BITS = 32
 
 
 class Shelves:
-    """On each shelf, the candidates of the lowest ranks.
+    """The candidates for lookalikes, on a shelf for each kind and length.
+
+    A shelf holds only the candidates of the lowest ranks.
 
     A shelf could be asked for every sentence that wants its kind, but stocking them all so takes a
     hundred times the memory that is used. So it gets `depth` times those that want its length too,
@@ -55,7 +57,8 @@ class Shelves:
         # The shelves that have left out a candidate which might be asked for.
         self._cut: set[int] = set()
         self.ran_short: set[Kind] = set()
-        shelves, self.ids = self._stock(pool() if demand else ())
+        # Without a demand, the corpus need not be read.
+        shelves, self.ids = self._stock(pool()) if demand else np.empty((2, 0), np.int64)
         # By a kind's number and a length, the ids with the lowest rank last.
         self._stocked: dict[int, dict[int, array[int]]] = defaultdict(dict)
         distinct, starts = np.unique(shelves, return_index=True)
@@ -64,7 +67,7 @@ class Shelves:
             self._stocked[number][length] = array("q", ids[::-1].tobytes())
 
     def take(self, kind: Kind, length: int) -> int | None:
-        """The next of that kind, from the shelf of the nearest length."""
+        """Take the next candidate of that kind, from the shelf of the nearest length."""
         number = self._numbers[kind]
         if not (by_length := self._stocked[number]):
             return None
@@ -82,7 +85,9 @@ class Shelves:
         kinds = list(self._numbers)
         # By a kind's number, its concepts as one text, if it is exact or else if it is not.
         exact, loose = (
-            pa.array(["\n".join(held) if own == wanted else None for own, held in kinds], "str")
+            pa.array(
+                ["\n".join(held) if is_exact == wanted else None for is_exact, held in kinds], "str"
+            )
             for wanted in (True, False)
         )
         stock, offers = np.empty((2, 0), np.int64), []
@@ -99,7 +104,7 @@ class Shelves:
                 rows = np.asarray(rows)[numbers >= 0]
                 shelves = numbers[numbers >= 0] << _LENGTH_BITS | lengths[rows]
                 offers.append(np.stack([shelves, ids[rows]]))
-            if sum(each.shape[1] for each in offers) > max(_LEAST_ROWS_TO_TRIM, stock.shape[1]):
+            if sum(offer.shape[1] for offer in offers) > max(_LEAST_ROWS_TO_TRIM, stock.shape[1]):
                 stock, offers = self._trimmed(np.hstack([stock, *offers])), []
         shelves, ids = self._trimmed(np.hstack([stock, *offers]))
         return shelves, ids

@@ -13,7 +13,9 @@ class WindowOptions(Options):
 
 
 def _description(options: WindowOptions) -> str:
-    unit = ("word" if options.count_words else "token") + "s" * (options.window > 1)
+    unit = "word" if options.count_words else "token"
+    if options.window > 1:
+        unit += "s"
     return f"The concept and its trait are at most {options.window} {unit} apart."
 
 

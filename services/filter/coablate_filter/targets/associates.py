@@ -46,10 +46,10 @@ def find_associates(
         with_word.update(dict(zip(words, counts.tolist(), strict=True)))
         total += len(sentences)
         for row, held in scan.mentioned(wanted).items():
-            own = {words[code] for code in codes[slice(*scan.forms.offsets[row : row + 2])]}
+            in_sentence = {words[code] for code in codes[slice(*scan.forms.offsets[row : row + 2])]}
             with_trait.update(held)
             for name in held:
-                together[name].update(own)
+                together[name].update(in_sentence)
     barred = excluded | _forms(pair.concept for pair in pairs)
     associates = []
     for name, trait in sorted(traits.items()):
@@ -65,5 +65,7 @@ def find_associates(
 
 
 def _forms(terms: Iterable[Term]) -> set[str]:
-    tokens = [token for term in terms for each in spellings_of(term) for token in each.tokens]
+    tokens = [
+        token for term in terms for spelling in spellings_of(term) for token in spelling.tokens
+    ]
     return {form for t in tokens for form in (*t.keys, *t.inflections, *t.ambiguous_plurals)}

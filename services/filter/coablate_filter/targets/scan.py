@@ -56,7 +56,7 @@ class Scan:
         spend: Callable[[int], None] = lambda comparisons: None,
         parts: Parts | None = None,
     ) -> None:
-        """`spend` is told of comparisons before they are made, and may raise to stop them."""
+        """Find the mentions. `spend` hears of comparisons first, and may raise to stop them."""
         self._spend = spend
         self._sentences = sentences
         self._ids = sentences["id"].to_numpy()
@@ -64,7 +64,8 @@ class Scan:
         self._lemmas = Column(sentences["lemmas"]) if "lemmas" in sentences.column_names else None
         self._offsets = self.forms.offsets
         self._index, self._terms, self._spellings = index, index.terms, index.spellings
-        for text in index.held_to_a_part if parts is None else ():
+        if parts is None and index.held_to_a_part:
+            text = index.held_to_a_part[0]
             raise InputError(
                 f"The term {text!r} is held to a part of speech, and the request gives none."
             )
@@ -127,7 +128,10 @@ class Scan:
         )
 
     def _joins_of(self, row: int) -> list[Join]:
-        """Of two terms that overlap, the earlier wins, then the longer, then the one so spelt."""
+        """A sentence's joins.
+
+        Of two terms that overlap, the earlier wins, then the longer, then the one so spelt.
+        """
         if row not in self._may_join:
             return []
         text = self._sentences["text"][row].as_py()
@@ -137,16 +141,23 @@ class Scan:
 
         def is_named(mention: _Mention) -> bool:
             term = self._terms[mention.key]
-            spellings = spellings_of(term) if term.word else ()
-            return any(is_own_form(written(mention), each) for each in spellings)
+            if not term.word:
+                return False
+            return any(is_own_form(written(mention), spelling) for spelling in spellings_of(term))
 
         def rank(mention: _Mention) -> tuple[object, ...]:
             term = self._terms[mention.key]
             is_spelt = written(mention).startswith(word_form(term.text))
-            limits = any(each.capitals for each in spellings_of(term)), term.part_of_speech
+            limits = any(spelling.capitals for spelling in spellings_of(term)), term.part_of_speech
             named = is_named(mention)
-            merits = named, *(named and each for each in limits), is_spelt, term.word
-            return mention.start, -mention.end, *(not each for each in merits), term.text, term.word
+            merits = named, *(named and limit for limit in limits), is_spelt, term.word
+            return (
+                mention.start,
+                -mention.end,
+                *(not merit for merit in merits),
+                term.text,
+                term.word,
+            )
 
         joins, taken = [], 0
         for mention in sorted(self._mentions[row], key=rank):
@@ -157,7 +168,7 @@ class Scan:
             if is_named(mention) or (term.word and self._lemmas is not None):
                 joins.append(Join(*place, tables.VERBATIM + term.word))
             elif term.aliases and mention.end - mention.start > 1:
-                texts = [each.text for each in spellings_of(term)]
+                texts = [spelling.text for spelling in spellings_of(term)]
                 joins.append(Join(*place, *get_close_matches(written(mention), texts, 1, 0)))
             elif self._is_compound(mention) and not term.aliases:
                 # The view of lemmas trains a term of one token under its lemma.
@@ -184,7 +195,7 @@ class Scan:
                 yield mention
 
     def _hides(self, row: int, join: Join, mention: _Mention) -> bool:
-        """A name hides a mention of another term, unless it leaves the word as it was."""
+        """Whether a name hides another term, as it does unless the word stays as it was."""
         if join.word == self._terms[mention.key].word:
             return False
         written = self._sentences["text"][row].as_py()[join.start : join.end]
@@ -253,7 +264,7 @@ class Scan:
         return True
 
     def _is_name(self, row: int, position: int) -> bool:
-        """A capital inside a sentence marks a name: Rojas, the Cleveland Browns."""
+        """Whether a capital inside a sentence marks a name: Rojas, the Cleveland Browns."""
         form = self.forms[position]
         return not (form.islower() or form.isupper() or self._opens_sentence(row, position))
 
