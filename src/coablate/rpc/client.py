@@ -15,7 +15,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from coablate.errors import CoablateError, require
 from coablate.retries import SECONDS_BETWEEN_TRIES, Retries
-from coablate.rpc.connection import MAX_MESSAGE_BYTES, Replica, from_status
+from coablate.rpc.connection import Replica, from_status
 from coablate.rpc.replicas import Channels, Lookup
 from coablate.v1.jobs_pb2 import Artifact, CancelRequest, FindRequest, FindResponse, JobUpdate
 from coablate.v1.jobs_pb2_grpc import JobServiceStub
@@ -118,9 +118,7 @@ class Client:
             return update
 
         with self._counted_stream(), closing(turn):
-            return retries.run(
-                lambda: _first_answer(service, request, candidates(), attempt), self._wait
-            )
+            return retries.run(lambda: _first_answer(service, candidates(), attempt), self._wait)
 
     def find(self, request: Message) -> Artifact | None:
         """A long call's artifact, if the store has it already."""
@@ -158,7 +156,7 @@ class Client:
             )
             return method(request, _SHORT_CALL_SECONDS, replica.headers(self.run_id))
 
-        return _first_answer(service, request, random.sample(replicas, len(replicas)), attempt)
+        return _first_answer(service, random.sample(replicas, len(replicas)), attempt)
 
     def _wait(self, seconds: float, error: Exception) -> None:
         if isinstance(error, CoablateError) and error.is_busy:
@@ -192,7 +190,7 @@ class Client:
 
 
 def _first_answer(
-    service: str, request: Message, replicas: Sequence[Replica], ask: Callable[[Replica], Response]
+    service: str, replicas: Sequence[Replica], ask: Callable[[Replica], Response]
 ) -> Response:
     """Try each replica once, passing over those that are busy or unavailable."""
     refusals = []
@@ -203,9 +201,6 @@ def _first_answer(
             error = from_status(call)
         if error.status == grpc.StatusCode.UNAVAILABLE:
             error = error.about(f"The {service} at {replica.address} is unavailable")
-        elif error.status == grpc.StatusCode.RESOURCE_EXHAUSTED and _fits(request):
-            # An older server sends no RetryInfo, but the only other cause is a message's size.
-            error.is_busy = True
         elif not error.is_busy:
             raise error
         refusals.append(error)
@@ -216,12 +211,6 @@ def _finding(request: Message) -> FindRequest:
     asked = FindRequest()
     asked.request.Pack(request)
     return asked
-
-
-def _fits(request: Message) -> bool:
-    """Whether both the request and its response are sure to be within gRPC's size limit."""
-    has_small_response = isinstance(request, FindRequest) or _method(request).server_streaming
-    return has_small_response and request.ByteSize() <= MAX_MESSAGE_BYTES
 
 
 def _method(request: Message) -> Any:

@@ -16,8 +16,7 @@ from support.calls import refusal, train_request
 
 DIED = CoablateError("The process died.", StatusCode.ABORTED)
 DOWN = CoablateError("The store is down.", StatusCode.UNAVAILABLE)
-# As a server that sends no details says that it is busy.
-FULL = CoablateError("Every job slot is taken.", StatusCode.RESOURCE_EXHAUSTED)
+FULL = busy("Every job slot is taken.")
 SHORT, LONG = trainer_pb2.GetVectorsRequest(), trainer_pb2.TrainRequest()
 
 
@@ -81,7 +80,7 @@ def test_a_busy_server_is_known_by_its_details_whatever_it_says():
         assert client.send(SHORT) == trainer_pb2.GetVectorsResponse()
 
 
-def test_a_long_call_outlasts_a_dead_process_an_outage_and_a_busy_server_without_details():
+def test_a_long_call_outlasts_a_dead_process_an_outage_and_a_busy_server():
     with failing(DIED, DOWN, FULL) as client:
         assert client.run(LONG).key == "k"
 
