@@ -19,6 +19,7 @@ from benchmarks.training import Job, Trained, train
 from coablate.data import tables
 from coablate.rpc.embedded import open_services
 from coablate.settings import load_settings
+from coablate.store.key_forms import by_enum
 from coablate.v1.trainer_pb2 import ARCHITECTURE_SKIPGRAM, Embedding, EncodedCorpus
 from coablate_evaluator.statistics.effects import judge_family, mean_difference
 from coablate_flows.pipeline.ablation import search_corpora
@@ -60,7 +61,12 @@ def prepare(study: Study, folder: Path) -> tuple[EncodedCorpus, dict[str, str], 
         with open_arm(artifacts, corpus, overlay) as text:
             text.write(folder / arm)
     [encoded] = runner.log.stages["encode"].steps.values()
-    return corpus, overlays, encoded.artifact.counts["words"], found.embeddings["wikipedia"]
+    return (
+        corpus,
+        overlays,
+        encoded.artifact.counts["words"],
+        by_enum(found.embeddings["wikipedia"]),
+    )
 
 
 def _print_speed(results: Results, setups: dict[str, Embedding], words: int) -> None:

@@ -31,7 +31,7 @@ from coablate_flows.study.checks import check_installed
 from coablate_flows.study.inputs import as_matched
 from coablate_flows.study.keys import Method
 from coablate_flows.study.plan import view_message
-from coablate_flows.study.plugins import Catalogue, choice
+from coablate_flows.study.plugins import Catalogue
 
 
 def find_matches(
@@ -57,7 +57,7 @@ def find_matches(
         split = with_parts_of_speech(runner, split, source, read, [dataset.names])
         scanned = search(runner, split, {(label, 0): target}, view_message(method.view))
         request = MatchRequest(
-            shards=scanned.shards((label, 0), bool(parser)), rule=choice(Rule, "kind", rule)
+            shards=scanned.shards((label, 0), bool(parser)), rule=Rule(plugin=rule.plugin)
         )
         [matched] = runner.run_stage("match", {(name,): request}).values()
     return runner.artifacts.read_table(matched.files["matches"], tables.MATCHES)

@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 from coablate.data.arms import BLIND, PLACEBO, PLACEBOS, WITHOUT
 from coablate.errors import require
 from coablate.nlp.languages import get_language
-from coablate.v1.evaluator_pb2 import Probe, ProbeTask
+from coablate.v1.evaluator_pb2 import ProbeTask
 from coablate.v1.filter_pb2 import (
     AblateRequest,
     Rule,
@@ -31,7 +31,7 @@ from coablate_flows.study.cells import (
 )
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.keys import Method, Study
-from coablate_flows.study.plugins import Plugins, choice, options_of, released_value
+from coablate_flows.study.plugins import Plugins, options_of
 from coablate_flows.study.published_scores import PublishedScores
 
 # The seed of the paper's one split into folds.
@@ -176,7 +176,7 @@ class Plan:
     def embedding(self, words: int) -> Embedding:
         """How the models of a corpus of so many words are trained."""
         engine = self.plugins.engine_for(words)
-        return choice(Embedding, "engine", engine, min_count=self.training.min_count)
+        return Embedding(plugin=engine.plugin, min_count=self.training.min_count)
 
     def training_settings(self, words: int) -> dict[str, Any]:
         """The keys of `embedding` for such a corpus, after the engine's own `options`."""
@@ -268,7 +268,7 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
                 or not datasets[cell.dataset].has_only_questions
             ),
         )
-        survey = SurveyRequest(rule=choice(Rule, "kind", rule), view=view)
+        survey = SurveyRequest(rule=Rule(plugin=rule.plugin), view=view)
         return RemovalPlan(request, target, arms, survey, "trees" in rule.needs)
 
     removals = {
@@ -372,20 +372,17 @@ def plan_dataset(
 
 
 def _probe_task(probes: Sequence[About], language: str, method: Method) -> ProbeTask:
-    task = ProbeTask(
+    # The tables' rows follow this order, in which the built-in probes for pairs come first.
+    for_pairs = {*protocols.PROBES, "binary"}
+    ordered = sorted(probes, key=lambda probe: probe.plugin.name not in for_pairs)
+    return ProbeTask(
+        plugins=[probe.plugin for probe in ordered],
         seed=PROBE_SEED,
         # The published scores drop the class `orange`, but keep `naranja`.
         drop_self_paired_classes=method.protocol == "paper" and language == "en",
         repeats=method.repeats,
         language=language,
     )
-    for probe in probes:
-        released = released_value(ProbeTask, "probes", probe.plugin.name)
-        if released and not options_of(probe):
-            task.probes.append(Probe.Value(released))
-        else:
-            task.plugins.append(probe.plugin)
-    return task
 
 
 def view_message(view: str) -> View.ValueType:

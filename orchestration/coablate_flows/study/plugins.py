@@ -1,15 +1,14 @@
 """The rules, probes and engine that a study names, as the services that have them describe them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
-from google.protobuf.json_format import MessageToDict, ParseDict
-from google.protobuf.message import Message
+from google.protobuf.json_format import MessageToDict
 
 from coablate.errors import CoablateError, InputError, require
-from coablate.plugins.registry import enum_name, unknown_name
+from coablate.plugins.registry import unknown_name
 from coablate.rpc.client import Client
 from coablate.v1 import plugins_pb2
 from coablate.v1.plugins_pb2 import DescribePluginResponse as About
@@ -17,7 +16,6 @@ from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.study.keys import Embedding, Method, Study, size_class
 from coablate_flows.study.protocols import BLIND_RULE, PAPER_TRAINING
 
-Request = TypeVar("Request", bound=Message)
 _SERVICES = {"rule": "filter", "probe": "evaluator", "engine": "trainer"}
 
 
@@ -110,20 +108,3 @@ class Plugins:
 
 def options_of(about: About) -> dict[str, Any]:
     return MessageToDict(about.plugin.options)
-
-
-def released_value(message: type[Message], field: str, name: object) -> str | None:
-    """The value of a field's enum that stands for a name, if the field has one."""
-    enum: Any = message.DESCRIPTOR.fields_by_name[field].enum_type
-    values: Iterable[str] = list(enum.values_by_name)[1:] if enum else ()
-    return next((value for value in values if enum_name(value) == name), None)
-
-
-def choice(message: type[Request], enum_field: str, about: About, **beside: Any) -> Request:
-    """The message that names a plug-in: by the enum where it can, as stored recipe keys do."""
-    given: Mapping[str, Any] = {enum_field: about.plugin.name, **options_of(about)}
-    has_fields = all(key in message.DESCRIPTOR.fields_by_name for key in given)
-    if not (has_fields and released_value(message, enum_field, about.plugin.name)):
-        return ParseDict({"plugin": MessageToDict(about.plugin), **beside}, message())
-    fields = {key: released_value(message, key, value) or value for key, value in given.items()}
-    return ParseDict(fields, message())

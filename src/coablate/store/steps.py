@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import pyarrow as pa
-from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 
 from coablate.libraries import library_versions
 from coablate.store.artifacts import Artifacts, Recipe
+from coablate.store.key_forms import key_inputs
 from coablate.v1.jobs_pb2 import Artifact
 
 Request = TypeVar("Request", bound=Message)
@@ -75,8 +75,7 @@ class Step(Generic[Request]):
 
     def recipe(self, request: Request) -> Recipe:
         tools = self.check(request)
-        # Unset fields are left out, so a field added to a proto changes no older key.
-        inputs = MessageToDict(request, preserving_proto_field_name=True)
+        inputs = key_inputs(request)
         for hint in self.hints:
             inputs.pop(hint, None)
         return Recipe(self.name, self.version, {n: _brief(v) for n, v in inputs.items()}, tools)
