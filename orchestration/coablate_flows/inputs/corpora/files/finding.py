@@ -108,7 +108,7 @@ def _open(path: Path) -> BufferedReader:
     return path.open("rb")
 
 
-def _walk(folder: Path, pattern: Sequence[str]) -> Iterator[tuple[str, ...]]:
+def _walk(folder: Path, pattern: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     def refuse(error: OSError) -> None:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.")
 
@@ -129,19 +129,19 @@ def _in_bucket(url: str) -> list[CorpusFile]:
 
     bucket, *parts = url.removeprefix("s3://").rstrip("/").split("/")
     fixed = list(takewhile(lambda part: not is_glob(part), parts))
-    pattern = parts[len(fixed) :]
+    pattern = tuple(parts[len(fixed) :])
     objects = S3Objects(load_settings(), bucket)
     found = []
-    for each in objects.beginning_with("/".join(fixed)):
-        key = each.key.split("/")
+    for listed in objects.beginning_with("/".join(fixed)):
+        key = listed.key.split("/")
         below = key[len(fixed) :]
         # A key that ends in a slash only marks a folder.
         is_file_below = key[: len(fixed)] == fixed and key[-1]
         if is_file_below and covers(pattern, below) and not any(map(is_hidden, below)):
-            name, place = "/".join(below) or key[-1], f"s3://{bucket}/{each.key}"
+            name, place = "/".join(below) or key[-1], f"s3://{bucket}/{listed.key}"
             skipped_as = reason_to_skip(name, named_itself=not below)
             found.append(
-                CorpusFile(place, name, each.size, partial(objects.open, each), skipped_as)
+                CorpusFile(place, name, listed.size, partial(objects.open, listed), skipped_as)
             )
     if not found:
         raise InputError(

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 
 # A string is an `s3://` URL.
@@ -28,15 +28,28 @@ def is_glob(text: str) -> bool:
 
 def split_glob(path: Path) -> tuple[Path, tuple[str, ...]]:
     """Split a path into the part that exists, even if it has `[` in it, and the glob below."""
-    base = next(each for each in (path, *path.parents) if os.path.lexists(each))
+    base = next(above for above in (path, *path.parents) if os.path.lexists(above))
     pattern = path.parts[len(base.parts) :]
     return (base, pattern) if any(map(is_glob, pattern)) else (path, ())
 
 
-def covers(pattern: Sequence[str], parts: Sequence[str], is_folder: bool = False) -> bool:
+def covers(pattern: tuple[str, ...], parts: Sequence[str], is_folder: bool = False) -> bool:
     """Whether the pattern matches this path, a folder above it, or what a folder may hold."""
     if not pattern or not parts:
         return not pattern or is_folder
-    if pattern[0] == "**":
-        return covers(pattern[1:], parts, is_folder) or covers(pattern, parts[1:], is_folder)
-    return fnmatchcase(parts[0], pattern[0]) and covers(pattern[1:], parts[1:], is_folder)
+    return _matcher(pattern, is_folder)("/".join(parts))
+
+
+@cache
+def _matcher(pattern: tuple[str, ...], is_folder: bool) -> Callable[[str], bool]:
+    from wcmatch import glob
+
+    # A backslash is part of a name, and no escape.
+    steps = [step.replace("\\", "\\\\") for step in pattern]
+    whole = "/".join(steps)
+    # A matched folder is read whole.
+    globs = [whole, f"{whole}/**"]
+    if is_folder:
+        globs += ["/".join(steps[:depth]) for depth in range(1, len(steps))]
+    # Hidden files are left to `is_hidden`.
+    return glob.compile(globs, flags=glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX).match
