@@ -33,7 +33,7 @@ from coablate_flows.study.plan import resolve
 from coablate_flows.study.plugins import Catalogue, Plugins
 from coablate_trainer.checkpoint import Checkpoint
 from coablate_trainer.engines.paired.influence import differentiate
-from coablate_trainer.engines.paired.training import Run, train
+from coablate_trainer.engines.paired.training import PairedRun, train
 from coablate_trainer.steps import choose_engine, open_arm
 
 _EMBEDDING = {"dimensions": 32, "epochs": 3}
@@ -51,7 +51,7 @@ _STATEMENTS = [
 Open = Callable[..., ExplainedArm]
 
 
-class _Frozen(Run):
+class _Frozen(PairedRun):
     def rates(self, epoch: int, slots: Any) -> Any:
         return super().rates(epoch, slots) * np.float32(_FROZEN)
 
@@ -62,7 +62,7 @@ def _gradient(arm: ExplainedArm, runner: Runner) -> Model:
     return Model(list(slopes), matrix, 0 * matrix)
 
 
-def _differentiate(run: Run, gradient: Model, runner: Runner) -> Any:
+def _differentiate(run: PairedRun, gradient: Model, runner: Runner) -> Any:
     with tempfile.TemporaryDirectory(dir=runner.settings.scratch()) as folder:
         never = Checkpoint(Path(folder, "never"), 1e9)
         return differentiate(run, gradient, Path(folder), lambda share: None, never).by_sentence
@@ -133,11 +133,11 @@ def cost(open_arm_of: Open, runner: Runner, folder: Path) -> None:
             gradient = Model(words, *np.ones((2, len(words), dimensions), np.float32))
             # The first call compiles.
             tiny = options.model_copy(update={"epochs": 1, "sample": 1e-9})
-            _train(text, tiny), _differentiate(Run(text, tiny, 1), gradient, runner)
+            _train(text, tiny), _differentiate(PairedRun(text, tiny, 1), gradient, runner)
             times = [time.process_time()]
             _train(text, options)
             times.append(time.process_time())
-            _differentiate(Run(text, options, 1), gradient, runner)
+            _differentiate(PairedRun(text, options, 1), gradient, runner)
             training, explaining = np.diff([*times, time.process_time()])
             figures = (f"{x:.1f}" for x in (training, explaining, explaining / training))
             rows.append([*chosen.values(), *figures])

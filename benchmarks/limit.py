@@ -14,7 +14,7 @@ from coablate.plugins.engines import SentenceBatch
 from coablate.settings import load_settings
 from coablate.store.artifacts import Artifacts
 from coablate_trainer.engines.paired import draws
-from coablate_trainer.engines.paired.training import Run
+from coablate_trainer.engines.paired.training import PairedRun
 from coablate_trainer.steps import choose_engine, open_arm
 
 _BATCHES = 64
@@ -39,7 +39,7 @@ def _context_sizes(batch: SentenceBatch, window: int) -> np.ndarray:
 
 def limit(job: Job, _: int) -> None:
     with open_arm(Artifacts.from_settings(load_settings()), job.corpus, "") as text:
-        run = Run(text, choose_engine(job.embedding).options, job.seed)
+        run = PairedRun(text, choose_engine(job.embedding).options, job.seed)
         plan, words, batches = run.plan, 0, []
         for batch in islice(text.batches(), _BATCHES):
             words += batch.offsets[-1] - batch.offsets[0]

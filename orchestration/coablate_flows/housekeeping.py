@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import NamedTuple, Self
 
-from coablate.store import Entry, Store
+from coablate.store import Store, StoreEntry
 from coablate.store.artifacts import blob_key
 from coablate.store.manifests import read_manifest
 from coablate.store.runs import Run, gather_runs, read_stored
@@ -28,11 +28,11 @@ _OWN_KEY = re.compile(
 )
 
 
-def _own(store: Store, folder: str) -> list[Entry]:
+def _our_entries(store: Store, folder: str) -> list[StoreEntry]:
     return [entry for entry in store.entries(folder) if _OWN_KEY.fullmatch(entry.key)]
 
 
-class Step(NamedTuple):
+class StoredStep(NamedTuple):
     kind: str
     blobs: list[str]
 
@@ -47,15 +47,15 @@ class Holding(NamedTuple):
 @dataclass(frozen=True)
 class Inventory:
     taken: float
-    entries: dict[str, Entry]
+    entries: dict[str, StoreEntry]
     # By the key of its manifest. Only those that are whole.
-    steps: dict[str, Step]
+    steps: dict[str, StoredStep]
     runs: list[Run]
 
     @classmethod
     def take(cls, store: Store) -> Self:
         taken, steps = time.time(), {}
-        manifests, blobs = _own(store, "recipes"), _own(store, "blobs")
+        manifests, blobs = _our_entries(store, "recipes"), _our_entries(store, "blobs")
         entries = {entry.key: entry for entry in (*manifests, *blobs)}
         read = partial(read_stored, store)
         with ThreadPoolExecutor(_THREADS) as pool:
@@ -65,9 +65,9 @@ class Inventory:
                     there = [key for key in named if key in entries]
                     # What is left of a run's results cannot be made again, so it still counts.
                     if there == named or manifest.step == RESULTS:
-                        steps[entry.key] = Step(manifest.step, there)
+                        steps[entry.key] = StoredStep(manifest.step, there)
             # Last, to know as well as can be what running studies use.
-            parts = _own(store, "runs")
+            parts = _our_entries(store, "runs")
             runs = gather_runs(zip(parts, pool.map(read, parts), strict=True))
         return cls(taken, entries | {part.key: part for part in parts}, steps, runs)
 
@@ -88,8 +88,8 @@ class Inventory:
         for key in keys:
             by_kind[kinds.get(key, LOOSE)].append(key)
         return [
-            Holding(kind, len(self.steps.keys() & own), len(own), self.size(own))
-            for kind, own in sorted(by_kind.items())
+            Holding(kind, len(self.steps.keys() & of_kind), len(of_kind), self.size(of_kind))
+            for kind, of_kind in sorted(by_kind.items())
         ]
 
     def garbage(self, unused_days: float | None) -> list[str]:

@@ -74,7 +74,10 @@ class Bar:
 
     @property
     def deserves_summary(self) -> bool:
-        """A notebook keeps every line in its cell, where those of no work would bury the rest."""
+        """Whether the stage gets a closing line.
+
+        A notebook keeps every line in its cell, where those of no work would bury the rest.
+        """
         return not (self._is_live and self._cached == self._steps)
 
     def summary(self) -> str:

@@ -31,7 +31,8 @@ class Place(NamedTuple):
             found = socket.getaddrinfo(self.host, self.port, type=socket.SOCK_STREAM)
         except (socket.gaierror, UnicodeError):
             return []
-        return [self._replace(host=host) for host in sorted({str(each[4][0]) for each in found})]
+        hosts = sorted({str(address[0]) for *_, address in found})
+        return [self._replace(host=host) for host in hosts]
 
     def cannot_listen(self) -> InputError:
         return InputError(
@@ -43,7 +44,7 @@ class Place(NamedTuple):
         if not (addresses := self.resolve()):
             raise self.cannot_listen()
         require(
-            all(ipaddress.ip_address(each.host).is_loopback for each in addresses),
+            all(ipaddress.ip_address(place.host).is_loopback for place in addresses),
             f"Anyone who can reach {self} could use this server. Set {secret}, listen on "
             "127.0.0.1, or add --allow-unauthenticated.",
         )

@@ -40,7 +40,7 @@ def prepare_own_process() -> None:
 
 
 def _spare_loading_pandas() -> None:
-    """Arrow's first array loads pandas if it is installed, which takes half a second.
+    """Keep Arrow's first array from loading pandas, which takes half a second.
 
     Having once found none, Arrow looks again only for a call that needs it, as a plug-in's may.
     """

@@ -130,7 +130,10 @@ class Settings(BaseSettings):
 
     @property
     def avoids_the_stack(self) -> bool:
-        """A shell may have a stack's settings for other commands. Services elsewhere need it."""
+        """Whether a command passes over the stack that the settings name.
+
+        A shell may have a stack's settings for other commands. Services elsewhere need it.
+        """
         return self.names_a_stack and self.all_embedded and not self.share
 
     @property
@@ -161,7 +164,7 @@ def _close_to_others(folder: Path) -> None:
 
 
 def load_shared_settings() -> Settings:
-    """For a command that asks for the stack. The choice holds for its child processes too."""
+    """The settings for a command that asks for the stack, and for its child processes too."""
     os.environ["COABLATE_SHARE"] = "true"
     return load_settings()
 
@@ -170,14 +173,16 @@ def load_settings() -> Settings:
     secrets = os.environ.get("COABLATE_SECRETS") or None
     if secrets and not Path(secrets).is_dir():
         raise InputError(f"COABLATE_SECRETS: {secrets} is not a folder.")
-    own = [item for item in os.environ.items() if item[0].upper().startswith(("COABLATE_", "HOME"))]
+    variables = [
+        item for item in os.environ.items() if item[0].upper().startswith(("COABLATE_", "HOME"))
+    ]
     files = [(f.name, f.lstat().st_mtime_ns) for f in Path(secrets).iterdir()] if secrets else []
-    return _settings(secrets, (*own, *files))
+    return _settings(secrets, (*variables, *files))
 
 
 @lru_cache(maxsize=1)
 def _settings(secrets: str | None, sources: object) -> Settings:
-    """Parsing takes longer than a small shard's step. `sources` tells when to do it again."""
+    """The parsed settings, cached by their `sources`: parsing takes longer than a small step."""
     try:
         return Settings(_secrets_dir=secrets)  # type: ignore[call-arg]
     except ValidationError as error:

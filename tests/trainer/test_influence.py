@@ -14,7 +14,7 @@ from coablate.v1.trainer_pb2 import ExplainRequest
 from coablate_flows.inputs.vectors.sources import store_vectors
 from coablate_trainer.checkpoint import Checkpoint
 from coablate_trainer.engines.paired.influence import _segments, differentiate
-from coablate_trainer.engines.paired.training import Run
+from coablate_trainer.engines.paired.training import PairedRun
 from coablate_trainer.steps import choose_engine, open_arm
 from support.calls import SPLIT, refusal, store_overlay, train_request
 
@@ -67,7 +67,7 @@ def start(artifacts, request):
     asked = train_request(artifacts, TEXTS, **SETTINGS, **getattr(request, "param", {}))
     with open_arm(artifacts, asked.corpus, "") as text:
         options = choose_engine(asked.embedding).options
-        yield lambda: Run(text, options, 1)
+        yield lambda: PairedRun(text, options, 1)
 
 
 def influence(run, folder, on_progress=lambda share: None, seconds=1e9):

@@ -11,7 +11,7 @@ from coablate.data.vectors import read_vocabulary
 from coablate_trainer.checkpoint import Checkpoint
 from coablate_trainer.engines.paired import draws
 from coablate_trainer.engines.paired import training as engine
-from coablate_trainer.engines.paired.kernel import Plan, train_sentences
+from coablate_trainer.engines.paired.kernel import KernelPlan, train_sentences
 from coablate_trainer.steps import choose_engine, open_arm
 from support.calls import SPLIT, store_overlay, train_request
 
@@ -60,7 +60,7 @@ def test_the_kernel_does_the_arithmetic_of_word2vec(skipgram):
             np.add.at(inputs, context, gradient)
     keep, aliases = np.full(4, 2**32), np.array([(0, noise)] * 4, np.uint32)
     addresses = (matrix.ctypes.data for matrix in weights)
-    plan = Plan(*addresses, (0,) * 7, keep, aliases, skipgram, 1, 1, 1, 8)
+    plan = KernelPlan(*addresses, (0,) * 7, keep, aliases, skipgram, 1, 1, 1, 8)
     # Word 9 is under min_count, and leaves before the windows are formed.
     words = np.array([*sentence[:2], 9, *sentence[2:]], np.int32)
     train_sentences(plan, words, np.array([0, 7], np.int32), np.array([rate], "f4"), 0, 1, None)

@@ -16,13 +16,13 @@ from coablate.settings import load_settings
 from coablate_flows.cli.corpus import FormatOption, TextFieldOption, corpus_from_flags
 from coablate_flows.cli.options import LanguageOption, MissingOption
 from coablate_flows.inputs.datasets.names.name import name_notices
-from coablate_flows.inputs.datasets.pair_files import Entry, PairFile, read_pair_file
+from coablate_flows.inputs.datasets.pair_files import PairEntry, PairFile, read_pair_file
 from coablate_flows.inputs.listings import Listing
 from coablate_flows.inputs.textfiles import stated_with
 from coablate_flows.terminal import stderr
 
 if TYPE_CHECKING:
-    from coablate_flows.inputs.datasets.checking.other_kinds import Contents
+    from coablate_flows.inputs.datasets.checking.other_kinds import DatasetContents
 
 app = typer.Typer()
 dataset_app = typer.Typer(no_args_is_help=True, help="Work with the files of datasets.")
@@ -55,7 +55,7 @@ def _notify(notice: str) -> None:
     stderr.print(f"Notice: {notice}.")
 
 
-def _read_and_show_guesses(file: Path, encoding: str) -> list[Entry]:
+def _read_and_show_guesses(file: Path, encoding: str) -> list[PairEntry]:
     """For a build, which writes only the pairs."""
     read = read_pair_file(file, encoding)
     for notice in read.notices():
@@ -67,7 +67,7 @@ def _read_and_show_guesses(file: Path, encoding: str) -> list[Entry]:
 
 def _read(
     file: Path, kind: Kind | None, encoding: str, missing: list[str] | None
-) -> "PairFile | Contents":
+) -> "PairFile | DatasetContents":
     from coablate_flows.inputs.datasets.checking.other_kinds import (
         READERS,
         as_any_kind,
@@ -307,7 +307,7 @@ def _nothing_left(file: Path, min_concepts: int) -> InputError:
     )
 
 
-def _write_one(entries: list[Entry], out: Path | None) -> None:
+def _write_one(entries: list[PairEntry], out: Path | None) -> None:
     from coablate_flows.inputs.datasets.building.subsets import dataset_text, describe
     from coablate_flows.outputs.built_datasets import write_datasets
     from coablate_flows.outputs.guard import locked_file
@@ -321,7 +321,7 @@ def _write_one(entries: list[Entry], out: Path | None) -> None:
 
 
 def _write_types(
-    file: Path, by_type: dict[str, list[Entry]], out: Path, multi_label: bool, min_concepts: int
+    file: Path, by_type: dict[str, list[PairEntry]], out: Path, multi_label: bool, min_concepts: int
 ) -> None:
     from coablate_flows.inputs.datasets.building import subsets as building
     from coablate_flows.outputs.built_datasets import write_datasets

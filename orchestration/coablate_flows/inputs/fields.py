@@ -61,15 +61,15 @@ def plugin_name(kind: str, enum_values: Sequence[str]) -> AfterValidator:
 
     Every server has those in its protos' enum, so none is started for a study that names only them.
     """
-    released = set(map(enum_name, enum_values[1:]))
+    built_in = set(map(enum_name, enum_values[1:]))
 
     def check(name: str, info: ValidationInfo) -> str:
         context = info.context or {}
         installed = context.get("installed")
         # A study's edits are named like rules.
-        own = context.get("edits", ()) if kind == "rule" else ()
-        if installed and name not in (*released, *own) and name not in installed(kind):
-            raise ValueError(unknown_name(kind, [*installed(kind), *own]))
+        edits = context.get("edits", ()) if kind == "rule" else ()
+        if installed and name not in (*built_in, *edits) and name not in installed(kind):
+            raise ValueError(unknown_name(kind, [*installed(kind), *edits]))
         return name
 
     return AfterValidator(check)

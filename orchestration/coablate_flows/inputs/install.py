@@ -34,8 +34,9 @@ def install(languages: Sequence[Language], stanza: bool) -> None:
         _is_there(models.find_omw, language) for language in multilingual
     ):
         _install_wordnets()
-    for language in languages if stanza else ():
-        _install_stanza(language)
+    if stanza:
+        for language in languages:
+            _install_stanza(language)
 
 
 def inventory() -> Iterator[tuple[str, str]]:
@@ -48,8 +49,11 @@ def inventory() -> Iterator[tuple[str, str]]:
         yield f"spaCy {language.spacy_model}", place(models.find_spacy_model, language)
     yield "WordNet", place(models.find_wordnet)
     yield "Open Multilingual Wordnet", place(models.find_omw, LANGUAGES["es"])
-    for code, each in all_languages().items():
-        yield f"Stanza {code}", place(lambda it: models.find_stanza_files(it)[0].parents[1], each)
+    for code, language in all_languages().items():
+        yield (
+            f"Stanza {code}",
+            place(lambda it: models.find_stanza_files(it)[0].parents[1], language),
+        )
     for name in installed_language_models():
         yield name, str(language_model_folder(name))
 

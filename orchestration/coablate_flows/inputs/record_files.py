@@ -51,7 +51,7 @@ class Columns(NamedTuple):
 
 @contextmanager
 def open_unpacked(path: Path) -> Iterator[BufferedReader]:
-    """A file that may be compressed. Its reader must bound what it takes."""
+    """Open a file that may be compressed. Its reader must bound what it takes."""
     require(not path.is_dir(), f"{path} is a folder. Name a file.")
     with naming_damage(path), xopen(path, "rb", threads=0) as file:
         yield BufferedReader(file, BLOCK_BYTES)  # type: ignore[arg-type]
@@ -77,7 +77,7 @@ def is_sheet(content: BufferedReader) -> bool:
 
 
 def records_in(path: Path, content: BufferedReader, columns: Columns, encoding: str) -> Records:
-    """They are read one by one, so a limit stops the reading. `path` is only for messages."""
+    """A file's records, one by one so that a limit stops the reading. `path` is for messages."""
     if is_sheet(content):
         return sheet_records(path, small_content(path, content), columns, encoding)
     if content.peek(1).startswith(_PARQUET):

@@ -48,12 +48,13 @@ class Scores(NamedTuple):
 
 
 def read_scores(files: Sequence[Path], wanted: Collection[str]) -> Scores:
-    """Of the wanted sentences that the files have."""
+    """Read the scores of those wanted sentences that the files have."""
     scores = Scores({}, {})
     alike = defaultdict(list)
     for sentence in wanted:
         alike[normalize(sentence)].append(sentence)
-    for place, record in (each for file in files for each in read_records(file, _COLUMNS)):
+    records = (record for file in files for record in read_records(file, _COLUMNS))
+    for place, record in records:
         for maker, written, value, tokens in _rows(place, record):
             if not (text := _sentence(written, wanted, alike)):
                 continue
@@ -85,14 +86,14 @@ def _sentence(written: str, wanted: Collection[str], alike: Mapping[str, list[st
 
 
 def _rows(place: str, record: Mapping[str, Any]) -> Iterator[tuple[str, str, Any, Any]]:
-    """Each with what scored it, its text, its log-probability and its number of tokens."""
+    """A record's scores, each as what scored it, its text, log-probability and number of tokens."""
     if "arguments" not in record or "log_probability" in record:
         text = str(record.get("text"))
         yield "a script", text, record.get("log_probability"), record.get("tokens")
         return
     try:
         # Its later versions name the entries of these lists.
-        asked = [tuple(_values(each)) for each in _values(record["arguments"])]
+        asked = [tuple(_values(argument)) for argument in _values(record["arguments"])]
         answers = zip(asked, record["filtered_resps"], strict=True)
         rows = [(str(before), str(text), log) for (before, text), (log, _) in answers]
     except (TypeError, ValueError):

@@ -16,7 +16,7 @@ def truth_word(cell: str) -> bool | None:
 
 
 def truth_value(cell: str) -> bool | None:
-    """The same, for a cell that may also say yes or no, or 1 or 0."""
+    """The value of a cell that says TRUE or FALSE, yes or no, or 1 or 0."""
     text = _text(cell)
     try:
         return _NUMBERS.get(float(text.replace(",", ".")))

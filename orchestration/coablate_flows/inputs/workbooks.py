@@ -110,7 +110,9 @@ def _add_saved_values(sheets: _Sheets, worksheets: list[Any]) -> None:
     for sheet in worksheets:
         rows = dict(sheets[sheet.title])
         for number, row in _rows(sheet):
-            for place, cell in enumerate(row if number in rows else ()):
+            if number not in rows:
+                continue
+            for place, cell in enumerate(row):
                 # A formula that gave empty text has no value, but has that type.
                 if cell.value is not None or cell.data_type == "str":
                     rows[number][place] = _text(cell)

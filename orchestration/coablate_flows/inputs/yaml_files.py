@@ -26,7 +26,10 @@ _TOO_LARGE = (
 
 
 def _with_plain_spaces(text: str) -> str:
-    """PyYAML refuses a tab even after a value, and takes a no-break space for part of a key."""
+    """The text with plain spaces.
+
+    PyYAML refuses a tab even after a value, and takes a no-break space for part of a key.
+    """
     text = re.sub(r"(?m)^[ \xa0]+|(?<=[:,-])\xa0+", lambda run: " " * len(run[0]), text)
     text = re.sub(r"(?m)^[ \t]+(?=#|$)", "", text)
     # Where both indent, the structure depends on an editor's width of a tab.
@@ -36,7 +39,7 @@ def _with_plain_spaces(text: str) -> str:
 
 
 class _Loader(yaml.BaseLoader):
-    """Every value stays text until its own type reads it, so `no` is not False."""
+    """A loader that leaves every value as text for its own type to read, so `no` is not False."""
 
     values = depth = 0
 
@@ -73,13 +76,13 @@ class Document:
     """A file's values, and the line of each. Keys are put in lower case."""
 
     def __init__(self, path: Path, named: Container[Place] = ()) -> None:
-        """The keys of the mappings at the places `named` are names, and keep their capitals."""
+        """Parse the text. The keys of the mappings at the places `named` keep their capitals."""
         self._path, self._named = path, named
         self._lines: dict[Place, int] = {}
         self._values = self._characters = 0
 
     def read(self, encoding: str) -> dict[str, Any] | None:
-        """None if the file does not consist of keys and values."""
+        """Read a file, or return None if it does not consist of keys and values."""
         text = _with_plain_spaces(read_small_text(self._path, encoding, _MAX_BYTES))
         root = _compose(self._path, text)
         return self._convert(root, ()) if isinstance(root, yaml.MappingNode) else None

@@ -52,7 +52,7 @@ def show_in_prefect(summary: Summary) -> None:
     if summary.headline:
         # Indented, it is shown as it stands, with its picture and with no markup in users' names.
         create_markdown_artifact(textwrap.indent(summary.headline, "    "), "finding", "Finding")
-    for table in (each for each in summary.tables if each.rows):
+    for table in (table for table in summary.tables if table.rows):
         key = "-".join(re.findall("[a-z0-9]+", table.caption.lower())[:8])
         create_markdown_artifact(markdown(table), key, plain_markdown(table.caption))
 

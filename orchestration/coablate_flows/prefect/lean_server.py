@@ -23,7 +23,7 @@ _IDLE = {
 
 
 def create_tables() -> None:
-    """Make those that the SQLite database lacks."""
+    """Make the tables that the SQLite database lacks."""
     from prefect.server.database.orm_models import Base
     from prefect.settings import get_current_settings
     from sqlalchemy import URL, create_engine

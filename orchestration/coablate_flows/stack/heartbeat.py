@@ -101,7 +101,7 @@ class Watch:
     def one_round(self, client: SyncPrefectClient) -> None:
         runs = runs_in(client, StateType.PENDING, StateType.RUNNING, StateType.CANCELLING)
         signs = {(run.id, run.state_id, run.labels.get(_LABEL)): run for run in runs}
-        self._rounds_unchanged = Counter({each: self._rounds_unchanged[each] + 1 for each in signs})
+        self._rounds_unchanged = Counter({sign: self._rounds_unchanged[sign] + 1 for sign in signs})
         for sign, run in signs.items():
             if self._rounds_unchanged[sign] > _SILENT_ROUNDS:
                 state = _after_death(run)

@@ -34,7 +34,7 @@ _SECONDS_BETWEEN_LOOKS = 2
 def run_remotely(
     settings: Settings, study: Study | AttributeStudy, out: Path, query: Query | None = None
 ) -> Summary:
-    """With a query, the study is explained."""
+    """Run a study on the stack or, with a query, explain it there."""
     show_warnings()
     artifacts = Artifacts.from_settings(settings)
     flow = names.ABLATION if isinstance(study, Study) else names.ATTRIBUTES
@@ -78,9 +78,12 @@ def run_remotely(
 
 
 def _reads_a_bucket(study: Study | AttributeStudy) -> bool:
-    """Then the same parameters need not mean the same text."""
-    corpora = study.corpora.values() if isinstance(study, Study) else ()
-    return any(isinstance(each, str) for c in corpora for each in (*c.path, *c.pageviews))
+    """Whether a corpus is at `s3://`. Then the same parameters need not mean the same text."""
+    return isinstance(study, Study) and any(
+        isinstance(location, str)
+        for corpus in study.corpora.values()
+        for location in (*corpus.path, *corpus.pageviews)
+    )
 
 
 def _same_run(
@@ -133,8 +136,8 @@ class _Follower:
     def _look(self) -> bool:
         """Prints what is new. Says whether the run is over or has a worker."""
         before, self._run = self._run, self._client.read_flow_run(self._run.id)
-        own = LogFilter.model_validate({"flow_run_id": {"any_": [self._run.id]}})
-        while lines := self._client.read_logs(own, offset=self._lines_read):
+        of_this_run = LogFilter.model_validate({"flow_run_id": {"any_": [self._run.id]}})
+        while lines := self._client.read_logs(of_this_run, offset=self._lines_read):
             self._lines_read += len(lines)
             for line in lines:
                 if line.name.endswith(f".{names.PROGRESS}"):

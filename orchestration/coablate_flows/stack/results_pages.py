@@ -62,9 +62,10 @@ def _may_read(settings: Settings, header: str) -> bool:
 
 def _file(artifacts: Artifacts, run_id: str, name: str) -> Response:
     results = artifacts.recorded(results_recipe(run_id).key)
-    files = {n: digest for n, digest in (results.files.items() if results else ()) if n != SUMMARY}
+    files = dict(results.files) if results else {}
+    files.pop(SUMMARY, None)
     if files and not name:
-        links = (f'<li><a href="{quote(each)}">{escape(each)}</a>' for each in sorted(files))
+        links = (f'<li><a href="{quote(file)}">{escape(file)}</a>' for file in sorted(files))
         return HTMLResponse(f"<!doctype html><title>Results</title><ul>{''.join(links)}</ul>")
     if name not in files:
         return PlainTextResponse("That run has no such file.", HTTPStatus.NOT_FOUND)

@@ -21,7 +21,10 @@ _ORDERED = ("corpora", "datasets")
 
 
 def upload_study(artifacts: Artifacts, study: Study | AttributeStudy) -> dict[str, Any]:
-    """The files keep their places to each other, as these give a corpus's documents their ids."""
+    """Upload a study's files.
+
+    The files keep their places to each other, as these give a corpus's documents their ids.
+    """
     described = study.model_dump()
     if isinstance(study, AttributeStudy):
         files = map(file_of, study.discriminate.vectors)
@@ -39,34 +42,35 @@ def _names(study: Study) -> list[str]:
 
 
 def in_order(study: Study, order: list[str]) -> Study:
-    """The corpora and datasets that the order names come first, as it has them."""
+    """The study with the corpora and datasets that the order names first, as it has them."""
     names = _names(study)
     for unknown in sorted(set(order) - set(names)):
         raise InputError(f"The parameter order has {unknown!r}. It may have {', '.join(names)}.")
     sections: dict[str, dict[str, Any]] = {section: {} for section in _ORDERED}
-    for section, name in (each.split(".", 1) for each in (*order, *names)):
+    for section, name in (entry.split(".", 1) for entry in (*order, *names)):
         sections[section][name] = getattr(study, section)[name]
     return study.model_copy(update=sections)
 
 
 def _files(study: Study | AttributeStudy, described: dict[str, Any]) -> set[Path]:
-    corpora = study.corpora.values() if isinstance(study, Study) else ()
+    corpora, datasets = [], []
+    if isinstance(study, Study):
+        corpora, datasets = list(study.corpora.values()), list(study.datasets.values())
     lists = [
         (locations, set(_paths_in([file.location for file in find_files(locations)])))
         for corpus in corpora
         for locations in (corpus.path, corpus.pageviews)
     ]
-    files = {file for _, own in lists for file in own}
+    files = {file for _, listed in lists for file in listed}
     files.update(corpus.metadata for corpus in corpora if corpus.metadata)
-    datasets = study.datasets.values() if isinstance(study, Study) else ()
-    of_paradigms = {each.minimal_pairs for each in datasets if each.paradigms}
+    of_paradigms = {dataset.minimal_pairs for dataset in datasets if dataset.paradigms}
     for path in set(_paths_in(described | {"corpora": None})):
         if path in of_paradigms:
             files.update(files_of(path))
         else:
             files.update(task_files(path).values() if path.is_dir() else [path])
-    for locations, own in lists:
-        _refuse_second_names(locations, files - own)
+    for locations, listed in lists:
+        _refuse_second_names(locations, files - listed)
     for file in files:
         shown = os.fsencode(file).decode(errors="backslashreplace")
         require(shown == str(file), f"{shown} cannot be uploaded. Give it a name in UTF-8.")
@@ -74,9 +78,12 @@ def _files(study: Study | AttributeStudy, described: dict[str, Any]) -> set[Path
 
 
 def _refuse_second_names(locations: list[Location], others: set[Path]) -> None:
-    """A corpus reads a file once, however many links it has to it. An upload keeps no links."""
+    """Refuse a second name for a corpus's file.
+
+    A corpus reads a file once, however many links it has to it. An upload keeps no links.
+    """
     for folder, pattern in map(split_glob, _paths_in(locations)):
-        for other in (each for each in others if each.is_relative_to(folder)):
+        for other in (path for path in others if path.is_relative_to(folder)):
             parts = other.relative_to(folder).parts
             require(
                 not covers(pattern, parts) or any(map(is_hidden, parts)),

@@ -19,8 +19,8 @@ from coablate.store.steps import Step, Work
 from coablate.v1.evaluator_pb2 import AnswerQuestionsRequest
 from coablate_evaluator.statistics.effects import Estimate, bootstrap_estimate, mean_estimate
 from coablate_evaluator.statistics.questions import (
-    Answer,
     Estimator,
+    QuestionAnswer,
     Tests,
     answer_family,
     by_question,
@@ -39,19 +39,19 @@ def _check_answer(request: AnswerQuestionsRequest) -> dict[str, str]:
 
 
 def _by_arm(table: pa.Table, probe: str, column: str) -> dict[str, Matrix]:
-    """Each with a row for every seed."""
-    own = table.filter(pc.field("probe") == probe)
-    seeds = len(own["seed"].unique())
+    """A column's values by arm, each with a row for every seed."""
+    of_probe = table.filter(pc.field("probe") == probe)
+    seeds = len(of_probe["seed"].unique())
     return {
-        arm: np.reshape(own.filter(pc.field("arm") == arm)[column].to_pylist(), (seeds, -1))
-        for arm in own["arm"].unique().to_pylist()
+        arm: np.reshape(of_probe.filter(pc.field("arm") == arm)[column].to_pylist(), (seeds, -1))
+        for arm in of_probe["arm"].unique().to_pylist()
     }
 
 
 def _lifts_of(
     lifts: pa.Table, resamples: pa.Table, probe: str, dependence: float, field: str
 ) -> tuple[dict[str, Matrix], Estimator]:
-    """By arm, with the way to estimate them."""
+    """The lifts by arm, and the function that estimates their mean."""
     by_item, drawn = _by_arm(lifts, probe, "lift"), _by_arm(resamples, probe, "lifts")
     if not drawn:
         return by_item, partial(mean_estimate, dependence=dependence)
@@ -60,7 +60,9 @@ def _lifts_of(
         and {a: len(m) for a, m in drawn.items()} == {a: len(m) for a, m in by_item.items()},
         f"{field}.resamples are not those of its lifts.",
     )
-    joined = {arm: np.column_stack([own.mean(axis=1), drawn[arm]]) for arm, own in by_item.items()}
+    joined = {
+        arm: np.column_stack([of_arm.mean(axis=1), drawn[arm]]) for arm, of_arm in by_item.items()
+    }
     return joined, partial(bootstrap_estimate, items=by_item[WITH].shape[1])
 
 
@@ -83,25 +85,25 @@ def _answer(request: AnswerQuestionsRequest, work: Work) -> None:
             found = estimate(combined[question])
             found = replace(found, error=max(found.error, row.get("least_error", 0)))
             families[probe, question][number] = found, tests
-    answers: dict[tuple[int, str], dict[str, Answer]] = {key: {} for key in lifts}
+    answers: dict[tuple[int, str], dict[str, QuestionAnswer]] = {key: {} for key in lifts}
     for (probe, question), family in families.items():
         judged = answer_family(question, list(family.values()), request.equivalence.get(probe))
         for number, answer in zip(family, judged, strict=True):
             answers[number, probe][question] = answer
     knowledge = []
-    for (number, probe), own in answers.items():
+    for (number, probe), by_name in answers.items():
         by_arm, estimate = lifts[number, probe]
-        if "lost" in own:
+        if "lost" in by_name:
             # A share of what is not known to be there would mean nothing.
-            has_share = own["knows"].verdict == "yes" and not request.datasets[number].no_share
-            own["share"] = (
+            has_share = by_name["knows"].verdict == "yes" and not request.datasets[number].no_share
+            by_name["share"] = (
                 share_lost(by_arm[BLIND_PLACEBO], by_arm[BLIND], estimate)
                 if has_share
-                else Answer()
+                else QuestionAnswer()
             )
         seeds, items = len(by_arm[WITH]), estimate(by_arm[WITH]).items
         label = {"number": number, "probe": probe, "n_items": items, "n_seeds": seeds}
-        knowledge += [label | {"question": q} | answer._asdict() for q, answer in own.items()]
+        knowledge += [label | {"question": q} | answer._asdict() for q, answer in by_name.items()]
     work.save("knowledge", pa.Table.from_pylist(knowledge, tables.KNOWLEDGE))
 
 

@@ -29,7 +29,7 @@ _MAX_RATING = 1e18
 
 
 @dataclass(frozen=True)
-class Dataset:
+class TaskDataset:
     pairs: list[Pair]
     sets: dict[str, list[str]]
     ratings: dict[str, dict[str, float]]
@@ -42,28 +42,28 @@ class Dataset:
     @classmethod
     def of(cls, task: ProbeTask) -> Self:
         ratings: dict[str, dict[str, float]] = defaultdict(dict)
-        for each in task.ratings:
-            ratings[each.concept][each.trait] = each.value
+        for rating in task.ratings:
+            ratings[rating.concept][rating.trait] = rating.value
         return cls(
-            [Pair(each.concept, each.trait) for each in task.ratings or task.pairs],
-            {each.name: sorted(set(each.terms)) for each in task.sets},
+            [Pair(pair.concept, pair.trait) for pair in task.ratings or task.pairs],
+            {word_set.name: sorted(set(word_set.terms)) for word_set in task.sets},
             dict(ratings),
-            {each.name: (each.low, each.high) for each in task.axes},
+            {axis.name: (axis.low, axis.high) for axis in task.axes},
             list(task.templates),
-            [MinimalPair(each.good, each.bad) for each in task.minimal_pairs],
+            [MinimalPair(pair.good, pair.bad) for pair in task.minimal_pairs],
             {term: word for term, word in task.words.items() if word and task.templates},
             task.language or "en",
         )
 
     @property
     def kind(self) -> str:
-        """As a probe's `scores` names it."""
+        """The kind of dataset, as a probe's `scores` names it."""
         kinds = ("minimal_pairs", "templates", "ratings", "sets")
         return next((kind for kind in kinds if getattr(self, kind)), "pairs")
 
     @cached_property
     def sentences(self) -> list[str]:
-        """Those that a language model must have scored. With none, vectors are read."""
+        """The sentences that a language model must have scored. With none, vectors are read."""
         if self.templates:
             return list(template_sentences(self.templates, self.pairs, self.spellings))
         return [sentence for pair in self.minimal_pairs for sentence in pair]
@@ -81,7 +81,10 @@ class Dataset:
         return {term for name in set(names) for term in self.sets.get(name, [name])}
 
     def candidates(self, known: Set[str]) -> Candidates:
-        """`known` has the terms with vectors. A set needs one of them, and an axis both ends."""
+        """The pairs and words from which a probe selects.
+
+        `known` has the terms with vectors. A set needs one of them, and an axis both ends.
+        """
         sets = {name: [t for t in terms if t in known] for name, terms in self.sets.items()}
         usable = (known - sets.keys()) | {name for name, terms in sets.items() if terms}
         axes = {name for name, ends in self.axes.items() if usable >= set(ends)}
@@ -100,7 +103,9 @@ class Dataset:
 
     def lost_words(self, known: Set[str]) -> dict[str, list[str]]:
         """By reason, the words whose lack of a vector costs no item its place."""
-        rated = {trait for own in self.ratings.values() for trait in own} - self.sets.keys()
+        rated = {
+            trait for by_trait in self.ratings.values() for trait in by_trait
+        } - self.sets.keys()
         groups = {f"the set {name}": set(terms) for name, terms in self.sets.items()}
         return {
             f"left out of {group}, as too rare for a vector": lost
@@ -120,7 +125,7 @@ def _check_sentences(task: ProbeTask) -> None:
     for name, template in numbered(task.templates, "task.templates"):
         check_name(template, name)
         require(not (problem := template_problem(template)), f"{name} {problem}.")
-    sides = {each.concept for each in task.pairs}, {each.trait for each in task.pairs}
+    sides = {pair.concept for pair in task.pairs}, {pair.trait for pair in task.pairs}
     require(
         math.prod(map(len, (task.templates, *sides))) <= MAX_TEMPLATE_SENTENCES,
         f"task.templates make over {MAX_TEMPLATE_SENTENCES:,} sentences.",
@@ -139,17 +144,17 @@ def check_dataset(task: ProbeTask, most_pairs: int) -> str:
     require(not (task.pairs and task.ratings), "task has both pairs and ratings. Send one.")
     check_count(task.pairs, "task.pairs", most_pairs, least=not task.ratings)
     check_count(task.ratings, "task.ratings", MAX_RATED_CELLS)
-    dataset = Dataset.of(task)
+    dataset = TaskDataset.of(task)
     for name, pair in numbered(dataset.pairs, "task.ratings" if task.ratings else "task.pairs"):
         require(pair.concept, f"{name}.concept is empty.")
         require(pair.trait, f"{name}.trait is empty.")
     for name, axis in numbered(task.axes, "task.axes", _MAX_AXES):
         require(axis.low and axis.high and axis.low != axis.high, f"{name} needs two ends.")
-    for name, each in numbered(task.sets, "task.sets", MAX_SET_WORDS):
-        check_name(each.name, f"{name}.name")
-        check_count(each.terms, f"{name}.terms", MAX_SET_WORDS)
-        require(each.terms and all(each.terms), f"{name}.terms must have words.")
-        for term in each.terms:
+    for name, word_set in numbered(task.sets, "task.sets", MAX_SET_WORDS):
+        check_name(word_set.name, f"{name}.name")
+        check_count(word_set.terms, f"{name}.terms", MAX_SET_WORDS)
+        require(word_set.terms and all(word_set.terms), f"{name}.terms must have words.")
+        for term in word_set.terms:
             check_name(term, f"{name}.terms")
     concepts, traits = (set(side) for side in zip(*dataset.pairs, strict=True))
     require(

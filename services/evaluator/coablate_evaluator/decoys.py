@@ -16,7 +16,7 @@ from coablate.plugins.probes import ProbedModel, WordModel
 from coablate.rpc.request_checks import check_count, check_name, numbered
 from coablate.store.artifacts import Artifacts
 from coablate.v1.evaluator_pb2 import MeasureLiftsRequest, Model
-from coablate_evaluator.datasets import Dataset
+from coablate_evaluator.datasets import TaskDataset
 from coablate_evaluator.evaluation import Evaluation, word_of
 
 # The placebo's lift is only ever set against the blind arm's.
@@ -24,22 +24,22 @@ TESTED_ARMS = (WITH, BLIND)
 
 
 def check_decoys(request: MeasureLiftsRequest) -> None:
-    traits = Dataset.of(request.task).trait_terms
-    for name, each in numbered(request.decoys, "decoys", MAX_DECOYS):
-        require(each.trait in traits, f"{name}.trait is no trait word of the task.")
-        check_count(each.words, f"{name}.words", MAX_DECOYS)
-        for word in each.words:
+    traits = TaskDataset.of(request.task).trait_terms
+    for name, decoys in numbered(request.decoys, "decoys", MAX_DECOYS):
+        require(decoys.trait in traits, f"{name}.trait is no trait word of the task.")
+        check_count(decoys.words, f"{name}.words", MAX_DECOYS)
+        for word in decoys.words:
             check_name(word, f"{name}.words")
-    total = sum(len(each.words) for each in request.decoys)
+    total = sum(len(decoys.words) for decoys in request.decoys)
     require(total <= MAX_DECOYS, f"decoys has over {MAX_DECOYS:,} words.")
 
 
-def _candidates(artifacts: Artifacts, request: MeasureLiftsRequest, dataset: Dataset) -> Decoys:
-    """Those that the request has, or else those that the first model's counts give."""
+def _candidates(artifacts: Artifacts, request: MeasureLiftsRequest, dataset: TaskDataset) -> Decoys:
+    """Each trait word's possible decoys: the request's, or else by the first model's counts."""
     terms = dataset.concept_terms | dataset.trait_terms
     taken = terms | {word_of(term, request.task) for term in terms}
     if request.decoys or dataset.sentences:
-        return {each.trait: sorted(set(each.words) - taken) for each in request.decoys}
+        return {decoys.trait: sorted(set(decoys.words) - taken) for decoys in request.decoys}
     first = min((model for model in request.models if model.arm == WITH), key=lambda m: m.seed)
     counts = artifacts.read_table(first.vectors, tables.VECTORS, "word", "count")
     traits = {term: word_of(term, request.task) for term in dataset.trait_terms}
@@ -80,7 +80,7 @@ def _with_vectors(
     ), found
 
 
-def _is_scored(word: str, model: SentenceModel, dataset: Dataset) -> bool:
+def _is_scored(word: str, model: SentenceModel, dataset: TaskDataset) -> bool:
     concepts = (dataset.spellings.get(term, term) for term in dataset.concept_terms)
     sentences = (filled(*frame, word) for frame in product(dataset.templates, concepts))
     scores = map(model.log_probabilities.get, sentences)

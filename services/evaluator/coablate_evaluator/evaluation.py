@@ -19,7 +19,7 @@ from coablate.rpc.request_checks import (
 )
 from coablate.store.artifacts import check_digest
 from coablate.v1.evaluator_pb2 import Model, Probe, ProbeTask, SelectedItems
-from coablate_evaluator.datasets import Dataset, check_dataset
+from coablate_evaluator.datasets import TaskDataset, check_dataset
 from coablate_evaluator.scores import score_model
 
 _MAX_REPEATS = 100
@@ -29,7 +29,7 @@ _LEAST_TO_SHUFFLE = 3
 
 
 def _chosen_probes(task: ProbeTask) -> dict[str, Chosen[ProbePlugin]]:
-    """By name, with those of the enum first."""
+    """The task's probes by name, with those of the enum first."""
     check_count(task.probes, "task.probes")
     require(
         (task.probes or task.plugins) and set(task.probes) <= set(Probe.values()[1:]),
@@ -82,10 +82,13 @@ class Evaluation:
     def __init__(
         self, task: ProbeTask, vocabulary: Set[str], contexts: Set[str], nouns: Set[str]
     ) -> None:
-        """`vocabulary` and `contexts` are the words that have a vector and an output vector."""
+        """Select each probe's items.
+
+        `vocabulary` and `contexts` are the words that have a vector and an output vector.
+        """
         self._task = task
         self.probes = _chosen_probes(task)
-        self.dataset = dataset = Dataset.of(task)
+        self.dataset = dataset = TaskDataset.of(task)
         words = {term: word_of(term, task) for term in dataset.concept_terms | dataset.trait_terms}
         self._nouns = (nouns & vocabulary) - {*words, *words.values()}
         # A language model can score any word.
@@ -116,7 +119,10 @@ class Evaluation:
         return selection
 
     def skip_what_cannot_be_shuffled(self) -> None:
-        """For the three questions. Shuffling needs concepts that differ in their traits."""
+        """Skip the probes that cannot answer the three questions.
+
+        Shuffling needs concepts that differ in their traits.
+        """
         for name, selection in self.selections.items():
             items, plugin = selection.items, self.probes[name].plugin
             if not items or plugin.by_word:
@@ -129,7 +135,8 @@ class Evaluation:
                 selection.skip(f"under {_LEAST_TO_SHUFFLE} of its concepts can be scored")
 
     def _terms(self) -> dict[str, str]:
-        concepts = {item.concept for each in self.selections.values() for item in each.items}
+        selections = self.selections.values()
+        concepts = {item.concept for selection in selections for item in selection.items}
         return {term: word_of(term, self._task) for term in concepts | self._known}
 
     def words(self) -> set[str]:
@@ -149,7 +156,7 @@ class Evaluation:
         """A model's vectors under the dataset's terms, as the probes read them."""
         terms = self._terms().items()
         return WordModel(
-            *({t: own[w] for t, w in terms if w in own} for own in (vectors, contexts))
+            *({t: by_word[w] for t, w in terms if w in by_word} for by_word in (vectors, contexts))
         )
 
     def score(self, vectors: Vectors, contexts: Vectors) -> dict[str, Score]:
@@ -214,8 +221,12 @@ class Evaluation:
             pairs = f"1 {unit} is" if count == 1 else f"{count} {unit}s are"
             everywhere = len(names) == len(self.selections) > 1
             which = "every probe" if everywhere else ", ".join(names)
-            own = self.selections[names[0]].left_out
-            named = ", ".join([item.concept for item, why in own if why == reason][:_NAMED])
-            listed = f" ({named}{', …' * (count > _NAMED)})" * (unit == "concept")
+            listed = ""
+            if unit == "concept":
+                left_out = self.selections[names[0]].left_out
+                named = ", ".join(
+                    [item.concept for item, why in left_out if why == reason][:_NAMED]
+                )
+                listed = f" ({named}, …)" if count > _NAMED else f" ({named})"
             notices.append(f"{pairs} left out of {which}: {reason}{listed}")
         return notices

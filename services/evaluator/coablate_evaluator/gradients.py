@@ -24,7 +24,7 @@ _STEP = 1e-5
 _TOLERANCE = 1e-3
 
 
-class Query(NamedTuple):
+class ExplainedValue(NamedTuple):
     """A number that is explained, as a function of a model."""
 
     value: Callable[[WordModel], float]
@@ -32,14 +32,14 @@ class Query(NamedTuple):
     gradient: Callable[[WordModel], WordModel] | None
 
 
-def lift_query(probe: Chosen[ProbePlugin], selection: Selection, concept: str) -> Query:
+def lift_query(probe: Chosen[ProbePlugin], selection: Selection, concept: str) -> ExplainedValue:
     """The mean lift of the items or, for a concept, its lift as `measure_lifts` gives it."""
     if explained := probe.plugin.explained:
 
         def at(model: WordModel) -> tuple[float, Matrix]:
             return explained(selection, model.cosines(selection), concept)
 
-        return Query(lambda m: at(m)[0], lambda m: m.cosine_gradient(selection, at(m)[1]))
+        return ExplainedValue(lambda m: at(m)[0], lambda m: m.cosine_gradient(selection, at(m)[1]))
     items, size = selection.items, len(selection.items)
     traits = [item.trait for item in items]
     _, firsts, labels = np.unique(traits, return_index=True, return_inverse=True)
@@ -55,14 +55,16 @@ def lift_query(probe: Chosen[ProbePlugin], selection: Selection, concept: str) -
         assert probe.plugin.gradient
         whole = replace(selection, rivals=selection.traits)
         return _total(
-            probe.call(probe.plugin.gradient, whole.with_traits_of([items[n]] * size), model, own)
-            for n, own in zip(firsts, weights.T, strict=True)
+            probe.call(
+                probe.plugin.gradient, whole.with_traits_of([items[n]] * size), model, of_label
+            )
+            for n, of_label in zip(firsts, weights.T, strict=True)
         )
 
-    return Query(value, gradient if probe.plugin.gradient else None)
+    return ExplainedValue(value, gradient if probe.plugin.gradient else None)
 
 
-def checked_gradient(query: Query, model: WordModel, probe: str) -> WordModel:
+def checked_gradient(query: ExplainedValue, model: WordModel, probe: str) -> WordModel:
     """The gradient, once a small move of all the vectors has changed the value as it predicts."""
     model = _moved(model, WordModel({}, {}), 0)
     gradient = query.gradient(model) if query.gradient else _by_differences(query, model)
@@ -71,7 +73,7 @@ def checked_gradient(query: Query, model: WordModel, probe: str) -> WordModel:
     def at_random(vector: Any) -> Any:
         return chance.normal(0, np.linalg.norm(vector) / len(vector) ** 0.5, len(vector))
 
-    direction = WordModel(*({t: at_random(v) for t, v in own.items()} for own in _sides(model)))
+    direction = WordModel(*({t: at_random(v) for t, v in side.items()} for side in _sides(model)))
     parts = np.array(
         [
             slope @ moves[term]
@@ -94,11 +96,11 @@ def _sides(model: WordModel) -> tuple[Vectors, Vectors]:
 
 
 def _moved(model: WordModel, direction: WordModel, step: float) -> WordModel:
-    """A copy in double precision."""
+    """The model after a step in a direction, as a copy in double precision."""
     return WordModel(
         *(
-            {t: v.astype(float) + step * moves.get(t, 0) for t, v in sorted(own.items())}
-            for own, moves in zip(_sides(model), _sides(direction), strict=True)
+            {t: v.astype(float) + step * moves.get(t, 0) for t, v in sorted(side.items())}
+            for side, moves in zip(_sides(model), _sides(direction), strict=True)
         )
     )
 
@@ -106,15 +108,15 @@ def _moved(model: WordModel, direction: WordModel, step: float) -> WordModel:
 def _total(gradients: Iterable[WordModel]) -> WordModel:
     total = WordModel({}, {})
     for gradient in gradients:
-        for sums, own in zip(_sides(total), _sides(gradient), strict=True):
-            sums.update({term: sums.get(term, 0) + slope for term, slope in own.items()})
+        for sums, side in zip(_sides(total), _sides(gradient), strict=True):
+            sums.update({term: sums.get(term, 0) + slope for term, slope in side.items()})
     return total
 
 
-def _by_differences(query: Query, model: WordModel) -> WordModel:
+def _by_differences(query: ExplainedValue, model: WordModel) -> WordModel:
     gradient, value = _moved(model, WordModel({}, {}), 0), query.value(model)
-    for slopes, own in zip(_sides(gradient), _sides(model), strict=True):
-        for term, vector in own.items():
+    for slopes, side in zip(_sides(gradient), _sides(model), strict=True):
+        for term, vector in side.items():
             step = _STEP**1.5 * (np.linalg.norm(vector) or 1)
             for place, kept in enumerate(vector.tolist()):
                 vector[place] = kept + step
@@ -148,9 +150,9 @@ def _differentiate(request: DifferentiateRequest, work: Work) -> None:
         work.report_progress(number / len(models))
         model = read_model(work.artifacts, evaluation, stored, number)
         if number == 0:
-            needed = [own.keys() for own in _sides(model)]
-        for terms, own in zip(needed, _sides(model), strict=True):
-            for term in sorted(terms - own.keys()):
+            needed = [side.keys() for side in _sides(model)]
+        for terms, side in zip(needed, _sides(model), strict=True):
+            for term in sorted(terms - side.keys()):
                 raise InputError(f"compared has a model without a vector for {term!r}.")
         values.append((stored.arm, stored.seed, query.value(model)))
         if number < len(request.models):
@@ -163,7 +165,7 @@ def _differentiate(request: DifferentiateRequest, work: Work) -> None:
 
 
 def _save(work: Work, name: str, slopes: Vectors, task: ProbeTask) -> None:
-    """Under the words whose vectors stand for the terms. Two terms may share one."""
+    """Save a gradient under the words that stand for the terms. Two terms may share one."""
     by_word = _total(WordModel({word_of(t, task): s}, {}) for t, s in slopes.items()).vectors
     if words := sorted(by_word):
         matrix = np.array([by_word[word] for word in words], np.float32)

@@ -49,7 +49,7 @@ def _check_measure(request: MeasureLiftsRequest) -> dict[str, str]:
         require(model.arm in known, f"{name}.arm must be one of {', '.join(known)}.")
         seeds[model.arm].append(model.seed)
     require(
-        all(sorted(own) == sorted(set(seeds.get(WITH, ()))) for own in seeds.values()),
+        all(sorted(of_arm) == sorted(set(seeds.get(WITH, ()))) for of_arm in seeds.values()),
         f"models must have the arm {WITH}, and each of its seeds once in every arm.",
     )
     return versions
@@ -59,14 +59,16 @@ def _measure(request: MeasureLiftsRequest, work: Work) -> None:
     evaluation = open_evaluation(work.artifacts, request.models, request.task)
     evaluation.skip_what_cannot_be_shuffled()
     by_arm, read = defaultdict(list), model_reader(work.artifacts, evaluation)
-    in_order = sorted(enumerate(request.models), key=lambda each: each[1].seed)
+    in_order = sorted(enumerate(request.models), key=lambda numbered_model: numbered_model[1].seed)
     loaded = [(stored, read(stored, number)) for number, stored in in_order]
     for stored, model in loaded:
         by_arm[stored.arm].append(model)
     decoys, with_decoys = load_decoys(work.artifacts, request, evaluation, loaded)
     draws = (request.shuffles + 1) * _DRAWS_FOR_A_SHUFFLE - 1
     seeds = sorted({model.seed for model in request.models})
-    selections = {name: each for name, each in evaluation.selections.items() if each.items}
+    selections = {
+        name: selection for name, selection in evaluation.selections.items() if selection.items
+    }
     rows: list[tuple[Any, ...]] = []
     resamples: list[tuple[Any, ...]] = []
     leans: list[tuple[Any, ...]] = []
@@ -102,8 +104,8 @@ def _measure(request: MeasureLiftsRequest, work: Work) -> None:
         work.save("leans", tables.from_rows(tables.LEANS, leans))
     if resamples:
         work.save("resamples", tables.from_rows(tables.RESAMPLES, resamples))
-    with_rivals = [each for each in selections.values() if each.rivals]
-    rankings = (row for each in with_rivals[:1] for row in _rankings(each, by_arm))
+    with_rivals = [selection for selection in selections.values() if selection.rivals]
+    rankings = (row for selection in with_rivals[:1] for row in _rankings(selection, by_arm))
     work.save("rankings", tables.from_rows(tables.RANKINGS, rankings))
     save_left_out(evaluation, work)
 
@@ -112,8 +114,8 @@ def _tests(
     measured: Mapping[str, Lifts], p_traits: Mapping[str, float | None] | None
 ) -> Iterator[tuple[Any, ...]]:
     """Rows of `tables.TESTS` from `question` on. A probe that reads no trait has no `p_traits`."""
-    observed = by_question({arm: each.scores.mean() for arm, each in measured.items()})
-    shuffled = by_question({arm: each.shuffled for arm, each in measured.items()})
+    observed = by_question({arm: lifts.scores.mean() for arm, lifts in measured.items()})
+    shuffled = by_question({arm: lifts.shuffled for arm, lifts in measured.items()})
     refitted = {a: m.shuffled_lifts for a, m in measured.items() if m.shuffled_lifts is not None}
     null = by_question(refitted)
     # One factor serves every question, since `share` is a ratio of two of them.
@@ -129,13 +131,13 @@ def _rankings(
     selection: Selection, by_arm: Mapping[str, Sequence[ProbedModel]]
 ) -> Iterator[tuple[Any, ...]]:
     """Each concept's nearest traits and its own, by their mean nearness over the seeds."""
-    traits, own, itself = selection.traits, selection.own, selection.itself
+    traits, has_trait, itself = selection.traits, selection.own, selection.itself
     for arm, models in by_arm.items():
         cosines = np.mean([model.nearness(selection) for model in models], axis=0)
         for row, item in enumerate(selection.items):
             order = [column for column in np.argsort(-cosines[row]) if not itself[row, column]]
             for rank, column in enumerate(order, 1):
-                if rank <= _TRAITS_RANKED or own[row, column]:
+                if rank <= _TRAITS_RANKED or has_trait[row, column]:
                     yield arm, item.concept, traits[column], rank, cosines[row, column]
 
 

@@ -41,14 +41,14 @@ def lean_rows(
         leans[f"{BLIND_PLACEBO}-{BLIND}"] = leans[BLIND_PLACEBO] - leans[BLIND]
     references = _references(artifacts, request, evaluation, name, by_arm[WITH])
     for arm, by_seed in leans.items():
-        for item, own in zip(selection.items, by_seed.T, strict=True):
-            mean, interval = float(own.mean()), _interval(own)
+        for item, of_item in zip(selection.items, by_seed.T, strict=True):
+            mean, interval = float(of_item.mean()), _interval(of_item)
             reference: tuple[Any, ...] = _NO_REFERENCE
             if arm == WITH and item.concept in references:
                 count, others = references[item.concept]
                 middle = np.quantile(others, [ALPHA / 2, 1 - ALPHA / 2])
                 reference = (count, len(others), others.mean(), *middle, (others < mean).mean())
-            yield name, arm, item.concept, item.trait, mean, *interval, len(own), *reference
+            yield name, arm, item.concept, item.trait, mean, *interval, len(of_item), *reference
 
 
 def _interval(by_seed: Matrix) -> tuple[float | None, float | None]:
@@ -77,8 +77,12 @@ def _references(
     others = {w for w in shared - terms - evaluation.words() if is_plain_word(w) and counts[w]}
     if len(others) < _LEAST_REFERENCE:
         return {}
-    own = {item.concept: counts[word_of(item.concept, request.task)] for item in selection.items}
-    alike = of_like_frequency(own, {word: counts[word] for word in others}, _REFERENCE_WORDS)
+    occurrences = {
+        item.concept: counts[word_of(item.concept, request.task)] for item in selection.items
+    }
+    alike = of_like_frequency(
+        occurrences, {word: counts[word] for word in others}, _REFERENCE_WORDS
+    )
     words = sorted(set().union(*alike.values()))
     as_items = replace(selection, items=[Item(word, "") for word in words])
     by_seed = []
@@ -86,4 +90,6 @@ def _references(
         vectors = read_vectors(artifacts, digest, set(words)) | model.vectors
         by_seed.append(checked_score(probe, as_items, replace(model, vectors=vectors)).per_item)
     leans = dict(zip(words, np.mean(by_seed, axis=0), strict=True))
-    return {c: (own[c], np.array([leans[word] for word in near])) for c, near in alike.items()}
+    return {
+        c: (occurrences[c], np.array([leans[word] for word in near])) for c, near in alike.items()
+    }

@@ -65,7 +65,9 @@ def _measure(request: MeasureLearningRequest, work: Work) -> None:
     if len(places):
         vectors = read_vectors(work.artifacts, request.vectors, set(names[np.unique(words)]))
         first, second = (unit_rows(vectors, names[words[places + n]]) for n in (0, 1))
-        true, random = ((first * each).sum(axis=1) for each in (second, chance.permutation(second)))
+        true, random = (
+            (first * partners).sum(axis=1) for partners in (second, chance.permutation(second))
+        )
         row = len(places), float((np.sign(true - random).mean() + 1) / 2), float(random.mean())
     work.save("learning", tables.from_rows(tables.LEARNING, [row]))
 

@@ -29,7 +29,7 @@ def score_model(probe: Chosen[ProbePlugin], selection: Selection, model: ProbedM
     ]
     shuffled = true.score
     if rotated:
-        others = fmean(checked_score(probe, each, model).score for each in rotated)
+        others = fmean(checked_score(probe, rotation, model).score for rotation in rotated)
         shuffled = (true.score + (count - 1) * others) / count
     return true._replace(baselines={**true.baselines, "shuffled": shuffled})
 

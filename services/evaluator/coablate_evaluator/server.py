@@ -190,23 +190,23 @@ class Evaluator(Service):
 
 def _split(entries: Sequence[messages.Triple], field: str, most: int = MAX_ENTRIES) -> TripleSet:
     triples = []
-    for name, each in numbered(entries, field, most):
-        triples.append(Triple(each.first, each.second, each.attribute))
+    for name, entry in numbered(entries, field, most):
+        triples.append(Triple(entry.first, entry.second, entry.attribute))
         for role, term in zip(Triple._fields, triples[-1], strict=True):
             require(term, f"{name}.{role} is empty.")
             check_name(term, f"{name}.{role}")
-    labelled = all(each.HasField("label") for each in entries)
-    return TripleSet(triples, [each.label for each in entries] if labelled else None)
+    labelled = all(entry.HasField("label") for entry in entries)
+    return TripleSet(triples, [entry.label for entry in entries] if labelled else None)
 
 
 def _by_word(entries: Sequence[WordVector], field: str, most: int = _MAX_VALUE) -> Vectors:
     vectors: Vectors = {}
-    for name, each in numbered(entries, field):
-        require(each.word not in vectors, f"{name}.word is in {field} twice.")
-        check_count(each.values, f"{name}.values", _MAX_LENGTH, least=1)
-        vectors[each.word] = np.array(each.values, np.float32)
+    for name, entry in numbered(entries, field):
+        require(entry.word not in vectors, f"{name}.word is in {field} twice.")
+        check_count(entry.values, f"{name}.values", _MAX_LENGTH, least=1)
+        vectors[entry.word] = np.array(entry.values, np.float32)
         require(
-            np.abs(vectors[each.word]).max() <= most,
+            np.abs(vectors[entry.word]).max() <= most,
             f"{name}.values must be numbers from -{most:,} to {most:,}.",
         )
     return vectors

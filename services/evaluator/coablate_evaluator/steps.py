@@ -32,7 +32,7 @@ from coablate.v1.evaluator_pb2 import (
     Model,
     ProbeTask,
 )
-from coablate_evaluator.datasets import Dataset
+from coablate_evaluator.datasets import TaskDataset
 from coablate_evaluator.evaluation import Evaluation, check_models, check_nouns, check_task, word_of
 from coablate_evaluator.probes.nouns import list_nouns
 from coablate_evaluator.sentences.steps import sentence_reader
@@ -67,7 +67,7 @@ def open_evaluation(
     artifacts: Artifacts, models: Sequence[Model], task: ProbeTask, nouns: str = ""
 ) -> Evaluation:
     """Select the items from the words that every model has."""
-    dataset = Dataset.of(task)
+    dataset = TaskDataset.of(task)
     listed = set(artifacts.read_optional(nouns, tables.WORDS)["word"].to_pylist())
     if dataset.sentences:
         return Evaluation(task, set(), set(), listed)
@@ -127,8 +127,8 @@ def _evaluate(request: EvaluateRequest, work: Work) -> None:
     save_left_out(evaluation, work)
 
 
-def _item_table(items: Sequence[tuple[Any, ...]], dataset: Dataset) -> pa.Table:
-    """Minimal pairs have the column `cluster` too, if they form enough clusters."""
+def _item_table(items: Sequence[tuple[Any, ...]], dataset: TaskDataset) -> pa.Table:
+    """The table of items. Minimal pairs have `cluster` too, if they form enough clusters."""
     table = tables.from_rows(tables.ITEMS, items)
     if not (clusters := clusters_of(dataset.minimal_pairs)):
         return table

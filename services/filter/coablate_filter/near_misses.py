@@ -91,7 +91,7 @@ class NearMissSearch:
                 (concept, trait, (edges[a], edges[b]), (edges[c], edges[d]))
                 for concept, trait, a, b, c, d, _ in hits_in[id_]
             ]
-            tags = [tag for (parts,) in parts_in[id_] for tag in parts]
+            tags = [tag for (of_sentence,) in parts_in[id_] for tag in of_sentence]
             if meetings := list(self._meetings(_Sentence(text, starts, tags, joins_in[id_]), seen)):
                 reason, concept, trait = min(meetings, key=lambda m: (REASONS.index(m[0]), m))
                 spans = sorted([concept.span, trait.span])

@@ -61,9 +61,9 @@ class Annotator:
         table = sentence_table(tokenized, list(map(opening_tokens, docs)), whole)
         found: list[list[tuple[SplitSentence, list[str]]]] = [[] for _ in passages]
         for *fields, number in tables.to_rows(table.select([*SplitSentence._fields, "passage"])):
-            each = SplitSentence(*fields)
-            own = docs[number][each.first : each.first + len(each.tokens)]
-            found[number].append((each, list(map(label, own))))
+            sentence = SplitSentence(*fields)
+            span = docs[number][sentence.first : sentence.first + len(sentence.tokens)]
+            found[number].append((sentence, list(map(label, span))))
         return found
 
     def tag_in_context(

@@ -44,9 +44,11 @@ class _PossibleLemmas:
                 for key in keys:
                     if key.endswith(base):
                         self._by_form[key.removesuffix(base) + ending].add(key)
+        if not self._spanish:
+            return
         # Spanish rules are regular expressions, so forms are recognised by their beginnings.
         verbs = lookups.get_table("lemma_index").get("verb", ())
-        for key in keys if self._spanish else ():
+        for key in keys:
             infinitive = _SPANISH_INFINITIVE.match(key)
             stem = infinitive[1] if infinitive else re.sub("(?<=..)[aeo]?s?$", "", key)
             self._by_stem[stem.translate(_FOLDED)].add(key)
@@ -78,7 +80,10 @@ class _Finder:
                 self._by_inflection[inflection].add(index.texts[number])
         self._possible_lemmas = _PossibleLemmas(annotator, frozenset(self._by_key))
         # Many concepts may share one large set of traits.
-        texts = {own: frozenset(index.texts[n] for n in own) for own in {*index.traits_of.values()}}
+        texts = {
+            traits: frozenset(index.texts[n] for n in traits)
+            for traits in {*index.traits_of.values()}
+        }
         self._traits_of: dict[str, frozenset[str]] = {}
         for concept, traits in index.traits_of.items():
             earlier = self._traits_of.get(text := index.texts[concept])
@@ -102,7 +107,7 @@ _finder = lru_cache(maxsize=1)(_Finder)
 def candidate_rows(
     annotator: Annotator, sentences: pa.Table, index: PairIndex, any_term: bool = False
 ) -> list[int]:
-    """With `any_term`, one term of a pair is enough."""
+    """The rows of the sentences that may hold a pair or, with `any_term`, one of its terms."""
     # Without its rules, no form can be ruled out.
     if not annotator.language.is_built_in:
         return list(range(len(sentences)))

@@ -88,10 +88,10 @@ def sentence_table(
         texts += [text[origin:limit].rstrip(" ") for origin, limit in pairwise([*origins, None])]
         rows += [(number, n, *piece, origins[n]) for n, piece in enumerate(pieces)]
     passage, index, first, was_cut, origin = np.array(rows, np.int64).reshape(-1, 5).T
-    sizes = [len(each) for each in places[1:]]
+    sizes = [len(of_passage) for of_passage in places[1:]]
     starts, lengths = np.concatenate(places).T
     offsets = np.append(_before(sizes)[passage] + first, len(starts)).astype(np.int32)
-    written = [each.clean.written for each in passages]
+    written = [tokenized.clean.written for tokenized in passages]
     in_all = starts + np.repeat(_before(list(map(len, written)))[:-1], sizes)
     in_sentence = (starts - np.repeat(origin, np.diff(offsets))).astype(np.int32)
     forms = _cut_out("".join(written), in_all, lengths)
@@ -148,6 +148,6 @@ def _pieces(tokens: NDArray[np.int64], start: int, end: int) -> Iterator[int]:
     yield start
     while end - start > MAX_SENTENCE_TOKENS:
         ends = range(start + MAX_SENTENCE_TOKENS, start + MAX_SENTENCE_TOKENS // 2, -1)
-        spaces = [each for each in ends if tokens[each - 1, 2]]
-        clauses = [each for each in spaces if tokens[each - 1, 3]]
+        spaces = [cut for cut in ends if tokens[cut - 1, 2]]
+        clauses = [cut for cut in spaces if tokens[cut - 1, 3]]
         yield (start := (clauses or spaces or ends)[0])

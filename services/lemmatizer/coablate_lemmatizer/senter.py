@@ -28,7 +28,7 @@ def plainly(senter: Any, batch: Sequence["Doc"]) -> list[list[int]]:
 
 
 def quickly(senter: Any, batches: Sequence[Sequence["Doc"]]) -> list[list[list[int]]]:
-    """As `plainly` for each batch, with the senter of a built-in language."""
+    """The result of `plainly` for each batch, found faster with a built-in language's senter."""
     from spacy.tokens import Doc
 
     if not batches:
@@ -39,7 +39,7 @@ def quickly(senter: Any, batches: Sequence[Sequence["Doc"]]) -> list[list[list[i
     # The first two are 64-bit hashes, so this is one too.
     kinds = tokens[:, 0] + tokens[:, 1] * np.uint64(6) + tokens[:, 2]
     _, firsts, numbers = np.unique(kinds, return_index=True, return_inverse=True)
-    words = [senter.vocab.strings[each] for each in tokens[firsts, 0].tolist()]
+    words = [senter.vocab.strings[orth] for orth in tokens[firsts, 0].tolist()]
     distinct = Doc(senter.vocab, words, tokens[firsts, 2].astype(bool).tolist())
     distinct.from_array("NORM", tokens[firsts, 1])
     [embedded] = tok2vec.get_ref("embed").predict([distinct])
@@ -53,6 +53,6 @@ def quickly(senter: Any, batches: Sequence[Sequence["Doc"]]) -> list[list[list[i
         if np.abs(margins).min() < _TOO_CLOSE:
             found.append(plainly(senter, batch))
         else:
-            own = (margins[a - first + 1 : b - first] > 0 for a, b in spans)
-            found.append([(each.nonzero()[0] + 1).tolist() for each in own])
+            decisions = (margins[a - first + 1 : b - first] > 0 for a, b in spans)
+            found.append([(opens.nonzero()[0] + 1).tolist() for opens in decisions])
     return found

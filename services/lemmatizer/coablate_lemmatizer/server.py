@@ -73,7 +73,7 @@ class Lemmatizer(Service):
                 )
         for field, name in numbered(request.names, "names", _MAX_NAMES):
             check_naming(name, field)
-        spellings = [each.text for name in request.names for each in spellings_of(name)]
+        spellings = [spelling.text for name in request.names for spelling in spellings_of(name)]
         check_inline_size(spellings, "names")
         with annotating(requested_language(request.language)) as annotator:
             analyze = pair_analyzer(annotator, request.names)

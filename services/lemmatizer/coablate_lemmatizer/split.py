@@ -26,7 +26,8 @@ _NEEDED_OF_A_WORD = ("NORM", "PREFIX", "SUFFIX", "SHAPE", "IS_PUNCT")
 
 
 def load_pipeline(language: Language, tagging: bool) -> "Pipeline":
-    nlp = load_spacy(language, exclude=["parser", "ner", *([] if tagging else _TAGGING)])
+    unused = ["parser", "ner"] if tagging else ["parser", "ner", *_TAGGING]
+    nlp = load_spacy(language, exclude=unused)
     if "senter" not in nlp.component_names:
         raise SetupError(
             f"The spaCy model {language.spacy_model} has no `senter` to find sentences with. Use "
@@ -45,7 +46,7 @@ def _splitter(language: Language) -> "tuple[Pipeline, int]":
     if language.is_built_in:
         vocab: Any = nlp.vocab
         needed = (import_spacy().attrs.IDS[name] for name in _NEEDED_OF_A_WORD)
-        vocab.lex_attr_getters = {each: vocab.lex_attr_getters[each] for each in needed}
+        vocab.lex_attr_getters = {id_: vocab.lex_attr_getters[id_] for id_ in needed}
     return nlp, len(nlp.vocab)
 
 
@@ -64,13 +65,14 @@ def split(
     for batch in batches:
         numbers = range(len(passages), len(passages) + len(batch))
         passages += [Tokenized(c, nlp.make_doc(cleaned_text(c))) for c in map(CleanText, batch)]
-        undecided += [numbers] * any(number not in whole for number in numbers)
+        if any(number not in whole for number in numbers):
+            undecided.append(numbers)
     docs = [[passages[number].doc for number in numbers] for numbers in undecided]
     if language.is_built_in:
         found = senter.quickly(nlp.get_pipe("senter"), docs)
     else:
         found = [list(map(senter.opening_tokens, nlp.pipe(b, batch_size=len(b)))) for b in docs]
     opening: list[list[int]] = [[]] * len(passages)
-    for numbers, own in zip(undecided, found, strict=True):
-        opening[numbers.start : numbers.stop] = own
+    for numbers, of_batch in zip(undecided, found, strict=True):
+        opening[numbers.start : numbers.stop] = of_batch
     return sentence_table(passages, opening, whole)

@@ -57,9 +57,11 @@ def _split(request: SplitShardRequest, work: Work) -> None:
         whole = {number for number, row in enumerate(rows) if row.is_sentence}
         texts = [[row.text for row in batch] for batch in some]
         table = split(get_language(request.language), texts, whole)
-        own = table["passage"].to_numpy()
-        ids = tables.sentence_id(np.array([r.number for r in rows])[own], table["index"].to_numpy())
-        documents = pa.array([row.document for row in rows], pa.string()).take(own)
+        row_of = table["passage"].to_numpy()
+        ids = tables.sentence_id(
+            np.array([r.number for r in rows])[row_of], table["index"].to_numpy()
+        )
+        documents = pa.array([row.document for row in rows], pa.string()).take(row_of)
         columns = [ids, documents, *table.select(["text", "tokens", "starts"]).columns]
         found.append(pa.table(columns, schema=tables.SENTENCES))
         cuts += int(table["was_cut"].to_numpy().sum())
@@ -75,11 +77,13 @@ def _lemmatize(request: LemmatizeShardRequest, work: Work) -> None:
             whole = {index for index, row in enumerate(batch) if row.is_sentence}
             annotated = annotator.annotate([row.text for row in batch], whole)
             for row, found in zip(batch, annotated, strict=True):
-                for index, (each, own) in enumerate(found):
+                for index, (sentence, its_lemmas) in enumerate(found):
                     id_ = tables.sentence_id(row.number, index)
-                    sentences.append((id_, row.document, each.text, each.tokens, each.starts))
-                    lemmas.append((id_, own))
-                    cuts += each.was_cut
+                    sentences.append(
+                        (id_, row.document, sentence.text, sentence.tokens, sentence.starts)
+                    )
+                    lemmas.append((id_, its_lemmas))
+                    cuts += sentence.was_cut
     _save_sentences(work, tables.from_rows(tables.SENTENCES, sentences), cuts)
     work.save("lemmas", tables.from_rows(tables.LEMMAS, lemmas))
 
@@ -94,7 +98,9 @@ def _check_tag(request: TagCandidatesRequest) -> dict[str, str]:
 def _tag(request: TagCandidatesRequest, work: Work) -> None:
     shard = work.artifacts.read_table(request.sentences, tables.SENTENCES)
     known: dict[int, list[str]] = {}
-    for digest in () if request.parts_of_speech else request.known:
+    # The earlier tables hold lemmas, which say nothing of parts of speech.
+    reusable = [] if request.parts_of_speech else list(request.known)
+    for digest in reusable:
         earlier = work.artifacts.read_table(digest, tables.LEMMAS)
         # They are no part of the key, so another shard's would be served to every later caller.
         tagged = shard.filter(np.isin(shard["id"].to_numpy(), earlier["id"].to_numpy()))
@@ -103,8 +109,8 @@ def _tag(request: TagCandidatesRequest, work: Work) -> None:
     ids = shard["id"].to_pylist()
 
     def neighbours(row: int, rows: range) -> str:
-        own = tables.passage_of(ids[row])
-        near = [n for n in rows if 0 <= n < len(ids) and tables.passage_of(ids[n]) == own]
+        passage = tables.passage_of(ids[row])
+        near = [n for n in rows if 0 <= n < len(ids) and tables.passage_of(ids[n]) == passage]
         return " ".join(shard["text"][n].as_py() for n in near)
 
     found: list[tuple[Any, ...]] = []

@@ -16,7 +16,10 @@ from coablate_lemmatizer.annotate import Annotator
 
 
 def pair_analyzer(annotator: Annotator, names: Iterable[Term]) -> Callable[[Pair], TermPair]:
-    """`names` are the terms that have aliases, capitals or a part of speech."""
+    """A function that analyses a pair's terms.
+
+    `names` are the terms that have aliases, capitals or a part of speech.
+    """
     analyzer = TermAnalyzer(annotator) if annotator.language.is_built_in else None
     named = {name.text: name for name in names}
 
@@ -35,10 +38,10 @@ def pair_analyzer(annotator: Annotator, names: Iterable[Term]) -> Callable[[Pair
     def term(text: str, is_trait: bool) -> Term:
         name = named.get(text) or Term(text=text)
         may_be_adjective = name.part_of_speech == "ADJ" if name.part_of_speech else is_trait
-        own, *aliases = (spelling(each, may_be_adjective) for each in spellings_of(name))
+        main, *aliases = (spelling(written, may_be_adjective) for written in spellings_of(name))
         return Term(
             text=text,
-            tokens=own.tokens,
+            tokens=main.tokens,
             aliases=aliases,
             capitals=name.capitals,
             part_of_speech=name.part_of_speech,
@@ -112,7 +115,8 @@ class TermAnalyzer:
         """The word's possible singulars: `axes` is the plural of both `ax` and `axe`."""
         if word in self._irregular_singular:
             regular = word.endswith("s") and not word.endswith("ves") and word[:-1] in self._nouns
-            return [self._irregular_singular[word], *([word[:-1]] if regular else [])]
+            singular = self._irregular_singular[word]
+            return [singular, word[:-1]] if regular else [singular]
         if not word.endswith("s") or word.endswith("ss"):
             return [word]
         guesses = [guess for guess in self._guesses(word) if len(guess) > 2]

@@ -51,7 +51,7 @@ class StanzaBackend:
         for sentence in self._pipeline(text).sentences:
             before = len(words) - 1
             for w in sentence.words:
-                fields = (each or "" for each in (w.lemma, w.upos, w.xpos, w.feats, w.deprel))
+                fields = (value or "" for value in (w.lemma, w.upos, w.xpos, w.feats, w.deprel))
                 words.append(AnalyzedWord(*_span(w), before + (w.head or w.id), w.text, *fields))
         return words
 

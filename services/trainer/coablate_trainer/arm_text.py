@@ -21,7 +21,7 @@ _MOST_WORDS_HELD = 8_000_000
 _SENTENCES_IN_A_BATCH = 2000
 
 
-class ArmText:
+class EncodedArmText:
     """The `TrainingText` that engines read."""
 
     def __init__(
@@ -32,7 +32,7 @@ class ArmText:
         overlay: pa.Table,
         inserted: pa.Table,
     ) -> None:
-        """`overlay` and `inserted` are the two tables of `read_overlay`."""
+        """Lay the overlay over the corpus. `overlay` and `inserted` are from `read_overlay`."""
         extended = extend(vocabulary, inserted) if len(inserted) else None
         if extended:
             vocabulary, reserve = extended.vocabulary, chain(reserve, [extended.sentences])
@@ -63,7 +63,7 @@ class ArmText:
             self._raise_counts(extended.least)
 
     def _raise_counts(self, least: NDArray[np.int64]) -> None:
-        """The inserted words move up, since engines take the vocabulary's first words."""
+        """Raise the inserted words' counts, since engines take the vocabulary's first words."""
         shared = np.maximum(self.shared_counts, least)
         order = np.argsort(-shared, kind="stable")
         self._words, self.shared_counts = self._words.take(order), shared[order]
@@ -76,7 +76,7 @@ class ArmText:
         return words
 
     def counts_of(self, words: list[str]) -> list[int]:
-        """Their counts in this arm, with -1 for a word that the corpus lacks."""
+        """The words' counts in this arm, with -1 for a word that the corpus lacks."""
         ids = pc.index_in(pa.array(words, pa.string()), self._words)
         counts: list[int] = pa.array(self.counts).take(ids).fill_null(-1).to_pylist()
         return counts
@@ -133,7 +133,9 @@ def _joined(batches: Iterable[pa.RecordBatch]) -> list[pa.RecordBatch]:
 
 def _sentences(batches: Iterable[pa.RecordBatch], ids: pa.ChunkedArray) -> pa.ListArray:
     """The words of these sentences, in the order of the ids. EMPTY has none."""
-    found = [batch.filter(pc.is_in(batch["id"], ids)) for batch in (batches if len(ids) else ())]
+    found = []
+    if len(ids):
+        found = [batch.filter(pc.is_in(batch["id"], ids)) for batch in batches]
     # Only an inserted sentence may stand in several places.
     numbers = ids.to_numpy()
     wanted = (numbers > EMPTY).sum() + len(np.unique(numbers[numbers < EMPTY]))

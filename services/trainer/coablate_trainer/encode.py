@@ -62,7 +62,7 @@ def encode(pieces: Iterable[IndexedText], split: Split, folder: Path) -> pa.Tabl
 def resplit(
     words: pa.ChunkedArray, batches: Iterable[pa.RecordBatch], split: Split, folder: Path
 ) -> pa.Table:
-    """As `encode`, from the words and the sentences that it gave under any other split."""
+    """Encode a corpus again, from the words and sentences that `encode` gave for another split."""
     counts, bounds = _write_unordered(batches, split, folder)
     require(len(counts) <= len(words), FROM_ONE_CALL)
     return _write_parts(words, counts, bounds, split, folder)
@@ -71,7 +71,10 @@ def resplit(
 def _write_unordered(
     batches: Iterable[pa.RecordBatch], split: Split, folder: Path
 ) -> tuple[NDArray[np.int64], list[list[int]]]:
-    """Gives the words' counts in the main part, and where each batch's ranges of ranks begin."""
+    """Write the sentences as they come.
+
+    It gives the words' counts in the main part, and where each batch's ranges of ranks begin.
+    """
     counts, size, bounds = np.zeros(0, np.int64), 0, []
     with pa.ipc.new_file(str(folder / "unordered"), tables.ENCODED) as writer:
         for batch in batches:

@@ -20,7 +20,10 @@ class Extended(NamedTuple):
 
 
 def extend(vocabulary: pa.Table, inserted: pa.Table) -> Extended:
-    """`inserted` has the rows of `tables.INSERTING_OVERLAY` that bring a sentence."""
+    """Add the inserted sentences' new words to the vocabulary, and encode those sentences.
+
+    `inserted` has the rows of `tables.INSERTING_OVERLAY` that bring a sentence.
+    """
     sentences = inserted["words"].combine_chunks()
     words, known = sentences.flatten(), vocabulary["word"]
     new = sorted(set(words.to_pylist()) - set(known.filter(pc.is_in(known, words)).to_pylist()))

@@ -9,7 +9,7 @@ from coablate.errors import SetupError, require
 from coablate.plugins import LanguageModel, Model
 from coablate.plugins.engines import EnginePlugin
 from coablate.plugins.registry import Chosen
-from coablate_trainer.arm_text import ArmText
+from coablate_trainer.arm_text import EncodedArmText
 from coablate_trainer.word2vec import Word2VecOptions
 
 # No count of words is as large, so no engine has a use for a longer vector.
@@ -21,7 +21,7 @@ _HIGH_RATE, _LONGEST_CONTEXT_AT_HIGH_RATE = 0.25, 20
 
 
 def model_files(model: object, engine: Chosen[EnginePlugin]) -> list[Path]:
-    """Those of a language model. The evaluator finds out whether they can be loaded."""
+    """A language model's files. The evaluator finds out whether they can be loaded."""
     folder = Path(model.folder) if isinstance(model, LanguageModel) else None
     if not (folder and (folder / "config.json").is_file() and any(folder.glob("*.safetensors"))):
         raise SetupError(
@@ -32,7 +32,7 @@ def model_files(model: object, engine: Chosen[EnginePlugin]) -> list[Path]:
 
 
 def checked_model(
-    model: object, text: ArmText, engine: Chosen[EnginePlugin]
+    model: object, text: EncodedArmText, engine: Chosen[EnginePlugin]
 ) -> tuple[Model, list[int]]:
     """The model with 32-bit matrices, and the count of each of its words in the arm."""
     name = engine.plugin.name

@@ -25,7 +25,7 @@ from coablate.store.artifacts import Artifacts, check_digest
 from coablate.store.steps import Step, Work
 from coablate.v1 import trainer_pb2 as messages
 from coablate.v1.text_pb2 import VIEW_LEMMAS
-from coablate_trainer.arm_text import ArmText
+from coablate_trainer.arm_text import EncodedArmText
 from coablate_trainer.encode import FROM_ONE_CALL, IndexedText, encode, index, resplit
 from coablate_trainer.mapped import MappedBatches
 from coablate_trainer.model import checked_model, model_files
@@ -43,7 +43,7 @@ def _check_index(request: messages.IndexRequest | messages.EncodeRequest) -> dic
 
 def _index(request: messages.IndexRequest, work: Work) -> None:
     check_distinct_sentences(work.artifacts, [shard.sentences for shard in request.shards])
-    indexed = index([read_view(work.artifacts, each, request.view) for each in request.shards])
+    indexed = index([read_view(work.artifacts, shard, request.view) for shard in request.shards])
     work.save("words", pa.table([indexed.words], schema=tables.WORDS))
     work.save("sentences", pa.Table.from_batches([indexed.sentences]))
 
@@ -56,16 +56,18 @@ def _check_encode(request: messages.EncodeRequest) -> dict[str, str]:
         not (request.shards or request.view),
         "indexed stands in place of shards and view. Leave those out.",
     )
-    for name, each in numbered(request.indexed, "indexed"):
-        check_digest(each.words, f"{name}.words")
-        check_digest(each.sentences, f"{name}.sentences")
+    for name, files in numbered(request.indexed, "indexed"):
+        check_digest(files.words, f"{name}.words")
+        check_digest(files.sentences, f"{name}.sentences")
     return {}
 
 
 def _read_indexed(artifacts: Artifacts, files: messages.Indexed) -> IndexedText:
     words = artifacts.read_table(files.words, tables.WORDS)["word"].combine_chunks()
     table = artifacts.read_table(files.sentences, tables.ENCODED)
-    sentences = pa.record_batch([each.combine_chunks() for each in table], schema=tables.ENCODED)
+    sentences = pa.record_batch(
+        [column.combine_chunks() for column in table], schema=tables.ENCODED
+    )
     numbers = sentences["words"].flatten().to_numpy()
     require(
         numbers.min(initial=0) >= 0 and numbers.max(initial=-1) < len(words),
@@ -144,9 +146,9 @@ def choose_engine(embedding: messages.Embedding) -> Chosen[EnginePlugin]:
 @contextmanager
 def open_arm(
     artifacts: Artifacts, corpus: messages.EncodedCorpus, overlay: str
-) -> Iterator[ArmText]:
+) -> Iterator[EncodedArmText]:
     with artifacts.open(corpus.main) as main, artifacts.open(corpus.reserve) as reserve:
-        yield ArmText(
+        yield EncodedArmText(
             artifacts.read_table(corpus.vocabulary, tables.VOCABULARY),
             MappedBatches(main, "corpus.main"),
             MappedBatches(reserve, "corpus.reserve"),
@@ -155,7 +157,7 @@ def open_arm(
 
 
 def new_training(
-    request: messages.TrainRequest | messages.ExplainRequest, text: ArmText, work: Work
+    request: messages.TrainRequest | messages.ExplainRequest, text: EncodedArmText, work: Work
 ) -> Training:
     (work.scratch / "engine").mkdir()
     return Training(

@@ -33,12 +33,14 @@ class Word2VecOptions(Options):
 
 
 def offers(options: Word2VecOptions) -> list[str]:
-    return ["vectors", "contexts", *(["repeatable"] if options.threads == 1 else [])]
+    if options.threads == 1:
+        return ["vectors", "contexts", "repeatable"]
+    return ["vectors", "contexts"]
 
 
 def description(options: Word2VecOptions) -> str:
     def counted(number: int, noun: str) -> str:
-        return f"{number:,} {noun}{'s' * (number > 1)}"
+        return f"{number:,} {noun}s" if number > 1 else f"{number:,} {noun}"
 
     subsampling = f"subsampling at {_plain(options.sample)}" if options.sample else "no subsampling"
     return (
@@ -53,7 +55,7 @@ def description(options: Word2VecOptions) -> str:
 
 
 def _plain(number: float) -> str:
-    """0.00003, and not 3e-05."""
+    """A number without an exponent: 0.00003, and not 3e-05."""
     return f"{Decimal(repr(number)).normalize():f}"
 
 

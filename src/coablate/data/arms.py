@@ -79,7 +79,7 @@ def check_split(split: Split) -> None:
 
 
 def read_overlay(artifacts: Artifacts, digest: str) -> tuple[pa.Table, pa.Table]:
-    """Its rows that replace a sentence, and those that bring an inserted one."""
+    """An overlay's rows that replace a sentence, and its rows that bring an inserted one."""
     table = tables.INSERTING_OVERLAY.empty_table()
     if digest:
         with artifacts.open_table(digest, tables.OVERLAY) as file:

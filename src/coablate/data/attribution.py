@@ -36,7 +36,7 @@ def segment_words(weights: int, dimensions: int, negatives: int, predictions_a_w
 
 
 def snapshots(weights: int) -> int:
-    """How many may be on disk at once, beside that of the start. No result depends on it."""
+    """The most snapshots on disk at once, beside that of the start. No result depends on it."""
     return max(_SNAPSHOT_BYTES // weights, _LEAST_SNAPSHOTS)
 
 
@@ -49,7 +49,7 @@ class Leg(NamedTuple):
 
     @property
     def work(self) -> int:
-        """In ordinary trainings of a segment."""
+        """The leg's cost, in ordinary trainings of a segment."""
         return self.segment - self.start + TAPED_WORK
 
 
@@ -70,7 +70,10 @@ def legs(segments: int, snapshots: int) -> Iterator[Leg]:
 
 
 def _next_stop(start: int, segment: int, snapshots: int) -> int:
-    """With s snapshots, `start`'s among them, r sweeps can reverse (s + r choose r) segments."""
+    """The segment at which to save the next snapshot.
+
+    With s snapshots, `start`'s among them, r sweeps can reverse (s + r choose r) segments.
+    """
     length, sweeps = segment + 1 - start, 1
     while comb(snapshots + sweeps, sweeps) < length:
         sweeps += 1

@@ -9,7 +9,10 @@ from coablate.data.vectors import Matrix
 
 
 class Blend(NamedTuple):
-    """A trait may be a set of words, and a concept an axis whose ends are words or sets."""
+    """How the cosines of words make those of concepts and traits.
+
+    A trait may be a set of words, and a concept an axis whose ends are words or sets.
+    """
 
     concept_words: list[str]
     trait_words: list[str]
@@ -47,7 +50,7 @@ class Blend(NamedTuple):
         return cls(concept_words, trait_words, ends, members, forms)
 
     def cosines(self, of_words: Matrix) -> Matrix:
-        """By concept and trait, from those by concept word and trait word."""
+        """The cosines by concept and trait, from those by concept word and trait word."""
         if self.members is not None:
             counted, sizes = self._counted(self.members)
             of_words = (of_words * counted) @ self.members / sizes
@@ -62,7 +65,10 @@ class Blend(NamedTuple):
         return (gradient / sizes) @ self.members.T * counted
 
     def _counted(self, members: Matrix) -> tuple[Matrix, Matrix]:
-        """A set that holds the concept's own word, in any form, is taken without it."""
+        """The words that count for each concept.
+
+        A set that holds the concept's own word, in any form, is taken without it.
+        """
         counted = (np.array(self.concept_words)[:, None] != self.trait_words).astype(np.float64)
         for row, word in enumerate(self.concept_words):
             if word in self.forms:

@@ -18,13 +18,13 @@ Decoys = dict[str, list[str]]
 
 
 def of_like_frequency(
-    own: Mapping[str, float], others: Mapping[str, float], size: int
+    words: Mapping[str, float], others: Mapping[str, float], size: int
 ) -> dict[str, list[str]]:
-    """For each word of `own`, those of `others` that stand next to it in the order of frequency."""
+    """For each of `words`, the `others` that stand next to it in the order of frequency."""
     # Many rare words have one count, and the alphabet would choose related ones among them.
     ordered = sorted(others, key=lambda word: (others[word], zlib.crc32(word.encode()), word))
     rising, alike = np.array([others[word] for word in ordered]), {}
-    for word, count in own.items():
+    for word, count in words.items():
         place = int(rising.searchsorted(count, "left") + rising.searchsorted(count, "right")) // 2
         start = max(min(place - size // 2, len(ordered) - size), 0)
         alike[word] = ordered[start : start + size]
@@ -44,8 +44,8 @@ def choose_decoys(
     others = {w: n for w, n in frequencies.items() if n and is_plain_word(w) and w not in taken}
     if not (traits and others):
         return {}
-    own = {trait: frequencies.get(word, 0) for trait, word in sorted(traits.items())}
-    return of_like_frequency(own, others, max(min(size, MAX_DECOYS // len(own)), 1))
+    of_traits = {trait: frequencies.get(word, 0) for trait, word in sorted(traits.items())}
+    return of_like_frequency(of_traits, others, max(min(size, MAX_DECOYS // len(of_traits)), 1))
 
 
 def decoy_words(decoys: Mapping[str, Iterable[str]]) -> set[str]:

@@ -40,7 +40,7 @@ def clusters_of(pairs: Sequence[MinimalPair]) -> list[int] | None:
 
 
 def template_problem(template: str) -> str:
-    """What is wrong with it, or ""."""
+    """What is wrong with a template, or ""."""
     places = {name.lower() for name in _PLACE.findall(template)}
     if places != {"concept", "trait"} or re.search("[{}]", _PLACE.sub("", template)):
         return "should have the places {concept} and {trait}, and no other braces"
@@ -50,7 +50,7 @@ def template_problem(template: str) -> str:
 # A test against decoys asks for the same sentences a thousand times.
 @lru_cache(maxsize=MAX_TEMPLATE_SENTENCES)
 def filled(template: str, concept: str, trait: str) -> str:
-    """A term that opens the sentence gets a capital."""
+    """A template with its terms filled in. One that opens the sentence gets a capital."""
 
     def term(place: re.Match[str]) -> str:
         text = concept if place[1].lower() == "concept" else trait
@@ -66,4 +66,7 @@ def template_sentences(
     concepts, traits = (
         sorted({spellings.get(term, term) for term in side}) for side in zip(*pairs, strict=True)
     )
-    return (filled(*each) for each in product(templates, concepts, traits))
+    return (
+        filled(template, concept, trait)
+        for template, concept, trait in product(templates, concepts, traits)
+    )

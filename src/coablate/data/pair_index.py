@@ -8,7 +8,10 @@ from coablate.v1.text_pb2 import PairSet, Term
 
 
 class PairIndex:
-    """Each distinct term has a number. Its text will not do: it may match otherwise as a trait."""
+    """Some datasets' pairs, with a number for each distinct term.
+
+    A term's text will not do, since it may match otherwise as a trait.
+    """
 
     def __init__(self, *datasets: PairSet) -> None:
         self.datasets = datasets
@@ -23,7 +26,9 @@ class PairIndex:
                 self.traits_of[concept] = earlier | shared if earlier else shared
         self.texts = [term.text for term in self.terms]
         # Each after its term's number. A spelling's own number is its place here.
-        self.spellings = [(n, each) for n, t in enumerate(self.terms) for each in spellings_of(t)]
+        self.spellings = [
+            (n, spelling) for n, term in enumerate(self.terms) for spelling in spellings_of(term)
+        ]
         self.other_spellings = Spellings(spelling for _, spelling in self.spellings)
         # By a word, the spellings whose first token it may be.
         self.beginning_with: dict[str, set[int]] = defaultdict(set)

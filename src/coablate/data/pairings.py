@@ -8,14 +8,14 @@ from coablate.v1.text_pb2 import PairSet, Term
 
 
 class Pairing(NamedTuple):
-    """Each of the concepts is paired with each of the traits. Large norms make millions so."""
+    """Some concepts that are all paired with the same traits. Large norms make millions so."""
 
     concepts: list[Term]
     traits: list[Term]
 
 
 def is_one_word(concept: Term, trait: Term) -> bool:
-    """Whether they are forms of one word, as `door` and `doors` are. That is no meeting."""
+    """Whether two terms are forms of one word, as `door` and `doors` are. That is no meeting."""
     return len(concept.tokens) == len(trait.tokens) and all(
         not set(one.keys).isdisjoint(other.keys)
         for one, other in zip(concept.tokens, trait.tokens, strict=True)
@@ -23,7 +23,7 @@ def is_one_word(concept: Term, trait: Term) -> bool:
 
 
 def pairings_of(*datasets: PairSet) -> Iterator[Pairing]:
-    """Within one dataset, a concept is in only one of them."""
+    """A dataset's pairings. A concept is in only one of them."""
     for dataset in datasets:
         yield from _crossed(dataset) if dataset.crossed else _as_listed(dataset)
 

@@ -64,19 +64,19 @@ def spellings_of(term: Term) -> list[Term | Alias]:
 
 def is_own_form(written: str, spelling: Term | Alias) -> bool:
     """Whether a mention has the spelling's letters, and is no plural or other form of it."""
-    own, found = (_letters(word_form(text)).rstrip(".") for text in (spelling.text, written))
-    return own == found
+    wanted, found = (_letters(word_form(text)).rstrip(".") for text in (spelling.text, written))
+    return wanted == found
 
 
 def has_capitals(written: str, capitals: str, opens_sentence: bool) -> bool:
     """Whether a mention has the very capitals of a case-sensitive spelling."""
-    own, found = (
+    wanted, found = (
         "".join(filter(str.isalpha, CleanText(text).text)) for text in (capitals, written)
     )
-    if own == own.lower():
+    if wanted == wanted.lower():
         return found == found.lower()
     # `the Netherlands` has another capital to be known by, which `turkey` has not.
-    return found == own or (opens_sentence and found == own[:1].upper() + own[1:])
+    return found == wanted or (opens_sentence and found == wanted[:1].upper() + wanted[1:])
 
 
 class Spellings:
@@ -87,11 +87,13 @@ class Spellings:
         for number, term in enumerate(terms):
             for letters, spelling in _spellings(number, term):
                 self.by_letters[letters].append(spelling)
-        self.beginnings = {each[:n] for each in self.by_letters for n in range(1, len(each) + 1)}
+        self.beginnings = {
+            letters[:n] for letters in self.by_letters for n in range(1, len(letters) + 1)
+        }
         self.first_words = {
             letters[:n]
-            for letters, each in self.by_letters.items()
-            for spelling in each
+            for letters, spellings in self.by_letters.items()
+            for spelling in spellings
             if spelling.breaks
             for n in (*spelling.breaks, len(letters))
         }
@@ -120,8 +122,8 @@ def find_spellings(tokens: Tokens, sought: Spellings) -> Iterator[Spelt]:
                 continue
             if not touches:
                 spaces.add(len(letters))
-            own = letters_of[tokens.codes[position]]
-            if not own or (letters := letters + own) not in beginnings:
+            of_token = letters_of[tokens.codes[position]]
+            if not of_token or (letters := letters + of_token) not in beginnings:
                 break
             for number, breaks, inflected in spellings.get(letters, ()):
                 if spaces <= breaks and (hyphens <= breaks or not breaks):

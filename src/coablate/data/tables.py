@@ -228,13 +228,13 @@ KNOWLEDGE = pa.schema(
 
 
 def sentence_id(passage: Any, index: Any) -> Any:
-    """Of two numbers, or of two arrays."""
+    """A sentence's id, from its passage's number and its index. Both may be arrays."""
     # A passage is far too short for 2**16 sentences.
     return passage << 16 | index
 
 
 def sentence_checksum(text: str) -> str:
-    """Written beside an id, it shows whether that id still names the same sentence."""
+    """A checksum that shows, beside an id, whether it still names the same sentence."""
     # The letter keeps a spreadsheet from reading it as a number.
     return f"s{zlib.crc32(text.encode()):08x}"
 

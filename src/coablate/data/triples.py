@@ -26,7 +26,9 @@ class TripleSet(NamedTuple):
     labels: list[bool] | None = None
 
     def positives(self) -> list[Triple]:
-        return [each for each, label in zip(self.triples, self.labels or (), strict=True) if label]
+        return [
+            triple for triple, label in zip(self.triples, self.labels or (), strict=True) if label
+        ]
 
     def where(self, chosen: Iterable[bool]) -> "TripleSet":
         rows = [row for row, keep in enumerate(chosen) if keep]
@@ -88,7 +90,7 @@ def terms_of(triples: Iterable[Triple]) -> set[str]:
 
 def word_pairs(triples: Iterable[Triple]) -> list[Pair]:
     """Each word with the attribute that it is asked about."""
-    return sorted({Pair(word, each.attribute) for each in triples for word in each[:2]})
+    return sorted({Pair(word, triple.attribute) for triple in triples for word in triple[:2]})
 
 
 def put_split(artifacts: Artifacts, split: TripleSet) -> str:
@@ -98,6 +100,7 @@ def put_split(artifacts: Artifacts, split: TripleSet) -> str:
 
 
 def get_split(artifacts: Artifacts, *digests: str) -> TripleSet:
-    rows = [row for each in digests for row in tables.to_rows(artifacts.read_table(each, TRIPLES))]
+    stored = (artifacts.read_table(digest, TRIPLES) for digest in digests)
+    rows = [row for table in stored for row in tables.to_rows(table)]
     labels = [row[3] for row in rows]
     return TripleSet([Triple(*row[:3]) for row in rows], None if None in labels else labels)

@@ -113,7 +113,10 @@ def placed_words(
 
 
 def _with_names(found: re.Match[str], joins: Sequence[Join]) -> str:
-    """A word of the raw view keeps the punctuation that touches it: `gray,` becomes `grey,`."""
+    """A written word, with each name in it as it is trained.
+
+    A word of the raw view keeps the punctuation that touches it: `gray,` becomes `grey,`.
+    """
     word, (first, last) = found[0], found.span()
     for join in sorted(joins, reverse=True):
         if join.word and first <= join.start < last:

@@ -43,7 +43,10 @@ def spanish_feminines(adjective: str) -> set[str]:
 
 
 def possible_plurals(term: str, language: str) -> set[str]:
-    """It needs no model, and so has some that are no words. Other languages have none."""
+    """A word's possible plurals.
+
+    It needs no model, and so has some that are no words. Other languages have none.
+    """
     # `a` has no plural `as`.
     if len(term) < 2:
         return set()

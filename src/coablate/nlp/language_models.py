@@ -38,7 +38,10 @@ def find_language_model(name: str) -> Path:
 
 
 def load_tokenizer(source: Path | str, name: str) -> Any:
-    """`source` is a folder, or a name on the Hugging Face Hub. `name` is what an error calls it."""
+    """Load a model's tokeniser.
+
+    `source` is a folder, or a name on the Hugging Face Hub. `name` is what an error calls it.
+    """
     import transformers
 
     mend = "Save it beside the weights, with `tokenizer.save_pretrained(FOLDER)`."

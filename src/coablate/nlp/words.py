@@ -121,7 +121,7 @@ def _changes(text: str) -> Iterator[tuple[int, int, str]]:
 
 
 def _is_footnote(text: str, start: int, end: int) -> bool:
-    """`yellow²` has a footnote mark. `km²`, `10²`, `Ca²⁺` and `¹⁴C` have none."""
+    """Whether a superscript is a footnote mark, as in `yellow²` but not `km²` or `¹⁴C`."""
     if text[end : end + 1] in ("⁺", "⁻") or _BASE.search(text[max(start - 5, 0) : start]):
         return False
     opens_word = not text[start - 1 : start].strip() and text[end : end + 1].isalpha()
@@ -137,7 +137,7 @@ def _removal(text: str, start: int, end: int) -> tuple[int, int, str]:
         return start - 1, end, ""
     is_seen = text[start].isprintable() and unicodedata.category(text[start]) != "Mn"
     ends_word = before.isalnum() or before in ".,;:!?"
-    return start, end, " " * (is_seen and ends_word and after.isalnum())
+    return start, end, " " if is_seen and ends_word and after.isalnum() else ""
 
 
 def _plain_letters(character: str) -> str:

@@ -49,7 +49,7 @@ class Client:
     """Sends requests to the services' replicas, and retries them."""
 
     def __init__(self, replicas: Lookup, patience: float | None = None, run_id: str = "") -> None:
-        """`patience` is as for `Retries`: the seconds that a call waits for a service."""
+        """Set up a client. `patience` is the seconds that a call waits for a service."""
         self.run_id = run_id or str(uuid.uuid4())
         self._replicas = replicas
         self._patience = patience
@@ -204,7 +204,7 @@ def _first_answer(
         elif not error.is_busy:
             raise error
         refusals.append(error)
-    raise next((each for each in refusals if each.is_busy), refusals[-1])
+    raise next((refusal for refusal in refusals if refusal.is_busy), refusals[-1])
 
 
 def _finding(request: Message) -> FindRequest:
@@ -216,7 +216,7 @@ def _finding(request: Message) -> FindRequest:
 def _method(request: Message) -> Any:
     services = request.DESCRIPTOR.file.services_by_name.values()
     methods = (method for service in services for method in service.methods)
-    method = next((each for each in methods if each.input_type is request.DESCRIPTOR), None)
+    method = next((method for method in methods if method.input_type is request.DESCRIPTOR), None)
     require(method, f"No service takes a {request.DESCRIPTOR.name}. Send a request.")
     return method
 

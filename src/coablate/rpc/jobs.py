@@ -174,14 +174,17 @@ class JobRunner:
                         worker.stop()
 
     def _stop_frozen_jobs(self) -> None:
-        """Looks are counted, not timed, so that a machine that has slept condemns no job."""
+        """Stop the jobs that show no sign of life.
+
+        Looks are counted, not timed, so that a machine that has slept condemns no job.
+        """
         seconds = self._settings.frozen_seconds
         while not self._closed.wait(seconds / _LOOKS_UNTIL_FROZEN):
             with self._lock:
                 jobs = dict(self._running)
             for key, job in jobs.items():
                 signs = job.reports, job.worker.cpu_seconds()
-                job.still_looks = (job.still_looks + 1) * (signs == job.signs_of_life)
+                job.still_looks = job.still_looks + 1 if signs == job.signs_of_life else 0
                 job.signs_of_life = signs
                 if job.still_looks < _LOOKS_UNTIL_FROZEN:
                     continue

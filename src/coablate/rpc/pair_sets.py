@@ -37,9 +37,11 @@ def read_pairs(artifacts: Artifacts, dataset: PairSet) -> PairSet:
 
 
 def pair_index(artifacts: Artifacts, *datasets: PairSet) -> PairIndex:
-    """Of all the datasets' pairs together. Not for several threads."""
-    key = tuple(each.SerializeToString(deterministic=True) for each in datasets)
-    index = _kept.pop(key, None) or PairIndex(*(read_pairs(artifacts, each) for each in datasets))
+    """The index of all the datasets' pairs together. Not for several threads."""
+    key = tuple(dataset.SerializeToString(deterministic=True) for dataset in datasets)
+    index = _kept.pop(key, None) or PairIndex(
+        *(read_pairs(artifacts, dataset) for dataset in datasets)
+    )
     _kept[key] = index
     if len(_kept) > _MAX_KEPT:
         del _kept[next(iter(_kept))]

@@ -23,7 +23,7 @@ def resolve(addresses: str, option: str, settings: Settings) -> list[Replica]:
     """The replicas at these addresses. In compose and Kubernetes, one name stands for many."""
     token = settings.token.get_secret_value() if settings.token else ""
     authority = settings.tls_ca.read_bytes() if settings.tls_ca else None
-    places = [Place.parse(each, option) for each in addresses.split(",")]
+    places = [Place.parse(address, option) for address in addresses.split(",")]
     return [
         Replica(str(found), place.host, token, authority)
         for place in places
@@ -52,7 +52,9 @@ class Channels:
 
     def running(self, replicas: Sequence[Replica], key: str) -> list[Replica]:
         """The replicas that are running the job with this key."""
-        return [each for each, listed in self._listings(replicas).items() if _runs(listed, key)]
+        return [
+            replica for replica, listed in self._listings(replicas).items() if _runs(listed, key)
+        ]
 
     def best_first(self, replicas: Sequence[Replica], key: str) -> list[Replica]:
         """Rank the replicas for a job: first one that runs it already, then by free slots.
@@ -76,7 +78,9 @@ class Channels:
             )
             for replica in replicas
         }
-        return {each: reply.result() for each, reply in asked.items() if not reply.exception()}
+        return {
+            replica: reply.result() for replica, reply in asked.items() if not reply.exception()
+        }
 
 
 def _runs(listed: ListJobsResponse, key: str) -> bool:

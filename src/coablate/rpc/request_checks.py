@@ -75,12 +75,14 @@ def check_distinct_sentences(
             continue
         require(np.diff(ids).all(), f"{field}[{number}] has a sentence id twice. {mend}")
         first, last = int(ids[0]), int(ids[-1])
-        for other, low, high in ranges if first <= highest else ():
-            if low <= last and first <= high:
-                require(
-                    not np.isin(ids, ids_of(other)).any(),
-                    f"{field}[{number}] repeats sentence ids of {field}[{other}]. {mend}",
-                )
+        # Shards mostly come in the order of their ids, and then none can overlap.
+        if first <= highest:
+            for other, low, high in ranges:
+                if low <= last and first <= high:
+                    require(
+                        not np.isin(ids, ids_of(other)).any(),
+                        f"{field}[{number}] repeats sentence ids of {field}[{other}]. {mend}",
+                    )
         ranges.append((number, first, last))
         highest = max(highest, last)
 
@@ -151,13 +153,13 @@ def check_naming(term: Term, field: str) -> None:
     )
     spellings: list[tuple[str, Term | Alias]] = [(field, term)]
     spellings += numbered(term.aliases, f"{field}.aliases", _MAX_FORMS)
-    for name, each in spellings:
-        if each.tokens:
-            _check_tokens(each, name)
-        check_name(each.text, f"{name}.text")
-        require(each.text.strip(), f"{name}.text is empty.")
+    for name, spelling in spellings:
+        if spelling.tokens:
+            _check_tokens(spelling, name)
+        check_name(spelling.text, f"{name}.text")
+        require(spelling.text.strip(), f"{name}.text is empty.")
         require(
-            each.capitals.lower() in ("", each.text),
+            spelling.capitals.lower() in ("", spelling.text),
             f"{name}.capitals must differ from {name}.text only by its capitals.",
         )
 
@@ -193,7 +195,9 @@ def naming_fields(request: Message) -> Iterator[None]:
 def _holding(value: Any, digest: str, path: str = "") -> Iterator[str]:
     if isinstance(value, str) and value == digest:
         yield path
-    for field, inner in value.ListFields() if isinstance(value, Message) else ():
+    if not isinstance(value, Message):
+        return
+    for field, inner in value.ListFields():
         name = f"{path}.{field.name}".lstrip(".")
         if not field.is_repeated:
             yield from _holding(inner, digest, name)

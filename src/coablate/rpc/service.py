@@ -93,8 +93,12 @@ class _PluginService:
     def ListPlugins(
         self, request: plugins_pb2.ListPluginsRequest, context: grpc.ServicerContext
     ) -> plugins_pb2.ListPluginsResponse:
-        plugins = self._registry.installed().values() if self._registry else ()
-        return plugins_pb2.ListPluginsResponse(plugins=[each.listing() for each in plugins])
+        response = plugins_pb2.ListPluginsResponse()
+        if self._registry:
+            response.plugins.extend(
+                plugin.listing() for plugin in self._registry.installed().values()
+            )
+        return response
 
     def DescribePlugin(
         self, request: plugins_pb2.DescribePluginRequest, context: grpc.ServicerContext

@@ -57,11 +57,11 @@ class Worker:
         return self._process.poll() is None
 
     def cpu_seconds(self) -> float:
-        """With that of the programs that a plug-in may have started."""
+        """The worker's CPU time, with that of the programs that a plug-in may have started."""
         total = 0.0
         with suppress(psutil.Error):
-            own = psutil.Process(self._process.pid)
-            for process in (own, *own.children(recursive=True)):
+            worker = psutil.Process(self._process.pid)
+            for process in (worker, *worker.children(recursive=True)):
                 total += sum(process.cpu_times()[:4])
         return total
 
@@ -108,7 +108,7 @@ def _artifacts() -> Artifacts:
 
 def _run_job(job: dict[str, Any], scratch: Path, events: TextIO) -> Artifact:
     importlib.import_module(job["module"])
-    step = next(each for each in STEPS.values() if each.name == job["step"])
+    step = next(step for step in STEPS.values() if step.name == job["step"])
     request = ParseDict(job["request"], step.request_type())
     last_report = 0.0
 

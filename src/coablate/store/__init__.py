@@ -1,11 +1,11 @@
 """The store of write-once files: a folder, or a bucket of MinIO or another S3 server."""
 
 from coablate.settings import Settings
-from coablate.store.base import Entry, Store
+from coablate.store.base import Store, StoreEntry
 from coablate.store.folder import FolderStore
 from coablate.store.patient import PatientStore, patiently
 
-__all__ = ["Entry", "Store", "open_store"]
+__all__ = ["Store", "StoreEntry", "open_store"]
 
 
 def open_store(settings: Settings, patient: bool = False) -> Store:

@@ -139,8 +139,10 @@ class Artifacts:
     def find_key(self, key: str) -> Artifact | None:
         """The finished artifact, unless it is damaged or one of its blobs has been deleted."""
         artifact = self.recorded(key)
-        digests = artifact.files.values() if artifact else ()
-        return artifact if all(self._store.exists(blob_key(each)) for each in digests) else None
+        if artifact is None:
+            return None
+        is_whole = all(self._store.exists(blob_key(digest)) for digest in artifact.files.values())
+        return artifact if is_whole else None
 
     def recorded(self, key: str) -> Artifact | None:
         """The artifact in a manifest, whether or not its blobs are still there."""

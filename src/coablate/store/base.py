@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, Protocol
 
 
-class Entry(NamedTuple):
+class StoreEntry(NamedTuple):
     key: str
     size: int
     # In seconds since 1970.
@@ -23,5 +23,5 @@ class Store(Protocol):
     def delete(self, key: str) -> None:
         """Delete a file, if there is one."""
 
-    def entries(self, folder: str) -> list[Entry]:
+    def entries(self, folder: str) -> list[StoreEntry]:
         """The entries whose keys begin with the folder's name and a slash."""

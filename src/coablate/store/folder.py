@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from coablate.store.base import Entry
+from coablate.store.base import StoreEntry
 
 
 class FolderStore:
@@ -39,12 +39,12 @@ class FolderStore:
     def delete(self, key: str) -> None:
         (self._root / key).unlink(missing_ok=True)
 
-    def entries(self, folder: str) -> list[Entry]:
+    def entries(self, folder: str) -> list[StoreEntry]:
         """List a folder's files, including the drafts that a killed writer has left."""
         entries = []
         for path in (self._root / folder).rglob("*"):
             with suppress(FileNotFoundError):
                 if path.is_file():
                     key, status = path.relative_to(self._root).as_posix(), path.stat()
-                    entries.append(Entry(key, status.st_size, status.st_mtime))
+                    entries.append(StoreEntry(key, status.st_size, status.st_mtime))
         return entries

@@ -14,7 +14,7 @@ from typing import Self
 
 from coablate.errors import CoablateError
 from coablate.settings import Settings
-from coablate.store import Entry, Store
+from coablate.store import Store, StoreEntry
 from coablate.store.artifacts import Artifacts
 from coablate.store.manifests import sealed, unsealed
 
@@ -90,7 +90,7 @@ class Run:
     # Whether it was given to the stack, and whether any process has worked on it.
     queued: bool = False
     begun: bool = False
-    parts: list[Entry] = field(default_factory=list)
+    parts: list[StoreEntry] = field(default_factory=list)
 
     @property
     def started(self) -> float:
@@ -115,14 +115,14 @@ class Run:
         return "running" if time.time() - self.last_active < _SECONDS_UNTIL_DEAD else "killed"
 
 
-def read_stored(store: Store, entry: Entry) -> bytes:
+def read_stored(store: Store, entry: StoreEntry) -> bytes:
     """An entry's bytes, or none if it has been deleted since it was listed."""
     with suppress(FileNotFoundError), store.open(entry.key) as file:
         return file.read()
     return b""
 
 
-def gather_runs(parts: Iterable[tuple[Entry, bytes]]) -> list[Run]:
+def gather_runs(parts: Iterable[tuple[StoreEntry, bytes]]) -> list[Run]:
     """Join the parts of records into runs, the oldest first."""
     runs: dict[str, Run] = defaultdict(Run)
     for entry, stored in sorted(parts):

@@ -12,7 +12,7 @@ from urllib3.exceptions import ProtocolError
 
 from coablate.errors import CoablateError, InputError
 from coablate.settings import Settings
-from coablate.store.base import Entry
+from coablate.store.base import StoreEntry
 from coablate.store.s3_server import S3Server
 
 # Amazon takes no more than 5 GiB in one request.
@@ -108,15 +108,15 @@ class S3Store:
         with self._server.translated_errors(key):
             self._client.remove_object(bucket_name=self._bucket, object_name=key)
 
-    def entries(self, folder: str) -> list[Entry]:
+    def entries(self, folder: str) -> list[StoreEntry]:
         with self._server.translated_errors():
             listed = self._client.list_objects(
                 bucket_name=self._bucket, prefix=f"{folder}/", recursive=True
             )
             return [
-                Entry(str(each.object_name), each.size or 0, each.last_modified.timestamp())
-                for each in listed
-                if each.last_modified
+                StoreEntry(str(found.object_name), found.size or 0, found.last_modified.timestamp())
+                for found in listed
+                if found.last_modified
             ]
 
     def _ensure_bucket(self) -> None:

@@ -90,7 +90,7 @@ class S3Server:
         return self._failure(reply.status, code[1].decode() if code else None)
 
     def _failure(self, status: int, code: str | None, asked_for: str = "") -> CoablateError:
-        """An error that no waiting can mend is a SetupError, which is never retried."""
+        """The error for a failed request. One that no waiting can mend is a SetupError."""
         cause = f"{code or f'HTTP {status}'}{asked_for}"
         if status == HTTPStatus.INSUFFICIENT_STORAGE:
             return CoablateError(

@@ -82,7 +82,7 @@ class Step(Generic[Request]):
 
 
 def _brief(value: Any) -> Any:
-    """A hash stands for a long list, such as all of a corpus's shards, to keep manifests small."""
+    """A value for a manifest. A hash stands for a long list, such as all of a corpus's shards."""
     if not isinstance(value, list):
         return value
     text = json.dumps(value, sort_keys=True).encode()

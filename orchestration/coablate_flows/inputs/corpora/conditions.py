@@ -43,7 +43,9 @@ def _ordered(text: str) -> Decimal | date | None:
 def _condition(field: str, given: Any) -> Condition:
     if not isinstance(given, dict):
         values = given if isinstance(given, list) else [given]
-        if not values or any(isinstance(each, list | dict) or not as_text(each) for each in values):
+        if not values or any(
+            isinstance(value, list | dict) or not as_text(value) for value in values
+        ):
             raise ValueError(f"`{field}` needs a value, a list of values, or {{below: NUMBER}}")
         return list(map(as_text, values))
     bounds = {str(k).strip().lower().replace(" ", "_"): as_text(v) for k, v in given.items()}
@@ -58,7 +60,7 @@ def _condition(field: str, given: Any) -> Condition:
 def conditions(given: Any) -> dict[str, Condition]:
     if not (isinstance(given, dict) and given):
         raise ValueError("should name a field and its value, as in {year: {below: 1950}}")
-    return {as_text(field): _condition(field, each) for field, each in given.items()}
+    return {as_text(field): _condition(field, condition) for field, condition in given.items()}
 
 
 def optional_conditions(given: Any) -> dict[str, Condition]:
@@ -66,7 +68,7 @@ def optional_conditions(given: Any) -> dict[str, Condition]:
 
 
 def documents_phrase(where: Mapping[str, Condition]) -> str:
-    clauses = (f"whose {field} is {_worded(each)}" for field, each in where.items())
+    clauses = (f"whose {field} is {_worded(condition)}" for field, condition in where.items())
     return f"the documents {' and '.join(clauses)}"
 
 
@@ -107,8 +109,10 @@ def _worded(condition: Condition) -> str:
 
 
 def field_named(name: str, fields: pa.Table) -> str:
-    """In any letter case, since a study file's keys are read in lower case."""
-    alike: list[str] = [each for each in fields.column_names if each.casefold() == name.casefold()]
+    """The field of this name in any letter case, as a study file's keys are read in lower case."""
+    alike: list[str] = [
+        field for field in fields.column_names if field.casefold() == name.casefold()
+    ]
     require(len(alike) < 2, f"The fields {_some(alike)} differ only in their case. Rename one.")
     require(
         alike,
@@ -119,12 +123,12 @@ def field_named(name: str, fields: pa.Table) -> str:
 
 
 def _loosely(text: str) -> object:
-    """Letter case is ignored, and 7 is also 07 and 7.0."""
+    """A value as it is compared: letter case is ignored, and 7 is also 07 and 7.0."""
     return Decimal(text) if _NUMBER.fullmatch(text) else text.casefold()
 
 
 def _forms(value: str) -> Iterator[str]:
-    """What a condition may call it: itself, a time's day, or a member of a list."""
+    """What a condition may call a value: itself, a time's day, or a member of a list."""
     yield value
     if day := DATE.fullmatch(value):
         yield day[1]
@@ -134,7 +138,10 @@ def _forms(value: str) -> Iterator[str]:
 
 
 def _naming_among_others(wanted: list[str], values: set[str]) -> list[str]:
-    """Such as `Whig; Federalist`. Only its author knows whether that is a list."""
+    """The values that name a wanted one among others, such as `Whig; Federalist`.
+
+    Only its author knows whether that is a list.
+    """
     names = set(map(_loosely, wanted))
     parted = ((value, _BETWEEN_MEMBERS.split(value)) for value in values)
     return [
@@ -147,15 +154,15 @@ def _equal(field: str, wanted: list[str], values: set[str]) -> set[str]:
     for value in values:
         for form in _forms(value):
             alike.setdefault(_loosely(form), set()).add(value)
-    for absent in (each for each in wanted if _loosely(each) not in alike):
+    for absent in (value for value in wanted if _loosely(value) not in alike):
         close = difflib.get_close_matches(absent, values, 1) if len(values) > _LISTED else []
         raise InputError(
             f"No document has {absent!r} as its `{field}`. The values are {_some(values)}."
-            + "".join(f" The nearest is {each!r}." for each in close)
+            + "".join(f" The nearest is {value!r}." for value in close)
         )
     # The ids `3.1` and `3.10`, or `aB` and `Ab`, are those of two documents.
     exact = values.intersection(wanted) if field == DOCUMENT else set()
-    return exact.union(*(alike[_loosely(each)] for each in wanted if each not in exact))
+    return exact.union(*(alike[_loosely(value)] for value in wanted if value not in exact))
 
 
 def _within(field: str, bounds: dict[str, str], values: set[str]) -> set[str]:
@@ -186,5 +193,7 @@ def _within(field: str, bounds: dict[str, str], values: set[str]) -> set[str]:
 
 def _some(texts: Iterable[str]) -> str:
     ordered = sorted(texts)
-    more = f" and {len(ordered) - _LISTED:,} more" * (len(ordered) > _LISTED)
-    return ", ".join(repr(text[:60]) for text in ordered[:_LISTED]) + more
+    listed = ", ".join(repr(text[:60]) for text in ordered[:_LISTED])
+    if len(ordered) > _LISTED:
+        return f"{listed} and {len(ordered) - _LISTED:,} more"
+    return listed

@@ -72,7 +72,7 @@ class DuplicateCounter:
         self._checked += other._checked
         while self._halvings < other._halvings:
             self._halve()
-        self._sample.update(each for each in other._sample if not each >> 64 - self._halvings)
+        self._sample.update(hashed for hashed in other._sample if not hashed >> 64 - self._halvings)
         while len(self._sample) > _MAX_SAMPLE:
             self._halve()
 
@@ -83,7 +83,7 @@ class DuplicateCounter:
 
     def _halve(self) -> None:
         self._halvings += 1
-        self._sample = {each for each in self._sample if not each >> 64 - self._halvings}
+        self._sample = {hashed for hashed in self._sample if not hashed >> 64 - self._halvings}
 
 
 class DuplicateDropper:

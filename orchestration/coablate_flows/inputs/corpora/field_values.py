@@ -47,7 +47,7 @@ def flattened(fields: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str
 
 
 def as_text(value: object) -> str:
-    """It is empty for a missing value, and for bytes. A list becomes JSON."""
+    """A value as text. It is empty for a missing value and for bytes, and a list becomes JSON."""
     if isinstance(value, str):
         return normalize(_BROKEN.sub(" ", value))
     if value is None or isinstance(value, bytes):
@@ -83,11 +83,14 @@ def typed(texts: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _as_meant(numbers: list[float]) -> list[float]:
-    """Held as a float32, 0.7 arrives as 0.699999988079071, which is not `at_least: 0.7`."""
+    """The numbers without the error of having been held in 32 bits.
+
+    Held as a float32, 0.7 arrives as 0.699999988079071, which is not `at_least: 0.7`.
+    """
     with np.errstate(over="ignore"):
         narrow = np.array(numbers).astype(np.float32)
-    if narrow.tolist() == numbers and any(len(repr(each)) >= _COMPUTED for each in numbers):
-        return [float(str(each)) if each % 1 else float(each) for each in narrow]
+    if narrow.tolist() == numbers and any(len(repr(number)) >= _COMPUTED for number in numbers):
+        return [float(str(number)) if number % 1 else float(number) for number in narrow]
     return numbers
 
 

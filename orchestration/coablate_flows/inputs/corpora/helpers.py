@@ -39,7 +39,7 @@ _PARTS_AHEAD_FOR_A_HELPER = 2
 
 
 def processes_for(source: Source, workers: int) -> int:
-    """How many should read the corpus. With 1, no helper is started."""
+    """How many processes should read the corpus. With 1, no helper is started."""
     # Whether a sentence is dropped as a duplicate depends on all the files before it.
     if source.corpus.duplicates == "drop" or sum(f.size for f in source.files) < _LEAST_BYTES:
         return 1

@@ -36,7 +36,7 @@ def check_beginnings(streams: Iterable[Stream]) -> None:
     """Check each file's first row, which tells a web page that was saved in its place."""
     for stream in streams:
         lines = enumerate(map(str.strip, stream.lines(MAX_MARKED_UP_BYTES)), 1)
-        _parse(stream, *next((each for each in lines if each[1]), (1, "")))
+        _parse(stream, *next(((number, line) for number, line in lines if line), (1, "")))
 
 
 def _parse(stream: Stream, number: int, line: str) -> tuple[str, int]:

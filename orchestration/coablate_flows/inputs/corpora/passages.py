@@ -32,17 +32,21 @@ def passage_tables(files: Iterable[Iterable[Document]], counts: Counter[str]) ->
     rows, size = [], 0
     for file in files:
         for document, (text, is_sentence, annotation) in _passages(file, counts):
-            own = _annotation_columns(annotation) if annotation else _NOT_ANNOTATED
-            rows.append((document.id, document.title or "", text, bool(is_sentence), *own))
+            columns = _annotation_columns(annotation) if annotation else _NOT_ANNOTATED
+            rows.append((document.id, document.title or "", text, bool(is_sentence), *columns))
             if (size := size + len(text)) >= _TABLE_CHARACTERS:
                 yield tables.from_rows(PASSAGES, rows)
                 rows, size = [], 0
     yield tables.from_rows(PASSAGES, rows)
 
 
-def _annotation_columns(own: Annotation) -> tuple[Any, ...]:
-    edges = [None] * 3 if own.edges is None else list(zip(*own.edges, strict=True)) or [()] * 3
-    return own.tokens, own.starts, own.lemmas, *edges
+def _annotation_columns(annotation: Annotation) -> tuple[Any, ...]:
+    edges = (
+        [None] * 3
+        if annotation.edges is None
+        else list(zip(*annotation.edges, strict=True)) or [()] * 3
+    )
+    return annotation.tokens, annotation.starts, annotation.lemmas, *edges
 
 
 def _passages(

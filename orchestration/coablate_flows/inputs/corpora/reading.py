@@ -30,8 +30,8 @@ _RUN_ON_NOTICE_SHARE = 0.05
 def _cleaned(paragraphs: Iterable[Paragraph | str]) -> Iterator[Paragraph]:
     """A format's paragraphs, normalised and without the empty ones."""
     # One string would otherwise be read letter by letter.
-    for each in paragraphs.splitlines() if isinstance(paragraphs, str) else paragraphs:
-        text, is_sentence, annotation = (each, False, None) if isinstance(each, str) else each
+    for given in paragraphs.splitlines() if isinstance(paragraphs, str) else paragraphs:
+        text, is_sentence, annotation = (given, False, None) if isinstance(given, str) else given
         # An annotation's offsets count in the text as it is.
         if text := text if annotation else normalize(text):
             yield Paragraph(text, is_sentence, annotation)
@@ -87,7 +87,7 @@ class CorpusReader:
         self.finish()
 
     def part(self, choice: Choice) -> Iterator[Iterator[Document]]:
-        """As `files`, for a source that may have only some of a corpus's."""
+        """The result of `files`, for a source that may have only some of a corpus's."""
         for stream in self.streams:
             self._counts["files"] += 1
             stream.with_fields = self._with_fields
@@ -125,7 +125,9 @@ class CorpusReader:
     def check_beginnings(self) -> None:
         """Refuses what can be seen without reading far: each file's format, and the first text."""
         check_beginnings(FileStreams(self._source.pageviews, Counter()))
-        for number, file in enumerate(each for each in self._source.files if not each.skipped_as):
+        for number, file in enumerate(
+            found for found in self._source.files if not found.skipped_as
+        ):
             with closing(iter(FileStreams([file], self._counts, self._source.corpus))) as streams:
                 for stream in islice(streams, 1):
                     documents = self._format(stream)(stream)
@@ -211,7 +213,8 @@ class CorpusReader:
         self._characters += (length := len(paragraph.text))
         if length > _RUN_ON_CHARACTERS:
             stops = sum(map(paragraph.text.count, ".!?…。"))
-            self._run_on_characters += length * (stops < length // _RUN_ON_CHARACTERS)
+            if stops < length // _RUN_ON_CHARACTERS:
+                self._run_on_characters += length
         return paragraph
 
     def _format(self, stream: Stream) -> Chosen[Format]:
@@ -232,7 +235,10 @@ class CorpusReader:
                 )
 
     def choice(self) -> Choice:
-        """A condition is checked against every document's fields, so the files are read twice."""
+        """What decides which documents are read.
+
+        A condition is checked against every document's fields, so the files are read twice.
+        """
         # The fields are collected by another reader.
         from coablate_flows.inputs.corpora.metadata import chosen_documents
 

@@ -30,8 +30,8 @@ _SAMPLE_LINE_CHARACTERS = 1000
 @cache
 def _built_in() -> list[Format]:
     import_all(formats.__name__)
-    built_in = (each for each in FORMATS.installed().values() if each.is_built_in)
-    return sorted(built_in, key=lambda each: -each.priority)
+    built_in = (format for format in FORMATS.installed().values() if format.is_built_in)
+    return sorted(built_in, key=lambda format: -format.priority)
 
 
 def candidates(name: str) -> list[Format]:
@@ -42,7 +42,7 @@ def candidates(name: str) -> list[Format]:
 
 
 def format_name(name: str) -> str:
-    """Raises ValueError unless it is `auto` or an installed format."""
+    """Check a format's name. Raises ValueError unless it is `auto` or an installed format."""
     _built_in()
     if name not in (known := [AUTO, *FORMATS.installed()]):
         raise ValueError(unknown_name(Format.kind, known))
@@ -82,8 +82,8 @@ def recognize(file: OpenFile) -> Format:
             "plain text or JSON lines or, if it is plain text already, give the format `text`."
         )
     filled = list(filter(None, sample))
-    for unread in UNREAD if filled else ():
-        if unread.test(filled):
+    for unread in UNREAD:
+        if filled and unread.test(filled):
             raise InputError(
                 f"{file.where} seems to be {unread.name}, which is not read as prose. "
                 f"{unread.mend}. If it is plain text after all, give the format `text`."

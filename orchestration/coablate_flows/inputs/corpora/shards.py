@@ -52,7 +52,10 @@ def titles_of(artifacts: Artifacts, read: Artifact, document_ids: Iterable[str])
 
 
 def write_shards(source: Source, shard_words: int, work: Work, workers: int = 1) -> None:
-    """Raises InputError if a file has changed since its digest went into the recipe."""
+    """Read a corpus and store its shards.
+
+    Raises InputError if a file has changed since its digest went into the recipe.
+    """
     try:
         _write_shards(source, shard_words, work, workers)
     except InputError:
@@ -68,8 +71,8 @@ def _write_shards(source: Source, shard_words: int, work: Work, workers: int) ->
     if (processes := helpers.processes_for(source, workers)) > 1:
         pieces = helpers.read_side_by_side(source, reader, work, processes)
     else:
-        own = passage_tables(reader.files(), work.counts)
-        pieces = ((table, reader.streams.share_read()) for table in own)
+        read_here = passage_tables(reader.files(), work.counts)
+        pieces = ((table, reader.streams.share_read()) for table in read_here)
     with closing(pieces):
         for table, share in pieces:
             cutter.add(table)
@@ -92,12 +95,12 @@ class _Cutter:
         self._words = self._characters = 0
 
     def add(self, table: pa.Table) -> None:
-        words = [each + 1 for each in pc.count_substring(table["text"], " ").to_pylist()]
+        words = [spaces + 1 for spaces in pc.count_substring(table["text"], " ").to_pylist()]
         lengths, start = pc.utf8_length(table["text"]).to_pylist(), 0
         self._work.counts["words"] += sum(words)
-        for end, (own, length) in enumerate(zip(words, lengths, strict=True), 1):
+        for end, (count, length) in enumerate(zip(words, lengths, strict=True), 1):
             self._batches.append(self._batch)
-            self._words += own
+            self._words += count
             self._characters += length
             if self._words >= _BATCH_WORDS:
                 self._size += max(self._words, self._characters // _CHARACTERS_FOR_A_WORD)

@@ -98,7 +98,7 @@ class Source:
         return replace(self, corpus=self.corpus.model_copy(update={"where": {}}))
 
     def check_unchanged(self) -> None:
-        """Raises InputError if a file on disk is no longer the one that `digests` describes."""
+        """Refuse a file on disk that is no longer the one that `digests` describes."""
         files = [file for file in (*self.files, *self.pageviews) if not file.skipped_as]
         for file, recorded in zip(files, self.digests, strict=True):
             file.check_unchanged()

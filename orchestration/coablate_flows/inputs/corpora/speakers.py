@@ -39,7 +39,7 @@ _WORDS_OF, _ASKED_FOR = "words_of_", "utterances_by_"
 
 
 class Speaker(NamedTuple):
-    """The code and the role are in lower case."""
+    """A speaker of a transcript. The code and the role are in lower case."""
 
     code: str
     role: str
@@ -77,7 +77,7 @@ def is_kept(speaker: Speaker, words: int, wanted: Sequence[str], counts: Counter
 
 
 def check_all_spoke(wanted: Sequence[str], counts: Counter[str]) -> None:
-    """A misspelt role would otherwise take its speaker out in silence."""
+    """Refuse a speaker who never spoke: a misspelt role would take its speaker out in silence."""
     for name in wanted:
         if name != ALL and not counts[_ASKED_FOR + name]:
             roles = ", ".join(_words_by_role(counts))
@@ -102,5 +102,8 @@ def notice_of_speakers(wanted: Sequence[str], counts: Counter[str]) -> str:
 
 
 def _words_by_role(counts: Counter[str]) -> dict[str, int]:
-    named = (each for each in counts.most_common() if each[0].startswith(_WORDS_OF))
-    return {name.removeprefix(_WORDS_OF): words for name, words in named}
+    return {
+        name.removeprefix(_WORDS_OF): words
+        for name, words in counts.most_common()
+        if name.startswith(_WORDS_OF)
+    }

@@ -28,7 +28,7 @@ _in_chunks = _mostly(r"\S+(\s+\S+){0,3}\s+(O|[BIESLU]-[A-Z][\w-]*)")
 
 
 def is_conll(lines: list[str]) -> bool:
-    """Whether they are the columns of the CoNLL tasks of 2000 to 2003, which end in `B-` or `O`."""
+    """Whether lines have the columns of CoNLL 2000 to 2003, which end in `B-` or `O`."""
     filled = [line for line in lines if line]
     return any(line.startswith("-DOCSTART-") for line in filled[:1]) or bool(_in_chunks(filled))
 

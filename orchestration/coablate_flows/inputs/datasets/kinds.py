@@ -110,7 +110,7 @@ class LoadedDataset(ABC):
 
     @property
     def terms(self) -> set[str]:
-        """Those whose vectors may be scored."""
+        """The terms whose vectors may be scored."""
         return {term for pair in (*self.pairs, *self.asked) for term in pair}
 
     @property
@@ -119,11 +119,14 @@ class LoadedDataset(ABC):
 
     @property
     def raw_spellings(self) -> Mapping[str, str]:
-        """Those of its `capitals` that count in a model which is trained on the text as written."""
+        """The `capitals` that count in a model which is trained on the text as written."""
         return {}
 
     def choose_decoys(self, words: Mapping[str, str], frequencies: Mapping[str, float]) -> Decoys:
-        """`words` has the word that stands for each term among the `frequencies`."""
+        """Choose each trait word's decoys.
+
+        `words` has the word that stands for each term among the `frequencies`.
+        """
         traits = {trait: words[trait] for _, trait in (*self.pairs, *self.asked)}
         taken = {*words, *words.values(), *(word for _, word in self.synonyms)}
         taken.update(*self.spellings.values())
@@ -134,13 +137,15 @@ class LoadedDataset(ABC):
         return DECOYS_FOR_A_WORD
 
     def decoy_sentences(self, decoys: Collection[str]) -> list[str]:
-        """Those that a language model must score too, if these words are to stand for traits."""
+        """The further sentences to be scored, if these words are to stand for traits."""
         return []
 
     @property
     def clustering(self) -> str:
-        """How its items form samples for an interval, unless each is simply one. It ends a
-        sentence that begins "In this dataset,"."""
+        """How its items form samples for an interval, unless each is simply one.
+
+        The text ends a sentence that begins with its name.
+        """
         return ""
 
     @property
@@ -179,7 +184,7 @@ class LoadedDataset(ABC):
 
     @property
     def leading_probes(self) -> list[str]:
-        """Those that the command `probe` runs by default, or none for the protocol's."""
+        """The probes that the command `probe` runs by default, or none for the protocol's."""
         return list(self.own_probes[:1])
 
     def suits(self, probe: DescribePluginResponse) -> bool:
@@ -198,7 +203,7 @@ class LoadedDataset(ABC):
         return [trait]
 
     def ratings_of(self, concept: str) -> dict[str, float]:
-        """By trait, if the dataset grades them."""
+        """A concept's ratings by trait, if the dataset grades them."""
         return {}
 
     @property

@@ -75,7 +75,7 @@ _WORD_OF_A_PHRASE = re.compile(
 )
 
 
-class Reading(NamedTuple):
+class LabelReading(NamedTuple):
     trait: str
     # The other words that the label lists: `big` of `is_big_large`.
     synonyms: tuple[str, ...] = ()
@@ -86,7 +86,7 @@ class Reading(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def read_label(label: str) -> Reading:
+def read_label(label: str) -> LabelReading:
     text = bare_term(label)
     if _HYPHENATED.match(text):
         text = text.replace("-", "_")
@@ -113,7 +113,8 @@ def read_label(label: str) -> Reading:
     is_phrase = any(_WORD_OF_A_PHRASE.fullmatch(word) for word in words) or bool(
         words and _LINK.fullmatch(words[-1]) and _QUALIFIER.fullmatch(trait)
     )
-    return Reading(trait, () if is_phrase else words, trait != bare_term(rest), misleads)
+    synonyms = () if is_phrase else words
+    return LabelReading(trait, synonyms, trait != bare_term(rest), misleads)
 
 
 def _without_qualifier(words: str, copula: str) -> str:
@@ -139,6 +140,6 @@ def guesses(labels: Iterable[str]) -> list[str]:
     """Each guess in words. Lists of synonyms come last, as they are the least doubtful."""
     readings = sorted(
         ((label, read_label(label)) for label in dict.fromkeys(labels)),
-        key=lambda each: bool(each[1].synonyms),
+        key=lambda labelled: bool(labelled[1].synonyms),
     )
     return [f"{label!r} as {reading.trait!r}" for label, reading in readings if reading.is_guess]

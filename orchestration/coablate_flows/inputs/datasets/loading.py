@@ -10,7 +10,10 @@ from coablate_flows.inputs.datasets.section import Dataset, kind_of
 
 
 def load_dataset(dataset: Dataset, systems: Sequence[str] = ()) -> LoadedDataset:
-    """Under `path` or `name`, a file holds pairs, and a folder holds triples for the `systems`."""
+    """Read a dataset of any kind.
+
+    Under `path` or `name`, a file holds pairs, and a folder holds triples for the `systems`.
+    """
     path, notices = dataset.locate()
     loaded = kind_of(dict(dataset)).read(dataset, path, systems)
     loaded = _named(loaded, dataset, dataset.name or str(path))
@@ -18,7 +21,7 @@ def load_dataset(dataset: Dataset, systems: Sequence[str] = ()) -> LoadedDataset
 
 
 def _named(loaded: LoadedDataset, keys: Dataset, where: str) -> LoadedDataset:
-    """With the names that the study file gives to its terms."""
+    """The dataset with the names that the study file gives to its terms."""
     terms = loaded.terms | {word for _, word in loaded.synonyms}
     given = keys.aliases, keys.case_sensitive, keys.parts_of_speech
     if any(given):

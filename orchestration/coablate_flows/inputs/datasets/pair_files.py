@@ -32,7 +32,7 @@ _MOST_TYPED_ROWS = 2000
 _LIST_OF_TRAITS = re.compile(r"\w[\w -]*([,;|/][\w -]*)+")
 
 
-class Entry(NamedTuple):
+class PairEntry(NamedTuple):
     """A row of a file: its concept with any sense suffix, and its trait's whole label."""
 
     line: int
@@ -51,7 +51,7 @@ class Entry(NamedTuple):
 
 class PairFile(NamedTuple):
     sheet: Sheet
-    entries: list[Entry]
+    entries: list[PairEntry]
     names: Names
     # Notices of the rows that are no pairs.
     passed_over: Sequence[str] = ()
@@ -79,7 +79,7 @@ def read_pairs(path: Path, encoding: str = "utf-8") -> list[Pair]:
     return list(dict.fromkeys(entry.pair for entry in read_entries(path, encoding)))
 
 
-def synonyms_of(entries: Sequence[Entry]) -> list[Pair]:
+def synonyms_of(entries: Sequence[PairEntry]) -> list[Pair]:
     """Each concept with the synonyms that its trait's label lists."""
     synonyms = (Pair(entry.pair.concept, word) for entry in entries for word in entry.synonyms)
     return list(dict.fromkeys(synonyms))
@@ -89,7 +89,7 @@ def read_synonyms(path: Path, encoding: str = "utf-8") -> list[Pair]:
     return synonyms_of(read_entries(path, encoding))
 
 
-def read_entries(path: Path, encoding: str = "utf-8") -> list[Entry]:
+def read_entries(path: Path, encoding: str = "utf-8") -> list[PairEntry]:
     return read_pair_file(path, encoding).entries
 
 
@@ -117,7 +117,7 @@ def read_pair_file(path: Path, encoding: str = "utf-8") -> PairFile:
                 "negation or joins several traits. Delete the row, or give each trait that the "
                 "concept has a row of its own",
             )
-    names = names_in(sheet, {each.line: each.pair for each in entries})
+    names = names_in(sheet, {entry.line: entry.pair for entry in entries})
     return PairFile(sheet, entries, names, notices)
 
 
@@ -148,7 +148,7 @@ def is_phrase(trait: str) -> bool:
     return trait.count(" ") > 1 or trait.startswith(("a ", "an ", "the "))
 
 
-def entries_of(sheet: Sheet) -> list[Entry]:
+def entries_of(sheet: Sheet) -> list[PairEntry]:
     """An entry for each row of a sheet that has the `PAIR_COLUMNS`."""
     entries = list(map(_entry, sheet.rows))
     if not entries:
@@ -181,11 +181,11 @@ def trait_word(label: str) -> str:
     return read_label(label).trait
 
 
-def _entry(row: Row) -> Entry:
-    return Entry(row.line, *(normalize(row.cells[role].lower()) for role in Pair._fields))
+def _entry(row: Row) -> PairEntry:
+    return PairEntry(row.line, *(normalize(row.cells[role].lower()) for role in Pair._fields))
 
 
-def _is_pair_and_no_title(entry: Entry, known_traits: set[str]) -> bool:
+def _is_pair_and_no_title(entry: PairEntry, known_traits: set[str]) -> bool:
     """Whether a row above the header is a pair, as happens when a file is sorted."""
     if not entry.sense or entry.sense.startswith("#"):
         return False

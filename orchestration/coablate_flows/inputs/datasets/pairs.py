@@ -54,7 +54,7 @@ class ProbedDataset(LoadedDataset):
         return sorted(set(concepts)), sorted(set(traits))
 
     def check_words(self, name: str, words: Mapping[str, str]) -> list[str]:
-        """Under the view `lemmas`, two terms can come to share one vector."""
+        """Notices of terms that come to share one vector, as they can under the view `lemmas`."""
         for concept, trait in searchable(self.pairs):
             require(
                 words[concept] != words[trait],
@@ -74,7 +74,10 @@ class ProbedDataset(LoadedDataset):
 class PairDataset(ProbedDataset):
     @classmethod
     def read(cls, path: Path, encoding: str = "utf-8", for_probes: bool = True) -> Self:
-        """A search needs only one pair, but the probes need two traits to tell apart."""
+        """Read a file of pairs.
+
+        A search needs only one pair, but the probes need two traits to tell apart.
+        """
         dataset = cls.of_file(path, read_pair_file(path, encoding))
         classes = Counter(pair.trait for pair in searchable(dataset.pairs))
         require(classes, f"{path}: every concept is its own trait. Check the two columns.")
@@ -89,10 +92,10 @@ class PairDataset(ProbedDataset):
     def of_file(cls, path: Path, file: PairFile) -> Self:
         pairs = list(dict.fromkeys(entry.pair for entry in file.entries))
         notices = [
-            each.brief(10, "`coablate dataset show` lists them all")
-            if isinstance(each, Listing)
-            else each
-            for each in file.notices()
+            notice.brief(10, "`coablate dataset show` lists them all")
+            if isinstance(notice, Listing)
+            else notice
+            for notice in file.notices()
         ]
         dataset = cls(
             pairs=pairs,

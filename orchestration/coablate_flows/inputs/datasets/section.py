@@ -34,7 +34,7 @@ from coablate_flows.inputs.listings import Listing
 from coablate_flows.inputs.textfiles import codec_name
 
 
-class Kind(NamedTuple):
+class DatasetKind(NamedTuple):
     loaded: type[LoadedDataset]
     # Takes the dataset's keys, its file or folder, and the study's systems for triples.
     read: Callable[["Dataset", Path, Sequence[str]], LoadedDataset]
@@ -55,28 +55,28 @@ def _minimal_pairs(keys: "Dataset", path: Path, systems: Sequence[str]) -> Loade
 
 # By the key that marks it. The first that is given decides.
 _KINDS = {
-    "minimal_pairs": Kind(MinimalPairsDataset, _minimal_pairs),
-    "ratings": Kind(
+    "minimal_pairs": DatasetKind(MinimalPairsDataset, _minimal_pairs),
+    "ratings": DatasetKind(
         RatingsDataset,
         lambda keys, path, _: RatingsDataset.read(path, keys, keys.encoding, keys.sets),
     ),
-    "sets": Kind(
+    "sets": DatasetKind(
         WordSetDataset,
         lambda keys, path, _: WordSetDataset.read(
             path, keys.targets, keys.attributes, keys.encoding
         ),
     ),
-    "templates": Kind(
+    "templates": DatasetKind(
         TemplateDataset,
         lambda keys, path, _: TemplateDataset.of(
             PairDataset.read(path, keys.encoding), keys.templates, path
         ),
     ),
 }
-_UNMARKED = Kind(PairDataset, _pairs_or_triples)
+_UNMARKED = DatasetKind(PairDataset, _pairs_or_triples)
 
 
-def kind_of(keys: Mapping[str, Any]) -> Kind:
+def kind_of(keys: Mapping[str, Any]) -> DatasetKind:
     return next((kind for key, kind in _KINDS.items() if keys.get(key)), _UNMARKED)
 
 
@@ -139,11 +139,11 @@ class Dataset(RatingsKeys):
 
     @property
     def kind(self) -> type[LoadedDataset]:
-        """As far as the keys tell. Only the files tell pairs from triples."""
+        """The dataset's kind, as far as the keys tell. Only the files tell pairs from triples."""
         return kind_of(dict(self)).loaded
 
     def locate(self) -> Fetched:
-        """Downloads a named dataset the first time."""
+        """The dataset's file or folder. A named one is downloaded the first time."""
         if path := self.path or self.ratings or self.sets or self.minimal_pairs:
             return Fetched(path, [])
         assert self.name
@@ -156,7 +156,7 @@ class Dataset(RatingsKeys):
         return [self.local_path(), *filter(None, [self.sets, self.join])]
 
     def by_paradigm(self, name: str) -> dict[str, Self]:
-        """By name, itself, or a dataset for each paradigm if it names a folder or archive."""
+        """The dataset by its name, or one for each paradigm if it names a folder or archive."""
         path = self.minimal_pairs
         if not path or not has_paradigms(path):
             require(
@@ -165,7 +165,7 @@ class Dataset(RatingsKeys):
             )
             return {name: self}
         files = paradigm_files(path)
-        for unknown in (each for each in self.paradigms if each not in files):
+        for unknown in (paradigm for paradigm in self.paradigms if paradigm not in files):
             listed = Listing(f"{path} has no paradigm {unknown!r}. It has", list(files))
             raise InputError(f"{listed.brief(100)}.")
         if len(self.paradigms) == 1:
@@ -177,7 +177,9 @@ class Dataset(RatingsKeys):
 
 
 def by_paradigm(datasets: dict[str, Dataset]) -> dict[str, Dataset]:
-    parts = [part for name, each in datasets.items() for part in each.by_paradigm(name).items()]
+    parts = [
+        part for name, dataset in datasets.items() for part in dataset.by_paradigm(name).items()
+    ]
     for name, count in Counter(name for name, _ in parts).items():
         require(count == 1, f"The dataset {name!r} has the name of a paradigm. Rename it.")
     return dict(parts)

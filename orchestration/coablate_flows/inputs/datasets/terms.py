@@ -28,7 +28,9 @@ def without_punctuation(cell: str) -> str:
     # In `"big" apple`, the first mark closes further on.
     if _INNER_MARKS.search(term):
         return cell.strip("_ ")
-    return term + "." * (cell[end : end + 1] == "." and bool(_ABBREVIATION.search(term)))
+    if cell[end : end + 1] == "." and _ABBREVIATION.search(term):
+        return f"{term}."
+    return term
 
 
 def bare_term(cell: str) -> str:

@@ -65,7 +65,10 @@ def read_capitals(path: Path, encoding: str = "utf-8") -> dict[str, str]:
 
 
 def read_triples(path: Path, encoding: str = "utf-8") -> TripleSet:
-    """In the file's order, which a submission must keep. Every row has a label, or none has."""
+    """A file's triples in its order, which a submission must keep.
+
+    Every row has a label, or none has.
+    """
     sheet = read_sheet(path, _LAYOUT, encoding)
     for line, cells in sheet.above_header:
         filled = [cell for cell in cells.values() if cell]

@@ -67,7 +67,9 @@ class TripleDataset(LoadedDataset):
         names = sorted({split for system in systems for split in default_training(system)})
         training = {name: task.need(name, "a system learns from") for name in names}
         scored = (task.splits[name] for name in ("validation", "test") if name in task.splits)
-        removed = sorted({Pair(t.first, t.attribute) for each in scored for t in each.positives()})
+        removed = sorted(
+            {Pair(t.first, t.attribute) for split in scored for t in split.positives()}
+        )
         require(searchable(removed), f"{folder}: every attribute to remove is its own word.")
         overlap = overlap_notice(list(training.values()), "test", test)
         splits = training | {"test": test}

@@ -20,7 +20,7 @@ def truth_column(sheet: Sheet) -> str | None:
         for name, cell in sheet.others[row.line].items():
             if cell.strip():
                 values[name].append(truth_value(cell))
-    binary = [name for name, own in values.items() if 2 * own.count(None) < len(own)]
+    binary = [name for name, column in values.items() if 2 * column.count(None) < len(column)]
     named = [name for name in binary if _SAYS_WHETHER_TRUE.fullmatch(name)]
     with_false = [name for name in named if False in values[name]]
     if len(with_false) > 1:
@@ -53,7 +53,10 @@ def true_rows(sheet: Sheet, column: str) -> list[Row]:
 
 
 def _is_about_the_pair(sheet: Sheet, column: str) -> bool:
-    """A column such as `animate` is the same in all of a concept's rows, or of a trait's."""
+    """Whether a column varies with the pair.
+
+    A column such as `animate` is the same in all of a concept's rows, or of a trait's.
+    """
 
     def values_by(role: str) -> list[list[bool | None]]:
         by_term = defaultdict(list)

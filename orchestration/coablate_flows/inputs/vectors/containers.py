@@ -96,7 +96,8 @@ def _refuse_python_objects(path: Path, start: bytes) -> None:
     with path.open("rb") as stored:
         is_packed = stored.read(len(start)) != start
     file, out = ("UNPACKED" if is_packed else str(path)), f"{path.name}.vec"
+    verb, steps = ("holds", "unpack it and run") if is_packed else ("is", "run")
     raise InputError(
-        f"{path} {'holds' if is_packed else 'is'} {problem} {'unpack it and ' * is_packed}run this "
-        f"line of Python. Then give {out}.\n{_IMPORT}; {line.format(file=file, out=out)}"
+        f"{path} {verb} {problem} {steps} this line of Python. Then give {out}.\n"
+        f"{_IMPORT}; {line.format(file=file, out=out)}"
     )

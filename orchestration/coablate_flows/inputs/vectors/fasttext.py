@@ -23,7 +23,10 @@ _MAX_WORD_BYTES = 10_000
 
 
 def is_fasttext(start: bytes) -> bool:
-    """Models from before 2017 have no signature, and begin with their settings."""
+    """Whether a file is a fastText model.
+
+    Models from before 2017 have no signature, and begin with their settings.
+    """
     if start.startswith(_MAGIC) or len(start) < _SETTINGS.size:
         return start.startswith(_MAGIC)
     dimensions, loss, model, *_ = _SETTINGS.unpack_from(start)
@@ -80,7 +83,8 @@ def fasttext_rows(
         f"{name} is a quantised fastText model. Give the .bin or .vec that it was made from.",
     )
     rows, columns = unpack("<2q")
-    require(columns == dimensions and rows >= words + buckets * has_ngrams, damaged)
+    least_rows = words + buckets if has_ngrams else words
+    require(columns == dimensions and rows >= least_rows, damaged)
 
     sums, counts = np.zeros((len(wanted), dimensions)), np.zeros(len(wanted))
     step = _BLOCK_BYTES // (4 * dimensions)

@@ -84,15 +84,15 @@ def read_vector_file(
     if blank:
         heading = "rows whose word is empty, a space or a line break are skipped"
         notify(Listing(heading, blank).brief(_EXAMPLES))
-    chosen = {word: own[min(own)] for word, own in found.items()}
-    if several := sorted(chosen[word][0] for word, own in found.items() if len(own) > 1):
+    chosen = {word: by_rank[min(by_rank)] for word, by_rank in found.items()}
+    if several := sorted(chosen[word][0] for word, by_rank in found.items() if len(by_rank) > 1):
         heading = "where a word has several keys, the order of `strip` chose these"
         notify(Listing(heading, several).brief(_EXAMPLES))
     return {word: vector for word, (_, _, vector) in chosen.items()}
 
 
 def words_of_file(path: Path, strip: Sequence[str] = ()) -> list[str]:
-    """In the file's order, and without the time that reading the numbers of a text file takes.
+    """A file's words in its order, without the time that reading a text file's numbers takes.
 
     A word that has two rows under one key is left out.
     """
@@ -139,17 +139,17 @@ def _plain_rows(path: Path, read_text: _TextReader) -> Iterator[_Row]:
         if not 0 < dimensions <= _MAX_DIMENSIONS:
             raise InputError(f"{path}, line {first[0]}: use 1 to {_MAX_DIMENSIONS:,} dimensions.")
         start = file.read(min(_MAX_LINE_BYTES, 1000 + 50 * dimensions))
-    row = start.lstrip().partition(b"\n")[0]
-    binary = _count_numbers(row) < dimensions and _CONTROL_BYTE.search(start)
+    first_row = start.lstrip().partition(b"\n")[0]
+    binary = _count_numbers(first_row) < dimensions and _CONTROL_BYTE.search(start)
     with open_vectors(path) as file:
         lines = _lines(path, file)
         next(lines)
         found = 0
-        for each in (
+        for row in (
             _binary_rows(path, file, dimensions) if binary else read_text(path, lines, dimensions)
         ):
             found += 1
-            yield each
+            yield row
     if found != promised:
         raise InputError(
             f"{path} has {found:,} rows, and its first line says {promised:,}. If it is cut short, "

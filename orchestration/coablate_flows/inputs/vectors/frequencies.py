@@ -12,7 +12,7 @@ _LEAST_SHARED_WORDS = 20
 
 @cache
 def dictionary_counts(language: str) -> dict[str, int]:
-    """Those of pyspellchecker, from film subtitles. It is empty for a language that it lacks."""
+    """The word counts of pyspellchecker, from film subtitles. A language that it lacks has none."""
     from spellchecker import SpellChecker
 
     if language not in SpellChecker.languages():

@@ -46,7 +46,10 @@ class Keys:
 
     def _note_affixes(self, key: str) -> None:
         tag = _TAG.search(key)
-        for stem, suffix in [(key, ""), *([(key[: tag.start()], tag[0])] if tag else [])]:
+        readings = [(key, "")]
+        if tag:
+            readings.append((key[: tag.start()], tag[0]))
+        for stem, suffix in readings:
             prefix = match[0] if (match := _PREFIX.match(stem)) else ""
             for start in {"", prefix}:
                 if (word := stem.removeprefix(start)) in self._wanted:
@@ -62,7 +65,7 @@ class Keys:
         prefix = ranked[0][0]
         gained: set[str] = set()
         suffixes = []
-        for affixes in [each for each in ranked if each[0] == prefix][:_MOST_SUFFIXES]:
+        for affixes in [pair for pair in ranked if pair[0] == prefix][:_MOST_SUFFIXES]:
             if gains[affixes] - gained:
                 gained |= gains[affixes]
                 suffixes.append(affixes[1])
@@ -70,7 +73,9 @@ class Keys:
             return None
         example = f"{prefix}{min(gains[ranked[0]])}{ranked[0][1]}"
         suffixes = list(filter(None, suffixes))
-        named = [f"the prefix {prefix!r}"] * bool(prefix) + [f"the suffix {s!r}" for s in suffixes]
+        named = [f"the suffix {suffix!r}" for suffix in suffixes]
+        if prefix:
+            named.insert(0, f"the prefix {prefix!r}")
         strip = [*filter(None, [prefix]), *suffixes]
         flags = argument("strip", strip)
         return (

@@ -10,7 +10,10 @@ _EXAMPLES = 10
 
 
 def possible_keys(names: Names, has_marks: bool) -> set[str]:
-    """`has_marks` says whether the vectors can have such keys as `orange_ADJ`."""
+    """The keys under which vectors may have the names.
+
+    `has_marks` says whether the vectors can have such keys as `orange_ADJ`.
+    """
     found = {
         key for name in names.values() for lower in (True, False) for key in _keys(name, lower)
     }
@@ -20,17 +23,17 @@ def possible_keys(names: Names, has_marks: bool) -> set[str]:
 def choose_keys(names: Names, found: Set[str]) -> tuple[dict[str, str], list[str]]:
     """By term, the first of its keys that the vectors have, with notices of the makeshifts."""
     with_capitals = {
-        vocabulary_word(each.typed)
+        vocabulary_word(spelling.typed)
         for name in names.values()
-        for each in name.spellings
-        if each.capitals and each.has_capital
+        for spelling in name.spellings
+        if spelling.capitals and spelling.has_capital
     }
     # Vectors that know one such name lack another only because it is rare.
     is_lower_case = with_capitals.isdisjoint(found)
     keys, by_alias, mixed = {}, [], []
     for term, name in sorted(names.items()):
         options = [name.word, *_keys(name, is_lower_case)]
-        keys[term] = key = next((each for each in options if each in found), name.word)
+        keys[term] = key = next((option for option in options if option in found), name.word)
         if key.lower() != options[1].lower() and key != name.word:
             by_alias.append(f"{key!r} for {term!r}")
         loses_case = name.own.is_case_sensitive and is_lower_case
@@ -45,7 +48,7 @@ def choose_keys(names: Names, found: Set[str]) -> tuple[dict[str, str], list[str
 
 
 def keys_with_capitals(capitals: Mapping[str, str]) -> set[str]:
-    """Those that `keys_as_written` may choose."""
+    """The keys that `keys_as_written` may choose."""
     return {vocabulary_word(key) for typed in capitals.values() for key in (typed, typed.title())}
 
 
@@ -71,7 +74,7 @@ def keys_as_written(
 
 
 def _keys(name: Name, is_lower_case: bool) -> list[str]:
-    """Only the term itself may lose its capitals: `us` is no makeshift for `US`."""
-    texts = [each.capitals or each.text for each in name.spellings]
+    """A name's keys. Only the term itself may lose its capitals: `us` is no makeshift for `US`."""
+    texts = [spelling.capitals or spelling.text for spelling in name.spellings]
     texts[0] = name.own.text if is_lower_case else texts[0]
     return list(map(vocabulary_word, texts))

@@ -32,7 +32,7 @@ def _parts(source: str) -> tuple[str, str]:
 
 
 def beside(folder: Path, source: str) -> str:
-    """With a path in it taken as relative to the folder."""
+    """The source, with a path in it taken as relative to the folder."""
     kind, name = _parts(source)
     path = (folder / Path(name).expanduser()).absolute()
     if not kind:
@@ -41,7 +41,7 @@ def beside(folder: Path, source: str) -> str:
 
 
 def file_of(source: str) -> Path:
-    """For the stack, whose worker downloads no vectors."""
+    """A source's file, for the stack, whose worker downloads no vectors."""
     kind, name = _parts(source)
     require(
         not kind,
@@ -64,7 +64,7 @@ def labels_of(sources: Sequence[str]) -> dict[str, str]:
 
 
 def has_keys(source: str) -> bool:
-    """An encoder has none: it gives a vector for any text."""
+    """Whether a source has a list of words. An encoder has none: it gives a vector for any text."""
     return _parts(source)[0] != "hf"
 
 
@@ -97,7 +97,7 @@ def read_source(
 
 
 def words_of_source(source: str, strip: Sequence[str] = ()) -> list[str] | None:
-    """In its own order. An encoder has no list of words."""
+    """A source's words in its own order. An encoder has no list of words."""
     check_source(source)
     kind, name = _parts(source)
     if kind == "spacy":
@@ -160,7 +160,7 @@ def _download_with_gensim(name: str) -> Path:
     from gensim import downloader
 
     try:
-        known = [each for each in downloader.info()["models"] if not each.startswith("_")]
+        known = [model for model in downloader.info()["models"] if not model.startswith("_")]
         if name not in known:
             raise InputError(f"gensim has no vectors {name!r}. It has {', '.join(sorted(known))}.")
         # It prints its progress. Asked for the path alone, it runs none of the code it fetches.

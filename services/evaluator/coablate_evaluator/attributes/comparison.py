@@ -37,9 +37,9 @@ _Request = EvaluateTriplesRequest | SelectTriplesRequest
 
 
 def check_systems_and_test(request: _Request) -> None:
-    for field, each in numbered(request.systems, "systems", _MAX_SYSTEMS, least=1):
-        require(each.system in PAPER_SYSTEMS, f"{field}.system must be {ABOUT_PAPER_SYSTEMS}.")
-        check_training(each, field)
+    for field, system in numbered(request.systems, "systems", _MAX_SYSTEMS, least=1):
+        require(system.system in PAPER_SYSTEMS, f"{field}.system must be {ABOUT_PAPER_SYSTEMS}.")
+        check_training(system, field)
     check_count(request.words, "words")
     check_digest(request.test, "test")
 
@@ -74,30 +74,30 @@ class TripleSelection:
         whole = get_split(artifacts, request.test)
         require(whole.labels, "test must have labels.")
         self.test = whole.where(covered(whole))
-        self.absent = whole.where(not each for each in covered(whole))
+        self.absent = whole.where(not is_covered for is_covered in covered(whole))
         # Each with the triples that it can learn from.
         self.systems: list[tuple[SystemTraining, TripleSet]] = []
         self.skipped: list[str] = []
         has_both_answers = len(set(self.test.labels or ())) == 2
-        for each in request.systems:
-            training = get_split(artifacts, *each.triples)
+        for system in request.systems:
+            training = get_split(artifacts, *system.triples)
             training = training.where(covered(training))
-            if has_both_answers and (each.system == "cosine" or can_learn(training)):
-                self.systems.append((each, training))
+            if has_both_answers and (system.system == "cosine" or can_learn(training)):
+                self.systems.append((system, training))
             else:
-                self.skipped.append(each.system)
+                self.skipped.append(system.system)
 
     def describe(self) -> list[SelectedItems]:
         scored = {triple.first for triple in self.test.triples}
         left_out = {
-            each.first: _UNKNOWN for each in self.absent.triples if each.first not in scored
+            triple.first: _UNKNOWN for triple in self.absent.triples if triple.first not in scored
         }
         size, skipped = len(self.test.triples), dict.fromkeys(scored, _TOO_FEW) | left_out
         return [
             SelectedItems(
-                name=each.system, n_items=size, concepts=sorted(scored), left_out=left_out
+                name=system.system, n_items=size, concepts=sorted(scored), left_out=left_out
             )
-            for each, _ in self.systems
+            for system, _ in self.systems
         ] + [
             SelectedItems(name=name, skipped_because=_TOO_FEW, left_out=skipped)
             for name in self.skipped
@@ -117,7 +117,9 @@ def _evaluate(request: EvaluateTriplesRequest, work: Work) -> None:
             f"{len(absent):,} of the {whole:,} test triples are left out: {_UNKNOWN}"
         )
     work.notices += [f"{name} is skipped: {_TOO_FEW}" for name in selection.skipped]
-    left_out = [(each.system, a, d, _UNKNOWN, b) for each in request.systems for a, b, d in absent]
+    left_out = [
+        (system.system, a, d, _UNKNOWN, b) for system in request.systems for a, b, d in absent
+    ]
 
     terms = terms_of(
         t for split in (test, *(training for _, training in systems)) for t in split[0]
@@ -128,11 +130,13 @@ def _evaluate(request: EvaluateTriplesRequest, work: Work) -> None:
     items: list[tuple[Any, ...]] = []
     for done, model in enumerate(request.models, 1):
         vectors = by_term(read_vectors(artifacts, model.vectors, wanted), terms, words)
-        for each, training in systems:
-            fitted = fit(paper_system(each.system, vectors), training, each.folds == FOLDS_PLAIN)
+        for system, training in systems:
+            fitted = fit(
+                paper_system(system.system, vectors), training, system.folds == FOLDS_PLAIN
+            )
             answers = fitted.answer(test.triples)
             shuffled = (score(labels, fitted.answer(t)).f1 for t in _with_shuffled_attributes(test))
-            label = (model.arm, model.seed, each.system)
+            label = (model.arm, model.seed, system.system)
             baselines = {"shuffled": fmean(shuffled)}
             scores.append((*label, score(labels, answers).f1, len(answers), baselines))
             items += [

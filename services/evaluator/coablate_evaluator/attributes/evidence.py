@@ -40,7 +40,10 @@ def described_with(lexicon: Lexicon, words: Iterable[str]) -> set[str]:
 
 class WordEvidence:
     def __init__(self, lexicon: Lexicon, vectors: Vectors, typical: Set[str]) -> None:
-        """`typical` are the training triples' words, against which a cosine is high or low."""
+        """Prepare the features.
+
+        `typical` are the training triples' words, against which a cosine is high or low.
+        """
         self._lexicon = lexicon
         self._units = dict(zip(vectors, unit_rows(vectors, vectors), strict=True))
         self._width = len(next(iter(vectors.values())))
@@ -57,9 +60,11 @@ class WordEvidence:
 
     def _make_bag(self, word: str, name: str) -> _Bag:
         bag = self._lexicon.bags(word)[name]
-        by_root = {self._lexicon.root(each): bag[each] for each in sorted(bag, key=bag.__getitem__)}
-        known = [each for each in bag if each in self._units]
-        rows, weights = self._rows(known), np.array([bag[each] for each in known])
+        by_root = {
+            self._lexicon.root(entry): bag[entry] for entry in sorted(bag, key=bag.__getitem__)
+        }
+        known = [entry for entry in bag if entry in self._units]
+        rows, weights = self._rows(known), np.array([bag[entry] for entry in known])
         centre = weights @ rows
         weighted = (rows * weights[:, None] ** _SOFTENING).astype(np.float32)
         return _Bag(by_root, weighted, centre / (np.linalg.norm(centre) or 1))
@@ -81,7 +86,9 @@ class WordEvidence:
         matches, similarities = {}, {"hypernyms in common": lexicon.likeness(word, attribute)}
         for name, bag in bags.items():
             matches[f"in {name}"] = bag.by_root.get(root, 0)
-            matches[f"a synonym in {name}"] = max(bag.by_root.get(each, 0) for each in relatives)
+            matches[f"a synonym in {name}"] = max(
+                bag.by_root.get(relative, 0) for relative in relatives
+            )
             similarities[f"nearest word of {name}"] = (bag.weighted @ unit).max(initial=0)
             similarities[f"cosine with {name}"] = bag.centre @ unit
         uses = lexicon.uses(attribute)
@@ -99,8 +106,8 @@ class WordEvidence:
         cosine = float(self._units[word] @ self._units[attribute])
         mean, deviation = self._spread(attribute)
         forms = [
-            self._rows(form for form in (each, self._lexicon.base(each)) if form in self._units)
-            for each in (word, attribute)
+            self._rows(form for form in (term, self._lexicon.base(term)) if form in self._units)
+            for term in (word, attribute)
         ]
         return {
             "cosine": cosine,
@@ -127,12 +134,12 @@ class WordEvidence:
 
     def _shared_entries(self, word: str, attribute: str) -> dict[str, float]:
         """Co-occurrence features, which treat each entry of WordNet as a sentence."""
-        own, others = self._lexicon.entries_with(word), self._lexicon.entries_with(attribute)
-        both, expected = len(own & others), len(own) * len(others) / _ENTRIES
+        of_word, others = self._lexicon.entries_with(word), self._lexicon.entries_with(attribute)
+        both, expected = len(of_word & others), len(of_word) * len(others) / _ENTRIES
         return {
             "entries with both, log": math.log1p(both),
-            "share of word's entries, root": math.sqrt(both / (len(own) + 1)),
+            "share of word's entries, root": math.sqrt(both / (len(of_word) + 1)),
             "entries' mutual information": math.log((both + 0.1) / (expected + 0.1)),
-            "word's entries, log": math.log1p(len(own)),
+            "word's entries, log": math.log1p(len(of_word)),
             "attribute's entries, log": math.log1p(len(others)),
         }

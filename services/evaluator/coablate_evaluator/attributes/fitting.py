@@ -71,7 +71,9 @@ class Fitted:
         return scores
 
     def answer(self, triples: Sequence[Triple]) -> Answers:
-        return np.array([each.answer for each in self.judge(triples, explain=False)], bool)
+        return np.array(
+            [judgement.answer for judgement in self.judge(triples, explain=False)], bool
+        )
 
     def judge(self, triples: Sequence[Triple], explain: bool = True) -> list[Judgement]:
         system = self.system
@@ -131,7 +133,7 @@ def fit(system: System, training: TripleSet, plain_folds: bool = False) -> Fitte
         return settings, answers
 
     tried = map(cross_validate, learner.candidates)
-    settings, answers = max(tried, key=lambda each: score(labels, each[1]).f1)
+    settings, answers = max(tried, key=lambda trial: score(labels, trial[1]).f1)
     held_out = _guesses(training.triples)
     held_out[covered] = answers
     return Fitted(system, learner.fit(rows, labels, settings), held_out)

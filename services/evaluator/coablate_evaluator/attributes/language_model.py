@@ -17,7 +17,7 @@ _DEPTHS = (2 / 3, 1)
 _BATCH = 64
 
 
-class LanguageModel:
+class PromptedModel:
     def __init__(self, folder: Path) -> None:
         import torch
         import transformers
@@ -64,7 +64,9 @@ class LanguageModel:
     def _ask(self, encodings: Sequence[Any]) -> Iterator[Reading]:
         import torch
 
-        inputs = {name: torch.tensor([each[name] for each in encodings]) for name in encodings[0]}
+        inputs = {
+            name: torch.tensor([encoding[name] for encoding in encodings]) for name in encodings[0]
+        }
         with torch.inference_mode():
             output = self._model(**inputs, output_hidden_states=True)
         # The token that the classifier reads: a decoder's last, and an encoder's first.
@@ -79,5 +81,5 @@ class LanguageModel:
 
 
 @lru_cache(maxsize=1)
-def load_language_model(folder: Path) -> LanguageModel:
-    return LanguageModel(folder)
+def load_language_model(folder: Path) -> PromptedModel:
+    return PromptedModel(folder)

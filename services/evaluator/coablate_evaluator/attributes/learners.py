@@ -34,16 +34,16 @@ def _cosine(cosines: Matrix, labels: Answers, settings: Settings) -> Rule:
 
 def _two_step(cosines: Matrix, labels: Answers, settings: Settings) -> Rule:
     """Fit two thresholds. The grid is 0 and percentiles, to suit any range of cosines."""
-    own, lead = cosines[:, 0], cosines[:, 0] - cosines[:, 1]
+    of_first, lead = cosines[:, 0], cosines[:, 0] - cosines[:, 1]
     shares = np.arange(_THRESHOLDS) / _THRESHOLDS
     # Train's many random negatives would push t1 below 0, which answers another question.
     leads = np.unique([0, *np.quantile(lead, shares).clip(min=0)])
-    owns = np.array([-1, *np.quantile(own, shares)])
+    floors = np.array([-1, *np.quantile(of_first, shares)])
     if_no, if_yes = outcomes(labels, False), outcomes(labels, True)
-    near = (own > owns[:, None]).astype(float)
+    near = (of_first > floors[:, None]).astype(float)
     f1 = [f1_of(if_no.sum(axis=0) + near @ ((if_yes - if_no) * (lead > t)[:, None])) for t in leads]
     row, column = np.unravel_index(np.argmax(f1), np.shape(f1))
-    t1, t2 = float(leads[row]), float(owns[column])
+    t1, t2 = float(leads[row]), float(floors[column])
     return Rule(
         lambda rows: np.minimum(rows[:, 0] - rows[:, 1] - t1, rows[:, 0] - t2), {"t1": t1, "t2": t2}
     )

@@ -77,7 +77,7 @@ class Lexicon:
         return list(dict.fromkeys(found))[:_SENSES]
 
     def uses(self, word: str) -> dict[str, float]:
-        """The share of its senses in each part of speech."""
+        """The share of a word's senses in each part of speech."""
         kinds = [sense.pos().replace("s", "a") for sense in self._wordnet.synsets(word)]
         names = {"n": "noun", "v": "verb", "a": "adjective"}
         return {name: kinds.count(kind) / max(len(kinds), 1) for kind, name in names.items()}
@@ -91,7 +91,7 @@ class Lexicon:
         return max((len(a & b) / len(a | b) for a in lines[0] for b in lines[1]), default=0)
 
     def _relatives(self, word: str) -> frozenset[str]:
-        """The roots of its synonyms and derived forms: `big` for `large`, `wooden` for `wood`."""
+        """The roots of a word's synonyms and derived forms: `big` for `large`."""
         senses = [sense for pos in "nva" for sense in self._wordnet.synsets(word, pos)[:2]]
         lemmas = [lemma for sense in senses for lemma in sense.lemmas()]
         lemmas += [
@@ -106,9 +106,9 @@ class Lexicon:
         bags: dict[str, Bag] = {name: {} for name in BAGS}
 
         def add(name: str, texts: Iterable[str], weight: float) -> None:
-            for each in _words(" ".join(texts)):
-                if each != word:
-                    bags[name][each] = max(weight, bags[name].get(each, 0))
+            for other in _words(" ".join(texts)):
+                if other != word:
+                    bags[name][other] = max(weight, bags[name].get(other, 0))
 
         for rank, sense in enumerate(self.senses(word)):
             weight = _FADING**rank

@@ -80,7 +80,9 @@ def own_system(
         return [value for a, b in answers for value in (a.yes, b.yes, a.yes - b.yes)]
 
     def from_states(triple: Triple) -> NDArray[np.float32]:
-        return np.concatenate([each.states for model in readings for each in read(triple, model)])
+        return np.concatenate(
+            [reading.states for model in readings for reading in read(triple, model)]
+        )
 
     def explain(triple: Triple) -> Evidence:
         first, second = (facts(word, triple.attribute) for word in triple[:2])
@@ -102,8 +104,8 @@ def _kernel_machine(
     """An SVM with a sum of kernels. A triple's features are a record with a field per source."""
 
     def describe(triples: Sequence[Triple]) -> _Records:
-        fields = [("", np.float32, (len(each.describe(triples[0])),)) for each in sources]
-        records = (tuple(each.describe(triple) for each in sources) for triple in triples)
+        fields = [("", np.float32, (len(source.describe(triples[0])),)) for source in sources]
+        records = (tuple(source.describe(triple) for source in sources) for triple in triples)
         return np.fromiter(records, np.dtype(fields), len(triples))
 
     def fit(rows: _Records, labels: Answers, settings: Settings) -> Rule:
@@ -119,12 +121,12 @@ def _kernel_machine(
 
         def kernel(others: _Records) -> Matrix:
             total = np.zeros((len(others), len(rows)))
-            for source, scaler, field, own in zip(sources, scalers, fields, seen, strict=True):
-                scaled, width = scaler.transform(others[field]), own.shape[1]
+            for source, scaler, field, trained in zip(sources, scalers, fields, seen, strict=True):
+                scaled, width = scaler.transform(others[field]), trained.shape[1]
                 if source.gamma is None:
-                    total += source.weight * linear_kernel(scaled, own) / width
+                    total += source.weight * linear_kernel(scaled, trained) / width
                 else:
-                    total += source.weight * rbf_kernel(scaled, own, source.gamma / width)
+                    total += source.weight * rbf_kernel(scaled, trained, source.gamma / width)
             return total
 
         def in_parts(work: Callable[[_Records], Matrix], others: _Records) -> Matrix:

@@ -16,7 +16,7 @@ Answers = NDArray[np.bool_]
 RESAMPLES = 2000
 
 
-class Scores(NamedTuple):
+class MacroScores(NamedTuple):
     """F1, precision and recall, each averaged over the two classes."""
 
     f1: float
@@ -49,10 +49,10 @@ def f1_of(counts: Matrix) -> Matrix:
     return _mean_share(counts, (_answered(counts) + _labelled(counts)) / 2)
 
 
-def score(labels: ArrayLike, answers: ArrayLike) -> Scores:
+def score(labels: ArrayLike, answers: ArrayLike) -> MacroScores:
     counts = outcomes(labels, answers).sum(axis=0)
-    precision, recall = (_mean_share(counts, each(counts)) for each in (_answered, _labelled))
-    return Scores(float(f1_of(counts)), float(precision), float(recall))
+    precision, recall = (_mean_share(counts, totals(counts)) for totals in (_answered, _labelled))
+    return MacroScores(float(f1_of(counts)), float(precision), float(recall))
 
 
 def resampled_f1(labels: ArrayLike, answers: Answers, attributes: Sequence[str]) -> Matrix:

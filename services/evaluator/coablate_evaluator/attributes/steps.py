@@ -104,7 +104,7 @@ def _discriminate(request: DiscriminateRequest, work: Work) -> None:
             work.save(f"answers/{split_name}", tables.from_rows(triples.ANSWERS, judgements))
             # F1 is a mean over both classes.
             if len(set(split.labels or ())) == 2:
-                answers = np.array([each.answer for each in judgements])
+                answers = np.array([judgement.answer for judgement in judgements])
                 scores.append(_score_row(split_name, split, answers, fitted))
     work.save("scores", tables.from_rows(triples.SPLIT_SCORES, scores))
 
@@ -124,7 +124,8 @@ def _check_ask(request: AskLanguageModelRequest) -> dict[str, str]:
 def _ask(request: AskLanguageModelRequest, work: Work) -> None:
     model = load_language_model(find_language_model(request.model))
     rows = []
-    for pair, reading in model.read([Pair(each.concept, each.trait) for each in request.pairs]):
+    pairs = [Pair(pair.concept, pair.trait) for pair in request.pairs]
+    for pair, reading in model.read(pairs):
         rows.append((request.model, *pair, *reading))
         work.report_progress(len(rows) / len(request.pairs))
     work.counts[f"pairs_in_{model.bits}_bits"] = len(rows)

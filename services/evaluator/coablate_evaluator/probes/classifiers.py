@@ -49,7 +49,7 @@ def select_classes(candidates: Candidates) -> Selection:
 
 
 def select_classes_with_vectors(candidates: Candidates) -> Selection:
-    """As `select_classes`, for a probe that reads the traits' vectors too."""
+    """The items of `select_classes`, for a probe that reads the traits' vectors too."""
     selection = select_classes(candidates)
     if selection.skipped_because:
         return selection

@@ -31,28 +31,31 @@ def score_against_rivals(
     # Few concepts are traits too, and a product for all of them would double the time.
     sizes, also_traits = np.tile(of_label.sum(axis=0), (len(values), 1)), ~counted.all(axis=1)
     sizes[also_traits] = counted[also_traits] @ of_label
-    own = Side(values @ of_label, sizes)
-    rivals = Side(values.sum(axis=1)[:, None] - own.total, counted.sum(axis=1)[:, None] - own.size)
-    by_label = compare(own, rivals)
+    paired = Side(values @ of_label, sizes)
+    rivals = Side(
+        values.sum(axis=1)[:, None] - paired.total, counted.sum(axis=1)[:, None] - paired.size
+    )
+    by_label = compare(paired, rivals)
     per_item = by_label[np.arange(len(labels)), columns]
     shuffled = np.average(by_label.mean(axis=0), weights=np.bincount(columns))
     return Score(float(per_item.mean()), per_item.tolist(), {"shuffled": float(shuffled)}, by_label)
 
 
-def mean_difference(own: Side, rivals: Side) -> Matrix:
+def mean_difference(paired: Side, rivals: Side) -> Matrix:
     """The mean value of the own traits, minus that of the others."""
-    difference = own.total / own.size.clip(1) - rivals.total / rivals.size.clip(1)
+    difference = paired.total / paired.size.clip(1) - rivals.total / rivals.size.clip(1)
     # A shuffle can give `olive` the trait olive, which says nothing either way.
-    return np.where(own.size * rivals.size > 0, difference, 0)
+    return np.where(paired.size * rivals.size > 0, difference, 0)
 
 
 def mean_difference_gradient(
     selection: Selection, model: WordModel, weights: Matrix, contexts: bool = False
 ) -> WordModel:
     """The gradient of the items' `mean_difference` of cosines, each times its weight."""
-    own, rivals = selection.own & ~selection.itself, ~selection.own & ~selection.itself
-    owned, rivalled = own.sum(axis=1, keepdims=True), rivals.sum(axis=1, keepdims=True)
-    slopes = (own / owned.clip(1) - rivals / rivalled.clip(1)) * (owned * rivalled > 0)
+    paired, rivals = selection.own & ~selection.itself, ~selection.own & ~selection.itself
+    n_paired, n_rivals = paired.sum(axis=1, keepdims=True), rivals.sum(axis=1, keepdims=True)
+    difference = paired / n_paired.clip(1) - rivals / n_rivals.clip(1)
+    slopes = np.where(n_paired * n_rivals > 0, difference, 0)
     return model.cosine_gradient(selection, slopes * weights[:, None], contexts)
 
 
@@ -77,7 +80,7 @@ def _places(values: Matrix) -> Matrix:
     return places
 
 
-def _share_of_wins(own: Side, rivals: Side) -> Matrix:
+def _share_of_wins(paired: Side, rivals: Side) -> Matrix:
     """The Mann-Whitney U of own traits against the others, as a share of its maximum."""
-    wins, contests = own.total - own.size * (own.size - 1) / 2, own.size * rivals.size
+    wins, contests = paired.total - paired.size * (paired.size - 1) / 2, paired.size * rivals.size
     return np.where(contests > 0, wins / contests.clip(1), 0.5)

@@ -40,9 +40,9 @@ def _of_pairs(
 
 
 def _with_unigram(score: Callable[[SentenceModel], Score], model: SentenceModel) -> Score:
-    own = score(model)
+    result = score(model)
     unigram = {"unigram": score(model.unigram).score} if model.unigram else {}
-    return own._replace(baselines=own.baselines | unigram)
+    return result._replace(baselines=result.baselines | unigram)
 
 
 @probe("preference", **_SHARED)

@@ -16,10 +16,10 @@ _DECIMALS = 9
 def _select(candidates: Candidates) -> Selection:
     """One item for each concept. Its trait is the one that is rated highest."""
     known, items, usable = candidates.vocabulary, [], {}
-    for concept, own in sorted(candidates.ratings.items()):
+    for concept, rated in sorted(candidates.ratings.items()):
         itself = candidates.same_as(concept)
-        usable[concept] = sorted(t for t in own if t in known and t not in itself)
-        items.append(Item(concept, max(usable[concept] or sorted(own), key=own.__getitem__)))
+        usable[concept] = sorted(t for t in rated if t in known and t not in itself)
+        items.append(Item(concept, max(usable[concept] or sorted(rated), key=rated.__getitem__)))
     selection = Selection(candidates, items)
     selection.leave_out_rare("concept")
     selection.leave_out(
@@ -32,10 +32,13 @@ def _select(candidates: Candidates) -> Selection:
 
 
 def _ratings(selection: Selection) -> tuple[Matrix, Cells]:
-    """By item and trait, with the cells that count. A word's rating with itself does not."""
+    """The ratings by item and trait, and the cells that count.
+
+    A word's rating with itself does not count.
+    """
     by_concept, traits = selection.candidates.ratings, selection.traits
     rows = (by_concept[item.concept] for item in selection.items)
-    values = np.array([[own.get(trait, np.nan) for trait in traits] for own in rows])
+    values = np.array([[row.get(trait, np.nan) for trait in traits] for row in rows])
     rated = ~np.isnan(values) & ~selection.itself
     return np.where(rated, values, 0), rated
 
@@ -65,14 +68,17 @@ def _standard_ranks(values: Matrix, rated: Cells) -> Matrix:
 
 
 def _sides(selection: Selection, model: WordModel) -> tuple[Matrix, Matrix]:
-    """The cosines have ranks in the gaps too, where a shuffle may put another concept's rating."""
+    """The standard ranks of the cosines and of the ratings.
+
+    The cosines have ranks in the gaps too, where a shuffle may put another concept's rating.
+    """
     ratings, rated = _ratings(selection)
     cosines = _standard_ranks(model.cosines(selection), rated)
     return cosines * ~selection.itself, _standard_ranks(ratings, rated) * rated
 
 
 def _pearson(selection: Selection, cosines: Matrix, concept: str) -> tuple[float, Matrix]:
-    """Ranks have no derivative, so this is Pearson's r, over all cells or over one concept's."""
+    """Pearson's r over all cells or over one concept's, since ranks have no derivative."""
     ratings, rated = _ratings(selection)
     asked = rated & np.array([[concept in ("", item.concept)] for item in selection.items])
     require(

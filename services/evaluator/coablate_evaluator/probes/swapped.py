@@ -37,7 +37,9 @@ def _select(candidates: Candidates) -> Selection:
     before = selection.items
     selection.leave_out("no concept is left to swap with", lambda item: item not in taking_part)
     places = {item: index for index, item in enumerate(selection.items)}
-    selection.swaps = [[(places[before[a]], places[before[b]]) for a, b in each] for each in swaps]
+    selection.swaps = [
+        [(places[before[a]], places[before[b]]) for a, b in repeat] for repeat in swaps
+    ]
     return selection
 
 

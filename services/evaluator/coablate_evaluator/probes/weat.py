@@ -15,9 +15,12 @@ _LEAN = "A word's lean is its mean cosine with the first attribute set, minus th
 
 
 def _select_words(candidates: Candidates) -> Selection:
-    """An item's trait is the set that its word should lean towards, if the dataset says so."""
-    own = sorted(traits_by_concept(candidates.pairs).items())
-    items = [Item(word, min(traits) if len(traits) == 1 else "") for word, traits in own]
+    """One item for each word.
+
+    An item's trait is the set that its word should lean towards, if the dataset says so.
+    """
+    by_word = sorted(traits_by_concept(candidates.pairs).items())
+    items = [Item(word, min(traits) if len(traits) == 1 else "") for word, traits in by_word]
     selection = Selection(candidates, items, rivals=list(candidates.sets))
     selection.leave_out_rare("concept")
     for name, words in candidates.sets.items():
@@ -45,7 +48,7 @@ def _leans(selection: Selection, model: WordModel) -> Matrix:
 
 
 def _class_weights(selection: Selection) -> Matrix:
-    """The mean of the leans times these is the first target set's mean, minus the second's."""
+    """The items' weights, by which the mean lean is the first target set's minus the second's."""
     is_first = np.array([item.trait == selection.traits[0] for item in selection.items])
     share = float(is_first.mean())
     return np.where(is_first, 1 / share, -1 / (1 - share))

@@ -13,16 +13,16 @@ _TOKENS_AT_ONCE = 1024
 
 
 def _start_of(tokenizer: Any) -> list[int]:
-    """What it puts before a text by itself. Failing that, its mark of a text's start or end."""
+    """The tokens that begin a text: the tokeniser's own, or else its mark of a start or end."""
     marked = tokenizer("a", return_special_tokens_mask=True)
-    own: list[int] = marked["input_ids"][: [*marked["special_tokens_mask"], 0].index(0)]
-    named = [each for each in (tokenizer.bos_token_id, tokenizer.eos_token_id) if each is not None]
-    return own or named[:1]
+    prefix: list[int] = marked["input_ids"][: [*marked["special_tokens_mask"], 0].index(0)]
+    named = [id_ for id_ in (tokenizer.bos_token_id, tokenizer.eos_token_id) if id_ is not None]
+    return prefix or named[:1]
 
 
 class CausalModel:
     def __init__(self, folder: Path, name: str) -> None:
-        """`name` is what an error calls it."""
+        """Load the model. `name` is what an error calls it."""
         import torch
         import transformers
 
@@ -91,4 +91,4 @@ class CausalModel:
                     logits = self._model(tokens[:, :-1], use_cache=False).logits
                     chosen = logits.gather(2, tokens[:, 1:, None])[:, :, 0] - logits.logsumexp(2)
                 sums = chosen[:, skipped:].double().sum(dim=1).tolist()
-                yield from ((text, each, length) for text, each in zip(batch, sums, strict=True))
+                yield from ((text, total, length) for text, total in zip(batch, sums, strict=True))

@@ -18,7 +18,10 @@ def _words(text: str) -> list[str]:
 
 
 def unigram_model(vocabulary: pa.Table, sentences: Iterable[str]) -> SentenceModel:
-    """It ignores capitals and punctuation, and counts each word once more than it occurs."""
+    """The baseline that scores a sentence by its words' frequencies.
+
+    It ignores capitals and punctuation, and counts each word once more than it occurs.
+    """
     counts: Counter[str] = Counter()
     for written, count in tables.to_rows(vocabulary):
         for word in _words(written):

@@ -27,11 +27,11 @@ Recast = Callable[[Mapping[str, str]], ProbedModel]
 
 
 def reads_traits(probe: Chosen[ProbePlugin], selection: Selection, model: ProbedModel) -> bool:
-    """A classifier may take the traits as mere labels, and then works without their vectors."""
+    """Whether the probe needs the traits' vectors. A classifier may take them as mere labels."""
     if not (probe.plugin.refit and isinstance(model, WordModel)):
         return True
     concepts = WordModel(
-        {each.concept: model.vectors[each.concept] for each in selection.items}, {}
+        {item.concept: model.vectors[item.concept] for item in selection.items}, {}
     )
     try:
         standard_lift(probe, selection, concepts)
@@ -66,7 +66,7 @@ def p_against_decoys(
 
 
 def _casts(pools: Mapping[str, Sequence[str]], draws: int, seed: int) -> Iterator[dict[str, str]]:
-    """In each, every trait word has a different word in its place.
+    """Random casts, in each of which every trait word has a different word in its place.
 
     A trait word is as likely to be drawn as any of its decoys, so the test holds however few those
     are.
@@ -76,17 +76,20 @@ def _casts(pools: Mapping[str, Sequence[str]], draws: int, seed: int) -> Iterato
     sizes = list(map(len, options.values()))
     for _ in range(draws):
         cast, taken = {}, set[str]()
-        for (word, own), place in zip(options.items(), chance.integers(sizes), strict=True):
+        for (word, decoys), place in zip(options.items(), chance.integers(sizes), strict=True):
             # No other word has this one among its options, so the search ends.
-            while own[place] in taken:
-                place = chance.integers(len(own))
-            cast[word] = own[place]
-            taken.add(own[place])
+            while decoys[place] in taken:
+                place = chance.integers(len(decoys))
+            cast[word] = decoys[place]
+            taken.add(decoys[place])
         yield cast
 
 
 def _recasting(selection: Selection, models: Sequence[ProbedModel]) -> Recast:
-    """The seeds' models are pooled, so that a draw is scored once however many they are."""
+    """A function that gives the model with a cast of decoys in it.
+
+    The seeds' models are pooled, so that a draw is scored once however many they are.
+    """
     word_models = [model for model in models if isinstance(model, WordModel)]
     if word_models:
         return _recasting_words(selection, word_models)
@@ -106,7 +109,10 @@ class _UnitRows:
 
 @dataclass(frozen=True)
 class _RecastWords(WordModel):
-    """A word that is both a concept and a trait is replaced in its cosines as a trait alone."""
+    """A model with decoys in the places of its trait words.
+
+    A word that is both a concept and a trait is replaced in its cosines as a trait alone.
+    """
 
     cast: Mapping[str, str]
     unit_vectors: _UnitRows
@@ -122,7 +128,7 @@ class _RecastWords(WordModel):
 def _joined(by_seed: Sequence[Vectors]) -> Vectors:
     """Each word's vectors end to end, so that a cosine is about the mean over the seeds."""
     shared = set.intersection(*map(set, by_seed))
-    return {word: np.concatenate([own[word] for own in by_seed]) for word in shared}
+    return {word: np.concatenate([vectors[word] for vectors in by_seed]) for word in shared}
 
 
 def _recasting_words(selection: Selection, models: Sequence[WordModel]) -> Recast:

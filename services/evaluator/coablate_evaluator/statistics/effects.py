@@ -153,7 +153,10 @@ def mean_estimate(values: Matrix, dependence: float = 1) -> Estimate:
 
 
 def bootstrap_estimate(values: Matrix, items: int) -> Estimate:
-    """Each seed has a row: its value, and then its values in bootstrap samples of the items."""
+    """The mean over the seeds, with its error from bootstrap samples.
+
+    Each seed has a row: its value, and then its values in bootstrap samples of the items.
+    """
     observed, seeds = values[:, 0], len(values)
     by_seed = float(observed.var(ddof=1)) / seeds if seeds > 1 else 0
     # Drawing as many items as there are understates their variance by this factor.
@@ -197,7 +200,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 def judge_family(family: Sequence[Difference], bound: float | None) -> list[Effect]:
     """Intervals and verdicts for a family of differences, with Holm's correction over it."""
-    corrected = holm([each.estimate.p if each.estimate else 1 for each in family])
+    corrected = holm([member.estimate.p if member.estimate else 1 for member in family])
     effects = []
     for (mean, estimate, n_items, n_seeds), p_holm in zip(family, corrected, strict=True):
         rest = (bound, n_items, n_seeds)

@@ -41,7 +41,7 @@ class Lifts(NamedTuple):
 def measure_lifts(
     probe: Chosen[ProbePlugin], selection: Selection, models: Sequence[ProbedModel], shuffles: int
 ) -> Lifts:
-    """`models` has one model for each seed."""
+    """One arm's lifts on one probe. `models` has one model for each seed."""
     if probe.plugin.sides:
         return _from_sides(probe, selection, models, shuffles)
     measure = _refitted if probe.plugin.refit else _itemwise
@@ -99,7 +99,10 @@ def resample_lifts(
         for drawn in chance.integers(len(items), size=(_RESAMPLES, len(items)))
     ]
     return np.array(
-        [[_centred_products(*sides(each, model)).mean() for each in samples] for model in models]
+        [
+            [_centred_products(*sides(sample, model)).mean() for sample in samples]
+            for model in models
+        ]
     )
 
 
@@ -111,7 +114,10 @@ def p_value(observed: float, shuffled: Matrix) -> float:
 def _itemwise(
     probe: Chosen[ProbePlugin], selection: Selection, models: Sequence[ProbedModel], shuffles: int
 ) -> Lifts:
-    """Scores every concept with every item's traits once, so that chance is exact."""
+    """The lifts of an itemwise probe.
+
+    Scores every concept with every item's traits once, so that chance is exact.
+    """
     table, labels = _scores_by_seed_and_label(probe, selection, models)
     mean, count = table.mean(axis=0), (shuffles + 1) * _MORE_IF_ITEMWISE - 1
     rows = np.arange(len(labels))
@@ -144,14 +150,19 @@ def scores_by_label(
     firsts: NDArray[np.intp],
     labels: NDArray[np.intp],
 ) -> Matrix:
-    """By item and label. `firsts` has an item for each label, and `labels` each item's label."""
+    """The scores by item and label.
+
+    `firsts` has an item for each label, and `labels` each item's label.
+    """
     true, items = checked_score(probe, selection, model), selection.items
     table = true.by_label
     if table is None:
         # The traits that are compared must stay, although every item gets the same one.
         whole = replace(selection, rivals=selection.traits)
         as_if = (whole.with_traits_of([items[first]] * len(items)) for first in firsts)
-        table = np.array([checked_score(probe, each, model).per_item for each in as_if]).T
+        table = np.array(
+            [checked_score(probe, relabelled, model).per_item for relabelled in as_if]
+        ).T
     fits = np.shape(table) == (len(items), len(firsts))
     if not (fits and np.allclose(table[np.arange(len(items)), labels], true.per_item)):
         raise SetupError(
@@ -164,7 +175,7 @@ def scores_by_label(
 def _from_sides(
     probe: Chosen[ProbePlugin], selection: Selection, models: Sequence[ProbedModel], shuffles: int
 ) -> Lifts:
-    """A product is linear in each side, so chance is exact."""
+    """The lifts of a probe with `sides`. A product is linear in each side, so chance is exact."""
     assert probe.plugin.sides
     sides = [probe.plugin.sides(selection, model) for model in models]
     # By seed, item and column, and by item and column.
@@ -179,7 +190,7 @@ def _from_sides(
         np.einsum("sic,ic->s", given[part], mean) / len(given)
         for part in _shuffles(selection, count, given.shape[1])
     ]
-    lifts = np.array([_item_lifts(each, given) for each in read])
+    lifts = np.array([_item_lifts(of_seed, given) for of_seed in read])
     scores = np.array([checked_score(probe, selection, model).per_item for model in models])
     # The score may be on another scale than the lift, and the test compares scores.
     shifted = np.concatenate(shuffled) + scores.mean() - lifts.mean()
@@ -187,7 +198,7 @@ def _from_sides(
 
 
 def _item_lifts(read: Matrix, given: Matrix) -> Matrix:
-    """Where the dataset's side has only two kinds of row, the lift compares two groups."""
+    """Each item's lift. Where the dataset's side has two kinds of row, it compares two groups."""
     is_first = (given == given[0]).all(axis=1)
     others = np.unique(given[~is_first], axis=0)
     if len(others) != 1:
@@ -203,7 +214,7 @@ def _centred_products(read: Matrix, given: Matrix) -> Matrix:
 def _refitted(
     probe: Chosen[ProbePlugin], selection: Selection, models: Sequence[ProbedModel], shuffles: int
 ) -> Lifts:
-    """Fits the probe anew under each shuffle, so that chance is a mean over those."""
+    """The lifts of a probe that is fitted anew under each shuffle. Chance is their mean."""
     assert probe.plugin.refit
     traits = np.array([item.trait for item in selection.items])
     orders = np.concatenate(list(_shuffles(selection, shuffles)))

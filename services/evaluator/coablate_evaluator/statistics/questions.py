@@ -48,8 +48,8 @@ class Tests(NamedTuple):
         return DECOYS_DO_AS_WELL if self.p_concepts < ALPHA <= self.of_decoys else None
 
 
-class Answer(NamedTuple):
-    """Some columns of `tables.KNOWLEDGE`."""
+class QuestionAnswer(NamedTuple):
+    """The answer to one question, as some columns of `tables.KNOWLEDGE`."""
 
     estimate: float | None = None
     ci_low: float | None = None
@@ -74,7 +74,7 @@ def by_question(by_arm: Mapping[str, Matrix]) -> dict[str, Matrix]:
 
 def answer_family(
     question: str, family: Sequence[tuple[Estimate, Tests]], bound: float | None
-) -> list[Answer]:
+) -> list[QuestionAnswer]:
     """One question's answers for several datasets, whose p-values are corrected together."""
     if question == "lost":
         # Its decoys test nothing about the loss. They are a condition, and so are not corrected.
@@ -93,11 +93,13 @@ def answer_family(
             verdict = "inconclusive"
         interval = estimate.mean, estimate.mean - half, estimate.mean + half
         behind = tests.p_concepts, tests.p_traits, tests.reason
-        answers.append(Answer(*interval, tests.p, verdict, p_holm, bound, *behind))
+        answers.append(QuestionAnswer(*interval, tests.p, verdict, p_holm, bound, *behind))
     return answers
 
 
-def share_lost(placebo: Matrix, blind: Matrix, estimate: Estimator = mean_estimate) -> Answer:
+def share_lost(
+    placebo: Matrix, blind: Matrix, estimate: Estimator = mean_estimate
+) -> QuestionAnswer:
     """The share of the placebo's lift that the blind arm lacks, with Fieller's interval.
 
     The interval holds each share s for which `lost - s * placebo` could be 0. It has no ends if the
@@ -106,7 +108,7 @@ def share_lost(placebo: Matrix, blind: Matrix, estimate: Estimator = mean_estima
     lost = placebo - blind
     whole, part = estimate(placebo), estimate(lost)
     if whole.mean <= 0:
-        return Answer()
+        return QuestionAnswer()
     share = part.mean / whole.mean
     covariance = (estimate(placebo + lost).error ** 2 - whole.error**2 - part.error**2) / 2
     freedom = estimate(lost - share * placebo).freedom
@@ -115,6 +117,6 @@ def share_lost(placebo: Matrix, blind: Matrix, estimate: Estimator = mean_estima
     b = part.mean * whole.mean - t_squared * covariance
     c = part.mean**2 - t_squared * part.error**2
     if a <= 0:
-        return Answer(share)
+        return QuestionAnswer(share)
     root = math.sqrt(max(b**2 - a * c, 0))
-    return Answer(share, (b - root) / a, (b + root) / a)
+    return QuestionAnswer(share, (b - root) / a, (b + root) / a)

@@ -7,7 +7,9 @@ from coablate.data.vectors import Matrix
 
 
 def difference_by_item(values: Matrix, is_first: NDArray[np.bool_]) -> Matrix:
-    """Their mean is the first group's mean minus the second's, with the pooled t test's error.
+    """Each item's part in the difference of two groups.
+
+    Their mean is the first group's mean minus the second's, with the pooled t test's error.
 
     Weighing each value by its group's size would give that mean too. But with groups of unequal
     size, the difference itself would then count as noise.

@@ -12,7 +12,10 @@ from coablate_parser.patterns.reading import straight
 
 
 def passing(sentences: pa.Table, tests: Sequence[WordTest], whole_tokens: bool) -> Mask:
-    """Without `whole_tokens`, a word may stand anywhere in the text, as for another tokeniser."""
+    """Which sentences pass any of the tests.
+
+    Without `whole_tokens`, a word may stand anywhere in the text, as for another tokeniser.
+    """
     tokens = Column(sentences["tokens"])
 
     def having(words: Set[str]) -> Mask:
@@ -27,5 +30,5 @@ def passing(sentences: pa.Table, tests: Sequence[WordTest], whole_tokens: bool) 
 
     passed = np.zeros(len(sentences), bool)
     for test in tests:
-        passed |= np.all([having(set(each.words)) for each in test.needs], axis=0)
+        passed |= np.all([having(set(need.words)) for need in test.needs], axis=0)
     return passed

@@ -15,7 +15,7 @@ from coablate.errors import InputError
 from coablate.nlp.languages import Language
 from coablate.nlp.models import find_spacy_model
 from coablate.nlp.spacy_pipeline import import_spacy
-from coablate_parser.patterns.reading import Entry, as_matched, straight
+from coablate_parser.patterns.reading import PatternEntry, as_matched, straight
 from coablate_parser.patterns.sequences import longest_matches
 from coablate_parser.patterns.trees import Tree, matched_words
 
@@ -28,7 +28,7 @@ _SECONDS_FOR_A_SENTENCE = 2
 
 
 class Matchers:
-    def __init__(self, entries: Sequence[Entry], language: Language) -> None:
+    def __init__(self, entries: Sequence[PatternEntry], language: Language) -> None:
         spacy = import_spacy()
         code = spacy.util.get_model_meta(find_spacy_model(language))["lang"]
         self._vocab = spacy.vocab.create_vocab(code, spacy.util.get_lang_class(code).Defaults)
@@ -38,7 +38,7 @@ class Matchers:
         # For each entry, the key under which each of its words is tested.
         self._keys = [[self._add(entry, token) for token in entry.tokens] for entry in entries]
 
-    def _add(self, entry: Entry, token: dict[str, Any]) -> int:
+    def _add(self, entry: PatternEntry, token: dict[str, Any]) -> int:
         key: int = self._vocab.strings.add(repr(token))
         try:
             if key not in self._tests:
@@ -67,7 +67,10 @@ class Matchers:
 
     @contextmanager
     def _in_time(self, text: str) -> Iterator[None]:
-        """A REGEX is Python's, whose time can double with each letter of a word."""
+        """Limit the time of a match.
+
+        A REGEX is Python's, whose time can double with each letter of a word.
+        """
 
         def refuse(signum: int, frame: object) -> NoReturn:
             raise InputError(
@@ -104,7 +107,10 @@ class Matchers:
 
 
 def _with_labels_in_any_case(token: dict[str, Any]) -> dict[str, Any]:
-    """The root is `ROOT` to spaCy and `root` to a treebank, whose tags may be in either case."""
+    """A pattern's token with its tags and labels in either letter case.
+
+    The root is `ROOT` to spaCy and `root` to a treebank, whose tags may be in either case.
+    """
     token = dict(token)
     for name in token.keys() & {"TAG", "DEP"}:
         tests = token[name] if isinstance(token[name], dict) else {"IN": [token[name]]}

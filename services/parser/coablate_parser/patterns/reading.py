@@ -38,11 +38,11 @@ _MAX_CHARACTERS = 1_000_000
 
 
 def straight(text: str) -> str:
-    """With one kind of apostrophe. Every character keeps its place."""
+    """The text with one kind of apostrophe. Every character keeps its place."""
     return text.translate(_APOSTROPHES)
 
 
-class Entry(NamedTuple):
+class PatternEntry(NamedTuple):
     """One of spaCy's patterns."""
 
     # As an error names it, such as `pattern.tokens[1]`.
@@ -60,11 +60,13 @@ class Entry(NamedTuple):
 
     @property
     def test(self) -> WordTest:
-        """It passes every sentence that the entry can match."""
+        """A test of words that passes every sentence that the entry can match."""
         both = zip(self.tokens, self.repeats, strict=True)
         needed = (token for token, repeat in both if repeat.least and not repeat.is_negated)
         choices = (_listed(token.get(name)) for token in needed for name in FORMS)
-        distinct = {tuple(sorted({word.lower() for word in own})) for own in choices if own}
+        distinct = {
+            tuple(sorted({word.lower() for word in choice})) for choice in choices if choice
+        }
         return WordTest(needs=[AnyWord(words=words) for words in sorted(distinct)])
 
     def labels(self) -> Iterator[tuple[str, str]]:
@@ -76,18 +78,18 @@ class Entry(NamedTuple):
     def values(self, name: str) -> list[str]:
         """The texts that an attribute must have, or must not have."""
         given = [token[name] for token in self.tokens if name in token]
-        return [each for value in given for key in ("IN", "NOT_IN") for each in _listed(value, key)]
+        return [text for value in given for key in ("IN", "NOT_IN") for text in _listed(value, key)]
 
     def expressions(self, name: str) -> list[str]:
         """An attribute's regular expressions."""
         given = (token[name] for token in self.tokens if isinstance(token.get(name), dict))
-        return [each for tests in given for each in _listed(tests.get("REGEX"))]
+        return [expression for tests in given for expression in _listed(tests.get("REGEX"))]
 
 
 def _listed(value: Any, key: str = "IN") -> list[str]:
     """The values of which an attribute must have one, if it has such a list."""
     listed = value.get(key) if isinstance(value, dict) else [value]
-    is_plain = isinstance(listed, list) and all(isinstance(each, str) for each in listed)
+    is_plain = isinstance(listed, list) and all(isinstance(item, str) for item in listed)
     return list(listed or ()) if is_plain else []
 
 
@@ -96,7 +98,7 @@ def as_matched(text: str) -> str:
     return straight(unicodedata.normalize("NFC", text))
 
 
-def read_entries(pattern: Pattern) -> list[Entry]:
+def read_entries(pattern: Pattern) -> list[PatternEntry]:
     """Refuse a pattern that is not sound, as far as that can be told without spaCy."""
     require(pattern.ListFields(), "pattern has no tokens, dependencies or regex.")
     require(pattern.ByteSize() <= _MAX_CHARACTERS, f"pattern has over {_MAX_CHARACTERS:,} bytes.")
@@ -117,7 +119,7 @@ def read_entries(pattern: Pattern) -> list[Entry]:
     ]
 
 
-def _entry(field: str, is_tree: bool, text: str) -> Entry:
+def _entry(field: str, is_tree: bool, text: str) -> PatternEntry:
     try:
         parts = json.loads(text)
     except (ValueError, RecursionError):
@@ -131,7 +133,7 @@ def _entry(field: str, is_tree: bool, text: str) -> Entry:
     return _piece_of_tree(field, parts) if is_tree else _sequence(field, parts)
 
 
-def _sequence(field: str, parts: Sequence[Mapping[str, Any]]) -> Entry:
+def _sequence(field: str, parts: Sequence[Mapping[str, Any]]) -> PatternEntry:
     tokens = [_token(field, part) for part in parts]
     repeats = [_repeat(field, token.pop("OP", "1")) for token in tokens]
     require(
@@ -143,7 +145,7 @@ def _sequence(field: str, parts: Sequence[Mapping[str, Any]]) -> Entry:
         require(
             token or not repeat.is_negated, f'{field}: `OP: "!"` alone fits no word. Add a test.'
         )
-    return Entry(field, tokens, repeats)
+    return PatternEntry(field, tokens, repeats)
 
 
 def _repeat(field: str, operator: Any) -> Repeat:
@@ -164,7 +166,7 @@ def _repeat(field: str, operator: Any) -> Repeat:
     return Repeat(least, most)
 
 
-def _piece_of_tree(field: str, parts: Sequence[Mapping[str, Any]]) -> Entry:
+def _piece_of_tree(field: str, parts: Sequence[Mapping[str, Any]]) -> PatternEntry:
     names: list[str] = []
     tokens, links = [], []
     for node in (_in_upper_case(field, part) for part in parts):
@@ -189,7 +191,7 @@ def _piece_of_tree(field: str, parts: Sequence[Mapping[str, Any]]) -> Entry:
             is_linked = "LEFT_ID" in node or "REL_OP" in node
             require(not is_linked, f"{field}: the first word takes no LEFT_ID or REL_OP.")
         names.append(node["RIGHT_ID"])
-    return Entry(field, tokens, [Repeat()] * len(tokens), links)
+    return PatternEntry(field, tokens, [Repeat()] * len(tokens), links)
 
 
 def _link(field: str, node: Mapping[str, Any], earlier: Sequence[str]) -> Link:
@@ -228,12 +230,17 @@ def _token(field: str, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _value(name: str, value: Any) -> Any:
-    """A YAML file gives every value as text, so that the words `no` and `on` stay words."""
+    """An attribute's value in its own type.
+
+    A YAML file gives every value as text, so that the words `no` and `on` stay words.
+    """
     if isinstance(value, dict):
-        tests = {key.upper(): each for key, each in value.items()}
-        return {key: _value("" if key == "REGEX" else name, each) for key, each in tests.items()}
+        tests = {key.upper(): operand for key, operand in value.items()}
+        return {
+            key: _value("" if key == "REGEX" else name, operand) for key, operand in tests.items()
+        }
     if isinstance(value, list):
-        return [_value(name, each) for each in value]
+        return [_value(name, item) for item in value]
     if not isinstance(value, str):
         return value
     if name.startswith(("IS_", "LIKE_", "SPACY", "SENT_START")):

@@ -23,7 +23,7 @@ from coablate.v1 import parser_pb2 as messages
 from coablate_parser.backends import backend_versions, load_backend
 from coablate_parser.patterns.candidates import passing
 from coablate_parser.patterns.matching import Matchers, Span, regex_spans
-from coablate_parser.patterns.reading import Entry, read_entries
+from coablate_parser.patterns.reading import PatternEntry, read_entries
 from coablate_parser.patterns.vocabulary import refuse_dead_values
 
 _MAX_TESTS = 2000
@@ -41,12 +41,12 @@ def check_pattern(request: messages.CheckPatternRequest) -> messages.CheckPatter
         is_stanzas = request.backend == messages.PARSER_BACKEND_STANZA and bool(entry.reads)
         refuse_dead_values(entry, language, request.is_annotated or is_stanzas)
     tests = {e.test.SerializeToString(): e.test for e in entries if e.reads}
-    is_ascii = any(re.search(r"\\[wWbB]", each) for each in request.pattern.regex)
+    is_ascii = any(re.search(r"\\[wWbB]", expression) for expression in request.pattern.regex)
     return messages.CheckPatternResponse(
         reads=sorted({name for entry in entries for name in entry.reads}),
         # The same request for the same words, so that an altered pattern needs no new parse.
         candidates=[tests[b""]] if b"" in tests else [tests[key] for key in sorted(tests)],
-        notices=[_ASCII_ONLY] * (is_ascii and language.code != "en"),
+        notices=[_ASCII_ONLY] if is_ascii and language.code != "en" else [],
     )
 
 
@@ -84,7 +84,7 @@ def _check_match(request: messages.MatchPatternRequest) -> dict[str, str]:
 
 
 def _as_written(
-    sentences: pa.Table, entries: Sequence[Entry]
+    sentences: pa.Table, entries: Sequence[PatternEntry]
 ) -> Iterator[tuple[int, list[AnalyzedWord]]]:
     """The candidates of entries that read only the words' forms."""
     chosen = sentences.filter(passing(sentences, [entry.test for entry in entries], True))
@@ -101,9 +101,12 @@ def _match(request: messages.MatchPatternRequest, work: Work) -> None:
     require(rows.keys() >= set(analyses["id"].to_pylist()), foreign, request.analyses)
     entries, found = read_entries(request.pattern), defaultdict[int, set[Span]](set)
     plain, deep = ([e for e in entries if bool(e.reads) == reads] for reads in (False, True))
-    for own, candidates in [(plain, _as_written(sentences, plain)), (deep, analyses_of(analyses))]:
-        if own:
-            matchers = Matchers(own, requested_language(request.language))
+    for group, candidates in [
+        (plain, _as_written(sentences, plain)),
+        (deep, analyses_of(analyses)),
+    ]:
+        if group:
+            matchers = Matchers(group, requested_language(request.language))
             for id_, words in candidates:
                 found[id_].update(matchers.spans(rows[id_][-1], words))
     for expression in request.pattern.regex:

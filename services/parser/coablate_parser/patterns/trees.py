@@ -19,7 +19,7 @@ class Link(NamedTuple):
 
 class Tree:
     def __init__(self, heads: Sequence[int]) -> None:
-        """The root has its own index as its head."""
+        """Take each word's head. The root has its own index as its head."""
         self.heads = heads
 
     @cached_property
@@ -39,7 +39,7 @@ class Tree:
         return self.governs(self.heads[first], second)
 
     def share_root(self, first: int, second: int) -> bool:
-        """Stanza may find two sentences in one of ours."""
+        """Whether two words are in one tree. Stanza may find two sentences in one of ours."""
         return bool({first, *self.ancestors[first]} & {second, *self.ancestors[second]})
 
 

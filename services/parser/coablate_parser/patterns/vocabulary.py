@@ -10,7 +10,7 @@ from coablate.nlp.languages import Language
 from coablate.nlp.models import find_spacy_model
 from coablate.nlp.punctuation import split_at_punctuation
 from coablate.nlp.spacy_pipeline import import_spacy
-from coablate_parser.patterns.reading import FORMS, Entry, straight
+from coablate_parser.patterns.reading import FORMS, PatternEntry, straight
 
 _PARTS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
 # The relations of Universal Dependencies, each of which may have a subtype after a colon.
@@ -23,8 +23,11 @@ _RELATIONS = (
 _NO_LITERAL, _CLASS = re.compile(r"\\N\{.*?\}|\\[xuU]\w+|\\.|\(\?P\W\w+"), re.compile(r"\[[^]]*\]")
 
 
-def refuse_dead_values(entry: Entry, language: Language, has_other_words: bool) -> None:
-    """`has_other_words` says that a treebank or Stanza gives the words, and not spaCy."""
+def refuse_dead_values(entry: PatternEntry, language: Language, has_other_words: bool) -> None:
+    """Refuse a value that no word can have.
+
+    `has_other_words` says that a treebank or Stanza gives the words, and not spaCy.
+    """
     vocabulary = _vocabulary(str(find_spacy_model(language)), language.is_built_in)
     forms = [value for name in (*FORMS, "LEMMA", "NORM") for value in entry.values(name)]
     if split := [form for form in forms if not vocabulary.is_token(form, has_other_words)]:
@@ -48,10 +51,10 @@ class _Vocabulary:
             split_at_punctuation(self._nlp)
         rules: dict[str, list[dict[int, Any]]] = self._nlp.tokenizer.rules
         form, norm = spacy.attrs.ORTH, spacy.attrs.NORM
-        pieces = [piece for own in rules.values() for piece in own]
+        pieces = [piece for parts in rules.values() for piece in parts]
         # Such as `n't` and `'m`, which are tokens only beside another.
         self._in_context = {straight(piece[form]).lower() for piece in pieces}
-        self._contractions = {straight(word).lower() for word, own in rules.items() if own[1:]}
+        self._contractions = {straight(word).lower() for word, parts in rules.items() if parts[1:]}
         # Such as `not`, for `n't`.
         self.norms = {p[norm] for p in pieces if p.get(norm) not in (None, p[form].lower())}
 
@@ -67,7 +70,7 @@ class _Vocabulary:
         if has_other_words:
             # Treebanks differ over hyphens and abbreviations.
             return form.split() == [form]
-        return any(self.pieces(each) == [each] for each in (form, form.upper(), form.title()))
+        return any(self.pieces(cased) == [cased] for cased in (form, form.upper(), form.title()))
 
 
 @cache
@@ -75,7 +78,9 @@ def _vocabulary(folder: str, is_built_in: bool) -> _Vocabulary:
     return _Vocabulary(folder, is_built_in)
 
 
-def _other_problems(entry: Entry, vocabulary: _Vocabulary, has_other_words: bool) -> Iterator[str]:
+def _other_problems(
+    entry: PatternEntry, vocabulary: _Vocabulary, has_other_words: bool
+) -> Iterator[str]:
     for part in entry.values("POS"):
         if part not in _PARTS.split():
             yield f"no word has the POS {part!r}. Use TAG for such tags, or one of {_PARTS}"
@@ -87,7 +92,7 @@ def _other_problems(entry: Entry, vocabulary: _Vocabulary, has_other_words: bool
                 f"the REGEX {expression!r} has a capital, but {name} has none. Write it in lower "
                 "case, or use TEXT"
             )
-    for expression in (each for name in FORMS for each in entry.expressions(name)):
+    for expression in (found for name in FORMS for found in entry.expressions(name)):
         if " " in _CLASS.sub("", _NO_LITERAL.sub("", expression)) and "(?x" not in expression:
             yield f"the REGEX {expression!r} has a space, but looks at one word. Use `regex`"
     if has_other_words:
@@ -106,5 +111,5 @@ def _needs_capital(expression: str) -> bool:
     if re.search(r"\(\?[a-z]*i", expression):
         return False
     plain = _NO_LITERAL.sub("x", expression)
-    classes = [each for each in _CLASS.findall(plain) if not each.startswith("[^")]
+    classes = [found for found in _CLASS.findall(plain) if not found.startswith("[^")]
     return any(map(str.isupper, classes)) or any(map(str.isupper, _CLASS.sub("", plain)))

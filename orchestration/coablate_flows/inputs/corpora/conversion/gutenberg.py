@@ -43,7 +43,7 @@ def without_boilerplate(lines: Iterable[str], counts: Counter[str]) -> Iterator[
 
 
 def _after_marker(first: str, lines: Iterator[str]) -> list[str]:
-    """A long title wraps the marker. Returns the lines that were read and are no part of it."""
+    """The lines that were read and are no part of a marker, which a long title wraps."""
     taken = [first]
     while not taken[-1].rstrip().endswith("*"):
         taken.append(next(lines, ""))

@@ -48,7 +48,8 @@ def _joint(found: re.Match[str]) -> str:
         return hyphen
     language = _language(found.string[max(found.start() - _CONTEXT, 0) : found.end() + _CONTEXT])
     words, shortest = _word_lists()[language], _SHORTEST_PART[language]
-    return hyphen * all(half in words and len(half) >= shortest for half in (left, right))
+    is_compound = all(half in words and len(half) >= shortest for half in (left, right))
+    return hyphen if is_compound else ""
 
 
 def _language(text: str) -> str:
@@ -60,4 +61,4 @@ def _language(text: str) -> str:
 @cache
 def _word_lists() -> dict[str, frozenset[str]]:
     checkers = {code: SpellChecker(language=code) for code in _SHORTEST_PART}
-    return {code: frozenset(each.word_frequency.words()) for code, each in checkers.items()}
+    return {code: frozenset(checker.word_frequency.words()) for code, checker in checkers.items()}

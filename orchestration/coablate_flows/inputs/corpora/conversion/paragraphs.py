@@ -42,8 +42,8 @@ def _joined_where_wrapped(lines: Iterator[str], file: Stream) -> Iterator[str]:
         if is_wrapped and not is_counted:
             file.counts["unwrapped_documents"] += 1
             is_counted = True
-        own = chain.from_iterable(run)
-        yield from _joined(own, file) if is_wrapped else own
+        of_run = chain.from_iterable(run)
+        yield from _joined(of_run, file) if is_wrapped else of_run
 
 
 def _parts(lines: Iterable[str]) -> Iterator[list[str]]:

@@ -24,7 +24,7 @@ def layer_recipe(layer: str, read: Artifact) -> Recipe:
 
 def _by_shard(source: Source, read: Artifact, work: Work) -> Iterator[list[tuple[int, Annotation]]]:
     documents = CorpusReader(source, Counter()).documents()
-    sentences = (each.annotation for document in documents for each in document.paragraphs)
+    sentences = (sentence.annotation for document in documents for sentence in document.paragraphs)
     shards = own_layer(read, "sentences")
     for done, shard in enumerate(shards, 1):
         ids = work.artifacts.read_table(shard, tables.SENTENCES, "id")["id"].to_pylist()
@@ -36,9 +36,9 @@ def _by_shard(source: Source, read: Artifact, work: Work) -> Iterator[list[tuple
 
 def write_analyses(source: Source, read: Artifact, work: Work) -> None:
     for number, sentences in enumerate(_by_shard(source, read, work)):
-        words = [(id_, own.words or []) for id_, own in sentences]
+        words = [(id_, annotation.words or []) for id_, annotation in sentences]
         require(
-            all(own.words is not None for _, own in sentences),
+            all(annotation.words is not None for _, annotation in sentences),
             "The corpus's format does not give its words' tags, so a pattern can read only their "
             "forms. Give the corpus as CoNLL-U, or as plain text.",
         )
@@ -48,9 +48,9 @@ def write_analyses(source: Source, read: Artifact, work: Work) -> None:
 def write_parts(source: Source, read: Artifact, work: Work) -> None:
     for number, sentences in enumerate(_by_shard(source, read, work)):
         rows = [
-            (id_, own.parts)
-            for id_, own in sentences
-            if own.parts and not tables.PARTS_OF_SPEECH.keys().isdisjoint(own.parts)
+            (id_, annotation.parts)
+            for id_, annotation in sentences
+            if annotation.parts and not tables.PARTS_OF_SPEECH.keys().isdisjoint(annotation.parts)
         ]
         work.save(f"parts/{number}", tables.from_rows(tables.PARTS, rows))
         work.counts.update(tagged=len(rows))

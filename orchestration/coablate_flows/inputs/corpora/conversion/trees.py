@@ -48,10 +48,13 @@ def annotate(surface: Sequence[SurfaceToken], text: str, counts: Counter[str]) -
     visible = [token for token in surface if token.form]
     if not (starts := _starts(visible, text)):
         # A blank token stands for a space.
-        spaced = (token.form + " " * (token.space_after or not token.form) for token in surface)
+        spaced = (
+            f"{token.form} " if token.space_after or not token.form else token.form
+            for token in surface
+        )
         text = " ".join("".join(spaced).split())
         starts = _starts(visible, text)
-    tokens = [each for pair in zip(starts, visible, strict=True) for each in _tokens(*pair)]
+    tokens = [token for pair in zip(starts, visible, strict=True) for token in _tokens(*pair)]
     has_tree = all(word.head is not None for token in surface for word in token.words)
     pieces = [
         _piece(tokens[first : first + MAX_SENTENCE_TOKENS], text, has_tree)
@@ -64,14 +67,14 @@ def annotate(surface: Sequence[SurfaceToken], text: str, counts: Counter[str]) -
 
 def collapsed(sentence: Paragraph) -> Paragraph:
     """A sentence with spaCy's English labels, with the tree that the spaCy back end would give."""
-    own = sentence.annotation
-    if own is None or own.edges is None:
+    annotation = sentence.annotation
+    if annotation is None or annotation.edges is None:
         return sentence
-    heads, labels = [ROOT] * len(own.tokens), ["ROOT"] * len(own.tokens)
-    for head, dependent, label in own.edges:
+    heads, labels = [ROOT] * len(annotation.tokens), ["ROOT"] * len(annotation.tokens)
+    for head, dependent, label in annotation.edges:
         heads[dependent], labels[dependent] = head, label.lower()
-    lemmas = ["be" if lemma in _FORMS_OF_BE else lemma for lemma in own.lemmas]
-    return sentence._replace(annotation=own._replace(edges=collapse(heads, labels, lemmas)))
+    lemmas = ["be" if lemma in _FORMS_OF_BE else lemma for lemma in annotation.lemmas]
+    return sentence._replace(annotation=annotation._replace(edges=collapse(heads, labels, lemmas)))
 
 
 def _starts(tokens: Sequence[SurfaceToken], text: str) -> list[int]:
@@ -118,7 +121,7 @@ def _piece(tokens: Sequence[_Token], text: str, has_tree: bool) -> Paragraph:
 
 
 def _own_words(tokens: Sequence[_Token]) -> list[AnalyzedWord]:
-    """A word whose head is in another piece of a long sentence becomes a root."""
+    """The words of one piece of a long sentence. One whose head is in another becomes a root."""
     placed = [(t.start - tokens[0].start, t, word) for t in tokens for word in t.words if word.form]
     indexes: dict[int | None, int] = {word.id: n for n, (*_, word) in enumerate(placed)}
     return [
@@ -134,5 +137,5 @@ def _own_words(tokens: Sequence[_Token]) -> list[AnalyzedWord]:
 
 def _head(token: _Token) -> Word:
     """A token's head word, or a blank one: the verb in `transmitiéndose`."""
-    own = [word.id for word in token.words]
-    return next((word for word in token.words if word.head not in own), _BLANK)
+    ids = [word.id for word in token.words]
+    return next((word for word in token.words if word.head not in ids), _BLANK)

@@ -23,7 +23,7 @@ _COMPOUND = re.compile("[+_]")
 
 
 def as_sentence(utterance: str, speaker: Speaker, file: Stream) -> Iterator[Paragraph]:
-    """It gives nothing if the utterance has no words, or the corpus does not want its speaker."""
+    """An utterance as a sentence, unless it has no words or its speaker is not wanted."""
     text = _spoken(utterance)
     if not any(map(str.isalnum, text)):
         file.counts["dropped_utterances_without_words"] += 1

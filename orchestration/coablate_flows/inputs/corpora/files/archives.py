@@ -54,7 +54,7 @@ class _StrictHeader(tarfile.TarInfo):
 
 
 def tar_members(where: str, content: BufferedReader) -> Iterator[Member]:
-    """In the archive's own order, which is the only one in which it can be read."""
+    """A tar archive's files in its own order, which is the only one in which it can be read."""
     with (
         naming_damage(where),
         tarfile.open(
@@ -71,7 +71,7 @@ def tar_members(where: str, content: BufferedReader) -> Iterator[Member]:
 
 
 def zip_members(where: str, stored: BufferedReader) -> Iterator[Member]:
-    """In order of name, as the unpacked folder is read."""
+    """A zip archive's files in order of name, as the unpacked folder is read."""
     with naming_damage(where), zipfile.ZipFile(stored) as archive:
         files = [member for member in archive.infolist() if not member.is_dir()]
         # zipfile gives no more of a member than its stated size.

@@ -75,7 +75,9 @@ def read_metadata_table(path: Path) -> MetadataTable:
     for place in range(len(places)):
         _replace_decimal_commas(rows, place)
     digest = hashlib.sha256(read_small_bytes(path)).hexdigest()
-    return MetadataTable(path, digest, sheet, header[key], [header[each] for each in places], rows)
+    return MetadataTable(
+        path, digest, sheet, header[key], [header[place] for place in places], rows
+    )
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -96,7 +98,10 @@ def _cleaned(sheet: Sheet, line: int, cells: list[str]) -> list[str]:
 
 
 def _replace_decimal_commas(rows: Sequence[MetadataRow], place: int) -> None:
-    """Only where some cell of the column shows that they do not part thousands, as `3,5` does."""
+    """Make a column's decimal commas points.
+
+    Only where some cell of the column shows that they do not part thousands, as `3,5` does.
+    """
     with_comma = [row.cells for row in rows if "," in row.cells[place]]
     values = [cells[place] for cells in with_comma]
     if all(map(_DECIMAL_COMMA.fullmatch, values)) and not all(map(_THOUSANDS.fullmatch, values)):

@@ -36,7 +36,7 @@ class S3Objects:
         self._patience = settings.patience_seconds
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A helper process makes a connection of its own."""
+        """Pickle the settings alone, so that a helper process makes a connection of its own."""
         return S3Objects, (self._settings, self._bucket)
 
     def beginning_with(self, prefix: str) -> list[S3Object]:

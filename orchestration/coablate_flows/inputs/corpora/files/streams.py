@@ -91,7 +91,9 @@ class FileStreams:
         if corpus and corpus.format == FALLBACK:
             self._keys["joins_lines"] = False
         formats = candidates(corpus.format) if corpus else []
-        self._seeking = tuple(mark for each in formats if each.seeks for mark in each.first_bytes)
+        self._seeking = tuple(
+            mark for format in formats if format.seeks for mark in format.first_bytes
+        )
         self._total_bytes = sum(file.size for file in files if not file.skipped_as)
         self._finished_bytes = 0
         # By a name and a beginning: the file and the stream that first had them.
@@ -119,11 +121,11 @@ class FileStreams:
             key = blake2b(name + b"/" + beginning, digest_size=16).digest()
             self.note_beginning(key, (str(file.location), stream.where))
 
-    def note_beginning(self, key: bytes, own: tuple[str, str]) -> None:
-        first = self.beginnings.setdefault(key, own)
-        are_plain = first[0] == first[1] and own[0] == own[1]
-        if first[0] != own[0] and not are_plain:
-            raise read_twice(first[1], own[1])
+    def note_beginning(self, key: bytes, place: tuple[str, str]) -> None:
+        first = self.beginnings.setdefault(key, place)
+        are_plain = first[0] == first[1] and place[0] == place[1]
+        if first[0] != place[0] and not are_plain:
+            raise read_twice(first[1], place[1])
 
     def share_read(self) -> float:
         position = self._open.tell() if self._open else 0

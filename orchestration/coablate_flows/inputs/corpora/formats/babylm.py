@@ -26,7 +26,10 @@ _AGE = re.compile(r"(0[0-9]|1[0-7])(0[0-9]|1[01])([0-2][0-9]|3[01])[a-z]?")
 
 
 def _is_babylm(file: OpenFile) -> bool:
-    """A sample may begin in the middle of a document, and then its name must say what it is."""
+    """Whether a file is one of BabyLM's.
+
+    A sample may begin in the middle of a document, and then its name must say what it is.
+    """
     lines = first_lines(file)
     name = uncompressed_name(file.name.rpartition("/")[2]).lower()
     if _HEADER.fullmatch(lines[0]):
@@ -78,7 +81,7 @@ def _utterances(lines: Iterable[str], file: Stream) -> Iterator[Paragraph]:
 
 
 def _fields_of_transcript(title: str) -> dict[str, object]:
-    """From a path such as childes/CHILDES_NA/Brown/Eve/010800.cha."""
+    """A transcript's fields, from a path such as childes/CHILDES_NA/Brown/Eve/010800.cha."""
     path, fields = PurePosixPath(title), dict[str, object]()
     folders = (name for name in path.parent.parts if not name.lower().startswith(_COLLECTIONS))
     if corpus := next(folders, ""):

@@ -65,10 +65,11 @@ def _documents(file: Stream) -> Iterator[Document]:
         # A dictionary repeats its values without the sizes showing it.
         if (allowed := allowed - batch.nbytes) < 0:
             raise limits.expands_too_far(file.where)
-        for row in range(len(batch)) if batch.nbytes > limits.MAX_DOCUMENT_BYTES else ():
-            if batch.slice(row, 1).nbytes > limits.MAX_DOCUMENT_BYTES:
-                where = f"{file.where}, row {number + row + 1}"
-                raise limits.too_long(where, "the text", limits.MAX_DOCUMENT_BYTES)
+        if batch.nbytes > limits.MAX_DOCUMENT_BYTES:
+            for row in range(len(batch)):
+                if batch.slice(row, 1).nbytes > limits.MAX_DOCUMENT_BYTES:
+                    where = f"{file.where}, row {number + row + 1}"
+                    raise limits.too_long(where, "the text", limits.MAX_DOCUMENT_BYTES)
         for record in batch.to_pylist():
             number += 1
             where, place = f"{file.where}, row {number}", f"{file.name}:{number}"
@@ -77,7 +78,7 @@ def _documents(file: Stream) -> Iterator[Document]:
 
 def _fields(table: pq.ParquetFile, file: Stream) -> Iterator[dict[str, Any]]:
     # pandas stores its index as a column of this name.
-    names = [each for each in table.schema_arrow.names if not each.startswith("__index_level_")]
+    names = [name for name in table.schema_arrow.names if not name.startswith("__index_level_")]
     columns = list(other_fields(dict.fromkeys(names), file))
     for batch in table.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False):
         yield from batch.to_pylist() if columns else repeat({}, len(batch))

@@ -82,7 +82,7 @@ def read_fields(source: Source, needed: Collection[str] = ()) -> Fields:
 
 
 def chosen_documents(source: Source, notify: Callable[[str], None]) -> set[str]:
-    """The ids of those that meet the corpus's own `where`."""
+    """The ids of the documents that meet the corpus's own `where`."""
     where, counts = source.corpus.where, Counter[str]()
     # The documents are chosen first, so their text need not be read for it.
     keys = {"where": {}, "duplicates": "keep", "speakers": [ALL]}
@@ -119,25 +119,28 @@ def _complete(
         _refuse_files_of_one_id(texts, source)
         texts, cautions = join_table(texts, source.metadata)
     names = texts.column_names[1:]
-    for unknown in (each for each in needed if each not in texts.column_names):
+    for unknown in (field for field in needed if field not in texts.column_names):
         raise InputError(
             f"No document has the field {unknown!r}. "
             + (f"The fields are {', '.join(map(repr, names))}. " if names else "There are none. ")
             + "To add some, give the corpus a table of them, with the key `metadata`."
         )
-    table = pa.table({DOCUMENT: texts[DOCUMENT], **{each: typed(texts[each]) for each in names}})
+    table = pa.table({DOCUMENT: texts[DOCUMENT], **{field: typed(texts[field]) for field in names}})
     notices += [
-        f"the field `{each}` is read as text, although most of its values are numbers, because of "
+        f"the field `{field}` is read as text, although most of its values are numbers, because of "
         f"values such as {stray!r}. To compare it as a number, mend those or leave them empty"
-        for each in names
-        if pa.types.is_string(table[each].type) and (stray := stray_text(table[each]))
+        for field in names
+        if pa.types.is_string(table[field].type) and (stray := stray_text(table[field]))
     ]
-    notices += [f"the field `{each}` {why}" for each in names if (why := doubt(texts[each]))]
+    notices += [f"the field `{field}` {why}" for field in names if (why := doubt(texts[field]))]
     return Fields(table, notices, cautions)
 
 
 def _refuse_files_of_one_id(texts: pa.Table, source: Source) -> None:
-    """Two folders may each have a `1.txt`, and a row for one would describe both."""
+    """Refuse two files that have one id.
+
+    Two folders may each have a `1.txt`, and a row for one would describe both.
+    """
     seen: dict[str, object] = {}
     ids = set(texts[DOCUMENT].to_pylist())
     for file in (file for file in source.files if file.name in ids and not file.skipped_as):

@@ -60,11 +60,12 @@ def _rows_by_document(
     # By a loose form of its whole id, and of the id without its first folders.
     whole: dict[str, set[str]] = defaultdict(set)
     shortened: dict[str, set[str]] = defaultdict(set)
-    for id_ in ids if keys - exact else ():
-        for name in _with_and_without_endings(_loose(id_)):
-            whole[name].add(id_)
-            for tail in _tails(name):
-                shortened[tail].add(id_)
+    if keys - exact:
+        for id_ in ids:
+            for name in _with_and_without_endings(_loose(id_)):
+                whole[name].add(id_)
+                for tail in _tails(name):
+                    shortened[tail].add(id_)
 
     def named_by(key: str) -> set[str]:
         if key in exact:
@@ -104,6 +105,6 @@ def _with_and_without_endings(name: str) -> Iterator[str]:
 
 
 def _tails(path: str) -> list[str]:
-    """`a/b/c`, `b/c` and `c`."""
+    """A path without ever more of its first folders: `a/b/c`, `b/c` and `c`."""
     parts = path.split("/")
     return ["/".join(parts[start:]) for start in range(len(parts)) if parts[-1]]

@@ -47,7 +47,7 @@ def collect(
         # The reader must see every sentence to know the later duplicates, and who speaks.
         if source.corpus.duplicates == "drop" or source.corpus.speakers != [ALL]:
             deque(document.paragraphs, maxlen=0)
-        own = {DOCUMENT: document.id}
+        cells = {DOCUMENT: document.id}
         title = {"title": document.title} if document.title else {}
         for name, text in flattened({**document.fields, **title}):
             if name not in names and len(names) > MAX_FIELDS:
@@ -57,8 +57,8 @@ def collect(
             if len(text) > MAX_CHARACTERS:
                 counts[TOO_LONG + name] += 1
             else:
-                own[name] = text
-        return own
+                cells[name] = text
+        return cells
 
     rows, batches = map(row, reader.documents()), []
     while batch := list(islice(rows, _BATCH_DOCUMENTS)):
@@ -70,7 +70,7 @@ def collect(
 
 
 def _one_row_for_each_id(table: pa.Table, counts: Counter[str]) -> pa.Table:
-    """Records that share an id are one document, which keeps the values in which they agree."""
+    """Join the records that share an id. The document keeps the values in which they agree."""
     ids = pc.unique(table[DOCUMENT])
     if len(ids) == len(table):
         return table

@@ -7,7 +7,7 @@ from pathlib import Path
 from coablate.data.pairs import Pair, traits_by_concept
 from coablate.data.text import normalize
 from coablate_flows.inputs.datasets.building.norms import Notify
-from coablate_flows.inputs.datasets.pair_files import Entry, concept_word
+from coablate_flows.inputs.datasets.pair_files import PairEntry, concept_word
 from coablate_flows.inputs.sheets import Layout, read_sheet
 
 _GLOSSARY = Layout({"term": ("term", "source"), "translation": ("translation", "target")})
@@ -29,7 +29,7 @@ def read_glossary(path: Path, encoding: str) -> Glossary:
     return dict(glossary)
 
 
-def translate(entries: Sequence[Entry], glossary: Glossary, notify: Notify) -> list[Entry]:
+def translate(entries: Sequence[PairEntry], glossary: Glossary, notify: Notify) -> list[PairEntry]:
     """Translate the entries. A pair with a missing or ambiguous translation is left out."""
     missing, ambiguous = set(), set()
 
@@ -47,7 +47,7 @@ def translate(entries: Sequence[Entry], glossary: Glossary, notify: Notify) -> l
         concept = look_up(entry.sense, entry.pair.concept)
         trait = look_up(entry.label, entry.pair.trait)
         if concept and trait:
-            translated.append((entry.pair, Entry(entry.line, concept, trait)))
+            translated.append((entry.pair, PairEntry(entry.line, concept, trait)))
     concepts = _merged((old.concept, new.sense) for old, new in translated)
     traits = _merged((old.trait, new.label) for old, new in translated)
     meanings = defaultdict(list)

@@ -8,7 +8,7 @@ from pathlib import Path
 from coablate_flows.inputs.datasets.labels import read_label
 from coablate_flows.inputs.datasets.pair_files import (
     PAIR_COLUMNS,
-    Entry,
+    PairEntry,
     entries_of,
     label_notices,
     trait_word,
@@ -49,7 +49,7 @@ _SIZE_OR_SHAPE = re.compile(
 
 def read_mcrae(
     path: Path, encoding: str, min_frequency: int, min_concepts: int, notify: Notify
-) -> dict[str, list[Entry]]:
+) -> dict[str, list[PairEntry]]:
     by_feature = defaultdict(list)
     sheet = read_sheet(path, _MCRAE, encoding)
     for entry, row in _frequent(sheet, min_frequency, notify):
@@ -59,7 +59,7 @@ def read_mcrae(
         kind = _mcrae_type(feature, _key(row.cells["WB label"]), _key(row.cells["BR label"]))
         # McRae's labels list no synonyms: `is_dark_green` is not said of `dark`.
         by_feature[kind, feature].append(entry._replace(label=trait_word(feature)))
-    by_type: dict[str, list[Entry]] = {kind: [] for kind in TRAIT_TYPES}
+    by_type: dict[str, list[PairEntry]] = {kind: [] for kind in TRAIT_TYPES}
     unsorted, taken = [], []
     for (kind, feature), entries in by_feature.items():
         # By feature and not by word: `has_a_long_tail` does not add to `has_a_tail`.
@@ -94,9 +94,9 @@ def _mcrae_type(feature: str, wb_label: str, br_label: str) -> str | None:
 
 def read_cslb(
     path: Path, types: Path, encoding: str, min_frequency: int, min_concepts: int, notify: Notify
-) -> dict[str, list[Entry]]:
+) -> dict[str, list[PairEntry]]:
     table = _read_types(types, encoding)
-    by_type: dict[str, list[Entry]] = {kind: [] for kind, _ in table.values()}
+    by_type: dict[str, list[PairEntry]] = {kind: [] for kind, _ in table.values()}
     sheet = read_sheet(path, _CSLB, encoding)
     unsorted, taken = set(), []
     for entry, _ in _frequent(sheet, min_frequency, notify):
@@ -150,7 +150,7 @@ def _read_types(path: Path, encoding: str) -> dict[str, tuple[str, str]]:
     return table
 
 
-def _frequent(sheet: Sheet, min_frequency: int, notify: Notify) -> Iterator[tuple[Entry, Row]]:
+def _frequent(sheet: Sheet, min_frequency: int, notify: Notify) -> Iterator[tuple[PairEntry, Row]]:
     rare = 0
     for entry, row in zip(entries_of(sheet), sheet.rows, strict=True):
         cell = row.cells["frequency"]

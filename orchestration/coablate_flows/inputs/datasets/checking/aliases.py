@@ -37,58 +37,74 @@ def lower_case_rivals(names: Names, texts: Iterable[pa.Array]) -> list[OtherSpel
     """The aliases that were typed with capitals, and match a lower-case word too: `China`."""
     typed = _loose_aliases(names)
     counts = count_terms(texts, [*typed, *map(str.lower, typed)], any_case=False)
-    return [_rival(each, counts) for each in typed if _has_rival(each, counts)]
+    return [_rival(alias, counts) for alias in typed if _has_rival(alias, counts)]
 
 
 def survey(typed: Mapping[str, str], names: Names, language: Language, texts: Texts) -> Survey:
-    """`typed` has each term with the capitals that its file gives it."""
-    every = {term: names.get(term) or Name(Spelling(own)) for term, own in typed.items()}
-    spellings = [each for name in every.values() for each in name.spellings]
+    """Search a corpus for the terms' other names.
+
+    `typed` has each term with the capitals that its file gives it.
+    """
+    every = {term: names.get(term) or Name(Spelling(as_typed)) for term, as_typed in typed.items()}
+    spellings = [spelling for name in every.values() for spelling in name.spellings]
     candidates = _candidates(typed, language, texts())
-    taken = {each.text for each in spellings}
+    taken = {spelling.text for spelling in spellings}
     candidates = {
-        term: {c for c in own if c.lower() not in taken} for term, own in candidates.items()
+        term: {c for c in others if c.lower() not in taken} for term, others in candidates.items()
     }
     loose = {
-        term: own if own != term else term.capitalize()
-        for term, own in typed.items()
+        term: as_typed if as_typed != term else term.capitalize()
+        for term, as_typed in typed.items()
         if not every[term].is_narrowed
     }
     aliases = _loose_aliases(names)
-    sought = {*loose.values(), *aliases, *(each.capitals for each in spellings if each.capitals)}
+    sought = {
+        *loose.values(),
+        *aliases,
+        *(spelling.capitals for spelling in spellings if spelling.capitals),
+    }
     sought = sought.union(*candidates.values())
     exact = count_terms(texts(), {*sought, *map(str.lower, sought)}, any_case=False)
-    any_case = count_terms(texts(), {each.text for each in spellings if not each.capitals})
+    any_case = count_terms(
+        texts(), {spelling.text for spelling in spellings if not spelling.capitals}
+    )
     counts = Counter(
         {
             term: sum(exact[s.typed] if s.capitals else any_case[s.text] for s in name.spellings)
             for term, name in every.items()
         }
     )
-    owners = Counter(each for own in candidates.values() for each in own)
+    owners = Counter(other for others in candidates.values() for other in others)
     found = [
-        OtherSpelling(term, counts[term], each, exact[each])
-        for term, own in sorted(candidates.items())
-        for each in sorted(own)
-        if exact[each] >= _FEWEST_USES and owners[each] == 1
+        OtherSpelling(term, counts[term], other, exact[other])
+        for term, others in sorted(candidates.items())
+        for other in sorted(others)
+        if exact[other] >= _FEWEST_USES and owners[other] == 1
     ]
     # A common noun has a capital too, at the start of a sentence, but less often than not.
-    mostly_names = [own for term, own in loose.items() if exact[own] > exact[term] >= _FEWEST_USES]
-    doubtful = [*mostly_names, *(each for each in aliases if _has_rival(each, exact))]
+    mostly_names = [
+        as_typed
+        for term, as_typed in loose.items()
+        if exact[as_typed] > exact[term] >= _FEWEST_USES
+    ]
+    doubtful = [*mostly_names, *(alias for alias in aliases if _has_rival(alias, exact))]
     # Of a term that was typed in lower case, either meaning may be the one that is wanted.
-    wanted = [each for each in doubtful if typed.get(each.lower(), each) == each]
-    wanted += [each.spelling for each in found if _has_rival(each.spelling, exact)]
-    return Survey(counts, found, [_rival(each, exact) for each in doubtful], wanted)
+    wanted = [name for name in doubtful if typed.get(name.lower(), name) == name]
+    wanted += [other.spelling for other in found if _has_rival(other.spelling, exact)]
+    return Survey(counts, found, [_rival(name, exact) for name in doubtful], wanted)
 
 
 def as_study_keys(aliases: Iterable[OtherSpelling], case_sensitive: Sequence[str]) -> str:
     """Lines to paste below a dataset's name in a study file."""
     by_term = defaultdict(list)
-    for each in sorted(aliases):
-        by_term[each.term].append(each.spelling)
-    lines = ["aliases:"] * bool(by_term)
-    lines += [f"  {_yaml(term)}: {_yaml(own)}" for term, own in by_term.items()]
-    lines += [f"case_sensitive: {_yaml(sorted(case_sensitive))}"] * bool(case_sensitive)
+    for alias in sorted(aliases):
+        by_term[alias.term].append(alias.spelling)
+    lines = []
+    if by_term:
+        lines.append("aliases:")
+        lines += [f"  {_yaml(term)}: {_yaml(spellings)}" for term, spellings in by_term.items()]
+    if case_sensitive:
+        lines.append(f"case_sensitive: {_yaml(sorted(case_sensitive))}")
     return "\n".join(f"    {line}" for line in lines)
 
 
@@ -98,7 +114,7 @@ def _yaml(value: object) -> str:
 
 def _loose_aliases(names: Names) -> list[str]:
     aliases = (alias for name in names.values() for alias in name.aliases)
-    return sorted({each.typed for each in aliases if each.has_capital and not each.capitals})
+    return sorted({alias.typed for alias in aliases if alias.has_capital and not alias.capitals})
 
 
 def _has_rival(typed: str, counts: Counter[str]) -> bool:
@@ -118,18 +134,18 @@ def _candidates(
     for text in texts:
         words = pc.list_flatten(pc.utf8_split_whitespace(text))
         for word in pc.unique(words.filter(pc.invert(pc.string_is_ascii(words)))).to_pylist():
-            for each in filter(str.istitle, re.findall(r"\w+", word)):
-                accented[without_accents(each).lower()].add(each)
+            for titled in filter(str.istitle, re.findall(r"\w+", word)):
+                accented[without_accents(titled).lower()].add(titled)
     found = {}
-    for term, own in typed.items():
+    for term, as_typed in typed.items():
         # Only a name's accents can be passed over: `año` is not `ano`.
         respelt = {
-            own[: word.start()] + other + own[word.end() :]
-            for word in re.finditer(r"\w+", own)
+            as_typed[: word.start()] + other + as_typed[word.end() :]
+            for word in re.finditer(r"\w+", as_typed)
             for other in accented[without_accents(word[0]).lower()]
-        } | {without_accents(own)}
+        } | {without_accents(as_typed)}
         # A name that holds the term, such as `Republic of Turkey`, is matched already.
         holds_term = re.compile(rf"\b{re.escape(term)}\b", re.IGNORECASE).search
-        others = known.get(term, set()) | (respelt if own != term or term in known else set())
-        found[term] = {each for each in others if not holds_term(each)}
+        others = known.get(term, set()) | (respelt if as_typed != term or term in known else set())
+        found[term] = {other for other in others if not holds_term(other)}
     return found

@@ -12,7 +12,7 @@ from coablate_flows.inputs.datasets.checking.other_spellings import OtherSpellin
 from coablate_flows.inputs.datasets.checking.spelling import Speller, singulars, without_accents
 from coablate_flows.inputs.datasets.labels import read_label
 from coablate_flows.inputs.datasets.names.name import Names
-from coablate_flows.inputs.datasets.pair_files import Entry, is_phrase
+from coablate_flows.inputs.datasets.pair_files import PairEntry, is_phrase
 
 _MAX_SUGGESTIONS = 3
 
@@ -25,7 +25,7 @@ class Finding(NamedTuple):
     detail: str
 
 
-def check_pairs(entries: Sequence[Entry], min_concepts: int) -> Iterator[Finding]:
+def check_pairs(entries: Sequence[PairEntry], min_concepts: int) -> Iterator[Finding]:
     concept_lines, trait_lines = (first_lines(entries, [role]) for role in Pair._fields)
     seen: dict[Pair, int] = {}
     for entry in entries:
@@ -49,13 +49,15 @@ def check_pairs(entries: Sequence[Entry], min_concepts: int) -> Iterator[Finding
             yield Finding(trait_lines[trait], "small_class", trait, detail)
 
 
-def check_labels(entries: Sequence[Entry]) -> Iterator[Finding]:
+def check_labels(entries: Sequence[PairEntry]) -> Iterator[Finding]:
     for label, line in {entry.label: entry.line for entry in reversed(entries)}.items():
         if (reading := read_label(label)).is_guess:
             yield Finding(line, "guess", label, f"it is read as {reading.trait}")
 
 
-def first_lines(entries: Sequence[Entry], roles: Sequence[str] = Pair._fields) -> dict[str, int]:
+def first_lines(
+    entries: Sequence[PairEntry], roles: Sequence[str] = Pair._fields
+) -> dict[str, int]:
     lines: dict[str, int] = {}
     for entry in entries:
         pair = entry.pair
@@ -64,7 +66,7 @@ def first_lines(entries: Sequence[Entry], roles: Sequence[str] = Pair._fields) -
     return lines
 
 
-def check_variants(entries: Sequence[Entry]) -> Iterator[Finding]:
+def check_variants(entries: Sequence[PairEntry]) -> Iterator[Finding]:
     """Find variants such as `wheel` and `wheels`, which split a class or leak between folds."""
     for role in Pair._fields:
         lines = first_lines(entries, [role])
@@ -72,24 +74,28 @@ def check_variants(entries: Sequence[Entry]) -> Iterator[Finding]:
         for term in lines:
             by_key[re.sub("[ -]", "", without_accents(term))].append(term)
         for key, terms in by_key.items():
-            bare = [term for each in sorted(singulars(key)) for term in by_key.get(each, ())]
+            bare = [
+                term for singular in sorted(singulars(key)) for term in by_key.get(singular, ())
+            ]
             first, *others = bare[:1] + terms
             for term in others:
                 yield Finding(lines[term], "variant", term, f"line {lines[first]} has {first}")
 
 
 def check_spelling(
-    entries: Sequence[Entry], speller: Speller, vouched_for: Collection[str] = ()
+    entries: Sequence[PairEntry], speller: Speller, vouched_for: Collection[str] = ()
 ) -> Iterator[Finding]:
     for term, line in first_lines(entries).items():
-        for word in filter(str.isalpha, () if term in vouched_for else re.split("[ -]", term)):
+        if term in vouched_for:
+            continue
+        for word in filter(str.isalpha, re.split("[ -]", term)):
             if near := speller.suggest(word)[:_MAX_SUGGESTIONS]:
                 detail = f"{word} may be meant as {' or '.join(near)}"
                 yield Finding(line, "misspelling", term, detail)
 
 
 def check_other_spellings(
-    entries: Sequence[Entry], rivals: Iterable[OtherSpelling]
+    entries: Sequence[PairEntry], rivals: Iterable[OtherSpelling]
 ) -> Iterator[Finding]:
     lines = first_lines(entries)
     for rival in rivals:
@@ -98,18 +104,18 @@ def check_other_spellings(
         )
 
 
-def check_names(entries: Sequence[Entry], names: Names, survey: Survey) -> Iterator[Finding]:
+def check_names(entries: Sequence[PairEntry], names: Names, survey: Survey) -> Iterator[Finding]:
     lines = first_lines(entries)
     lines = {a.text: lines[term] for term, name in names.items() for a in name.aliases} | lines
-    for each in survey.other_names:
-        yield Finding(lines[each.term], "other_name", each.term, f"the corpus has {each}")
-    for each in survey.lower_case:
-        detail = f"the corpus has {each}. If they are two words, make yours case-sensitive"
-        yield Finding(lines[each.spelling], "letter_case", each.spelling, detail)
+    for other in survey.other_names:
+        yield Finding(lines[other.term], "other_name", other.term, f"the corpus has {other}")
+    for rival in survey.lower_case:
+        detail = f"the corpus has {rival}. If they are two words, make yours case-sensitive"
+        yield Finding(lines[rival.spelling], "letter_case", rival.spelling, detail)
 
 
 def check_counts(
-    entries: Sequence[Entry], counts: Mapping[str, int], min_count: int
+    entries: Sequence[PairEntry], counts: Mapping[str, int], min_count: int
 ) -> Iterator[Finding]:
     for term, line in first_lines(entries).items():
         if counts[term] < min_count:

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from coablate.data.pairs import Pair
 from coablate.errors import InputError
-from coablate_flows.inputs.datasets.pair_files import Entry, PairFile
+from coablate_flows.inputs.datasets.pair_files import PairEntry, PairFile
 from coablate_flows.inputs.datasets.pairs import PairDataset
 from coablate_flows.inputs.datasets.ratings.dataset import RatingsDataset
 from coablate_flows.inputs.datasets.ratings.files import RATING_COLUMNS, RatingsKeys, read_ratings
 from coablate_flows.inputs.datasets.word_sets.files import read_word_sets
 
 
-class _Term(Entry):
+class _Term(PairEntry):
     """An entry that is one term, and has no label to be read."""
 
     @property
@@ -22,7 +22,7 @@ class _Term(Entry):
         return Pair(self.sense, self.sense)
 
 
-class Contents(NamedTuple):
+class DatasetContents(NamedTuple):
     header: Sequence[str]
     rows: list[Sequence[object]]
     # Each term with its first line.
@@ -30,7 +30,7 @@ class Contents(NamedTuple):
     summary: str
     notices: Sequence[str] = ()
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[PairEntry]:
         return [_Term(line, term, term) for term, line in self.lines.items()]
 
     def terms_as_dataset(self) -> PairDataset:
@@ -38,14 +38,18 @@ class Contents(NamedTuple):
         return PairDataset(pairs=[Pair(term, first) for term in self.lines], digest="")
 
 
-def _sets(path: Path, encoding: str, keys: RatingsKeys) -> Contents:
+def _sets(path: Path, encoding: str, keys: RatingsKeys) -> DatasetContents:
     sets = read_word_sets(path, encoding).values()
-    lines = {word: line for each in reversed(sets) for word, line in each.words.items()}
-    rows: list[Sequence[object]] = [(each.name, word) for each in sets for word in each.words]
-    return Contents(("set", "word"), rows, lines, f"{len(sets):,} sets, {len(lines):,} words")
+    lines = {word: line for word_set in reversed(sets) for word, line in word_set.words.items()}
+    rows: list[Sequence[object]] = [
+        (word_set.name, word) for word_set in sets for word in word_set.words
+    ]
+    return DatasetContents(
+        ("set", "word"), rows, lines, f"{len(sets):,} sets, {len(lines):,} words"
+    )
 
 
-def _ratings(path: Path, encoding: str, keys: RatingsKeys) -> Contents:
+def _ratings(path: Path, encoding: str, keys: RatingsKeys) -> DatasetContents:
     read = read_ratings(path, keys, encoding)
     dataset = RatingsDataset.of(read, path, keys, encoding, None)
     lines: dict[str, int] = {}
@@ -55,7 +59,7 @@ def _ratings(path: Path, encoding: str, keys: RatingsKeys) -> Contents:
             if line < lines.get(term, line + 1):
                 lines[term] = line
     traits = {trait for _, trait in read.means}
-    return Contents(
+    return DatasetContents(
         ("concept", "trait", "rating", "n"),
         [(*pair, mean, read.counts[pair]) for pair, mean in read.means.items()],
         lines,
@@ -65,13 +69,13 @@ def _ratings(path: Path, encoding: str, keys: RatingsKeys) -> Contents:
     )
 
 
-READERS: dict[str, Callable[[Path, str, RatingsKeys], Contents]] = {
+READERS: dict[str, Callable[[Path, str, RatingsKeys], DatasetContents]] = {
     "sets": _sets,
     "ratings": _ratings,
 }
 
 
-def as_any_kind(path: Path, encoding: str, as_pairs: InputError) -> Contents:
+def as_any_kind(path: Path, encoding: str, as_pairs: InputError) -> DatasetContents:
     """A file that has no pairs, as the first of these kinds that it can be read as."""
     with suppress(InputError):
         return _sets(path, encoding, RatingsKeys())

@@ -61,7 +61,7 @@ def other_spellings(
     texts: Iterable[pa.Array],
     names: Names | None = None,
 ) -> list[OtherSpelling]:
-    """Those that the texts use often and are no aliases yet, the commonest first.
+    """The terms' spellings that the texts use often and are no aliases yet, the commonest first.
 
     Without candidates, no text is read.
     """
@@ -84,7 +84,7 @@ def other_spellings(
         if counts[other] > counts[term]
         or counts[other] >= max(_FEWEST_USES, _FAIR_SHARE * counts[term])
     ]
-    return sorted(found, key=lambda each: -each.uses)
+    return sorted(found, key=lambda spelling: -spelling.uses)
 
 
 def with_spellings(dataset: LoadedDataset, language: Language) -> LoadedDataset:
@@ -116,7 +116,7 @@ def spellings_of(terms: Collection[str], language: Language) -> dict[str, set[st
     words = {word for term in terms for word in re.findall(r"\w+", term)}
     stems = words | {word.removesuffix("s") for word in words}
     others: dict[str, set[str]] = {stem: set() for stem in stems}
-    for group in (each.split("/") for each in _LISTED.get(language.code, "").split()):
+    for group in (entry.split("/") for entry in _LISTED.get(language.code, "").split()):
         for stem in stems.intersection(group):
             others[stem].update(group)
     if language.wordnet_code == "eng":
@@ -124,7 +124,7 @@ def spellings_of(terms: Collection[str], language: Language) -> dict[str, set[st
         senses = synsets(stems.union(*respelt.values()))
         for stem in stems:
             others[stem] |= {
-                each for each in respelt[stem] if _are_alike(senses[stem], senses[each])
+                other for other in respelt[stem] if _are_alike(senses[stem], senses[other])
             }
             others[stem].add(without_accents(stem))
     for word in words:
@@ -147,23 +147,25 @@ def _are_alike(one: dict[str, list[str]], other: dict[str, list[str]]) -> bool:
     `timbre` lacks that of `timber`, and `matt` that of the noun `mat`.
     """
 
-    def has_commonest(own: dict[str, list[str]], rival: dict[str, list[str]]) -> bool:
-        part = max(own, key=lambda each: len(own[each]))
-        return own[part][0] in rival.get(part, ())
+    def has_commonest(senses: dict[str, list[str]], rival: dict[str, list[str]]) -> bool:
+        part = max(senses, key=lambda tag: len(senses[tag]))
+        return senses[part][0] in rival.get(part, ())
 
     return bool(one and other) and has_commonest(one, other) and has_commonest(other, one)
 
 
 def _respellings(word: str) -> Iterator[str]:
     marked = f"{word}$"
-    for one, other in (each.split("/") for each in _ALTERNATIONS.split()):
+    for one, other in (entry.split("/") for entry in _ALTERNATIONS.split()):
         for old, new in ((one, other), (other, one)):
-            for match in re.finditer(re.escape(old), marked) if old else ():
+            if not old:
+                continue
+            for match in re.finditer(re.escape(old), marked):
                 yield (marked[: match.start()] + new + marked[match.end() :]).removesuffix("$")
 
 
 def _count(texts: Iterable[pa.Array], words: Collection[str]) -> Counter[str]:
-    """Within a sentence a capital marks a name, such as Gray or Tyre, which is not counted."""
+    """Count the spellings. Within a sentence a capital marks a name, such as Gray, which is not."""
     either = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
     whole_word = re.compile(rf"\b(?:{either})\b")
     counts: Counter[str] = Counter()

@@ -28,7 +28,10 @@ class Speller:
     def __init__(
         self, dictionary: Set[str], rank: Callable[[str], float], names: Set[str] = frozenset()
     ) -> None:
-        """`names` are taken as rightly spelt, with any accents, but are never suggested."""
+        """Take a language's words. `names` count as rightly spelt, but are never suggested.
+
+        A name may have any accents.
+        """
         self._dictionary, self._rank, self._names = dictionary, rank, names
         self._letters = sorted(set("".join(dictionary)))
         self._spellings = defaultdict(set)
@@ -44,10 +47,10 @@ class Speller:
         if word in self._dictionary or not singulars(plain).isdisjoint(self._spellings):
             return []
         slips = set(self._slips(word))
-        near = {each for each in slips if without_accents(each) == plain}
+        near = {slip for slip in slips if without_accents(slip) == plain}
         near |= self._spellings.get(plain, set())
         # Even a common word may have lost its accent, but then the right one is far commoner.
-        if found := self._best({each for each in near if 3 * self._rank(each) <= rank}):
+        if found := self._best({slip for slip in near if 3 * self._rank(slip) <= rank}):
             return found
         return self._best(slips) if rank > _KNOWN_RANK and len(word) >= _MIN_LETTERS else []
 

@@ -11,14 +11,16 @@ import pyarrow.compute as pc
 def count_terms(
     texts: Iterable[pa.Array], terms: Iterable[str], any_case: bool = True
 ) -> Counter[str]:
-    """Each term's own form, because only that form gives it a vector."""
+    """Count each term in its own form, because only that form gives it a vector."""
     # With a space of its own on each side, one mention never hides the next.
     spaced = partial(pc.replace_substring_regex, pattern=r"[^\pL\pN\pM]+", replacement="  ")
     keys = {term: spaced(pa.scalar(term)).as_py().strip() for term in terms}
     words = pa.array(sorted({word for key in keys.values() for word in key.split()}), pa.string())
     phrases = {key for key in keys.values() if " " in key}
+    if not keys:
+        return Counter()
     counts: Counter[str] = Counter()
-    for text in texts if keys else ():
+    for text in texts:
         folded = pc.utf8_lower(text) if any_case else text
         lines = spaced(pc.binary_join_element_wise("", folded, "", " "))
         tokens = pc.list_flatten(pc.ascii_split_whitespace(lines))

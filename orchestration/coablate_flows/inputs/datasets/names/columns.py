@@ -48,11 +48,13 @@ def typed_in(cell: str, term: str) -> str:
 
 
 def names_in(sheet: Sheet, pairs: Mapping[int, Pair]) -> dict[str, Name]:
-    """`pairs` has the pair of each line."""
+    """The names that a sheet's columns give. `pairs` has the pair of each line."""
     filled = [row for row in sheet.rows if any(row.cells[column] for column in NAME_COLUMNS)]
     parts = [part for row in filled for part in _names_of(sheet, row, pairs[row.line])]
     names = merged(parts, sheet.source)
-    for row in sheet.rows if any(name.own.capitals for name in names.values()) else ():
+    if not any(name.own.capitals for name in names.values()):
+        return names
+    for row in sheet.rows:
         for role, term in pairs[row.line]._asdict().items():
             capitals = names[term].own.capitals if term in names else ""
             if capitals and (typed := typed_in(row.cells[role], term)) != capitals:
@@ -77,13 +79,13 @@ def _names_of(sheet: Sheet, row: Row, pair: Pair) -> Iterator[Name]:
             )
         aliases[role].append(alias)
     for role, term in pair._asdict().items():
-        own, column = typed_in(row.cells[role], term), f"{role}_case_sensitive"
+        typed, column = typed_in(row.cells[role], term), f"{role}_case_sensitive"
         column = column.removeprefix("concept_")
         if (is_exact := truth_value(row.cells[column])) is None:
             exact = _listed(sheet, row, column)
         else:
-            exact = [own] if is_exact else []
-        for unknown in sorted({*exact} - {own, *aliases[role]}):
+            exact = [typed] if is_exact else []
+        for unknown in sorted({*exact} - {typed, *aliases[role]}):
             raise sheet.error(
                 row.line,
                 f"the column {column} has {unknown!r}. Write yes or no, or list spellings of the "
@@ -92,12 +94,14 @@ def _names_of(sheet: Sheet, row: Row, pair: Pair) -> Iterator[Name]:
         # In a row that is all in capitals, they mean nothing.
         if not (row.cells["concept"].isupper() and row.cells["trait"].isupper()):
             exact = [*exact, *filter(is_acronym, aliases[role])]
-        own_spelling, *others = (Spelling(each, each in exact) for each in (own, *aliases[role]))
-        yield Name(own_spelling, tuple(others), _tag(sheet, row, f"{role}_part_of_speech"))
+        main, *others = (Spelling(text, text in exact) for text in (typed, *aliases[role]))
+        yield Name(main, tuple(others), _tag(sheet, row, f"{role}_part_of_speech"))
 
 
 def _role_of(alias: str, pair: Pair, cell: list[str]) -> str:
-    """An alias is the concept's, unless its cell repeats the trait, or it is spelt like that.
+    """Whose an alias is.
+
+    An alias is the concept's, unless its cell repeats the trait, or it is spelt like that.
 
     It has no role if it is spelt most like the trait, but like the concept too.
     """
@@ -122,8 +126,8 @@ def _listed(sheet: Sheet, row: Row, column: str) -> list[str]:
             f"the column {column} has {cell!r}. Put | between its spellings or, if it is a "
             "single one, at its end",
         )
-    found = [as_typed(without_punctuation(each.strip())) for each in cell.split("|")]
-    return [each for each in found if any(map(str.isalnum, each))]
+    found = [as_typed(without_punctuation(entry.strip())) for entry in cell.split("|")]
+    return [entry for entry in found if any(map(str.isalnum, entry))]
 
 
 def _tag(sheet: Sheet, row: Row, column: str) -> str:

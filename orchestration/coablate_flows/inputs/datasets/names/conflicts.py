@@ -27,7 +27,7 @@ class _Claim(NamedTuple):
 
     @property
     def narrowness(self) -> tuple[bool, bool]:
-        """Of two that match one place, the narrower gets it."""
+        """How narrow the claim is. Of two that match one place, the narrower gets it."""
         return self.spelling.is_case_sensitive, bool(self.name.part_of_speech)
 
 
@@ -39,9 +39,9 @@ def _rivals(datasets: Mapping[str, LoadedDataset]) -> Iterator[tuple[_Claim, _Cl
     for label, dataset in datasets.items():
         for term in sorted(dataset.terms):
             name = dataset.names.get(term) or Name(Spelling(term))
-            for each in name.spellings:
-                by_letters[re.sub("[-–_ ]", "", word_form(each.text))].append(
-                    _Claim(label, name, each)
+            for spelling in name.spellings:
+                by_letters[re.sub("[-–_ ]", "", word_form(spelling.text))].append(
+                    _Claim(label, name, spelling)
                 )
     for claims in by_letters.values():
         for one, other in permutations(claims, 2):
@@ -58,12 +58,12 @@ def refuse_conflicts(datasets: Mapping[str, LoadedDataset]) -> None:
     for one, other in _rivals(datasets):
         # The country `US` leaves the pronoun `us` its own uses.
         has_capital = [
-            each.spelling.has_capital and each.spelling.capitals for each in (one, other)
+            claim.spelling.has_capital and claim.spelling.capitals for claim in (one, other)
         ]
         same_term = one.name.own.text == other.name.own.text
         if not one.is_alias or same_term or (any(has_capital) and not all(has_capital)):
             continue
-        there = f" in {other.dataset}" * (one.dataset != other.dataset)
+        there = f" in {other.dataset}" if one.dataset != other.dataset else ""
         said = f"In {one.dataset}, {one.spelling.typed!r} is an alias of {one.name.own.text!r}"
         if other.is_alias:
             raise InputError(
@@ -86,15 +86,15 @@ def sharing_a_text(datasets: Mapping[str, LoadedDataset]) -> dict[str, LoadedDat
     for dataset in datasets.values():
         for term, name in dataset.names.items():
             alike[term, name.word].append(name)
-    whole = {(term, word): merged(own, word)[term] for (term, word), own in alike.items()}
+    whole = {(term, word): merged(parts, word)[term] for (term, word), parts in alike.items()}
     common = {name.own.text: name for name in whole.values() if not name.is_narrowed}
     labels = {label: f"the dataset {label!r}" for label in datasets}
-    refuse_conflicts({labels[label]: each for label, each in datasets.items()})
+    refuse_conflicts({labels[label]: dataset for label, dataset in datasets.items()})
     shared = {
-        label: each.with_names(
-            common | {term: whole[term, name.word] for term, name in each.names.items()}
+        label: dataset.with_names(
+            common | {term: whole[term, name.word] for term, name in dataset.names.items()}
         )
-        for label, each in datasets.items()
+        for label, dataset in datasets.items()
     }
     losses = defaultdict(set)
     for loser, winner in _rivals(shared):

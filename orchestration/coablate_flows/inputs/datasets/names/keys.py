@@ -29,7 +29,7 @@ def _parted(given: Any) -> Any:
     """One spelling, a list, or spellings with | between them as in a file."""
     items = given if isinstance(given, list | tuple) else [given]
     return [
-        part for each in items for part in (each.split("|") if isinstance(each, str) else [each])
+        part for item in items for part in (item.split("|") if isinstance(item, str) else [item])
     ]
 
 
@@ -59,8 +59,8 @@ def with_keys(
         )
 
     parts = list(names.values())
-    for typed, own in aliases.items():
-        spellings = tuple(Spelling(each, is_acronym(each)) for each in own)
+    for typed, listed in aliases.items():
+        spellings = tuple(Spelling(alias, is_acronym(alias)) for alias in listed)
         parts.append(Name(Spelling(term("aliases", typed)), spellings))
     for typed, tag in parts_of_speech.items():
         parts.append(Name(Spelling(term("parts_of_speech", typed)), part_of_speech=tag))

@@ -63,14 +63,17 @@ class Name(NamedTuple):
         return Term(
             text=self.own.text,
             capitals=self.own.capitals,
-            aliases=[Alias(text=each.text, capitals=each.capitals) for each in self.aliases],
+            aliases=[Alias(text=alias.text, capitals=alias.capitals) for alias in self.aliases],
             part_of_speech=self.part_of_speech,
             word=self.word,
         )
 
     def __str__(self) -> str:
-        limits = ["case-sensitive"] * self.own.is_case_sensitive
-        limits += [PARTS_OF_SPEECH[self.part_of_speech]] if self.part_of_speech else []
+        limits = []
+        if self.own.is_case_sensitive:
+            limits.append("case-sensitive")
+        if self.part_of_speech:
+            limits.append(PARTS_OF_SPEECH[self.part_of_speech])
         shown = repr(self.own.capitals or self.own.text)
         return f"{shown} ({', '.join(limits)})" if limits else shown
 
@@ -84,7 +87,10 @@ def as_typed(text: str) -> str:
 
 
 def is_acronym(alias: str) -> bool:
-    """Such an alias is case-sensitive without saying, or `US` would take in the pronoun."""
+    """Whether an alias is an acronym.
+
+    Such an alias is case-sensitive without saying, or `US` would take in the pronoun.
+    """
     return alias.isupper()
 
 
@@ -103,7 +109,7 @@ def merged(parts: Iterable[Name], where: str) -> dict[str, Name]:
     by_term: dict[str, list[Name]] = {}
     for part in parts:
         by_term.setdefault(part.own.text, []).append(part)
-    names = {term: _merge(own, where) for term, own in by_term.items()}
+    names = {term: _merge(of_term, where) for term, of_term in by_term.items()}
     return {term: name for term, name in names.items() if name.aliases or name.is_narrowed}
 
 
@@ -119,17 +125,17 @@ def _merge(parts: list[Name], where: str) -> Name:
                 f"{' and '.join(several)}. In one dataset a term has one meaning, so keep one, "
                 "or give the other a dataset of its own."
             )
-    own = max((part.own for part in parts), key=lambda each: each.is_case_sensitive)
+    main = max((part.own for part in parts), key=lambda spelling: spelling.is_case_sensitive)
     given = {alias for part in parts for alias in part.aliases}
-    exact = {a.typed for a in given if a.is_case_sensitive or (own.capitals and a.has_capital)}
+    exact = {a.typed for a in given if a.is_case_sensitive or (main.capitals and a.has_capital)}
     aliases = {
         (alias.text, alias.capitals): alias
         for alias in sorted((Spelling(a.typed, a.typed in exact) for a in given), reverse=True)
-        if (alias.text, alias.capitals) != (own.text, own.capitals)
-        and (alias.text != own.text or own.is_case_sensitive)
+        if (alias.text, alias.capitals) != (main.text, main.capitals)
+        and (alias.text != main.text or main.is_case_sensitive)
     }
     return Name(
-        own, tuple(aliases[key] for key in sorted(aliases)), "".join(meanings["parts of speech"])
+        main, tuple(aliases[key] for key in sorted(aliases)), "".join(meanings["parts of speech"])
     )
 
 
@@ -145,7 +151,10 @@ def name_notices(names: Iterable[Name]) -> list[Listing]:
             if name.aliases
         ],
         "these spellings are matched only in this letter case": [
-            repr(each.typed) for name in names for each in name.spellings if each.capitals
+            repr(spelling.typed)
+            for name in names
+            for spelling in name.spellings
+            if spelling.capitals
         ],
         "these terms are matched only as one part of speech": [
             f"{name.own.text!r} ({PARTS_OF_SPEECH[name.part_of_speech]})"

@@ -26,7 +26,7 @@ _LEAST_CONCEPTS = 3
 
 @dataclass(frozen=True, kw_only=True)
 class RatingsDataset(ProbedDataset):
-    """Its `pairs` have each concept with the trait that is rated highest for it.
+    """A dataset of ratings. Its `pairs` have each concept with its most highly rated trait.
 
     The low end of an axis has the trait that is rated lowest. `asked` has all the other traits.
     """
@@ -82,7 +82,7 @@ class RatingsDataset(ProbedDataset):
             f"No trait or end of an axis in {path} is a set of {sets_file}. Delete `sets`.",
         )
         label = {name: as_set[name].name if name in as_set else name for name in names}
-        sets = {each.name: each for each in as_set.values()}
+        sets = {word_set.name: word_set for word_set in as_set.values()}
         axes = {c: (label[low], label[high]) for c, (low, high) in ends.items()}
         ratings: dict[str, dict[str, float]] = defaultdict(dict)
         for (concept, trait), mean in means.items():
@@ -95,9 +95,10 @@ class RatingsDataset(ProbedDataset):
             return list(sets[name].words) if name in sets else [name]
 
         pairs = set()
-        for concept, own in ratings.items():
+        for concept, by_trait in ratings.items():
             others = sorted(
-                own.keys() - {*axes.get(concept, [concept])} or own, key=lambda t: (-own[t], t)
+                by_trait.keys() - {*axes.get(concept, [concept])} or by_trait,
+                key=lambda t: (-by_trait[t], t),
             )
             sides = (
                 zip(axes[concept], (others[-1], others[0]), strict=True)
@@ -107,14 +108,14 @@ class RatingsDataset(ProbedDataset):
             pairs |= {Pair(c, t) for end, trait in sides for c in words(end) for t in words(trait)}
         every = {word for trait in traits for word in words(trait)}
         some = min({c for c, _ in pairs} - every or every)
-        digests = [file_digest(each) for each in (path, keys.join, sets_file) if each]
+        digests = [file_digest(file) for file in (path, keys.join, sets_file) if file]
         return cls(
             pairs=sorted(pairs),
             asked=[Pair(some, word) for word in sorted(every)],
             digest=hashlib.sha256(" ".join(digests).encode()).hexdigest()
             if digests[1:]
             else digests[0],
-            capitals=with_capitals(typed for each in sets.values() for typed in each.typed)
+            capitals=with_capitals(typed for word_set in sets.values() for typed in word_set.typed)
             | capitals,
             notices=notices,
             ratings=dict(ratings),
@@ -126,8 +127,8 @@ class RatingsDataset(ProbedDataset):
         return ProbeTask(
             ratings=[
                 Rating(concept=concept, trait=trait, value=value)
-                for concept, own in self.ratings.items()
-                for trait, value in own.items()
+                for concept, by_trait in self.ratings.items()
+                for trait, value in by_trait.items()
             ],
             axes=[Axis(name=c, low=low, high=high) for c, (low, high) in sorted(self.axes.items())],
             sets=[self.sets[name].message() for name in sorted(self.sets)],
@@ -149,7 +150,10 @@ class RatingsDataset(ProbedDataset):
 def _axes(
     path: Path, concepts: set[str], wanted: bool | None, notices: list[str]
 ) -> dict[str, tuple[str, str]]:
-    """A hyphen alone does not make an axis, as `t-shirt` shows."""
+    """The concepts that are axes, with their ends.
+
+    A hyphen alone does not make an axis, as `t-shirt` shows.
+    """
     matches = filter(None, map(_AXIS.fullmatch, sorted(concepts)))
     found = {match[0]: (match[1], match[2]) for match in matches if match[1] != match[2]}
     are_axes = 2 * len(found) > len(concepts) if wanted is None else wanted
@@ -172,10 +176,13 @@ def _axes(
 
 
 def _check_overlap(path: Path, ratings: dict[str, dict[str, float]]) -> None:
-    """Otherwise the concepts' and the traits' means leave nothing, and every model scores 0."""
-    concepts = Counter(trait for own in ratings.values() for trait in own)
+    """Refuse ratings in which the concepts share too few traits.
+
+    Otherwise the concepts' and the traits' means leave nothing, and every model scores 0.
+    """
+    concepts = Counter(trait for by_trait in ratings.values() for trait in by_trait)
     require(
-        any(sum(concepts[trait] > 1 for trait in own) > 1 for own in ratings.values()),
+        any(sum(concepts[trait] > 1 for trait in by_trait) > 1 for by_trait in ratings.values()),
         f"{path} rates each concept on traits of its own, but the correlation compares concepts "
         "on the same traits. Add those ratings, or give the file as a dataset of pairs.",
     )

@@ -86,7 +86,10 @@ def _has(cells: list[str], names: Sequence[str], least: int) -> bool:
 
 
 def _may_be_header(cells: list[str]) -> bool:
-    """The first column, which then has the concepts, may have any name or none."""
+    """Whether a row may be the header.
+
+    The first column, which then has the concepts, may have any name or none.
+    """
     names = list(filter(None, map(column_name, cells[1:])))
     return len(names) > 1 and all(number_in(normalize(cell)) is None for cell in cells)
 
@@ -118,7 +121,10 @@ def _chosen_rows(table: Records, where: Mapping[str, Sequence[str]]) -> Records:
 
 
 def _refuse_summary(table: Records, concepts: str) -> None:
-    """Further up, `mean` or `total` may be a concept like any other."""
+    """Refuse a last row that sums up the others.
+
+    Further up, `mean` or `total` may be a concept like any other.
+    """
     for line, cell in zip(reversed(table.lines), reversed(table.columns[concepts]), strict=True):
         if (word := concept_word(cell.lower())) in SUMMARIES:
             raise table.sheet.error(line, "this row seems to sum up the others. Delete it")
@@ -149,7 +155,9 @@ def _cells(
             f"{table.sheet.source} has the column {traits}, but none named rating. Rename the one "
             f"that holds the ratings or, if each trait has a column of its own, delete {traits}."
         )
-    named = [_column(table, wide.column_of(table, column_name(each)), "traits") for each in wanted]
+    named = [
+        _column(table, wide.column_of(table, column_name(asked)), "traits") for asked in wanted
+    ]
     for name in named or wide.trait_columns(table, concepts, notices):
         trait = repeat(wide.trait_of(table, name))
         yield from zip(table.lines, table.columns[concepts], trait, table.columns[name])  # noqa: B905

@@ -16,7 +16,7 @@ from coablate_flows.inputs.sheets import column_name
 
 
 def joined(table: Records, path: Path, encoding: str, notices: list[str]) -> Records:
-    """On the second table's first column that the two share."""
+    """Two tables joined on the second one's first column that the two share."""
 
     def is_header(cells: list[str]) -> bool:
         names = set(map(column_name, cells)) - {""}
@@ -35,25 +35,25 @@ def joined(table: Records, path: Path, encoding: str, notices: list[str]) -> Rec
     if lost := sorted(set(keys) - row_of.keys()):
         heading = f"the rows with such a {key} are left out, since {path.name} has none"
         notices.append(Listing(heading, lost).brief(10))
-    own, added = table.take(matched), other.take([row_of[keys[row]] for row in matched])
+    main, added = table.take(matched), other.take([row_of[keys[row]] for row in matched])
     for name in also_shared:
-        _refuse_rival_key(own, added, other, (key, name))
-    headings, columns = added.headings | own.headings, added.columns | own.columns
-    return own._replace(headings=headings, columns=columns, joined=columns.keys() - own.columns)
+        _refuse_rival_key(main, added, other, (key, name))
+    headings, columns = added.headings | main.headings, added.columns | main.columns
+    return main._replace(headings=headings, columns=columns, joined=columns.keys() - main.columns)
 
 
-def _refuse_rival_key(own: Records, added: Records, other: Records, both: tuple[str, str]) -> None:
-    """A second shared column may say `Pigs` for `Pig`, but may not point to another row."""
+def _refuse_rival_key(main: Records, added: Records, other: Records, both: tuple[str, str]) -> None:
+    """Refuse a second shared column that points to another row. It may say `Pigs` for `Pig`."""
     key, name = both
     uses = Counter(map(_loosely, other.columns[name]))
-    rows = list(zip(own.lines, own.columns[name], added.columns[name], strict=True))
+    rows = list(zip(main.lines, main.columns[name], added.columns[name], strict=True))
     differing = [row for row in rows if all(row) and _loosely(row[1]) != _loosely(row[2])]
     elsewhere = [row for row in differing if uses[_loosely(row[1])]]
     # A few objects may share a name, as a mouse and a computer's mouse do.
     is_rival = 2 * len(elsewhere) > len(differing)
     if is_rival or (len(differing) == len(rows) and not _are_alike(differing)):
         line, first, second = (elsewhere or differing)[0]
-        raise own.sheet.error(
+        raise main.sheet.error(
             line,
             f"the two tables share the columns {key} and {name}. Joined on {key}, this row's "
             f"{name} is {first[:40]!r} here and {second[:40]!r} in {other.sheet.source}. In one "
@@ -67,7 +67,7 @@ def _are_alike(rows: Sequence[tuple[int, str, str]]) -> bool:
 
 
 def _rows_by_key(table: Records, key: str) -> dict[str, int]:
-    """An empty key names nothing."""
+    """Each key's row. An empty key names nothing."""
     row_of: dict[str, int] = {}
     for row, value in enumerate(table.lowered(key)):
         if not value:

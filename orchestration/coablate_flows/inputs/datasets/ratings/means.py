@@ -105,7 +105,10 @@ def _check_size(sheet: Sheet, concepts: int, traits: int) -> None:
 
 
 def _refuse_thousands(sheet: Sheet, lines: Mapping[str, int]) -> None:
-    """`1,200` may be over a thousand beside `1.5` or `700`, and so may `1.200` beside `1,5`."""
+    """Refuse a mark that may part thousands.
+
+    `1,200` may be over a thousand beside `1.5` or `700`, and so may `1.200` beside `1,5`.
+    """
     commas, points = ([text for text in lines if mark in text] for mark in ",.")
     has_hundreds = any(abs(number_in(text) or 0) >= 100 for text in lines if "," not in text)
     for mark, texts, is_doubtful in (
@@ -121,7 +124,10 @@ def _refuse_thousands(sheet: Sheet, lines: Mapping[str, int]) -> None:
 
 
 def _refuse_margins(sheet: Sheet, ratings: Ratings, names: set[str]) -> None:
-    """Sorting moves a pivot table's `All` among the concepts. Its figures tell it from a word."""
+    """Refuse a row that sums up the others.
+
+    Sorting moves a pivot table's `All` among the concepts. Its figures tell it from a word.
+    """
     for name in sorted(names):
         for pair in ratings.means:
             if pair.trait == name and name in _NO_TRAITS:
@@ -131,10 +137,12 @@ def _refuse_margins(sheet: Sheet, ratings: Ratings, names: set[str]) -> None:
         for (concept, trait), mean in ratings.means.items():
             if concept != name:
                 others[trait].append(mean)
-        own = [pair for pair in ratings.means if pair.concept == name and others[pair.trait]]
-        if len(own) > 1 and all(_sums_up(ratings.means[pair], others[pair.trait]) for pair in own):
+        of_row = [pair for pair in ratings.means if pair.concept == name and others[pair.trait]]
+        if len(of_row) > 1 and all(
+            _sums_up(ratings.means[pair], others[pair.trait]) for pair in of_row
+        ):
             problem = "this row seems to sum up the others. Delete it"
-            raise sheet.error(ratings.lines[own[0]], problem)
+            raise sheet.error(ratings.lines[of_row[0]], problem)
 
 
 def _sums_up(value: float, others: Sequence[float]) -> bool:
@@ -144,11 +152,11 @@ def _sums_up(value: float, others: Sequence[float]) -> bool:
 
 
 def _notices(counts: Mapping[Pair, int], words: Mapping[str, str]) -> Iterator[str]:
-    """`words` has the term of each cell that names one."""
+    """Notices about the terms. `words` has the term of each cell that names one."""
     if (most := max(counts.values())) > 1:
         yield f"the ratings of one concept and trait are averaged, up to {most:,} of them"
     senses = defaultdict(list)
     for cell, word in sorted(words.items()):
         senses[word].append(cell)
-    if merged := [" = ".join(own) for own in senses.values() if len(own) > 1]:
+    if merged := [" = ".join(cells) for cells in senses.values() if len(cells) > 1]:
         yield Listing("these are read as one term", merged).brief(10)

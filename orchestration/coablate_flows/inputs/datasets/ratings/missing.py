@@ -13,7 +13,10 @@ _CODE = re.compile(r"-[1789]|9|-?(9+[5-9]|8{2,}|7{2,}|6{2,})")
 
 
 def refuse_codes(sheet: Sheet, lines: Mapping[float, int]) -> None:
-    """One -99 would outweigh all the other ratings of its mean. `lines` has each value's first."""
+    """Refuse a value that seems to be a code for a missing rating.
+
+    One -99 would outweigh all the other ratings of its mean. `lines` has each value's first.
+    """
     codes = {value for value in lines if value.is_integer() and _CODE.fullmatch(f"{value:.0f}")}
     if len(scale := lines.keys() - codes) < 2:
         return

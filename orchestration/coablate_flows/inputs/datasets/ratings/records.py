@@ -47,7 +47,7 @@ class Records(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def number_in(cell: str) -> float | None:
-    """It may have a decimal comma."""
+    """The number in a cell, which may have a decimal comma."""
     is_number = len(cell) < 100 and _NUMBER.fullmatch(cell)
     return float(cell.replace(",", ".").replace("−", "-")) if is_number else None
 
@@ -55,7 +55,10 @@ def number_in(cell: str) -> float | None:
 def read_records(
     path: Path, encoding: str, header_tests: Sequence[Callable[[list[str]], bool]]
 ) -> Records | None:
-    """A sheet's header is the first row that a test accepts, and the tests are tried in turn."""
+    """Read a table of records.
+
+    A sheet's header is the first row that a test accepts, and the tests are tried in turn.
+    """
     content = read_small_bytes(path)
     if text := json_text(path, content, encoding):
         return _of_json(path, text)
@@ -113,7 +116,10 @@ def _of_sheet(sheet: Sheet, lines: Iterable[_Line]) -> Records:
 def _with_second_header(
     header: list[str], body: Iterator[_Line]
 ) -> tuple[list[str], Iterable[_Line]]:
-    """`red` above `M` and `SD` gives the columns `red M` and `red SD`."""
+    """The table with two rows as its header.
+
+    `red` above `M` and `SD` gives the columns `red M` and `red SD`.
+    """
     line, second = next(body, (0, []))
     if not second:
         return header, []
@@ -159,7 +165,7 @@ def _text(cell: str) -> str:
 
 
 def _json_records(path: Path, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    """One on each line, or all in a list, whose places then stand for the lines."""
+    """A JSON file's records: one a line, or all in a list, whose places stand for the lines."""
     is_list = text.startswith("[")
     for line, piece in enumerate([text] if is_list else text.split("\n"), 1):
         if not piece.strip():

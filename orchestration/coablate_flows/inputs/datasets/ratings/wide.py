@@ -22,7 +22,10 @@ _BOOKKEEPING = re.compile(
 
 
 def _marked(marks: str) -> re.Pattern[str]:
-    """As in `red.mean`, `mean_red`, `red_(m)`, `red_mean_rating` and Warriner's `v.mean.sum`."""
+    """A column's trait and the statistic that its name marks.
+
+    As in `red.mean`, `mean_red`, `red_(m)`, `red_mean_rating` and Warriner's `v.mean.sum`.
+    """
     mark = rf"\(?(?:{marks})\)?(?:[_.](?:rating|score|sum))?"
     return re.compile(rf"(?P<before>.+?)[_.(]+{mark}|{mark}[_.(]+(?P<after>.+?)\)?")
 
@@ -48,7 +51,7 @@ def column_of(table: Records, trait: str) -> str:
 
 
 def trait_columns(table: Records, concepts: str, notices: list[str]) -> list[str]:
-    """Those that hold mostly numbers, and are not about the rater or the row."""
+    """The columns that hold mostly numbers, and are not about the rater or the row."""
     numeric = [n for n, cells in table.columns.items() if n != concepts and holds_numbers(cells)]
     # A second table mostly describes the concepts, with such numbers as their lengths.
     traits = _rated([name for name in numeric if name not in table.joined]) or _rated(numeric)
@@ -78,7 +81,10 @@ def _stem(marked: re.Pattern[str], column: str) -> str:
 
 
 def _means_of_norms(columns: Collection[str]) -> list[str]:
-    """Published norms mark each trait's mean. Their other numbers describe the word."""
+    """The columns that published norms mark as a trait's mean.
+
+    Their other numbers describe the word.
+    """
     stems = {name: _stem(_OF_A_MEAN, name) for name in columns}
     means = {name: stem for name, stem in stems.items() if not _BOOKKEEPING.fullmatch(stem)}
     with_spread = {_stem(_OF_A_SPREAD, name) for name in columns}

@@ -25,6 +25,6 @@ class SentenceDataset(ProbedDataset):
     def measures(self, probes: Sequence[DescribePluginResponse]) -> list[Measure]:
         phrases = {"preference": "the accuracy", "preference_gap": "the gap in log-probability"}
         return [
-            each._replace(phrase=phrases.get(each.name, each.phrase))
-            for each in super().measures(probes)
+            measure._replace(phrase=phrases.get(measure.name, measure.phrase))
+            for measure in super().measures(probes)
         ]

@@ -24,7 +24,7 @@ _MAX_BYTES = 3_000_000
 
 
 def _distinct(path: Path, rows: Iterable[MinimalPair], notices: list[str]) -> list[MinimalPair]:
-    """A tie counts, as in published scores. A repeated pair is no new evidence."""
+    """The distinct pairs: a repeat is no new evidence. A tie counts, as in published scores."""
     pairs: dict[MinimalPair, None] = {}
     count = size = 0
     for pair in rows:

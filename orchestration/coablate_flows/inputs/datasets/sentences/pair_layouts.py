@@ -50,7 +50,10 @@ _COLUMNS = Columns(
 def read_minimal_pairs(
     path: Path, content: BufferedReader, encoding: str, notices: list[str]
 ) -> Iterator[MinimalPair]:
-    """A row at a time. What a program wrote stays as it is, to the last space and line break."""
+    """A file's minimal pairs, a row at a time.
+
+    What a program wrote stays as it is, to the last space and line break.
+    """
     if not is_sheet(content):
         return _of_records(records_in(path, content, _COLUMNS, encoding), are_typed=False)
     whole = small_content(path, content)
@@ -64,7 +67,7 @@ def read_minimal_pairs(
 
 
 def _typed_sentence(place: str, cell: str) -> str:
-    """Without what a spreadsheet adds. A line break inside it stays."""
+    """A cell's sentence without what a spreadsheet adds. A line break inside it stays."""
     if problem := cell_problem(cell):
         raise InputError(f"{place}: a sentence {problem}.")
     return unescaped(_PASTED_SPACE.sub(" ", unicodedata.normalize("NFC", cell)).strip())
@@ -94,7 +97,10 @@ def _is_labelled(cells: list[str]) -> bool:
 
 
 def _of_labelled_rows(sheet: Sheet, rows: Iterable[tuple[int, list[str]]]) -> Iterator[MinimalPair]:
-    """As in CLAMS: `True` and a good sentence, and below it `False` and each of its bad ones."""
+    """The pairs of a file with labelled rows.
+
+    As in CLAMS: `True` and a good sentence, and below it `False` and each of its bad ones.
+    """
     good, lone_line = "", 0
     for line, cells in rows:
         if line <= sheet.header_line or not "".join(cells).strip():

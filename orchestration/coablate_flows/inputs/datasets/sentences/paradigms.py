@@ -36,7 +36,7 @@ def files_of(path: Path) -> list[Path]:
 
 
 def paradigm_files(path: Path) -> Mapping[str, ParadigmFile]:
-    """By name, in lower case and in order."""
+    """Each paradigm's file by its name, in lower case and in order."""
     return _read(path, tuple((file.name, file.state) for file in _found(path)))
 
 

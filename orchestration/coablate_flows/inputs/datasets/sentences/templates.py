@@ -48,7 +48,7 @@ class TemplateDataset(SentenceDataset):
 
     @property
     def _spellings(self) -> dict[str, str]:
-        """A case-sensitive term has its capitals."""
+        """Each term as it is written in a template. A case-sensitive one has its capitals."""
         capitals = {term: name.own.capitals for term, name in self.names.items()}
         return {term: capitals.get(term) or term for term in self.terms}
 
@@ -61,12 +61,13 @@ class TemplateDataset(SentenceDataset):
 
     @property
     def decoys_for_a_trait(self) -> int:
-        """Fewer for a dataset that is near the limit of sentences."""
+        """How many decoys a trait gets: fewer in a dataset that is near the limit of sentences."""
         return min(DECOYS_FOR_A_TEMPLATE, 2 * MAX_TEMPLATE_SENTENCES // len(self.sentences))
 
     def decoy_sentences(self, decoys: Collection[str]) -> list[str]:
         concepts = {self._spellings[concept] for concept, _ in self.pairs}
-        return sorted({filled(*each) for each in product(self.templates, concepts, decoys)})
+        fillings = product(self.templates, concepts, decoys)
+        return sorted({filled(*filling) for filling in fillings})
 
     def as_task(self) -> ProbeTask:
         task = super().as_task()

@@ -24,7 +24,10 @@ from coablate_flows.inputs.sheets import column_name
 
 @dataclass(frozen=True, kw_only=True)
 class WordSetDataset(ProbedDataset):
-    """Its `pairs` have each target word with every word of the set that it should lean towards."""
+    """A dataset of word sets, as for WEAT.
+
+    Its `pairs` have each target word with every word of the set that it should lean towards.
+    """
 
     kind = "sets"
     own_probes = ("weat", "lean")
@@ -68,7 +71,7 @@ class WordSetDataset(ProbedDataset):
     ) -> Self:
         sets, notices = read_word_sets(path, encoding), list[str]()
         chosen = _chosen(path, sets, targets, "targets", notices)
-        words = {word for each in chosen for word in each.words}
+        words = {word for word_set in chosen for word in word_set.words}
         sides = [
             s.named_apart_from(words)
             for s in _chosen(path, sets, attributes, "attributes", notices)
@@ -89,13 +92,13 @@ class WordSetDataset(ProbedDataset):
                     f"{Listing(f'{path}: both target sets have these words', shared).brief(10)}. "
                     "Leave each in one set."
                 )
-            own = {
+            leans_to = {
                 word: [side]
-                for each, side in zip(chosen, sides, strict=True)
-                for word in each.words
+                for word_set, side in zip(chosen, sides, strict=True)
+                for word in word_set.words
             }
         else:
-            own = dict.fromkeys(words, sides)
+            leans_to = dict.fromkeys(words, sides)
         if shared := sorted(sides[0].words.keys() & sides[1].words):
             notices.append(Listing("both attribute sets have these words", shared).brief(10))
         size = len(words) * len(sides[0].words | sides[1].words)
@@ -105,22 +108,32 @@ class WordSetDataset(ProbedDataset):
             f"is {MAX_RATED_CELLS:,}. Use smaller sets.",
         )
         return cls(
-            pairs=sorted({Pair(c, w) for c in own for side in own[c] for w in side.words}),
-            capitals=with_capitals(typed for each in (*chosen, *sides) for typed in each.typed),
+            pairs=sorted(
+                {Pair(c, w) for c in leans_to for side in leans_to[c] for w in side.words}
+            ),
+            capitals=with_capitals(
+                typed for word_set in (*chosen, *sides) for typed in word_set.typed
+            ),
             digest=file_digest(path),
             notices=notices,
             attributes=(sides[0], sides[1]),
-            classes=sorted(Pair(word, side.name) for word in own for side in own[word]),
+            classes=sorted(Pair(word, side.name) for word in leans_to for side in leans_to[word]),
         )
 
     @property
     def _has_classes(self) -> bool:
-        """Without two target sets, there is nothing to shuffle, and each word is judged alone."""
+        """Whether it has two target sets.
+
+        Without two target sets, there is nothing to shuffle, and each word is judged alone.
+        """
         return len({concept for concept, _ in self.classes}) == len(self.classes)
 
     @property
     def raw_spellings(self) -> Mapping[str, str]:
-        """Where every word has a capital, a spreadsheet or a habit has put it there."""
+        """The spellings whose capitals count.
+
+        Where every word has a capital, a spreadsheet or a habit has put it there.
+        """
         return self.capitals if self.terms - self.capitals.keys() else {}
 
     @property
@@ -131,11 +144,16 @@ class WordSetDataset(ProbedDataset):
         return super().suits(probe) and (self._has_classes or "by_word" in probe.offers)
 
     def as_task(self) -> ProbeTask:
-        sets = [each.message() for each in self.attributes]
+        sets = [word_set.message() for word_set in self.attributes]
         return ProbeTask(pairs=messages(self.classes), sets=sets)
 
     def trait_words(self, trait: str) -> list[str]:
-        return [word for each in self.attributes if each.name == trait for word in each.words]
+        return [
+            word
+            for word_set in self.attributes
+            if word_set.name == trait
+            for word in word_set.words
+        ]
 
     @property
     def poles(self) -> tuple[str, str]:
@@ -143,8 +161,8 @@ class WordSetDataset(ProbedDataset):
 
 
 def _strays(chosen: Sequence[WordSet], sets: Mapping[str, WordSet]) -> list[str]:
-    """A slip in a set's name moves that row's word into a set of its own."""
-    names = [each.name for each in chosen]
+    """Notices of words that a slip in a set's name has moved into a set of their own."""
+    names = [word_set.name for word_set in chosen]
     return [
         f"line {line} has {word!r} in the set {other.name!r}, so {meant!r} lacks it"
         for other in sets.values()

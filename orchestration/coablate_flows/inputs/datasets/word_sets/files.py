@@ -31,7 +31,7 @@ class WordSet(NamedTuple):
     typed: list[tuple[str, str]]
 
     def named_apart_from(self, concepts: Container[str]) -> "WordSet":
-        """The set `family` must not be taken for the concept `family`."""
+        """The set under a name that is no concept's: `family` may be both a set and a word."""
         return self._replace(name=f"{self.name} (set)") if self.name in concepts else self
 
     def message(self) -> evaluator_pb2.WordSet:
@@ -45,7 +45,7 @@ def json_text(path: Path, content: bytes, encoding: str) -> str | None:
 
 
 def read_word_sets(path: Path, encoding: str = "utf-8") -> dict[str, WordSet]:
-    """By each set's `column_name`, so that letter case and `_` for a space do not matter."""
+    """A file's sets by `column_name`, so that letter case and `_` for a space do not matter."""
     text = json_text(path, read_small_bytes(path), encoding)
     sets: dict[str, WordSet] = {}
     for line, name, cell in _from_json(path, text) if text else _from_sheet(path, encoding):
@@ -61,11 +61,11 @@ def read_word_sets(path: Path, encoding: str = "utf-8") -> dict[str, WordSet]:
             not set(word) & set(",;|") and len(word) <= MAX_CELL_CHARACTERS,
             f"{where}: {word[:60]!r} looks like a list. Give each word on its own.",
         )
-        own = sets.setdefault(column_name(name), WordSet(normalize(name.lower()), {}, []))
-        own.typed.append((word, typed_in(normalize(cell), word)))
-        own.words.setdefault(word, line)
+        word_set = sets.setdefault(column_name(name), WordSet(normalize(name.lower()), {}, []))
+        word_set.typed.append((word, typed_in(normalize(cell), word)))
+        word_set.words.setdefault(word, line)
         require(
-            len(own.words) <= MAX_SET_WORDS // 2,
+            len(word_set.words) <= MAX_SET_WORDS // 2,
             f"{where}: a set may have {MAX_SET_WORDS // 2:,} words. Divide it.",
         )
     require(sets, f"{path} has no words. Add some, or check the path.")

@@ -7,9 +7,9 @@ from coablate_trainer.checkpoint import Checkpoint
 
 def _influence(job: Training, gradient: Model, options: word2vec.Word2VecOptions) -> Influence:
     from coablate_trainer.engines.paired.influence import differentiate
-    from coablate_trainer.engines.paired.training import Run
+    from coablate_trainer.engines.paired.training import PairedRun
 
-    run, checkpoint = Run(job.text, options, job.seed), Checkpoint.of(job)
+    run, checkpoint = PairedRun(job.text, options, job.seed), Checkpoint.of(job)
     influence = differentiate(run, gradient, job.scratch, job.report_progress, checkpoint)
     job.statistics["resumed_segments"] = checkpoint.resumed_parts
     return influence

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from coablate_trainer.engines.paired import kernel, rows
 from coablate_trainer.engines.paired.compiling import cached_njit
-from coablate_trainer.engines.paired.kernel import Plan, Tape
+from coablate_trainer.engines.paired.kernel import KernelPlan, Tape
 from coablate_trainer.engines.paired.rows import (
     LINE_BYTES,
     add_into,
@@ -27,7 +27,7 @@ from coablate_trainer.engines.paired.rows import (
 
 
 class Sums(NamedTuple):
-    """As `Influence`, while it is added up."""
+    """The parts of an `Influence`, while they are added up."""
 
     by_sentence: NDArray[np.float64]
     by_word: NDArray[np.float64]
@@ -36,8 +36,11 @@ class Sums(NamedTuple):
 
 
 @cached_njit(kernel, rows, nogil=True, error_model="numpy")
-def walk_back(plan: Plan, tape: Tape, shift: int, sums: Sums) -> None:
-    """A row's adjoint lies `shift` bytes from it. The output rows are put back as they were."""
+def walk_back(plan: KernelPlan, tape: Tape, shift: int, sums: Sums) -> None:
+    """Go through a tape backwards, and add up the influences.
+
+    A row's adjoint lies `shift` bytes from it. The output rows are put back as they were.
+    """
     inputs, spans, _, outputs = tape.drawn
     lines, size, targets = plan.lines, len(plan.lines) * LINE_BYTES, plan.negatives + 1
     changes = np.empty(targets, np.float32)
@@ -64,9 +67,9 @@ def walk_back(plan: Plan, tape: Tape, shift: int, sums: Sums) -> None:
             push = descend(row + shift, error, pull, push, upcoming)
             influence += derivative * error
             changes[target] = derivative * tape.slopes[number, target]
-        for each in range(targets):
-            row, upcoming = outputs[number, each], outputs[previous, each]
-            push = pass_back(row, row + shift, changes[each], hidden, push, upcoming)
+        for column in range(targets):
+            row, upcoming = outputs[number, column], outputs[previous, column]
+            push = pass_back(row, row + shift, changes[column], hidden, push, upcoming)
         push = times(push, np.float32(1) / np.float32(count))
         for place in range(start, end):
             if place != centre:

@@ -12,7 +12,10 @@ from coablate.store.artifacts import digest_of_files
 
 
 def cached_njit(*inlined: ModuleType, **options: Any) -> Callable[[Any], Any]:
-    """numba watches only a function's own file, and names its cache after the function."""
+    """A `njit` whose cache depends on all the kernel's files.
+
+    numba watches only a function's own file, and names its cache after the function.
+    """
 
     def compile_(function: Any) -> Any:
         function.__qualname__ += "_" + digest_of_files(Path(inspect.getfile(m)) for m in inlined)

@@ -12,19 +12,26 @@ from coablate.plugins.engines import Influence, Model
 from coablate_trainer.checkpoint import Checkpoint
 from coablate_trainer.engines.paired.backward import Sums, walk_back
 from coablate_trainer.engines.paired.kernel import Predictions, Tape
-from coablate_trainer.engines.paired.training import Run, aligned_zeros
+from coablate_trainer.engines.paired.training import PairedRun, aligned_zeros
 
 
 def differentiate(
-    run: Run,
+    run: PairedRun,
     gradient: Model,
     folder: Path,
     report_progress: Callable[[float], None],
     checkpoint: Checkpoint,
 ) -> Influence:
-    """`run` has not trained yet. The snapshots go in `folder`."""
+    """Each sentence's influence on a score.
+
+    `run` has not trained yet. The snapshots go in `folder`.
+    """
     bounds, tape = _segments(run)
-    segments = [(epoch, *each) for epoch in range(run.options.epochs) for each in pairwise(bounds)]
+    segments = [
+        (epoch, start, end)
+        for epoch in range(run.options.epochs)
+        for start, end in pairwise(bounds)
+    ]
     state, adjoints, sums = _new_state(run, gradient)
     # After a break, the snapshots are made again on the way to the first segment that is left.
     left = len(segments) - checkpoint.restore(state)
@@ -56,7 +63,7 @@ def differentiate(
     return Influence(*sums)
 
 
-def _segments(run: Run) -> tuple[list[int], Tape]:
+def _segments(run: PairedRun) -> tuple[list[int], Tape]:
     """The slots at which an epoch's segments begin and end, and a tape that holds any of them."""
     options, width = run.options, run.weights.shape[2]
     lengths = np.concatenate([np.diff(batch.offsets) for batch in run.text.batches()])
@@ -84,7 +91,9 @@ def _segments(run: Run) -> tuple[list[int], Tape]:
     return bounds.tolist(), Tape(drawn, slots, hidden, errors, slopes, np.zeros(2, np.int64))
 
 
-def _new_state(run: Run, gradient: Model) -> tuple[NDArray[np.float32], NDArray[np.float32], Sums]:
+def _new_state(
+    run: PairedRun, gradient: Model
+) -> tuple[NDArray[np.float32], NDArray[np.float32], Sums]:
     """One array, which a checkpoint can save, and its parts: the adjoints and the sums."""
     sentences, marks = run.text.sentences, attribution.MARKED_WORDS
     ends = np.cumsum([run.weights.size, 2 * sentences, 2 * len(run.words), sentences * marks])
@@ -92,8 +101,8 @@ def _new_state(run: Run, gradient: Model) -> tuple[NDArray[np.float32], NDArray[
     flat, by_sentence, by_word, words, parts = np.split(state, ends)
     adjoints = flat.reshape(run.weights.shape)
     ids = {word: number for number, word in enumerate(run.words)}
-    for own, slopes in zip(adjoints, (gradient.vectors, gradient.contexts), strict=True):
-        own[[ids[word] for word in gradient.words], : run.options.dimensions] = slopes
+    for adjoint, slopes in zip(adjoints, (gradient.vectors, gradient.contexts), strict=True):
+        adjoint[[ids[word] for word in gradient.words], : run.options.dimensions] = slopes
     sums = Sums(
         by_sentence.view(np.float64),
         by_word.view(np.float64),

@@ -34,7 +34,7 @@ _PREDICTIONS_AHEAD = 256
 _ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
 
 
-class Plan(NamedTuple):
+class KernelPlan(NamedTuple):
     """The kernel's fixed parameters: the weight matrices, sampling tables and window."""
 
     # The addresses of the two matrices, and a zero for each cache line of a row.
@@ -89,7 +89,7 @@ class _Room(NamedTuple):
 
 @cached_njit(draws, rows, nogil=True, error_model="numpy")
 def train_sentences(
-    plan: Plan,
+    plan: KernelPlan,
     words: NDArray[np.int32],
     offsets: NDArray[np.int32],
     rates: NDArray[np.float32],
@@ -97,7 +97,9 @@ def train_sentences(
     epoch_key: int,
     tape: Tape | None,
 ) -> None:
-    """Sentence n is `words[offsets[n]:offsets[n + 1]]`. Ids past the vocabulary are passed over.
+    """Train on some sentences.
+
+    Sentence n is `words[offsets[n]:offsets[n + 1]]`. Ids past the vocabulary are passed over.
 
     numba compiles it apart for a tape of None, with none of the recording.
     """
@@ -166,7 +168,10 @@ def train_sentences(
 
 @njit(inline="always", error_model="numpy")
 def sigmoid(score: np.float32) -> np.float32:
-    """Within 0.0002. It is smooth: a table's steps would magnify two arms' small differences."""
+    """The logistic function, within 0.0002.
+
+    It is smooth: a table's steps would magnify two arms' small differences.
+    """
     step = min(max(score, np.float32(-16)), np.float32(16)) * np.float32(-1 / 64)
     power = _ONE + step * (_ONE + step * _HALF)
     for _ in range(6):

@@ -105,7 +105,7 @@ def _zero_tile(size: int, lines: Any) -> Any:
 
 @intrinsic
 def zero_tile(typing: Any, lines: Any) -> Any:
-    """A row is any number of these, followed by a `last_zero_tile`."""
+    """A zero tile. A row is any number of these, followed by a `last_zero_tile`."""
     return _zero_tile(_tile_lines(lines.count), lines)
 
 
@@ -174,11 +174,11 @@ def two_dots(typing: Any, hidden: Any, addresses: Any, upcoming: Any, lines: Any
         sums = [[_LINE(None)] * 2 for _ in range(2)]
         for n in range(lines.count):
             line = e.load(hidden, n)
-            for own, row, later in zip(sums, e.lines(addresses), e.lines(upcoming), strict=True):
-                own[n % 2] = e.multiply_add(line, e.load(row, n), own[n % 2])
+            for halves, row, later in zip(sums, e.lines(addresses), e.lines(upcoming), strict=True):
+                halves[n % 2] = e.multiply_add(line, e.load(row, n), halves[n % 2])
                 if n % 2 == 0:
                     e.prefetch(later, n)
-        return e.row([e.total(e.builder.fadd(*own)) for own in sums])
+        return e.row([e.total(e.builder.fadd(*halves)) for halves in sums])
 
     two = types.UniTuple(_ADDRESS, 2)
     return _emitting(types.UniTuple(types.float32, 2)(_ADDRESS, two, two, lines), emit)
@@ -186,7 +186,7 @@ def two_dots(typing: Any, hidden: Any, addresses: Any, upcoming: Any, lines: Any
 
 @intrinsic
 def learn_tile(typing: Any, address: Any, error: Any, hidden: Any, total: Any, later: Any) -> Any:
-    """As `descend`, with `hidden` as an address, which leaves the registers to `total`."""
+    """One tile of `descend`, with `hidden` as an address to leave the registers to `total`."""
 
     def emit(e: _Emitter, address: Any, error: Any, hidden: Any, total: Any, later: Any) -> Any:
         errors, sums = e.repeat(error), e.lines(total)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from coablate.plugins.engines import Model, SentenceBatch, TrainingText
 from coablate_trainer.checkpoint import Checkpoint
 from coablate_trainer.engines.paired import draws
-from coablate_trainer.engines.paired.kernel import Plan, Tape, train_sentences
+from coablate_trainer.engines.paired.kernel import KernelPlan, Tape, train_sentences
 from coablate_trainer.engines.paired.rows import LANES, LINE_BYTES
 from coablate_trainer.word2vec import Word2VecOptions
 
@@ -21,7 +21,7 @@ _POOL_WORDS = 256
 _POOL_DRAWS = 2560
 
 
-class Run:
+class PairedRun:
     """A training's weights and draws. The vocabulary and its tables come from the unedited text."""
 
     def __init__(self, text: TrainingText, options: Word2VecOptions, seed: int) -> None:
@@ -55,13 +55,13 @@ def train(
     report_progress: Callable[[float], None],
     checkpoint: Checkpoint,
 ) -> Model:
-    run = Run(text, options, seed)
+    run = PairedRun(text, options, seed)
 
     def train_part(batch: SentenceBatch, epoch: int, part: int) -> None:
         count = len(batch.offsets) - 1
         start, end = (count * number // options.threads for number in (part, part + 1))
-        own = SentenceBatch(batch.first_slot + start, batch.words, batch.offsets[start : end + 1])
-        run.learn(own, epoch)
+        share = SentenceBatch(batch.first_slot + start, batch.words, batch.offsets[start : end + 1])
+        run.learn(share, epoch)
 
     with ThreadPoolExecutor(options.threads) as threads:
         spread = threads.map if options.threads > 1 else map
@@ -87,11 +87,11 @@ def _plan(
     counts: NDArray[np.int64],
     sentences: int,
     options: Word2VecOptions,
-) -> Plan:
+) -> KernelPlan:
     skipgram = options.architecture == "skipgram"
     length = counts.sum() / sentences
     predictions = length * (min(options.window, length) if skipgram else 1)
-    return Plan(
+    return KernelPlan(
         inputs=weights[0].ctypes.data,
         outputs=weights[1].ctypes.data,
         lines=(0,) * (weights.shape[2] // LANES),

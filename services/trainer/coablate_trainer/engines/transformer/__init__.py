@@ -6,7 +6,8 @@ from coablate_trainer.engines.transformer.sizes import TransformerOptions
 
 
 def _description(options: TransformerOptions) -> str:
-    size, epochs = options.resolved, f"{options.epochs} epoch{'s' * (options.epochs > 1)}"
+    size = options.resolved
+    epochs = f"{options.epochs} epochs" if options.epochs > 1 else f"{options.epochs} epoch"
     return (
         "Each model was a transformer like GPT-2 (Radford et al. 2019), trained from scratch, with "
         f"{size.layers} layers, "

@@ -12,7 +12,7 @@ PADDING = -1
 
 
 class Batch(NamedTuple):
-    """Each array is by row and column."""
+    """Sentences packed into rows. Each array is by row and column."""
 
     # The id 0 stands before a sentence's first input, and after its last target.
     inputs: NDArray[np.int64]
@@ -28,12 +28,16 @@ class Batch(NamedTuple):
 
 
 def pack(sentences: Sequence[NDArray[np.int32]]) -> Batch:
-    """Longest first, each goes to the first row that has room. One past the context is cut."""
+    """Pack sentences into a batch.
+
+    Longest first, each goes to the first row that has room. One past the context is cut.
+    """
     sizes = [min(len(sentence) + 1, CONTEXT) for sentence in sentences]
     width, used, places = max(sizes), list[int](), []
     for number in sorted(range(len(sizes)), key=lambda n: -sizes[n]):
         row = next((r for r, n in enumerate(used) if n + sizes[number] <= width), len(used))
-        used += [0] * (row == len(used))
+        if row == len(used):
+            used.append(0)
         places.append((number, row, used[row]))
         used[row] += sizes[number]
     batch = Batch(*np.zeros((3, len(used), width), np.int64))

@@ -23,7 +23,7 @@ _WORDS_AT_ONCE = 100_000
 
 
 def train_tokenizer(text: TrainingText, size: int) -> Any:
-    """From the words' counts in the unedited text, so that no arm's edit can change it."""
+    """Train a tokeniser on the unedited text's word counts, so that no edit can change it."""
     counts = text.shared_counts * min(1, _MOST_WORDS / text.shared_counts.sum())
 
     def repeated() -> Iterator[str]:
@@ -66,16 +66,18 @@ class TokenText:
         lengths = [np.zeros(1, np.int64)]
         with file.open("wb") as out:
             for _, ids, offsets in text.batches():
-                own = ids[offsets[0] : offsets[-1]]
-                spellings.take(own).flatten().to_numpy().tofile(out)
-                lengths.append(np.diff(np.append(0, sizes[own].cumsum())[offsets - offsets[0]]))
+                word_ids = ids[offsets[0] : offsets[-1]]
+                spellings.take(word_ids).flatten().to_numpy().tofile(out)
+                lengths.append(
+                    np.diff(np.append(0, sizes[word_ids].cumsum())[offsets - offsets[0]])
+                )
         self._starts = np.concatenate(lengths).cumsum()
         self._tokens = np.memmap(file, np.int32, "r").view(np.ndarray)
         self.size = len(self._tokens)
         self.too_long = int((np.diff(self._starts) >= CONTEXT).sum())
 
     def sentences(self, start: int, end: int) -> list[NDArray[np.int32]]:
-        """Those of these places that are not empty."""
+        """The tokens of the sentences at these places, without the empty ones."""
         edges = self._starts[start : end + 1].tolist()
         return [self._tokens[a:b] for a, b in pairwise(edges) if b > a]
 
@@ -83,4 +85,4 @@ class TokenText:
 def _spell(tokenizer: Any, words: list[str]) -> list[list[int]]:
     backend = tokenizer.backend_tokenizer
     backend.encode_special_tokens = True
-    return [each.ids for each in backend.encode_batch_fast(words, add_special_tokens=False)]
+    return [encoding.ids for encoding in backend.encode_batch_fast(words, add_special_tokens=False)]

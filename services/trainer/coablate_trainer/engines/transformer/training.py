@@ -41,7 +41,7 @@ def new_model(size: Size, vocabulary: int, dropout: float, seed: int) -> Any:
 
 def summed_loss(model: Any, batch: Batch) -> Any:
     inputs, targets, positions, visible = (
-        torch.from_numpy(each).to(model.device) for each in (*batch, batch.visible())
+        torch.from_numpy(array).to(model.device) for array in (*batch, batch.visible())
     )
     states = model.transformer(
         inputs, position_ids=positions, attention_mask=visible, use_cache=False
@@ -52,7 +52,7 @@ def summed_loss(model: Any, batch: Batch) -> Any:
 
 
 def train(job: Training, options: TransformerOptions, checkpoint: Checkpoint) -> None:
-    """Leaves the model and its tokeniser in the job's folder."""
+    """Train a model, and leave it with its tokeniser in the job's folder."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     torch.set_num_threads(options.threads)
@@ -94,18 +94,24 @@ def train(job: Training, options: TransformerOptions, checkpoint: Checkpoint) ->
 
 
 def _batch_numbers(count: int, options: TransformerOptions, seed: int) -> Iterator[int]:
-    """A batch keeps its sentences' places, and each epoch takes the batches in a new order."""
+    """The batches' numbers in training order.
+
+    A batch keeps its sentences' places, and each epoch takes the batches in a new order.
+    """
     for epoch in range(options.epochs):
         yield from np.random.default_rng([seed, epoch]).permutation(count).tolist()
 
 
 def _rate(done: float) -> float:
-    """It rises, and then falls to nothing, so that the last batches leave little noise."""
+    """The learning rate at a step.
+
+    It rises, and then falls to nothing, so that the last batches leave little noise.
+    """
     return min(done / _WARMING_SHARE, (1 - done) / (1 - _WARMING_SHARE))
 
 
 def _optimizer(model: Any) -> Any:
-    """With its state, which it would otherwise make only in its first step."""
+    """The optimiser with its state, which it would otherwise make only in its first step."""
     groups = [
         {"params": [p for p in model.parameters() if (p.dim() > 1) == decays], "weight_decay": rate}
         for decays, rate in [(True, _WEIGHT_DECAY), (False, 0)]
@@ -119,19 +125,21 @@ def _optimizer(model: Any) -> Any:
 
 
 def _tensors(optimizer: Any) -> list[Any]:
-    """All that a step changes."""
-    return [t for weights, own in optimizer.state.items() for t in (weights.data, *own.values())]
+    """The tensors that a step changes."""
+    return [
+        t for weights, state in optimizer.state.items() for t in (weights.data, *state.values())
+    ]
 
 
 def _flat(optimizer: Any) -> NDArray[np.float32]:
-    return np.concatenate([each.cpu().numpy().ravel() for each in _tensors(optimizer)])
+    return np.concatenate([tensor.cpu().numpy().ravel() for tensor in _tensors(optimizer)])
 
 
 def _restore(checkpoint: Checkpoint, optimizer: Any) -> int:
-    """The number of steps that an earlier attempt has made."""
+    """Load a checkpoint, and return the number of steps that an earlier attempt has made."""
     saved, tensors = _flat(optimizer), _tensors(optimizer)
     steps = checkpoint.restore(saved)
-    parts = torch.from_numpy(saved).split([each.numel() for each in tensors])
+    parts = torch.from_numpy(saved).split([tensor.numel() for tensor in tensors])
     for tensor, part in zip(tensors, parts, strict=True):
         tensor.copy_(part.view_as(tensor))
     return steps

@@ -33,7 +33,7 @@ class _Notation(NamedTuple):
 
 
 def _tokens(line: str) -> list[str]:
-    return [each for each in _XML_TAG.sub(" ", line).split() if not _STRUCTURE.fullmatch(each)]
+    return [token for token in _XML_TAG.sub(" ", line).split() if not _STRUCTURE.fullmatch(token)]
 
 
 def _notation(tokens: list[str]) -> _Notation:
@@ -42,7 +42,7 @@ def _notation(tokens: list[str]) -> _Notation:
         share = 1 - counts[0] / len(tokens) if tokens else 0
         return _Notation(separator, 2 if counts[2] > 4 * counts[1] else 1, share)
 
-    return max(map(with_separator, _SEPARATORS), key=lambda each: each.share)
+    return max(map(with_separator, _SEPARATORS), key=lambda notation: notation.share)
 
 
 def _is_tagged(lines: list[str]) -> bool:

@@ -79,7 +79,7 @@ def _is_vertical(lines: list[str]) -> bool:
 @corpus_format("vertical", first_lines=_is_vertical, endings=(".vrt", ".vert"), priority=2)
 def read_vertical(file: OpenFile) -> Iterator[Document]:
     """Each `<doc>` or `<text>` of vertical text is a document, and each `<s>` a sentence."""
-    for place, group in groupby(_paragraphs(file), lambda each: each[0]):
+    for place, group in groupby(_paragraphs(file), lambda placed: placed[0]):
         paragraphs = (paragraph for _, paragraph in group)
         yield Document(place.id, place.title, paragraphs, dict(place.attributes))
 
@@ -149,7 +149,7 @@ def _described(place: _Place, tag: str) -> _Place:
         for name, *values in _ATTRIBUTE.findall(tag)
     }
     id_ = given.get("id") or given.get("xml:id") or place.id
-    others = (each for each in given.items() if each[0] not in ("id", "xml:id"))
+    others = ((name, value) for name, value in given.items() if name not in ("id", "xml:id"))
     return _Place(
         place.number, id_, given.get("title") or place.title, (*place.attributes, *others)
     )

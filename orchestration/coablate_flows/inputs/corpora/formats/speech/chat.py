@@ -61,7 +61,7 @@ def _utterances(
 
 
 def _note_speakers(header: str, speakers: dict[str, Speaker]) -> str:
-    """Add those that a header describes, and return the corpus that it names, if any."""
+    """Add the speakers that a header describes, and return the corpus that it names, if any."""
     name, _, value = header.partition(":")
     if name == "@Participants":
         # Each is a code, perhaps a name, and a role.
@@ -85,9 +85,11 @@ def _add(speakers: dict[str, Speaker], speaker: Speaker) -> None:
 
 
 def _age_of_the_child(speakers: dict[str, Speaker]) -> int | None:
-    """Of several target children, that of CHI, or else of the youngest."""
-    targets = (each for each in speakers.values() if each.role == TARGET_CHILD)
-    ages = {each.code: each.age_months for each in targets if each.age_months is not None}
+    """The target child's age in months. Of several, it is that of CHI, or else of the youngest."""
+    targets = (speaker for speaker in speakers.values() if speaker.role == TARGET_CHILD)
+    ages = {
+        speaker.code: speaker.age_months for speaker in targets if speaker.age_months is not None
+    }
     return ages.get(CHILD_CODE, min(ages.values(), default=None))
 
 

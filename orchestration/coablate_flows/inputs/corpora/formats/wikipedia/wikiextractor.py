@@ -44,7 +44,7 @@ def _read_docs(file: Stream) -> Iterator[Document]:
             given_id, title = _ID.search(opening), _TITLE.search(opening)
             id_ = given_id[1] if given_id else f"{file.name}:{opened_at}"
             held.seek(0)
-            body = (each[:-1].decode() for each in held)
+            body = (held_line[:-1].decode() for held_line in held)
             untitled = opening[: title.start(1)] + opening[title.end(1) :] if title else opening
             others = _ATTRIBUTE.findall(untitled)
             fields = {name.lower(): unescape(text) for name, text in others if name.lower() != "id"}

@@ -130,7 +130,7 @@ class Wikitext:
             # A space, because it may be all that stands between two words.
             return " "
         return shown(
-            {each.name.strip(): self._shown(each.value).strip() for each in template.params}
+            {param.name.strip(): self._shown(param.value).strip() for param in template.params}
         )
 
 
