@@ -150,7 +150,7 @@ def check(
         typed = {term: term for term in read.lines}
         findings, described = list(set(checks.check_variants(entries))), read.summary
     # Whoever makes a term case-sensitive has looked at its spelling.
-    vouched_for = {term for term, name in dataset.names.items() if name.own.capitals}
+    vouched_for = {term for term, name in dataset.names.items() if name.main.capitals}
     if corpus:
         from coablate_flows.inputs.corpora.files.finding import refuse_inside
         from coablate_flows.pipeline.find import survey_corpus

@@ -33,7 +33,7 @@ _Line = tuple[int, list[str]]
 _RowTest = Callable[[list[str]], bool]
 
 
-class Layout(NamedTuple):
+class SheetLayout(NamedTuple):
     """The columns that a table is expected to have."""
 
     # By a column's role: the names that it may have, in lower case and with `_` for a space.
@@ -70,7 +70,7 @@ class Sheet(NamedTuple):
         return InputError(f"{self.source}, line {line}: {problem}.")
 
 
-def read_sheet(path: Path, layout: Layout, encoding: str = "utf-8") -> Sheet:
+def read_sheet(path: Path, layout: SheetLayout, encoding: str = "utf-8") -> Sheet:
     """Find the table's header in the file, and read the layout's columns below it."""
     find = _finder(path, read_small_bytes(path), encoding)
     if found := find(lambda cells: _is_header(cells, layout), False):
@@ -186,7 +186,7 @@ def column_name(cell: str) -> str:
     return normalize(cell.lower()).replace(" ", "_").replace("-", "_")
 
 
-def _is_header(cells: list[str], layout: Layout) -> bool:
+def _is_header(cells: list[str], layout: SheetLayout) -> bool:
     names = set(map(column_name, set(cells)))
     return all(
         role in layout.optional or not names.isdisjoint(known)
@@ -194,7 +194,7 @@ def _is_header(cells: list[str], layout: Layout) -> bool:
     )
 
 
-def _places(sheet: Sheet, header: list[str], layout: Layout) -> dict[str, int | None]:
+def _places(sheet: Sheet, header: list[str], layout: SheetLayout) -> dict[str, int | None]:
     places = {}
     for role, known in layout.columns.items():
         # `trait 2` beside `trait` would otherwise be passed over.
@@ -211,7 +211,7 @@ def _places(sheet: Sheet, header: list[str], layout: Layout) -> dict[str, int | 
 
 
 def _read_rows(
-    sheet: Sheet, lines: Iterable[_Line], layout: Layout, implied_header: list[str] | None
+    sheet: Sheet, lines: Iterable[_Line], layout: SheetLayout, implied_header: list[str] | None
 ) -> Sheet:
     filled: Iterator[_Line] = (
         (number, cells) for number, cells in lines if normalize("".join(cells))

@@ -72,7 +72,7 @@ def _compose(path: Path, text: str) -> yaml.Node | None:
     return root
 
 
-class Document:
+class YamlDocument:
     """A file's values, and the line of each. Keys are put in lower case."""
 
     def __init__(self, path: Path, named: Container[Place] = ()) -> None:

@@ -104,7 +104,7 @@ def _keys_of_terms(loaded: LoadedDataset, found: Set[str]) -> tuple[dict[str, st
     named, notices = choose_keys(loaded.names, found)
     # A term that has aliases, and is not case-sensitive, still has its own capitals first.
     for term in written.keys() & named.keys():
-        if written[term] not in found or loaded.names[term].own.is_case_sensitive:
+        if written[term] not in found or loaded.names[term].main.is_case_sensitive:
             del written[term]
     if twins := sorted(key for term, key in written.items() if vocabulary_word(term) in found):
         heading = "the vectors tell capitals apart, so these words are looked up as written"

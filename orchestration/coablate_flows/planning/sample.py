@@ -151,7 +151,7 @@ def measure(settings: Settings, plan: Plan, seen: Glance) -> Measurement:
         small = _small_study(plan, sample, seen.words)
         # A sample may lack the terms, and would then skip the work that they cause.
         loaded = plan.datasets[next(iter(small.datasets))].loaded
-        typed = {term: name.own.typed for term, name in loaded.names.items()}
+        typed = {term: name.main.typed for term, name in loaded.names.items()}
         pairs = [(typed.get(c, c), typed.get(t, t)) for c, t in loaded.pairs]
         planted = [f"{term} ." for term in sorted({term for pair in pairs for term in pair})]
         planted += [f"{trait} {concept} ." for concept, trait in pairs[:_MENTIONS]]

@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 from coablate.caller import file_place
 from coablate.errors import InputError
 from coablate_flows.inputs.fields import Section
-from coablate_flows.inputs.yaml_files import Document
+from coablate_flows.inputs.yaml_files import YamlDocument
 from coablate_flows.study.discrimination import AttributeStudy
 from coablate_flows.study.keys import EVERY_TRAIT, Study
 from coablate_flows.study.plugins import Catalogue
@@ -44,7 +44,7 @@ def load_any_study(
     path: Path, encoding: str = "utf-8", catalogue: Catalogue | None = None
 ) -> Study | AttributeStudy:
     """With a catalogue, a name that no plug-in has is refused here, by its line."""
-    document = Document(path, named=[("corpora",), ("datasets",)])
+    document = YamlDocument(path, named=[("corpora",), ("datasets",)])
     if (keys := document.read(encoding)) is None:
         raise InputError(f"{path} is not a study. It needs `corpora` and `datasets`.")
     data = {"name": path.stem, **keys}

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from coablate.errors import require
-from coablate_flows.inputs.sheets import Layout, read_sheet
+from coablate_flows.inputs.sheets import SheetLayout, read_sheet
 from coablate_flows.study.cells import Cell, cells_of
 from coablate_flows.study.keys import Study
 
@@ -13,7 +13,9 @@ PublishedScores = dict[tuple[Cell, str, str], float]
 
 _ROLES = ("corpus", "dataset", "language", "relation_type", "extraction_method", "data_type")
 # The paper reports these as accuracies, whatever the column's name.
-_LAYOUT = Layout({role: (role,) for role in _ROLES} | {"score": ("f1_score", "score", "accuracy")})
+_LAYOUT = SheetLayout(
+    {role: (role,) for role in _ROLES} | {"score": ("f1_score", "score", "accuracy")}
+)
 _TRAIT_TYPES = {
     "color": "colour",
     "component": "components",

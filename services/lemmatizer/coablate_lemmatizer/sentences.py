@@ -114,7 +114,7 @@ def _before(sizes: Sequence[int] | NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 def _cut_out(text: str, starts: NDArray[np.int64], lengths: NDArray[np.int64]) -> pa.Array:
-    """These stretches of the text, with `_` for any space."""
+    """The given stretches of the text, with `_` for any space."""
     data = np.frombuffer(text.replace(" ", "_").encode(), np.uint8)
     # The byte at which each character begins.
     at = np.append(np.flatnonzero(data & 0xC0 != 0x80), len(data))

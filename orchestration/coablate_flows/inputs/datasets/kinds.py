@@ -62,7 +62,7 @@ class Wording(NamedTuple):
     # For the worked example, in HTML: what the dataset says of a concept, and what the concept
     # meets when it meets its own trait.
     gives: str = "gives <i>{concept}</i> the trait <i>{traits}</i>"
-    own: str = "<i>{traits}</i>"
+    own_trait: str = "<i>{traits}</i>"
     # Above the column that has each concept's own trait.
     trait_heading: str = "trait"
     # Said where the whole interval lies below chance.

@@ -15,12 +15,12 @@ from coablate_flows.inputs.datasets.names.name import Names
 from coablate_flows.inputs.datasets.terms import bare_term
 from coablate_flows.inputs.datasets.true_rows import true_rows, truth_column
 from coablate_flows.inputs.listings import Listing
-from coablate_flows.inputs.sheets import Layout, Row, Sheet, read_sheet
+from coablate_flows.inputs.sheets import Row, Sheet, SheetLayout, read_sheet
 
 PAIR_COLUMNS = {"concept": ("concept",), "trait": ("trait", "feature")}
 
 _UNUSED_COLUMNS = {"part_of_speech": ("part_of_speech",)}
-_LAYOUT = Layout(
+_LAYOUT = SheetLayout(
     PAIR_COLUMNS | NAME_COLUMNS | _UNUSED_COLUMNS,
     optional=(*NAME_COLUMNS, *_UNUSED_COLUMNS),
     truth_values=("case_sensitive", "trait_case_sensitive"),

@@ -12,7 +12,7 @@ from coablate.errors import InputError, require
 from coablate.store.artifacts import file_digest
 from coablate_flows.inputs.datasets.names.columns import typed_in
 from coablate_flows.inputs.datasets.terms import with_capitals, without_punctuation
-from coablate_flows.inputs.sheets import Layout, read_sheet
+from coablate_flows.inputs.sheets import SheetLayout, read_sheet
 from coablate_flows.inputs.truth_values import truth_value
 
 _UNKNOWN_HEADER = re.compile(r"(\D+)[1a],\1[2b],.*")
@@ -27,7 +27,7 @@ def _starts_table(cells: list[str]) -> bool:
     return len(first) == 3 and all(first) and not first[0].startswith("#")
 
 
-_LAYOUT = Layout(
+_LAYOUT = SheetLayout(
     {
         "first word": ("word1", "word_1", "w1", "first", "pivot"),
         "second word": ("word2", "word_2", "w2", "second", "comparison"),

@@ -43,7 +43,7 @@ def selection_luck(counts: Mapping[str, int], dose: float, over_items: bool) -> 
     return dose / max(2 - dose - 2 * share, _LEAST_CHOICE)
 
 
-class Runner(metadata.Runner, Protocol):
+class Runner(metadata.FieldsRunner, Protocol):
     """The pipeline's runner, by which an edit may call a service or store a step of its own."""
 
     client: Client

@@ -36,7 +36,7 @@ def choose_keys(names: Names, found: Set[str]) -> tuple[dict[str, str], list[str
         keys[term] = key = next((option for option in options if option in found), name.word)
         if key.lower() != options[1].lower() and key != name.word:
             by_alias.append(f"{key!r} for {term!r}")
-        loses_case = name.own.is_case_sensitive and is_lower_case
+        loses_case = name.main.is_case_sensitive and is_lower_case
         if key != name.word and (name.part_of_speech or loses_case):
             mixed.append(f"{key!r} for {name}")
     lists = {
@@ -76,5 +76,5 @@ def keys_as_written(
 def _keys(name: Name, is_lower_case: bool) -> list[str]:
     """A name's keys. Only the term itself may lose its capitals: `us` is no makeshift for `US`."""
     texts = [spelling.capitals or spelling.text for spelling in name.spellings]
-    texts[0] = name.own.text if is_lower_case else texts[0]
+    texts[0] = name.main.text if is_lower_case else texts[0]
     return list(map(vocabulary_word, texts))

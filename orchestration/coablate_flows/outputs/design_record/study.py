@@ -101,7 +101,7 @@ def _dataset(
     sets = {trait: loaded.trait_words(trait) for trait in sorted(traits)}
     return DatasetRecord(
         kind=loaded.kind,
-        wording=DatasetWording(**loaded.wording._asdict(), own_trait=loaded.wording.own),
+        wording=DatasetWording(**loaded.wording._asdict()),
         measures=[
             MeasureRecord(
                 about=plugin_record(measure.about),

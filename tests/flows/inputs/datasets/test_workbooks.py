@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from coablate_flows.inputs.datasets.pair_files import read_pairs
-from coablate_flows.inputs.sheets import Layout, read_sheet
+from coablate_flows.inputs.sheets import SheetLayout, read_sheet
 from support.calls import refusal
 
 HEADER = ["Concept", "Trait"]
@@ -99,7 +99,7 @@ def test_a_small_file_cannot_expand_without_limit(tmp_path, addition, limit):
 
 
 def test_a_layout_may_let_a_table_go_without_its_header(tmp_path):
-    layout = Layout({"a": ("a",), "b": ("b",)}, starts_table=lambda cells: len(cells) == 2)
+    layout = SheetLayout({"a": ("a",), "b": ("b",)}, starts_table=lambda cells: len(cells) == 2)
     (tmp_path / "t.csv").write_text("Title\n\nx;y\nz;w\n")
     for path in (tmp_path / "t.csv", save(tmp_path, data=[["Title"], [], ["x", "y"], ["z", "w"]])):
         sheet = read_sheet(path, layout)

@@ -28,7 +28,7 @@ from coablate_flows.inputs.corpora.speakers import ALL
 __all__ = ["DOCUMENT", "Fields", "chosen_documents", "document_fields", "read_fields"]
 
 
-class Runner(Protocol):
+class FieldsRunner(Protocol):
     """The part of the pipeline's runner that is needed here."""
 
     artifacts: Artifacts
@@ -48,7 +48,7 @@ class Fields(NamedTuple):
 
 
 def document_fields(
-    runner: Runner, name: str, source: Source, needed: Collection[str] = ()
+    runner: FieldsRunner, name: str, source: Source, needed: Collection[str] = ()
 ) -> pa.Table:
     """A row for each id in the corpus's sentences: the column `document`, and one for each field.
 

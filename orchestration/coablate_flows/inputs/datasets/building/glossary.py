@@ -8,9 +8,9 @@ from coablate.data.pairs import Pair, traits_by_concept
 from coablate.data.text import normalize
 from coablate_flows.inputs.datasets.building.norms import Notify
 from coablate_flows.inputs.datasets.pair_files import PairEntry, concept_word
-from coablate_flows.inputs.sheets import Layout, read_sheet
+from coablate_flows.inputs.sheets import SheetLayout, read_sheet
 
-_GLOSSARY = Layout({"term": ("term", "source"), "translation": ("translation", "target")})
+_GLOSSARY = SheetLayout({"term": ("term", "source"), "translation": ("translation", "target")})
 
 Glossary = dict[str, set[str]]
 

@@ -14,16 +14,16 @@ from coablate_flows.inputs.datasets.pair_files import (
     trait_word,
 )
 from coablate_flows.inputs.listings import Listing
-from coablate_flows.inputs.sheets import Layout, Row, Sheet, read_sheet
+from coablate_flows.inputs.sheets import Row, Sheet, SheetLayout, read_sheet
 
 TRAIT_TYPES = ("colour", "components", "materials", "size-shape", "tactile")
 
 Notify = Callable[[str], None]
 
 _LABELS = {"WB label": ("wb_label",), "BR label": ("br_label",)}
-_MCRAE = Layout({**PAIR_COLUMNS, **_LABELS, "frequency": ("prod_freq",)})
-_CSLB = Layout({**PAIR_COLUMNS, "frequency": ("pf",)})
-_TYPES = Layout(
+_MCRAE = SheetLayout({**PAIR_COLUMNS, **_LABELS, "frequency": ("prod_freq",)})
+_CSLB = SheetLayout({**PAIR_COLUMNS, "frequency": ("pf",)})
+_TYPES = SheetLayout(
     {"feature": ("feature",), "type": ("type", "trait_type", "attribute_type")}
     | {"trait": ("trait",)},
     optional=("trait",),

@@ -105,7 +105,7 @@ def _beside_aliases(
     for term in spellings.keys() & names.keys():
         name = names[term]
         # `Tyre` is not spelt `tire`.
-        if name.own.is_case_sensitive and name.own.has_capital:
+        if name.main.is_case_sensitive and name.main.has_capital:
             spellings[term] = set()
         spellings[term] -= {alias.text for alias in name.aliases}
     return spellings

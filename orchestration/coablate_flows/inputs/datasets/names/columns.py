@@ -52,11 +52,11 @@ def names_in(sheet: Sheet, pairs: Mapping[int, Pair]) -> dict[str, Name]:
     filled = [row for row in sheet.rows if any(row.cells[column] for column in NAME_COLUMNS)]
     parts = [part for row in filled for part in _names_of(sheet, row, pairs[row.line])]
     names = merged(parts, sheet.source)
-    if not any(name.own.capitals for name in names.values()):
+    if not any(name.main.capitals for name in names.values()):
         return names
     for row in sheet.rows:
         for role, term in pairs[row.line]._asdict().items():
-            capitals = names[term].own.capitals if term in names else ""
+            capitals = names[term].main.capitals if term in names else ""
             if capitals and (typed := typed_in(row.cells[role], term)) != capitals:
                 raise sheet.error(
                     row.line,

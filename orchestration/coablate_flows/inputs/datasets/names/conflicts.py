@@ -23,7 +23,7 @@ class _Claim(NamedTuple):
 
     @property
     def is_alias(self) -> bool:
-        return self.spelling.text != self.name.own.text
+        return self.spelling.text != self.name.main.text
 
     @property
     def narrowness(self) -> tuple[bool, bool]:
@@ -60,20 +60,20 @@ def refuse_conflicts(datasets: Mapping[str, LoadedDataset]) -> None:
         has_capital = [
             claim.spelling.has_capital and claim.spelling.capitals for claim in (one, other)
         ]
-        same_term = one.name.own.text == other.name.own.text
+        same_term = one.name.main.text == other.name.main.text
         if not one.is_alias or same_term or (any(has_capital) and not all(has_capital)):
             continue
         there = f" in {other.dataset}" if one.dataset != other.dataset else ""
-        said = f"In {one.dataset}, {one.spelling.typed!r} is an alias of {one.name.own.text!r}"
+        said = f"In {one.dataset}, {one.spelling.typed!r} is an alias of {one.name.main.text!r}"
         if other.is_alias:
             raise InputError(
-                f"{said}, but also of {other.name.own.text!r}{there}. A spelling can be trained as "
-                "only one word, so delete it from one of them. If it was meant for their trait, "
+                f"{said}, but also of {other.name.main.text!r}{there}. A spelling can be trained "
+                "as only one word, so delete it from one of them. If it was meant for their trait, "
                 "put it in the column `trait_aliases`."
             )
         raise InputError(
-            f"{said}, but {other.name.own.text!r} is also a term{there}. Delete the alias or, if "
-            f"the two are one word, write {one.name.own.text!r} for that term too."
+            f"{said}, but {other.name.main.text!r} is also a term{there}. Delete the alias or, if "
+            f"the two are one word, write {one.name.main.text!r} for that term too."
         )
 
 
@@ -87,7 +87,7 @@ def sharing_a_text(datasets: Mapping[str, LoadedDataset]) -> dict[str, LoadedDat
         for term, name in dataset.names.items():
             alike[term, name.word].append(name)
     whole = {(term, word): merged(parts, word)[term] for (term, word), parts in alike.items()}
-    common = {name.own.text: name for name in whole.values() if not name.is_narrowed}
+    common = {name.main.text: name for name in whole.values() if not name.is_narrowed}
     labels = {label: f"the dataset {label!r}" for label in datasets}
     refuse_conflicts({labels[label]: dataset for label, dataset in datasets.items()})
     shared = {

@@ -67,7 +67,7 @@ def with_keys(
 
     def case_sensitive_part(typed: str) -> Name:
         exact = Spelling(typed, True)
-        alike = {a.typed: p.own.text for p in parts for a in p.aliases if a.text == exact.text}
+        alike = {a.typed: p.main.text for p in parts for a in p.aliases if a.text == exact.text}
         if alike.get(typed, exact.text) != exact.text:
             return Name(Spelling(alike[typed]), (exact,))
         if alike and exact.text not in terms:

@@ -34,19 +34,20 @@ class Spelling(NamedTuple):
 
 
 class Name(NamedTuple):
-    own: Spelling
+    # The term itself, as against its aliases.
+    main: Spelling
     aliases: tuple[Spelling, ...] = ()
     # A tag of Universal Dependencies, or "".
     part_of_speech: str = ""
 
     @property
     def spellings(self) -> tuple[Spelling, ...]:
-        return (self.own, *self.aliases)
+        return (self.main, *self.aliases)
 
     @property
     def is_narrowed(self) -> bool:
         """Whether it is only some of the uses of its word."""
-        return self.own.is_case_sensitive or bool(self.part_of_speech)
+        return self.main.is_case_sensitive or bool(self.part_of_speech)
 
     @property
     def word(self) -> str:
@@ -54,15 +55,15 @@ class Name(NamedTuple):
 
         A narrowed name has a capital in it, and so differs from its word's other uses.
         """
-        word = word_form(self.own.typed)
-        if self.own.is_case_sensitive:
-            word = self.own.typed if self.own.has_capital else f"{word} LOWER"
+        word = word_form(self.main.typed)
+        if self.main.is_case_sensitive:
+            word = self.main.typed if self.main.has_capital else f"{word} LOWER"
         return vocabulary_word(f"{word} {self.part_of_speech}".strip())
 
     def message(self) -> Term:
         return Term(
-            text=self.own.text,
-            capitals=self.own.capitals,
+            text=self.main.text,
+            capitals=self.main.capitals,
             aliases=[Alias(text=alias.text, capitals=alias.capitals) for alias in self.aliases],
             part_of_speech=self.part_of_speech,
             word=self.word,
@@ -70,11 +71,11 @@ class Name(NamedTuple):
 
     def __str__(self) -> str:
         limits = []
-        if self.own.is_case_sensitive:
+        if self.main.is_case_sensitive:
             limits.append("case-sensitive")
         if self.part_of_speech:
             limits.append(PARTS_OF_SPEECH[self.part_of_speech])
-        shown = repr(self.own.capitals or self.own.text)
+        shown = repr(self.main.capitals or self.main.text)
         return f"{shown} ({', '.join(limits)})" if limits else shown
 
 
@@ -108,24 +109,24 @@ def merged(parts: Iterable[Name], where: str) -> dict[str, Name]:
     """One name for each term, from all that is said of it. `where` begins an error."""
     by_term: dict[str, list[Name]] = {}
     for part in parts:
-        by_term.setdefault(part.own.text, []).append(part)
+        by_term.setdefault(part.main.text, []).append(part)
     names = {term: _merge(of_term, where) for term, of_term in by_term.items()}
     return {term: name for term, name in names.items() if name.aliases or name.is_narrowed}
 
 
 def _merge(parts: list[Name], where: str) -> Name:
     meanings = {
-        "capitals": sorted({part.own.capitals for part in parts} - {""}),
+        "capitals": sorted({part.main.capitals for part in parts} - {""}),
         "parts of speech": sorted({part.part_of_speech for part in parts} - {""}),
     }
     for what, several in meanings.items():
         if len(several) > 1:
             raise InputError(
-                f"{where}: the term {parts[0].own.text!r} is given different {what}, "
+                f"{where}: the term {parts[0].main.text!r} is given different {what}, "
                 f"{' and '.join(several)}. In one dataset a term has one meaning, so keep one, "
                 "or give the other a dataset of its own."
             )
-    main = max((part.own for part in parts), key=lambda spelling: spelling.is_case_sensitive)
+    main = max((part.main for part in parts), key=lambda spelling: spelling.is_case_sensitive)
     given = {alias for part in parts for alias in part.aliases}
     exact = {a.typed for a in given if a.is_case_sensitive or (main.capitals and a.has_capital)}
     aliases = {
@@ -145,7 +146,7 @@ def name_notices(names: Iterable[Name]) -> list[Listing]:
     lists = {
         "these spellings are matched and trained as one word": [
             " = ".join(
-                map(repr, [name.own.capitals or name.own.text, *(a.typed for a in name.aliases)])
+                map(repr, [name.main.capitals or name.main.text, *(a.typed for a in name.aliases)])
             )
             for name in names
             if name.aliases
@@ -157,7 +158,7 @@ def name_notices(names: Iterable[Name]) -> list[Listing]:
             if spelling.capitals
         ],
         "these terms are matched only as one part of speech": [
-            f"{name.own.text!r} ({PARTS_OF_SPEECH[name.part_of_speech]})"
+            f"{name.main.text!r} ({PARTS_OF_SPEECH[name.part_of_speech]})"
             for name in names
             if name.part_of_speech
         ],

@@ -41,7 +41,7 @@ class RatingsDataset(ProbedDataset):
         variance="taken from 200 bootstrap samples of them",
         states="A dataset of ratings says how strongly people link each concept with each trait",
         gives="rates <i>{traits}</i> highest for <i>{concept}</i>",
-        own="<i>{traits}</i>",
+        own_trait="<i>{traits}</i>",
         trait_heading="rated highest",
         scores={"ratings": "The correlation itself is {}."},
         lift="Pearson's correlation of the ratings with the cosines, once each concept's and each "

@@ -49,7 +49,7 @@ class TemplateDataset(SentenceDataset):
     @property
     def _spellings(self) -> dict[str, str]:
         """Each term as it is written in a template. A case-sensitive one has its capitals."""
-        capitals = {term: name.own.capitals for term, name in self.names.items()}
+        capitals = {term: name.main.capitals for term, name in self.names.items()}
         return {term: capitals.get(term) or term for term in self.terms}
 
     @property

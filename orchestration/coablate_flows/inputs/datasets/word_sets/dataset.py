@@ -49,7 +49,7 @@ class WordSetDataset(ProbedDataset):
         states="A dataset of word sets has target words, which are its concepts, and two sets of "
         "attribute words, which are its traits",
         gives="expects <i>{concept}</i> to lean towards the set <i>{traits}</i>",
-        own="a word of that set",
+        own_trait="a word of that set",
         trait_heading="should lean to",
         below_chance="So the target sets lean the other way round, though the test is one-sided.",
         scores={"weat": "The effect size is {}."},

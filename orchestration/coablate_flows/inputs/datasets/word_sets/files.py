@@ -13,11 +13,11 @@ from coablate.v1 import evaluator_pb2
 from coablate_flows.inputs.datasets.names.columns import typed_in
 from coablate_flows.inputs.datasets.pair_files import concept_word
 from coablate_flows.inputs.datasets.terms import without_punctuation
-from coablate_flows.inputs.sheets import MAX_CELL_CHARACTERS, Layout, column_name, read_sheet
+from coablate_flows.inputs.sheets import MAX_CELL_CHARACTERS, SheetLayout, column_name, read_sheet
 from coablate_flows.inputs.textfiles import decode, read_small_bytes
 from coablate_flows.inputs.workbooks import is_workbook
 
-_LAYOUT = Layout(
+_LAYOUT = SheetLayout(
     {"set": ("set", "category", "group", "list"), "word": ("word", "term")}, keeps_capitals=True
 )
 _SHAPE = 'It should look like {"flowers": ["rose", "tulip"], "insects": ["ant", "flea"]}.'

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from coablate.errors import InputError, require
 from coablate.v1.parser_pb2 import Pattern
-from coablate_flows.inputs.yaml_files import Document
+from coablate_flows.inputs.yaml_files import YamlDocument
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.yaml"))}
 _KEYS = ("tokens", "dependencies", "regex")
@@ -20,7 +20,7 @@ def read_pattern(given: str | Path, language: str, encoding: str = "utf-8") -> P
         given.exists(),
         f"There is no file {given}. Give a pattern's file, or one of {', '.join(BUILT_IN)}.",
     )
-    document = Document(given)
+    document = YamlDocument(given)
     if not (keys := document.read(encoding)):
         raise InputError(f"{given} needs one of the keys {', '.join(_KEYS)}, with its pattern.")
     pattern = Pattern()
