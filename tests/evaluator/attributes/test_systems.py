@@ -114,7 +114,7 @@ def test_light_learns_and_a_triple_alone_gets_the_same_answer(compare, task, tmp
     assert score_rows(outcome)[0]["f1"] > 0.64
     entry = Entry("glove.6B.50d.semeval10", "light", "grouped")
     among_others = answer_rows(outcome, entry, "test")[1]
-    [bicycle] = answer_rows(compare("light", folder, OWN.triples[1:2]), entry, "triples")
+    [bicycle] = answer_rows(compare("light", folder, [",".join(OWN.triples[1])]), entry, "triples")
     assert bicycle["score"] == pytest.approx(among_others["score"], abs=1e-5)
     evidence = {each["name"]: (each["first"], each["second"]) for each in bicycle["evidence"]}
     # WordNet: "a motor vehicle with two wheels and a strong frame".
