@@ -21,7 +21,7 @@ from coablate.settings import Settings
 from coablate.store.artifacts import Artifacts
 from coablate.v1.evaluator_pb2 import AnswerQuestionsRequest, MeasureLiftsRequest
 from coablate_flows.outputs.outcome import Outcome
-from coablate_flows.pipeline import ablation
+from coablate_flows.pipeline import study as pipeline
 from coablate_flows.pipeline.runner import Runner, on_threads
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
@@ -107,7 +107,7 @@ class Bench:
         return resolve(keys, Inputs.load(keys), Plugins.of(keys, Catalogue(self.client)))
 
     def run(self, study: Path | dict[str, Any]) -> Outcome:
-        return ablation.run_study(self.plan(study), self.runner())
+        return pipeline.run_study(self.plan(study), self.runner())
 
     def answers(self, request: MeasureLiftsRequest) -> list[dict[str, Any]]:
         """The rows of knowledge.csv for one dataset, judged alone."""

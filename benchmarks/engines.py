@@ -22,10 +22,11 @@ from coablate.settings import load_settings
 from coablate.store.key_forms import by_enum
 from coablate.v1.trainer_pb2 import ARCHITECTURE_SKIPGRAM, Embedding, EncodedCorpus
 from coablate_evaluator.statistics.effects import judge_family, mean_difference
-from coablate_flows.pipeline.ablation import search_corpora
+from coablate_flows.pipeline.graph import Walk
 from coablate_flows.pipeline.runner import Runner, on_threads
-from coablate_flows.pipeline.stages.edit import ablate
-from coablate_flows.pipeline.stages.train import encode
+from coablate_flows.pipeline.stages.arms import make_arms
+from coablate_flows.pipeline.stages.encode import encode_corpora
+from coablate_flows.pipeline.stages.train import choose_embeddings
 from coablate_flows.study.checks import checked_plan
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.keys import Study
@@ -47,9 +48,9 @@ def prepare(study: Study, folder: Path) -> tuple[EncodedCorpus, dict[str, str], 
     with open_services(settings) as client:
         runner = Runner(settings, client, partial(on_threads, settings.workers))
         plan = checked_plan(settings, study, Inputs.load(study), Catalogue(client))
-        found = search_corpora(plan, runner)
-        corpus = encode(runner, plan.corpora, found.scanned, found.terms, 1)["wikipedia"][1]
-        [removal] = ablate(runner, plan.removals, plan.corpora, found.scanned).values()
+        walk = Walk(plan, runner)
+        corpus = walk[encode_corpora]["wikipedia"][1]
+        [removal] = (made for made in walk[make_arms].values() if made.by_seed)
     artifacts, without = runner.artifacts, removal.first.files["overlay"]
     with artifacts.open(corpus.main) as file:
         ids = np.concatenate([batch["id"].to_numpy() for batch in MappedBatches(file)])
@@ -65,7 +66,7 @@ def prepare(study: Study, folder: Path) -> tuple[EncodedCorpus, dict[str, str], 
         corpus,
         overlays,
         encoded.artifact.counts["words"],
-        by_enum(found.embeddings["wikipedia"]),
+        by_enum(walk[choose_embeddings]["wikipedia"]),
     )
 
 

@@ -23,8 +23,8 @@ from coablate.plugins import Model
 from coablate.rpc.embedded import open_services
 from coablate.settings import Settings
 from coablate_flows.outputs.explanation.outcome import KINDS, OWN
-from coablate_flows.pipeline.explanation import rank
-from coablate_flows.pipeline.explanation.arm import ExplainedArm
+from coablate_flows.pipeline.explanation import rank, walk_for
+from coablate_flows.pipeline.explanation.arm import ExplainedArm, explained_arm
 from coablate_flows.pipeline.runner import Runner, on_threads
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
@@ -165,7 +165,7 @@ def planted(open_arm_of: Open, runner: Runner, folder: Path) -> None:
         keys["datasets"]["colour"]["path"] = str(path)
         arm = open_arm_of(keys, _PLANTED)
         ranking = rank(arm, runner, arm.explain(arm.differentiate()))
-        last = arm.searched.scanned["wikipedia"].training_shards[-1]
+        last = arm.scanned.training_shards[-1]
         table = runner.artifacts.read_table(last.sentences, tables.SENTENCES, "id", "text")
         ids = [id_ for id_, text in tables.to_rows(table) if text in _STATEMENTS]
         places = np.flatnonzero(np.isin(ranking.ids[getattr(ranking, end)], ids)) + 1
@@ -185,7 +185,7 @@ def main(folder: Path, parts: Sequence[str]) -> None:
             query = Query(concept=concept)
             study = narrowed(load_study(folder / "study.yaml"), query)
             plan = resolve(study, Inputs.load(study), Plugins.of(study, Catalogue(services)))
-            return ExplainedArm(inquire(plan, query), runner)
+            return walk_for(inquire(plan, query), runner)[explained_arm]
 
         for part in (accuracy, cost, planted):
             if part.__name__ in parts or not parts:

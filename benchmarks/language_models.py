@@ -28,12 +28,12 @@ from coablate.settings import Settings
 from coablate.v1 import trainer_pb2 as trainer
 from coablate.v1.evaluator_pb2 import Model, ScoreSentencesRequest
 from coablate.v1.text_pb2 import VIEW_RAW, Split
+from coablate_flows.families.language_models import put_texts
 from coablate_flows.inputs.corpora.section import Corpus
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.sentences.minimal_pairs import MinimalPairsDataset
 from coablate_flows.inputs.install import install_language_model
 from coablate_flows.pipeline.runner import open_runner
-from coablate_flows.pipeline.stages.language_models import put_texts
 from coablate_flows.pipeline.stages.read import read_corpus
 from coablate_flows.pipeline.stages.split import split_corpus
 from coablate_trainer.checkpoint import Checkpoint

@@ -20,9 +20,11 @@ from coablate.settings import Settings
 from coablate.v1.filter_pb2 import MatchRequest, Rule
 from coablate.v1.lemmatizer_pb2 import LemmatizeRequest, LemmatizeResponse
 from coablate_flows.outputs.files import write_outputs
-from coablate_flows.pipeline.ablation import run_study, search_corpora
-from coablate_flows.pipeline.export import ExportedArm, choose_cell
+from coablate_flows.pipeline.export import ExportedArm, choose_condition
+from coablate_flows.pipeline.graph import Walk
 from coablate_flows.pipeline.runner import Runner, on_threads
+from coablate_flows.pipeline.stages.scan import scan_corpora
+from coablate_flows.pipeline.study import run_study
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.plan import Plan, resolve
@@ -105,7 +107,7 @@ def matches(runner: Runner, folder: Path) -> None:
     rows, differences = [], []
     for label, (keys, listed) in cases.items():
         plan = plan_of(runner, folder, {"d": keys}, arms=["with", "without"])
-        shards = search_corpora(plan, runner).scanned["wikipedia"].shards(("d", 0), False)
+        shards = Walk(plan, runner)[scan_corpora]["wikipedia"].shards(("d", 0), False)
         request = MatchRequest(shards=shards, rule=Rule(kind="RULE_KIND_SENTENCE"))
         [done] = runner.run_stage("match", {(label,): request}).values()
         read = runner.artifacts.read_table
@@ -133,8 +135,8 @@ def arms(runner: Runner, folder: Path) -> None:
     write_outputs(folder / "out", run_study(plan, runner))
     rows, shown = [], [*_SHOWN.split(), "orange_ADJ", "orange"]
     for arm in plan.study.arms:
-        cell, text = choose_cell(plan.study, arm, [None, "capitals", *[None] * 4]), folder / arm
-        ExportedArm(plan, runner, cell, arm, 1).corpus(text, as_trained=True, as_json=False)
+        condition, text = choose_condition(plan.study, arm, {"dataset": "capitals"}), folder / arm
+        ExportedArm(plan, runner, condition, 1).corpus(text, as_trained=True, as_json=False)
         words = (content := text.read_text()).split()
         counts = Counter(words) + Counter(united_states=content.count("united states"))
         rows.append([arm, *(f"{counts[word]:,}" for word in shown)])

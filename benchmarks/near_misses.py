@@ -19,9 +19,9 @@ from coablate.v1.filter_pb2 import AblateRequest, MatchRequest, Rule
 from coablate.v1.text_pb2 import VIEW_TOKENS, Split
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.pair_files import read_pairs
-from coablate_flows.pipeline.ablation import search
 from coablate_flows.pipeline.runner import open_runner
 from coablate_flows.pipeline.stages.read import read_corpus
+from coablate_flows.pipeline.stages.scan import search
 from coablate_flows.pipeline.stages.split import split_corpus
 from coablate_flows.pipeline.stages.targets import Target
 from coablate_flows.pipeline.stages.terms import analyze

@@ -13,9 +13,9 @@ from coablate.settings import Settings
 from coablate_flows.inputs.corpora.section import Corpus
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.sentences.minimal_pairs import MinimalPairsDataset
-from coablate_flows.inputs.edits.base import EditedCorpus
 from coablate_flows.inputs.edits.patterns import BUILT_IN, read_pattern
-from coablate_flows.inputs.edits.patterns.search import search_pattern
+from coablate_flows.interventions.edit import EditedCorpus
+from coablate_flows.interventions.pattern_search import search_pattern
 from coablate_flows.pipeline.runner import Runner, open_runner
 from coablate_flows.pipeline.stages.read import read_corpus
 from coablate_flows.pipeline.stages.split import split_corpus

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.common import ROOT, open_bench, print_table
-from coablate_flows.outputs.tables.knowledge import collect_knowledge
+from coablate_flows.outputs.tables.study.base import StudyTables
 
 _QUESTIONS = ("knows", "survives", "lost")
 
@@ -21,7 +21,7 @@ def main(folder: Path) -> None:
         for seed in range(3):
             (own := folder / f"planted-{seed}").mkdir(exist_ok=True)
             study = write_routes(own, seed=seed, probes="margin", embedding={})
-            answers = collect_knowledge(bench.run(study)).answers
+            answers = StudyTables(bench.run(study))["knowledge"]
             for dataset in ("direct", "shared", "both"):
                 found = {row["question"]: row for row in answers if row["dataset"] == dataset}
                 share = "{estimate:.2f} ({ci_low:.2f} to {ci_high:.2f})".format(**found["share"])

@@ -18,7 +18,7 @@ from benchmarks.training import similarity_and_analogies
 from coablate.data import tables
 from coablate.data.vectors import stream_vectors
 from coablate_flows.outputs.outcome import Outcome
-from coablate_flows.outputs.tables.knowledge import collect_knowledge
+from coablate_flows.outputs.tables.study.base import StudyTables
 from coablate_flows.study.protocols import PAPER_TRAINING
 
 _TRAININGS = {"the paper's": PAPER_TRAINING, "default": {}}
@@ -29,11 +29,11 @@ _HALF_WIDTH = 1.96
 
 def _figures(bench: Bench, outcome: Outcome) -> Iterator[Any]:
     [trained] = (step.artifact for step in outcome.log.stages["train"].steps.values())
-    [learnt] = outcome.scored.learning.values()
+    [learnt] = outcome.learning.values()
     words, rows = zip(*stream_vectors(bench.artifacts, trained.files["vectors"]), strict=True)
     vectors = KeyedVectors(len(rows[0]))
     vectors.add_vectors(list(words), list(rows))
-    answers = collect_knowledge(outcome).answers
+    answers = StudyTables(outcome)["knowledge"]
     # With one seed and so many concepts, the interval is very nearly the normal one.
     z = [row["estimate"] * _HALF_WIDTH / (row["ci_high"] - row["estimate"]) for row in answers]
     [(_, *learning)] = tables.to_rows(

@@ -23,7 +23,7 @@ from coablate.v1.trainer_pb2 import ARCHITECTURE_SKIPGRAM, Embedding, EncodedCor
 from coablate_evaluator.evaluation import Evaluation
 from coablate_flows.inputs.datasets.pair_files import read_pairs
 from coablate_flows.inputs.datasets.pairs import messages
-from coablate_flows.study.plan import PROBE_SEED
+from coablate_flows.study.dataset_plan import PROBE_SEED
 from coablate_trainer.checkpoint import Checkpoint
 from coablate_trainer.engines.paired import training as engine
 from coablate_trainer.steps import choose_engine, open_arm

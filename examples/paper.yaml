@@ -1,5 +1,5 @@
 # The whole grid of Anderson & Camacho-Collados (2022): 135 comparisons.
-# docs/method.md says where each file comes from. Run `coablate plan` on it first.
+# docs/first-paper.md says where each file comes from. Run `coablate plan` on it first.
 name: paper
 protocol: paper
 corpora:

@@ -10,11 +10,6 @@ import pytest
 ROOT = Path(__file__).parents[1]
 FLOWS = "orchestration/coablate_flows"
 GENERATED = "src/coablate/v1/"
-NOT_YET_CLEAN = (
-    *(f"{FLOWS}/{name}/" for name in ("cli", "inputs/edits", "outputs", "pipeline")),
-    *(f"{FLOWS}/{name}/" for name in ("planning", "report", "study")),
-    *(f"src/coablate/{name}" for name in ("api.py", "errors.py", "notebooks/")),
-)
 # The manual shows `selection.own` to the authors of probes.
 PUBLIC_NAMES = {("src/coablate/plugins/probes.py", "own")}
 
@@ -88,7 +83,7 @@ def nodes():
     return [
         (name, node)
         for name, file in by_name.items()
-        if not name.startswith((GENERATED, *NOT_YET_CLEAN))
+        if not name.startswith(GENERATED)
         for node in ast.walk(ast.parse(file.read_bytes()))
     ]
 

@@ -204,6 +204,11 @@ def text_requests(client, artifacts):
             times=1,
             min_count=1,
         ),
+        filter_.RewriteRequest(
+            shards=[sentences],
+            split=SPLIT,
+            sentences=put(artifacts, tables.REWRITTEN, (0, "A zorp.", 3, ["a", "zorp"])),
+        ),
         filter_.FindPairsRequest(
             sentences=[SENTENCE] * 2, dataset=dataset, rule=rule, view="VIEW_TOKENS"
         ),

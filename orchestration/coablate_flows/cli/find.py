@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-class Parser(StrEnum):
+class ParserName(StrEnum):
     STANZA = "stanza"
     SPACY = "spacy"
 
@@ -61,7 +61,7 @@ def find(
         int, typer.Option(min=1, max=2**31 - 1, help="For a rule that has a window.")
     ] = 10,
     parser: Annotated[
-        Parser | None,
+        ParserName | None,
         typer.Option(case_sensitive=False, help="Default: stanza for a rule, spacy for a pattern."),
     ] = None,
     option: Annotated[
@@ -87,7 +87,7 @@ def find(
     from coablate_flows.inputs.datasets.pairs import PairDataset
     from coablate_flows.inputs.textfiles import stated_with
     from coablate_flows.pipeline.find import find_matches
-    from coablate_flows.study.keys import Method
+    from coablate_flows.study.method import Method
 
     code, rule = get_language(language.lower()).code, rule.strip().lower()
     described = corpus_from_flags(
@@ -106,11 +106,15 @@ def find(
     require(bool(pairs) != bool(pattern), "Give either --pairs with --rule, or --pattern.")
     if not pairs:
         require(not (rule or option), "--rule and --option are for --pairs. Delete them.")
-        _find_pattern(described, pattern, pairs_encoding, parser or Parser.SPACY, as_json)
+        _find_pattern(described, pattern, pairs_encoding, parser or ParserName.SPACY, as_json)
         return
     require(rule, f"--pairs needs --rule: {', '.join(RULES)}, or a plug-in.")
     options = {rule: dict(setting.partition("=")[::2] for setting in option or ())}
-    keys = {"protocol": protocol.value, "window": window, "parser": (parser or Parser.STANZA).value}
+    keys = {
+        "protocol": protocol.value,
+        "window": window,
+        "parser": (parser or ParserName.STANZA).value,
+    }
     method = Method.model_validate(keys | {"rules": rule, "options": options})
     refuse_inside(described.path, [pairs])
     source = Source.find(described)

@@ -30,32 +30,33 @@ def plan(
     """Check a study's inputs, say whether it can succeed, and estimate its work."""
     from coablate.data.text_table import Table
     from coablate.rpc.embedded import open_services
+    from coablate_flows.design.experiment import SCORES
     from coablate_flows.outputs.summary import print_tables
     from coablate_flows.planning.forecast import forecast
     from coablate_flows.planning.wording import as_record
-    from coablate_flows.study.cells import cells_of
+    from coablate_flows.study.design import design_of
     from coablate_flows.study.file import load_study
     from coablate_flows.study.plugins import Catalogue
 
     settings = settings_for(remote)
     with open_services(settings) as services:
         study = load_study(study_file, encoding, Catalogue(services))
-        cells = cells_of(study)
+        compared = design_of(study).measured_by(SCORES)
         # These need no input, so they can be seen before anything is downloaded.
-        if cells and not as_json:
-            rows = [[*cell.group, ", ".join(cell.interventions)] for cell in cells]
-            last = "interventions" if any(cell.interventions for cell in cells) else ""
+        if compared and not as_json:
+            rows = [[*treatment.group, ", ".join(treatment.labels)] for treatment in compared]
+            last = "interventions" if any(treatment.labels for treatment in compared) else ""
             header = ["corpus", "dataset", "rule", last]
-            print_tables([Table(f"Comparisons: {len(cells)}", header, rows, (0, 1, 2, 3))])
+            print_tables([Table(f"Comparisons: {len(compared)}", header, rows, (0, 1, 2, 3))])
         planned = forecast(settings, study, study_file, services)
     for notice in planned.notices:
         stderr.print(f"Notice: {notice}.")
     if as_json:
         record = {
-            "comparisons": [cell._asdict() for cell in cells],
+            "comparisons": [treatment.columns for treatment in compared],
             "questions": [
-                {"corpus": cell.corpus, "dataset": cell.dataset, "arms": list(arms)}
-                for cell, arms in planned.questions.items()
+                {"corpus": blind.corpus, "dataset": blind.dataset, "arms": list(blind.arms)}
+                for blind in planned.questions
             ],
             "edits": [
                 {"corpus": corpus, "name": name, "about": about}
@@ -79,7 +80,7 @@ def _print_forecast(planned: "Forecast", workers: int) -> None:
     from coablate_flows.outputs.summary import print_tables
     from coablate_flows.planning.wording import details, verdict
 
-    rows = [[c.corpus, c.dataset, ", ".join(arms)] for c, arms in planned.questions.items()]
+    rows = [[blind.corpus, blind.dataset, ", ".join(blind.arms)] for blind in planned.questions]
     caption = f"The three questions: {len(rows)}"
     if rows:
         print_tables([Table(caption, ["corpus", "dataset", "arms"], rows, (0, 1, 2))])

@@ -8,11 +8,12 @@ from coablate.requests import ExportFiles, ExportKind
 from coablate.rpc.client import Client
 from coablate.rpc.embedded import open_services
 from coablate.settings import Settings
+from coablate_flows.design.experiment import Variant
 from coablate_flows.execution.outcomes import FilesWritten
 from coablate_flows.execution.settings import settings_for
 from coablate_flows.outputs.earlier_run import EarlierRun
 from coablate_flows.outputs.guard import claimed_empty_folder, claimed_file
-from coablate_flows.pipeline.export import ExportedArm, choose_cell, export_whole_corpus
+from coablate_flows.pipeline.export import ExportedArm, choose_condition, export_whole_corpus
 from coablate_flows.pipeline.round_trip import export_arms
 from coablate_flows.pipeline.runner import recorded_runner
 from coablate_flows.study.checks import check_files, checked_plan
@@ -36,13 +37,13 @@ def export_files(request: ExportFiles) -> FilesWritten:
     return FilesWritten(f"{request.out} has {contents}")
 
 
-def _removal_choices(request: ExportFiles) -> list[object]:
-    """The arguments that tell one of a corpus's removals from another."""
-    return [request.dataset, request.rule, request.dose, request.replacement, request.second_order]
+def _choices(request: ExportFiles) -> dict[str, object]:
+    """The arguments that tell one of a corpus's treatments from another."""
+    return {name: getattr(request, name) for name in ("dataset", *Variant._fields)}
 
 
 def _chooses_an_arm(request: ExportFiles) -> bool:
-    return bool(request.arm) or any(_removal_choices(request)) or request.seed > 1
+    return bool(request.arm) or any(_choices(request).values()) or request.seed > 1
 
 
 def _is_whole_corpus(request: ExportFiles) -> bool:
@@ -115,14 +116,13 @@ class _Export:
                 request.seed <= study.seeds,
                 f"{argument('seed', request.seed)}: the study's last seed is {study.seeds}.",
             )
-            require(
-                request.what is not ExportKind.MODEL or study.reads_sentences,
-                "The study trains no language model. Use `export vectors`.",
+            study.family.check_goal(request.what, study.embedding.engine)
+            condition = choose_condition(
+                study, arm, {"corpus": request.corpus, **_choices(request)}
             )
-            cell = choose_cell(study, arm, [request.corpus, *_removal_choices(request)])
             plan = checked_plan(self._settings, study, inputs, self._catalogue)
             with recorded_runner(self._settings, "export", self._services) as runner:
-                exported = ExportedArm(plan, runner, cell, arm, request.seed)
+                exported = ExportedArm(plan, runner, condition, request.seed)
                 if self._earlier_run:
                     self._earlier_run.check_same(plan, runner.log)
                 return self._write(exported)

@@ -18,7 +18,7 @@ from coablate_flows.inputs.datasets.sentences.templates import TemplateDataset, 
 from coablate_flows.inputs.datasets.word_sets.dataset import WordSetDataset
 from coablate_flows.pipeline.probe_language_model import probe_language_model
 from coablate_flows.pipeline.probe_vectors import probe_file
-from coablate_flows.study.keys import Method
+from coablate_flows.study.method import Method
 
 
 def probe_model(request: ProbeModel) -> ProbeScores:

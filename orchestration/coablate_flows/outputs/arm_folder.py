@@ -42,8 +42,10 @@ def training_rows(arm: ArmText, encoded: EncodedCorpus) -> Iterator[pa.Table]:
             )
             places = pc.index_in(batch["id"], gone)
             swapped, stays = coming.take(places), places.is_null()
-            own = {"text": texts, "id": batch["id"]}
-            yield pa.table([pc.if_else(stays, own[n], swapped[n]) for n in own], schema=_ROWS)
+            unedited = {"text": texts, "id": batch["id"]}
+            yield pa.table(
+                [pc.if_else(stays, unedited[n], swapped[n]) for n in unedited], schema=_ROWS
+            )
 
 
 def write_rows(parts: Iterable[pa.Table], schema: pa.Schema | None, path: Path) -> int:

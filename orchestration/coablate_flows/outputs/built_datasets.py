@@ -29,7 +29,7 @@ def write_full_notices(out: Path, lists: Sequence[Listing]) -> Path | None:
         path.unlink()
     if path.exists() or not lists:
         return None
-    blocks = ("\n  ".join([f"{each.heading}:", *each.items]) for each in lists)
+    blocks = ("\n  ".join([f"{listing.heading}:", *listing.items]) for listing in lists)
     with whole_file(path) as draft:
         draft.write_text("\n\n".join(blocks) + "\n", "utf-8")
     return path

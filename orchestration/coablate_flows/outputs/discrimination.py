@@ -17,9 +17,9 @@ from coablate_flows.outputs.tables.discrimination import (
     score_rows,
     score_tables,
 )
-from coablate_flows.outputs.tables.knowledge import Row
 from coablate_flows.report.latex import table_source
 from coablate_flows.results.record import ATTRIBUTES_RECORD
+from coablate_flows.results.rows import Row
 from coablate_flows.study.discrimination import OWN
 
 
@@ -56,12 +56,14 @@ def write_outputs(out: Path, outcome: SystemsOutcome) -> None:
 
 def print_outcome(outcome: SystemsOutcome, with_evidence: bool, as_json: bool) -> None:
     """The answers to triples that have no labels, and else the scores."""
-    own = outcome.problem.splits.get(OWN)
-    if own is None or own.labels:
+    given = outcome.problem.splits.get(OWN)
+    if given is None or given.labels:
         scores = score_rows(outcome)
-        for row in scores if as_json else ():
-            print(json.dumps({name: row[name] for name in ATTRIBUTE_SCORES.names}))
-        print_tables([] if as_json else score_tables(scores))
+        if as_json:
+            for row in scores:
+                print(json.dumps({name: row[name] for name in ATTRIBUTE_SCORES.names}))
+        else:
+            print_tables(score_tables(scores))
         return
     answers = [row for entry in outcome.fitted for row in answer_rows(outcome, entry, OWN)]
     if as_json:

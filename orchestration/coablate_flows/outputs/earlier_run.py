@@ -32,11 +32,11 @@ class EarlierRun(NamedTuple):
     def read(cls, path: Path) -> Self:
         try:
             record = json.loads(read_small_text(path, limit=_MAX_BYTES))
-            engines = [each for each in record.get("plugins", []) if each["kind"] == "engine"]
+            engines = [plugin for plugin in record.get("plugins", []) if plugin["kind"] == "engine"]
             return cls(
                 Study.from_record(record["study"]),
                 {_made(step["files"]) for step in record["steps"]},
-                {each["name"]: each["version"] for each in engines},
+                {plugin["name"]: plugin["version"] for plugin in engines},
             )
         except (ValueError, KeyError, TypeError, AttributeError):
             raise InputError(f"{path} is not a run's record as it was written. {_MEND}") from None

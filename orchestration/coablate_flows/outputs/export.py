@@ -51,8 +51,9 @@ def arrivals(arm: ArmText) -> tuple[dict[int, int], dict[int, dict[str, Any]]]:
     overlay, inserted = read_overlay(arm.artifacts, arm.overlay)
     swaps, replacements = dict(tables.to_rows(overlay)), overlay["replacement"].to_numpy()
     arriving = {row["replacement"]: _inserted(arm, row) for row in inserted.to_pylist()}
-    for shard in arm.shards if swaps else ():
-        arriving |= _sentences(arm, shard, lambda ids: np.isin(ids, replacements))
+    if swaps:
+        for shard in arm.shards:
+            arriving |= _sentences(arm, shard, lambda ids: np.isin(ids, replacements))
     return swaps, arriving
 
 
@@ -109,8 +110,8 @@ def _sentences(
         view = read_view(arm.artifacts, shard, arm.view)
         words = np.array(view.words, object)[view.codes]
         for number in np.flatnonzero(choose(view.ids)):
-            own = words[view.offsets[number] : view.offsets[number + 1]]
-            rows[int(view.ids[number])]["text"] = " ".join(own)
+            trained = words[view.offsets[number] : view.offsets[number + 1]]
+            rows[int(view.ids[number])]["text"] = " ".join(trained)
     return rows
 
 

@@ -9,12 +9,13 @@ import pyarrow as pa
 
 from coablate.data.outputs import SCHEMAS, table_text
 from coablate.data.tables import sentence_checksum
+from coablate_flows.design.experiment import LIFTS, SCORES
 from coablate_flows.outputs.design_record.details import study_details
 from coablate_flows.outputs.design_record.study import study_record
 from coablate_flows.outputs.folder import drafted_results, write_files
 from coablate_flows.outputs.outcome import Outcome
 from coablate_flows.outputs.provenance import provenance
-from coablate_flows.outputs.tables.ablation import collect
+from coablate_flows.outputs.tables.study.base import StudyTables
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.page import report_files
 from coablate_flows.results.design import DESIGN
@@ -33,19 +34,16 @@ def write_outputs(out: Path, outcome: Outcome) -> Lookup:
 
 
 def _data_files(outcome: Outcome) -> dict[str, Iterable[bytes]]:
-    plan, results = outcome.plan, collect(outcome)
-    measures = {name: dataset.measures for name, dataset in plan.datasets.items()}
-    words = {name: read.counts["words"] for name, read in outcome.reads.items()}
-    design = study_record(plan.study, plan.plugins, measures, words, results)
-    details = study_details(results)
+    tables = StudyTables(outcome)
+    design, details = study_record(tables), study_details(tables)
     return {
-        **{f"{name}.csv": [table_text(name, results.rows_of(name)).encode()] for name in SCHEMAS},
+        **{f"{name}.csv": [table_text(name, tables[name]).encode()] for name in SCHEMAS},
         "removed.jsonl": _removed_lines(
-            (cell._asdict(), table) for cell, table in results.removed.items()
+            (treatment.columns, table) for treatment, table in tables.removed(SCORES).items()
         ),
         "knowledge_removed.jsonl": _removed_lines(
-            ({"corpus": corpus, "dataset": dataset}, table)
-            for (corpus, dataset), table in results.knowledge.removed.items()
+            ({"corpus": blind.corpus, "dataset": blind.dataset}, table)
+            for blind, table in tables.removed(LIFTS).items()
         ),
         **{detail_file(name): [detail_bytes(table)] for name, table in details.items()},
         DESIGN: [design.as_bytes()],

@@ -9,11 +9,6 @@ _LEAST_PAIRS = 200
 _LEAST_NEARER = 0.6
 _MOST_CROWDING = 0.5
 
-MEND = (
-    "Use more text, or raise `embedding.epochs`. The default training of the protocol "
-    "`controlled` is made to learn from a small corpus."
-)
-
 
 def lack_of_learning(artifacts: Artifacts, measured: Artifact) -> str:
     """A sentence on what shows that they have not, from the result of MeasureLearning, or ""."""

@@ -8,14 +8,16 @@ from typing import Any
 from coablate import __version__
 from coablate.data.spellings import spellings_of
 from coablate.libraries import library_versions
+from coablate.plugins.families import FAMILIES
 from coablate.store.steps import peak_memory_bytes
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.text_pb2 import Alias, PairSet, Term
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.outputs.outcome import Outcome, RunLog, StageRecord
+from coablate_flows.study.dataset_plan import PROBE_SEED
 from coablate_flows.study.keys import Study
-from coablate_flows.study.plan import PROBE_SEED, Plan
+from coablate_flows.study.plan import Plan
 from coablate_flows.study.plugins import options_of
 
 FORMAT_VERSION = 1
@@ -28,7 +30,7 @@ def provenance(outcome: Outcome) -> dict[str, Any]:
             "name": name,
             "files": edit.files,
             "sentences": edit.size,
-            "digest": edit.selected or edit.added,
+            "digest": edit.added or edit.selected,
         }
         for corpus, edits in outcome.edits.items()
         for name, edit in edits.items()
@@ -45,9 +47,12 @@ def record_of_study(
     used = {
         "rule": plugins.rules.values(),
         "probe": plugins.probes.values(),
-        "engine": {id(each): each for each in map(plugins.engine_for, sizes.values())}.values(),
+        "engine": {id(about): about for about in map(plugins.engine_for, sizes.values())}.values(),
         "format": plugins.formats.values(),
+        "intervention": [edit.plugin for edit in study.edits.values() if edit.plugin],
     }
+    if not (family := study.family_plugin).is_built_in:
+        used["family"] = [FAMILIES.choose(family.name, {}, "family").describe()]
     return {
         "study": study.model_dump(mode="json") | {"embedding": _shared_settings(study, sizes)},
         "seeds": {
@@ -73,12 +78,12 @@ def record_of_study(
         "plugins": [
             {
                 "kind": kind,
-                "name": each.plugin.name,
-                "version": each.version,
-                "options": options_of(each),
+                "name": about.plugin.name,
+                "version": about.version,
+                "options": options_of(about),
             }
             for kind, plugins_of_kind in used.items()
-            for each in plugins_of_kind
+            for about in plugins_of_kind
         ],
     } | record_of_steps(log)
 
@@ -129,12 +134,11 @@ def record_of_steps(log: RunLog) -> dict[str, Any]:
 
 
 def _matched_as(dataset: PairSet) -> dict[str, str]:
-    return {
-        term.text: " or ".join(map(_forms, spellings_of(term)))
-        + f" as {term.part_of_speech}" * bool(term.part_of_speech)
-        for pair in dataset.pairs
-        for term in (pair.concept, pair.trait)
-    }
+    matched = {}
+    for term in (term for pair in dataset.pairs for term in (pair.concept, pair.trait)):
+        forms = " or ".join(map(_forms, spellings_of(term)))
+        matched[term.text] = f"{forms} as {term.part_of_speech}" if term.part_of_speech else forms
+    return matched
 
 
 def _trained_as(dataset: LoadedDataset) -> dict[str, dict[str, str]]:
@@ -148,7 +152,7 @@ def _forms(term: Term | Alias) -> str:
     if term.capitals != term.capitals.lower():
         return term.capitals
     forms = " ".join("|".join([*token.keys, *token.inflections]) for token in term.tokens)
-    return forms + " in lower case" * bool(term.capitals)
+    return f"{forms} in lower case" if term.capitals else forms
 
 
 def _stage(stage: StageRecord) -> dict[str, Any]:

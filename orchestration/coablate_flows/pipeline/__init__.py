@@ -1,1 +1,1 @@
-"""Runs a plan. `ablation.py` shows the whole flow on one page."""
+"""Runs a plan. `graph.py` says how, `stages` has a file for each stage, and the rest are goals."""

@@ -76,14 +76,14 @@ def _warn_of_overlap(problem: Problem, runner: Runner) -> None:
 
 def _warn_of_guesses(problem: Problem, runner: Runner, label: str, known: set[str]) -> None:
     for name in dict.fromkeys(
-        s for each in problem.settings.systems for s in problem.answered_by(each)
+        s for system in problem.settings.systems for s in problem.answered_by(system)
     ):
         triples = problem.splits[name].triples
         unknown = {term for term in terms_of(triples) if vocabulary_word(term) not in known}
         if guessed := sum(not unknown.isdisjoint(triple) for triple in triples):
-            listed = ", ".join(sorted(unknown)[:_WORDS_NAMED]) + ", …" * (
-                len(unknown) > _WORDS_NAMED
-            )
+            listed = ", ".join(sorted(unknown)[:_WORDS_NAMED])
+            if len(unknown) > _WORDS_NAMED:
+                listed += ", …"
             runner.notify(
                 f"{label}/{name}",
                 f"{guessed:,} of the {len(triples):,} answers are guesses, for lack of a vector: "
@@ -109,9 +109,12 @@ def _read_vectors(
 
 def _words(problem: Problem, runner: Runner) -> set[str]:
     """Of every split, used or not, so that a later call with more systems finds these cached."""
-    own = [system for system in problem.settings.systems if system in OWN_SYSTEMS]
+    ours = [system for system in problem.settings.systems if system in OWN_SYSTEMS]
     # Both of our own read the same words.
-    asked = [("cosine", list(problem.splits)), *((name, problem.used_by(name)) for name in own[:1])]
+    asked = [
+        ("cosine", list(problem.splits)),
+        *((name, problem.used_by(name)) for name in ours[:1]),
+    ]
     words: set[str] = set()
     for system, splits in asked:
         triples = (triple for split in splits for triple in problem.splits[split].triples)
@@ -131,4 +134,4 @@ def _ask_language_models(problem: Problem, runner: Runner) -> list[str]:
             requests[model, split, start] = evaluator.AskLanguageModelRequest(
                 model=model, pairs=messages(questions[start : start + _PAIRS_PER_STEP])
             )
-    return [each.files["readings"] for each in runner.run_stage("ask", requests).values()]
+    return [done.files["readings"] for done in runner.run_stage("ask", requests).values()]

@@ -1,12 +1,15 @@
-"""Makes one arm of a study, for `export`. What a run has left in the store is not made again."""
+"""The goals of `export`, for one arm. What a run has left in the store is not made again."""
 
-from dataclasses import replace
+from collections.abc import Mapping
 from pathlib import Path
 
 from coablate.caller import argument
-from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH
+from coablate.data.arms import WITH
 from coablate.errors import InputError, require
 from coablate.v1.jobs_pb2 import Artifact
+from coablate.v1.trainer_pb2 import Keep, TrainRequest
+from coablate_flows.design.experiment import LIFTS, SCORES, Condition, Variant
+from coablate_flows.families.language_models import model_files
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.outputs.export import (
     ArmText,
@@ -15,55 +18,52 @@ from coablate_flows.outputs.export import (
     write_sentences,
     write_vectors,
 )
-from coablate_flows.pipeline.ablation import search_corpora
+from coablate_flows.pipeline.graph import Walk
 from coablate_flows.pipeline.runner import Runner
-from coablate_flows.pipeline.stages.edit import ablate
-from coablate_flows.pipeline.stages.language_models import model_files, train_request
+from coablate_flows.pipeline.stages.arms import make_arms
+from coablate_flows.pipeline.stages.edits import prepare_edits
+from coablate_flows.pipeline.stages.encode import encode_corpora
+from coablate_flows.pipeline.stages.feasible import feasible_design
 from coablate_flows.pipeline.stages.read import read_corpus
+from coablate_flows.pipeline.stages.scan import scan_corpora
 from coablate_flows.pipeline.stages.split import split_corpus
-from coablate_flows.pipeline.stages.train import encode
-from coablate_flows.study.cells import Cell, blind_cell, cells_of, own_arms
+from coablate_flows.pipeline.stages.train import choose_embeddings
 from coablate_flows.study.checks import check_installed
+from coablate_flows.study.design import design_of
 from coablate_flows.study.inquiry import chosen_name
 from coablate_flows.study.keys import Study
 from coablate_flows.study.plan import Plan
 
 
-def choose_cell(study: Study, arm: str, given: list[object]) -> Cell:
-    """The removal that the flags name.
+def choose_condition(study: Study, arm: str, wishes: Mapping[str, object]) -> Condition:
+    """The one that the user means.
 
-    `given` has a value or None for each field. One is needed where there is a choice.
+    `wishes` may have a value for each of a treatment's columns. One is needed where there is a
+    choice.
     """
-    cells = cells_of(study)
-    arms = dict.fromkeys([*study.arms, *study.edits_arms])
+    design, arms = design_of(study), dict.fromkeys([*study.arms, *study.edits_arms])
     require(arm in arms, f"{argument('arm', arm)}: the study has {', '.join(arms)}.")
-    if arm != WITH:
-        cells = [each for each in cells if arm in (own_arms(study, each.rule) or study.rule_arms)]
-    elif given[2] is None:
-        # An edit's own `with` is meant only if --rule names that edit.
-        cells = [each for each in cells if not own_arms(study, each.rule)]
-    require(
-        cells or arm in study.blind_arms,
-        f"{argument('arm', arm)}: no rule or edit of the study has it.",
-    )
-    if arm in (BLIND, BLIND_PLACEBO) or not cells:
+    wishes = {column: wish for column, wish in wishes.items() if wish is not None}
+    fitting = [treatment for treatment in design.measured_by(SCORES) if arm in treatment.arms]
+    if arm == WITH and "rule" not in wishes:
+        # An edit's own `with` is meant only if that edit is named.
+        fitting = [treatment for treatment in fitting if not treatment.has_own_with]
+    if not fitting:
+        fitting = [treatment for treatment in design.measured_by(LIFTS) if arm in treatment.arms]
+        require(fitting, f"{argument('arm', arm)}: no rule or edit of the study has it.")
         require(
-            given[2:] == [None] * len(given[2:]),
+            wishes.keys().isdisjoint(Variant._fields),
             f"The arm {arm} has no rule, dose, replacement or second order to choose.",
         )
-        cells = [
-            blind_cell(name, dataset, study)
-            for name, corpus in study.corpora.items()
-            for dataset in study.datasets_in(corpus.language)
-        ]
-    for field, wish in zip(Cell._fields, given, strict=True):
-        values = list(dict.fromkeys(str(getattr(cell, field)) for cell in cells))
-        if wish is not None:
-            cells = [cell for cell in cells if str(getattr(cell, field)) == str(wish)]
-            require(cells, f"{argument(field, wish)}: the study has {', '.join(values)}.")
-        elif len(values) > 1 and (arm != WITH or field == "corpus"):
-            raise InputError(f"Add {argument(field)}: the study has {', '.join(values)}.")
-    return cells[0]
+    for column in fitting[0].columns:
+        values = list(dict.fromkeys(str(treatment.columns[column]) for treatment in fitting))
+        if column in wishes:
+            wish = wishes[column]
+            fitting = [t for t in fitting if str(t.columns[column]) == str(wish)]
+            require(fitting, f"{argument(column, wish)}: the study has {', '.join(values)}.")
+        elif len(values) > 1 and (arm != WITH or column == "corpus"):
+            raise InputError(f"Add {argument(column)}: the study has {', '.join(values)}.")
+    return Condition(fitting[0], arm)
 
 
 def export_whole_corpus(
@@ -79,39 +79,41 @@ def export_whole_corpus(
 
 
 class ExportedArm:
-    def __init__(self, plan: Plan, runner: Runner, cell: Cell, arm: str, seed: int) -> None:
-        self._plan, self._runner, self._seed = plan.of_corpus(cell.corpus), runner, seed
-        whole = plan.corpora[cell.corpus]
-        removal = (plan.removals | plan.blind_removals).get(cell)
-        lacks_it = f"The dataset {cell.dataset!r} has no arm {arm}."
-        require(arm == WITH or (removal and arm in removal.arms), lacks_it)
-        self._searched = search_corpora(self._plan, runner)
-        # The first split is the one that is encoded.
-        self._corpus = replace(whole, splits={n: whole.splits[n] for n in (1, seed)})
+    """One condition under one seed. Making one makes its text."""
+
+    def __init__(self, plan: Plan, runner: Runner, condition: Condition, seed: int) -> None:
+        treatment, arm = condition
+        lacks_it = f"The dataset {treatment.dataset!r} has no arm {arm}."
+        require(arm == WITH or treatment in plan.design.treatments, lacks_it)
+        plan = plan.of_corpus(treatment.corpus).only(treatment.__eq__).with_seeds([seed])
+        self._plan, self._runner, self._seed = plan, runner, seed
+        self._corpus, self._walk = plan.corpora[treatment.corpus], Walk(plan, runner)
+        # A text can be exported whether or not its models could be scored.
+        self._walk.give(feasible_design, plan.design)
+        self._walk[prepare_edits]
+        self._shards = self._walk[scan_corpora][treatment.corpus].training_shards
         self._overlay = ""
-        if removal and (arm != WITH or own_arms(plan.study, cell.rule)):
-            corpora = {cell.corpus: replace(whole, splits={seed: whole.splits[seed]})}
-            made = ablate(runner, {cell: removal}, corpora, self._searched.scanned)[cell]
+        if arm != WITH or treatment.has_own_with:
+            made = self._walk[make_arms][treatment]
             require(arm in made.arms, lacks_it)
             self._overlay = made.overlay(arm, seed)
 
     def corpus(self, out: Path, as_trained: bool, as_json: bool) -> int:
         """Write its text, and return the number of sentences."""
-        corpus = self._corpus
-        shards, split = (
-            self._searched.scanned[corpus.name].training_shards,
-            corpus.splits[self._seed],
-        )
-        view = corpus.view if as_trained else None
-        text = ArmText(self._runner.artifacts, shards, split, self._overlay, view)
+        split, view = self._corpus.splits[self._seed], self._plan.setup.view if as_trained else None
+        text = ArmText(self._runner.artifacts, self._shards, split, self._overlay, view)
         return write_corpus(text, out, as_json)
 
     def _trained(self) -> Artifact:
-        plan, runner, searched = self._plan, self._runner, self._searched
-        name, seed, least = self._corpus.name, self._seed, plan.training.min_count
-        encoded = encode(runner, {name: self._corpus}, searched.scanned, searched.terms, least)
-        request = train_request(searched.embeddings[name], encoded[name][seed], self._overlay, seed)
-        [model] = runner.run_stage("train", {(name, f"seed {seed}"): request}).values()
+        name, seed = self._corpus.name, self._seed
+        request = TrainRequest(
+            corpus=self._walk[encode_corpora][name][seed],
+            overlay=self._overlay,
+            embedding=self._walk[choose_embeddings][name],
+            seed=seed,
+            keep=Keep(everything=True),
+        )
+        [model] = self._runner.run_stage("train", {(name, f"seed {seed}"): request}).values()
         return model
 
     def model(self, out: Path) -> int:
@@ -126,7 +128,7 @@ class ExportedArm:
         file = "contexts" if contexts else "vectors"
         require(file in engine.offers, f"The engine {engine.plugin.name} gives no {file}.")
         model = self._trained()
-        if "repeatable" not in engine.offers and not plan.training.keep_all:
+        if "repeatable" not in engine.offers and plan.study.keep_vectors != "all":
             runner.notify(
                 "embedding",
                 "this training is not repeatable, so these are not the very vectors that the study "

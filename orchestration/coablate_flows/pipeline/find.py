@@ -17,19 +17,19 @@ from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.checking.aliases import Survey, survey
 from coablate_flows.inputs.datasets.checking.other_spellings import OtherSpelling
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
-from coablate_flows.inputs.edits.base import EditedCorpus
-from coablate_flows.inputs.edits.patterns.search import Found, check_pattern, search_pattern
-from coablate_flows.pipeline.ablation import search
+from coablate_flows.interventions.edit import EditedCorpus
+from coablate_flows.interventions.pattern_search import Found, check_pattern, search_pattern
 from coablate_flows.pipeline.runner import open_runner
 from coablate_flows.pipeline.stages.parse import check_parser_loads
 from coablate_flows.pipeline.stages.read import read_corpus
+from coablate_flows.pipeline.stages.scan import search
 from coablate_flows.pipeline.stages.spelling import sample_spellings, warn_of_spellings
 from coablate_flows.pipeline.stages.split import split_corpus, with_parts_of_speech
 from coablate_flows.pipeline.stages.targets import Target
 from coablate_flows.pipeline.stages.terms import analyze, announce
 from coablate_flows.study.checks import check_installed
 from coablate_flows.study.inputs import as_matched
-from coablate_flows.study.keys import Method
+from coablate_flows.study.method import Method
 from coablate_flows.study.plan import view_message
 from coablate_flows.study.plugins import Catalogue
 

@@ -10,13 +10,13 @@ from coablate.data.decoys import decoy_words
 from coablate.errors import require
 from coablate.settings import Settings
 from coablate.v1.evaluator_pb2 import Model, ScoreSentencesRequest
+from coablate_flows.families.language_models import put_texts
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.install import MODEL_FILES, install_language_model
 from coablate_flows.inputs.vectors.frequencies import dictionary_counts
 from coablate_flows.pipeline.probe_vectors import Probed, plan_probes, probe_model
 from coablate_flows.pipeline.runner import open_runner
-from coablate_flows.pipeline.stages.language_models import put_texts
-from coablate_flows.study.keys import Method
+from coablate_flows.study.method import Method
 
 
 def probe_language_model(

@@ -31,13 +31,13 @@ from coablate_flows.inputs.vectors.sources import (
     store_vectors,
     words_of_source,
 )
-from coablate_flows.outputs.tables.knowledge import lean_rows
+from coablate_flows.outputs.tables.study.knowledge import lean_rows
+from coablate_flows.pipeline.measurements.lifts import answers_of_one, lifts_request
+from coablate_flows.pipeline.measurements.scores import evaluation_request
 from coablate_flows.pipeline.runner import Runner, open_runner
-from coablate_flows.pipeline.stages.probe import evaluation_request, lifts_request, list_nouns
-from coablate_flows.pipeline.stages.statistics import answer_questions
-from coablate_flows.study.cells import blind_cell
-from coablate_flows.study.keys import Method
-from coablate_flows.study.plan import DatasetPlan, plan_dataset
+from coablate_flows.pipeline.stages.nouns import nouns_for
+from coablate_flows.study.dataset_plan import DatasetPlan, plan_dataset
+from coablate_flows.study.method import Method
 from coablate_flows.study.plugins import Catalogue
 
 # Each probe's score, baselines and answer to `knows`, and by probe the decimals to show. A probe
@@ -74,7 +74,7 @@ def probe_file(
         decoys = _choose_decoys(plan, vector_file, strip, concepts | traits)
         traits |= decoy_words(decoys)
         contexts = read(context_file, traits) if context_file else {}
-        nouns = list_nouns(runner, [plan])[plan.name]
+        nouns = nouns_for(runner, [plan])[plan.name]
         negatives = runner.artifacts.read_optional(nouns, tables.WORDS)["word"].to_pylist()
         vectors = read(vector_file, {*concepts, *traits, *negatives})
         if concepts.isdisjoint(vectors):
@@ -126,7 +126,7 @@ def plan_probes(
     runner: Runner, name: str, language: str, loaded: LoadedDataset, method: Method
 ) -> DatasetPlan:
     catalogue = Catalogue(runner.client)
-    probes = [catalogue.describe("probe", each, method) for each in method.probes]
+    probes = [catalogue.describe("probe", probe, method) for probe in method.probes]
     for probe in (probe for probe in probes if not loaded.suits(probe)):
         raise InputError(
             f"The probe {probe.plugin.name} cannot score this dataset. Change {argument('probes')}."
@@ -165,14 +165,12 @@ def probe_model(
         | {"score": row["lean"]}
         for row in leans
     ]
-    return rows, {each.name: each.about.decimals for each in plan.measures}
+    return rows, {measure.name: measure.about.decimals for measure in plan.measures}
 
 
 def _knows(runner: Runner, dataset: DatasetPlan, lifts: Artifact) -> dict[str, dict[str, Any]]:
     """By probe, the first of the three questions."""
-    answers = answer_questions(runner, dataset.name, {}, {blind_cell("", dataset.name): lifts}, {})
-    assert answers
     columns: tuple[str, ...] = ("question", "estimate", "ci_low", "ci_high", "p", "verdict")
     columns += ("p_concepts", "p_traits", "reason")
-    rows = runner.artifacts.read_table(answers.files["knowledge"], tables.KNOWLEDGE).to_pylist()
+    rows = answers_of_one(runner, dataset.name, lifts, equivalence={})
     return {row["probe"]: {name: row[name] for name in columns} for row in rows}

@@ -13,16 +13,19 @@ from coablate.data import tables
 from coablate.errors import InputError, require
 from coablate.store.artifacts import file_digest
 from coablate.v1.plugins_pb2 import DescribePluginResponse, Plugin
+from coablate_flows.design.texts import DistinctText
+from coablate_flows.families.base import Assignment, ModelFamily
+from coablate_flows.families.language_models import ScoreTables, readings_of
 from coablate_flows.inputs.score_files import SentenceScore, read_scores, score_files
 from coablate_flows.outputs import arm_folder
 from coablate_flows.outputs.export import ArmText
 from coablate_flows.outputs.outcome import Outcome
-from coablate_flows.pipeline.ablation import encode_corpora, make_arms, run_study, search_corpora
+from coablate_flows.pipeline.graph import Walk
 from coablate_flows.pipeline.runner import Runner
-from coablate_flows.pipeline.stages.arm_texts import Text
-from coablate_flows.pipeline.stages.decoys import choose_decoys
-from coablate_flows.pipeline.stages.language_models import Assignment, Scores
-from coablate_flows.study.cells import ANY_TRAIT
+from coablate_flows.pipeline.stages.scan import scan_corpora
+from coablate_flows.pipeline.stages.texts import assign_texts
+from coablate_flows.pipeline.stages.train import read_models
+from coablate_flows.pipeline.study import check_study, outcome
 from coablate_flows.study.plan import Plan
 from coablate_flows.terminal import progress_bar
 
@@ -38,18 +41,15 @@ _IMPORTED = DescribePluginResponse(
 )
 
 
-def _origin(work: Assignment, text: Text) -> str:
+def _origin(work: Assignment, text: DistinctText) -> str:
     """The digests that decide a text."""
     return f"{work.encoded[text.corpus][text.seed].main}+{text.overlay}"
 
 
 def export_arms(plan: Plan, runner: Runner, out: Path, ending: str) -> int:
     """Write every distinct text once, and return their number."""
-    searched = search_corpora(plan, runner)
-    encoded = encode_corpora(plan, runner, searched)
-    removals = make_arms(plan, runner, searched, encoded)
-    decoys = choose_decoys(runner.artifacts, plan, searched.terms, encoded, plan.blind_removals)
-    work = Assignment.of(plan, runner.artifacts, searched.scanned, encoded, removals, decoys)
+    walk = Walk(plan, runner)
+    work = walk[assign_texts]
     out.mkdir(parents=True, exist_ok=True)
     with (
         tempfile.TemporaryDirectory(dir=out, prefix=".") as folder,
@@ -58,16 +58,17 @@ def export_arms(plan: Plan, runner: Runner, out: Path, ending: str) -> int:
         drafts, arms = Path(folder), []
         for number, text in enumerate(work.texts):
             corpus, files = plan.corpora[text.corpus], {"text": f"arms/{text.name}.{ending}"}
-            shards = searched.scanned[text.corpus].training_shards
+            shards = walk[scan_corpora][text.corpus].training_shards
             arm = ArmText(
-                runner.artifacts, shards, corpus.splits[text.seed], text.overlay, plan.view
+                runner.artifacts, shards, corpus.splits[text.seed], text.overlay, plan.setup.view
             )
-            rows = arm_folder.training_rows(arm, encoded[text.corpus][text.seed])
+            rows = arm_folder.training_rows(arm, work.encoded[text.corpus][text.seed])
             size = arm_folder.write_rows(rows, None, drafts / files["text"])
-            if plan.reads_sentences:
+            if parts := plan.family.sentences(work, text):
+                (drafts / arm_folder.SCORES).mkdir(exist_ok=True)
                 files["to_score"] = f"to_score/{text.name}.{ending}"
                 files["scores"] = f"{arm_folder.SCORES}/{text.name}.csv"
-                asked = {each for own in work.sentences(text).values() for each in own}
+                asked = {sentence for part in parts.values() for sentence in part}
                 table = tables.from_rows(tables.TEXTS, zip(sorted(asked)))
                 arm_folder.write_rows([table], tables.TEXTS, drafts / files["to_score"])
             facts = {"rows": size, "sha256": file_digest(drafts / files["text"])}
@@ -82,25 +83,21 @@ def export_arms(plan: Plan, runner: Runner, out: Path, ending: str) -> int:
         }
         text_of = json.dumps(manifest, ensure_ascii=False, indent=1)
         (drafts / arm_folder.MANIFEST).write_text(f"{text_of}\n", "utf-8")
-        if plan.reads_sentences:
-            (drafts / arm_folder.SCORES).mkdir()
         # The manifest comes last, so that a folder which has one is whole.
         for draft in sorted(drafts.iterdir(), key=Path.is_file):
             draft.replace(out / draft.name)
     return len(arms)
 
 
-def _entry(work: Assignment, text: Text, files: Mapping[str, Any]) -> dict[str, Any]:
-    uses = [
-        cell._asdict() | {"arm": arm} | ({"rule": None} if cell.rule == ANY_TRAIT else {})
-        for cell, arm in text.uses
-    ]
-    own = {"name": text.name, "corpus": text.corpus, "seed": text.seed}
-    return own | {**files, "used_as": uses, "origin": _origin(work, text)}
+def _entry(work: Assignment, text: DistinctText, files: Mapping[str, Any]) -> dict[str, Any]:
+    uses = [treatment.columns | {"arm": arm} for treatment, arm in text.uses]
+    named = {"name": text.name, "corpus": text.corpus, "seed": text.seed}
+    return named | {**files, "used_as": uses, "origin": _origin(work, text)}
 
 
 def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:_NAMED]) + f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
+    first, more = ", ".join(names[:_NAMED]), len(names) - _NAMED
+    return f"{first} and {more:,} more" if more > 0 else first
 
 
 def matched_files(folder: Path, manifest: Mapping[str, Any]) -> dict[str, list[Path]]:
@@ -113,8 +110,11 @@ def matched_files(folder: Path, manifest: Mapping[str, Any]) -> dict[str, list[P
     scores, names = folder / arm_folder.SCORES, [arm["name"] for arm in manifest["arms"]]
     files = score_files(scores)
     missing, unknown = [n for n in names if n not in files], [n for n in files if n not in names]
-    problems = [f"These arms have no scores: {_listed(missing)}."] * bool(missing)
-    problems += [f"These are no arms of the manifest: {_listed(unknown)}."] * bool(unknown)
+    problems = []
+    if missing:
+        problems.append(f"These arms have no scores: {_listed(missing)}.")
+    if unknown:
+        problems.append(f"These are no arms of the manifest: {_listed(unknown)}.")
     mend = f"Give each arm a file {scores / 'NAME.csv'}, or a folder of logs {scores / 'NAME'}."
     require(not problems, " ".join([*problems, mend]))
     return files
@@ -123,18 +123,7 @@ def matched_files(folder: Path, manifest: Mapping[str, Any]) -> dict[str, list[P
 def import_scores(
     plan: Plan, runner: Runner, manifest: Mapping[str, Any], files: Mapping[str, Sequence[Path]]
 ) -> Outcome:
-    def scorer(runner: Runner, work: Assignment) -> Scores:
-        exported = {arm["name"]: arm["origin"] for arm in manifest["arms"]}
-        today = {text.name: _origin(work, text) for text in work.texts}
-        changed = sorted({name for name, _ in exported.items() ^ today.items()})
-        require(
-            not changed,
-            f"These arms are no longer the texts that were exported: {_listed(changed)}. An input "
-            "or the installed software has changed since. Put it back, or export and train anew.",
-        )
-        trainings = {arm["name"]: (arm.get("seed"), arm.get("sha256")) for arm in manifest["arms"]}
-        return _stored_scores(runner, work, files, trainings, manifest["format"])
-
+    """The scores take the place of the stage that reads models, so none is trained."""
     embedding = plan.study.embedding.model_copy(update={"engine": _IMPORTED.plugin.name})
     plan = replace(
         plan,
@@ -142,32 +131,47 @@ def import_scores(
         plugins=replace(plan.plugins, engines={0: _IMPORTED}),
     )
     record = {
-        name: [{"name": file.name, "sha256": file_digest(file)} for file in own]
-        for name, own in files.items()
+        name: [{"name": file.name, "sha256": file_digest(file)} for file in of_arm]
+        for name, of_arm in files.items()
     }
-    return replace(run_study(plan, runner, scorer), record={"imported": record})
+    walk = Walk(plan, runner)
+    walk[check_study]
+    work = walk[assign_texts]
+    exported = {arm["name"]: arm["origin"] for arm in manifest["arms"]}
+    today = {text.name: _origin(work, text) for text in work.texts}
+    changed = sorted({name for name, _ in exported.items() ^ today.items()})
+    require(
+        not changed,
+        f"These arms are no longer the texts that were exported: {_listed(changed)}. An input "
+        "or the installed software has changed since. Put it back, or export and train anew.",
+    )
+    trainings = {arm["name"]: (arm.get("seed"), arm.get("sha256")) for arm in manifest["arms"]}
+    scores = _stored_scores(runner, plan.family, work, files, trainings, manifest["format"])
+    walk.give(read_models, readings_of(runner.artifacts, work, scores))
+    return replace(walk[outcome], record={"imported": record})
 
 
 def _stored_scores(
     runner: Runner,
+    family: ModelFamily,
     work: Assignment,
     files: Mapping[str, Sequence[Path]],
     trainings: Mapping[str, object],
     format_version: int,
-) -> Scores:
+) -> ScoreTables:
     """Arms with equal `trainings` may have equal scores, as an insertion's own `with` does."""
-    scores: Scores = {}
+    scores: ScoreTables = {}
     problems, givers = [], dict[str, str]()
     # By dataset and manner of scoring, the first arm that was scored so.
     manners: dict[str | None, dict[str, str]] = defaultdict(dict)
     for text in work.texts:
-        parts = work.sentences(text)
-        wanted = {each for own in parts.values() for each in own}
+        parts = family.sentences(work, text)
+        wanted = {sentence for part in parts.values() for sentence in part}
         given, manner_of = read_scores(files[text.name], wanted)
         if format_version == 1:
             parts = _as_first_format_asked(work, parts, given.keys())
         for part, sentences in parts.items():
-            lacking = [each for each in sentences if each not in given]
+            lacking = [sentence for sentence in sentences if sentence not in given]
             what = f"sentences of the dataset {part!r}" if part else "held-out sentences"
             if lacking and part is None and set(given) <= _of_datasets(parts):
                 runner.notify(text.corpus, "an arm has no held-out scores, and so no loss")
@@ -203,13 +207,13 @@ def _as_first_format_asked(
 ) -> dict[str | None, list[str]]:
     """A folder of that format asked for no decoys, and for partly other held-out sentences."""
     asked: dict[str | None, list[str]] = {
-        part: work.plan.datasets[part].loaded.sentences for part in parts if part
+        part: work.datasets[part].sentences for part in parts if part
     }
     return asked | {None: [sentence for sentence in parts[None] if sentence in given]}
 
 
 def _of_datasets(parts: Mapping[str | None, list[str]]) -> set[str]:
-    return {sentence for part, own in parts.items() if part for sentence in own}
+    return {sentence for part, asked in parts.items() if part for sentence in asked}
 
 
 def _put(runner: Runner, sentences: list[str], given: Mapping[str, SentenceScore]) -> str:

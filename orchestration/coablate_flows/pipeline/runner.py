@@ -82,7 +82,8 @@ class Runner:
         """Say something now, and in the report. What may bias a result is said at its top."""
         if (text := f"{subject}: {notice}.") not in self.log.notices:
             self.log.notices.append(text)
-            self.log.cautions += [text] * may_bias
+            if may_bias:
+                self.log.cautions.append(text)
             if not self._quiet:
                 stderr.print(f"Notice: {text}")
 

@@ -35,9 +35,9 @@ class StageRecords:
     def series(self, requests: Mapping[Any, Message]) -> Iterator[tuple[Recipe, list[Any]]]:
         """Each long series, as the recipe of its record and its subjects."""
         found = defaultdict(list)
-        for subject in (each for each in requests if isinstance(each[-1], int)):
+        for subject in (key for key in requests if isinstance(key[-1], int)):
             found[subject[:-1]].append(subject)
-        for subjects in (each for each in found.values() if len(each) >= LONG):
+        for subjects in (series for series in found.values() if len(series) >= LONG):
             digest = hashlib.sha256()
             for subject in subjects:
                 request = requests[subject].SerializeToString(deterministic=True)
@@ -61,7 +61,7 @@ class StageRecords:
         # A library has been upgraded under a running server.
         if steps[0].key != recipe.inputs["first"]:
             return
-        serialised = [each.SerializeToString(deterministic=True) for each in steps]
+        serialised = [step.SerializeToString(deterministic=True) for step in steps]
         digest = self._artifacts.put_table(pa.table([serialised], schema=_ARTIFACTS))
         self._artifacts.publish(recipe, Artifact(files={"steps": digest}))
         self._records.add(recipe.key)

@@ -30,9 +30,9 @@ def _key(term: Term) -> str:
 def _forms(term: Term) -> set[str]:
     """Only the last word is inflected. A case-sensitive spelling has only its term's key."""
     forms = {_key(term)}
-    for each in (each for each in spellings_of(term) if not each.capitals):
-        *head, _ = _WORD.findall(each.text.lower()) or [""]
-        last = (*each.tokens[-1].keys, *each.tokens[-1].inflections)
+    for spelt in (spelt for spelt in spellings_of(term) if not spelt.capitals):
+        *head, _ = _WORD.findall(spelt.text.lower()) or [""]
+        last = (*spelt.tokens[-1].keys, *spelt.tokens[-1].inflections)
         forms |= {spelling(" ".join([*head, form])) for form in last}
     return forms
 
@@ -79,7 +79,7 @@ class Meetings:
     def add(self, forms: set[str], trained: Sequence[str]) -> None:
         if concepts := {term for form in forms for term in self._concepts.get(form, ())}:
             traits = {term for form in forms for term in self._traits.get(form, ())}
-            if met := frozenset(each for each in concepts if self._traits_of[each] & traits):
+            if met := frozenset(term for term in concepts if self._traits_of[term] & traits):
                 self.sentences[met] += 1
                 self.words.update(trained)
             else:
@@ -93,16 +93,16 @@ class Census:
         self, terms: Iterable[Term], meetings: Sequence[Meetings], view: View.ValueType
     ) -> None:
         distinct = {term.SerializeToString(deterministic=True): term for term in terms}.values()
-        own = {form: _key(term) for term in distinct for form in _forms(term)}
-        self._lemmas = own if view == VIEW_LEMMAS else {}
+        keys = {form: _key(term) for term in distinct for form in _forms(term)}
+        self._lemmas = keys if view == VIEW_LEMMAS else {}
         self._is_raw, self._meetings = view == VIEW_RAW, meetings
-        self._forms = set(own).union(*(each.forms for each in meetings))
+        self._forms = set(keys).union(*(counted.forms for counted in meetings))
         self._keys = {term.word: _key(term) for term in distinct if term.word}
         runs = [
-            _Run(_WORD.findall(each.capitals or each.text), bool(each.capitals), _key(term))
+            _Run(_WORD.findall(spelt.capitals or spelt.text), bool(spelt.capitals), _key(term))
             for term in distinct
             if term.word
-            for each in spellings_of(term)
+            for spelt in spellings_of(term)
         ]
         runs += [_Run(form.split("_"), False, form) for form in sorted(self._forms) if "_" in form]
         # By its first word: the longest first, and then the case-sensitive.
@@ -132,8 +132,8 @@ class Census:
             self.sentences += 1
             self.words.update(trained)
             if forms := self._forms.intersection(words):
-                for each in self._meetings:
-                    each.add(forms, trained)
+                for counted in self._meetings:
+                    counted.add(forms, trained)
 
     def _joined(self, sentence: str, words: list[str]) -> tuple[list[str], list[str]]:
         """The words with each run as its key, and those keys that are not in the text as such."""
@@ -147,7 +147,8 @@ class Census:
                     at : at + len(run.words)
                 ] == run.words:
                     joined.append(run.key)
-                    added += [run.key] * (run.key != written[at])
+                    if run.key != written[at]:
+                        added.append(run.key)
                     at += len(run.words)
                     break
             else:

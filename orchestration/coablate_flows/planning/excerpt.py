@@ -71,7 +71,7 @@ class FileExcerpt(Excerpt):
             if left_at is not None:
                 skipped, left_at = skipped + share_read() - left_at, None
             limit = min(self.words + self._most_of_a_file, self._budget)
-            for paragraph in (each for document in documents for each in document.paragraphs):
+            for paragraph in (part for document in documents for part in document.paragraphs):
                 yield paragraph
                 # A file that is buffered whole has no share to give but its end.
                 if self.words >= limit and 0 < share_read() < 1:

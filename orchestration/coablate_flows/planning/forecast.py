@@ -3,7 +3,7 @@
 import math
 import shutil
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,22 +12,30 @@ from typing import Any
 from coablate.errors import CoablateError, InputError
 from coablate.rpc.client import Client
 from coablate.settings import Settings
+from coablate_flows.design.experiment import LIFTS, Treatment
 from coablate_flows.inputs.corpora.reading import CorpusReader
 from coablate_flows.inputs.corpora.shards import text_shards
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.loading import load_dataset
-from coablate_flows.inputs.edits.base import Edit
+from coablate_flows.interventions.edit import Edit
+from coablate_flows.pipeline.graph import Walk
 from coablate_flows.pipeline.runner import Runner, on_threads
-from coablate_flows.pipeline.stages.items import check_datasets_have_items
-from coablate_flows.pipeline.stages.probe import list_nouns
-from coablate_flows.pipeline.stages.targets import list_targets
-from coablate_flows.planning.estimate import Stage, Totals, add_up, estimate_stages, training_cost
+from coablate_flows.pipeline.stages.items import check_datasets
+from coablate_flows.pipeline.stages.nouns import list_nouns
+from coablate_flows.pipeline.stages.targets import targets_of
+from coablate_flows.planning.estimate import (
+    StageCost,
+    Totals,
+    add_up,
+    estimate_stages,
+    training_cost,
+)
 from coablate_flows.planning.excerpt import Excerpt, FileExcerpt, StoredExcerpt
 from coablate_flows.planning.explanation import ExplanationCost, estimate_explanation
 from coablate_flows.planning.outlook import Lookahead, Outlook
 from coablate_flows.planning.progress import Progress, progress_of
-from coablate_flows.planning.sample import Measurement, glance, measure
-from coablate_flows.study.cells import Cell
+from coablate_flows.planning.sample import Trial, glance, measure
+from coablate_flows.planning.steps import extent_of, planned_steps
 from coablate_flows.study.checks import check_files, check_installed, checked_plan
 from coablate_flows.study.keys import Study
 from coablate_flows.study.plan import CorpusPlan
@@ -40,10 +48,10 @@ from coablate_flows.terminal import stderr
 class Forecast:
     # By corpus, with whether they were counted or estimated.
     words: dict[str, tuple[int, bool]]
-    # The removals behind the three questions, each with its arms.
-    questions: dict[Cell, Sequence[str]]
+    # The removals behind the three questions.
+    questions: list[Treatment]
     outlooks: list[Outlook]
-    stages: list[Stage]
+    stages: list[StageCost]
     totals: Totals
     notices: list[str]
     # Empty for an engine that cannot be explained.
@@ -74,7 +82,7 @@ def _checks(settings: Settings, study: Study, plugins: Plugins) -> Iterator[Call
             yield partial(load_dataset, dataset, study.systems)
     # Together, so that a network that is down is waited for once.
     yield lambda: [
-        load_dataset(each, study.systems) for each in study.datasets.values() if each.name
+        load_dataset(entry, study.systems) for entry in study.datasets.values() if entry.name
     ]
     yield partial(read_published, study)
 
@@ -95,7 +103,7 @@ def _about_edit(corpus: CorpusPlan, name: str, progress: Progress) -> str:
     edit = corpus.edits[name]
     does = f"It {edit.verb} {edit.phrase}."
     if prepared := progress.edits.get(name):
-        sentences = f"{prepared.size:,} sentence{'s' * (prepared.size != 1)}"
+        sentences = "1 sentence" if prepared.size == 1 else f"{prepared.size:,} sentences"
         return f"{does} That makes {sentences}, and the first seed's arms can be made."
     try:
         known = edit.preview(corpus.source)
@@ -110,43 +118,40 @@ def forecast(settings: Settings, study: Study, study_file: Path, services: Clien
     _refuse_every_problem(_checks(settings, study, Plugins.of(study, catalogue)))
     inputs = check_files(settings, study, [study_file])
     plan = checked_plan(settings, study, inputs, catalogue)
-    # It takes seconds to list the nouns, whatever the corpus, and later steps' keys need them.
     runner = Runner(settings, services, partial(on_threads, 1), quiet=True)
-    nouns = list_nouns(runner, plan.datasets.values())
-    check_datasets_have_items(runner, plan.datasets.values(), nouns)
+    walk = Walk(plan, runner)
+    walk[check_datasets]
     parts = {name: plan.of_corpus(name) for name in plan.corpora}
-    progress = {name: progress_of(settings, services, part, nouns) for name, part in parts.items()}
-    notices = [f"{name}: {each}" for name, own in plan.datasets.items() for each in own.notices]
-    notices += [f"embedding: {each}" for each in plan.training.notices]
-    notices += [f"{rule}: {each}" for rule, each in plan.short_rules.items()]
-    notices += [each.removesuffix(".") for own in progress.values() for each in own.notices]
+    progress = {name: progress_of(settings, services, part) for name, part in parts.items()}
+    notices = [f"{d.name}: {notice}" for d in plan.datasets.values() for notice in d.notices]
+    notices += [f"embedding: {notice}" for notice in plan.training_notices]
+    notices += [f"{rule}: {notice}" for rule, notice in plan.short_rules.items()]
+    notices += [notice.removesuffix(".") for made in progress.values() for notice in made.notices]
+    notices += plan.family.plan_notices
     edits = {
         (corpus.name, name): _about_edit(corpus, name, progress[corpus.name])
         for corpus in plan.corpora.values()
         for name in corpus.edits
     }
-    if plan.reads_sentences:
-        notices.append(
-            "whether a language model learns a dataset cannot be told beforehand. Run one seed "
-            "first, and set its accuracy beside that of word frequencies"
-        )
     # All are looked at first, to meet a bad file early.
-    seen = {name: glance(inputs.sources[name]) for name in progress if progress[name].unfinished}
-    measured: dict[tuple[str, bool], Measurement] = {}
+    seen = {name: glance(inputs.sources[name]) for name in progress if not progress[name].is_whole}
+    trials: dict[tuple[str, bool], Trial] = {}
     words = {}
     outlooks: list[Outlook] = []
-    stages: list[Stage] = []
+    stages: list[StageCost] = []
+    joined: set[str] = set()
     explanations = []
     for name, part in parts.items():
         corpus, source, read = part.corpora[name], inputs.sources[name], progress[name].read
-        targets = list_targets(runner, corpus, {each: [] for each in part.datasets})
+        targets = targets_of(runner, part, corpus, associates={})
         excerpt: Excerpt = (
             StoredExcerpt(runner.artifacts, read) if read else FileExcerpt(source, seen[name].words)
         )
-        if not plan.reads_sentences:
+        # Where any word can be scored, the counts foretell nothing.
+        if plan.least_count:
             stderr.print(f"Counting the datasets' words in {name}")
             ahead = Lookahead(runner, part, targets, excerpt, progress[name])
-            outlooks += (ahead.outlook(each, nouns[each.name]) for each in corpus.datasets)
+            outlooks += (ahead.outlook(d, walk[list_nouns][d.name]) for d in corpus.datasets)
         elif not read:
             # It learns its size by being read.
             deque(excerpt.sentences(), 0)
@@ -159,28 +164,28 @@ def forecast(settings: Settings, study: Study, study_file: Path, services: Clien
             if source.pageviews:
                 notices.append(f"{name}: the estimate is for all articles, whatever their views")
         kind = source.corpus.language, source.is_annotated
-        if name in seen and kind not in measured:
+        if name in seen and kind not in trials:
             stderr.print(f"Measuring a small study on the beginning of {name}")
-            measured[kind] = measure(settings, part, seen[name])
+            trials[kind] = measure(settings, part, seen[name])
+        parsing = {
+            edit_name
+            for edit_name, edit in corpus.edits.items()
+            if edit.needs_parser(runner, source, corpus.parser)
+        }
+        extent = extent_of(shards, targets.values(), parsing)
+        joined |= {steps.name for _, steps in planned_steps(part, extent) if steps.joins_corpora}
         stages += estimate_stages(
-            part,
-            words[name][0],
-            shards,
-            targets.values(),
-            sum(edit.needs_parser(runner, source, corpus.parser) for edit in corpus.edits.values()),
-            progress[name],
-            seen.get(name),
-            measured.get(kind),
+            part, words[name][0], extent, progress[name], seen.get(name), trials.get(kind)
         )
-        training = training_cost(part, words[name][0], progress[name], measured.get(kind))
+        training = training_cost(part, words[name][0], progress[name], trials.get(kind))
         if training and "influence" in plan.plugins.engine.offers:
             explanations.append(
                 estimate_explanation(name, plan.training_settings(words[name][0]), training)
             )
-    totals = add_up(settings, study, stages)
+    totals = add_up(settings, study, stages, joined)
     if not settings.stores_in_bucket and totals.disk_bytes > shutil.disk_usage(settings.home).free:
         notices.append(f"{settings.home}: it has too little free disk. Move it with COABLATE_HOME")
-    questions = {cell: removal.arms for cell, removal in plan.blind_removals.items()}
+    questions = plan.design.measured_by(LIFTS)
     engine = {"engine": study.embedding.engine}
     trained = {name: engine | plan.engine_options(size) for name, (size, _) in words.items()}
     return Forecast(

@@ -14,15 +14,19 @@ from coablate.data import tables
 from coablate.data.arms import BLIND_PLACEBO, PLACEBO
 from coablate.v1.evaluator_pb2 import SelectedItems
 from coablate.v1.text_pb2 import Term
+from coablate_flows.design.experiment import SCORES
 from coablate_flows.pipeline.runner import Runner
-from coablate_flows.pipeline.stages.items import frequent_words, select_items
+from coablate_flows.pipeline.stages.arms import make_arms
+from coablate_flows.pipeline.stages.encode import frequent_words
+from coablate_flows.pipeline.stages.items import select_items
 from coablate_flows.pipeline.stages.targets import Target, TargetKey
 from coablate_flows.pipeline.stages.terms import analyze, analyze_dataset
 from coablate_flows.planning.census import Census, Meetings, spelling
 from coablate_flows.planning.excerpt import Excerpt
 from coablate_flows.planning.progress import Progress
-from coablate_flows.study.cells import ANY_TRAIT, blind_cell
-from coablate_flows.study.plan import DatasetPlan, Plan
+from coablate_flows.results.rows import ANY_TRAIT
+from coablate_flows.study.dataset_plan import DatasetPlan
+from coablate_flows.study.plan import Plan
 from coablate_flows.study.protocols import QUESTION_ARMS
 
 
@@ -69,7 +73,7 @@ class Outlook:
     @property
     def leading(self) -> SelectedItems:
         """The selection of the measure that the finding will rest on."""
-        return next((each for each in self.selections if each.n_items), self.selections[0])
+        return next((items for items in self.selections if items.n_items), self.selections[0])
 
     @property
     def shortage(self) -> str:
@@ -77,7 +81,7 @@ class Outlook:
         if self.has_rules:
             return self.lacking(self.own_trait, PLACEBO)
         # Beside an edit, or with the default arms, a study goes on without its blind arms.
-        if not self.blind or self.has_edits or list(self.arms) == QUESTION_ARMS:
+        if not self.blind or self.has_edits or self.arms == set(QUESTION_ARMS):
             return ""
         return self.lacking(self.blind, BLIND_PLACEBO)
 
@@ -115,7 +119,7 @@ def _estimated_loss(meetings: Meetings, sentences: int, scale: _Scale, dose: flo
     # The placebo spares enough of a concept's sentences for it to keep its vector.
     spare = {concept: max(scale(n) - scale.min_count, 0) for concept, n in meetings.others.items()}
     unmatched = 0.0
-    for concepts, count in sorted(meetings.sentences.items(), key=lambda each: len(each[0])):
+    for concepts, count in sorted(meetings.sentences.items(), key=lambda entry: len(entry[0])):
         wanted = scale(count)
         for concept in sorted(concepts & spare.keys()):
             taken = min(wanted, spare[concept])
@@ -148,15 +152,16 @@ class Lookahead:
         [corpus] = plan.corpora.values()
         self._runner, self._plan, self._corpus, self._progress = runner, plan, corpus.name, progress
         # An edit's sentences are not those in which the terms meet.
-        self._by_rule = [cell for cell in plan.removals if cell.rule not in corpus.edits]
-        self._replaces = {cell.replacement for cell in self._by_rule} != {"none"}
+        self._compared = plan.design.measured_by(SCORES)
+        self._by_rule = [t for t in self._compared if t.group.intervention not in corpus.edits]
+        self._replaces = {t.variant.replacement for t in self._by_rule} != {"none"}
         self._added = {name: edit.words(corpus.source) for name, edit in corpus.edits.items()}
         self._own_trait: dict[str, Meetings] = {}
         terms: list[Term] = []
         for dataset in corpus.datasets:
             loaded, language = dataset.loaded, dataset.language
-            own = analyze(runner, loaded.pairs + loaded.synonyms, language, loaded)
-            self._own_trait[dataset.name] = Meetings(own)
+            pairs = analyze(runner, loaded.pairs + loaded.synonyms, language, loaded)
+            self._own_trait[dataset.name] = Meetings(pairs)
             for pair in analyze(runner, loaded.pairs + loaded.asked, language, loaded).pairs:
                 terms += pair.concept, pair.trait
         self._blind = {
@@ -164,10 +169,12 @@ class Lookahead:
             for (name, purpose), target in targets.items()
             if purpose == ANY_TRAIT
         }
-        self._census = Census(terms, [*self._own_trait.values(), *self._blind.values()], plan.view)
+        self._census = Census(
+            terms, [*self._own_trait.values(), *self._blind.values()], plan.setup.view
+        )
         self._census.read(excerpt.sentences())
         splits = len({split.seed for split in corpus.splits.values()})
-        min_count = plan.training.min_count
+        min_count = plan.setup.min_count
         self._scale = _Scale(excerpt.share, corpus.first_split.reserve, splits, min_count)
         self._frequent = (
             frequent_words(runner.artifacts, progress.encoded.values(), min_count)
@@ -177,7 +184,10 @@ class Lookahead:
 
     def outlook(self, dataset: DatasetPlan, nouns: str) -> Outlook:
         runner, plan, name = self._runner, self._plan, dataset.name
-        words, encoded = analyze_dataset(runner, dataset, plan.view).words, self._progress.encoded
+        words, encoded = (
+            analyze_dataset(runner, dataset, plan.setup.view).words,
+            self._progress.encoded,
+        )
         frequencies = (
             _stored_frequencies(runner, encoded[1].vocabulary, words)
             if encoded
@@ -185,12 +195,11 @@ class Lookahead:
         )
         selections, inserted = self._selections(dataset, words, nouns)
         # An axis is as frequent as its rarest word.
-        for concept in {c for each in selections for c in (*each.concepts, *each.left_out)}:
+        for concept in {c for items in selections for c in (*items.concepts, *items.left_out)}:
             frequencies[concept] = min(
                 frequencies[w] for w in dataset.loaded.concept_words(concept)
             )
         shuffled = dataset.loaded.shuffled_terms() or ([], [t for _, t in dataset.loaded.pairs])
-        removals = (plan.removals | plan.blind_removals).items()
         return Outlook(
             self._corpus,
             name,
@@ -201,11 +210,11 @@ class Lookahead:
             sorted(frequencies.keys() & shuffled[1]),
             selections,
             *self._sentences(name),
-            has_rules=any(cell.dataset == name for cell in self._by_rule),
-            arms={arm for cell, each in removals if cell.dataset == name for arm in each.arms},
+            has_rules=any(treatment.dataset == name for treatment in self._by_rule),
+            arms={arm for treatment, arm in plan.design.conditions if treatment.dataset == name},
             by_word=dataset.is_of_single_words,
             rules_replace=self._replaces,
-            has_edits=any(c.dataset == name and c not in self._by_rule for c in plan.removals),
+            has_edits=any(t.dataset == name and t not in self._by_rule for t in self._compared),
             inserted=inserted,
         )
 
@@ -214,18 +223,18 @@ class Lookahead:
     ) -> tuple[list[SelectedItems], list[str]]:
         """What is scored, and the terms that have a vector only under an edit that inserts them."""
         vocabulary = self._vocabulary(dataset.name, words)
-        rules = self._plan.corpora[self._corpus].rules[dataset.name]
+        rules = self._plan.corpora[self._corpus].compared_by(dataset.name)
         added = [self._added.get(rule, set()) for rule in rules]
         inserted = [
             term
             for term, word in words.items()
             if word not in vocabulary
-            and any(each.issuperset(spelling(term).split("_")) for each in added)
+            and any(brought.issuperset(spelling(term).split("_")) for brought in added)
         ]
         select = partial(select_items, self._runner, dataset, words, nouns)
         selections = select(vocabulary)
         # A dataset of invented words alone has no other finding than the edit's.
-        if inserted and not any(each.n_items for each in selections):
+        if inserted and not any(items.n_items for items in selections):
             selections = select(vocabulary | {words[term] for term in inserted})
         return selections, inserted
 
@@ -243,20 +252,21 @@ class Lookahead:
         return vocabulary
 
     def _sentences(self, name: str) -> tuple[int, Loss | None, Loss]:
-        """Those of the training text, those that go blind, and those with a concept's own trait."""
+        """The training text's sentences, and its losses to the blind arm and to a rule."""
         counted, scale = self._census.sentences, self._scale
-        dose = max((cell.dose for cell in self._by_rule), default=1)
+        dose = max((treatment.variant.dose for treatment in self._by_rule), default=1)
         own_trait = _estimated_loss(self._own_trait[name], counted, scale, dose)
         if not self._replaces:
             own_trait = own_trait._replace(reserve_suffices=True)
         # A strict rule removes fewer than were counted, so a run may have found enough.
-        if self._plan.removals and self._progress.is_finished("ablate"):
+        if self._compared and make_arms in self._progress.finished:
             own_trait = own_trait._replace(reserve_suffices=True, placebo_suffices=True)
         if name not in self._blind:
             return round(scale(counted)), None, own_trait
         blind = _estimated_loss(self._blind[name], counted, scale)
-        cell = blind_cell(self._corpus, name, self._plan.study)
-        if not (made := self._progress.removals.get(cell.subject)):
+        if not (
+            made := self._progress.found.get("ablate", {}).get((self._corpus, name, ANY_TRAIT))
+        ):
             return round(scale(counted)), blind, own_trait
         removed = made.counts["removed"]
         blind = blind._replace(sentences=removed, is_exact=True)

@@ -1,10 +1,11 @@
-"""Finds how far the store has a study, by running it until the first step that is not there."""
+"""Finds how far the store has a study, by a walk through its stages that only looks steps up."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 from google.protobuf.message import Message
 
@@ -14,41 +15,51 @@ from coablate.store.artifacts import Recipe
 from coablate.store.steps import Work
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.trainer_pb2 import EncodedCorpus
-from coablate_flows.inputs.edits.base import PreparedEdit
-from coablate_flows.pipeline.ablation import encode_corpora, score_arms, search_corpora
+from coablate_flows.interventions.edit import PreparedEdit
+from coablate_flows.pipeline.graph import Stage, Walk
 from coablate_flows.pipeline.runner import Runner, Subject, on_threads
 from coablate_flows.pipeline.stages import spelling
-from coablate_flows.pipeline.stages.edit import ablate
-from coablate_flows.study.cells import Cell
-from coablate_flows.study.plan import Plan, RemovalPlan
+from coablate_flows.pipeline.stages.arms import make_arms
+from coablate_flows.pipeline.stages.edits import prepare_edits
+from coablate_flows.pipeline.stages.encode import encode_corpora
+from coablate_flows.pipeline.stages.feasible import feasible_design
+from coablate_flows.pipeline.stages.measure import measure
+from coablate_flows.pipeline.stages.read import read_corpora
+from coablate_flows.pipeline.stages.scan import scan_corpora
+from coablate_flows.study.plan import Plan
+
+# What comes after it takes next to no time.
+PLANNED_GOAL = measure
 
 
 @dataclass
 class Progress:
+    """What the store has of a study of one corpus."""
+
+    # The stages that it has whole. The steps of those that need any other have no keys yet.
+    finished: set[Stage[Any]] = field(default_factory=set)
+    # By the steps' name, their results by subject.
+    found: dict[str, dict[tuple[str | int, ...], Artifact]] = field(default_factory=dict)
+    cached: Counter[str] = field(default_factory=Counter)
     read: Artifact | None = None
     # By seed. It is empty until every split is in the store.
-    encoded: dict[int, EncodedCorpus] = field(default_factory=dict)
-    # By subject, the filter's results that are in the store.
-    removals: dict[tuple[str | int, ...], Artifact] = field(default_factory=dict)
-    # One model that is in the store.
-    trained: Artifact | None = None
-    # Empty until the corpus has been scanned.
+    encoded: Mapping[int, EncodedCorpus] = field(default_factory=dict)
+    # Empty until the edits have been checked against the corpus.
     edits: Mapping[str, PreparedEdit] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
-    cached: Counter[str] = field(default_factory=Counter)
-    # Later steps have no keys until this stage's results are known.
-    unfinished: str | None = None
-    finished: set[str] = field(default_factory=set)
 
-    def is_finished(self, stage: str) -> bool:
-        return self.unfinished is None or stage in self.finished
+    @property
+    def is_whole(self) -> bool:
+        return PLANNED_GOAL in self.finished
 
 
-class _NotCached(Exception):
-    pass
+class _NotStored(Exception):
+    """A stage cannot go on, since the store lacks one of its steps."""
 
 
 class _LookingRunner(Runner):
+    """Finds steps in the store, and runs none."""
+
     def __init__(self, settings: Settings, client: Client) -> None:
         super().__init__(settings, client, partial(on_threads, 1), quiet=True)
         self.progress = Progress()
@@ -57,11 +68,10 @@ class _LookingRunner(Runner):
         recorded, _ = self.recorded(requests)
         found = {s: recorded.get(s) or self.client.find(request) for s, request in requests.items()}
         cached = {subject: artifact for subject, artifact in found.items() if artifact}
-        if stage == "ablate":
-            self.progress.removals.update(cached.items())
-        if stage == "train":
-            self.progress.trained = next(iter(cached.values()), None)
-        self._count(stage, len(cached), len(requests))
+        self.progress.found.setdefault(stage, {}).update(cached.items())
+        self.progress.cached[stage] += len(cached)
+        if len(cached) < len(requests):
+            raise _NotStored
         return cached
 
     def run_here(
@@ -71,61 +81,62 @@ class _LookingRunner(Runner):
         # It only gives notices, so no later step waits for it.
         if stage == spelling.STAGE:
             return found or Artifact()
-        self._count(stage, found is not None, 1)
-        assert found
-        self.progress.read = self.progress.read or found
+        if found is None:
+            raise _NotStored
+        self.progress.cached[stage] += 1
         return found
 
-    def _count(self, stage: str, cached: int, steps: int) -> None:
-        self.progress.cached[stage] += cached
-        if cached < steps:
-            self.progress.unfinished = stage
-            self.progress.finished.discard(stage)
-            raise _NotCached
-        self.progress.finished.add(stage)
+
+def _look_up(walk: Walk) -> set[Stage[Any]]:
+    """Take every stage whose needs the store has, and return those that it has too."""
+    stages = PLANNED_GOAL.in_order()
+    for stage in stages:
+        if all(need in walk for need in stage.needs):
+            with suppress(_NotStored):
+                walk[stage]
+    return {stage for stage in stages if stage in walk}
 
 
-def progress_of(
-    settings: Settings, client: Client, plan: Plan, nouns: Mapping[str, str]
-) -> Progress:
+def progress_of(settings: Settings, client: Client, plan: Plan) -> Progress:
     """For a plan of one corpus, so that a new corpus does not hide what the others have."""
-    runner = _LookingRunner(settings, client)
+    [corpus], looking = plan.corpora, _LookingRunner(settings, client)
     # An edit is quick to prepare once the corpus is split, and that checks it too.
-    for_edits = Runner(settings, client, partial(on_threads, 1), quiet=True)
-    for_edits.records = runner.records
-    runner.progress.notices = for_edits.log.notices
-    with suppress(_NotCached), runner.records.on_trust():
-        searched = search_corpora(plan, runner, for_edits)
-        [scanned] = searched.scanned.values()
-        runner.progress.edits = scanned.edits
-        ablate(for_edits, _largest_edits(plan), _first_seeds(plan, 1).corpora, searched.scanned)
-        encoded = encode_corpora(plan, runner, searched)
-        [runner.progress.encoded] = encoded.values()
-        score_arms(plan, runner, searched, encoded, nouns)
-    progress = runner.progress
-    if progress.unfinished == "resplit":
-        # Seeds have been added, and the earlier ones may have their arms and models already.
-        earlier = _LookingRunner(settings, client)
-        fewer = _first_seeds(plan, 1 + progress.cached["resplit"])
-        with suppress(_NotCached):
-            score_arms(fewer, earlier, searched, encode_corpora(fewer, earlier, searched), nouns)
-        later = ("survey", "ablate", "train")
-        progress.finished |= earlier.progress.finished & {"survey"}
-        progress.removals = earlier.progress.removals
-        progress.cached.update({s: earlier.progress.cached[s] for s in later})
+    running = Runner(settings, client, partial(on_threads, 1), quiet=True)
+    running.records = looking.records
+    walk, progress = Walk(plan, looking, for_small_steps=running), looking.progress
+    progress.notices = running.log.notices
+    with looking.records.on_trust():
+        progress.finished = _look_up(walk)
+        if read_corpora in walk:
+            progress.read = walk[read_corpora][corpus]
+        if prepare_edits in walk and scan_corpora in walk:
+            progress.edits = walk[prepare_edits][corpus]
+            _try_largest_edits(walk, running)
+        if encode_corpora in walk:
+            progress.encoded = walk[encode_corpora][corpus]
+        elif progress.cached["encode"]:
+            _add_earlier_seeds(progress, walk, _LookingRunner(settings, client))
     return progress
 
 
-def _largest_edits(plan: Plan) -> dict[Cell, RemovalPlan]:
+def _try_largest_edits(walk: Walk, runner: Runner) -> None:
     """Each edit at its highest dose. The filter refuses one that is too large for the corpus."""
-    last = {(c.rule, c.replacement): c for c in plan.removals if c.rule in plan.study.edits}
-    return {cell: plan.removals[cell] for cell in last.values()}
-
-
-def _first_seeds(plan: Plan, count: int) -> Plan:
-    seeds = plan.training.seeds[:count]
-    corpora = {
-        name: replace(corpus, splits={seed: corpus.splits[seed] for seed in seeds})
-        for name, corpus in plan.corpora.items()
+    edits, treatments = walk.plan.study.edits, walk.plan.design.treatments
+    largest = {
+        (treatment.group.intervention, treatment.variant.replacement): treatment
+        for treatment in treatments
+        if treatment.group.intervention in edits
     }
-    return replace(plan, corpora=corpora, training=plan.training._replace(seeds=seeds))
+    plan = walk.plan.only(set(largest.values()).__contains__).with_seeds([1])
+    trial = walk.branch(plan, runner, after=[prepare_edits, scan_corpora])
+    trial.give(feasible_design, plan.design)
+    trial[make_arms]
+
+
+def _add_earlier_seeds(progress: Progress, walk: Walk, looking: _LookingRunner) -> None:
+    """Seeds have been added, and the earlier ones may have their arms and models already."""
+    fewer = walk.plan.with_seeds(walk.plan.design.seeds[: 1 + progress.cached["resplit"]])
+    _look_up(walk.branch(fewer, looking, after=[prepare_edits, scan_corpora]))
+    for name in ("survey", "ablate", "train"):
+        progress.found[name] = looking.progress.found.get(name, {})
+        progress.cached[name] = looking.progress.cached[name]

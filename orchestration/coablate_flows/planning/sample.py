@@ -4,7 +4,6 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate
@@ -13,22 +12,26 @@ from pathlib import Path
 from coablate import SERVICES
 from coablate.data import tables
 from coablate.data.arms import WITHOUT
-from coablate.errors import InputError
 from coablate.rpc.embedded import open_services
 from coablate.settings import Settings
-from coablate.v1.filter_pb2 import AblateRequest
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.text_pb2 import Split
+from coablate_flows.design.steps import Extent
 from coablate_flows.inputs.corpora.reading import CorpusReader
 from coablate_flows.inputs.corpora.recognition import FALLBACK
 from coablate_flows.inputs.corpora.section import Corpus
 from coablate_flows.inputs.corpora.source import Source
-from coablate_flows.inputs.edits.base import EditedCorpus, Selection
-from coablate_flows.inputs.edits.kinds.pattern import PatternMatches
+from coablate_flows.interventions.edit import Edit, EditedCorpus
+from coablate_flows.interventions.kinds.pattern import PatternMatches
 from coablate_flows.outputs.outcome import StageRecord
-from coablate_flows.pipeline.ablation import encode_corpora, score_arms, search_corpora
+from coablate_flows.pipeline.graph import Walk
 from coablate_flows.pipeline.runner import Runner, on_threads
-from coablate_flows.pipeline.stages.probe import list_nouns
+from coablate_flows.pipeline.stages.edits import prepare_edits
+from coablate_flows.pipeline.stages.encode import encode_corpora
+from coablate_flows.pipeline.stages.scan import scan_corpora
+from coablate_flows.pipeline.stages.split import split_corpora
+from coablate_flows.planning.progress import PLANNED_GOAL
+from coablate_flows.planning.steps import extent_of, planned_steps
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.keys import Study
 from coablate_flows.study.plan import Plan, resolve
@@ -38,10 +41,8 @@ from coablate_flows.study.protocols import RULES
 SAMPLE_WORDS = 200_000
 # Compressed files are read a block at a time, so their size per word takes more text to tell.
 _WORDS_FOR_SIZE = 1_500_000
-# Enough that setting a model up and saving it count for little, as on a large corpus.
-_EPOCHS = 20
 _MENTIONS = 8
-# A language model, or a parse for a pattern, takes a hundred times as long over a word.
+# A parse for a pattern takes a hundred times as long over a word.
 _FEWER_WORDS = 20_000
 # Minimal pairs have no rule, so the sample gets a pattern that takes these.
 _TO_REMOVE = "A sample to remove."
@@ -61,7 +62,7 @@ def glance(source: Source) -> Glance:
     reader = CorpusReader(replace(source, pageviews=[]), Counter())
     paragraphs, words, share = [], 0, 1.0
     started = time.process_time()
-    for paragraph in (each for document in reader.documents() for each in document.paragraphs):
+    for paragraph in (part for document in reader.documents() for part in document.paragraphs):
         if words < SAMPLE_WORDS:
             paragraphs.append(" ".join(paragraph.text.split(" ", SAMPLE_WORDS)[:SAMPLE_WORDS]))
         words += paragraph.text.count(" ") + 1
@@ -73,11 +74,14 @@ def glance(source: Source) -> Glance:
 
 
 @dataclass(frozen=True)
-class Measurement:
+class Trial:
+    """A small study that has been run and measured."""
+
     plan: Plan
     words: int
-    # The number of things that the corpus was searched for.
-    targets: int
+    shards: int
+    # By the steps' name, their `load`.
+    loads: dict[str, float]
     # The words that the study's own `min_count` would keep.
     vocabulary: int
     stages: dict[str, StageRecord]
@@ -90,18 +94,19 @@ def _small_study(plan: Plan, sample: Path, words: int) -> Study:
     It trains as the whole corpus of so many words would.
     """
     study, [corpus] = plan.study, plan.corpora.values()
-    asked = [each for each in corpus.datasets if each.questions]
-    by_size = sorted(asked or corpus.datasets, key=lambda each: len(each.loaded.pairs))
+    asked = [dataset for dataset in corpus.datasets if dataset.questions]
+    by_size = sorted(asked or corpus.datasets, key=lambda dataset: len(dataset.loaded.pairs))
     name, parses = by_size[len(by_size) // 2].name, bool(corpus.parser_to_load)
     fitting = [rule for rule in study.rules_in_use if plan.plugins.need_trees([rule]) == parses]
     rules = {"rules": (fitting or RULES)[:1]}
     # Every word is kept, so that the model outgrows the processor's cache, as a real one does.
-    embedding = {"min_count": 1, "epochs": 1 if plan.reads_sentences else _EPOCHS, "threads": 1}
+    embedding = {"min_count": 1, "epochs": plan.family.trial_epochs, "threads": 1}
     # An edit's arms cost about as much as a rule's, and it might not fit the sample.
     edits = {}
     if not plan.datasets[name].loaded.pairs:
         (pattern := sample.with_suffix(".yaml")).write_text(f"regex: {_TO_REMOVE}")
         rules, edits = {"rules": ["sample"]}, {"sample": PatternMatches(pattern=pattern)}
+    arms = [*study.arms, WITHOUT] if study.edits else study.arms
     return study.model_copy(
         update={
             "corpora": {
@@ -109,7 +114,7 @@ def _small_study(plan: Plan, sample: Path, words: int) -> Study:
             },
             "datasets": {name: study.datasets[name].model_copy(update=rules)},
             "edits": edits,
-            "arms": list(dict.fromkeys([*study.arms, *[WITHOUT] * bool(study.edits)])),
+            "arms": list(dict.fromkeys(arms)),
             "dose": [1.0],
             "replacement": study.replacement[:1],
             "second_order": study.second_order[-1:],
@@ -121,30 +126,27 @@ def _small_study(plan: Plan, sample: Path, words: int) -> Study:
     )
 
 
-def _run(trial: Plan, runner: Runner, searching: Iterable[Selection]) -> int:
-    """Run a step of every stage, and give the number of targets."""
-    [corpus] = trial.corpora.values()
-    # Whether the whole corpus has the sentences for an arm is not for a sample to say.
-    for removal in (trial.removals | trial.blind_removals).values():
-        if isinstance(removal.request, AblateRequest):
-            removal.request.if_possible = True
-    searched = search_corpora(trial, runner)
-    shards = [each.sentences for each in searched.scanned[corpus.name].training_shards]
+def _run(plan: Plan, runner: Runner, searching: Iterable[Edit]) -> Extent:
+    """Run a step of every stage."""
+    [corpus] = plan.corpora.values()
+    walk = Walk(replace(plan, setup=plan.setup._replace(is_trial=True)), runner)
+    walk[prepare_edits]
+    targets = walk[scan_corpora][corpus.name].targets
+    shards = walk[split_corpora][corpus.name].sentences
     where = corpus.name, corpus.source, shards, corpus.name, Artifact(), corpus.parser
     for edit in searching:
-        # It may match nothing here.
-        with suppress(InputError):
-            edit.select(EditedCorpus(runner, *where))
+        edit.try_out(EditedCorpus(runner, *where))
     # A second split is made, but not trained on.
     first = corpus.first_split
     splits = {1: first, 2: Split(seed=first.seed ^ 1, reserve=first.reserve)}
-    split_twice = replace(trial, corpora={corpus.name: replace(corpus, splits=splits)})
-    encoded = encode_corpora(split_twice, runner, searched)
-    score_arms(trial, runner, searched, encoded, list_nouns(runner, trial.datasets.values()))
-    return len(searched.scanned[corpus.name].targets)
+    twice = replace(plan, corpora={corpus.name: replace(corpus, splits=splits)}).with_seeds([1, 2])
+    split_twice = walk.branch(twice, runner, after=[prepare_edits, scan_corpora])
+    walk.give(encode_corpora, split_twice[encode_corpora])
+    walk[PLANNED_GOAL]
+    return extent_of(len(shards), targets.values())
 
 
-def measure(settings: Settings, plan: Plan, seen: Glance) -> Measurement:
+def measure(settings: Settings, plan: Plan, seen: Glance) -> Trial:
     """For a plan of one corpus."""
     with tempfile.TemporaryDirectory(dir=settings.scratch()) as folder:
         sample = Path(folder, "sample.txt")
@@ -156,10 +158,10 @@ def measure(settings: Settings, plan: Plan, seen: Glance) -> Measurement:
         planted = [f"{term} ." for term in sorted({term for pair in pairs for term in pair})]
         planted += [f"{trait} {concept} ." for concept, trait in pairs[:_MENTIONS]]
         edits = (edit for corpus in plan.corpora.values() for edit in corpus.edits.values())
-        searching = [edit for edit in edits if isinstance(edit, Selection) and edit.searches]
-        most = _FEWER_WORDS if searching or plan.reads_sentences else 2 * SAMPLE_WORDS
-        before = accumulate((each.count(" ") + 1 for each in seen.paragraphs), initial=0)
-        paragraphs = [each for each, n in zip(seen.paragraphs, before, strict=False) if n < most]
+        searching = [edit for edit in edits if edit.searches]
+        most = min(plan.family.trial_words, _FEWER_WORDS) if searching else plan.family.trial_words
+        before = accumulate((text.count(" ") + 1 for text in seen.paragraphs), initial=0)
+        paragraphs = [text for text, n in zip(seen.paragraphs, before, strict=False) if n < most]
         lines = [*paragraphs, *(planted or [_TO_REMOVE]) * _MENTIONS]
         sample.write_text("\n".join(lines), "utf-8")
         words = sum(line.count(" ") + 1 for line in lines)
@@ -179,12 +181,12 @@ def measure(settings: Settings, plan: Plan, seen: Glance) -> Measurement:
                 sources, {name: plan.datasets[name].loaded for name in small.datasets}, {}
             )
             trial = resolve(small, inputs, Plugins.of(small, Catalogue(client)))
-            targets = _run(trial, runner, searching)
+            extent = _run(trial, runner, searching)
         [encoded] = runner.log.stages["encode"].steps.values()
         counts = runner.artifacts.read_table(
             encoded.artifact.files["vocabulary"], tables.VOCABULARY
         )
-        vocabulary = int((counts["count"].to_numpy() >= plan.training.min_count).sum())
+        vocabulary = int((counts["count"].to_numpy() >= plan.setup.min_count).sum())
         sizes = {blob.name: blob.stat().st_size for blob in Path(folder).glob("store/blobs/*/*")}
         stored = {
             name: sum(
@@ -192,4 +194,7 @@ def measure(settings: Settings, plan: Plan, seen: Glance) -> Measurement:
             )
             for name, stage in runner.log.stages.items()
         }
-        return Measurement(trial, words, targets, vocabulary, runner.log.stages, stored)
+        loads = {steps.name: steps.load for _, steps in planned_steps(trial, extent)}
+        return Trial(
+            trial, words, min(2, extent.shards), loads, vocabulary, runner.log.stages, stored
+        )

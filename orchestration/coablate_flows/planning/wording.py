@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from coablate.data.arms import BLIND_PLACEBO, PLACEBO
-from coablate_flows.outputs.outcome import MAX_SHORTFALL
+from coablate_flows.design.texts import MAX_SHORTFALL
 from coablate_flows.pipeline.stages.items import why_skipped
 from coablate_flows.planning.outlook import Loss, Outlook
 
@@ -64,19 +64,19 @@ def details(outlook: Outlook) -> list[str]:
     by_reason: dict[str, list[str]] = {}
     for concept, reason in sorted(leading.left_out.items()):
         by_reason.setdefault(reason, []).append(concept)
-    items = [f"{each.name} {each.n_items:,}" for each in outlook.selections]
-    skipped = why_skipped(outlook.selections)
-    return [
-        _basis(outlook),
-        *[f"Scored ({len(leading.concepts):,}): {listed(leading.concepts)}."]
-        * bool(leading.n_items),
-        *(f"Left out, as {why} ({len(own):,}): {listed(own)}." for why, own in by_reason.items()),
-        *[f"Too rare, but scored under the edits that insert them: {listed(outlook.inserted)}."]
-        * bool(outlook.inserted),
-        f"Traits: {listed(outlook.traits)}.",
-        f"Items to score: {', '.join(items)}.{f' Skipped: {skipped}.' * bool(skipped)}",
-        _sentences(outlook),
-    ]
+    paragraphs = [_basis(outlook)]
+    if leading.n_items:
+        paragraphs.append(f"Scored ({len(leading.concepts):,}): {listed(leading.concepts)}.")
+    for why, concepts in by_reason.items():
+        paragraphs.append(f"Left out, as {why} ({len(concepts):,}): {listed(concepts)}.")
+    if outlook.inserted:
+        inserted = listed(outlook.inserted)
+        paragraphs.append(f"Too rare, but scored under the edits that insert them: {inserted}.")
+    counts = ", ".join(f"{items.name} {items.n_items:,}" for items in outlook.selections)
+    to_score = f"Items to score: {counts}."
+    if skipped := why_skipped(outlook.selections):
+        to_score += f" Skipped: {skipped}."
+    return [*paragraphs, f"Traits: {listed(outlook.traits)}.", to_score, _sentences(outlook)]
 
 
 def _basis(outlook: Outlook) -> str:
@@ -95,10 +95,10 @@ def _basis(outlook: Outlook) -> str:
 
 
 def _sentences(outlook: Outlook) -> str:
-    blind, own = outlook.blind, outlook.own_trait
+    blind, true = outlook.blind, outlook.own_trait
     said = (
-        f"Of {_number(outlook.sentences, own.is_exact)} sentences in the training text, "
-        f"{_number(own.sentences, own.is_exact)} hold a concept with its own trait."
+        f"Of {_number(outlook.sentences, true.is_exact)} sentences in the training text, "
+        f"{_number(true.sentences, true.is_exact)} hold a concept with its own trait."
     )
     if blind:
         said += (
@@ -106,7 +106,7 @@ def _sentences(outlook: Outlook) -> str:
             "with any trait."
         )
         return said + _cover(outlook, blind, BLIND_PLACEBO)
-    return said + _cover(outlook, own, PLACEBO) * outlook.has_rules
+    return said + _cover(outlook, true, PLACEBO) if outlook.has_rules else said
 
 
 def _cover(outlook: Outlook, loss: Loss, placebo: str) -> str:
@@ -120,7 +120,7 @@ def _cover(outlook: Outlook, loss: Loss, placebo: str) -> str:
     )
     replaced = placebo == BLIND_PLACEBO or outlook.rules_replace
     places = "The reserve can replace them" if replaced else "Their places stay empty"
-    return f" {places}{matched * (placebo in outlook.arms)}."
+    return f" {places}{matched}." if placebo in outlook.arms else f" {places}."
 
 
 def as_record(outlook: Outlook) -> dict[str, Any]:
@@ -140,8 +140,12 @@ def as_record(outlook: Outlook) -> dict[str, Any]:
         "inserted": sorted(outlook.inserted),
         "traits": [{"trait": trait, "frequency": frequencies[trait]} for trait in outlook.traits],
         "probes": [
-            {"probe": each.name, "n_items": each.n_items, "skipped": each.skipped_because or None}
-            for each in outlook.selections
+            {
+                "probe": items.name,
+                "n_items": items.n_items,
+                "skipped": items.skipped_because or None,
+            }
+            for items in outlook.selections
         ],
         "sentences": outlook.sentences,
         "blind": outlook.blind and outlook.blind._asdict(),

@@ -15,10 +15,10 @@ from coablate_flows.outputs import discrimination as attribute_outputs
 from coablate_flows.outputs.explanation.files import write_explanation
 from coablate_flows.outputs.files import write_outputs
 from coablate_flows.outputs.tables.discrimination import score_rows, score_tables
-from coablate_flows.pipeline.ablation import run_study
 from coablate_flows.pipeline.discrimination import compare_systems
 from coablate_flows.pipeline.explanation import explain
 from coablate_flows.pipeline.runner import Runner
+from coablate_flows.pipeline.study import run_study
 from coablate_flows.prefect import names
 from coablate_flows.prefect.tasks import run_in_flow
 from coablate_flows.report.markdown import markdown, plain_markdown

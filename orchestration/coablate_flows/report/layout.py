@@ -9,7 +9,7 @@ from coablate.plugins.sections import Plot
 
 
 @dataclass(frozen=True)
-class Layout:
+class SectionLayout:
     # A file in templates/sections. Beside `values`, it gets `lookup`, `study` and `record`, and
     # every section's `tables` and `figures`.
     template: str

@@ -198,7 +198,7 @@ class Lookup:
         return [cell for cell in self.cells if (cell, probe, "with") in self._scores]
 
     def led_cells(self, probe: str) -> list[CellKey]:
-        """Those whose finding rests on the probe. It may also score another dataset's."""
+        """The cells whose finding rests on the probe. It may also score another dataset's."""
         return [cell for cell in self.scored_cells(probe) if self.lead_of(cell) == probe]
 
     def is_leading(self, row: Row) -> bool:

@@ -9,7 +9,7 @@ from coablate.plugins.loading import import_all
 from coablate.plugins.sections import SECTIONS, Plot, ReportSection
 from coablate_flows.report import answers, example, latex, sections
 from coablate_flows.report.drawing import Drawn, draw, figure_files
-from coablate_flows.report.layout import Layout
+from coablate_flows.report.layout import SectionLayout
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.methods import Methods
 from coablate_flows.report.rendering import fill, render
@@ -98,10 +98,10 @@ def _blaming(section: ReportSection) -> Iterator[None]:
         ) from error
 
 
-def _layout(section: ReportSection, lookup: Lookup) -> Layout:
+def _layout(section: ReportSection, lookup: Lookup) -> SectionLayout:
     """A section that yields paragraphs, tables and plots has them one below the other."""
     rendered = section.function(lookup)
-    if isinstance(rendered, Layout):
+    if isinstance(rendered, SectionLayout):
         return rendered
     if isinstance(rendered, str | Table | Plot):
         rendered = [rendered]
@@ -121,7 +121,7 @@ def _layout(section: ReportSection, lookup: Lookup) -> Layout:
             blocks.append(("paragraph", block))
         else:
             raise TypeError(f"it should yield a string, a Table or a Plot, and not {block!r:.80}")
-    return Layout("blocks.html", {"section": section, "blocks": blocks}, tables, plots)
+    return SectionLayout("blocks.html", {"section": section, "blocks": blocks}, tables, plots)
 
 
 def _numbered(name: str, number: int) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 
 def listed(items: Iterable[object], conjunction: str = "and") -> str:
-    """Such as "a, b and c". One that is repeated is given once."""
+    """A list such as "a, b and c". One that is repeated is given once."""
     *others, last = dict.fromkeys(map(str, items))
     return f"{', '.join(others)} {conjunction} {last}" if others else last
 

@@ -177,7 +177,8 @@ class FamilyWording(Stored):
     baseline: str = ""
     # What an insertion's score at 0 exposures means.
     at_zero: str = ""
-    # For the methods, how a term with aliases was trained.
+    # For the methods, how inserted words and a term with aliases were trained.
+    inserted_words: str = ""
     aliases: str = ""
     # What to say if held_out.csv has no rows.
     no_held_out: str = ""

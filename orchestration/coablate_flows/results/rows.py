@@ -13,7 +13,7 @@ Row = dict[str, Any]
 Relation = tuple[str, str]
 
 # The name of the removal behind the blind arms, whose rows leave `rule` blank.
-BLIND_REMOVAL = "any trait"
+ANY_TRAIT = "any trait"
 # In the column `second_order`: the user's own words, in place of a number of associates.
 LISTED = "listed"
 # By the end of its column's name, what a table calls a baseline.
@@ -70,7 +70,7 @@ def cell_of(row: Row) -> CellKey:
     return CellKey(
         row["corpus"],
         row["dataset"],
-        row["rule"] or BLIND_REMOVAL,
+        row["rule"] or ANY_TRAIT,
         1.0 if row["dose"] is None else row["dose"],
         row["replacement"],
         order if order == LISTED else int(order),

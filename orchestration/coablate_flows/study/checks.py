@@ -35,8 +35,8 @@ def checked_plan(settings: Settings, study: Study, inputs: Inputs, catalogue: Ca
         check_installed(settings, corpus.language)
     inputs.check_concepts_occur(study)
     plan = resolve(study, inputs, Plugins.of(study, catalogue))
-    for each in plan.corpora.values():
-        check_installed(settings, each.language, each.parser_to_load)
+    for planned in plan.corpora.values():
+        check_installed(settings, planned.language, planned.parser_to_load)
     for dataset in plan.datasets.values():
         if settings.all_embedded and dataset.needs_nouns:
             wordnet_versions(get_language(dataset.language))

@@ -149,7 +149,7 @@ class Problem:
         splits, digests, capitals = {}, {}, {}
         if typed:
             splits[OWN] = TripleSet(list(map(parse_triple, typed)))
-            capitals = capitals_in(cell for each in typed for cell in each.split(","))
+            capitals = capitals_in(cell for triple in typed for cell in triple.split(","))
         elif settings.triples:
             splits[OWN] = read_triples(settings.triples, settings.encoding)
             digests[OWN] = file_digest(settings.triples)
@@ -181,8 +181,9 @@ def check_models(settings: Settings, chosen: Discrimination) -> None:
     """Name a missing model before any server has started."""
     if settings.all_embedded and set(chosen.systems) & set(OWN_SYSTEMS):
         wordnet_versions(get_language("en"))
-        for name in chosen.language_models if "best" in chosen.systems else ():
-            find_language_model(name)
+        if "best" in chosen.systems:
+            for name in chosen.language_models:
+                find_language_model(name)
 
 
 def _read_task(folder: Path | None, encoding: str) -> TaskFolder:

@@ -13,7 +13,8 @@ from coablate.errors import InputError
 from coablate_flows.inputs.fields import Section
 from coablate_flows.inputs.yaml_files import YamlDocument
 from coablate_flows.study.discrimination import AttributeStudy
-from coablate_flows.study.keys import EVERY_TRAIT, Study
+from coablate_flows.study.keys import Study
+from coablate_flows.study.method import EVERY_TRAIT
 from coablate_flows.study.plugins import Catalogue
 
 _Kind = TypeVar("_Kind", bound=Section)
@@ -71,7 +72,7 @@ def study_from_parameter(kind: type[_Kind], data: Any, folder: Path, name: str =
 
 def _first_cause(error: ValidationError) -> ErrorDetails:
     # A misspelt key is the cause of the missing one.
-    return min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    return min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
 
 
 def _keys_at(kind: Any, place: list[str]) -> list[str]:
@@ -100,8 +101,8 @@ def _explain(problem: ErrorDetails, kind: type[Section]) -> str:
         return f"`{key}` is missing. Add it"
     if problem["type"] in ("model_type", "dict_type"):
         entry = "{OPTION: VALUE}" if "options" in place else "{path: FILE, language: en}"
-        own = place[2] if place[:1] == ["datasets"] and len(place) == 3 else key
-        example = _EXAMPLES.get(own, entry if len(place) > 1 else f"{{NAME: {entry}}}")
+        section = place[2] if place[:1] == ["datasets"] and len(place) == 3 else key
+        example = _EXAMPLES.get(section, entry if len(place) > 1 else f"{{NAME: {entry}}}")
         return f"`{key}` should have keys and values, such as {example}"
     if problem["type"] == "path_type":
         return f"`{key}` should be a path"

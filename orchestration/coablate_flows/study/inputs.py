@@ -17,7 +17,8 @@ from coablate_flows.inputs.datasets.checking.other_spellings import with_spellin
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.datasets.loading import load_dataset
 from coablate_flows.inputs.datasets.names.conflicts import sharing_a_text
-from coablate_flows.study.keys import EVERY_TRAIT, Method, Study
+from coablate_flows.study.keys import Study
+from coablate_flows.study.method import EVERY_TRAIT, Method
 from coablate_flows.study.published_scores import PublishedScores, read_published
 
 _LETTERS = re.compile(r"[^\W\d_]+")
@@ -34,22 +35,22 @@ class Inputs:
         files = [path for dataset in study.datasets.values() for path in dataset.local_paths()]
         for corpus in study.corpora.values():
             refuse_inside(corpus.path, [*files, *study.published.values(), *_edits_files(study)])
-        sources = {name: Source.find(each) for name, each in study.corpora.items()}
+        sources = {name: Source.find(entry) for name, entry in study.corpora.items()}
         for name, source in sources.items():
             for edit in study.edits_on(name).values():
                 edit.check(source)
         datasets = {
-            name: load_dataset(each, study.systems) for name, each in study.datasets.items()
+            name: load_dataset(entry, study.systems) for name, entry in study.datasets.items()
         }
-        for language in sorted({each.language for each in study.datasets.values()}):
+        for language in sorted({entry.language for entry in study.datasets.values()}):
             datasets |= sharing_a_text(
                 {name: datasets[name] for name in study.datasets_in(language)}
             )
         datasets = {
-            name: as_matched(each, study.datasets[name].language, study)
-            for name, each in datasets.items()
+            name: as_matched(loaded, study.datasets[name].language, study)
+            for name, loaded in datasets.items()
         }
-        traits = {pair.trait for each in datasets.values() for pair in each.pairs}
+        traits = {pair.trait for loaded in datasets.values() for pair in loaded.pairs}
         for unknown in sorted(study.second_order_words.keys() - traits - {EVERY_TRAIT}):
             raise InputError(
                 f"`second_order_words` names {unknown!r}, which is a trait of no dataset. "
@@ -72,17 +73,17 @@ class Inputs:
 
         It stops reading at the first concept that is frequent enough, which mostly comes soon.
         """
-        min_count = study.embedding.min_count
+        min_count = study.family.least_count(study.embedding.min_count)
         for corpus, source in self.sources.items():
             edits = study.edits_on(corpus).values()
-            added = {first for each in edits for w in each.words(source) for first in _words(w)}
+            added = {first for edit in edits for w in edit.words(source) for first in _words(w)}
             for name in study.datasets_in(source.corpus.language):
                 concepts = [pair.concept for pair in self.datasets[name].pairs]
                 # A term counts by its first letters, in any case, so this is an upper bound.
                 beginnings = {next(_words(concept), "") for concept in concepts}
                 # That fails for a term without letters, for aliases, and for a lemma's other forms.
                 has_forms = self.datasets[name].names or study.view == "lemmas"
-                if study.reads_sentences or "" in beginnings or has_forms or beginnings & added:
+                if not min_count or "" in beginnings or has_forms or beginnings & added:
                     next(_corpus_words(source), "")
                 elif not _any_reaches(min_count, beginnings, _corpus_words(source)):
                     raise no_concept(corpus, name, concepts[0], min_count)

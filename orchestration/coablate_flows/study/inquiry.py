@@ -11,8 +11,9 @@ from coablate.data.text import normalize
 from coablate.errors import InputError, require
 from coablate.v1.plugins_pb2 import DescribePluginResponse as About
 from coablate_flows.inputs.fields import ANY_CASE, Section
+from coablate_flows.study.dataset_plan import DatasetPlan, plan_dataset
 from coablate_flows.study.keys import Study
-from coablate_flows.study.plan import CorpusPlan, DatasetPlan, Plan, plan_dataset
+from coablate_flows.study.plan import CorpusPlan, Plan
 from coablate_flows.study.protocols import BLIND_RULE
 
 
@@ -47,8 +48,8 @@ class Inquiry:
 
     @property
     def seeds(self) -> list[int]:
-        """Those that rank the sentences."""
-        return list(self.plan.training.seeds)
+        """The seeds that rank the sentences."""
+        return list(self.plan.design.seeds)
 
     @property
     def fresh_seed(self) -> int:
@@ -57,10 +58,7 @@ class Inquiry:
 
 def narrowed(study: Study, query: Query) -> Study:
     """The study with one corpus and one dataset, and with one split for all its seeds."""
-    require(
-        not study.reads_sentences,
-        f"The engine {study.embedding.engine} cannot be explained: `explain` is for word vectors.",
-    )
+    study.family.check_goal("explain", study.embedding.engine)
     corpus = chosen_name("corpus", query.corpus, study.corpora)
     datasets = study.datasets_in(study.corpora[corpus].language)
     dataset = chosen_name("dataset", query.dataset, datasets)
@@ -82,7 +80,7 @@ def narrowed(study: Study, query: Query) -> Study:
     used = {*narrow.probes_in_use, study.embedding.engine}
     by_name = {key: getattr(study, key) for key in ("options", "equivalence")}
     return narrow.model_copy(
-        update={key: {n: own[n] for n in own if n in used} for key, own in by_name.items()}
+        update={key: {n: given[n] for n in given if n in used} for key, given in by_name.items()}
     )
 
 
@@ -102,12 +100,12 @@ def inquire(plan: Plan, query: Query) -> Inquiry:
         f"The engine {engine.plugin.name} cannot be explained with these settings, because its "
         "training cannot be differentiated. Use `embedding: {engine: paired, threads: 1}`.",
     )
-    asked = [each for each in whole.measures if query.probe in (None, each.name)]
-    smooth = [each.about for each in asked if "gradient" in each.about.offers]
+    asked = [measure for measure in whole.measures if query.probe in (None, measure.name)]
+    smooth = [measure.about for measure in asked if "gradient" in measure.about.offers]
     require(
         smooth,
         "`explain` needs a probe that scores this dataset, with a score that changes smoothly with "
-        f"the vectors. That rules out {query.probe or ', '.join(each.name for each in asked)}. "
+        f"the vectors. That rules out {query.probe or ', '.join(m.name for m in asked)}. "
         f"Use {argument('probe', (whole.loaded.leading_probes or ['margin'])[0])}.",
     )
     dataset = plan_dataset(whole.name, whole.language, whole.loaded, plan.study, smooth[:1])
@@ -119,8 +117,8 @@ def _concept(given: str, dataset: DatasetPlan) -> str:
     """As the dataset has it. Letter case counts only where the dataset tells two apart by it."""
     typed = dataset.loaded.term_for(normalize(given.replace("_", " ")))
     task = dataset.loaded.as_task()
-    concepts = sorted({each.concept for listed in (task.pairs, task.ratings) for each in listed})
-    if alike := [each for each in concepts if each.lower() == typed.lower()]:
+    concepts = sorted({item.concept for listed in (task.pairs, task.ratings) for item in listed})
+    if alike := [concept for concept in concepts if concept.lower() == typed.lower()]:
         return typed if typed in alike else alike[0]
     near = difflib.get_close_matches(typed.lower(), concepts, 1)
     raise InputError(

@@ -1,74 +1,32 @@
-"""A study, resolved once into what each stage has to do."""
+"""A study once its inputs are read and its plug-ins known: all that the stages need of it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
-from google.protobuf.message import Message
-
-from coablate.data.arms import BLIND, PLACEBO, PLACEBOS, WITHOUT
+from coablate.data.arms import WITH, WITHOUT
 from coablate.errors import require
-from coablate.nlp.languages import get_language
-from coablate.v1.evaluator_pb2 import ProbeTask
-from coablate.v1.filter_pb2 import (
-    AblateRequest,
-    Rule,
-    SurveyRequest,
-)
-from coablate.v1.plugins_pb2 import DescribePluginResponse as About
+from coablate.v1.filter_pb2 import Rule
 from coablate.v1.text_pb2 import Split, View
 from coablate.v1.trainer_pb2 import Embedding
+from coablate_flows.design.experiment import LIFTS, SCORES, Design, Group, Treatment
+from coablate_flows.families.base import ModelFamily
 from coablate_flows.inputs.corpora.source import Source
-from coablate_flows.inputs.datasets.kinds import LoadedDataset, Measure
-from coablate_flows.inputs.edits.base import Edit, replacement_message
-from coablate_flows.study import protocols
-from coablate_flows.study.cells import (
-    ANY_TRAIT,
-    Cell,
-    blind_cell,
-    cells_of,
-    contrasts_of,
-)
+from coablate_flows.interventions.base import Intervention, Setup
+from coablate_flows.interventions.edit import Edit
+from coablate_flows.results.rows import ANY_TRAIT
+from coablate_flows.study.dataset_plan import DatasetPlan, plan_dataset
+from coablate_flows.study.design import design_of, interventions_of
 from coablate_flows.study.inputs import Inputs
-from coablate_flows.study.keys import Method, Study
+from coablate_flows.study.keys import Study
 from coablate_flows.study.plugins import Plugins, options_of
 from coablate_flows.study.published_scores import PublishedScores
 
-# The seed of the paper's one split into folds.
-PROBE_SEED = 33
 _NOTHING_TO_SCORE = (
     "Nothing would be scored for the dataset {!r}. The three questions need concepts with traits, "
     "and a probe that can be set against shuffled traits. Add `without` to `arms`, or delete the "
     "key `probes`."
 )
-
-
-@dataclass(frozen=True)
-class DatasetPlan:
-    """A dataset, with what scores it."""
-
-    name: str
-    language: str
-    loaded: LoadedDataset
-    measures: list[Measure]
-    # The probes and their settings, without the dataset's pairs and words.
-    task: ProbeTask
-    # As `task`, with only the probes that answer the three questions. None if it has none.
-    questions: ProbeTask | None
-    # The arms that those probes score.
-    question_arms: list[str]
-    # No rule's arms are scored.
-    has_only_questions: bool
-    notices: list[str]
-
-    @property
-    def needs_nouns(self) -> bool:
-        return any("nouns" in measure.about.needs for measure in self.measures)
-
-    @property
-    def is_of_single_words(self) -> bool:
-        """Whether each word is judged alone, and not as one of a sample of concepts."""
-        return "by_word" in self.measures[0].about.offers
 
 
 class SecondOrder(NamedTuple):
@@ -81,26 +39,23 @@ class SecondOrder(NamedTuple):
 
 @dataclass(frozen=True)
 class CorpusPlan:
-    """A corpus, and what to search it for."""
+    """A corpus, and how it is prepared. A plan that is narrowed still prepares it the same way."""
 
     name: str
     source: Source
     tag_all: bool
-    view: View.ValueType
     # By seed.
     splits: dict[int, Split]
     datasets: list[DatasetPlan]
-    # The datasets that have a rule which reads dependency trees, and the parser that makes those.
-    parsed: list[str]
+    # All the study's, since what is searched for decides which terms are trained as one word.
+    treatments: Sequence[Treatment]
+    edits: dict[str, Edit]
+    # The study's parser, and whether any rule needs it.
     parser: str
+    needs_trees: bool
     second_order: SecondOrder
-    edits: dict[str, Edit] = field(default_factory=dict)
-    # By dataset, the names of the rules and edits that are run.
-    rules: dict[str, list[str]] = field(default_factory=dict)
-    # Whether a term of several words, or with aliases, is trained as one word.
-    joins_terms: bool = True
     # Whether any removal fills the places that it empties.
-    replaces: bool = True
+    replaces: bool
 
     @property
     def language(self) -> str:
@@ -112,71 +67,61 @@ class CorpusPlan:
 
     @property
     def parser_to_load(self) -> str | None:
-        return self.source.parser(self.parser if self.parsed else None)
+        return self.source.parser(self.parser if self.needs_trees else None)
 
-
-class RemovalPlan(NamedTuple):
-    # Without the split, and without the corpus and the pairs, which the scan gives. An edit's also
-    # lacks its sentences.
-    request: Message
-    # What is searched for: a value of `second_order`, ANY_TRAIT, or None if it reads no scan.
-    target: int | str | None
-    arms: Sequence[str]
-    # Under a rule: its survey's request, also without the corpus and the pairs.
-    survey: SurveyRequest | None = None
-    needs_trees: bool = False
-    # Whether it removes what an edit selects, and so needs a new placebo under every seed.
-    is_selection: bool = False
-
-    @property
-    def reads_dataset(self) -> bool:
-        """If it does not, its arms' texts and models serve every dataset."""
-        return self.target is not None
-
-
-class TrainingPlan(NamedTuple):
-    min_count: int
-    seeds: Sequence[int]
-    keep_all: bool
-    notices: list[str]
-
-
-class Comparison(NamedTuple):
-    """Two arms of one removal, whose difference is estimated."""
-
-    cell: Cell
-    contrast: str
-    arms: tuple[str, str]
+    def compared_by(self, dataset: str) -> list[str]:
+        """The names of the rules and edits that are run for a dataset."""
+        groups = (t.group for t in self.treatments if t.measured_by == SCORES)
+        return list(dict.fromkeys(g.intervention for g in groups if g.dataset == dataset))
 
 
 @dataclass(frozen=True)
 class Plan:
-    # For the outputs, which record it. No stage reads it.
+    # For the outputs, which record it.
     study: Study
     plugins: Plugins
     published: PublishedScores
     datasets: dict[str, DatasetPlan]
     corpora: dict[str, CorpusPlan]
-    # Under the study's rules, and for the three questions.
-    removals: dict[Cell, RemovalPlan]
-    blind_removals: dict[Cell, RemovalPlan]
-    training: TrainingPlan
-    comparisons: list[Comparison]
+    design: Design
+    interventions: Mapping[Group, Intervention]
+    setup: Setup
+    family: ModelFamily
     # The number of datasets and corpora over which the answers' p-values are corrected.
     question_family: int
-    equivalence: dict[str, float]
-    view: View.ValueType
+    # Of settings that the engine does not read.
+    training_notices: list[str]
     # By rule, a notice that the pairs which it spares still meet in training.
     short_rules: dict[str, str]
 
     @property
-    def reads_sentences(self) -> bool:
-        return "sentences" in self.plugins.engine.offers
+    def least_count(self) -> int:
+        """How often a word must be trained on to be scored."""
+        return self.family.least_count(self.setup.min_count)
+
+    @property
+    def edited_arms(self) -> int:
+        """The most models that one seed has beside the corpus's own, in a plan of one corpus."""
+        models = set()
+        for condition in self.design.conditions:
+            treatment = condition.treatment
+            if condition.arm == WITH and not treatment.has_own_with:
+                continue
+            # Among datasets without pairs, any edit's text is the same for all.
+            has_pairs = bool(self.datasets[treatment.dataset].loaded.pairs)
+            owner = treatment.dataset if treatment.target is not None and has_pairs else None
+            models.add((owner, treatment.group.intervention, condition.label))
+        return len(models)
+
+    @property
+    def most_models(self) -> int:
+        """An arm that loses nothing is not trained, so there may be fewer."""
+        return len(self.design.seeds) * (1 + self.edited_arms)
 
     def embedding(self, words: int) -> Embedding:
         """How the models of a corpus of so many words are trained."""
         engine = self.plugins.engine_for(words)
-        return Embedding(plugin=engine.plugin, min_count=self.training.min_count)
+        return Embedding(plugin=engine.plugin, min_count=self.setup.min_count)
 
     def training_settings(self, words: int) -> dict[str, Any]:
         """The keys of `embedding` for such a corpus, after the engine's own `options`."""
@@ -191,100 +136,54 @@ class Plan:
             for key, value in sorted(options.items())
         }
 
+    def only(self, is_wanted: Callable[[Treatment], bool]) -> Self:
+        return replace(self, design=self.design.only(is_wanted))
+
+    def with_seeds(self, seeds: Sequence[int]) -> Self:
+        return replace(self, design=replace(self.design, seeds=seeds))
+
     def of_corpus(self, name: str) -> Self:
         """The part that runs on one corpus."""
         return replace(
-            self,
+            self.only(lambda treatment: treatment.corpus == name),
             study=self.study.of_corpus(name),
-            datasets={each.name: each for each in self.corpora[name].datasets},
+            datasets={dataset.name: dataset for dataset in self.corpora[name].datasets},
             corpora={name: self.corpora[name]},
-            removals={cell: each for cell, each in self.removals.items() if cell.corpus == name},
-            blind_removals={c: each for c, each in self.blind_removals.items() if c.corpus == name},
-            comparisons=[each for each in self.comparisons if each.cell.corpus == name],
         )
 
 
 def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
-    has_rules, view = WITHOUT in study.arms, view_message(study.view)
-    probes, compared = list(plugins.probes.values()), {cell.dataset for cell in cells_of(study)}
-    only_blind = study.model_copy(update={"arms": study.blind_arms, "edits": {}})
-    datasets = {
-        name: plan_dataset(
-            name,
-            study.datasets[name].language,
-            loaded,
-            study if name in compared else only_blind,
-            probes,
-        )
-        for name, loaded in inputs.datasets.items()
-    }
-    for measure in (measure for each in datasets.values() for measure in each.measures):
-        plugins.check_fit(measure.about)
+    interventions = interventions_of(study)
+    whole = design_of(study, interventions)
+    datasets = _plan_datasets(study, inputs, plugins, whole)
+    design = whole.only(lambda t: t.measured_by != LIFTS or bool(datasets[t.dataset].questions))
+    rules = plugins.rules | {ANY_TRAIT: plugins.blind_rule}
+    setup = Setup(
+        {name: Rule(plugin=rule.plugin) for name, rule in rules.items()},
+        {name for name, rule in rules.items() if "trees" in rule.needs},
+        view_message(study.view),
+        int(options_of(plugins.engine).get("min_count", study.embedding.min_count)),
+    )
     splits = {seed: Split(seed=n, reserve=study.reserve) for seed, n in study.split_seeds.items()}
-    for dataset in datasets.values():
-        require(
-            dataset.questions or not dataset.has_only_questions,
-            _NOTHING_TO_SCORE.format(dataset.name),
-        )
-        why = ". ".join(dataset.notices) or "the study's are all for other kinds of dataset"
-        require(
-            dataset.measures,
-            f"No probe can score the dataset {dataset.name!r}: {why}. Add another to `probes`.",
-        )
+    second_order = SecondOrder([], {})
+    if WITHOUT in study.arms:
+        second_order = SecondOrder(study.second_order, study.second_order_words)
     corpora = {}
     for name, source in inputs.sources.items():
-        own, edits = study.datasets_in(source.corpus.language), study.edits_on(name)
-        # An edit's placebo goes by the datasets' own pairs.
-        orders = list(dict.fromkeys([*study.second_order, *[0] * bool(edits)]))
+        treatments = [treatment for treatment in design.treatments if treatment.corpus == name]
         corpora[name] = CorpusPlan(
             name,
             source,
             tag_all=study.tagging == "all",
-            view=view,
             splits=splits,
-            datasets=[datasets[each] for each in own],
-            parsed=[each for each in own if plugins.need_trees(study.rules_of(each))],
+            datasets=[datasets[key] for key in study.datasets_in(source.corpus.language)],
+            treatments=treatments,
+            edits=study.edits_on(name),
             parser=study.parser,
-            second_order=SecondOrder(orders, study.second_order_words)
-            if has_rules
-            else SecondOrder([], {}),
-            edits=edits,
-            rules={each: study.rules_and_edits(name, each) for each in own},
-            joins_terms=not study.reads_sentences,
+            needs_trees=any(t.group.intervention in setup.need_trees for t in treatments),
+            second_order=second_order,
             replaces=study.replacement != ["none"],
         )
-    min_count = options_of(plugins.engine).get("min_count", study.embedding.min_count)
-
-    def plan_removal(cell: Cell, rule: About, arms: list[str], target: int | str) -> RemovalPlan:
-        request = AblateRequest(
-            dose=cell.dose,
-            replacement=replacement_message(cell.replacement),
-            placebo=any(arm in PLACEBOS for arm in arms),
-            spare=int(min_count),
-            # The blind arms are on by default, so they stop only a study that singles them out.
-            if_possible=target == ANY_TRAIT
-            and (
-                study.arms == protocols.QUESTION_ARMS
-                or not datasets[cell.dataset].has_only_questions
-            ),
-        )
-        survey = SurveyRequest(rule=Rule(plugin=rule.plugin), view=view)
-        return RemovalPlan(request, target, arms, survey, "trees" in rule.needs)
-
-    removals = {
-        cell: _plan_edit(cell, study, int(min_count))
-        if cell.rule in study.edits
-        else plan_removal(cell, plugins.rules[cell.rule], study.rule_arms, cell.second_order)
-        for cell in cells_of(study)
-    }
-    blind_removals = {
-        (cell := blind_cell(corpus.name, each.name, study)): plan_removal(
-            cell, plugins.blind_rule, each.question_arms, ANY_TRAIT
-        )
-        for corpus in corpora.values()
-        for each in corpus.datasets
-        if each.questions
-    }
     unread = [
         f"the engine {study.embedding.engine} does not read `{key}`"
         for key in plugins.unread_settings(study.embedding)
@@ -295,27 +194,40 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
         inputs.published,
         datasets,
         corpora,
-        removals,
-        blind_removals,
-        TrainingPlan(int(min_count), study.training_seeds, study.keep_vectors == "all", unread),
-        [
-            Comparison(cell, *each)
-            for cell in removals
-            for each in contrasts_of(study, cell.rule).items()
-        ],
-        len(blind_removals),
-        study.equivalence,
-        view,
-        _short_rules(plugins),
+        design,
+        interventions,
+        setup,
+        study.family,
+        question_family=len(design.measured_by(LIFTS)),
+        training_notices=unread,
+        short_rules=_short_rules(plugins),
     )
 
 
-def _plan_edit(cell: Cell, study: Study, min_count: int) -> RemovalPlan:
-    edit = study.edits[cell.rule]
-    request = edit.request(cell.dose, cell.replacement, PLACEBO in study.arms, min_count)
-    if edit.own_arms:
-        return RemovalPlan(request, None, edit.own_arms)
-    return RemovalPlan(request, 0, study.rule_arms, is_selection=True)
+def _plan_datasets(
+    study: Study, inputs: Inputs, plugins: Plugins, design: Design
+) -> dict[str, DatasetPlan]:
+    """Refuses a dataset that nothing would score."""
+    probes = list(plugins.probes.values())
+    compared = {treatment.dataset for treatment in design.measured_by(SCORES)}
+    only_blind = study.model_copy(update={"arms": study.blind_arms, "edits": {}})
+    datasets = {}
+    for name, loaded in inputs.datasets.items():
+        method = study if name in compared else only_blind
+        datasets[name] = plan_dataset(name, study.datasets[name].language, loaded, method, probes)
+        for measure in datasets[name].measures:
+            plugins.check_fit(measure.about)
+    for dataset in datasets.values():
+        require(
+            dataset.questions or not dataset.has_only_questions,
+            _NOTHING_TO_SCORE.format(dataset.name),
+        )
+        why = ". ".join(dataset.notices) or "the study's are all for other kinds of dataset"
+        require(
+            dataset.measures,
+            f"No probe can score the dataset {dataset.name!r}: {why}. Add another to `probes`.",
+        )
+    return datasets
 
 
 def _short_rules(plugins: Plugins) -> dict[str, str]:
@@ -327,62 +239,6 @@ def _short_rules(plugins: Plugins) -> dict[str, str]:
         for name, rule in plugins.rules.items()
         if 0 < rule.reach < window
     }
-
-
-def plan_dataset(
-    name: str, language: str, loaded: LoadedDataset, method: Method, probes: Sequence[About]
-) -> DatasetPlan:
-    suited = [probe for probe in probes if loaded.suits(probe)]
-    probes = [probe for probe in suited if method.compares_arms or "lift" in probe.offers]
-    has_nouns = get_language(language).wordnet_code is not None
-    usable = [probe for probe in probes if has_nouns or "nouns" not in probe.needs]
-    measures = loaded.measures(usable)
-    notices = [
-        f"{measure.name} is left out: its negatives need a WordNet, and none is set"
-        for measure in loaded.measures(probes)
-        if measure not in measures
-    ]
-    if method.probes != protocols.PROBES:
-        notices += [
-            f"{probe.plugin.name} is left out: it does not answer the three questions, and scores "
-            "only the arms of a rule or an edit. Name one under `rules`"
-            for probe in suited
-            if probe not in probes
-        ]
-    with_lift = [probe for probe in usable if "lift" in probe.offers]
-    questions, arms = None, method.blind_arms
-    if with_lift and loaded.shuffled_terms():
-        questions = _probe_task(with_lift, language, method)
-    elif BLIND in arms and loaded.shuffled_terms():
-        notices.append(
-            "it gets no blind arms, since none of the study's probes answers the three questions"
-        )
-    task, notices = _probe_task(usable, language, method), [*loaded.notices, *notices]
-    return DatasetPlan(
-        name,
-        language,
-        loaded,
-        measures,
-        task,
-        questions,
-        arms if questions else [],
-        not method.compares_arms,
-        notices,
-    )
-
-
-def _probe_task(probes: Sequence[About], language: str, method: Method) -> ProbeTask:
-    # The tables' rows follow this order, in which the built-in probes for pairs come first.
-    for_pairs = {*protocols.PROBES, "binary"}
-    ordered = sorted(probes, key=lambda probe: probe.plugin.name not in for_pairs)
-    return ProbeTask(
-        plugins=[probe.plugin for probe in ordered],
-        seed=PROBE_SEED,
-        # The published scores drop the class `orange`, but keep `naranja`.
-        drop_self_paired_classes=method.protocol == "paper" and language == "en",
-        repeats=method.repeats,
-        language=language,
-    )
 
 
 def view_message(view: str) -> View.ValueType:

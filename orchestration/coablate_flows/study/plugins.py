@@ -13,7 +13,8 @@ from coablate.rpc.client import Client
 from coablate.v1 import plugins_pb2
 from coablate.v1.plugins_pb2 import DescribePluginResponse as About
 from coablate_flows.inputs.corpora.source import Source
-from coablate_flows.study.keys import Embedding, Method, Study, size_class
+from coablate_flows.study.keys import Study
+from coablate_flows.study.method import Embedding, Method, size_class
 from coablate_flows.study.protocols import BLIND_RULE, PAPER_TRAINING
 
 _SERVICES = {"rule": "filter", "probe": "evaluator", "engine": "trainer"}
@@ -31,7 +32,7 @@ class Catalogue:
         if kind not in self._installed:
             request = plugins_pb2.ListPluginsRequest()
             listed = self._client.call(request, plugins_pb2.ListPluginsResponse, _SERVICES[kind])
-            self._installed[kind] = {each.name: list(each.options) for each in listed.plugins}
+            self._installed[kind] = {found.name: list(found.options) for found in listed.plugins}
         return self._installed[kind]
 
     def describe(self, kind: str, name: str, method: Method, words: int = 0) -> About:
@@ -63,7 +64,7 @@ class Plugins:
         # Embedded servers take a second each to start.
         with ThreadPoolExecutor() as pool:
             list(pool.map(catalogue.installed, _SERVICES))
-        formats = {name: Source(each, [], []).lab_format for name, each in study.corpora.items()}
+        formats = {name: Source(entry, [], []).lab_format for name, entry in study.corpora.items()}
         return cls(
             {name: catalogue.describe("rule", name, study) for name in study.rules_in_use},
             {name: catalogue.describe("probe", name, study) for name in study.probes_in_use},
@@ -92,9 +93,8 @@ class Plugins:
             raise InputError(
                 f"The probe {probe.plugin.name} reads a model's {need}, which the engine "
                 f"{self.engine.plugin.name} does not give. List the other `probes`, or choose "
-                "another engine."
-                + " A language model needs a dataset with `templates` or `minimal_pairs`."
-                * ("sentences" in self.engine.offers)
+                "another engine. A language model is scored by `templates` or `minimal_pairs`, and "
+                "word vectors by any other dataset."
             )
 
     def unread_settings(self, embedding: Embedding) -> list[str]:

@@ -1,15 +1,16 @@
-"""Reads the scores that Anderson & Camacho-Collados published, for the cells that a study has."""
+"""Reads the scores that Anderson & Camacho-Collados published, for a study's comparisons."""
 
 import re
 from pathlib import Path
 
 from coablate.errors import require
+from coablate_flows.design.experiment import SCORES, Treatment
 from coablate_flows.inputs.sheets import SheetLayout, read_sheet
-from coablate_flows.study.cells import Cell, cells_of
+from coablate_flows.study.design import design_of
 from coablate_flows.study.keys import Study
 
-# By cell, probe and arm.
-PublishedScores = dict[tuple[Cell, str, str], float]
+# By treatment, probe and arm.
+PublishedScores = dict[tuple[Treatment, str, str], float]
 
 _ROLES = ("corpus", "dataset", "language", "relation_type", "extraction_method", "data_type")
 # The paper reports these as accuracies, whatever the column's name.
@@ -49,15 +50,18 @@ def read_published(study: Study) -> PublishedScores:
     found: PublishedScores = {}
     for probe, path in study.published.items():
         scores = _read(path)
-        for cell in cells_of(study):
-            language = study.corpora[cell.corpus].language
-            dataset = study.datasets[cell.dataset].name or cell.dataset
-            key = (language, _plain(cell.corpus, language), _plain(dataset, language), cell.rule)
-            arms = {(cell, probe, arm): scores.get((*key, arm)) for arm in ("with", "without")}
-            if not cell.interventions and None not in arms.values():
+        for treatment in design_of(study).measured_by(SCORES):
+            corpus, dataset, rule = treatment.group
+            language, dataset = (
+                study.corpora[corpus].language,
+                study.datasets[dataset].name or dataset,
+            )
+            key = (language, _plain(corpus, language), _plain(dataset, language), rule)
+            arms = {(treatment, probe, arm): scores.get((*key, arm)) for arm in ("with", "without")}
+            if not treatment.labels and None not in arms.values():
                 found |= {place: score or 0 for place, score in arms.items()}
         require(
-            any(own == probe for _, own, _ in found),
+            any(scored_by == probe for _, scored_by, _ in found),
             f"{path} has no comparison of this study. Name the corpora umbc, wiki, wee-wiki or "
             "es1b, with or without `-en` or `-es`, and the datasets as the published ones are.",
         )

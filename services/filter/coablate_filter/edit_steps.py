@@ -1,4 +1,4 @@
-"""The filter's steps for a study's edits: one removes selected sentences, and one inserts."""
+"""The filter's steps for a study's edits: they remove selected sentences, insert or rewrite."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
@@ -27,6 +27,7 @@ from coablate.v1.filter_pb2 import (
     REPLACEMENT_NONE,
     AblateSelectionRequest,
     InsertRequest,
+    RewriteRequest,
     Rule,
 )
 from coablate.v1.plugins_pb2 import Plugin
@@ -240,7 +241,35 @@ def _insert(request: InsertRequest, work: Work) -> None:
     work.counts.update(removed=len(places), replaced=len(places))
 
 
+def _check_rewrite(request: RewriteRequest) -> dict[str, str]:
+    check_digests(request.shards, "shards", MAX_ENTRIES, least=1)
+    check_split(request.split)
+    check_digest(request.sentences, "sentences")
+    return {}
+
+
+def _rewrite(request: RewriteRequest, work: Work) -> None:
+    artifacts, split = work.artifacts, request.split
+    check_distinct_sentences(artifacts, request.shards)
+    sentences = artifacts.read_table(request.sentences, tables.REWRITTEN)
+    ids, known = sentences["id"].to_numpy(), 0
+    for table in _sentences(artifacts, request.shards, "id"):
+        in_shards = table["id"].to_numpy()
+        known += int(among(in_shards, ids).sum())
+        in_main = int((~in_reserve(in_shards, split)).sum())
+        work.counts.update(corpus_sentences=len(table), sentences=in_main)
+    require(known == len(ids), "sentences has an id twice, or one that is in none of the shards.")
+    trained = sentences.filter(~in_reserve(ids, split))
+    places = trained["id"].to_numpy()
+    work.save("overlay", inserting_overlay(trained, places, min_count=0))
+    work.save(
+        "removed", _as_matches(artifacts, request.shards, places, tables.MATCHES.empty_table())
+    )
+    work.counts.update(matched=len(ids), removed=len(places), replaced=len(places))
+
+
 ABLATE_SELECTION = Step(
     "ablate_selection", 2, AblateSelectionRequest, _check_selection, _ablate_selection
 )
 INSERT = Step("insert", 1, InsertRequest, _check_insert, _insert)
+REWRITE = Step("rewrite", 1, RewriteRequest, _check_rewrite, _rewrite)

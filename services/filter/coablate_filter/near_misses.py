@@ -21,7 +21,7 @@ SAMPLE_SIZE = 200
 # A notice needs this many sentences of one reason, and this many for each that the rule matches.
 _NOTICE_COUNT, _NOTICE_SHARE = 5, 0.05
 
-# Each completes "It was spared because …". docs/method.md explains them.
+# Each completes "It was spared because …". docs/removal.md explains them.
 RULE = "the rule does not count this meeting"
 ACCENT = "a word differs by an accent"
 LONGER_WORD = "a word is part of a longer word, address or code"

@@ -28,6 +28,8 @@ ARMS = WITH, WITHOUT, PLACEBO, BLIND, BLIND_PLACEBO = (
 PLACEBOS = (PLACEBO, BLIND_PLACEBO)
 # The one arm of an edit that inserts sentences, beside its own `with`.
 INSERTED = "inserted"
+# The one arm of an edit that rewrites sentences, beside `with`.
+REWRITTEN = "rewritten"
 
 # In an overlay, in place of a replacement's id: the sentence's place stays empty.
 EMPTY = -1

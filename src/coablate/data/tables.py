@@ -127,6 +127,8 @@ OVERLAY = pa.schema([("removed", pa.int64()), ("replacement", pa.int64())])
 SELECTION = pa.schema([_ID])
 # A user's sentences, each with its length in tokens and the words that are trained on.
 INSERTED = pa.schema([("text", pa.string()), ("length", pa.int32()), ("words", _STRINGS)])
+# The new texts of a corpus's sentences.
+REWRITTEN = pa.schema([_ID, *INSERTED])
 # An overlay that inserts has a further row for each new sentence, which removes nothing. It gives
 # the sentence an id, and the count that each of its words is taken to have at least.
 INSERTING_OVERLAY = pa.schema(

@@ -2,7 +2,9 @@
 
 from coablate.data.text_table import Table
 from coablate.plugins.engines import Influence, LanguageModel, Model, Training, TrainingText, engine
+from coablate.plugins.families import model_family
 from coablate.plugins.formats import Annotation, Document, OpenFile, Paragraph, corpus_format
+from coablate.plugins.interventions import CorpusSentence, rewriting_edit, selecting_edit
 from coablate.plugins.probes import Candidates, Score, Selection, WordModel, probe
 from coablate.plugins.registry import Options
 from coablate.plugins.rules import Hit, rule
@@ -12,6 +14,7 @@ from coablate.plugins.sentence_models import SentenceModel
 __all__ = [
     "Annotation",
     "Candidates",
+    "CorpusSentence",
     "Document",
     "Hit",
     "Influence",
@@ -31,7 +34,10 @@ __all__ = [
     "WordModel",
     "corpus_format",
     "engine",
+    "model_family",
     "probe",
     "report_section",
+    "rewriting_edit",
     "rule",
+    "selecting_edit",
 ]

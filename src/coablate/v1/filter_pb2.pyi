@@ -762,6 +762,67 @@ class InsertResponse(_message.Message):
 Global___InsertResponse: _TypeAlias = InsertResponse  # noqa: Y015
 
 @_typing.final
+class RewriteRequest(_message.Message):
+    """Names a corpus and the new texts of some of its sentences."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SHARDS_FIELD_NUMBER: _builtins.int
+    SPLIT_FIELD_NUMBER: _builtins.int
+    SENTENCES_FIELD_NUMBER: _builtins.int
+    sentences: _builtins.str
+    """The digest of a Parquet table with the columns `id` (int64), `text`, `length` (int32, in
+    tokens) and `words`, which lists the words to train on. No id may occur twice in it. A word
+    that is too rare in the unedited text gets no vector, however often it occurs here.
+    """
+    @_builtins.property
+    def shards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The digests of its sentence shards. No sentence id may occur twice in them."""
+
+    @_builtins.property
+    def split(self) -> _text_pb2.Split:
+        """The division into main part and reserve."""
+
+    def __init__(
+        self,
+        *,
+        shards: _abc.Iterable[_builtins.str] | None = ...,
+        split: _text_pb2.Split | None = ...,
+        sentences: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["split", b"split"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["sentences", b"sentences", "shards", b"shards", "split", b"split"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RewriteRequest: _TypeAlias = RewriteRequest  # noqa: Y015
+
+@_typing.final
+class RewriteResponse(_message.Message):
+    """Reports on the job."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UPDATE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def update(self) -> _jobs_pb2.JobUpdate:
+        """Its progress or result."""
+
+    def __init__(
+        self,
+        *,
+        update: _jobs_pb2.JobUpdate | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RewriteResponse: _TypeAlias = RewriteResponse  # noqa: Y015
+
+@_typing.final
 class FindPairsRequest(_message.Message):
     """Carries sentences to search."""
 

@@ -70,6 +70,11 @@ class FilterServiceStub:
                 request_serializer=coablate_dot_v1_dot_filter__pb2.InsertRequest.SerializeToString,
                 response_deserializer=coablate_dot_v1_dot_filter__pb2.InsertResponse.FromString,
                 _registered_method=True)
+        self.Rewrite = channel.unary_stream(
+                '/coablate.v1.FilterService/Rewrite',
+                request_serializer=coablate_dot_v1_dot_filter__pb2.RewriteRequest.SerializeToString,
+                response_deserializer=coablate_dot_v1_dot_filter__pb2.RewriteResponse.FromString,
+                _registered_method=True)
         self.FindPairs = channel.unary_unary(
                 '/coablate.v1.FilterService/FindPairs',
                 request_serializer=coablate_dot_v1_dot_filter__pb2.FindPairsRequest.SerializeToString,
@@ -141,6 +146,14 @@ class FilterServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Rewrite(self, request, context):
+        """Long call. Gives sentences of the main part a new text, each in its own place. Gives the files
+        `overlay` and `removed`, which has their old texts.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def FindPairs(self, request, context):
         """Short call. Finds pairs in sentences that are sent inline.
         """
@@ -185,6 +198,11 @@ def add_FilterServiceServicer_to_server(servicer, server):
                     servicer.Insert,
                     request_deserializer=coablate_dot_v1_dot_filter__pb2.InsertRequest.FromString,
                     response_serializer=coablate_dot_v1_dot_filter__pb2.InsertResponse.SerializeToString,
+            ),
+            'Rewrite': grpc.unary_stream_rpc_method_handler(
+                    servicer.Rewrite,
+                    request_deserializer=coablate_dot_v1_dot_filter__pb2.RewriteRequest.FromString,
+                    response_serializer=coablate_dot_v1_dot_filter__pb2.RewriteResponse.SerializeToString,
             ),
             'FindPairs': grpc.unary_unary_rpc_method_handler(
                     servicer.FindPairs,
@@ -382,6 +400,33 @@ class FilterService:
             '/coablate.v1.FilterService/Insert',
             coablate_dot_v1_dot_filter__pb2.InsertRequest.SerializeToString,
             coablate_dot_v1_dot_filter__pb2.InsertResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Rewrite(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/coablate.v1.FilterService/Rewrite',
+            coablate_dot_v1_dot_filter__pb2.RewriteRequest.SerializeToString,
+            coablate_dot_v1_dot_filter__pb2.RewriteResponse.FromString,
             options,
             channel_credentials,
             insecure,

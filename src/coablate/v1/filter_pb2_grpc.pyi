@@ -63,6 +63,10 @@ class FilterServiceStub:
     `overlay`, `removed` and `baseline`. That is an overlay which replaces nothing, but gives a
     model the vocabulary that it has under `overlay`.
     """
+    Rewrite: _grpc.UnaryStreamMultiCallable[_filter_pb2.RewriteRequest, _filter_pb2.RewriteResponse]
+    """Long call. Gives sentences of the main part a new text, each in its own place. Gives the files
+    `overlay` and `removed`, which has their old texts.
+    """
     FindPairs: _grpc.UnaryUnaryMultiCallable[_filter_pb2.FindPairsRequest, _filter_pb2.FindPairsResponse]
     """Short call. Finds pairs in sentences that are sent inline."""
 
@@ -100,6 +104,10 @@ class FilterServiceAsyncStub(FilterServiceStub):
     """Long call. Puts new sentences in the places of others of the main part. Gives the files
     `overlay`, `removed` and `baseline`. That is an overlay which replaces nothing, but gives a
     model the vocabulary that it has under `overlay`.
+    """
+    Rewrite: _aio.UnaryStreamMultiCallable[_filter_pb2.RewriteRequest, _filter_pb2.RewriteResponse]  # type: ignore[assignment]
+    """Long call. Gives sentences of the main part a new text, each in its own place. Gives the files
+    `overlay` and `removed`, which has their old texts.
     """
     FindPairs: _aio.UnaryUnaryMultiCallable[_filter_pb2.FindPairsRequest, _filter_pb2.FindPairsResponse]  # type: ignore[assignment]
     """Short call. Finds pairs in sentences that are sent inline."""
@@ -177,6 +185,16 @@ class FilterServiceServicer(metaclass=_abc_1.ABCMeta):
         """Long call. Puts new sentences in the places of others of the main part. Gives the files
         `overlay`, `removed` and `baseline`. That is an overlay which replaces nothing, but gives a
         model the vocabulary that it has under `overlay`.
+        """
+
+    @_abc_1.abstractmethod
+    def Rewrite(
+        self,
+        request: _filter_pb2.RewriteRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_filter_pb2.RewriteResponse], _abc.AsyncIterator[_filter_pb2.RewriteResponse]]:
+        """Long call. Gives sentences of the main part a new text, each in its own place. Gives the files
+        `overlay` and `removed`, which has their old texts.
         """
 
     @_abc_1.abstractmethod

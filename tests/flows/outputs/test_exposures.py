@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from coablate_flows.outputs.tables.exposures import exposures
+from coablate_flows.design.experiment import Group
+from coablate_flows.outputs.tables.study.exposures import exposures
 from coablate_flows.report.exposures import findings
-from coablate_flows.study.cells import Group
 
 GROUP = Group("toy", "colour", "told")
 CONCEPTS = ["zorp", "wug", "frog"]

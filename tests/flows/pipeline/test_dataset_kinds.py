@@ -10,8 +10,8 @@ import pytest
 from coablate import api
 from coablate.settings import Settings
 from coablate_flows.outputs.files import write_outputs
-from coablate_flows.pipeline.ablation import run_study
 from coablate_flows.pipeline.runner import Runner, on_threads
+from coablate_flows.pipeline.study import run_study
 from coablate_flows.report import details, finding
 from coablate_flows.report.summary import summarize
 from coablate_flows.study.file import load_study

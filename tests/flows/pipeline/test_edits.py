@@ -12,11 +12,10 @@ from coablate.data import tables
 from coablate.data.outputs import csv_text
 from coablate.settings import Settings
 from coablate_flows.outputs.files import write_outputs
-from coablate_flows.pipeline.ablation import run_study
-from coablate_flows.pipeline.export import ExportedArm, export_whole_corpus
+from coablate_flows.pipeline.export import ExportedArm, choose_condition, export_whole_corpus
 from coablate_flows.pipeline.runner import Runner, on_threads
+from coablate_flows.pipeline.study import run_study
 from coablate_flows.report.summary import summarize
-from coablate_flows.study.cells import Cell
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.plan import resolve
@@ -83,8 +82,10 @@ def study(tmp_path_factory, services, client):
     runner = Runner(Settings(**services), client, partial(on_threads, 1), quiet=True)
     lookup = write_outputs(folder / "out", run_study(plan, runner))
 
-    def export(cell, arm):
-        ExportedArm(plan, runner, cell, arm, 1).corpus(folder / "arm.jsonl", False, True)
+    def export(wishes, arm):
+        ExportedArm(plan, runner, choose_condition(keys, arm, wishes), 1).corpus(
+            folder / "arm.jsonl", False, True
+        )
         return list(map(json.loads, (folder / "arm.jsonl").read_text().splitlines()))
 
     said = summarize(lookup).headline
@@ -127,8 +128,8 @@ def with_list(study, rows, more=""):
 
 
 def arm_of(study, plan, arm, seed):
-    cell, out = Cell("toy", "colour", "listed", 1, "none", 0), study.folder / "arm.txt"
-    ExportedArm(plan, study.runner, cell, arm, seed).corpus(out, False, True)
+    condition, out = choose_condition(plan.study, arm, {"rule": "listed"}), study.folder / "arm.txt"
+    ExportedArm(plan, study.runner, condition, seed).corpus(out, False, True)
     return out.read_text()
 
 
@@ -146,7 +147,7 @@ def test_a_list_from_the_whole_corpus_is_gone_under_every_seed(study):
 
 @pytest.mark.parametrize("columns", [None, ("id", "text"), ("id", "influence")])
 def test_a_list_from_one_seeds_text_is_refused_unless_all_seeds_share_it(study, columns):
-    whole = study.export(Cell("toy", "colour", "late", 1, "none", 0), "with")
+    whole = study.export({"rule": "late"}, "with")
     rows = [
         {key: row.get(key, 0) for key in columns or row} for row in whole if "frog" in row["text"]
     ]
@@ -175,10 +176,7 @@ def test_an_invented_term_is_scored_at_every_dose_and_learnt_from_many(study):
 
 
 def test_the_exported_arms_are_those_that_arms_csv_counts(study):
-    late, told = (
-        Cell("toy", "colour", "late", 1, "none", 0),
-        Cell("toy", "colour", "told", 40, "inserted", 0),
-    )
+    late, told = {"rule": "late"}, {"rule": "told", "dose": 40.0}
     whole, without, inserted = map(
         study.export, (late, late, told), ("with", "without", "inserted")
     )

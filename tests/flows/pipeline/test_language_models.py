@@ -19,10 +19,10 @@ from coablate_evaluator.sentences.causal_model import CausalModel
 from coablate_flows.cli.probe import probe
 from coablate_flows.outputs.arm_folder import read_manifest
 from coablate_flows.outputs.files import write_outputs
-from coablate_flows.pipeline.ablation import run_study
-from coablate_flows.pipeline.export import ExportedArm, choose_cell
+from coablate_flows.pipeline.export import ExportedArm, choose_condition
 from coablate_flows.pipeline.round_trip import export_arms, import_scores, matched_files
 from coablate_flows.pipeline.runner import Runner, on_threads
+from coablate_flows.pipeline.study import run_study
 from coablate_flows.report.summary import summarize
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
@@ -117,8 +117,8 @@ def test_an_exported_model_gives_the_study_its_scores_and_loss(study, tmp_path, 
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
-    cell = choose_cell(study.plan.study, "with", [None] * 6)
-    ExportedArm(study.plan, study.runner, cell, "with", 2).model(tmp_path)
+    condition = choose_condition(study.plan.study, "with", {})
+    ExportedArm(study.plan, study.runner, condition, 2).model(tmp_path)
     model, tokenizer = (
         each.from_pretrained(tmp_path) for each in (AutoModelForCausalLM, AutoTokenizer)
     )

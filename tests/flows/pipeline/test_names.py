@@ -11,14 +11,14 @@ from coablate.v1.text_pb2 import VIEW_TOKENS
 from coablate_flows.inputs.corpora.section import Corpus
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.pairs import PairDataset
-from coablate_flows.pipeline.export import ExportedArm, choose_cell
+from coablate_flows.pipeline.export import ExportedArm, choose_condition
 from coablate_flows.pipeline.find import find_matches
 from coablate_flows.pipeline.runner import Runner, on_threads
 from coablate_flows.pipeline.stages.terms import analyze_all
 from coablate_flows.planning.census import Census, Meetings
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
-from coablate_flows.study.keys import Method
+from coablate_flows.study.method import Method
 from coablate_flows.study.plan import resolve
 from coablate_flows.study.plugins import Catalogue, Plugins
 from support.calls import refusal
@@ -74,8 +74,8 @@ def runner(client):
 
 def test_every_arm_has_the_one_word_and_loses_just_its_sentences(plan, runner, tmp_path):
     def lines(arm, dataset="flags"):
-        cell = choose_cell(plan.study, arm, [None, dataset, None, None, None, None])
-        ExportedArm(plan, runner, cell, arm, 1).corpus(tmp_path / "arm.txt", True, False)
+        condition = choose_condition(plan.study, arm, {"dataset": dataset})
+        ExportedArm(plan, runner, condition, 1).corpus(tmp_path / "arm.txt", True, False)
         return Counter((tmp_path / "arm.txt").read_text().splitlines())
 
     def trained(*losing):
@@ -93,7 +93,7 @@ def test_every_arm_has_the_one_word_and_loses_just_its_sentences(plan, runner, t
     assert not any("sample of the corpus" in notice for notice in runner.log.notices)
     steps = runner.log.stages["spelling"].steps
     again = Runner(Settings(), runner.client, partial(on_threads, 1), quiet=True)
-    ExportedArm(plan, again, choose_cell(plan.study, WITH, [None] * 6), WITH, 1)
+    ExportedArm(plan, again, choose_condition(plan.study, WITH, {}), 1)
     assert {key: step.cached for key, step in again.log.stages["spelling"].steps.items()} == (
         dict.fromkeys(steps, True)
     )
@@ -111,7 +111,7 @@ def test_the_blind_arm_loses_other_spellings_and_keeps_a_concepts_own_plural(
     (tmp_path / "study.yaml").write_text(keys)
     study = load_study(tmp_path / "study.yaml")
     plan = resolve(study, Inputs.load(study), Plugins.of(study, Catalogue(client)))
-    arm = ExportedArm(plan, runner, choose_cell(study, BLIND, [None] * 6), BLIND, 1)
+    arm = ExportedArm(plan, runner, choose_condition(study, BLIND, {}), 1)
     arm.corpus(tmp_path / "arm.txt", True, False)
     lines = set((tmp_path / "arm.txt").read_text().splitlines())
     assert lines == {"a door like other doors", "the mouse ran", "it rained", *kept}

@@ -1,4 +1,4 @@
-from coablate_flows.pipeline.stages.train import check_concepts_get_vectors
+from coablate_flows.pipeline.stages.encode import check_concepts_get_vectors
 from support.calls import encode, refusal
 
 

@@ -8,10 +8,10 @@ from coablate.data import tables
 from coablate.settings import Settings
 from coablate_flows.inputs.corpora.section import Corpus
 from coablate_flows.inputs.corpora.source import Source
-from coablate_flows.pipeline.ablation import run_study
-from coablate_flows.pipeline.stages.probe import list_nouns
+from coablate_flows.pipeline.stages.nouns import nouns_for
 from coablate_flows.pipeline.stages.read import read_corpus
-from coablate_flows.pipeline.stages.targets import list_targets
+from coablate_flows.pipeline.stages.targets import targets_of
+from coablate_flows.pipeline.study import run_study
 from coablate_flows.planning.excerpt import FileExcerpt, StoredExcerpt
 from coablate_flows.planning.forecast import forecast
 from coablate_flows.planning.outlook import Lookahead
@@ -36,11 +36,9 @@ def outlook_of(plan_of, runner):
     def outlook(sentences, pairs=PAIRS, **keys):
         plan = plan_of(sentences, pairs, **keys)
         [corpus], [dataset] = plan.corpora.values(), plan.datasets.values()
-        targets = list_targets(runner, corpus, {dataset.name: []})
-        ahead = Lookahead(
-            runner, plan, targets, FileExcerpt(corpus.source, 0), Progress(unfinished="read")
-        )
-        return ahead.outlook(dataset, list_nouns(runner, [dataset])[dataset.name])
+        targets = targets_of(runner, plan, corpus, {})
+        ahead = Lookahead(runner, plan, targets, FileExcerpt(corpus.source, 0), Progress())
+        return ahead.outlook(dataset, nouns_for(runner, [dataset])[dataset.name])
 
     return outlook
 
@@ -132,7 +130,7 @@ def test_a_plan_of_blind_arms_has_the_steps_of_its_run_and_then_its_figures(
     def planned():
         return forecast(Settings(), plan.study, tmp_path / "study.yaml", client)
 
-    before, scored = planned(), run_study(plan, runner).scored
+    before, outcome = planned(), run_study(plan, runner)
     steps = {each.stage: each.steps for each in before.stages}
     # Two stages take next to no time, and are not planned.
     ran = {name: len(stage.steps) for name, stage in runner.log.stages.items()}
@@ -142,7 +140,8 @@ def test_a_plan_of_blind_arms_has_the_steps_of_its_run_and_then_its_figures(
 
     after = planned()
     assert after.totals.cpu_seconds == 0
-    [outlook], [removal], [lifts] = after.outlooks, *(each.values() for each in scored[2:4])
+    [outlook], [removal] = after.outlooks, outcome.made.values()
+    [lifts] = outcome.measured["lifts"].values()
     items = runner.artifacts.read_table(lifts.files["lifts"], tables.LIFTS)
     assert set(outlook.leading.concepts) == set(items["concept"].to_pylist())
     removed = runner.artifacts.read_table(removal.first.files["removed"], tables.MATCHES)

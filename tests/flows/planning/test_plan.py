@@ -8,14 +8,17 @@ import pytest
 from coablate.data.pairs import Pair
 from coablate.errors import InputError
 from coablate.settings import Settings
+from coablate_flows.design.experiment import SCORES
+from coablate_flows.design.steps import Extent
 from coablate_flows.inputs.corpora.section import Corpus
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.pairs import PairDataset
-from coablate_flows.planning.estimate import count_steps, estimate_stages
+from coablate_flows.planning.estimate import estimate_stages
 from coablate_flows.planning.forecast import forecast
 from coablate_flows.planning.progress import Progress
 from coablate_flows.planning.sample import glance
-from coablate_flows.study.cells import cells_of
+from coablate_flows.planning.steps import planned_steps
+from coablate_flows.study.design import design_of
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.plan import resolve
@@ -24,6 +27,10 @@ from coablate_flows.study.published_scores import read_published
 from support import studies
 
 PAPER = Path(__file__).parents[3] / "examples/paper.yaml"
+
+
+def count_steps(plan, extent):
+    return {steps.name: steps.count for _, steps in planned_steps(plan, extent)}
 
 
 def test_a_plan_knows_what_a_run_has_left_and_measures_the_rest(first_run):
@@ -52,11 +59,11 @@ def test_a_plan_knows_what_a_run_has_left_and_measures_the_rest(first_run):
 
 def test_the_papers_grid_has_135_comparisons_and_a_published_score_for_each(data, client):
     study = load_study(PAPER)
-    assert len(cells_of(study)) == 135
+    assert len(design_of(study).measured_by(SCORES)) == 135
     sources = {name: Source(corpus, [], []) for name, corpus in study.corpora.items()}
     datasets = dict.fromkeys(study.datasets, PairDataset(pairs=[Pair("a", "b")], digest=""))
     plan = resolve(study, Inputs(sources, datasets, {}), Plugins.of(study, Catalogue(client)))
-    models = [count_steps(plan.of_corpus(name), 1, [], 0)["train"] for name in study.corpora]
+    models = [count_steps(plan.of_corpus(name), Extent(1))["train"] for name in study.corpora]
     assert models == [31, 31, 31, 16, 16, 16]
     files = {p: data / "published-results" / path.name for p, path in study.published.items()}
     scores = read_published(study.model_copy(update={"published": files}))
@@ -75,14 +82,15 @@ def test_only_a_pattern_that_needs_trees_is_planned_to_be_parsed(client, runner,
     study = load_study(studies.write_study(tmp_path, text))
     plan = resolve(study, Inputs.load(study), Plugins.of(study, Catalogue(client)))
     [corpus] = plan.corpora.values()
-    parsing = sum(edit.needs_parser(runner, corpus.source) for edit in corpus.edits.values())
-    steps = count_steps(plan, 3, [], parsing)
+    edits = corpus.edits.items()
+    parsing = {name for name, edit in edits if edit.needs_parser(runner, corpus.source, "spacy")}
+    steps = count_steps(plan, extent := Extent(3, parsing_edits=parsing))
     assert (steps["match"], steps["analyze"]) == (6, 3)
 
     # The first pattern's steps are in the store, and the second's are not.
-    begun = Progress(cached=Counter(match=3), unfinished="analyze", finished={"match"})
+    begun = Progress(cached=Counter(match=3))
     seen, measured = Mock(seconds_per_word=0), Mock(stages={})
-    stages = estimate_stages(plan, 1000, 3, [], parsing, begun, seen, measured)
+    stages = estimate_stages(plan, 1000, extent, begun, seen, measured)
     assert [(each.steps, each.cached) for each in stages if each.stage == "match"] == [(6, 3)]
 
 

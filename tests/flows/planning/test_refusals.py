@@ -2,7 +2,7 @@
 
 import pytest
 
-from coablate_flows.pipeline.ablation import run_study
+from coablate_flows.pipeline.study import run_study
 from support.calls import refusal
 
 PAIRS = ["banana,yellow", "frog,green"]
@@ -64,7 +64,7 @@ def test_removing_nothing_and_a_rule_within_the_training_window_are_cautions(pla
     assert "`embedding.window` is 10" in first
     assert "no sentence is removed anywhere in this study" in second
     assert "the three questions cannot be answered" in last
-    assert outcome.answers
+    assert outcome.judged["lifts"]
 
 
 @pytest.mark.parametrize(

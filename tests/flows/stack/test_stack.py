@@ -10,7 +10,7 @@ import yaml
 
 from coablate.store import open_store
 from coablate_flows.housekeeping import Inventory
-from coablate_flows.study.keys import Method
+from coablate_flows.study.method import Method
 from support import faults, studies
 from support.servers import wait_until
 

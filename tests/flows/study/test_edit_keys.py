@@ -3,10 +3,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from coablate_flows.pipeline.export import choose_cell
+from coablate_flows.design.experiment import SCORES
+from coablate_flows.pipeline.export import choose_condition
 from coablate_flows.stack.bundles import unpack
 from coablate_flows.stack.upload import upload_study
-from coablate_flows.study.cells import cells_of
+from coablate_flows.study.design import design_of
 from coablate_flows.study.file import load_study, study_from_parameter
 from coablate_flows.study.keys import Study
 from support.calls import refusal
@@ -35,7 +36,8 @@ def load(tmp_path):
 
 
 def removals(study):
-    return [" ".join([cell.corpus, cell.rule, *cell.interventions]) for cell in cells_of(study)]
+    treatments = design_of(study).measured_by(SCORES)
+    return [" ".join([each.corpus, each.variant.rule, *each.labels]) for each in treatments]
 
 
 def test_without_rules_the_edits_are_run(load):
@@ -105,7 +107,7 @@ def test_the_edits_and_their_files_reach_the_stack(load, artifacts, tmp_path, tm
         artifacts, artifacts.find_key(sent["upload"]), folder := tmp_path_factory.mktemp("stack")
     )
     arrived = study_from_parameter(Study, sent["study"], folder)
-    assert cells_of(arrived) == cells_of(study)
+    assert design_of(arrived) == design_of(study)
     assert arrived.edits["early"] == study.edits["early"]
     files = [file for edit in arrived.edits.values() for file in edit.files]
     assert [(f.parent, f.read_text()) for f in files] == [
@@ -116,6 +118,10 @@ def test_the_edits_and_their_files_reach_the_stack(load, artifacts, tmp_path, tm
 
 def test_export_takes_an_insertions_own_with_arm_only_if_it_is_named(load):
     study = load(STUDY + "rules: [told, early, suspects]")
-    assert choose_cell(study, "with", [None] * 6).rule != "told"
-    assert choose_cell(study, "with", [None, None, "told", None, None, None]).rule == "told"
-    assert choose_cell(study, "inserted", [None, None, None, 4.0, None, None]).dose == 4
+
+    def variant(arm, **wishes):
+        return choose_condition(study, arm, wishes).treatment.variant
+
+    assert variant("with").rule != "told"
+    assert variant("with", rule="told").rule == "told"
+    assert variant("inserted", dose=4.0).dose == 4

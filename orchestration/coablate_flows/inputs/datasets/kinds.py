@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 from google.protobuf.message import Message
 
@@ -88,10 +88,8 @@ class LoadedDataset(ABC):
     # Whether a rule may remove the meetings of each concept with its own trait.
     has_own_traits: ClassVar[bool] = True
     wording: ClassVar[Wording] = Wording()
-    # Whether it is scored by a language model, which must then score its `sentences`.
-    reads_sentences: ClassVar[bool] = False
-    # Keys of the study that have another default beside it.
-    study_defaults: ClassVar[dict[str, Any]] = {}
+    # The name of the model family that it scores.
+    family: ClassVar[str] = "word-vectors"
 
     # A sentence in which one of these meets is removed.
     pairs: list[Pair]
@@ -121,6 +119,10 @@ class LoadedDataset(ABC):
     def raw_spellings(self) -> Mapping[str, str]:
         """The `capitals` that count in a model which is trained on the text as written."""
         return {}
+
+    def is_taught_by(self, concept: str, text: str, has_its_word: bool) -> bool:
+        """Whether a text can change a concept's score, given whether it has the scored word."""
+        return has_its_word
 
     def choose_decoys(self, words: Mapping[str, str], frequencies: Mapping[str, float]) -> Decoys:
         """Choose each trait word's decoys.

@@ -1,1 +1,1 @@
-"""A study's `edits`: changes to a corpus that are named like rules."""
+"""Readers of the files that edits name: patterns, and lists of sentences."""

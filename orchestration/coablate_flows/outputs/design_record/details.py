@@ -4,35 +4,38 @@ from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 
-from coablate.data.tables import from_rows
-from coablate_flows.outputs.tables.ablation import Results
-from coablate_flows.outputs.tables.knowledge import Knowledge
+from coablate.data.tables import INSERTED, RANKINGS, from_rows
+from coablate_flows.design.experiment import LIFTS, SCORES, Group
+from coablate_flows.inputs.corpora.shards import titles_of
+from coablate_flows.outputs.tables.study.base import StudyTables
+from coablate_flows.outputs.tables.study.exposures import insertions
 from coablate_flows.results.details import STUDY_DETAILS
 
 
-def study_details(results: Results) -> dict[str, pa.Table]:
+def study_details(study: StudyTables) -> dict[str, pa.Table]:
     """By a name in `STUDY_DETAILS`."""
-    known = results.knowledge
-    rankings = [
-        table.add_column(0, "dataset", pa.repeat(dataset, len(table))).add_column(
-            0, "corpus", pa.repeat(corpus, len(table))
+    labelled = [
+        table.add_column(0, "dataset", pa.repeat(group.dataset, len(table))).add_column(
+            0, "corpus", pa.repeat(group.corpus, len(table))
         )
-        for (corpus, dataset), table in known.rankings.items()
+        for group, table in rankings(study).items()
     ]
-    titles = [
-        (corpus, document, title)
-        for corpus, by_document in results.titles.items()
-        for document, title in sorted(by_document.items())
-    ]
-    inserted = [(*key, text) for key, texts in results.inserted.items() for text in texts]
     return {
-        "removed": _joined("removed", results.removed.values()),
-        "knowledge_removed": _joined("knowledge_removed", known.removed.values()),
-        "near_misses": pa.Table.from_pylist(results.near_misses, STUDY_DETAILS["near_misses"]),
-        "rankings": _joined("rankings", rankings),
-        "ratings": from_rows(STUDY_DETAILS["ratings"], list(_ratings(known))),
-        "titles": from_rows(STUDY_DETAILS["titles"], titles),
-        "inserted": from_rows(STUDY_DETAILS["inserted"], inserted),
+        "removed": _joined("removed", study.removed(SCORES).values()),
+        "knowledge_removed": _joined("knowledge_removed", study.removed(LIFTS).values()),
+        "near_misses": pa.Table.from_pylist(study["near_misses"], STUDY_DETAILS["near_misses"]),
+        "rankings": _joined("rankings", labelled),
+        "ratings": from_rows(STUDY_DETAILS["ratings"], list(_ratings(study))),
+        "titles": from_rows(STUDY_DETAILS["titles"], list(_titles(study))),
+        "inserted": from_rows(STUDY_DETAILS["inserted"], list(_inserted(study))),
+    }
+
+
+def rankings(study: StudyTables) -> dict[Group, pa.Table]:
+    """Each concept's nearest traits."""
+    return {
+        group: study.artifacts.read_table(measured.files["rankings"], RANKINGS)
+        for group, measured in study.outcome.measured[LIFTS].items()
     }
 
 
@@ -42,7 +45,28 @@ def _joined(name: str, tables: Iterable[pa.Table]) -> pa.Table:
     return pa.concat_tables([schema.empty_table(), *parts])
 
 
-def _ratings(known: Knowledge) -> Iterator[tuple[str, str, str, float]]:
-    for dataset, concept in dict.fromkeys((row["dataset"], row["concept"]) for row in known.items):
-        for trait, rating in known.datasets[dataset].ratings_of(concept).items():
+def _ratings(study: StudyTables) -> Iterator[tuple[str, str, str, float]]:
+    scored = dict.fromkeys((row["dataset"], row["concept"]) for row in study["knowledge_items"])
+    for dataset, concept in scored:
+        loaded = study.outcome.plan.datasets[dataset].loaded
+        for trait, rating in loaded.ratings_of(concept).items():
             yield dataset, concept, trait, rating
+
+
+def _titles(study: StudyTables) -> Iterator[tuple[str, str, str]]:
+    """Of the documents that are quoted."""
+    quoted: dict[str, set[str]] = {corpus: set() for corpus in study.outcome.reads}
+    for row in study["near_misses"]:
+        quoted[row["corpus"]].add(row["document"])
+    for treatment, table in (study.removed(SCORES) | study.removed(LIFTS)).items():
+        quoted[treatment.corpus].update(table["document"].to_pylist())
+    for corpus, documents in quoted.items():
+        titles = titles_of(study.artifacts, study.outcome.reads[corpus], documents)
+        yield from ((corpus, *entry) for entry in sorted(titles.items()))
+
+
+def _inserted(study: StudyTables) -> Iterator[tuple[str, str, str]]:
+    digests = {(g.corpus, g.intervention): edit.added for g, edit in insertions(study).items()}
+    for (corpus, edit), digest in digests.items():
+        for text in study.artifacts.read_table(digest, INSERTED)["text"].to_pylist():
+            yield corpus, edit, text

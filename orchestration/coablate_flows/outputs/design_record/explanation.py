@@ -5,10 +5,11 @@ from collections import Counter
 import pyarrow as pa
 
 from coablate_flows.inputs.datasets.kinds import Wording
-from coablate_flows.outputs.explanation.outcome import KINDS, TOP, Explained
-from coablate_flows.outputs.learning import MEND, lack_of_learning
+from coablate_flows.outputs.explanation.outcome import KINDS, Explained
+from coablate_flows.outputs.learning import lack_of_learning
 from coablate_flows.results.details import EXPLANATION_DETAILS
 from coablate_flows.results.explanation import (
+    TOP,
     UNVERIFIED_TOP,
     ExplanationRecord,
     KnowsRecord,
@@ -38,7 +39,7 @@ def explanation_record(explained: Explained) -> ExplanationRecord:
         verify=inquiry.verify,
         knows=KnowsRecord.model_validate(explained.knows) if is_tested else None,
         unlearnt=lack_of_learning(explained.log.artifacts, explained.learning),
-        mend=MEND,
+        mend=plan.family.wording.mend,
         cautions=explained.log.cautions,
         top_kinds={size: _kinds(explained, size) for size in sorted(sizes or {UNVERIFIED_TOP})},
     )

@@ -1,58 +1,70 @@
 """A study's design.json."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
 
+from coablate_flows.design.experiment import LIFTS
+from coablate_flows.design.texts import MAX_SHORTFALL
 from coablate_flows.inputs.corpora.conditions import documents_phrase
 from coablate_flows.inputs.corpora.speakers import ALL
-from coablate_flows.inputs.datasets.kinds import Measure
-from coablate_flows.outputs.design_record.family import family_wording
-from coablate_flows.outputs.design_record.interventions import interventions
+from coablate_flows.interventions.base import Telling
+from coablate_flows.outputs.design_record.details import rankings
 from coablate_flows.outputs.design_record.plugins import plugin_record
-from coablate_flows.outputs.outcome import MAX_SHORTFALL
-from coablate_flows.outputs.tables.ablation import Results
-from coablate_flows.outputs.tables.knowledge import Knowledge
+from coablate_flows.outputs.tables.study.base import StudyTables
+from coablate_flows.outputs.tables.study.knowledge import unlearnt
 from coablate_flows.results.design import (
     CorpusRecord,
     DatasetRecord,
     DatasetWording,
+    InterventionRecord,
     MeasureRecord,
     RelationRecord,
     StudyRecord,
     StudySettings,
 )
+from coablate_flows.results.rows import ANY_TRAIT
+from coablate_flows.study.design import design_of
 from coablate_flows.study.keys import Study
 from coablate_flows.study.plugins import Plugins
 from coablate_flows.study.protocols import PAPER
 
 
-def study_record(
-    study: Study,
-    plugins: Plugins,
-    measures: Mapping[str, Sequence[Measure]],
-    words: Mapping[str, int],
-    results: Results,
-) -> StudyRecord:
-    """`measures` has what scores each dataset, and `words` the size of each corpus."""
-    known = results.knowledge
+def study_record(tables: StudyTables) -> StudyRecord:
+    outcome, plan = tables.outcome, tables.outcome.plan
+    words = {name: read.counts["words"] for name, read in outcome.reads.items()}
     return StudyRecord(
-        study=_settings(study),
-        corpora={name: _corpus(study, plugins, name, words[name]) for name in study.corpora},
-        datasets={name: _dataset(name, known, measures[name], plugins) for name in measures},
-        interventions=list(interventions(study, plugins, bool(results.concepts))),
-        relations=[
-            RelationRecord(
-                corpus=corpus,
-                dataset=dataset,
-                has_blind_arm=(corpus, dataset) in known.removed,
-                shortfall=known.shortfalls.get((corpus, dataset)),
-            )
-            for corpus, dataset in known.rankings
-        ],
-        engine=plugin_record(plugins.engine),
-        family=family_wording(study.reads_sentences),
-        cautions=results.cautions,
-        unlearnt=known.unlearnt,
+        study=_settings(plan.study),
+        corpora={name: _corpus(plan.study, plan.plugins, name, words[name]) for name in words},
+        datasets={name: _dataset(name, tables) for name in plan.datasets},
+        interventions=list(_interventions(tables)),
+        relations=list(_relations(tables)),
+        engine=plugin_record(plan.plugins.engine),
+        family=plan.family.wording,
+        cautions=outcome.log.cautions,
+        unlearnt=unlearnt(tables),
     )
+
+
+def _interventions(tables: StudyTables) -> Iterator[InterventionRecord]:
+    """The blind removal, the rules and the edits, as far as the study has their arms."""
+    plan = tables.outcome.plan
+    rules = {name: plugin_record(about) for name, about in plan.plugins.rules.items()}
+    telling = Telling(plan.family.wording, bool(tables["concepts"]), rules)
+    treatments = design_of(plan.study).treatments
+    examples = {t.group.intervention: t for t in treatments if t.edits_text}
+    for name in (ANY_TRAIT, *rules, *plan.study.edits):
+        if treatment := examples.get(name):
+            yield plan.interventions[treatment.group].describe(treatment, telling)
+
+
+def _relations(tables: StudyTables) -> Iterator[RelationRecord]:
+    for treatment in tables.outcome.design.measured_by(LIFTS):
+        made = tables.outcome.made[treatment]
+        yield RelationRecord(
+            corpus=treatment.corpus,
+            dataset=treatment.dataset,
+            has_blind_arm=bool(made.by_seed),
+            shortfall=made.shortfall if made.has_placebo else None,
+        )
 
 
 def _settings(study: Study) -> StudySettings:
@@ -87,14 +99,17 @@ def _corpus(study: Study, plugins: Plugins, name: str, words: int) -> CorpusReco
     )
 
 
-def _dataset(
-    name: str, known: Knowledge, measures: Sequence[Measure], plugins: Plugins
-) -> DatasetRecord:
-    loaded = known.datasets[name]
-    items = [row for row in known.items if row["dataset"] == name]
+def _dataset(name: str, tables: StudyTables) -> DatasetRecord:
+    plan = tables.outcome.plan
+    loaded, measures, plugins = (
+        plan.datasets[name].loaded,
+        plan.datasets[name].measures,
+        plan.plugins,
+    )
+    items = [row for row in tables["knowledge_items"] if row["dataset"] == name]
     concepts = {row["concept"] for row in items}
-    for (_, dataset), ranking in known.rankings.items():
-        if dataset == name:
+    for group, ranking in rankings(tables).items():
+        if group.dataset == name:
             concepts.update(ranking["concept"].to_pylist())
     traits = {trait for row in items for trait in row["trait"].split("|")}
     axes = {concept: loaded.concept_words(concept) for concept in sorted(concepts)}

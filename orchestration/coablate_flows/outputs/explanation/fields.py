@@ -23,7 +23,7 @@ def dividing_fields(fields: pa.Table) -> Iterator[Field]:
         if distinct > 1 and not (is_text and distinct == len(values) > _MOST_VALUES):
             yield name, values
         if distinct > _MOST_VALUES and not is_text:
-            low, high = (each.as_py() for each in pc.min_max(values).values())
+            low, high = (end.as_py() for end in pc.min_max(values).values())
             power = math.floor(math.log10((high - low) / _MOST_VALUES)) + 1
             step = 10.0**power
             # Unrounded, 0.3 / 0.1 is below 3, and 3 * 0.1 is not 0.3.
@@ -35,6 +35,6 @@ def dividing_fields(fields: pa.Table) -> Iterator[Field]:
 
 
 def readable_fields(fields: pa.Table) -> list[Field]:
-    """Those with few enough values for the largest to matter, the fewest first."""
-    sized = [(pc.count_distinct(each[1]).as_py(), each) for each in dividing_fields(fields)]
-    return [each for size, each in sorted(sized, key=lambda e: e[0]) if size <= 2 * _MOST_VALUES]
+    """The fields with few enough values for the largest to matter, the fewest first."""
+    sized = [(pc.count_distinct(field[1]).as_py(), field) for field in dividing_fields(fields)]
+    return [field for size, field in sorted(sized, key=lambda e: e[0]) if size <= 2 * _MOST_VALUES]

@@ -26,8 +26,6 @@ KINDS = OWN, RIVAL, CONCEPT, TRAIT, NEITHER = (
     "neither",
 )
 BY_KIND, FULL_TEXT = "kind of sentence", "full text"
-# The sentences that a retraining goes without.
-SELECTIONS = TOP, BOTTOM, DIRECT, RANDOM = "top", "bottom", "direct", "random"
 
 
 @dataclass(frozen=True)

@@ -73,8 +73,8 @@ def write_influence(explained: Explained, target: Path) -> tuple[pa.DictionaryAr
 def _marked_words(explained: Explained, ids: Collection[int]) -> dict[int, Counter[str]]:
     """By sentence and word, the mean of its part over the seeds."""
     parts: dict[int, Any] = defaultdict(Counter)
-    for each in explained.explanations:
-        marks = explained.log.artifacts.read_table(each.files["marks"], tables.MARKS)
+    for of_seed in explained.explanations:
+        marks = explained.log.artifacts.read_table(of_seed.files["marks"], tables.MARKS)
         for id_, word, part in tables.to_rows(marks.filter(np.isin(marks["id"], list(ids)))):
             parts[id_][word] += part / len(explained.explanations)
     return parts
@@ -85,11 +85,11 @@ def _with_pieces(
 ) -> Iterator[Row]:
     joins = read_joins(explained.log.artifacts, shard.joins) if rows else {}
     for row in rows:
-        own, parts = joins.get(row["id"], ()), marked[row["id"]]
+        joined, parts = joins.get(row["id"], ()), marked[row["id"]]
         ends = {s: s + len(token) for s, token in zip(row["starts"], row["tokens"], strict=True)}
-        ends |= {join.start: join.end for join in own}
+        ends |= {join.start: join.end for join in joined}
         pieces, done = [], 0
-        for start, word in placed_words(row, own, explained.inquiry.corpus.view):
+        for start, word in placed_words(row, joined, explained.inquiry.plan.setup.view):
             is_marked = parts[word] / row["influence"] >= _MARKED_SHARE
             if start >= done and (is_marked or word in explained.scored_words):
                 end = ends.get(start, start + len(word))

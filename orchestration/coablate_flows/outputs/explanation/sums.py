@@ -24,7 +24,7 @@ def over_seeds(by_seed: Matrix) -> dict[str, Any]:
 
 
 def _summed(by_seed: Matrix, groups: NDArray[np.integer[Any]], size: int) -> Matrix:
-    return np.array([np.bincount(groups, own, size) for own in by_seed])
+    return np.array([np.bincount(groups, influences, size) for influences in by_seed])
 
 
 def _falling(columns: dict[str, Any]) -> pa.Table:
@@ -46,12 +46,12 @@ def by_kind(ranking: Ranking) -> pa.Table:
 
 def by_word(explained: Explained) -> pa.Table:
     artifacts = explained.log.artifacts
-    own = [
-        artifacts.read_table(each.files["words"], tables.WORD_INFLUENCES)
-        for each in explained.explanations
+    words = [
+        artifacts.read_table(of_seed.files["words"], tables.WORD_INFLUENCES)
+        for of_seed in explained.explanations
     ]
-    by_seed = np.array([table["influence"].to_numpy() for table in own])
-    return _falling({"word": own[0]["word"], "count": own[0]["count"], **over_seeds(by_seed)})
+    by_seed = np.array([table["influence"].to_numpy() for table in words])
+    return _falling({"word": words[0]["word"], "count": words[0]["count"], **over_seeds(by_seed)})
 
 
 class Documents:

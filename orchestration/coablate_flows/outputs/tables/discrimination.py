@@ -7,7 +7,7 @@ from coablate.data import triples
 from coablate.data.text_table import Table
 from coablate.data.triples import CLASSIFIERS, FEATURE_SETS, default_training
 from coablate_flows.outputs.outcome import Entry, SystemsOutcome
-from coablate_flows.outputs.tables.knowledge import Row
+from coablate_flows.results.rows import Row
 
 _MEASURES = {"f1": "F", "precision": "P", "recall": "R"}
 
@@ -71,7 +71,7 @@ def _overview(rows: Sequence[Row]) -> Table:
 
 
 def paper_tables(rows: Sequence[Row]) -> Iterator[tuple[str, Table]]:
-    """Those of Zhang & Carpuat's Tables 2 to 5 whose systems have all been run, by file name."""
+    """Zhang & Carpuat's Tables 2 to 5, as far as their systems have been run, by file name."""
     used = {row["folds"] for row in rows}
     # The paper tuned on plain folds until its last table.
     usual = "plain" if "plain" in used else "grouped"

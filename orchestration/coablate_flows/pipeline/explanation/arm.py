@@ -14,48 +14,51 @@ from coablate.v1.evaluator_pb2 import DifferentiateRequest, Model
 from coablate.v1.filter_pb2 import REPLACEMENT_NONE, AblateSelectionRequest
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.trainer_pb2 import ExplainRequest, Keep, TrainRequest
-from coablate_flows.pipeline.ablation import encode_corpora, search_corpora
-from coablate_flows.pipeline.runner import Runner
+from coablate_flows.pipeline.graph import Stage, Walk, from_outside, stage
+from coablate_flows.pipeline.measurements.lifts import questions_task
+from coablate_flows.pipeline.stages.arms import make_arms
 from coablate_flows.pipeline.stages.decoys import choose_decoys
-from coablate_flows.pipeline.stages.edit import ablate
-from coablate_flows.pipeline.stages.items import check_corpus_gives_items, frequent_words
-from coablate_flows.pipeline.stages.probe import questions_task
-from coablate_flows.study.cells import ANY_TRAIT
+from coablate_flows.pipeline.stages.encode import encode_corpora, frequent_words
+from coablate_flows.pipeline.stages.items import check_items
+from coablate_flows.pipeline.stages.scan import scan_corpora
+from coablate_flows.pipeline.stages.terms import analyze_datasets
+from coablate_flows.pipeline.stages.train import choose_embeddings
 from coablate_flows.study.inquiry import Inquiry
+
+asked: Stage[Inquiry] = from_outside()
+
+
+@stage(asked, check_items, choose_decoys, make_arms, choose_embeddings)
+def explained_arm(walk: Walk) -> "ExplainedArm":
+    return ExplainedArm(walk)
 
 
 class ExplainedArm:
-    """Making one reads the corpus, and trains a model for each of the study's seeds."""
+    """Making one trains a model for each of the study's seeds."""
 
-    def __init__(self, inquiry: Inquiry, runner: Runner) -> None:
-        self.inquiry, self._runner = inquiry, runner
-        plan, corpus, seed = inquiry.plan, inquiry.corpus, inquiry.seeds[0]
-        [self.cell] = plan.blind_removals
-        self._subject = corpus.name, inquiry.dataset.name, inquiry.arm
-        self.searched = search_corpora(plan, runner)
-        self._scanned = self.searched.scanned[corpus.name]
-        self._target = inquiry.dataset.name, ANY_TRAIT
-        self.embedding = self.searched.embeddings[corpus.name]
-        encoded = encode_corpora(plan, runner, self.searched)
-        self.encoded = encoded[corpus.name][seed]
-        self._words = self.searched.terms[inquiry.dataset.name].words
-        self._check_items()
-        self.decoys = choose_decoys(
-            runner.artifacts, plan, self.searched.terms, encoded, [self.cell]
+    def __init__(self, walk: Walk) -> None:
+        inquiry, self._runner = walk[asked], walk.runner
+        [blind] = walk.plan.design.treatments
+        assert blind.target
+        corpus, dataset, seed = blind.corpus, blind.dataset, inquiry.seeds[0]
+        self.inquiry, self.group, self.target = inquiry, blind.group, (dataset, blind.target)
+        self._subject = corpus, dataset, inquiry.arm
+        self.scanned, self.terms = walk[scan_corpora][corpus], walk[analyze_datasets][dataset]
+        self.embedding = walk[choose_embeddings][corpus]
+        self.encoded, self.decoys = (
+            walk[encode_corpora][corpus][seed],
+            walk[choose_decoys][blind.group],
         )
+        self._words = self.terms.words
+        self._check_concept()
         self._overlay = ""
         if inquiry.arm != WITH:
-            made = ablate(runner, plan.blind_removals, plan.corpora, self.searched.scanned)
-            self._overlay = made[self.cell].overlay(inquiry.arm, seed)
+            self._overlay = walk[make_arms][blind].overlay(inquiry.arm, seed)
         self.models = self._train("train", {("", n): self._overlay for n in inquiry.seeds})
 
-    def _check_items(self) -> None:
+    def _check_concept(self) -> None:
         inquiry, runner = self.inquiry, self._runner
-        min_count, splits = inquiry.plan.training.min_count, [self.encoded]
-        no_nouns = {inquiry.dataset.name: ""}
-        check_corpus_gives_items(
-            runner, inquiry.corpus, self.searched.terms, no_nouns, splits, min_count, {}
-        )
+        min_count, splits = inquiry.plan.setup.min_count, [self.encoded]
         require(
             not inquiry.concept
             or frequent_words(runner.artifacts, splits, min_count)
@@ -64,7 +67,7 @@ class ExplainedArm:
             "has no vector. Use a larger corpus, or lower `embedding.min_count`.",
         )
 
-    def _train(self, stage: str, overlays: Mapping[tuple[str, int], str]) -> list[Model]:
+    def _train(self, step: str, overlays: Mapping[tuple[str, int], str]) -> list[Model]:
         """By a name and a seed. A named model keeps the words that it has made rare."""
         words = sorted(set(self._words.values()))
         # The arm's own models are also tested against decoys, and for having learnt anything.
@@ -79,7 +82,7 @@ class ExplainedArm:
             )
             for (name, seed), overlay in overlays.items()
         }
-        trained = self._runner.run_stage(stage, requests).values()
+        trained = self._runner.run_stage(step, requests).values()
         return [
             Model(arm=name or self.inquiry.arm, seed=seed, **artifact.files)
             for (name, seed), artifact in zip(overlays, trained, strict=True)
@@ -92,8 +95,8 @@ class ExplainedArm:
             concept=self.inquiry.concept,
             compared=compared,
         )
-        stage = "compare" if compared else "gradient"
-        return self._runner.run_stage(stage, {self._subject: request})[self._subject]
+        step = "compare" if compared else "gradient"
+        return self._runner.run_stage(step, {self._subject: request})[self._subject]
 
     def values(self, differentiated: Artifact) -> list[float]:
         table = self._runner.artifacts.read_table(differentiated.files["values"], tables.VALUES)
@@ -125,7 +128,7 @@ class ExplainedArm:
         overlays = {keys[key]: self._emptied(ids) for key, ids in removals.items()}
         values = self.values(self.differentiate(self._train("retrain", overlays)))
         lifts = dict(zip(overlays, values[len(self.models) :], strict=True))
-        return {key: lifts[own] for key, own in keys.items()}
+        return {key: lifts[model] for key, model in keys.items()}
 
     def falls(
         self, removals: Mapping[str, Ids], seeds: Sequence[int]
@@ -137,7 +140,7 @@ class ExplainedArm:
 
     def meetings(self) -> Ids:
         """The sentences in which a concept meets any trait."""
-        shards, read = self._scanned.by_target[self._target], self._runner.artifacts.read_table
+        shards, read = self.scanned.by_target[self.target], self._runner.artifacts.read_table
         return np.concatenate([read(s.hits, tables.HITS, "id")["id"].to_numpy() for s in shards])
 
     def placebos(self, groups: Mapping[str, tuple[Ids, bool]]) -> dict[tuple[str, int], Artifact]:
@@ -147,13 +150,13 @@ class ExplainedArm:
         """
         artifacts, requests = self._runner.artifacts, {}
         shared = AblateSelectionRequest(
-            shards=self._scanned.shards(self._target, with_trees=False),
-            dataset=by_digest(artifacts, self._scanned.targets[self._target].pairs),
+            shards=self.scanned.shards(self.target, with_trees=False),
+            dataset=by_digest(artifacts, self.scanned.targets[self.target].pairs),
             split=self.inquiry.corpus.first_split,
             dose=1,
             replacement=REPLACEMENT_NONE,
             placebo=True,
-            spare=self.inquiry.plan.training.min_count,
+            spare=self.inquiry.plan.setup.min_count,
         )
         for name, (ids, is_documents) in groups.items():
             selection = artifacts.put_table(pa.table([ids], schema=tables.SELECTION))
@@ -168,8 +171,8 @@ class ExplainedArm:
         """The arm's overlay, without these sentences. Some of them may be its replacements."""
         if not len(ids):
             return self._overlay
-        own = self._runner.artifacts.read_optional(self._overlay, tables.OVERLAY)
-        removed, arriving = own["removed"].to_numpy(), own["replacement"].to_numpy()
+        overlay = self._runner.artifacts.read_optional(self._overlay, tables.OVERLAY)
+        removed, arriving = overlay["removed"].to_numpy(), overlay["replacement"].to_numpy()
         further = np.setdiff1d(ids, np.concatenate([arriving, removed]))
         columns = [
             np.concatenate([removed, further]),

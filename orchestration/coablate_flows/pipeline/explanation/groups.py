@@ -17,7 +17,7 @@ from coablate.store.artifacts import Artifacts
 from coablate.v1.evaluator_pb2 import EstimateEffectsRequest
 from coablate.v1.jobs_pb2 import Artifact
 from coablate_flows.inputs.corpora.metadata import DOCUMENT
-from coablate_flows.inputs.edits.base import selection_luck
+from coablate_flows.interventions.selecting import selection_luck
 from coablate_flows.outputs.explanation.fields import readable_fields
 from coablate_flows.outputs.explanation.outcome import (
     BY_KIND,
@@ -35,7 +35,7 @@ _MOST_FIELDS, _VALUES_OF_A_FIELD = 3, 4
 _MOST_FOR_A_PLACEBO = 0.8
 
 
-class Group(NamedTuple):
+class _SentenceGroup(NamedTuple):
     by: str
     value: str
     ids: Ids
@@ -61,7 +61,9 @@ def measure_groups(
         needed = max(
             members.sum() / max(others.sum(), 1), words[members].sum() / max(words[others].sum(), 1)
         )
-        groups.append(Group(by, value, ranking.ids[members], needed <= _MOST_FOR_A_PLACEBO, name))
+        groups.append(
+            _SentenceGroup(by, value, ranking.ids[members], needed <= _MOST_FOR_A_PLACEBO, name)
+        )
         if groups[-1].has_placebo:
             wanted[name] = ranking.ids[members], is_documents
     return _estimated(arm, runner, groups, arm.placebos(wanted))
@@ -72,7 +74,7 @@ def _documents_and_words(
 ) -> tuple[pa.ChunkedArray, Any]:
     """Of each of these sentences, which are in the order of their ids."""
     parts = []
-    for shard in arm.searched.scanned[arm.inquiry.corpus.name].training_shards:
+    for shard in arm.scanned.training_shards:
         table = artifacts.read_table(shard.sentences, tables.SENTENCES, "id", "document", "text")
         table = table.filter(among(table["id"].to_numpy(), ids))
         words = pc.add(pc.count_substring(table["text"], " "), 1)
@@ -85,8 +87,8 @@ def _largest_values(fields: pa.Table, documents: pa.ChunkedArray) -> Iterator[tu
     """Each with its field, and the mask of its sentences."""
     distinct = documents.unique()
     of_sentence = pc.index_in(documents, distinct).to_numpy()
-    own = fields.take(pc.index_in(distinct, fields[DOCUMENT])).drop(DOCUMENT)
-    for field, values in readable_fields(own)[:_MOST_FIELDS]:
+    of_documents = fields.take(pc.index_in(distinct, fields[DOCUMENT])).drop(DOCUMENT)
+    for field, values in readable_fields(of_documents)[:_MOST_FIELDS]:
         texts = np.array(values.cast(pa.string()).to_pylist(), object)
         sizes: Counter[str] = Counter()
         for text, size in zip(texts, np.bincount(of_sentence), strict=True):
@@ -98,7 +100,7 @@ def _largest_values(fields: pa.Table, documents: pa.ChunkedArray) -> Iterator[tu
 def _estimated(
     arm: ExplainedArm,
     runner: Runner,
-    groups: Sequence[Group],
+    groups: Sequence[_SentenceGroup],
     placebos: dict[tuple[str, int], Artifact],
 ) -> list[GroupFall]:
     seeds, artifacts = arm.inquiry.seeds, runner.artifacts

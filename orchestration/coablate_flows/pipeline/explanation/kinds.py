@@ -12,15 +12,14 @@ from coablate.store.artifacts import Artifacts
 from coablate.v1.trainer_pb2 import EncodedCorpus
 from coablate_flows.outputs.explanation.outcome import CONCEPT, KINDS, NEITHER, OWN, RIVAL, TRAIT
 from coablate_flows.pipeline.explanation.arm import ExplainedArm
-from coablate_flows.study.cells import ANY_TRAIT
 
 
 def sentence_kinds(arm: ExplainedArm, artifacts: Artifacts, ids: Ids) -> NDArray[np.int8]:
     """Meetings are those that the blind arm removes. With `--concept`, only that concept counts."""
     inquiry, dataset = arm.inquiry, arm.inquiry.dataset
-    scanned, target = arm.searched.scanned[inquiry.corpus.name], (dataset.name, ANY_TRAIT)
-    own = {*dataset.loaded.pairs, *dataset.loaded.synonyms}
-    concepts = {pair.concept for pair in own}
+    scanned, target = arm.scanned, arm.target
+    true_pairs = {*dataset.loaded.pairs, *dataset.loaded.synonyms}
+    concepts = {pair.concept for pair in true_pairs}
     if inquiry.concept:
         concepts = set(dataset.loaded.concept_words(inquiry.concept))
     found: dict[str, list[int]] = {OWN: [], RIVAL: [], CONCEPT: []}
@@ -28,11 +27,11 @@ def sentence_kinds(arm: ExplainedArm, artifacts: Artifacts, ids: Ids) -> NDArray
         hits = artifacts.read_table(shard.hits, tables.HITS, "id", "concept", "trait")
         for id_, concept, trait in tables.to_rows(hits):
             if concept in concepts:
-                found[OWN if Pair(concept, trait) in own else RIVAL].append(id_)
+                found[OWN if Pair(concept, trait) in true_pairs else RIVAL].append(id_)
         mentions = artifacts.read_table(shard.mentions, tables.MENTIONS)
         found[CONCEPT] += _holding(mentions["id"], mentions["concepts"], pa.array(concepts))
     traits = {pair.trait.text: pair.trait for pair in scanned.targets[target].pairs.pairs}
-    words = arm.searched.terms[dataset.name].words
+    words = arm.terms.words
     forms = {words[text] for text in traits if text in words} | {
         form
         for term in traits.values()

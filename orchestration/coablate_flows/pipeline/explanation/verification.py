@@ -4,17 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coablate.data.arms import Purpose, random_ranks
-from coablate_flows.outputs.explanation.outcome import (
-    BOTTOM,
-    DIRECT,
-    KINDS,
-    OWN,
-    RANDOM,
-    TOP,
-    Check,
-    Ranking,
-)
+from coablate_flows.outputs.explanation.outcome import KINDS, OWN, Check, Ranking
 from coablate_flows.pipeline.explanation.arm import ExplainedArm
+from coablate_flows.results.explanation import BOTTOM, DIRECT, RANDOM, TOP
 
 # The middle size is the number of direct meetings, so that the two can be compared, within these
 # bounds. The other sizes are so many times smaller and larger.

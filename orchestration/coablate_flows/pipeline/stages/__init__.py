@@ -1,1 +1,1 @@
-"""The stages of a study. Each takes its part of the plan, and calls a service."""
+"""The stages of a study, in the order in which `pipeline/study.py` lists them."""

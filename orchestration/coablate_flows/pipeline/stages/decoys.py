@@ -1,35 +1,28 @@
 """Decoys: the words that will stand in the traits' places, chosen before any model is trained."""
 
-from collections.abc import Iterable, Mapping
-
 import pyarrow.compute as pc
 
 from coablate.data import tables
 from coablate.data.decoys import Decoys
-from coablate.store.artifacts import Artifacts
-from coablate.v1.trainer_pb2 import EncodedCorpus
-from coablate_flows.pipeline.stages.terms import Terms
-from coablate_flows.study.cells import Cell
-from coablate_flows.study.plan import Plan
+from coablate_flows.design.experiment import LIFTS, Group
+from coablate_flows.pipeline.graph import Walk, stage
+from coablate_flows.pipeline.stages.encode import encode_corpora
+from coablate_flows.pipeline.stages.feasible import feasible_design
+from coablate_flows.pipeline.stages.terms import analyze_datasets
 
 
-def choose_decoys(
-    artifacts: Artifacts,
-    plan: Plan,
-    terms: Mapping[str, Terms],
-    encoded: Mapping[str, Mapping[int, EncodedCorpus]],
-    cells: Iterable[Cell],
-) -> dict[Cell, Decoys]:
+@stage(encode_corpora, feasible_design)
+def choose_decoys(walk: Walk) -> dict[Group, Decoys]:
     """By the first seed's counts, so that adding seeds trains no model again."""
-    # A language model can score any word.
-    least = 1 if plan.reads_sentences else plan.training.min_count
+    least = max(walk.plan.least_count, 1)
     counts: dict[str, dict[str, int]] = {}
     chosen = {}
-    for cell in cells:
-        if cell.corpus not in counts:
-            first = next(iter(encoded[cell.corpus].values()))
-            table = artifacts.read_table(first.vocabulary, tables.VOCABULARY)
-            counts[cell.corpus] = dict(tables.to_rows(table.filter(pc.field("count") >= least)))
-        loaded = plan.datasets[cell.dataset].loaded
-        chosen[cell] = loaded.choose_decoys(terms[cell.dataset].words, counts[cell.corpus])
+    for treatment in walk[feasible_design].measured_by(LIFTS):
+        corpus, dataset = treatment.corpus, treatment.dataset
+        if corpus not in counts:
+            vocabulary = walk[encode_corpora][corpus][1].vocabulary
+            table = walk.runner.artifacts.read_table(vocabulary, tables.VOCABULARY)
+            counts[corpus] = dict(tables.to_rows(table.filter(pc.field("count") >= least)))
+        loaded, words = walk.plan.datasets[dataset].loaded, walk[analyze_datasets][dataset].words
+        chosen[treatment.group] = loaded.choose_decoys(words, counts[corpus])
     return chosen

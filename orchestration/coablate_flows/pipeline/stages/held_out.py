@@ -1,6 +1,6 @@
 """Chooses the sentences on which a language model's loss is measured."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +10,7 @@ from coablate.data import tables
 from coablate.data.arms import Purpose, among, in_reserve, random_ranks, read_overlay
 from coablate.store.artifacts import Artifacts
 from coablate.v1.text_pb2 import Split
+from coablate_flows.interventions.edit import PreparedEdit
 from coablate_flows.pipeline.stages.scan import ScannedCorpus
 
 _SENTENCES = 1000
@@ -18,6 +19,7 @@ _SENTENCES = 1000
 def held_out(
     artifacts: Artifacts,
     scanned: ScannedCorpus,
+    edits: Collection[PreparedEdit],
     split: Split,
     overlays: Iterable[str],
     of_documents: Iterable[str] = (),
@@ -30,7 +32,7 @@ def held_out(
     columns = [read_overlay(artifacts, overlay)[0]["replacement"] for overlay in overlays]
     for overlay in of_documents:
         columns += _whole_documents(artifacts, scanned, read_overlay(artifacts, overlay)[0])
-    for edit in scanned.edits.values():
+    for edit in edits:
         columns.append(artifacts.read_optional(edit.selected, tables.SELECTION)["id"])
     for key, numbers in scanned.with_hits.items():
         digests = (scanned.by_target[key][number].hits for number in numbers)
@@ -52,7 +54,7 @@ def held_out(
         ids = copies["id"].to_numpy()
         seen = copies.filter(~in_reserve(ids, split) | among(ids, barred))
         unseen -= set(seen["text"].to_pylist())
-    for edit in scanned.edits.values():
+    for edit in edits:
         unseen -= set(artifacts.read_optional(edit.added, tables.INSERTED)["text"].to_pylist())
     return sorted(unseen)
 

@@ -80,7 +80,7 @@ def warn_of_spellings(
         )
         listed = Listing(heading, list(map(str, others))).brief(_EXAMPLES)
         mend = "Their sentences are not removed. Set `spellings: true` in the study file"
-        misses_most = any(each.uses > each.own_uses for each in others)
+        misses_most = any(other.uses > other.own_uses for other in others)
         runner.notify(subject, f"{listed}. {mend}", may_bias=misses_most)
     if lower_case:
         heading = (

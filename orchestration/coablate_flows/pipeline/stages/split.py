@@ -1,10 +1,9 @@
-"""Split and tag: the lemmatizer finds the sentences, and the lemmas of those that need them."""
+"""Split: the lemmatizer finds the sentences, and what the study needs to know of all of them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from coablate.data import tables
 from coablate.data.pairs import Pair
 from coablate.nlp.languages import get_language
 from coablate.rpc.pair_sets import by_digest
@@ -15,13 +14,20 @@ from coablate.v1.lemmatizer_pb2 import (
     TagCandidatesRequest,
 )
 from coablate.v1.text_pb2 import PairSet, TermPair
+from coablate_flows.design.steps import Extent, Scale, Steps
 from coablate_flows.inputs.corpora.conversion.parts import layer_recipe, write_parts
 from coablate_flows.inputs.corpora.shards import own_layer, text_shards
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.names.name import Names
+from coablate_flows.pipeline.graph import Walk, stage
 from coablate_flows.pipeline.runner import Runner
-from coablate_flows.pipeline.stages.targets import Target
+from coablate_flows.pipeline.stages.read import read_corpora
+from coablate_flows.pipeline.stages.readiness import check_readiness
 from coablate_flows.pipeline.stages.terms import analyze_all
+from coablate_flows.study.plan import CorpusPlan, Plan
+
+# The tokeniser's memory of words grows so much in a large corpus.
+_TOKENISER_BYTES = 250_000_000
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,43 @@ class SplitCorpus:
 
     def parts_of(self, shard: int) -> str:
         return self.parts[shard] if self.parts else ""
+
+
+def tags_all(corpus: CorpusPlan) -> bool:
+    return corpus.tag_all or not get_language(corpus.language).is_built_in
+
+
+def _steps(plan: Plan, corpus: CorpusPlan, extent: Extent) -> Iterator[Steps]:
+    by_shard = partial(Steps, count=extent.shards, scale=Scale.SHARD, joins_corpora=False)
+    names = (name for dataset in corpus.datasets for name in dataset.loaded.names.values())
+    needs_parts = any(name.part_of_speech for name in names)
+    if corpus.source.is_annotated:
+        if needs_parts:
+            yield by_shard("parts", count=1)
+        return
+    if tags_all(corpus):
+        yield by_shard("lemmatize")
+    else:
+        yield by_shard("split", is_by_new_word=True, bytes_when_warm=_TOKENISER_BYTES)
+    if needs_parts:
+        yield by_shard("parts")
+
+
+@stage(check_readiness, steps=_steps)
+def split_corpora(walk: Walk) -> dict[str, SplitCorpus]:
+    return {
+        name: split_for(walk.runner, corpus, name, corpus.source, walk[read_corpora][name])
+        for name, corpus in walk.plan.corpora.items()
+    }
+
+
+def split_for(
+    runner: Runner, corpus: CorpusPlan, name: str, source: Source, read: Artifact
+) -> SplitCorpus:
+    """A text, split as a corpus of the study needs it."""
+    split = split_corpus(runner, name, corpus.language, read, corpus.tag_all)
+    names = (dataset.loaded.names for dataset in corpus.datasets)
+    return with_parts_of_speech(runner, split, source, read, names)
 
 
 def split_corpus(
@@ -68,9 +111,9 @@ def with_parts_of_speech(
     `names` has those of each dataset.
     """
     held: list[TermPair] = []
-    for own in names:
-        if pairs := [Pair(term, term) for term, name in own.items() if name.part_of_speech]:
-            held += analyze_all(runner, pairs, corpus.language, own)
+    for by_term in names:
+        if pairs := [Pair(term, term) for term, name in by_term.items() if name.part_of_speech]:
+            held += analyze_all(runner, pairs, corpus.language, by_term)
     if not held:
         return corpus
     if own_layer(read, "sentences"):
@@ -88,28 +131,4 @@ def with_parts_of_speech(
         for shard, sentences in enumerate(corpus.sentences)
     }
     tagged = runner.run_stage("parts", requests).values()
-    return replace(corpus, parts=[each.files["parts"] for each in tagged])
-
-
-def tag(runner: Runner, corpus: SplitCorpus, targets: Collection[Target]) -> list[list[str]]:
-    """By target and shard: the lemmas of at least the sentences that may hold one of its pairs."""
-    if corpus.lemmas:
-        return [corpus.lemmas] * len(targets)
-    layers: list[list[str]] = []
-    for target in targets:
-        if not target.pairs.pairs:
-            untagged = runner.artifacts.put_table(tables.LEMMAS.empty_table())
-            layers.append([untagged] * len(corpus.sentences))
-            continue
-        dataset = by_digest(runner.artifacts, target.pairs)
-        requests = {
-            (corpus.name, target.name, shard): TagCandidatesRequest(
-                sentences=sentences,
-                language=corpus.language,
-                dataset=dataset,
-                known=[layer[shard] for layer in layers],
-            )
-            for shard, sentences in enumerate(corpus.sentences)
-        }
-        layers.append([each.files["lemmas"] for each in runner.run_stage("tag", requests).values()])
-    return layers
+    return replace(corpus, parts=[shard.files["parts"] for shard in tagged])

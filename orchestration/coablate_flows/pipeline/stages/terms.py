@@ -13,8 +13,9 @@ from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.datasets.names.name import Names, name_notices
 from coablate_flows.inputs.datasets.pairs import messages, searchable
 from coablate_flows.inputs.listings import Listing
+from coablate_flows.pipeline.graph import Walk, stage
 from coablate_flows.pipeline.runner import Runner
-from coablate_flows.study.plan import DatasetPlan
+from coablate_flows.study.dataset_plan import DatasetPlan
 
 _EXAMPLES = 10
 
@@ -23,6 +24,12 @@ class Terms(NamedTuple):
     pairs: PairSet
     # The word whose vector stands for each term.
     words: dict[str, str]
+
+
+@stage()
+def analyze_datasets(walk: Walk) -> dict[str, Terms]:
+    datasets, view = walk.plan.datasets, walk.plan.setup.view
+    return {name: analyze_dataset(walk.runner, datasets[name], view) for name in datasets}
 
 
 def analyze_dataset(runner: Runner, dataset: DatasetPlan, view: View.ValueType) -> Terms:
@@ -36,10 +43,11 @@ def analyze_dataset(runner: Runner, dataset: DatasetPlan, view: View.ValueType) 
         words = {term: vocabulary_word(capitals.get(term, term)) for term in loaded.terms}
     else:
         words = {term: vocabulary_word(word_form(term)) for term in loaded.terms}
-    for pair in analyze(runner, scored, dataset.language).pairs if view == VIEW_LEMMAS else ():
-        for term in (pair.concept, pair.trait):
-            if len(term.tokens) == 1:
-                words[term.text] = term.tokens[0].lemma
+    if view == VIEW_LEMMAS:
+        for pair in analyze(runner, scored, dataset.language).pairs:
+            for term in (pair.concept, pair.trait):
+                if len(term.tokens) == 1:
+                    words[term.text] = term.tokens[0].lemma
     words |= {term: name.word for term, name in loaded.names.items() if term in words}
     for notice in loaded.check_words(dataset.name, words):
         runner.notify(dataset.name, notice)
@@ -48,15 +56,15 @@ def analyze_dataset(runner: Runner, dataset: DatasetPlan, view: View.ValueType) 
 
 def announce(runner: Runner, name: str, dataset: LoadedDataset) -> None:
     """Say where the pairs that are searched for differ from those in the file."""
-    if own := [repr(concept) for concept, trait in dataset.pairs if concept == trait]:
-        notice = f"{own[0]} is its own trait, so that pair is left out"
-        if own[1:]:
-            notice = Listing(f"{notice}. So are the pairs of these", own[1:]).brief(_EXAMPLES)
+    if alike := [repr(concept) for concept, trait in dataset.pairs if concept == trait]:
+        notice = f"{alike[0]} is its own trait, so that pair is left out"
+        if alike[1:]:
+            notice = Listing(f"{notice}. So are the pairs of these", alike[1:]).brief(_EXAMPLES)
         runner.notify(name, notice)
     if words := ", ".join(sorted({word for _, word in dataset.synonyms})):
         runner.notify(name, f"these words of the traits' labels count as their synonyms: {words}")
     terms = dataset.terms | {word for _, word in dataset.synonyms}
-    for notice in name_notices(own for term, own in dataset.names.items() if term in terms):
+    for notice in name_notices(named for term, named in dataset.names.items() if term in terms):
         runner.notify(name, notice.brief(_EXAMPLES))
 
 
@@ -67,7 +75,7 @@ def analyze(
     analyzed = analyze_all(runner, searchable(pairs), language, dataset.names if dataset else {})
     if dataset:
         add_spellings(runner, analyzed, language, dataset)
-    return PairSet(pairs=[each for each in analyzed if not is_one_word(each.concept, each.trait)])
+    return PairSet(pairs=[pair for pair in analyzed if not is_one_word(pair.concept, pair.trait)])
 
 
 def add_spellings(
@@ -87,9 +95,9 @@ def add_spellings(
 def _add_forms(term: Term, tokens: Sequence[TermToken]) -> None:
     if len(tokens) != len(term.tokens):
         return
-    for own, other in zip(term.tokens, tokens, strict=True):
-        own.keys[:] = sorted({*own.keys, *other.keys})
-        own.inflections[:] = sorted({*own.inflections, *other.inflections} - {*own.keys})
+    for token, other in zip(term.tokens, tokens, strict=True):
+        token.keys[:] = sorted({*token.keys, *other.keys})
+        token.inflections[:] = sorted({*token.inflections, *other.inflections} - {*token.keys})
 
 
 def analyze_all(

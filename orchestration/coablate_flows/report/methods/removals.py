@@ -7,7 +7,7 @@ from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.methods.text import Record, plain_corpora
 from coablate_flows.report.prose import continued, listed, percent_range
 from coablate_flows.results.rows import (
-    BLIND_REMOVAL,
+    ANY_TRAIT,
     LISTED,
 )
 
@@ -50,7 +50,7 @@ def blind_arms(lookup: Lookup) -> Iterator[str]:
         return
     meetings = dict.fromkeys(lookup.wording(dataset).meeting for _, dataset in removed)
     yield f"For the blind arm, we removed every sentence in which {' or '.join(meetings)}."
-    yield from _replaced([lookup.interventions[BLIND_REMOVAL].replacement], "held such a meeting")
+    yield from _replaced([lookup.interventions[ANY_TRAIT].replacement], "held such a meeting")
     if lookup.shortfalls:
         yield (
             "The blind arm's placebo lost as many sentences with no such meeting, matched on their "

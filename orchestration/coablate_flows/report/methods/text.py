@@ -16,7 +16,7 @@ _VIEWS = {
 
 
 def plain_corpora(record: Record) -> list[str]:
-    """Those that came without sentences, lemmas and trees of their own."""
+    """The corpora that came without sentences, lemmas and trees of their own."""
     corpora = record["corpora"].items()
     return [name for name, corpus in corpora if "annotated_sentences" not in corpus["counts"]]
 

@@ -2,7 +2,7 @@
 
 from coablate.plugins.sections import report_section
 from coablate_flows.report import answers, example, tables
-from coablate_flows.report.layout import Layout
+from coablate_flows.report.layout import SectionLayout
 from coablate_flows.report.lookup import Lookup
 
 
@@ -13,7 +13,7 @@ from coablate_flows.report.lookup import Lookup
     place=30,
     files=["tables/knowledge"],
 )
-def render(lookup: Lookup) -> Layout:
+def render(lookup: Lookup) -> SectionLayout:
     """Each concept's counts and lifts, and the three answers under every probe."""
     values = {"example": example, "answers": answers}
-    return Layout("concepts.html", values, tables={"knowledge": tables.knowledge(lookup)})
+    return SectionLayout("concepts.html", values, tables={"knowledge": tables.knowledge(lookup)})

@@ -7,7 +7,7 @@ from coablate_flows.report import (
     details,
     finding,
 )
-from coablate_flows.report.layout import Layout
+from coablate_flows.report.layout import SectionLayout
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.methods import Methods
 
@@ -24,7 +24,7 @@ from coablate_flows.report.methods import Methods
         "figures/by-rule",
     ],
 )
-def render(lookup: Lookup) -> Layout:
+def render(lookup: Lookup) -> SectionLayout:
     """What each removal by a rule or a selection did to the score."""
     # Not at the top, where it would load matplotlib for every command that lists the sections.
     from coablate_flows.report import figures
@@ -46,4 +46,4 @@ def render(lookup: Lookup) -> Layout:
                 f"Differences in {probe} by dose", partial(figures.by_dose, lookup, probe)
             )
     values = {"finding": finding, "details": details, "methods": Methods(lookup)}
-    return Layout("contrasts.html", values, figures=plots)
+    return SectionLayout("contrasts.html", values, figures=plots)

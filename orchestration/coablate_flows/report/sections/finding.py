@@ -12,12 +12,12 @@ from coablate_flows.report import (
     leans,
     readiness,
 )
-from coablate_flows.report.layout import Layout
+from coablate_flows.report.layout import SectionLayout
 from coablate_flows.report.lookup import Lookup
 
 
 @report_section("finding", place=10, files=["figures/knowledge"])
-def render(lookup: Lookup) -> Layout:
+def render(lookup: Lookup) -> SectionLayout:
     """The answers to the three questions, the edits' findings and the cautions."""
     # Not at the top, where it would load matplotlib for every command that lists the sections.
     from coablate_flows.report import figures
@@ -35,4 +35,4 @@ def render(lookup: Lookup) -> Layout:
         "finding": finding,
         "leans": leans,
     }
-    return Layout("finding.html", values, figures=plots)
+    return SectionLayout("finding.html", values, figures=plots)

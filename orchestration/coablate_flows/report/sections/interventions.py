@@ -2,7 +2,7 @@
 
 from coablate.plugins.sections import report_section
 from coablate_flows.report import comparisons
-from coablate_flows.report.layout import Layout
+from coablate_flows.report.layout import SectionLayout
 from coablate_flows.report.lookup import Lookup
 
 _TABLES = {
@@ -19,8 +19,8 @@ _TABLES = {
     place=55,
     files=[f"tables/{name}" for name in _TABLES],
 )
-def render(lookup: Lookup) -> Layout:
+def render(lookup: Lookup) -> SectionLayout:
     """The arms and contrasts of the edits whose kinds have no section of their own."""
-    return Layout(
+    return SectionLayout(
         "interventions.html", tables={name: make(lookup) for name, make in _TABLES.items()}
     )

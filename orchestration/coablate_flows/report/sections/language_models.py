@@ -2,7 +2,7 @@
 
 from coablate.plugins.sections import report_section
 from coablate_flows.report import language_models
-from coablate_flows.report.layout import Layout
+from coablate_flows.report.layout import SectionLayout
 from coablate_flows.report.lookup import Lookup
 
 
@@ -12,9 +12,9 @@ from coablate_flows.report.lookup import Lookup
     place=100,
     files=["tables/held_out"],
 )
-def render(lookup: Lookup) -> Layout:
+def render(lookup: Lookup) -> SectionLayout:
     """Each arm's held-out loss, and the minimal pairs that lost the most."""
     shown = {}
     if lookup.rows("held_out"):
         shown["held_out"] = language_models.held_out(lookup)
-    return Layout("language_models.html", {"language_models": language_models}, tables=shown)
+    return SectionLayout("language_models.html", {"language_models": language_models}, tables=shown)

@@ -2,7 +2,7 @@
 
 from coablate.plugins.sections import report_section
 from coablate_flows.report import details
-from coablate_flows.report.layout import Layout
+from coablate_flows.report.layout import SectionLayout
 from coablate_flows.report.lookup import Lookup
 
 
@@ -13,6 +13,6 @@ from coablate_flows.report.lookup import Lookup
     place=200,
     files=[],
 )
-def render(lookup: Lookup) -> Layout:
+def render(lookup: Lookup) -> SectionLayout:
     """The sentences that a removal kept although a looser search finds a pair in them."""
-    return Layout("near_misses.html", {"details": details})
+    return SectionLayout("near_misses.html", {"details": details})

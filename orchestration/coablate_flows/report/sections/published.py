@@ -2,7 +2,7 @@
 
 from coablate.plugins.sections import report_section
 from coablate_flows.report import tables
-from coablate_flows.report.layout import Layout
+from coablate_flows.report.layout import SectionLayout
 from coablate_flows.report.lookup import Lookup
 
 
@@ -17,8 +17,8 @@ def _compared(lookup: Lookup) -> list[str]:
     place=80,
     files=["tables/published-{probe}"],
 )
-def render(lookup: Lookup) -> Layout:
+def render(lookup: Lookup) -> SectionLayout:
     """The scores beside those of the first paper."""
     probes = _compared(lookup)
     shown = {f"published-{probe}": tables.beside_published(lookup, probe) for probe in probes}
-    return Layout("published.html", {"compared": probes}, tables=shown)
+    return SectionLayout("published.html", {"compared": probes}, tables=shown)

@@ -15,10 +15,10 @@ from coablate.v1.filter_pb2 import MatchRequest
 from coablate.v1.text_pb2 import VIEW_TOKENS
 from coablate_flows.cli import app
 from coablate_flows.inputs.corpora.source import Source
-from coablate_flows.pipeline.ablation import search
 from coablate_flows.pipeline.runner import Runner, on_threads
 from coablate_flows.pipeline.stages import terms as pairs
 from coablate_flows.pipeline.stages.read import read_corpus
+from coablate_flows.pipeline.stages.scan import search
 from coablate_flows.pipeline.stages.split import split_corpus
 from coablate_flows.pipeline.stages.targets import Target
 from support.calls import refusal, rule

@@ -1,7 +1,8 @@
 """What the kinds of dataset for language models share."""
 
+import re
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from coablate.v1.plugins_pb2 import DescribePluginResponse
 from coablate_flows.inputs.datasets.kinds import Measure
@@ -9,14 +10,12 @@ from coablate_flows.inputs.datasets.pairs import ProbedDataset
 
 
 class SentenceDataset(ProbedDataset):
-    reads_sentences: ClassVar[bool] = True
+    family: ClassVar[str] = "language-models"
     own_probes: ClassVar[tuple[str, ...]] = ("preference_gap", "preference")
-    # A language model trains on the text as it was written, and its batches keep their lengths.
-    study_defaults: ClassVar[dict[str, Any]] = {
-        "view": "raw",
-        "replacement": "length",
-        "embedding": {"engine": "transformer"},
-    }
+
+    def is_taught_by(self, concept: str, text: str, has_its_word: bool) -> bool:
+        """A language model learns of a concept from `Wugs` and `wugs.` too."""
+        return bool(re.search(rf"(?<!\w){re.escape(concept)}(?!\w)", text.lower()))
 
     @property
     def leading_probes(self) -> list[str]:

@@ -31,12 +31,12 @@ def read_pattern(given: str | Path, language: str, encoding: str = "utf-8") -> P
             raise document.error((key,), f"`{key}` is empty")
         if key == "regex":
             entries = value if isinstance(value, list) else [value]
-            if not all(isinstance(each, str) for each in entries):
+            if not all(isinstance(entry, str) for entry in entries):
                 raise document.error((key,), "put single quotes round the regular expression")
             # A corpus's sentences have only plain spaces.
-            entries = [each.replace("\xa0", " ") for each in entries]
+            entries = [entry.replace("\xa0", " ") for entry in entries]
         else:
             are_several = isinstance(value, list) and isinstance(value[0], list)
-            entries = [json.dumps(each) for each in (value if are_several else [value])]
+            entries = [json.dumps(entry) for entry in (value if are_several else [value])]
         getattr(pattern, key).extend(entries)
     return pattern

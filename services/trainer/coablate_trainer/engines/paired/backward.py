@@ -1,7 +1,7 @@
 """Goes back through a tape of predictions, and finds each one's influence on a score.
 
 A row's adjoint is the derivative of the score with respect to that row, at the moment that the pass
-has reached. docs/method.md has the derivation.
+has reached. docs/explain.md has the derivation.
 """
 
 from typing import NamedTuple

@@ -1,0 +1,86 @@
+"""The tables of the lifts, and of the three questions that they answer."""
+
+from collections.abc import Iterator, Mapping
+from statistics import fmean
+
+from coablate.data import tables
+from coablate.data.reasons import LEARNT_TOO_LITTLE
+from coablate.store.artifacts import Artifacts
+from coablate_flows.design.experiment import LIFTS
+from coablate_flows.inputs.datasets.kinds import LoadedDataset
+from coablate_flows.outputs.learning import lack_of_learning
+from coablate_flows.outputs.tables.study.base import StudyTables, group_columns, table
+from coablate_flows.results.rows import Row
+
+
+def _answers(study: StudyTables) -> list[Row]:
+    """The evaluator's answers, which know nothing of how much a model has learnt."""
+    outcome = study.outcome
+    if LIFTS not in outcome.judged:
+        return []
+    groups = [treatment.group for treatment in outcome.design.measured_by(LIFTS)]
+    rows = study.read(outcome.judged[LIFTS], "knowledge", tables.KNOWLEDGE)
+    return [group_columns(groups[row["number"]]) | row for row in rows]
+
+
+def unlearnt(study: StudyTables) -> dict[str, str]:
+    """By corpus, why its model has learnt too little to be asked, if it has."""
+    answers, reasons = _answers(study), {}
+    for corpus, measured in study.outcome.learning.items():
+        lack = lack_of_learning(study.artifacts, measured)
+        if lack and not _knows_any(study, [row for row in answers if row["corpus"] == corpus]):
+            reasons[corpus] = lack
+    return reasons
+
+
+def _knows_any(study: StudyTables, answers: list[Row]) -> bool:
+    """Whether a dataset's leading probe finds knowledge, which shows that the model has learnt."""
+    for name, dataset in study.outcome.plan.datasets.items():
+        rows = {r["probe"]: r for r in answers if (r["dataset"], r["question"]) == (name, "knows")}
+        leading = next((rows[m.name] for m in dataset.measures if m.name in rows), None)
+        if leading and leading["verdict"] == "yes":
+            return True
+    return False
+
+
+@table("knowledge")
+def knowledge(study: StudyTables) -> Iterator[Row]:
+    doubted = unlearnt(study)
+    for row in _answers(study):
+        if row["corpus"] in doubted and row["verdict"] in ("no", "inconclusive"):
+            row.update(verdict="inconclusive", reason=LEARNT_TOO_LITTLE)
+        yield row
+
+
+@table("knowledge_items")
+def knowledge_items(study: StudyTables) -> Iterator[Row]:
+    for group, measured in study.outcome.measured[LIFTS].items():
+        columns = group_columns(group)
+        yield from (columns | row for row in study.read(measured, "lifts", tables.LIFTS))
+
+
+@table("knowledge_scores")
+def knowledge_scores(study: StudyTables) -> Iterator[Row]:
+    """Each model's means over its items."""
+    keys = ("corpus", "dataset", "arm", "seed", "probe")
+    by_model: dict[tuple[object, ...], list[Row]] = {}
+    for row in study["knowledge_items"]:
+        by_model.setdefault(tuple(row[key] for key in keys), []).append(row)
+    for model, rows in by_model.items():
+        means = {name: fmean(row[name] for row in rows) for name in ("score", "chance", "lift")}
+        yield dict(zip(keys, model, strict=True)) | means | {"n_items": len(rows)}
+
+
+@table("leans")
+def leans(study: StudyTables) -> Iterator[Row]:
+    for group, measured in study.outcome.measured[LIFTS].items():
+        dataset = study.outcome.plan.datasets[group.dataset].loaded
+        for row in lean_rows(study.artifacts, measured.files, dataset):
+            yield group_columns(group) | row
+
+
+def lean_rows(artifacts: Artifacts, files: Mapping[str, str], dataset: LoadedDataset) -> list[Row]:
+    """From the files of MeasureLifts."""
+    poles = dict(zip(("towards", "away_from"), dataset.poles or (None, None), strict=True))
+    rows = artifacts.read_optional(files.get("leans", ""), tables.LEANS).to_pylist()
+    return [row | poles for row in rows]

@@ -1,0 +1,93 @@
+"""The tables of the arms' scores, and of the contrasts between them."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coablate.data import tables
+from coablate.v1.jobs_pb2 import Artifact
+from coablate_flows.design.experiment import LIFTS, SCORES, Condition, Treatment
+from coablate_flows.outputs.tables.study.base import StudyTables, group_columns, table
+from coablate_flows.results.rows import BASELINES, Row
+
+
+def _evaluated(study: StudyTables, measured: Artifact, file: str, schema: pa.Schema) -> pa.Table:
+    """One of a measurement's tables. Only a triple has a second word, in the column `other`."""
+    with study.artifacts.open_table(measured.files[file], schema) as stored:
+        found = stored.read(use_threads=False)
+    has_other = "other" in found.column_names
+    return found if has_other else found.append_column("other", pa.nulls(len(found)))
+
+
+def _by_arm(study: StudyTables, file: str, schema: pa.Schema) -> Iterator[tuple[Treatment, Row]]:
+    """A measurement's rows under their treatments. Those of `with` are repeated for each."""
+    for treatment, made in study.edited(SCORES):
+        rows = _evaluated(study, study.outcome.measured[SCORES][treatment.group], file, schema)
+        columns = treatment.columns
+        for arm in made.arms:
+            for row in rows.filter(pc.field("arm") == Condition(treatment, arm).label).to_pylist():
+                yield treatment, columns | row | {"arm": arm}
+
+
+@table("items")
+def items(study: StudyTables) -> Iterator[Row]:
+    return (row for _, row in _by_arm(study, "items", tables.ITEMS))
+
+
+@table("results")
+def results(study: StudyTables) -> Iterator[Row]:
+    for treatment, row in _by_arm(study, "scores", tables.SCORES):
+        baselines = {f"baseline_{name}": dict(row["baselines"]).get(name) for name in BASELINES}
+        published = study.outcome.plan.published.get((treatment, row["probe"], row["arm"]))
+        yield row | baselines | {"published": published}
+
+
+@table("left_out")
+def left_out(study: StudyTables) -> Iterator[Row]:
+    return _left_out(study, SCORES)
+
+
+@table("knowledge_left_out")
+def knowledge_left_out(study: StudyTables) -> Iterator[Row]:
+    return _left_out(study, LIFTS)
+
+
+def _left_out(study: StudyTables, kind: str) -> Iterator[Row]:
+    for group, measured in study.outcome.measured[kind].items():
+        for row in _evaluated(study, measured, "left_out", tables.LEFT_OUT).to_pylist():
+            yield group_columns(group) | row
+
+
+@table("effects")
+def effects(study: StudyTables) -> Iterator[Row]:
+    """By treatment, probe and contrast."""
+    outcome = study.outcome
+    if SCORES not in outcome.judged:
+        return
+    contrasts, probes = outcome.design.contrasts, outcome.plan.study.measures
+    place = {treatment: number for number, treatment in enumerate(outcome.design.treatments)}
+
+    def order(row: Row) -> tuple[int, int, int]:
+        treatment = contrasts[row["comparison"]].first.treatment
+        return place[treatment], probes.index(row["probe"]), row["comparison"]
+
+    for row in sorted(study.read(outcome.judged[SCORES], "effects", tables.EFFECTS), key=order):
+        contrast = contrasts[row["comparison"]]
+        if not contrast.is_tested:
+            row.update(verdict=None, p=None, p_holm=None, detectable=None)
+        yield row | contrast.first.treatment.columns | {"contrast": contrast.name}
+
+
+@table("held_out")
+def held_out(study: StudyTables) -> Iterator[Row]:
+    for loss in study.outcome.held_out:
+        (treatment, arm), seed = loss.model
+        yield {
+            **treatment.columns,
+            **loss._asdict(),
+            "arm": arm,
+            "seed": seed,
+            "loss": loss.tokens and loss.surprisal / loss.tokens,
+            "loss_per_word": loss.surprisal / loss.words,
+        }

@@ -1,0 +1,139 @@
+"""Arms: the filter makes each treatment's arms under each split, and searches them afresh."""
+
+import math
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import Any
+
+from google.protobuf.message import Message
+
+from coablate.data.arms import WITH
+from coablate.rpc.pair_sets import by_digest
+from coablate.v1.filter_pb2 import Surveyed, SurveyRequest
+from coablate.v1.jobs_pb2 import Artifact
+from coablate_flows.design.experiment import Design, Treatment
+from coablate_flows.design.steps import Extent, Scale, Steps
+from coablate_flows.design.texts import MadeArms, overlay_file
+from coablate_flows.interventions.base import FilterWork
+from coablate_flows.pipeline.graph import Walk, stage
+from coablate_flows.pipeline.runner import BATCH_SHARDS, Runner, in_batches
+from coablate_flows.pipeline.stages.edits import prepare_edits
+from coablate_flows.pipeline.stages.feasible import feasible_design
+from coablate_flows.pipeline.stages.scan import scan_corpora
+from coablate_flows.study.plan import CorpusPlan, Plan
+
+_Subject = tuple[str | int, ...]
+
+
+def _filter_work(plan: Plan, design: Design) -> dict[Treatment, FilterWork]:
+    return {
+        treatment: plan.interventions[treatment.group].work(treatment, plan.setup)
+        for treatment in design.treatments
+        if treatment.edits_text
+    }
+
+
+def _subjects(
+    plan: Plan, treatment: Treatment, work: FilterWork
+) -> dict[int, tuple[_Subject, bool]]:
+    """By seed, the subject of its step, and whether it draws apart from its split's other seeds."""
+    corpus, subjects = plan.corpora[treatment.corpus], {}
+    for seed in plan.design.seeds:
+        split, subject = corpus.splits[seed], treatment.subject
+        draws_apart = work.draws_by_seed and split.seed != seed - 1
+        if draws_apart:
+            subject += (f"seed {seed}",)
+        elif split != corpus.first_split:
+            subject += (f"split {split.seed}",)
+        subjects[seed] = subject, draws_apart
+    return dict(subjects)
+
+
+def _steps(plan: Plan, corpus: CorpusPlan, extent: Extent) -> list[Steps]:
+    works = _filter_work(plan, plan.design)
+    surveys = {(t.group, t.target) for t, work in works.items() if work.survey}
+    made = {step for t, work in works.items() for step in _subjects(plan, t, work).values()}
+    batches = math.ceil(extent.shards / BATCH_SHARDS)
+    return [
+        Steps("survey", batches * len(surveys), Scale.BATCH, is_by_new_word=True),
+        Steps("ablate", len(made), Scale.CORPUS, fixed_words=300_000),
+    ]
+
+
+@stage(prepare_edits, scan_corpora, feasible_design, steps=_steps)
+def make_arms(walk: Walk) -> dict[Treatment, MadeArms]:
+    """Every arm is made and audited before any hours are spent on training."""
+    plan, design = walk.plan, walk[feasible_design]
+    works = _filter_work(plan, design)
+    surveyed = _survey(walk, works)
+    requests: dict[_Subject, Message] = {}
+    subjects: dict[Treatment, dict[int, _Subject]] = {t: {} for t in design.treatments}
+    for treatment, work in works.items():
+        whole = _request(walk, treatment, work, surveyed.get(treatment, []))
+        for seed, (subject, draws_apart) in _subjects(plan, treatment, work).items():
+            request = deepcopy(whole)
+            request.split.CopyFrom(plan.corpora[treatment.corpus].splits[seed])
+            if draws_apart:
+                request.draw_seed = seed - 1
+            subjects[treatment][seed], requests[subject] = subject, request
+    done = walk.runner.run_stage("ablate", requests)
+    return {
+        treatment: _made(walk.runner, treatment, {seed: done[s] for seed, s in by_seed.items()})
+        for treatment, by_seed in subjects.items()
+    }
+
+
+def _survey(walk: Walk, works: Mapping[Treatment, FilterWork]) -> dict[Treatment, list[Surveyed]]:
+    """The treatments of one group and target share theirs, which is named after the target."""
+    requests: dict[_Subject, SurveyRequest] = {}
+    subjects: dict[Treatment, list[_Subject]] = {}
+    for treatment, work in works.items():
+        if work.survey is None:
+            continue
+        assert treatment.target is not None
+        scanned, key = walk[scan_corpora][treatment.corpus], (treatment.dataset, treatment.target)
+        target, name = scanned.targets[key], treatment.group.intervention
+        dataset, subjects[treatment] = by_digest(walk.runner.artifacts, target.pairs), []
+        shards = scanned.shards(key, with_trees=name in walk.plan.setup.need_trees)
+        for number, batch in enumerate(in_batches(shards)):
+            subject = (treatment.corpus, target.name, name, number)
+            subjects[treatment].append(subject)
+            requests[subject] = SurveyRequest(shards=batch, dataset=dataset)
+            requests[subject].MergeFrom(work.survey)
+    done = walk.runner.run_stage("survey", requests)
+    return {t: [Surveyed(**done[s].files) for s in batches] for t, batches in subjects.items()}
+
+
+def _request(walk: Walk, treatment: Treatment, work: FilterWork, surveyed: list[Surveyed]) -> Any:
+    """Still without the split."""
+    request: Any = deepcopy(work.request)
+    if prepared := walk[prepare_edits][treatment.corpus].get(treatment.group.intervention):
+        request.MergeFrom(prepared.request)
+    if treatment.target is not None:
+        scanned, key = walk[scan_corpora][treatment.corpus], (treatment.dataset, treatment.target)
+        request.dataset.CopyFrom(by_digest(walk.runner.artifacts, scanned.targets[key].pairs))
+        if surveyed:
+            request.surveyed.extend(surveyed)
+        else:
+            request.shards.extend(scanned.shards(key, with_trees=False))
+    return request
+
+
+def _made(runner: Runner, treatment: Treatment, by_seed: dict[int, Artifact]) -> MadeArms:
+    """The arms that could be made under every split. It gives the filter's notices too."""
+    subject, results = "/".join(treatment.subject), by_seed.values()
+    lacking = [
+        arm
+        for arm in treatment.arms
+        if arm != WITH and any(overlay_file(arm) not in made.files for made in results)
+    ]
+    if lacking:
+        runner.notify(subject, f"these arms could not be made: {', '.join(lacking)}", may_bias=True)
+    if results:
+        # Other splits would say the same with other figures.
+        for notice in min(results, key=lambda made: (len(made.files), not made.notices)).notices:
+            runner.notify(subject, notice, may_bias=True)
+        if not any(made.counts["removed"] for made in results):
+            runner.notify(subject, "no sentence is removed, so every arm has the same text")
+    arms = [arm for arm in treatment.arms if arm not in lacking]
+    return MadeArms(arms, by_seed if arms != [WITH] else {})

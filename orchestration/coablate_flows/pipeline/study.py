@@ -1,0 +1,53 @@
+"""The goal of `run`: a whole study's outcome. Its stages are made in this order.
+
+nouns, items -> read -> terms -> readiness -> split -> associates -> targets -> edits -> scan
+-> encode -> items -> feasible -> arms -> decoys -> texts -> train -> measure, judge
+"""
+
+from coablate_flows.outputs.outcome import Outcome
+from coablate_flows.pipeline.graph import Walk, stage
+from coablate_flows.pipeline.runner import Runner
+from coablate_flows.pipeline.stages.arms import make_arms
+from coablate_flows.pipeline.stages.associates import find_associates
+from coablate_flows.pipeline.stages.edits import prepare_edits
+from coablate_flows.pipeline.stages.feasible import feasible_design
+from coablate_flows.pipeline.stages.items import check_datasets, check_items
+from coablate_flows.pipeline.stages.measure import judge, measure
+from coablate_flows.pipeline.stages.read import read_corpora
+from coablate_flows.pipeline.stages.terms import analyze_datasets
+from coablate_flows.pipeline.stages.train import read_models
+from coablate_flows.study.plan import Plan
+
+
+@stage()
+def _warn_of_short_rules(walk: Walk) -> None:
+    for rule, notice in walk.plan.short_rules.items():
+        walk.runner.notify(rule, notice, may_bias=True)
+
+
+@stage(_warn_of_short_rules, check_datasets, check_items)
+def check_study(walk: Walk) -> None:
+    """All that can refuse a study before its arms are made."""
+
+
+@stage(check_study, judge)
+def outcome(walk: Walk) -> Outcome:
+    readings = walk[read_models]
+    return Outcome(
+        plan=walk.plan,
+        design=walk[feasible_design],
+        log=walk.runner.log,
+        reads=walk[read_corpora],
+        matched={name: terms.pairs for name, terms in walk[analyze_datasets].items()},
+        associates=walk[find_associates],
+        edits=walk[prepare_edits],
+        made=walk[make_arms],
+        held_out=readings.held_out,
+        learning=readings.learning,
+        measured=walk[measure],
+        judged=walk[judge],
+    )
+
+
+def run_study(plan: Plan, runner: Runner) -> Outcome:
+    return Walk(plan, runner)[outcome]
