@@ -121,7 +121,7 @@ def test_light_learns_and_a_triple_alone_gets_the_same_answer(compare, task, tmp
     assert evidence["in definition"] == (1, 0)
     assert bicycle["answer"]
     [itself] = answer_rows(
-        compare("v1-nb", folder, [Triple("car", "car", "wheels")]),
+        compare("v1-nb", folder, ["car,car,wheels"]),
         entry._replace(system="v1-nb"),
         "triples",
     )
