@@ -2,8 +2,8 @@
 
 _TRUE = ("true", "verdadero", "vrai", "wahr", "vero", "verdadeiro", "waar")
 _FALSE = ("false", "falso", "faux", "falsch", "onwaar")
-_YES = ("yes", "y", "t", "+", "x", "sí", "si", "✓")
-_NO = ("no", "n", "f", "-")
+_YES = ("yes", "y", "t", "+", "x", "sí", "si", "✓", "ja", "oui", "sim", "sì")
+_NO = ("no", "n", "f", "-", "nein", "nee", "nej", "non", "não")
 _NUMBERS = {1.0: True, 0.0: False, -1.0: False}
 
 _WORDS = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)

@@ -1,5 +1,6 @@
 """A folder of results: the files that it gets, and those of earlier results that they replace."""
 
+import hashlib
 import json
 import os
 import tempfile
@@ -123,8 +124,16 @@ def _digests(folder: Path) -> dict[str, str]:
 
 
 def _write_record(path: Path, record: Mapping[str, Any], digests: Mapping[str, str]) -> None:
+    # A digest that the record has already is kept, so that a user's change to it stays known.
+    digests = {path.name: _record_digest(record), **digests}
     content = {**record, WRITTEN: dict(sorted(digests.items()))}
     path.write_text(f"{json.dumps(content, ensure_ascii=False, indent=1)}\n", "utf-8")
+
+
+def _record_digest(record: Mapping[str, Any]) -> str:
+    """The digest that a record has of itself, which leaves the digests out."""
+    entries = {key: value for key, value in record.items() if key != WRITTEN}
+    return hashlib.sha256(json.dumps(entries, sort_keys=True).encode()).hexdigest()
 
 
 def _move_in(draft: Path, names: Iterable[str], out: Path, stale: Sequence[str]) -> None:
@@ -149,7 +158,8 @@ def earlier_results(out: Path) -> list[str]:
             names += [name for name, digest in written if _is_unchanged(out, name, digest)]
         elif record:
             names += _written_without_digests(out, record_name, record)
-        if record:
+        digest = _record_digest(record)
+        if record and record.get(WRITTEN, {}).get(record_name, digest) == digest:
             names.append(record_name)
     return list(dict.fromkeys(names))
 
@@ -208,11 +218,18 @@ def _written_without_digests(out: Path, record_name: str, record: Mapping[str, A
         names, schemas = list(study_files(probes).names), SCHEMAS
     # Those releases wrote neither design.json nor details/.
     names = [name for name in names if name != DESIGN and not name.startswith("details/")]
-    headers = {f"{name}.csv": ",".join(schema.names[:4]) for name, schema in schemas.items()}
-    return [name for name in names if _begins_with(out / name, headers.get(name, ""))]
+    columns = {f"{name}.csv": schema.names for name, schema in schemas.items()}
+    return [name for name in names if _looks_written(out / name, columns.get(name))]
 
 
-def _begins_with(path: Path, start: str) -> bool:
+def _looks_written(path: Path, columns: Sequence[str] | None) -> bool:
     with suppress(OSError), path.open("rb") as file:
-        return file.read(len(start)) == start.encode()
+        if columns:
+            # Tables only gain columns, so one that today's lacks is the user's.
+            header = file.readline().decode(errors="replace").rstrip("\r\n").split(",")
+            return header[:4] == columns[:4] and set(header) <= set(columns)
+        if path.suffix == ".html":
+            page = file.read()
+            return page.lstrip().startswith(b"<!doctype html>") and b"coablate" in page
+        return True
     return False

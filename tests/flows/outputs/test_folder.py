@@ -1,5 +1,6 @@
 """An output folder loses no input, keeps no stale result, and keeps all that is the user's."""
 
+import json
 import os
 import shutil
 import tarfile
@@ -17,6 +18,7 @@ from coablate_flows.outputs.folder import (
     claimed_folder,
     earlier_results,
     replace_files,
+    replace_pages,
     study_files,
 )
 from coablate_flows.outputs.guard import claimed_empty_folder, claimed_file, whole_file
@@ -144,6 +146,25 @@ def test_a_result_that_was_changed_is_the_users(tmp_path):
     assert files_in(tmp_path) == before
     replace_files(tmp_path, {"results.csv": [b"c"]} | RECORD)
     assert sorted(files_in(tmp_path)) == ["items.csv", "provenance.json", "results.csv"]
+
+
+def test_a_record_that_was_changed_is_the_users(tmp_path):
+    replace_files(tmp_path, RECORD)
+    record = tmp_path / "provenance.json"
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"notes": "mine"}))
+    # New pages keep the note, and it stays the user's.
+    replace_pages(tmp_path, {"report.html": b"page"})
+    with pytest.raises(InputError, match=r"overwrite \S*provenance.json, which"):
+        replace_files(tmp_path, RECORD)
+    assert json.loads(record.read_text())["notes"] == "mine"
+
+
+def test_a_column_or_page_of_the_users_is_known_without_digests(earlier):
+    out = earlier / "paper"
+    before = set(earlier_results(out))
+    (out / "report.html").write_text("<!doctype html>Mine.")
+    (out / "results.csv").write_text((out / "results.csv").read_text().replace("\n", ",notes\n"))
+    assert before - set(earlier_results(out)) == {"report.html", "results.csv"}
 
 
 def test_an_export_replaces_an_earlier_one_until_that_is_changed(tmp_path):

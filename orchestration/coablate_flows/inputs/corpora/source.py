@@ -28,7 +28,7 @@ from coablate_flows.inputs.corpora.recognition import AUTO, candidates, recogniz
 from coablate_flows.inputs.corpora.section import Corpus
 
 # Raise it whenever the same files would give other text. For one format, raise that one's version.
-_STEP_VERSION = 5
+_STEP_VERSION = 6
 _PAPERS_MIN_VIEWS = 10
 
 

@@ -14,7 +14,7 @@ from coablate.v1.plugins_pb2 import DescribePluginResponse
 from coablate_flows.inputs.datasets.kinds import LoadedDataset, Measure
 from coablate_flows.inputs.datasets.names.conflicts import refuse_conflicts
 from coablate_flows.inputs.datasets.pair_files import PairFile, read_pair_file, synonyms_of
-from coablate_flows.inputs.datasets.terms import with_capitals
+from coablate_flows.inputs.datasets.terms import TableCapitals, with_capitals
 from coablate_flows.inputs.listings import Listing
 
 _INTERVALS = (
@@ -100,7 +100,10 @@ class PairDataset(ProbedDataset):
         dataset = cls(
             pairs=pairs,
             synonyms=synonyms_of(file.entries),
-            capitals=with_capitals(file.typed_terms()),
+            capitals=TableCapitals(
+                with_capitals(file.typed_terms()),
+                (term for term, name in file.names.items() if name.main.is_case_sensitive),
+            ),
             digest=file_digest(path),
             notices=notices,
         )

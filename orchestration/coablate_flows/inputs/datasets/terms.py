@@ -1,7 +1,7 @@
 """Strips from a table's cell what is no part of its term: punctuation and sense suffixes."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 _QUOTES = "\"'`´‘’‚“”„«»‹›"
 _STRAY_START = re.compile(
@@ -54,3 +54,12 @@ def with_capitals(typed: Iterable[tuple[str, str]]) -> dict[str, str]:
         if term not in capitals or spelling == term:
             capitals[term] = spelling
     return {term: spelling for term, spelling in capitals.items() if spelling != term}
+
+
+class TableCapitals(dict[str, str]):
+    """The capitals of a table's terms, which a spreadsheet may have added to a whole column."""
+
+    def __init__(self, capitals: Mapping[str, str], meant: Iterable[str] = ()) -> None:
+        super().__init__(capitals)
+        # The terms that the file marks as case-sensitive.
+        self.meant = frozenset(meant)

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping, Set
 
 from coablate.data.text import vocabulary_word
+from coablate.errors import InputError
 from coablate_flows.inputs.datasets.names.name import Name, Names
+from coablate_flows.inputs.datasets.terms import TableCapitals
 from coablate_flows.inputs.listings import Listing
 
 _EXAMPLES = 10
@@ -70,7 +72,21 @@ def keys_as_written(
         elif 2 * len(found & {*typed.values()}) >= len(in_lower_case):
             # Vectors that have most of these capitals lack `Rose` only because the name is rare.
             keys |= typed
+            # `iPhone` or `4x4` may have escaped the spreadsheet.
+            if isinstance(capitals, TableCapitals) and len(typed) >= 0.9 * len(terms):
+                doubtful = in_lower_case - capitals.meant
+                _refuse_twins(sorted(typed[term] for term in doubtful if typed[term] in found))
     return keys
+
+
+def _refuse_twins(keys: list[str]) -> None:
+    if keys:
+        heading = "the vectors have these words both with a capital and without"
+        raise InputError(
+            "A whole column of the dataset has capitals, which a spreadsheet may have added, and "
+            f"{Listing(heading, keys).brief(_EXAMPLES)}. Write ordinary words in lower case. For "
+            "names, add a column `case_sensitive` (or `trait_case_sensitive`) that says yes."
+        )
 
 
 def _keys(name: Name, is_lower_case: bool) -> list[str]:

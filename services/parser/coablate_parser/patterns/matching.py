@@ -119,7 +119,18 @@ def _with_labels_in_any_case(token: dict[str, Any]) -> dict[str, Any]:
             if isinstance(tests[key], list):
                 labels = list(map(str, tests[key]))
                 token[name][key] = [*labels, *map(str.lower, labels), *map(str.upper, labels)]
+    for name in token.keys() & {"POS", "TAG", "DEP"}:
+        if isinstance(token[name], dict) and "REGEX" in token[name]:
+            token[name] = token[name] | {"REGEX": _in_any_case(token[name]["REGEX"])}
     return token
+
+
+def _in_any_case(expressions: Any) -> Any:
+    if isinstance(expressions, dict):
+        return {key: _in_any_case(value) for key, value in expressions.items()}
+    if isinstance(expressions, list):
+        return list(map(_in_any_case, expressions))
+    return f"(?i){expressions}"
 
 
 def regex_spans(sentences: pa.Table, expression: str) -> Iterator[tuple[int, list[Span]]]:

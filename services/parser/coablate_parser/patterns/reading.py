@@ -22,6 +22,7 @@ _OF_THE_FORM = re.compile("NORM|LENGTH|SHAPE|PREFIX|SUFFIX|SPACY|OP|(IS|LIKE)_[A
 _OF_A_NODE = ("RIGHT_ID", "RIGHT_ATTRS", "LEFT_ID", "REL_OP")
 # So that no pattern misses only by its capitals.
 _CASES = {"LOWER": str.lower, "LEMMA": str.lower, "NORM": str.lower, "POS": str.upper}
+_LISTS = ("IN", "NOT_IN", "INTERSECTS", "IS_SUBSET", "IS_SUPERSET")
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 _REPEATS = {
     "1": Repeat(),
@@ -78,12 +79,13 @@ class PatternEntry(NamedTuple):
     def values(self, name: str) -> list[str]:
         """The texts that an attribute must have, or must not have."""
         given = [token[name] for token in self.tokens if name in token]
-        return [text for value in given for key in ("IN", "NOT_IN") for text in _listed(value, key)]
+        return [text for value in given for key in _LISTS for text in _listed(value, key)]
 
     def expressions(self, name: str) -> list[str]:
         """An attribute's regular expressions."""
         given = (token[name] for token in self.tokens if isinstance(token.get(name), dict))
-        return [expression for tests in given for expression in _listed(tests.get("REGEX"))]
+        found = (tests.get("REGEX") for tests in given)
+        return [text for value in found for key in ("IN", "NOT_IN") for text in _listed(value, key)]
 
 
 def _listed(value: Any, key: str = "IN") -> list[str]:

@@ -126,4 +126,4 @@ def _match(request: messages.MatchPatternRequest, work: Work) -> None:
 
 
 ANALYZE = Step("analyze", 2, messages.AnalyzeShardRequest, _check_analyze, _analyze)
-MATCH_PATTERN = Step("match_pattern", 2, messages.MatchPatternRequest, _check_match, _match)
+MATCH_PATTERN = Step("match_pattern", 3, messages.MatchPatternRequest, _check_match, _match)

@@ -16,6 +16,10 @@ MARKERS = [
         "***START OF THIS PROJECT GUTENBERG EBOOK A TITLE THAT\nGOES ON***",
         "End of Project Gutenberg's Fig\n\n***END OF THIS PROJECT GUTENBERG EBOOK***",
     ),
+    (
+        "*** START OF THE COPYRIGHTED PROJECT GUTENBERG EBOOK FIG ***",
+        "*** END OF THE COPYRIGHTED PROJECT GUTENBERG EBOOK FIG ***",
+    ),
     ("*END*THE SMALL PRINT! FOR PUBLIC DOMAIN ETEXTS*END*", "End of the Project Gutenberg Etext"),
 ]
 
@@ -48,11 +52,39 @@ def test_text_that_only_mentions_gutenberg_or_goes_on_after_a_licence_stays(tmp_
         [f"the banana number {n} that lay on the table was yellow" for n in range(30)],
         [f"the banana number {n} that lay on the table was yellow ." for n in range(30)],
         [f"A Headline With The Number {n} And No Full Stop" for n in range(30)],
+        ["Mr. Brown bought a banana at the market", *["the lime in her bag was rather green"] * 4],
         ["It was long. " * 40 + "So.", "", *["and the verse goes on without any end"] * 6],
     ],
 )
 def test_lines_that_are_not_wrapped_stay_apart(tmp_path, lines):
     assert read(write(tmp_path / "a.txt", "\n".join(lines))).texts == list(filter(None, lines))
+
+
+@pytest.mark.parametrize("format", ["auto", "text", "sentences"])
+@pytest.mark.parametrize(
+    "licence",
+    [LICENCE, "This eBook is for the use of anyone.\nA.\nB.\nC.\nHear about new eBooks.\n"],
+)
+def test_other_text_round_a_book_stays(tmp_path, format, licence):
+    before = ["Emma met Gutenberg.", "End of Project Gutenberg funding was announced.", "So."]
+    start, end = MARKERS[0]
+    lines = [*before, "Title: Fig", start, "It fell.", end, licence, "Mine."]
+    found = read(write(tmp_path / "a.txt", "\n".join(lines)), format=format)
+    assert found.texts == [*before, "It fell.", "Mine."]
+
+
+GERMAN = """Als Gregor Samsa eines Morgens erwachte, fand er sich in seinem
+Bett zu einem Tier verwandelt. Er lag auf seinem panzerartig harten
+Rücken und sah, wenn er den Kopf ein wenig hob, seinen gewölbten
+Bauch, auf dessen Höhe sich die Decke kaum noch hielt. Seine vielen
+Beine flimmerten ihm hilflos vor den Augen."""
+
+
+def test_german_and_double_spaced_lines_are_joined(tmp_path):
+    assert read(write(tmp_path / "a.txt", GERMAN)).texts == [GERMAN.replace("\n", " ")]
+    paragraphs = [" ".join(STORY * 3)] * 70
+    text = "\n\n".join(textwrap.fill(paragraph, 50) for paragraph in paragraphs)
+    assert read(write(tmp_path / "b.txt", text.replace("\n", "\n\n"))).texts == paragraphs
 
 
 def test_the_childrens_books_are_read_as_wrapped(data):

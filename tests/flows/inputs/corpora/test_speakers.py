@@ -82,3 +82,18 @@ def test_babylms_files_have_a_document_for_each_header(tmp_path):
     ]
     assert found.documents[1].fields == {"corpus": "Demo", "age_months": 25}
     assert "red." in read(tmp_path / "babylm").texts
+
+
+def test_each_transcript_of_a_joined_file_has_its_own_fields(tmp_path):
+    text = transcript("1;6.") + transcript("5;0.", "other")
+    found = read(write(tmp_path / "a.cha", text), with_fields=True).documents
+    assert [(document.id, document.fields) for document in found] == [
+        ("a.cha", {"corpus": "demo", "age_months": 18}),
+        ("a.cha:2", {"corpus": "other", "age_months": 60}),
+    ]
+
+
+def test_an_excerpt_of_babylm_is_told_its_format(tmp_path):
+    path = write(tmp_path / "childes.txt", "*MOT:\tlook.\n[points at it]\n*CHI:\tnana.")
+    assert refused(path).endswith("give the format `babylm`.")
+    assert read(path, format="babylm").texts == ["look.", "nana."]

@@ -12,6 +12,7 @@ MEANS = {"lemon": {"red": 1.5, "yellow": 7}, "cherry": {"red": 6, "yellow": 2}, 
 LONG = (
     "concept,trait,rating\nlemon,red,1.5\nlemon,yellow,7\ncherry,red,6\ncherry,yellow,2\nsun,red,3"
 )
+WIDE = "concept,red,tan\nlemon,1,7\nlime,1,3\nfig,7,1"
 BY_RATER = [
     {"rater": 1, "word": "Lemon", "red": 1, "yellow": 7, "time_elapsed": 3.2},
     {"rater": 2, "word": "lemon", "red": 2, "yellow": None, "time_elapsed": 9},
@@ -38,6 +39,7 @@ def read(folder, text, **keys):
         "LEMON,1.5,7,1,1,7,30,1\nCHERRY,6,2,1,1,6,31,1\nSUN,3,,1,,3,32,1",
         "word,M red,SD red,Yellow (M),length\nlemon,1.5,1,7,5\ncherry,6,1,2,6\nsun,3,0,,3",
         "Words,Length,RED,,YELLOW,\n,,M,SD,M,SD\nlemon,5,1.5,1,7,1\ncherry,6,6,1,2,1\nsun,3,3,1",
+        "Word,RedMean,RedSD,YellowM,YellowSD\nlemon,1.5,1,7,1\ncherry,6,1,2,1\nsun,3,1,,",
         "concept,red,yellow,All\nlemon,1.5,7,4.25\ncherry,6,2,4\nsun,3,,3",
         "\n".join(map(json.dumps, BY_RATER)),
         json.dumps(BY_RATER, indent=1),
@@ -72,7 +74,11 @@ def test_a_hyphen_makes_an_axis_only_if_most_concepts_have_one_or_the_study_says
         ("concept,red,tan\nlemon,1,7\nlime,1,3\nfig,7,1\nAll,3,3.7", {}, "line 5: this row seems"),
         ("concept,red,tan\nAll,3,3.7\nlemon,1,7\nlime,1,3\nfig,7,1", {}, "line 2: this row seems"),
         (LONG.replace("sun,red", "lemon,All"), {}, "the trait 'all' seems to sum up"),
-        ("word,conc.m,conc.sd,known,subtlex\ncat,5,1,1,9\ndog,4,1,1,8", {}, "neither the columns"),
+        ("word,conc.m,conc.sd,known,subtlex\ncat,5,1,1,9\ndog,4,1,1,8", {}, "marks only conc.m"),
+        (WIDE + "\nGesamtergebnis,9,11", {}, "line 5: this row seems to sum up"),
+        (WIDE + "\nM,3,3.7\nSD,3.5,3.1", {}, "line 5: this row seems to sum up"),
+        (WIDE + "\n(all),3,4", {}, r"line 5: the concept '\(all\)' seems to sum up"),
+        ("word,red,tan,rowMeans\na,1,7,4\nb,1,3,2\nc,7,2,4.5", {}, "'rowmeans' seems to sum up"),
         (json.dumps({f"k{n}": 1 for n in range(30_000)}), {}, "limit of 2,000 columns"),
         (LONG + "".join(f"\nsun,t{n},1" for n in range(600)), {}, "500 traits"),
         (LONG + "\nMedian,red,3\nSD,red,2\nN,red,3", {}, "line 7: this row seems to sum up"),
@@ -165,3 +171,39 @@ def test_show_and_check_tell_the_kinds_apart(dataset):
     checked = dataset("check", "wide.csv", "--language", "en")
     assert checked.stdout.splitlines()[1:] == ["5,variant,suns,line 4 has sun"]
     assert "3 concepts, 2 traits, 6 ratings" in checked.stderr
+
+
+def rated(*values):
+    return "concept,trait,rating\n" + "\n".join(
+        f"{c},{t},{n}" for c in "abc" for t in ("red", "tan") for n in values
+    )
+
+
+@pytest.mark.parametrize(
+    ("scale", "codes"),
+    [
+        ([0, 20, 45, 100], [-99, -2]),
+        ([1, 2, 6, 7], [-9, -2]),
+        ([1, 2, 3, 4, 5], [8, 9]),
+        ([-50, -30, 20, 50], [-99]),
+        ([-3, -2, -1, 0, 1, 2, 3], [99]),
+        ([0, 1, 2, 3], [-1]),
+        ([0, 1], [-1]),
+        *(([1, 2, 3, 7], [code]) for code in (-100, -99.99, -5, -2, 100, 1000)),
+    ],
+)
+def test_every_code_is_named_and_no_rating(tmp_path, scale, codes):
+    assert read(tmp_path, rated(*scale)).ratings["a"]["red"] == fmean(scale)
+    with pytest.raises(InputError) as refused:
+        read(tmp_path, rated(*scale, *codes))
+    assert f"`missing: {codes}`" in str(refused.value)
+
+
+def test_ids_join_as_numbers_and_a_shared_beginning_is_no_agreement(tmp_path):
+    text = "id,class_id,red,tan\n1.0,obj7,7,1\n2.0,obj8,1,7\n3.0,obj9,1,2"
+    objects = tmp_path / "objects.csv"
+    objects.write_text("id,class_id,concept\n1,obj1,cherry\n2,obj2,lemon\n3,obj3,lime")
+    with pytest.raises(InputError, match="share the columns id and class_id"):
+        read(tmp_path, text, join=objects)
+    objects.write_text(objects.read_text().replace("class_id", "name"))
+    assert read(tmp_path, text, join=objects).ratings["cherry"] == {"red": 7, "tan": 1}

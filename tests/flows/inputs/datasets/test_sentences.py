@@ -34,6 +34,8 @@ def read(folder, text):
         "sen\twrong_sen\tphenomenon\n" + "".join(f"{g}\t{b}\tSV-#\n" for g, b in PAIRS),
         "".join(f"True\t{g}\nFalse\t{b}\n" for g, b in PAIRS),
         "good,bad\r\n" + "".join(f'TRUE,"{g}"\r\nFALSE,"{b}"\r\n' for g, b in PAIRS),
+        "Good first\r\n" + "".join(f'"{g}"\r\n{b}\r\n' for g, b in PAIRS),
+        "bad first\n" + "".join(f"{b}\n{g}\n" for g, b in PAIRS),
         "Sentence good\tSentence bad\n" + "".join(f"{g}\t{b}\n" for g, b in PAIRS),
     ],
 )
@@ -46,6 +48,19 @@ def test_a_sentence_stays_the_very_text_that_was_given(tmp_path):
     assert read(tmp_path, 'good,bad\r\n"{}","{}"'.format(*pair)).minimal_pairs == [pair]
     pair = (" '=1\t", "e\u0301\u200b")
     assert read(tmp_path, json.dumps({"good": pair[0], "bad": pair[1]})).minimal_pairs == [pair]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("the dog barks .\nthe dog bark .", "Add the first line `good first`"),
+        ("Qui est là ?\nQui sont là ?", "Add the first line `good first`"),
+        ("good,bad\n1,the cooks sing\n0,the cooks sings", "has a label where a sentence"),
+        ("good,bad\nyes,the cooks sing\nno,the cooks sings", "has a label where a sentence"),
+    ],
+)
+def test_which_sentence_is_good_is_never_guessed(tmp_path, text, said):
+    assert said in refusal(read, tmp_path, text)[1]
 
 
 def test_zorro_is_read_as_published_with_a_dataset_for_each_paradigm(data, tmp_path):
@@ -61,7 +76,11 @@ def test_zorro_is_read_as_published_with_a_dataset_for_each_paradigm(data, tmp_p
 
 
 def test_a_folder_has_a_paradigm_a_file_and_some_can_be_chosen(tmp_path):
-    files = {"README.md": "x", "eng/data.tsv": "sen\twrong_sen\na\tb", "C.txt.gz": "b .\na ."}
+    files = {
+        "README.md": "x",
+        "eng/data.tsv": "sen\twrong_sen\na\tb",
+        "C.txt.gz": "bad first\nb .\na .",
+    }
     for name, text in files.items():
         write(tmp_path / "b" / name, text)
     entry = "datasets: {b: {minimal_pairs: b, language: en, paradigms: [%s]}}\n" + EDIT

@@ -15,7 +15,9 @@ def read(folder, text):
 
 
 @pytest.mark.parametrize("column", ["label", "Is true", "applies"])
-@pytest.mark.parametrize("marks", ["10", ("TRUE", "FALSE"), ("Sí", "No"), ("1.0", "-1.0")])
+@pytest.mark.parametrize(
+    "marks", ["10", ("TRUE", "FALSE"), ("Sí", "No"), ("ja", "nein"), ("1.0", "-1.0")]
+)
 def test_the_false_rows_are_no_pairs(tmp_path, column, marks):
     found = read(tmp_path, f"concept,feature,{column}\n" + ROWS.format(*marks))
     assert found.pairs == TRUE
@@ -40,6 +42,13 @@ def test_a_column_about_the_concept_takes_no_row(tmp_path, text):
         ("concept,trait,label\n" + ROWS.format(1, 0) + "sun,red,", "line 6: the label is empty"),
         ("concept,trait,label\n" + ROWS.format(0, 0), "no row's label is true"),
         ("concept,trait,label,gold\n" + ROWS.format("1,0", "0,1"), "both label and gold"),
+        ("concept,trait,match\nlemon,yellow,TRUE\nfrog,red,FALSE", "'match' is true in some"),
+        ("concept,trait,match\nfig,red,1\nfig,tan,0\nyam,red,1\nyam,tan,0", "'match' is true"),
+        ("concept,trait,match\n" + ROWS.format(1, 0) + "sun,red,NA", "'match' is true in some"),
+        ("concept,trait,match\n" + ROWS.format("x", ""), "'match' is true in some"),
+        ("concept,trait,match,include\n" + ROWS.format("1,1", "0,1"), "'match' is true in some"),
+        ("concept,trait,label\nlemon,yellow,positive\nfrog,red,negative", "write 1 and 0"),
+        ("concept,trait,label\n" + ROWS.format("tak", "nie"), "has 'nie' and 'tak'"),
     ],
 )
 def test_a_doubtful_column_is_refused(tmp_path, text, said):

@@ -5,8 +5,12 @@ import json
 import pytest
 
 from coablate_flows.cli.probe import probe
+from coablate_flows.inputs.datasets.pairs import PairDataset
+from coablate_flows.inputs.datasets.ratings.dataset import RatingsDataset
+from coablate_flows.inputs.datasets.ratings.files import RatingsKeys
 from coablate_flows.inputs.datasets.word_sets.dataset import WordSetDataset
 from coablate_flows.inputs.vectors.names import keys_as_written
+from support.calls import refusal
 
 SETS = {"men": ["Bill", "Mark"], "women": ["Rose", "Grace"], "work": ["job"], "family": ["home"]}
 # Each name leans one way, and its word in lower case the other.
@@ -49,3 +53,24 @@ def test_a_model_of_the_raw_text_has_a_sets_capitals_too(tmp_path):
 
     assert sorted(raw_spellings(json.dumps(SETS)).values()) == ["Bill", "Grace", "Mark", "Rose"]
     assert raw_spellings(json.dumps(SETS).upper()) == {}
+
+
+@pytest.mark.parametrize(
+    ("read", "text"),
+    [
+        (PairDataset.read, "concept,trait,case_sensitive\nApple,red,?\nFig,tan,?\nYam,tan,?"),
+        (
+            lambda path: RatingsDataset.read(path, RatingsKeys()),
+            "concept,red,tan,case_sensitive\nApple,7,1,?\nFig,2,5,?\nYam,1,7,?",
+        ),
+    ],
+)
+def test_a_table_must_say_that_a_capitalised_column_has_names(tmp_path, read, text):
+    names = {"apple": "Apple", "fig": "Fig", "yam": "Yam"}
+
+    def keys(mark):
+        (path := tmp_path / "a.csv").write_text(text.replace("?", mark))
+        return keys_as_written(read(path).capitals, [set(names)], {*names, *names.values()})
+
+    assert "with a capital and without: Apple, Fig, Yam" in refusal(keys, "")[1]
+    assert keys("yes") == names

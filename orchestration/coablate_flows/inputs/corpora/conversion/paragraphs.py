@@ -14,8 +14,10 @@ from coablate_flows.inputs.corpora.limits import MAX_DOCUMENT_BYTES, too_long
 _PART_LINES, _FIRST_PARTS = 200, 10
 _PART_CHARACTERS = 100_000
 _WIDTHS = range(30, 130)
-_SENTENCE_END = re.compile(r"[.!?][\"'”’»)_]*(?: |$)")
-_INNER_END = re.compile(r"[.!?][\"'”’»)_]* ")
+# Not the point of `Mr.`, `Mrs.` or an initial.
+_STOP = r"[.!?](?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<!\b[Mm]rs\.)(?<!\b[md]r\.)(?<!\bProf\.)"
+_SENTENCE_END = re.compile(rf"{_STOP}[\"'”’»)_]*(?: |$)")
+_INNER_END = re.compile(rf"{_STOP}[\"'”’»)_]* ")
 # Wrapped text without blank lines is cut at the end of a sentence, once it is so long.
 _LONG_PARAGRAPH_BYTES = 1_000_000
 
@@ -23,13 +25,30 @@ _LONG_PARAGRAPH_BYTES = 1_000_000
 def paragraphs_of(lines: Iterable[str], file: Stream) -> Iterator[str]:
     """Each line, or if they are wrapped, each run of lines between two blank ones."""
     lines = without_boilerplate(lines, file.counts)
-    if file.joins_lines is None:
-        return _joined_where_wrapped(lines, file)
-    return _joined(lines, file) if file.joins_lines else lines
+    if file.joins_lines is False:
+        return lines
+    parts = _single_spaced(_parts(lines))
+    if file.joins_lines:
+        return _joined(chain.from_iterable(parts), file)
+    return _joined_where_wrapped(parts, file)
 
 
-def _joined_where_wrapped(lines: Iterator[str], file: Stream) -> Iterator[str]:
-    parts = _parts(lines)
+def _single_spaced(parts: Iterable[list[str]]) -> Iterator[list[str]]:
+    """The parts, without the blank line that double spacing puts after each wrapped one."""
+    last, is_doubled = "", False
+    for part in parts:
+        neighbours = list(pairwise([last, *part]))
+        last = part[-1]
+        if any(before.strip() and line.strip() for before, line in neighbours):
+            is_doubled = False
+        else:
+            single = [line for before, line in neighbours if not before.strip()]
+            goes_on = is_doubled and max(map(len, part)) < _WIDTHS.stop
+            is_doubled = goes_on or _looks_wrapped(single)
+        yield single if is_doubled else part
+
+
+def _joined_where_wrapped(parts: Iterator[list[str]], file: Stream) -> Iterator[str]:
     first = list(islice(parts, _FIRST_PARTS))
     wrapped = sum(len(part) for part in first if _looks_wrapped(part))
     if 3 * wrapped > sum(map(len, first)):
@@ -70,13 +89,21 @@ def _looks_wrapped(part: Sequence[str]) -> bool:
     unwrapped = sum(len(line) for line in lines if len(line) > 1.5 * width)
     if width not in _WIDTHS or 10 * unwrapped > sum(map(len, lines)):
         return False
-    broken = [
-        first
+    unfinished = [
+        (first, second)
         for first, second in joints
-        if len(first) > 0.6 * width
-        and (first[-1].isalnum() or first[-1] in f",-{SOFT_HYPHEN}")
-        and second[0].islower()
+        if len(first) > 0.6 * width and (first[-1].isalnum() or first[-1] in f",-{SOFT_HYPHEN}")
     ]
+    # German's lines often begin with a capital. They are full, and sentences end inside them.
+    full = sum(len(first) + len(second.split()[0]) >= 0.95 * width for first, second in unfinished)
+    is_filled = full >= 3 and 3 * full > 2 * len(joints)
+    if (
+        is_filled
+        and 5 * sum(bool(_INNER_END.search(line)) for line in lines) > len(joints)
+        and any(line.endswith((".", "!", "?")) for line in lines)
+    ):
+        return True
+    broken = [first for first, second in unfinished if second[0].islower()]
     if 3 * len(broken) <= len(joints):
         return False
     if len(broken) >= 3 and any(map(_INNER_END.search, lines)):

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
-from coablate.plugins import Document, OpenFile, Paragraph, corpus_format
+from coablate.plugins import Document, Paragraph, corpus_format
+from coablate_flows.inputs.corpora.conversion.gutenberg import without_boilerplate
+from coablate_flows.inputs.corpora.files.streams import Stream
 
 
 @corpus_format("sentences")
-def read_sentences(file: OpenFile) -> Iterator[Document]:
+def read_sentences(file: Stream) -> Iterator[Document]:
     """A file is a document, and each of its lines a sentence."""
-    yield Document(file.name, "", (Paragraph(line, is_sentence=True) for line in file.lines()))
+    lines = without_boilerplate(file.lines(), file.counts)
+    yield Document(file.name, "", (Paragraph(line, is_sentence=True) for line in lines))

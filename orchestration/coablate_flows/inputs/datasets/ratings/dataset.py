@@ -15,7 +15,7 @@ from coablate_flows.inputs.datasets.kinds import Wording
 from coablate_flows.inputs.datasets.pairs import ProbedDataset
 from coablate_flows.inputs.datasets.ratings.files import RatingsKeys, read_ratings
 from coablate_flows.inputs.datasets.ratings.means import Ratings
-from coablate_flows.inputs.datasets.terms import with_capitals
+from coablate_flows.inputs.datasets.terms import TableCapitals, with_capitals
 from coablate_flows.inputs.datasets.word_sets.files import WordSet, read_word_sets
 from coablate_flows.inputs.listings import Listing
 from coablate_flows.inputs.sheets import column_name
@@ -109,14 +109,14 @@ class RatingsDataset(ProbedDataset):
         every = {word for trait in traits for word in words(trait)}
         some = min({c for c, _ in pairs} - every or every)
         digests = [file_digest(file) for file in (path, keys.join, sets_file) if file]
+        of_sets = with_capitals(typed for word_set in sets.values() for typed in word_set.typed)
         return cls(
             pairs=sorted(pairs),
             asked=[Pair(some, word) for word in sorted(every)],
             digest=hashlib.sha256(" ".join(digests).encode()).hexdigest()
             if digests[1:]
             else digests[0],
-            capitals=with_capitals(typed for word_set in sets.values() for typed in word_set.typed)
-            | capitals,
+            capitals=TableCapitals(of_sets | capitals, {*of_sets, *read.case_sensitive}),
             notices=notices,
             ratings=dict(ratings),
             axes=axes,

@@ -13,11 +13,13 @@ from coablate.errors import InputError, require
 from coablate_flows.inputs.datasets.pair_files import concept_word
 from coablate_flows.inputs.datasets.ratings import wide
 from coablate_flows.inputs.datasets.ratings.joining import joined
-from coablate_flows.inputs.datasets.ratings.means import SUMMARIES, Cell, Ratings, averaged
+from coablate_flows.inputs.datasets.ratings.margins import SUMMARIES
+from coablate_flows.inputs.datasets.ratings.means import Cell, Ratings, averaged
 from coablate_flows.inputs.datasets.ratings.records import Records, number_in, read_records
 from coablate_flows.inputs.fields import DISTINCT, ONE_OR_MORE, SOME, InputPath, Section
 from coablate_flows.inputs.listings import Listing
 from coablate_flows.inputs.sheets import column_name
+from coablate_flows.inputs.truth_values import truth_value
 
 # Of each list, the first that a table has is taken.
 _CONCEPTS = ("concept", "word", "object", "display_name", "dimension", "axis", "scale", "item")
@@ -76,8 +78,10 @@ def read_ratings(path: Path, keys: RatingsKeys, encoding: str = "utf-8") -> Rati
         "or, in a study, name it with `concept_column`.",
     )
     _refuse_summary(table, concepts)
+    marks = zip(table.columns[concepts], table.columns.pop("case_sensitive", ()), strict=False)
+    names_meant = {concept_word(cell.lower()) for cell, mark in marks if truth_value(mark)}
     cells = _cells(table, concepts, keys.traits, notices)
-    return averaged(table.sheet, cells, keys.missing, notices)
+    return averaged(table.sheet, cells, keys.missing, notices)._replace(case_sensitive=names_meant)
 
 
 def _has(cells: list[str], names: Sequence[str], least: int) -> bool:

@@ -1,5 +1,6 @@
 """Adds the columns of a second table to the rows of ratings."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +14,9 @@ from coablate_flows.inputs.datasets.ratings.records import (
 )
 from coablate_flows.inputs.listings import Listing
 from coablate_flows.inputs.sheets import column_name
+
+# pandas writes 1.0 for 1 in a column that has a gap.
+_AS_FLOAT = re.compile(r"(-?[0-9]+)[.,]0+")
 
 
 def joined(table: Records, path: Path, encoding: str, notices: list[str]) -> Records:
@@ -29,7 +33,7 @@ def joined(table: Records, path: Path, encoding: str, notices: list[str]) -> Rec
     check_size(f"With {path}, the table", len(table.columns | other.columns), len(table.lines))
     key, *also_shared = shared
     row_of = _rows_by_key(other, key)
-    keys = table.lowered(key)
+    keys = _keys(table, key)
     matched = [row for row, value in enumerate(keys) if value in row_of]
     require(matched, f"No {key} of {table.sheet.source} is in {path}. Check `join`.")
     if lost := sorted(set(keys) - row_of.keys()):
@@ -63,17 +67,29 @@ def _refuse_rival_key(main: Records, added: Records, other: Records, both: tuple
 
 def _are_alike(rows: Sequence[tuple[int, str, str]]) -> bool:
     """Whether most are forms of one word."""
-    return 2 * sum(first[:3].lower() == second[:3].lower() for _, first, second in rows) > len(rows)
+    return 2 * sum(_are_forms(first, second) for _, first, second in rows) > len(rows)
+
+
+def _are_forms(first: str, second: str) -> bool:
+    """Whether one is the other with an ending, as `cherries` is. Ids share a beginning too."""
+    short, long = sorted((first.lower(), second.lower()), key=len)
+    is_longer = len(long) > len(short) > 2 and long.startswith(short[:-1])
+    return is_longer and long[len(short) - 1 :].isalpha()
+
+
+def _keys(table: Records, key: str) -> list[str]:
+    return [found[1] if (found := _AS_FLOAT.fullmatch(x)) else x for x in table.lowered(key)]
 
 
 def _rows_by_key(table: Records, key: str) -> dict[str, int]:
     """Each key's row. An empty key names nothing."""
     row_of: dict[str, int] = {}
-    for row, value in enumerate(table.lowered(key)):
+    for row, value in enumerate(_keys(table, key)):
         if not value:
             continue
         first = row_of.setdefault(value, row)
-        if any(cells[first].lower() != cells[row].lower() for cells in table.columns.values()):
+        others = (cells for name, cells in table.columns.items() if name != key)
+        if any(cells[first].lower() != cells[row].lower() for cells in others):
             raise table.sheet.error(
                 table.lines[row], f"an earlier row has this {key} too. Delete one"
             )

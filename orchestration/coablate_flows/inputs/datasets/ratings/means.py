@@ -1,9 +1,8 @@
 """Averages the cells of a table of ratings, and points out those that may be no ratings."""
 
-import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from statistics import fmean
 from typing import NamedTuple
 
@@ -11,18 +10,13 @@ from coablate.data.pairs import MAX_RATED_CELLS, MAX_RATED_TRAITS, Pair
 from coablate.errors import InputError, require
 from coablate_flows.inputs.datasets.names.columns import typed_in
 from coablate_flows.inputs.datasets.pair_files import concept_word
+from coablate_flows.inputs.datasets.ratings.margins import SUMMARIES, refuse_margins
 from coablate_flows.inputs.datasets.ratings.missing import NO_CODE, NO_RATING, refuse_codes
 from coablate_flows.inputs.datasets.ratings.records import number_in
 from coablate_flows.inputs.datasets.terms import with_capitals
 from coablate_flows.inputs.listings import Listing
 from coablate_flows.inputs.sheets import MAX_CELL_CHARACTERS, Sheet
 
-# What spreadsheets, pandas and R call a row or column that sums up the others.
-SUMMARIES = (
-    *("mean", "average", "avg", "median", "sum", "total", "totals", "grand total", "all"),
-    *("overall", "promedio", "total general"),
-)
-_NO_TRAITS = ("all", "overall", "total", "totals", "grand total", "sum")
 _MAX_CONCEPTS = 100_000
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[,.]\d{3}")
 
@@ -37,6 +31,8 @@ class Ratings(NamedTuple):
     lines: dict[Pair, int]
     capitals: dict[str, str]
     notices: list[str]
+    # The concepts whose capitals are meant.
+    case_sensitive: Set[str] = frozenset()
 
 
 def averaged(
@@ -84,13 +80,15 @@ def averaged(
         with_capitals((word, typed_in(cell, word)) for cell, word in words.items()),
         notices,
     )
-    _refuse_margins(sheet, ratings, set(words.values()).intersection(SUMMARIES))
+    refuse_margins(sheet, ratings.means, ratings.lines)
     notices += _notices(ratings.counts, {cell.lower(): word for cell, word in words.items()})
     return ratings
 
 
 def _term(sheet: Sheet, line: int, role: str, cell: str) -> str:
     term = concept_word(cell.lower())
+    if not term and cell.lower().strip("()") in SUMMARIES:
+        raise sheet.error(line, f"the {role} {cell!r} seems to sum up the others. Delete it")
     if not any(map(str.isalnum, term)) or len(term) > MAX_CELL_CHARACTERS:
         raise sheet.error(line, f"the {role} is missing, or no word. Fill it in")
     return term
@@ -121,34 +119,6 @@ def _refuse_thousands(sheet: Sheet, lines: Mapping[str, int]) -> None:
                 f"the {mark} in {texts[0]} may part thousands or decimals. Write thousands "
                 "without a mark, and all decimals with the same one",
             )
-
-
-def _refuse_margins(sheet: Sheet, ratings: Ratings, names: set[str]) -> None:
-    """Refuse a row that sums up the others.
-
-    Sorting moves a pivot table's `All` among the concepts. Its figures tell it from a word.
-    """
-    for name in sorted(names):
-        for pair in ratings.means:
-            if pair.trait == name and name in _NO_TRAITS:
-                problem = f"the trait {name!r} seems to sum up the others. Delete its rows"
-                raise sheet.error(ratings.lines[pair], problem)
-        others = defaultdict(list)
-        for (concept, trait), mean in ratings.means.items():
-            if concept != name:
-                others[trait].append(mean)
-        of_row = [pair for pair in ratings.means if pair.concept == name and others[pair.trait]]
-        if len(of_row) > 1 and all(
-            _sums_up(ratings.means[pair], others[pair.trait]) for pair in of_row
-        ):
-            problem = "this row seems to sum up the others. Delete it"
-            raise sheet.error(ratings.lines[of_row[0]], problem)
-
-
-def _sums_up(value: float, others: Sequence[float]) -> bool:
-    # A margin is rounded, and is taken over the raters and not over the concepts' means.
-    slack = (max(others) - min(others)) / 20
-    return abs(value - fmean(others)) <= slack or math.isclose(value, sum(others), rel_tol=0.01)
 
 
 def _notices(counts: Mapping[Pair, int], words: Mapping[str, str]) -> Iterator[str]:

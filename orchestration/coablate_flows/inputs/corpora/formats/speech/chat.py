@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, groupby
 
 from coablate.errors import InputError
 from coablate.plugins import Document, Paragraph, corpus_format
@@ -32,17 +32,32 @@ _CORPUS, _CODE, _AGE_AT, _ROLE = 1, 2, 3, 7
 )
 def read_chat(file: Stream) -> Iterator[Document]:
     """A CHAT transcript is a document, and each utterance a sentence, without its codes."""
-    tiers, speakers = _tiers(file), dict[str, Speaker]()
+    for number, entries in groupby(_by_transcript(_tiers(file)), lambda entry: entry[0]):
+        id_ = f"{file.name}:{number}" if number > 1 else file.name
+        yield _transcript(id_, (tier for _, tier in entries), file)
+
+
+def _by_transcript(tiers: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Each tier after the number of its transcript, since a file may have several."""
+    number, has_begun = 1, False
+    for tier in tiers:
+        is_beginning = tier.rstrip() == "@Begin"
+        number += is_beginning and has_begun
+        has_begun = has_begun or is_beginning or tier.startswith("*")
+        yield number, tier
+
+
+def _transcript(id_: str, tiers: Iterator[str], file: Stream) -> Document:
+    speakers: dict[str, Speaker] = {}
     fields: dict[str, object] = {}
     for tier in tiers:
         if _UTTERANCE.match(tier):
             if (age := _age_of_the_child(speakers)) is not None:
                 fields["age_months"] = age
-            yield Document(file.name, "", _utterances(chain([tier], tiers), speakers, file), fields)
-            return
+            return Document(id_, "", _utterances(chain([tier], tiers), speakers, file), fields)
         if corpus := _note_speakers(tier, speakers):
             fields.setdefault("corpus", corpus)
-    yield Document(file.name, "", [])
+    return Document(id_, "", [])
 
 
 def _utterances(
@@ -56,7 +71,6 @@ def _utterances(
         elif tier.startswith("%"):
             file.counts["dropped_dependent_tiers"] += 1
         else:
-            # Transcripts that were joined into one file each have their own speakers.
             _note_speakers(tier, speakers)
 
 
@@ -96,17 +110,18 @@ def _age_of_the_child(speakers: dict[str, Speaker]) -> int | None:
 def _tiers(file: Stream) -> Iterator[str]:
     """Each header, utterance and dependent tier, with the indented lines that continue it."""
     pieces: list[str] = []
-    size = 0
+    size, has_speakers = 0, False
     for number, marked in enumerate(file.lines(MAX_MARKED_UP_BYTES), 1):
         line = marked.lstrip("\ufeff")
         if line.startswith(("@", "%")) or _UTTERANCE.match(line):
             yield "".join(pieces)
             pieces, size = [], 0
+            has_speakers = has_speakers or line.startswith("*")
         elif line[:1].strip():
             raise InputError(
                 f"{file.where}, line {number} is not CHAT, whose lines begin with @, %, a speaker "
-                "such as *CHI: or a tab. Mend it or, if the file is plain text, give the format "
-                "`text`."
+                "such as *CHI: or a tab. Mend it or, if the file is BabyLM's, give the format "
+                "`babylm`." + ("" if has_speakers else " For plain text, give `text`.")
             )
         pieces.append(line)
         size += len(line) + 1
