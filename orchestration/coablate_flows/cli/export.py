@@ -33,8 +33,8 @@ def export(
     arm: Annotated[
         str,
         typer.Option(
-            help="with, without, placebo, blind, blind_placebo or inserted. Without it, a corpus "
-            "is written whole, with the reserve."
+            help="with, without, placebo, blind, blind_placebo, inserted or rewritten. Without it, "
+            "a corpus is written whole, with the reserve."
         ),
     ] = "",
     corpus: NameOption = None,

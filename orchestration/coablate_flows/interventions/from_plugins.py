@@ -1,5 +1,6 @@
 """Turns a lab's registered functions into kinds of edit."""
 
+import json
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, ClassVar, Self
@@ -42,7 +43,9 @@ class _PluginEdit(Edit):
     @property
     def phrase(self) -> str:
         name = self.registered.name
-        return f"the sentences picked by {name}: {self.model_dump(mode='json')[name]}"
+        value = self.model_dump(mode="json")[name]
+        shown = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        return f"the sentences picked by {name}: {shown}"
 
     def method(self, name: str, telling: Telling) -> str:
         about = self.plugin
@@ -97,9 +100,10 @@ def _kind(name: str) -> type[Edit]:
     plugin = INTERVENTIONS.installed()[name]
     base = _PluginRewriting if plugin.rewrites else _PluginSelection
     options = plugin.options.model_fields
-    for taken in sorted(option for option in options if option in (*KINDS, *Edit.model_fields)):
+    for taken in sorted(options.keys() & {*KINDS, *base.model_fields, *dir(base)}):
         raise SetupError(
-            f"The intervention {name} has an option `{taken}`, which other edits use. Rename it."
+            f"The intervention {name} has an option `{taken}`, a name that coablate's own edits "
+            "use. Rename it."
         )
     fields: dict[str, Any] = {key: (field.annotation, field) for key, field in options.items()}
     kind = create_model(name, __base__=base, **fields)

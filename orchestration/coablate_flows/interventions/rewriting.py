@@ -40,6 +40,14 @@ class RewritingEdit(Edit):
     def rewrite(self, corpus: EditedCorpus) -> Mapping[int, str]:
         """By id, the new text of each sentence that changes, those of the reserve included."""
 
+    def check(self, source: Source) -> None:
+        require(
+            not source.is_annotated,
+            "An edit cannot rewrite a corpus that brings its own tokens and lemmas, since the new "
+            "texts would get spaCy's, and the arms would differ in that too. Give the plain text, "
+            "which `coablate corpus cat` prints.",
+        )
+
     def treatments(self, group: Group, grid: Grid) -> list[Treatment]:
         variant = Variant(group.intervention, replacement=REWRITTEN)
         return [Treatment(group, (), self.own_arms, variant)]
@@ -59,24 +67,21 @@ class RewritingEdit(Edit):
         return PreparedEdit(request, selected, request.sentences, len(table))
 
     def method(self, name: str, telling: Telling) -> str:
-        return (
-            f"The edit {name} rewrote {self.phrase}. Each kept its place in the training order, "
-            "and all arms had the vocabulary of the unedited text."
-        )
+        return f"The edit {name} rewrote {self.phrase}. Each kept its place in the training order."
 
 
 def _as_trained(texts: Mapping[int, str], language: str, pipeline: Pipeline) -> pa.Table:
     """As `tables.REWRITTEN`. A new text stays one sentence, even where it reads as several."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "rewritten.jsonl")
-        with path.open("w", encoding="utf-8") as file:
-            file.writelines(json.dumps({"id": str(n), "text": texts[n]}) + "\n" for n in texts)
-        source = Source.find(Corpus(path=[path], language=language, format="jsonl"))
-        parts = pipeline.as_trained(source).select(["document", "length", "words"])
-    lengths: dict[str, int] = defaultdict(int)
-    words: dict[str, list[str]] = defaultdict(list)
-    for document, length, part_words in tables.to_rows(parts):
-        lengths[document] += length
-        words[document] += part_words
-    rows = ((n, texts[n], lengths[str(n)], words[str(n)]) for n in sorted(texts))
+    lengths: dict[int, int] = defaultdict(int)
+    words: dict[int, list[str]] = defaultdict(list)
+    if records := [json.dumps({"id": str(n), "text": text}) for n, text in texts.items() if text]:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "rewritten.jsonl")
+            path.write_text("\n".join(records), "utf-8")
+            source = Source.find(Corpus(path=[path], language=language, format="jsonl"))
+            parts = pipeline.as_trained(source).select(["document", "length", "words"])
+        for document, length, part_words in tables.to_rows(parts):
+            lengths[int(document)] += length
+            words[int(document)] += part_words
+    rows = ((n, texts[n], lengths[n], words[n]) for n in sorted(texts))
     return tables.from_rows(tables.REWRITTEN, rows)

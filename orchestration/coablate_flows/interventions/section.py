@@ -29,7 +29,8 @@ def _of_its_kind(given: Any, info: ValidationInfo) -> Edit:
     if len(kinds) != 1:
         marks = ", ".join(f"`{key}`" for key in sorted(installed))
         raise ValueError(
-            f"an edit needs exactly one of the keys {marks}, as in {{sentences: FILE}}"
+            f"an edit needs exactly one of the keys {marks}, as in {{sentences: FILE}}. A kind of "
+            "your own must be installed, or named in COABLATE_PLUGINS"
         )
     return kinds[0].model_validate(given, context=info.context)
 

@@ -24,7 +24,8 @@ class Stage(Generic[Result]):
     make: Callable[["Walk"], Result]
     # They are made in this order.
     needs: tuple["Stage[Any]", ...]
-    steps: StepCounter
+    # None if it takes next to no time.
+    steps: StepCounter | None = None
 
     def in_order(self) -> list["Stage[Any]"]:
         """Itself and all that it needs, in the order in which they are made."""
@@ -40,12 +41,8 @@ class Stage(Generic[Result]):
         return list(order)
 
 
-def _no_steps(plan: Plan, corpus: CorpusPlan, extent: Extent) -> list[Steps]:
-    return []
-
-
 def stage(
-    *needs: Stage[Any], steps: StepCounter = _no_steps
+    *needs: Stage[Any], steps: StepCounter | None = None
 ) -> Callable[[Callable[["Walk"], Result]], Stage[Result]]:
     """Makes a function a stage. It may read the results of its needs, and of theirs."""
     return lambda make: Stage(make, needs, steps)
@@ -57,7 +54,7 @@ def from_outside() -> Stage[Any]:
     def not_given(walk: "Walk") -> NoReturn:
         raise LookupError("This stage's result must be given.")
 
-    return Stage(not_given, (), _no_steps)
+    return Stage(not_given, ())
 
 
 class Walk:

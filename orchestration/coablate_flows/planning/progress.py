@@ -23,13 +23,10 @@ from coablate_flows.pipeline.stages.arms import make_arms
 from coablate_flows.pipeline.stages.edits import prepare_edits
 from coablate_flows.pipeline.stages.encode import encode_corpora
 from coablate_flows.pipeline.stages.feasible import feasible_design
-from coablate_flows.pipeline.stages.measure import measure
 from coablate_flows.pipeline.stages.read import read_corpora
 from coablate_flows.pipeline.stages.scan import scan_corpora
+from coablate_flows.planning.steps import planned_stages
 from coablate_flows.study.plan import Plan
-
-# What comes after it takes next to no time.
-PLANNED_GOAL = measure
 
 
 @dataclass
@@ -50,7 +47,7 @@ class Progress:
 
     @property
     def is_whole(self) -> bool:
-        return PLANNED_GOAL in self.finished
+        return self.finished.issuperset(planned_stages())
 
 
 class _NotStored(Exception):
@@ -89,7 +86,7 @@ class _LookingRunner(Runner):
 
 def _look_up(walk: Walk) -> set[Stage[Any]]:
     """Take every stage whose needs the store has, and return those that it has too."""
-    stages = PLANNED_GOAL.in_order()
+    stages = planned_stages()
     for stage in stages:
         if all(need in walk for need in stage.needs):
             with suppress(_NotStored):

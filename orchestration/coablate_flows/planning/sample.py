@@ -30,8 +30,7 @@ from coablate_flows.pipeline.stages.edits import prepare_edits
 from coablate_flows.pipeline.stages.encode import encode_corpora
 from coablate_flows.pipeline.stages.scan import scan_corpora
 from coablate_flows.pipeline.stages.split import split_corpora
-from coablate_flows.planning.progress import PLANNED_GOAL
-from coablate_flows.planning.steps import extent_of, planned_steps
+from coablate_flows.planning.steps import extent_of, planned_stages, planned_steps
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.keys import Study
 from coablate_flows.study.plan import Plan, resolve
@@ -142,7 +141,8 @@ def _run(plan: Plan, runner: Runner, searching: Iterable[Edit]) -> Extent:
     twice = replace(plan, corpora={corpus.name: replace(corpus, splits=splits)}).with_seeds([1, 2])
     split_twice = walk.branch(twice, runner, after=[prepare_edits, scan_corpora])
     walk.give(encode_corpora, split_twice[encode_corpora])
-    walk[PLANNED_GOAL]
+    for stage in planned_stages():
+        walk[stage]
     return extent_of(len(shards), targets.values())
 
 

@@ -6,8 +6,15 @@ from typing import Any
 from coablate_flows.design.steps import Extent, Steps
 from coablate_flows.pipeline.graph import Stage
 from coablate_flows.pipeline.stages.targets import Target
-from coablate_flows.planning.progress import PLANNED_GOAL
+from coablate_flows.pipeline.study import outcome
 from coablate_flows.study.plan import Plan
+
+
+def planned_stages() -> list[Stage[Any]]:
+    """The stages of `run` that declare steps, and all that those need, in their order."""
+    stages = outcome.in_order()
+    needed = {earlier for stage in stages if stage.steps for earlier in stage.in_order()}
+    return [stage for stage in stages if stage in needed]
 
 
 def extent_of(
@@ -23,7 +30,8 @@ def planned_steps(plan: Plan, extent: Extent) -> list[tuple[Stage[Any], Steps]]:
     [corpus] = plan.corpora.values()
     return [
         (stage, steps)
-        for stage in PLANNED_GOAL.in_order()
+        for stage in planned_stages()
+        if stage.steps
         for steps in stage.steps(plan, corpus, extent)
         if steps.count
     ]

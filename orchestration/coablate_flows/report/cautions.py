@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from coablate_flows.report import finding, language_models
+from coablate_flows.report import comparisons, finding, language_models
 from coablate_flows.report.answers import reads_no_trait
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.results.rows import (
@@ -41,6 +41,7 @@ def cautions(lookup: Lookup) -> list[str]:
     known = [r for r, row in leading.items() if row["verdict"] == "yes" and not reads_no_trait(row)]
     applying = {
         left_out: is_grave,
+        **dict.fromkeys(comparisons.cautions(lookup), True),
         **dict.fromkeys(language_models.cautions(lookup), True),
         # The later stages' are nearer to the result.
         **dict.fromkeys(reversed(lookup.design.cautions), True),

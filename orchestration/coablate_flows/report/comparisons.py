@@ -5,8 +5,9 @@ from collections import defaultdict
 from coablate.data.text_table import Table
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.results.design import ContrastRecord
-from coablate_flows.results.rows import CellKey, Row, cell_of
+from coablate_flows.results.rows import CellKey, Row, cell_of, relation_of
 
+_NAMED = 10
 _VERDICTS = {
     "effect": "That is an effect.",
     "equivalent": "That is within the study's bound for equivalence.",
@@ -56,6 +57,26 @@ def _finding(lookup: Lookup, cell: CellKey, effect: Row) -> str:
     if interval := lookup.interval(effect):
         said += f" (95% interval {interval})"
     return f"{said}. {_VERDICTS.get(effect['verdict'], 'It has no verdict.')}"
+
+
+def cautions(lookup: Lookup) -> list[str]:
+    """An edit can make the very concepts that it changes too rare to be scored."""
+    scored, lost = probes(lookup), defaultdict(list)
+    for row in _rows(lookup, "left_out"):
+        if row["concept"] and row["probe"] == lookup.first_probe(row["dataset"], scored):
+            label = f"{lookup.relation_label(relation_of(row))}, {row['rule']}"
+            lost[label].append(row["concept"])
+    return [
+        f"The difference for {label} leaves out what could not be scored in both arms, which may "
+        f"be just what the edit changed: {_some(concepts)}. left_out.csv has the reasons."
+        for label, concepts in lost.items()
+    ]
+
+
+def _some(concepts: list[str]) -> str:
+    distinct = sorted(set(concepts))
+    first, more = ", ".join(distinct[:_NAMED]), len(distinct) - _NAMED
+    return f"{first} and {more:,} more" if more > 0 else first
 
 
 def scores(lookup: Lookup) -> Table:

@@ -61,14 +61,14 @@ def unproven(lookup: Lookup) -> list[str]:
     """The corpora that were asked only the three questions, and know none of their relations."""
     if not lookup.design.family.unproven:
         return []
-    tried = {cell.corpus for cell in lookup.scored_cells("preference")}
+    tried = {cell.corpus for cell in lookup.compared_cells("preference")}
     tried |= {relation[0] for relation in lookup.relations if _is_known(lookup, relation)}
     return list(dict.fromkeys(corpus for corpus, _ in lookup.relations if corpus not in tried))
 
 
 def unlearnt(lookup: Lookup) -> list[str]:
     """The datasets on which the full text's model does no better than chance or counting words."""
-    cells = lookup.scored_cells("preference")
+    cells = lookup.compared_cells("preference")
     if not cells or "unigram" not in lookup.baselines("preference"):
         return []
 

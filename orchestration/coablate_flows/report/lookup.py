@@ -179,7 +179,7 @@ class Lookup:
 
     def baselines(self, probe: str) -> list[str]:
         """The names of the probe's baselines, as in the columns `baseline_NAME`."""
-        cell = self.scored_cells(probe)[0]
+        cell = self.compared_cells(probe)[0]
         return [
             b
             for b in BASELINES
@@ -196,6 +196,11 @@ class Lookup:
 
     def scored_cells(self, probe: str) -> list[CellKey]:
         return [cell for cell in self.cells if (cell, probe, "with") in self._scores]
+
+    def compared_cells(self, probe: str) -> list[CellKey]:
+        """The scored cells, with those of the further edits. Each has the full text as `with`."""
+        further = (key for key in self._scores if key[0].rule in self.further_edits)
+        return self.scored_cells(probe) + [c for c, *rest in further if rest == [probe, "with"]]
 
     def led_cells(self, probe: str) -> list[CellKey]:
         """The cells whose finding rests on the probe. It may also score another dataset's."""

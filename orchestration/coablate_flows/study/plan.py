@@ -157,6 +157,9 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
     whole = design_of(study, interventions)
     datasets = _plan_datasets(study, inputs, plugins, whole)
     design = whole.only(lambda t: t.measured_by != LIFTS or bool(datasets[t.dataset].questions))
+    relations = [treatment.group[:2] for treatment in design.measured_by(LIFTS)]
+    # The tables of the three questions have no column that would tell two of them apart.
+    assert len(set(relations)) == len(relations)
     rules = plugins.rules | {ANY_TRAIT: plugins.blind_rule}
     setup = Setup(
         {name: Rule(plugin=rule.plugin) for name, rule in rules.items()},

@@ -772,8 +772,8 @@ class RewriteRequest(_message.Message):
     SENTENCES_FIELD_NUMBER: _builtins.int
     sentences: _builtins.str
     """The digest of a Parquet table with the columns `id` (int64), `text`, `length` (int32, in
-    tokens) and `words`, which lists the words to train on. No id may occur twice in it. A word
-    that is too rare in the unedited text gets no vector, however often it occurs here.
+    tokens) and `words`, which lists the words to train on. No id may occur twice in it. The
+    vocabulary that the arms share stays that of the unedited text.
     """
     @_builtins.property
     def shards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:

@@ -8,6 +8,7 @@ from functools import partial
 from types import SimpleNamespace
 
 import pytest
+from pydantic import create_model
 
 from coablate import api
 from coablate.errors import SetupError
@@ -19,11 +20,13 @@ from coablate.v1.trainer_pb2 import Keep
 from coablate_flows.design.experiment import SCORES
 from coablate_flows.families.word_vectors import WordVectors
 from coablate_flows.interventions import from_plugins
+from coablate_flows.outputs.files import write_outputs
 from coablate_flows.outputs.provenance import provenance
 from coablate_flows.outputs.tables.study.base import StudyTables
 from coablate_flows.pipeline.export import ExportedArm, choose_condition
 from coablate_flows.pipeline.runner import Runner, on_threads
 from coablate_flows.pipeline.study import run_study
+from coablate_flows.report.cautions import cautions
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.plan import resolve
@@ -96,7 +99,7 @@ def test_the_report_tells_of_the_example_edit_and_has_the_example_section(exampl
     page, methods = examples.results.report.read_text(), studies.methods_of(examples.results)
     assert "The edit <i>telling</i> rewrites the sentences picked by shuffle: indeed." in page
     assert "A rewriting has no placebo." in page and '<section id="seeds">' in page
-    assert "were put in a random order" in methods and "vocabulary of the unedited text" in methods
+    assert "were put in a random order" in methods and "Each kept its place" in methods
     assert "That is an effect." in " ".join(examples.said.split())
     [recorded, _] = (p for p in examples.results.provenance["plugins"] if p["name"] == "shuffle")
     assert (recorded["kind"], recorded["options"]) == ("intervention", {"shuffle": "indeed"})
@@ -159,6 +162,25 @@ def test_a_new_text_stays_one_sentence_whatever_it_is(planned, tmp_path):
     assert after == [new.get(line.split()[-1], line) for line in before]
 
 
+def test_a_concept_that_a_rewriting_makes_too_rare_is_named_first(planned, tmp_path):
+    @rewriting_edit("mark", options=Marked)
+    def mark(sentence, options):
+        """Some sentences were emptied."""
+        return "" if options.mark in sentence.text else sentence.text
+
+    outcome = run_study(*planned(edits={"silent": {"mark": "frog"}}, seeds=2))
+    lookup = write_outputs(tmp_path / "out", outcome)
+    assert "silent leaves out" in cautions(lookup)[0] and "changed: frog." in cautions(lookup)[0]
+    [removal] = lookup.rows("removals")
+    assert (removal["matched"], removal["with_pair"]) == (25, None)
+
+
+def test_a_corpus_with_its_own_tokens_is_not_rewritten(planned, data):
+    runpy.run_path(str(EXAMPLES / "shuffle_edit.py"))
+    treebank = {"toy": {"path": str(data / "ud/en_ewt-ud-dev.conllu"), "language": "en"}}
+    assert "brings its own tokens and lemmas" in refusal(partial(planned, corpora=treebank))[1]
+
+
 def test_a_selecting_function_gets_a_placebo_and_a_family_its_say(planned, tmp_path):
     @selecting_edit("mark", options=Marked)
     def mark(sentence, options):
@@ -211,3 +233,6 @@ def test_an_edits_keys_are_checked_against_its_options(planned):
     assert "Change it to `shuffle`" in refusal(misspelt)[1]
     with pytest.raises(SetupError, match="needs `options` with a field named other"):
         rewriting_edit("other", options=Marked, description="It is misnamed.")(lambda: None)
+    clashing = create_model("Clashing", __base__=Marked, words=(int, 3))
+    selecting_edit("mark", options=clashing, description="It clashes.")(lambda s, _: True)
+    assert "has an option `words`, a name that" in refusal(planned)[1]

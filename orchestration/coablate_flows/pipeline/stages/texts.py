@@ -20,6 +20,10 @@ from coablate_flows.pipeline.stages.terms import analyze_datasets
 from coablate_flows.study.plan import Plan
 
 _LONGEST_PART = 40
+_NONE_HELD_OUT = (
+    "no held-out loss can be given, since every sentence of the reserve is in an arm, holds a pair "
+    "or is picked by an edit"
+)
 _NOTHING_REMOVED = (
     "no sentence is removed anywhere in this study, so it can show what the models know, but not "
     "what they lose. Check that the concepts meet their traits in the corpus, with `coablate find`"
@@ -37,7 +41,7 @@ def assign_texts(walk: Walk) -> Assignment:
     @cache
     def unseen(corpus: str, seed: int) -> list[str]:
         of_seed = [text for text in texts if (text.corpus, text.seed) == (corpus, seed)]
-        return held_out(
+        sentences = held_out(
             walk.runner.artifacts,
             scanned[corpus],
             edits[corpus].values(),
@@ -45,6 +49,9 @@ def assign_texts(walk: Walk) -> Assignment:
             [text.overlay for text in of_seed],
             [text.overlay for text in of_seed if _is_placebo_of_documents(text, made)],
         )
+        if not sentences:
+            walk.runner.notify(corpus, _NONE_HELD_OUT)
+        return sentences
 
     return Assignment(
         texts,

@@ -25,7 +25,9 @@ def probes(lookup: Lookup) -> Iterator[str]:
     if in_folds.intersection(lookup.probes):
         splits = counted(lookup.study.repeats, "split")
         yield f"Between arms, a classifier's score was the mean over {splits} into folds."
-    if any(row.get("baseline_unigram") is not None for row in lookup.removal_rows("results")):
+    compared = (row for row in lookup.rows("results") if row["rule"] in lookup.further_edits)
+    results = [*lookup.removal_rows("results"), *compared]
+    if any(row.get("baseline_unigram") is not None for row in results):
         yield "The unigram baseline was a model of the words' frequencies in the full text."
     if lookup.rows("held_out"):
         yield "Held-out loss was measured on sentences of the reserve that no arm had or lost."

@@ -22,6 +22,9 @@ def removals(study: StudyTables) -> Iterator[Row]:
     for treatment, made in study.edited(SCORES):
         counts = Counter(dict(made.first.counts))
         row = treatment.columns | {name: counts[name] for name in _COUNTS}
+        if treatment.target is None:
+            # Its text was searched for no pairs.
+            row["with_pair"] = None
         has_shares = made.has_placebo and not made.loses_documents and counts["removed"]
         for name in _PLACEBO_SHARES:
             row[name] = counts[name] / counts["removed"] if has_shares else None
