@@ -38,7 +38,7 @@ MARGIN = design.MeasureRecord(
 )
 PAIRS = design.DatasetRecord(
     kind="pairs",
-    wording=design.DatasetWording(**Wording()._asdict(), own_trait="<i>{traits}</i>"),
+    wording=design.DatasetWording(**Wording()._asdict()),
     measures=[MARGIN],
     effect_probes={},
     caution="",
