@@ -66,6 +66,8 @@ def split_at_punctuation(nlp: Any) -> None:
         for method in (tokenizer.prefix_search, tokenizer.suffix_search, tokenizer.infix_finditer)
     )
     is_url = tokenizer.url_match
+    # spaCy would tokenise all its special cases again after each of the five changes.
+    special_cases, tokenizer.rules = tokenizer.rules, {}
     tokenizer.prefix_search = re.compile(f"{own_prefix}|^(?:{'|'.join(prefixes)})").search
     tokenizer.suffix_search = re.compile(rf"{own_suffix}|(?=[\W_])(?:{'|'.join(suffixes)})$").search
     infix = rf"(?=[\W_])(?:{'|'.join(infixes)})|{_GLUED_NUMBER}|{own_infix}"
@@ -73,3 +75,4 @@ def split_at_punctuation(nlp: Any) -> None:
     tokenizer.url_match = lambda text: _ADDRESS.match(text) and is_url(text)
     # No rule cuts a run of plain letters, and most words are spared the searches so.
     tokenizer.token_match = re.compile("[A-Za-zÀ-ÖØ-öø-ÿ]+").fullmatch
+    tokenizer.rules = special_cases
