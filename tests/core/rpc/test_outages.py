@@ -18,12 +18,10 @@ from coablate.settings import Settings
 from coablate.store.folder import FolderStore
 from coablate.store.patient import PatientStore
 from coablate.store.scratch import OwnedFolder, sweep
-from coablate.v1.trainer_pb2 import Embedding
 from support.calls import refusal, train_request
+from support.jobs import TEXTS, job, stand_in_trainer
 from support.servers import service, wait_until
 
-TEXTS = ["one two three four five"] * 200
-ENDLESS = 10**9
 FORKING = """
 import multiprocessing, os, pathlib, time
 from coablate.plugins import engine
@@ -41,7 +39,7 @@ def forking(training):
 
 
 def test_a_job_leaves_a_frozen_replica_for_another(artifacts):
-    with service("trainer") as (frozen, first), service("trainer") as (_, second):
+    with stand_in_trainer() as (frozen, first), stand_in_trainer() as (_, second):
         replicas = [Replica(first)]
 
         def freeze_once(share):
@@ -52,7 +50,7 @@ def test_a_job_leaves_a_frozen_replica_for_another(artifacts):
 
         try:
             with closing(Client(lambda _: list(replicas), patience=120)) as client:
-                update = client.run(train_request(artifacts, TEXTS, seed=300), freeze_once)
+                update = client.run(job(artifacts, "brief", seed=300), freeze_once)
         finally:
             for process in (server := psutil.Process(frozen.pid), *server.children()):
                 process.resume()
@@ -61,9 +59,9 @@ def test_a_job_leaves_a_frozen_replica_for_another(artifacts):
 
 
 def test_a_job_that_keeps_losing_its_server_is_given_up(artifacts):
-    request = train_request(artifacts, TEXTS, epochs=ENDLESS)
+    request = job(artifacts, "endless")
     with ExitStack() as servers:
-        alive = [servers.enter_context(service("trainer")) for _ in range(6)]
+        alive = [servers.enter_context(stand_in_trainer()) for _ in range(6)]
         lost = set()
 
         def kill_its_server(share):
@@ -78,8 +76,8 @@ def test_a_job_that_keeps_losing_its_server_is_given_up(artifacts):
 
 
 def test_a_run_that_is_cancelled_spares_a_job_that_another_follows(artifacts):
-    endless = train_request(artifacts, TEXTS, epochs=ENDLESS)
-    with service("trainer") as (process, address), ThreadPoolExecutor() as pool:
+    endless = job(artifacts, "endless")
+    with stand_in_trainer() as (process, address), ThreadPoolExecutor() as pool:
         clients, heard = [Client(lambda _: [Replica(address)]) for _ in "12"], set()
         calls = [pool.submit(each.run, endless, lambda _, c=each: heard.add(c)) for each in clients]
         wait_until(lambda: len(heard) == 2)
@@ -96,11 +94,13 @@ def test_a_run_that_is_cancelled_spares_a_job_that_another_follows(artifacts):
         assert not workers[0].is_running()
 
 
-@pytest.mark.parametrize(("epochs", "drain", "finishes"), [(5, 600, True), (ENDLESS, 1, False)])
-def test_sigterm_lets_a_job_finish_within_the_drain(artifacts, epochs, drain, finishes):
-    request = train_request(artifacts, TEXTS, seed=301, epochs=epochs)
+@pytest.mark.parametrize(
+    ("engine", "drain", "finishes"), [("brief", 600, True), ("endless", 1, False)]
+)
+def test_sigterm_lets_a_job_finish_within_the_drain(artifacts, engine, drain, finishes):
+    request = job(artifacts, engine, seed=301)
     with (
-        service("trainer", COABLATE_DRAIN_SECONDS=str(drain)) as (process, address),
+        stand_in_trainer(COABLATE_DRAIN_SECONDS=str(drain)) as (process, address),
         closing(Client(lambda _: [Replica(address)])) as client,
     ):
 
@@ -171,8 +171,7 @@ def test_a_job_that_freezes_is_started_again_and_a_busy_one_is_not(artifacts, mo
 
 def test_stopping_a_worker_ends_the_processes_that_a_plugin_has_started(artifacts, tmp_path):
     (tmp_path / "forking.py").write_text(FORKING)
-    request = train_request(artifacts, TEXTS)
-    request.embedding.CopyFrom(Embedding(plugin={"name": "forking"}, min_count=1))
+    request = job(artifacts, "forking")
     variables = {"COABLATE_PLUGINS": str(tmp_path / "forking.py"), "COABLATE_FROZEN_SECONDS": "2"}
     with (
         service("trainer", **variables) as (_, address),

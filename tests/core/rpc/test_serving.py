@@ -17,18 +17,16 @@ from coablate.rpc.connection import Replica
 from coablate.v1.jobs_pb2 import CancelRequest
 from coablate.v1.jobs_pb2_grpc import JobServiceStub
 from coablate.v1.trainer_pb2_grpc import TrainerServiceStub
-from support.calls import refusal, train_request
+from support.calls import refusal
+from support.jobs import job, stand_in_trainer
 from support.servers import free_port, service, wait_until
 from support.studies import coablate
-
-TEXTS = ["one two three four five"] * 200
-ENDLESS = 10**9
 
 
 @pytest.fixture
 def trainer():
     with (
-        service("trainer", COABLATE_WORKERS="1") as (process, address),
+        stand_in_trainer(COABLATE_WORKERS="1") as (process, address),
         grpc.insecure_channel(address) as channel,
     ):
         yield psutil.Process(process.pid), address, channel
@@ -68,8 +66,8 @@ def test_a_port_is_never_shared(trainer):
 
 def test_a_job_outlives_its_stream_holds_its_slot_and_stops_on_cancel(trainer, artifacts):
     server, _, channel = trainer
-    endless = train_request(artifacts, TEXTS, epochs=ENDLESS)
-    other = train_request(artifacts, TEXTS, seed=101)
+    endless = job(artifacts, "endless")
+    other = job(artifacts, "brief", seed=101)
     dropped, key = start(channel, endless)
     [worker] = server.children()
     dropped.cancel()
@@ -89,14 +87,14 @@ def test_a_job_outlives_its_stream_holds_its_slot_and_stops_on_cancel(trainer, a
 
 def test_a_killed_worker_is_reported_as_aborted(trainer, artifacts):
     server, _, channel = trainer
-    stream, _ = start(channel, train_request(artifacts, TEXTS, epochs=ENDLESS))
+    stream, _ = start(channel, job(artifacts, "endless"))
     server.children()[0].kill()
     assert final_status(stream) == "ABORTED"
 
 
 def test_a_worker_ends_with_its_killed_server(trainer, artifacts):
     server, _, channel = trainer
-    start(channel, train_request(artifacts, TEXTS, epochs=ENDLESS))
+    start(channel, job(artifacts, "endless"))
     [worker] = server.children()
     server.kill()
     assert wait_until(lambda: not worker.is_running() or worker.status() == "zombie")
@@ -104,22 +102,22 @@ def test_a_worker_ends_with_its_killed_server(trainer, artifacts):
 
 def test_the_client_passes_over_full_and_dead_replicas(trainer, artifacts):
     _, full, channel = trainer
-    start(channel, train_request(artifacts, TEXTS, epochs=ENDLESS))
+    start(channel, job(artifacts, "endless"))
     dead = f"127.0.0.1:{free_port()}"
     with (
-        service("trainer") as (_, free),
+        stand_in_trainer() as (_, free),
         closing(Client(lambda _: [*map(Replica, (full, dead, free))])) as client,
     ):
         for seed in range(200, 205):
-            assert client.run(train_request(artifacts, TEXTS, seed=seed)).artifact.files["vectors"]
+            assert client.run(job(artifacts, "brief", seed=seed)).artifact.files["vectors"]
     with closing(Client(lambda _: [Replica(dead)])) as client:
-        assert refusal(client.run, train_request(artifacts, TEXTS))[0] == "UNAVAILABLE"
+        assert refusal(client.run, job(artifacts, "brief"))[0] == "UNAVAILABLE"
 
 
 def test_cancelling_a_client_stops_its_jobs(trainer, artifacts):
     server, address, _ = trainer
     with closing(Client(lambda _: [Replica(address)])) as client, ThreadPoolExecutor() as pool:
-        call = pool.submit(client.run, train_request(artifacts, TEXTS, epochs=ENDLESS))
+        call = pool.submit(client.run, job(artifacts, "endless"))
         wait_until(server.children)
         client.cancel()
         assert refusal(call.result)[0] == "CANCELLED"
