@@ -33,6 +33,11 @@ _CREATE_TABLES = [
     "import gc, os; gc.disable(); from coablate_flows.prefect import lean_server; "
     "lean_server.create_tables(); os._exit(0)",
 ]
+# No test has an automation, and SQLite pays for each write.
+_FEWER_WRITES = {
+    "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "300",
+}
 _TOOLS = [Path(sys.executable).parent, Path(sys.prefix, "tools", "bin")]
 
 
@@ -173,7 +178,8 @@ class Stack:
         own = {name: self._translate(container, value) for name, value in given.items()}
         if not self._postgres:
             own.pop("PREFECT_SERVER_DATABASE_CONNECTION_URL", None)
-            own |= SHORT_START if container.service == "prefect" else {}
+            if container.service == "prefect":
+                own |= SHORT_START | _FEWER_WRITES
         # Docker gives containers the user's proxy. Nothing listens at this one.
         return self.base | self._proxy | own
 

@@ -93,10 +93,12 @@ def test_explain_on_the_stack_gives_the_tables_of_embedded_mode(stack, study, wa
     """It finds the corpus tagged and encoded by the run before."""
     flags = ["--dataset", "hue", "--concept", "frog", "--no-verify", "--out"]
     there, here = tmp_path / "there", tmp_path / "here"
+    # First, or the stack's two trainers would each compile the derivative's kernel.
+    embedded = studies.coablate("explain", study, *flags, here, **warm)
     stdout, _ = finished(stack.user(*studies.command("explain", study, *flags, there, "--remote")))
     assert "for “frog” in the dataset hue" in stdout
     assert newest_run(stack)["parameters"]["query"]["concept"] == "frog"
-    assert studies.coablate("explain", study, *flags, here, **warm).stdout == stdout
+    assert embedded.stdout == stdout
     for name in ("sentences.csv", "words.csv", "kinds.csv"):
         assert studies.rows(there / name) == studies.rows(here / name) != []
     assert studies.provenance(there)["study"]["datasets"]["hue"]["path"] == "./colour.csv"
@@ -240,10 +242,11 @@ def test_the_forms_defaults_undo_no_protocol(stack):
         assert Method.model_validate(sent | chosen) == Method.model_validate(chosen)
 
 
-def test_prefect_wants_its_login(stack, study, tmp_path):
+def test_prefect_wants_its_login(stack, study, services, tmp_path):
     url = stack.settings["PREFECT_API_URL"]
     assert urllib3.request("POST", f"{url}/flow_runs/filter", json={}).status == 401
-    done = studies.coablate("run", study, "--out", tmp_path, prefect_url=url, prefect_auth="a:b")
+    settings = services | {"prefect_url": url, "prefect_auth": "a:b"}
+    done = studies.coablate("run", study, "--out", tmp_path, **settings)
     assert (done.returncode, "COABLATE_PREFECT_AUTH" in done.stderr) == (2, True)
 
 
