@@ -1,7 +1,5 @@
 """Sets up the process of a command, or of a request from the API. It loads no library at first."""
 
-import atexit
-import gc
 import os
 import signal
 import sys
@@ -47,8 +45,6 @@ def interruptible_process() -> Iterator[None]:
     signal.signal(signal.SIGTERM, terminate)
     # Before numpy is loaded. Its threads would spin, in `serve` beside every short call.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    # Searching the libraries' objects for cycles would take a second at each exit.
-    atexit.register(gc.freeze)
     try:
         from coablate.libraries import prepare_own_process
 

@@ -1,5 +1,6 @@
 """The installed libraries: their versions, and how a process loads and runs them cheaply."""
 
+import atexit
 import gc
 import sys
 import threading
@@ -36,6 +37,8 @@ def prepare_own_process() -> None:
     """Save time in ways that would be out of place in a user's process."""
     # Looking for cycles takes a quarter of the time to load spaCy.
     gc.set_threshold(50_000)
+    # Searching the libraries' objects for cycles would take a second at the exit.
+    atexit.register(gc.freeze)
     _spare_loading_pandas()
 
 

@@ -3,7 +3,6 @@
 `coablate serve` calls it. Embedded mode runs this module, with SERVICE and HOST:PORT as arguments.
 """
 
-import gc
 import logging
 import os
 import signal
@@ -103,5 +102,3 @@ if __name__ == "__main__":
         serve(sys.argv[1], sys.argv[2])
     except CoablateError as error:
         sys.exit(str(error))
-    # The run waits for this exit, which would otherwise search all libraries for cycles.
-    gc.freeze()
