@@ -1,6 +1,5 @@
 """The pages and the summary of either kind of folder."""
 
-from coablate_flows.report.explanation.page import page_files
 from coablate_flows.report.explanation.wording import Findings
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.page import report_files
@@ -13,5 +12,8 @@ def pages_and_summary(folder: StudyFolder | ExplanationFolder) -> tuple[dict[str
     if isinstance(folder, StudyFolder):
         lookup = Lookup(folder)
         return report_files(lookup), summarize(lookup)
+    # It loads matplotlib, which a run that is refused or sent to the stack does not need.
+    from coablate_flows.report.explanation.page import page_files
+
     findings = Findings(folder)
     return page_files(findings), findings.summary()
