@@ -160,7 +160,7 @@ def text_requests(client, artifacts):
         lemmatizer.ListStopWordsRequest(language="en"),
         parser.ParseShardRequest(sentences=sentences, hits=scanned["hits"], **parsing),
         parser.ParseRequest(sentences=[SENTENCE] * 2, **parsing),
-        parser.CheckPatternRequest(pattern=pattern, language="en"),
+        parser.CheckPatternRequest(pattern=pattern, language="en", backend="PARSER_BACKEND_SPACY"),
         analysis,
         parser.MatchPatternRequest(
             sentences=sentences, analyses=analyses, pattern=pattern, language="en"

@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from coablate_flows.design.experiment import Group
+from coablate_flows.outputs.tables.study.base import group_columns
 from coablate_flows.outputs.tables.study.exposures import exposures
 from coablate_flows.report.exposures import findings
 
@@ -19,7 +20,7 @@ def items(scores):
             for (seed, concept), score in np.ndenumerate(own):
                 labels = {"arm": arm, "dose": dose, "seed": seed, "concept": CONCEPTS[concept]}
                 fixed = {"probe": "margin", "trait": "red", "related": True, "other": None}
-                yield GROUP._asdict() | labels | fixed | {"score": score}
+                yield group_columns(GROUP) | labels | fixed | {"score": score}
 
 
 @pytest.mark.parametrize("seeds", [2, 3, 30])

@@ -193,8 +193,8 @@ def test_the_exported_arms_are_those_that_arms_csv_counts(study):
     [
         ({}, "Add `dose`: the study has 1.0, 40.0."),
         ({"dose": [1, 40]}, "`dose` takes one value, and not 2."),
-        ({"dose": "all"}, "Invalid value for `dose`: "),
-        ({"times": 40}, "No such option: `times`"),
+        ({"dose": "all"}, "`dose` is 'all', but should be a valid number"),
+        ({"times": 40}, "There is no argument `times`."),
     ],
 )
 def test_a_wrong_choice_of_vectors_is_refused_by_its_argument(study, warm_here, choices, said):

@@ -243,7 +243,7 @@ def test_the_rest_of_the_study_keeps_its_files(study, explained, out, message):
     (study.parent / "more").mkdir(exist_ok=True)
     (wider := study.with_name("wider.yaml")).write_text(json.dumps(keys))
     with pytest.raises(InputError, match=message):
-        command.explain(wider, study.parent / out, corpus="toy", remote=True)
+        command.explain(wider, study.parent / out, corpus="toy")
 
 
 @pytest.fixture(scope="module")

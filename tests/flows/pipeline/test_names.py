@@ -7,7 +7,7 @@ import pytest
 
 from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH, WITHOUT
 from coablate.settings import Settings
-from coablate.v1.text_pb2 import VIEW_TOKENS
+from coablate.v1.text_pb2 import VIEW_TOKENS, PairSet
 from coablate_flows.inputs.corpora.section import Corpus
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.pairs import PairDataset
@@ -122,7 +122,7 @@ def test_a_plans_count_knows_aliases_and_capitals(plan, runner):
         analyze_all(runner, each.loaded.pairs, "en", each.loaded.names)
         for each in plan.datasets.values()
     )
-    meetings = Meetings(flags)
+    meetings = Meetings(PairSet(pairs=flags))
     terms = [term for pair in flags + birds for term in (pair.concept, pair.trait)]
     census = Census(terms, [meetings], VIEW_TOKENS)
     census.read(SENTENCES)
