@@ -8,6 +8,7 @@ from coablate_flows.design.experiment import Group
 from coablate_flows.outputs.tables.study.base import group_columns
 from coablate_flows.outputs.tables.study.exposures import exposures
 from coablate_flows.report.exposures import findings
+from coablate_flows.results.rows import CurveKey
 
 GROUP = Group("toy", "colour", "told")
 CONCEPTS = ["zorp", "wug", "frog"]
@@ -67,7 +68,7 @@ def test_a_score_without_the_negatives_is_not_set_against_a_chance_with_them():
 def test_a_reliable_fall_is_said_to_be_one():
     scores = np.array([0.9, 0.5, 0.1])[:, None, None] * np.array([[1] * 3, [1.01] * 3])
     lookup = SimpleNamespace(
-        curves={GROUP: list(exposures(items(scores), [], {GROUP: {"zorp"}}))},
+        curves={CurveKey(*GROUP): list(exposures(items(scores), [], {GROUP: {"zorp"}}))},
         results=SimpleNamespace(inserted={}),
         edits={"told": SimpleNamespace(phrase="the text")},
         measures={"margin": SimpleNamespace(phrase="the margin")},

@@ -82,7 +82,8 @@ def test_a_killed_run_resumes_and_minio_small_shards_and_crashes_change_no_resul
     wait_until(lambda: not processes_of(home))
     manifests = open_store(Settings(**bucket)).entries("recipes")
     finished = {PurePosixPath(entry.key).stem for entry in manifests}
-    assert not (tmp_path / "out").exists()
+    # A killed process cannot delete its lock's file, which must not bar the next run.
+    assert [file.name for file in (tmp_path / "out").iterdir()] == [".coablate.lock"]
 
     with started(study, home, **settings) as run:
         wait_for_a_job(home, "trainer", "train").parent().kill()

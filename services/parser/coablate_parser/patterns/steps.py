@@ -34,6 +34,10 @@ _ASCII_ONLY = (
 
 
 def check_pattern(request: messages.CheckPatternRequest) -> messages.CheckPatternResponse:
+    require(
+        request.backend in messages.ParserBackend.values(),
+        "backend must be PARSER_BACKEND_STANZA or PARSER_BACKEND_SPACY, or be left out.",
+    )
     entries, language = read_entries(request.pattern), requested_language(request.language)
     if entries:
         Matchers(entries, language)

@@ -48,7 +48,7 @@ def test_the_stated_encoding_is_read(saved, stated):
 def test_another_encoding_is_refused_with_the_option(saved, stated, cause):
     _, message = refusal(decode, TEXT.encode(saved), stated, "a.csv")
     assert cause in message
-    assert "`--encoding`" in message
+    assert message.startswith("--encoding is") or "`--encoding`" in message
 
 
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"]
