@@ -113,3 +113,9 @@ def test_a_corpus_is_sized_from_its_beginning(data):
     seen = glance(Source.find(Corpus(path=[data / "novels-es"], language="es")))
     # The data's own description gives 8.2M words.
     assert (seen.words, seen.is_exact) == (pytest.approx(8.2e6, rel=0.1), False)
+
+
+def test_an_engines_own_option_decides_the_size_that_is_planned(plan_of):
+    options = {"paired": {"dimensions": 1000}}
+    plan = plan_of({"The frog is green.": 9}, ["frog,green", "lemon,yellow"], options=options)
+    assert plan.training_settings(words=36)["dimensions"] == 1000
