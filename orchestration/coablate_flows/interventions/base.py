@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
 
+from coablate.data.arms import BLIND, BLIND_PLACEBO, PLACEBO, WITH, WITHOUT
 from coablate.data.pairs import Pair
 from coablate.v1.filter_pb2 import Rule, SurveyRequest
 from coablate.v1.text_pb2 import View
@@ -26,6 +27,16 @@ class Grid(NamedTuple):
     doses: Sequence[float]
     replacements: Sequence[str]
     second_orders: Sequence[int | str]
+
+    @property
+    def rule_arms(self) -> list[str]:
+        """The arms of a removal under a rule or a selection."""
+        return [arm for arm in self.arms if arm in (WITH, WITHOUT, PLACEBO)]
+
+    @property
+    def blind_arms(self) -> list[str]:
+        """The arms that answer the three questions."""
+        return [arm for arm in self.arms if arm in (WITH, BLIND, BLIND_PLACEBO)]
 
 
 class Setup(NamedTuple):

@@ -16,8 +16,7 @@ def replacement_message(name: str) -> Replacement.ValueType:
 
 def removal(group: Group, arms: Sequence[str], variant: Variant) -> Treatment:
     labels = CellKey(*group, *variant[1:]).qualifiers
-    wanted = [arm for arm in arms if arm in (WITH, WITHOUT, PLACEBO)]
-    return Treatment(group, tuple(labels), wanted, variant, target=variant.second_order)
+    return Treatment(group, tuple(labels), arms, variant, target=variant.second_order)
 
 
 def contrast_of(treatment: Treatment, first: str, second: str) -> Contrast:

@@ -59,7 +59,7 @@ class SelectingEdit(Edit):
 
     def treatments(self, group: Group, grid: Grid) -> list[Treatment]:
         return [
-            removal(group, grid.arms, Variant(group.intervention, dose, replacement))
+            removal(group, grid.rule_arms, Variant(group.intervention, dose, replacement))
             for replacement, dose in product(self._possible(grid.replacements), grid.doses)
         ]
 

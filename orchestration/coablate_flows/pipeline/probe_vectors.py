@@ -131,7 +131,7 @@ def plan_probes(
         raise InputError(
             f"The probe {probe.plugin.name} cannot score this dataset. Change {argument('probes')}."
         )
-    no_blind_arms = method.model_copy(update={"arms": method.rule_arms})
+    no_blind_arms = method.model_copy(update={"arms": method.grid.rule_arms})
     return plan_dataset(name, language, loaded, no_blind_arms, probes)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from coablate import __version__
 from coablate.data import tables
+from coablate.data.listing import first_few
 from coablate.errors import InputError, require
 from coablate.store.artifacts import file_digest
 from coablate.v1.plugins_pb2 import DescribePluginResponse, Plugin
@@ -95,11 +96,6 @@ def _entry(work: Assignment, text: DistinctText, files: Mapping[str, Any]) -> di
     return named | {**files, "used_as": uses, "origin": _origin(work, text)}
 
 
-def _listed(names: Sequence[str]) -> str:
-    first, more = ", ".join(names[:_NAMED]), len(names) - _NAMED
-    return f"{first} and {more:,} more" if more > 0 else first
-
-
 def matched_files(folder: Path, manifest: Mapping[str, Any]) -> dict[str, list[Path]]:
     """Each arm's files of scores. It takes no server, so a missing arm is named at once."""
     require(
@@ -112,9 +108,9 @@ def matched_files(folder: Path, manifest: Mapping[str, Any]) -> dict[str, list[P
     missing, unknown = [n for n in names if n not in files], [n for n in files if n not in names]
     problems = []
     if missing:
-        problems.append(f"These arms have no scores: {_listed(missing)}.")
+        problems.append(f"These arms have no scores: {first_few(missing, _NAMED)}.")
     if unknown:
-        problems.append(f"These are no arms of the manifest: {_listed(unknown)}.")
+        problems.append(f"These are no arms of the manifest: {first_few(unknown, _NAMED)}.")
     mend = f"Give each arm a file {scores / 'NAME.csv'}, or a folder of logs {scores / 'NAME'}."
     require(not problems, " ".join([*problems, mend]))
     return files
@@ -142,8 +138,9 @@ def import_scores(
     changed = sorted({name for name, _ in exported.items() ^ today.items()})
     require(
         not changed,
-        f"These arms are no longer the texts that were exported: {_listed(changed)}. An input "
-        "or the installed software has changed since. Put it back, or export and train anew.",
+        f"These arms are no longer the texts that were exported: {first_few(changed, _NAMED)}. "
+        "An input or the installed software has changed since. Put it back, or export and train "
+        "anew.",
     )
     trainings = {arm["name"]: (arm.get("seed"), arm.get("sha256")) for arm in manifest["arms"]}
     scores = _stored_scores(runner, plan.family, work, files, trainings, manifest["format"])

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from coablate.data.listing import first_few
 from coablate.data.text_table import Table
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.results.design import ContrastRecord
@@ -61,22 +62,17 @@ def _finding(lookup: Lookup, cell: CellKey, effect: Row) -> str:
 
 def cautions(lookup: Lookup) -> list[str]:
     """An edit can make the very concepts that it changes too rare to be scored."""
-    scored, lost = probes(lookup), defaultdict(list)
+    scored, lost = probes(lookup), defaultdict(set)
     for row in _rows(lookup, "left_out"):
         if row["concept"] and row["probe"] == lookup.first_probe(row["dataset"], scored):
             label = f"{lookup.relation_label(relation_of(row))}, {row['rule']}"
-            lost[label].append(row["concept"])
+            lost[label].add(row["concept"])
     return [
         f"The difference for {label} leaves out what could not be scored in both arms, which may "
-        f"be just what the edit changed: {_some(concepts)}. left_out.csv has the reasons."
+        f"be just what the edit changed: {first_few(sorted(concepts), _NAMED)}. "
+        "left_out.csv has the reasons."
         for label, concepts in lost.items()
     ]
-
-
-def _some(concepts: list[str]) -> str:
-    distinct = sorted(set(concepts))
-    first, more = ", ".join(distinct[:_NAMED]), len(distinct) - _NAMED
-    return f"{first} and {more:,} more" if more > 0 else first
 
 
 def scores(lookup: Lookup) -> Table:

@@ -238,13 +238,3 @@ class Method(Section):
     @property
     def grid(self) -> Grid:
         return Grid(self.arms, self.dose, self.replacement, self.second_order)
-
-    @property
-    def rule_arms(self) -> list[str]:
-        """The arms of a removal under a rule."""
-        return [arm for arm in self.arms if arm in (WITH, WITHOUT, PLACEBO)]
-
-    @property
-    def blind_arms(self) -> list[str]:
-        """The arms that answer the three questions."""
-        return [arm for arm in self.arms if arm in (WITH, BLIND, BLIND_PLACEBO)]

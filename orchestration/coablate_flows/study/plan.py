@@ -213,7 +213,7 @@ def _plan_datasets(
     """Refuses a dataset that nothing would score."""
     probes = list(plugins.probes.values())
     compared = {treatment.dataset for treatment in design.measured_by(SCORES)}
-    only_blind = study.model_copy(update={"arms": study.blind_arms, "edits": {}})
+    only_blind = study.model_copy(update={"arms": study.grid.blind_arms, "edits": {}})
     datasets = {}
     for name, loaded in inputs.datasets.items():
         method = study if name in compared else only_blind

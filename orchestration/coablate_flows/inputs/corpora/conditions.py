@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coablate.data.listing import first_few
 from coablate.errors import InputError, require
 from coablate_flows.inputs.corpora.field_values import DATE, DOCUMENT, as_text
 
@@ -192,8 +193,4 @@ def _within(field: str, bounds: dict[str, str], values: set[str]) -> set[str]:
 
 
 def _some(texts: Iterable[str]) -> str:
-    ordered = sorted(texts)
-    listed = ", ".join(repr(text[:60]) for text in ordered[:_LISTED])
-    if len(ordered) > _LISTED:
-        return f"{listed} and {len(ordered) - _LISTED:,} more"
-    return listed
+    return first_few([repr(text[:60]) for text in sorted(texts)], _LISTED)

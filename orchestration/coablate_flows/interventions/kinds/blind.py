@@ -30,7 +30,7 @@ class BlindRemoval(Intervention):
     is_optional: bool
 
     def treatments(self, group: Group, grid: Grid) -> list[Treatment]:
-        arms = [arm for arm in grid.arms if arm in (WITH, BLIND, BLIND_PLACEBO)]
+        arms = grid.blind_arms
         variant = Variant(rule=None, replacement=self.replacement)
         target = ANY_TRAIT if BLIND in arms else None
         return [Treatment(group, (), arms, variant, target=target, measured_by=LIFTS)]

@@ -28,7 +28,7 @@ class RuleRemoval(Intervention):
     def treatments(self, group: Group, grid: Grid) -> list[Treatment]:
         settings = product(grid.second_orders, grid.replacements, grid.doses)
         return [
-            removal(group, grid.arms, Variant(group.intervention, dose, replacement, order))
+            removal(group, grid.rule_arms, Variant(group.intervention, dose, replacement, order))
             for order, replacement, dose in settings
         ]
 

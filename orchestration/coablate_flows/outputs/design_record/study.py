@@ -31,10 +31,13 @@ from coablate_flows.study.protocols import PAPER
 def study_record(tables: StudyTables) -> StudyRecord:
     outcome, plan = tables.outcome, tables.outcome.plan
     words = {name: read.counts["words"] for name, read in outcome.reads.items()}
+    ranked: dict[str, set[str]] = {name: set() for name in plan.datasets}
+    for group, ranking in rankings(tables).items():
+        ranked[group.dataset].update(ranking["concept"].to_pylist())
     return StudyRecord(
         study=_settings(plan.study),
         corpora={name: _corpus(plan.study, plan.plugins, name, words[name]) for name in words},
-        datasets={name: _dataset(name, tables) for name in plan.datasets},
+        datasets={name: _dataset(name, tables, ranked[name]) for name in plan.datasets},
         interventions=list(_interventions(tables)),
         relations=list(_relations(tables)),
         engine=plugin_record(plan.plugins.engine),
@@ -99,7 +102,8 @@ def _corpus(study: Study, plugins: Plugins, name: str, words: int) -> CorpusReco
     )
 
 
-def _dataset(name: str, tables: StudyTables) -> DatasetRecord:
+def _dataset(name: str, tables: StudyTables, ranked: set[str]) -> DatasetRecord:
+    """`ranked` has the concepts whose traits were ranked."""
     plan = tables.outcome.plan
     loaded, measures, plugins = (
         plan.datasets[name].loaded,
@@ -107,10 +111,7 @@ def _dataset(name: str, tables: StudyTables) -> DatasetRecord:
         plan.plugins,
     )
     items = [row for row in tables["knowledge_items"] if row["dataset"] == name]
-    concepts = {row["concept"] for row in items}
-    for group, ranking in rankings(tables).items():
-        if group.dataset == name:
-            concepts.update(ranking["concept"].to_pylist())
+    concepts = ranked | {row["concept"] for row in items}
     traits = {trait for row in items for trait in row["trait"].split("|")}
     axes = {concept: loaded.concept_words(concept) for concept in sorted(concepts)}
     sets = {trait: loaded.trait_words(trait) for trait in sorted(traits)}

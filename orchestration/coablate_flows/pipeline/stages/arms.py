@@ -37,7 +37,8 @@ def _subjects(
     plan: Plan, treatment: Treatment, work: FilterWork
 ) -> dict[int, tuple[_Subject, bool]]:
     """By seed, the subject of its step, and whether it draws apart from its split's other seeds."""
-    corpus, subjects = plan.corpora[treatment.corpus], {}
+    corpus = plan.corpora[treatment.corpus]
+    subjects: dict[int, tuple[_Subject, bool]] = {}
     for seed in plan.design.seeds:
         split, subject = corpus.splits[seed], treatment.subject
         draws_apart = work.draws_by_seed and split.seed != seed - 1
@@ -46,7 +47,7 @@ def _subjects(
         elif split != corpus.first_split:
             subject += (f"split {split.seed}",)
         subjects[seed] = subject, draws_apart
-    return dict(subjects)
+    return subjects
 
 
 def _steps(plan: Plan, corpus: CorpusPlan, extent: Extent) -> list[Steps]:
