@@ -46,6 +46,7 @@ class EncodedArmText:
         self.sentences = sum(map(len, main))
         # The counts without the overlay, and with it.
         self.shared_counts: NDArray[np.int64] = vocabulary["count"].to_numpy()
+        self.shared_size = int(self.shared_counts.sum())
         arriving = self._replacements.flatten().to_numpy()
         total, highest = 0, arriving.max(initial=-1)
         for batch in main:

@@ -1,7 +1,16 @@
 """What a lab needs to write a plug-in: see docs/plugins.md."""
 
 from coablate.data.text_table import Table
-from coablate.plugins.engines import Influence, LanguageModel, Model, Training, TrainingText, engine
+from coablate.plugins.engines import (
+    Influence,
+    LanguageModel,
+    Model,
+    Snapshot,
+    Training,
+    TrainingText,
+    checkpoint_shares,
+    engine,
+)
 from coablate.plugins.families import model_family
 from coablate.plugins.formats import Annotation, Document, OpenFile, Paragraph, corpus_format
 from coablate.plugins.interventions import CorpusSentence, rewriting_edit, selecting_edit
@@ -27,11 +36,13 @@ __all__ = [
     "Score",
     "Selection",
     "SentenceModel",
+    "Snapshot",
     "StudyResults",
     "Table",
     "Training",
     "TrainingText",
     "WordModel",
+    "checkpoint_shares",
     "corpus_format",
     "engine",
     "model_family",

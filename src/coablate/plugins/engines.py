@@ -15,7 +15,8 @@ from coablate.plugins.registry import Details, Function, Plugin, Registry
 
 # A list, or a function that makes it from the engine's options.
 Offers = Sequence[str] | Callable[[Any], Sequence[str]]
-_OFFERS = ("vectors", "sentences", "contexts", "repeatable")
+_OFFERS = ("vectors", "sentences", "contexts", "repeatable", "checkpoints")
+_FIRST_SHARE = 0.01
 
 
 class SentenceBatch(NamedTuple):
@@ -36,6 +37,8 @@ class TrainingText(Protocol):
     # Under an edit that inserts sentences, each of their words has at least `min_count` in both.
     counts: NDArray[np.int64]
     shared_counts: NDArray[np.int64]
+    # The number of words in the unedited text, which no edit changes.
+    shared_size: int
 
     def vocabulary(self, min_count: int = 0) -> list[str]:
         """The words with that count or more in the unedited text. A word's id is its index."""
@@ -67,6 +70,17 @@ class Training:
     # An engine may add to these: numbers for the step's record, and warnings for the user.
     statistics: Counter[str]
     notices: list[str]
+    # The number of points of a learning curve, with the finished model, or 0 for no curve. Only an
+    # engine that offers `checkpoints` is asked for any. Asking must not change the finished model.
+    checkpoints: int = 0
+
+
+def checkpoint_shares(checkpoints: int) -> list[float]:
+    """The share of the training that is done at each point of a learning curve.
+
+    They are evenly spaced in the logarithm, from a hundredth to 1, which is the finished model.
+    """
+    return np.geomspace(1, _FIRST_SHARE, checkpoints)[::-1].tolist()  # type: ignore[no-any-return]
 
 
 class Model(NamedTuple):
@@ -80,11 +94,25 @@ class Model(NamedTuple):
     counts: Sequence[int] | None = None
 
 
+class Snapshot(NamedTuple):
+    """A language model whose training is not finished: one point of a learning curve."""
+
+    # The words seen so far: the share of the training that is done, times `LanguageModel.words`.
+    words: int
+    # Like `LanguageModel.folder`. It may lie inside that one, whose subfolders are not stored.
+    folder: Path
+
+
 class LanguageModel(NamedTuple):
     """The output of an engine that offers `sentences`."""
 
     # `transformers` must load a causal model from it, with safetensors weights, and its tokeniser.
     folder: Path
+    # For a learning curve, the model at each of `checkpoint_shares` but the last, in that order.
+    earlier: Sequence[Snapshot] = ()
+    # For a learning curve, the words that the finished model has seen: `text.shared_size` times
+    # the epochs. It is counted in the unedited text, so that all arms of a seed have the same.
+    words: int = 0
 
 
 class Influence(NamedTuple):
@@ -117,7 +145,8 @@ class EnginePlugin(Plugin):
         if ("vectors" in offers) == ("sentences" in offers) or set(offers) - set(_OFFERS):
             raise SetupError(
                 f"The offers of the engine {self.name} must be a list that has vectors, and may "
-                "have contexts and repeatable. A language model has sentences in place of vectors."
+                "have contexts and repeatable. A language model has sentences in place of vectors, "
+                "and may have checkpoints."
             )
         # A derivative describes one training, so a repeat must be that same one.
         if self.influence is not None and "repeatable" in offers:
@@ -140,7 +169,8 @@ def engine(
 
     `offers` has "vectors", then "contexts" if its models have them, and "repeatable" if the same
     input always gives the same model. A new version of one of the `libraries` trains anew.
-    With "sentences" in place of "vectors", the function returns a `LanguageModel`.
+    With "sentences" in place of "vectors", the function returns a `LanguageModel`, and
+    "checkpoints" says that it also gives the unfinished models of a learning curve.
     `explain` needs `influence`: a function from a `Training`, and a score's gradient in the shape
     of a `Model`, to an `Influence`.
     """
