@@ -19,7 +19,10 @@ def _of_its_kind(given: Any, info: ValidationInfo) -> Edit:
     if isinstance(given, Edit):
         return given
     installed, keys = edit_kinds(), list(given) if isinstance(given, dict) else []
-    kinds = [kind for key, kind in installed.items() if key in keys]
+    marked = {key: kind for key, kind in installed.items() if key in keys}
+    # One kind's mark may be a further key of another, as `pattern` is of `rewrite`.
+    further = {name for key, kind in marked.items() for name in kind.model_fields if name != key}
+    kinds = [kind for key, kind in marked.items() if key not in further]
     known = list(kinds[0].model_fields if len(kinds) == 1 else installed)
     for key in (key for key in keys if key not in known):
         if close := difflib.get_close_matches(str(key), known, 1):

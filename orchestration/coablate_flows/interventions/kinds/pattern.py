@@ -1,41 +1,19 @@
 """The edit `pattern`: it removes the sentences that have a construction."""
 
-from contextlib import suppress
-from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
-from pydantic import AfterValidator, ValidatorFunctionWrapHandler, WrapValidator
 
 from coablate.data.arms import Ids
-from coablate.errors import InputError, require
-from coablate.v1.parser_pb2 import Pattern
-from coablate_flows.design.steps import Scale, StepRunner, Steps
-from coablate_flows.inputs.corpora.source import Source
-from coablate_flows.inputs.edits.patterns import BUILT_IN, read_pattern
-from coablate_flows.inputs.fields import InputPath, any_case
-from coablate_flows.inputs.textfiles import codec_name
+from coablate.errors import require
 from coablate_flows.interventions.edit import EditedCorpus
-from coablate_flows.interventions.pattern_search import check_pattern, search_pattern
+from coablate_flows.interventions.pattern_search import search_pattern
 from coablate_flows.interventions.selecting import SelectingEdit
+from coablate_flows.interventions.with_pattern import PatternEdit
 
 
-def _name_or_file(given: Any, as_file: ValidatorFunctionWrapHandler) -> Any:
-    if isinstance(given, str) and any_case(given) in BUILT_IN:
-        return any_case(given)
-    if not isinstance(given, str | Path):
-        raise ValueError(f"should be a pattern's file, or one of {', '.join(BUILT_IN)}")
-    return as_file(Path(given))
-
-
-class PatternMatches(SelectingEdit):
+class PatternMatches(PatternEdit, SelectingEdit):
     key: ClassVar[str] = "pattern"
-    # The patterns are spaCy's, and most are written with its labels.
-    study_defaults: ClassVar[dict[str, Any]] = {"parser": "spacy"}
-    searches: ClassVar[bool] = True
-
-    pattern: Annotated[InputPath | str, WrapValidator(_name_or_file)]
-    encoding: Annotated[str, AfterValidator(codec_name)] = "utf-8"
 
     @property
     def caution(self) -> str:
@@ -44,31 +22,6 @@ class PatternMatches(SelectingEdit):
             "more so where it rests on a parser. What the model still knows may come from those "
             "that it missed. Read a sample with `coablate find --pattern`."
         )
-
-    @property
-    def phrase(self) -> str:
-        name = self.pattern.name if isinstance(self.pattern, Path) else self.pattern
-        return f"the sentences that match the pattern {name}"
-
-    def read(self, source: Source) -> Pattern:
-        return read_pattern(self.pattern, source.corpus.language, self.encoding)
-
-    def check(self, source: Source) -> None:
-        self.read(source)
-
-    def needs_parser(self, runner: StepRunner, source: Source, parser: str) -> bool:
-        return bool(check_pattern(runner, self.read(source), source, parser).reads)
-
-    def steps(self, shards: int, parses: bool) -> list[Steps]:
-        names = ["analyze", "match"] if parses else ["match"]
-        return [
-            Steps(name, shards, Scale.SHARD, joins_corpora=False, are_unlike=True) for name in names
-        ]
-
-    def try_out(self, sample: EditedCorpus) -> None:
-        # It may match nothing there.
-        with suppress(InputError):
-            self.select(sample)
 
     def select(self, corpus: EditedCorpus) -> Ids:
         found = search_pattern(corpus, self.read(corpus.source))
