@@ -57,3 +57,35 @@ def test_a_word_has_a_vector_with_no_copy_and_moves_with_one(artifacts, tmp_path
     # Starting vectors lie within ±1/dimensions.
     assert 0 < np.abs(never).max() <= 1 / 16
     assert not np.allclose(never, once)
+
+
+def rewritten(artifacts, texts, replacements):
+    """The overlay in which each word of the main part becomes its replacement."""
+    places = np.flatnonzero(~in_reserve(np.arange(len(texts)), SPLIT))
+    words = ([replacements.get(word, word) for word in texts[n].split()] for n in places)
+    sentences = tables.from_rows(tables.INSERTED, [(" ".join(w), len(w), w) for w in words])
+    return artifacts.put_table(inserting_overlay(sentences, places, min_count=0))
+
+
+@pytest.mark.parametrize(
+    ("replacements", "exchanged"),
+    [
+        ({"sky": "the", "the": "sky"}, {"sky": "the", "the": "sky"}),
+        ({"sky": "zorp"}, {"sky": "zorp", "zorp": "sky"}),
+        ({"sky": "the"}, {}),
+        ({"sky": "zorp", "sea": "zorp"}, {}),
+        ({"sky": "sea", "sea": "ink", "ink": "sky"}, {}),
+    ],
+)
+def test_only_words_that_are_exchanged_take_each_others_ids(artifacts, replacements, exchanged):
+    corpus = encode(artifacts, TEXTS)
+    with open_arm(artifacts, corpus, "") as text:
+        plain = text.vocabulary()
+        expected = [[replacements.get(plain[n], plain[n]) for n in ids] for ids in text]
+    with open_arm(artifacts, corpus, rewritten(artifacts, TEXTS, replacements)) as text:
+        words, shared = text.vocabulary(), text.shared_vocabulary()
+        assert [[words[n] for n in ids] for ids in text] == expected
+        assert shared[: len(plain)] == plain
+        assert {a: b for a, b in zip(shared, words, strict=True) if a != b} == exchanged
+        counted = Counter(word for sentence in expected for word in sentence)
+        assert text.counts_of(words) == [counted[word] for word in words]

@@ -14,6 +14,7 @@ from coablate.data.arms import EMPTY
 from coablate.errors import require
 from coablate.plugins.engines import SentenceBatch
 from coablate_trainer.encode import FROM_ONE_CALL
+from coablate_trainer.exchanges import exchanged_ids
 from coablate_trainer.inserted import extend
 
 # A corpus is stored in 256 batches. In a small one, each would take longer to fetch than to learn.
@@ -55,26 +56,44 @@ class EncodedArmText:
         require(total == self.shared_counts.sum() and highest < len(vocabulary), FROM_ONE_CALL)
         self.counts = self.shared_counts.copy()
         np.add.at(self.counts, arriving, 1)
-        np.add.at(self.counts, _sentences(main, overlay["removed"]).flatten().to_numpy(), -1)
+        leaving = _sentences(main, overlay["removed"])
+        np.add.at(self.counts, leaving.flatten().to_numpy(), -1)
         # The number of words in the arm.
         self.size = int(self.counts.sum())
         # By a word's id in the encoded corpus, its id here, if the two differ.
         self._renumbered: NDArray[np.int32] | None = None
-        if extended:
+        # By id, the word that has it in the unedited text.
+        self._shared_words = self._words
+        if extended and extended.least.any():
             self._raise_counts(extended.least)
+        elif extended:
+            # Only a rewriting brings sentences without raising their words' counts.
+            self._exchange(exchanged_ids(leaving, self._replacements, self.shared_counts))
+
+    def _exchange(self, partners: NDArray[np.int32]) -> None:
+        """Give each word its partner's id, and with it that word's shared count and draws."""
+        self._words, self.counts = self._words.take(partners), self.counts[partners]
+        self._renumbered = partners
 
     def _raise_counts(self, least: NDArray[np.int64]) -> None:
         """Raise the inserted words' counts, since engines take the vocabulary's first words."""
         shared = np.maximum(self.shared_counts, least)
         order = np.argsort(-shared, kind="stable")
         self._words, self.shared_counts = self._words.take(order), shared[order]
+        self._shared_words = self._words
         self.counts = np.maximum(self.counts, least)[order]
         self._renumbered = np.argsort(order).astype(np.int32)
 
     def vocabulary(self, min_count: int = 0) -> list[str]:
+        return self._most_frequent(self._words, min_count)
+
+    def shared_vocabulary(self, min_count: int = 0) -> list[str]:
+        return self._most_frequent(self._shared_words, min_count)
+
+    def _most_frequent(self, words: pa.ChunkedArray, min_count: int) -> list[str]:
         # The words are sorted by falling count.
-        words: list[str] = self._words[: int((self.shared_counts >= min_count).sum())].to_pylist()
-        return words
+        first: list[str] = words[: int((self.shared_counts >= min_count).sum())].to_pylist()
+        return first
 
     def counts_of(self, words: list[str]) -> list[int]:
         """The words' counts in this arm, with -1 for a word that the corpus lacks."""

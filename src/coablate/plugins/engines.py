@@ -41,7 +41,13 @@ class TrainingText(Protocol):
     shared_size: int
 
     def vocabulary(self, min_count: int = 0) -> list[str]:
-        """The words with that count or more in the unedited text. A word's id is its index."""
+        """The words with that count or more in the unedited text. A word's id is its index.
+
+        Two words that an edit swaps have each other's ids, and so each other's `shared_counts`.
+        """
+
+    def shared_vocabulary(self, min_count: int = 0) -> list[str]:
+        """The same with no words swapped. A tokeniser that all arms share is made from it."""
 
     def __iter__(self) -> Iterator[NDArray[np.int32]]:
         """Each sentence's word ids. Those past the end of a vocabulary belong to rarer words."""

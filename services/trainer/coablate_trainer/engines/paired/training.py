@@ -29,7 +29,9 @@ class PairedRun:
         self.words = text.vocabulary(options.min_count)
         size = len(self.words)
         self.weights = aligned_zeros((2, size, -(-options.dimensions // LANES) * LANES))
-        draws.fill_starting_vectors(self.model.vectors, self.words, seed)
+        draws.fill_starting_vectors(
+            self.model.vectors, text.shared_vocabulary(options.min_count), seed
+        )
         self.plan = _plan(self.weights, text.shared_counts[:size], text.sentences, options)
 
     @property
