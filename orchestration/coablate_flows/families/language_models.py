@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from coablate.data import tables
 from coablate.data.decoys import decoy_words
+from coablate.data.model_formats import FINISHED
 from coablate.errors import require
 from coablate.plugins.families import model_family
 from coablate.store.artifacts import Artifacts
@@ -116,8 +117,10 @@ class LanguageModels(ModelFamily):
         return [Steps("score", models * (1 + datasets), Scale.NOTHING, are_unlike=True)]
 
 
-def model_files(trained: Artifact) -> dict[str, str]:
-    return {name.removeprefix("model/"): digest for name, digest in trained.files.items()}
+def model_files(trained: Artifact, folder: str = FINISHED) -> dict[str, str]:
+    """By name, the digests of the finished model's files, or of a checkpoint's."""
+    stored = ((*name.rpartition("/"), digest) for name, digest in trained.files.items())
+    return {name: digest for parent, _, name, digest in stored if parent == folder}
 
 
 def put_texts(artifacts: Artifacts, sentences: list[str]) -> str:

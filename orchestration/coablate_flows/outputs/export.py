@@ -13,6 +13,7 @@ from xopen import xopen
 
 from coablate.data import tables
 from coablate.data.arms import EMPTY, Ids, Mask, in_reserve, read_overlay
+from coablate.data.model_formats import format_of
 from coablate.data.vectors import stream_vectors
 from coablate.data.views import read_view
 from coablate.store.artifacts import Artifacts
@@ -40,10 +41,16 @@ def write_vectors(artifacts: Artifacts, digest: str, count: int, out: Path, bina
         write_word2vec(file, chain([first], rows), (count, len(first[1])), binary)
 
 
-def write_model(artifacts: Artifacts, files: Mapping[str, str], out: Path) -> None:
+def write_model(artifacts: Artifacts, files: Mapping[str, str], out: Path) -> int:
+    """Write a language model's folder, and return the number of files."""
     for name, digest in files.items():
         with artifacts.open(digest) as stored, _whole_or_absent(out / name) as file:
             shutil.copyfileobj(stored, file)
+    conversions = format_of(files).conversions
+    for name, convert in conversions.items():
+        with _whole_or_absent(out / name) as file:
+            convert(out, file)
+    return len(files) + len(conversions)
 
 
 def arrivals(arm: ArmText) -> tuple[dict[int, int], dict[int, dict[str, Any]]]:

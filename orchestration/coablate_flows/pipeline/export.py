@@ -112,15 +112,14 @@ class ExportedArm:
             embedding=self._walk[choose_embeddings][name],
             seed=seed,
             keep=Keep(everything=True),
+            checkpoints=self._plan.study.checkpoints,
         )
         [model] = self._runner.run_stage("train", {(name, f"seed {seed}"): request}).values()
         return model
 
     def model(self, out: Path) -> int:
         """Write its language model's folder, and return the number of files."""
-        files = model_files(self._trained())
-        write_model(self._runner.artifacts, files, out)
-        return len(files)
+        return write_model(self._runner.artifacts, model_files(self._trained()), out)
 
     def vectors(self, out: Path, binary: bool, contexts: bool) -> int:
         """Write its vectors, and return their number. A run stores too few, so it trains again."""

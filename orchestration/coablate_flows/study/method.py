@@ -21,6 +21,7 @@ from coablate.data.arms import (
     WITH,
     WITHOUT,
 )
+from coablate.data.model_formats import MAX_CHECKPOINTS
 from coablate.data.text import normalize
 from coablate.data.triples import ABOUT_PAPER_SYSTEMS, PAPER_SYSTEMS
 from coablate.v1.evaluator_pb2 import Probe
@@ -149,6 +150,8 @@ class Method(Section):
     ] = list(ARMS)
     seeds: Annotated[Count, Field(le=1000)] = 5
     embedding: Embedding = Embedding()
+    # The number of points of the learning curves, or 0 for none.
+    checkpoints: Annotated[int, Field(ge=0, le=MAX_CHECKPOINTS)] = 0
     keep_vectors: Annotated[Literal["probed", "all"], ANY_CASE] = "probed"
 
     probes: Annotated[list[ProbeName], ONE_OR_MORE, SOME, DISTINCT] = protocols.PROBES

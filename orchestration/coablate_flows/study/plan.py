@@ -153,6 +153,11 @@ class Plan:
 
 
 def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
+    require(
+        not study.checkpoints or "checkpoints" in plugins.engine.offers,
+        f"The engine {study.embedding.engine} gives no learning curves. Delete `checkpoints`, "
+        "which is for language models.",
+    )
     interventions = interventions_of(study)
     whole = design_of(study, interventions)
     datasets = _plan_datasets(study, inputs, plugins, whole)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from coablate.data.model_formats import FINISHED, checkpoint_name, format_of
 from coablate.errors import SetupError, require
 from coablate.plugins import LanguageModel, Model
 from coablate.plugins.engines import EnginePlugin
@@ -20,15 +21,41 @@ _LONGEST_IN_WORD2VEC = 1000
 _HIGH_RATE, _LONGEST_CONTEXT_AT_HIGH_RATE = 0.25, 20
 
 
-def model_files(model: object, engine: Chosen[EnginePlugin]) -> list[Path]:
-    """A language model's files. The evaluator finds out whether they can be loaded."""
-    folder = Path(model.folder) if isinstance(model, LanguageModel) else None
-    if not (folder and (folder / "config.json").is_file() and any(folder.glob("*.safetensors"))):
+def model_files(model: object, engine: Chosen[EnginePlugin]) -> dict[str, Path]:
+    """A language model's files and its snapshots', by the names under which they are stored.
+
+    The evaluator finds out whether they can be loaded.
+    """
+    fault = SetupError(
+        f"The engine {engine.plugin.name} must return a LanguageModel, whose folder has "
+        "config.json and safetensors weights. Mend its function."
+    )
+    if not isinstance(model, LanguageModel):
+        raise fault
+    folders = {FINISHED: model.folder}
+    for number, snapshot in enumerate(model.earlier, 1):
+        folders[checkpoint_name(number)] = snapshot.folder
+    stored: dict[str, Path] = {}
+    for name, folder in folders.items():
+        files = {file.name: file for file in sorted(Path(folder).glob("*")) if file.is_file()}
+        if not format_of(files).fits(files):
+            raise fault
+        stored |= {f"{name}/{file}": path for file, path in files.items()}
+    return stored
+
+
+def words_seen(model: LanguageModel, points: int, engine: Chosen[EnginePlugin]) -> dict[str, int]:
+    """For a learning curve of so many points, the words seen at each, by its name."""
+    if not points:
+        return {}
+    seen = [*(snapshot.words for snapshot in model.earlier), model.words]
+    if len(seen) != points or seen != sorted(seen) or seen[0] < 0 or not model.words:
         raise SetupError(
-            f"The engine {engine.plugin.name} must return a LanguageModel, whose folder has "
-            "config.json and safetensors weights. Mend its function."
+            f"The engine {engine.plugin.name} was asked for {points} checkpoints, and so must "
+            f"return {points - 1} snapshots in the order of their words, and the finished model's "
+            "words. Mend its function."
         )
-    return sorted(file for file in folder.iterdir() if file.is_file())
+    return {checkpoint_name(number): int(words) for number, words in enumerate(seen, 1)}
 
 
 def checked_model(

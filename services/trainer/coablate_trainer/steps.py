@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,7 @@ import pyarrow as pa
 import coablate_trainer.engines  # noqa: F401 (registers the built-in engines)
 from coablate.data import tables
 from coablate.data.arms import check_split, read_overlay
+from coablate.data.model_formats import MAX_CHECKPOINTS
 from coablate.data.text import is_plain_word
 from coablate.data.vectors import write_vectors
 from coablate.data.views import check_view, read_view
@@ -28,7 +30,7 @@ from coablate.v1.text_pb2 import VIEW_LEMMAS
 from coablate_trainer.arm_text import EncodedArmText
 from coablate_trainer.encode import FROM_ONE_CALL, IndexedText, encode, index, resplit
 from coablate_trainer.mapped import MappedBatches
-from coablate_trainer.model import checked_model, model_files
+from coablate_trainer.model import checked_model, model_files, words_seen
 
 
 def _check_index(request: messages.IndexRequest | messages.EncodeRequest) -> dict[str, str]:
@@ -130,7 +132,15 @@ def _check_train(request: messages.TrainRequest) -> dict[str, str]:
     require(request.keep.ListFields(), "keep selects no vector.")
     check_count(request.keep.words, "keep.words")
     check_optional_digest(request.keep.word_list, "keep.word_list")
-    return choose_engine(request.embedding).plugin.versions()
+    engine = choose_engine(request.embedding)
+    require(
+        request.checkpoints <= MAX_CHECKPOINTS, f"checkpoints must be at most {MAX_CHECKPOINTS}."
+    )
+    require(
+        not request.checkpoints or "checkpoints" in engine.plugin.facts(engine.options)["offers"],
+        f"checkpoints must be 0, since the engine {engine.plugin.name} offers none.",
+    )
+    return engine.plugin.versions()
 
 
 def choose_engine(embedding: messages.Embedding) -> Chosen[EnginePlugin]:
@@ -182,11 +192,14 @@ def _train(request: messages.TrainRequest, work: Work) -> None:
             f"no word occurs {min_count} times in the training text. Use a larger corpus, or "
             "lower `embedding.min_count`.",
         )
-        trained = engine(new_training(request, text, work))
+        trained = engine(
+            replace(new_training(request, text, work), checkpoints=request.checkpoints)
+        )
         work.counts.update(sentences=text.sentences, words=text.size)
         if "sentences" in engine.plugin.facts(engine.options)["offers"]:
-            for file in model_files(trained, engine):
-                work.files[f"model/{file.name}"] = work.artifacts.put_file(file)
+            for name, file in model_files(trained, engine).items():
+                work.files[name] = work.artifacts.put_file(file)
+            work.counts.update(words_seen(trained, request.checkpoints, engine))
             return
         model, counts = checked_model(trained, text, engine)
     named = set(keep.words)

@@ -112,7 +112,8 @@ class Snapshot(NamedTuple):
 class LanguageModel(NamedTuple):
     """The output of an engine that offers `sentences`."""
 
-    # `transformers` must load a causal model from it, with safetensors weights, and its tokeniser.
+    # In one of `coablate.data.model_formats`. As a rule, `transformers` must load a causal model
+    # from it, with safetensors weights, and its tokeniser.
     folder: Path
     # For a learning curve, the model at each of `checkpoint_shares` but the last, in that order.
     earlier: Sequence[Snapshot] = ()

@@ -447,10 +447,16 @@ class TrainRequest(_message.Message):
     EMBEDDING_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
     KEEP_FIELD_NUMBER: _builtins.int
+    CHECKPOINTS_FIELD_NUMBER: _builtins.int
     overlay: _builtins.str
     """The digest of the filter's overlay. Without one, the main part is trained on as it is."""
     seed: _builtins.int
     """Seeds the starting vectors and the sampling."""
+    checkpoints: _builtins.int
+    """The number of points of a learning curve, up to 50, for an engine that offers `checkpoints`.
+    The count `checkpoint/N` has the words seen at point N, from 1, and the files
+    `checkpoint/N/NAME` its model. The last point is the finished model, in `model/NAME`.
+    """
     @_builtins.property
     def corpus(self) -> Global___EncodedCorpus:
         """The corpus."""
@@ -471,10 +477,11 @@ class TrainRequest(_message.Message):
         embedding: Global___Embedding | None = ...,
         seed: _builtins.int = ...,
         keep: Global___Keep | None = ...,
+        checkpoints: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["corpus", b"corpus", "embedding", b"embedding", "keep", b"keep"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["corpus", b"corpus", "embedding", b"embedding", "keep", b"keep", "overlay", b"overlay", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checkpoints", b"checkpoints", "corpus", b"corpus", "embedding", b"embedding", "keep", b"keep", "overlay", b"overlay", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -209,7 +209,7 @@ def test_mistakes_are_named_with_their_line(tmp_path, text, cause):
             "line 8: `probes` is 'Marging'",
             "binary, lean, margin, multiclass",
         ),
-        ("embedding: {engine: glove}", "line 8: `embedding.engine` is 'glove'", "gensim, paired"),
+        ("embedding: {engine: glove}", "line 8: `embedding.engine` is 'glove'", "gensim, ngram"),
     ],
 )
 def test_an_unknown_plug_in_is_named_with_the_known_ones(client, tmp_path, keys, cause, known):

@@ -48,6 +48,7 @@ def train_models(walk: Walk) -> dict[ModelRef, Artifact]:
                 embedding=embeddings[text.corpus],
                 seed=text.seed,
                 keep=keep,
+                checkpoints=plan.study.checkpoints,
             )
     trained = runner.run_stage("train", requests)
     for notice in (notice for model in trained.values() for notice in model.notices):

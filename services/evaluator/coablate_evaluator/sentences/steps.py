@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from coablate.data import tables
+from coablate.data.model_formats import format_of
 from coablate.errors import require
 from coablate.libraries import library_versions
 from coablate.nlp.language_models import find_language_model
@@ -15,7 +16,7 @@ from coablate.rpc.request_checks import check_count
 from coablate.store.artifacts import Artifacts, check_digest, digest_of_files
 from coablate.store.steps import Step, Work
 from coablate.v1.evaluator_pb2 import Model, ScoreSentencesRequest
-from coablate_evaluator.sentences.causal_model import CausalModel
+from coablate_evaluator.sentences.scorers import SCORERS
 from coablate_evaluator.sentences.unigram import unigram_model
 
 _FILE_NAME = re.compile(r"\w[\w.-]{0,199}", re.ASCII)
@@ -32,7 +33,7 @@ def _check(request: ScoreSentencesRequest) -> dict[str, str]:
         require(_FILE_NAME.fullmatch(name), f"files has {name[:80]!r}, which is no plain name.")
         check_digest(digest, f"files[{name}]")
     check_digest(request.sentences, "sentences")
-    versions = library_versions("torch", "transformers", "tokenizers")
+    versions = library_versions(*format_of(request.files).libraries)
     if request.installed:
         files = sorted(find_language_model(request.installed).glob("[!.]*.*"))
         versions[request.installed] = digest_of_files(files)
@@ -46,8 +47,9 @@ def _score(request: ScoreSentencesRequest, work: Work) -> None:
     for name, digest in request.files.items():
         with work.artifacts.open(digest) as stored, (folder / name).open("wb") as file:
             shutil.copyfileobj(stored, file)
+    scorer = SCORERS[format_of(request.files)](folder, request.installed or "The model in files")
     rows = []
-    for row in CausalModel(folder, request.installed or "The model in files").score(texts):
+    for row in scorer.score(texts):
         rows.append(row)
         work.report_progress(len(rows) / len(texts))
     work.counts.update(sentences=len(rows), tokens=sum(tokens for *_, tokens in rows))

@@ -1,0 +1,21 @@
+"""What scores sentences, for each format of a stored language model."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from coablate.data.model_formats import NGRAMS, TRANSFORMERS, ModelFormat
+from coablate_evaluator.sentences.causal_model import CausalModel
+from coablate_evaluator.sentences.ngram_model import NgramScorer
+
+
+class Scorer(Protocol):
+    def score(self, texts: Sequence[str]) -> Iterator[tuple[str, float | None, int]]:
+        """Rows of `tables.SENTENCE_SCORES`, in any order."""
+
+
+# Each takes the model's folder, and what an error calls the model.
+SCORERS: dict[ModelFormat, Callable[[Path, str], Scorer]] = {
+    TRANSFORMERS: CausalModel,
+    NGRAMS: NgramScorer,
+}
