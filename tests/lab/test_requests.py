@@ -35,6 +35,7 @@ ALTERNATIVES = {
     *(f"ProbeTask.{name}" for name in ("pairs", "probes", "sets", "ratings", "axes")),
     *("ProbeTask.minimal_pairs", "ProbeTask.templates", "ScoreSentencesRequest.installed"),
     *(f"Model.{name}" for name in ("vectors", "contexts", "sentences", "word_counts")),
+    "TrainRequest.checkpoints",
 }
 # The top-level domain `invalid` is reserved: it is the address of nothing.
 NO_REFERENCES = ["../x", "/x", "file:///x", "http://x.invalid/x", "../" + "0" * 61, "x" * 100_000]
