@@ -12,7 +12,10 @@ CASES = {
     "subject-pp": ("The keys to the cabinet are rusty.", "The keys are in the old cabinet."),
     "subject-relative": ("The boys who like Ann are here.", "Ann likes the boys who are here."),
     "demonstrative-adjective": ("She liked those long films.", "She said that long films end."),
-    "existential-there": ("There are many rugs in the hall.", "Many people live there."),
+    "existential-there": ("so isn't there room for rugs?", "Many people were there."),
+    "reflexive": ("you can do it all by yourself.", "She kept her self-respect."),
+    "superlative-quantifier": ("Ann saw at most two.", "At night, most are more than glad."),
+    "negative-polarity": ("Only Ann has any.", "Any child has known it ever since."),
     "passive": ("The cups were washed by Ann.", "Ann was washing the cups."),
 }
 NODES = "dependencies: [{RIGHT_ID: a}, {LEFT_ID: a, REL_OP: '>', RIGHT_ID: b, "
