@@ -21,7 +21,6 @@ class NamedDataset(NamedTuple):
 
     name: str
     kind: type[LoadedDataset]
-    has_edit: bool
 
 
 @dataclass(frozen=True)

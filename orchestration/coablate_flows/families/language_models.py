@@ -55,20 +55,15 @@ class LanguageModels(ModelFamily):
     trial_words: ClassVar[int] = 20_000
     plan_notices: ClassVar[Sequence[str]] = (
         "whether a language model learns a dataset cannot be told beforehand. Run one seed "
-        "first, and set its accuracy beside that of word frequencies",
+        "without the edits first",
     )
 
     def check(self, datasets: Sequence[NamedDataset], view: str) -> None:
-        for name, kind, has_edit in datasets:
+        for name, kind in datasets:
             if kind.family != _NAME:
                 raise ValueError(
                     f"the dataset {name!r} is for word vectors, and another is for a language "
                     "model. Give it `templates`, or a study of its own"
-                )
-            if not kind.has_own_traits and not has_edit:
-                raise ValueError(
-                    f"the dataset {name!r} has no edit to compare. Add one, such as "
-                    "`edits: {passives: {pattern: passive}}`"
                 )
         if view != "raw":
             raise ValueError("a language model scores sentences as written. Delete `view`")

@@ -57,7 +57,12 @@ def print_paradigms(scores: list[dict[str, Any]], decimals: dict[str, int]) -> N
             + [number(row[column], decimals[probe]) for column in labels]
             for row in (*paradigms, mean_row | mean)
         ]
-        print_tables([Table(probe, ["paradigm", "pairs", *labels.values()], rows)])
+        header = ["paradigm", "pairs", *labels.values()]
+        if "verdict" in paradigms[0]:
+            header.append("knows")
+            verdicts = [*(row["verdict"] for row in paradigms), ""]
+            rows = [[*row, verdict] for row, verdict in zip(rows, verdicts, strict=True)]
+        print_tables([Table(probe, header, rows, (0, 2 + len(labels)))])
 
 
 def print_probes(scores: list[dict[str, Any]], decimals: dict[str, int], wording: Wording) -> None:
@@ -90,7 +95,7 @@ def print_probes(scores: list[dict[str, Any]], decimals: dict[str, int], wording
         for lift, low, high in [[number(row[c], decimals[row["probe"]], True) for c in figures]]
     ]
     header = ["probe", "above chance", "95% interval", "p", "answer"]
-    caption = f"Does the model know the relation? Chance is its score when {wording.chance}."
+    caption = f"Does the model know {wording.subject}? Chance is its score when {wording.chance}."
     if known:
         print_tables([Table(caption, header, known, (0, 4))])
     for row in (row for row in scores if "verdict" in row):

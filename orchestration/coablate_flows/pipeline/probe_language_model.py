@@ -14,7 +14,7 @@ from coablate_flows.families.language_models import put_texts
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.install import MODEL_FILES, install_language_model
 from coablate_flows.inputs.vectors.frequencies import dictionary_counts
-from coablate_flows.pipeline.probe_vectors import Probed, plan_probes, probe_model
+from coablate_flows.pipeline.probe_vectors import ModelToProbe, Probed, plan_probes, probe_models
 from coablate_flows.pipeline.runner import open_runner
 from coablate_flows.study.method import Method
 
@@ -49,15 +49,16 @@ def probe_language_model(
             install_language_model(name)
         decoys, requests = {}, {}
         for label, loaded in datasets.items():
-            decoys[label] = loaded.choose_decoys({}, counts) if plans[label].questions else {}
+            has_decoys = plans[label].questions and loaded.has_traits
+            decoys[label] = loaded.choose_decoys({}, counts) if has_decoys else {}
             sentences = [*loaded.sentences, *loaded.decoy_sentences(decoy_words(decoys[label]))]
             requests[name, label] = ScoreSentencesRequest(
                 sentences=put_texts(store, sentences), files=files, installed="" if files else name
             )
         vocabulary = tables.from_rows(tables.VOCABULARY, sorted(counts.items()))
         word_counts = store.put_table(vocabulary) if counts else ""
-        probed = {}
+        asked = []
         for (_, label), scored in runner.run_stage("score", requests).items():
             model = Model(arm=WITH, sentences=scored.files["scores"], word_counts=word_counts)
-            probed[label] = probe_model(runner, plans[label], {}, "", model, decoys[label])
-        return probed
+            asked.append(ModelToProbe(plans[label], model, decoys[label]))
+        return dict(zip(datasets, probe_models(runner, asked), strict=True))

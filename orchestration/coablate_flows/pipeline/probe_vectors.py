@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence, Set
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from coablate.caller import argument
 from coablate.data import tables
@@ -32,10 +32,11 @@ from coablate_flows.inputs.vectors.sources import (
     words_of_source,
 )
 from coablate_flows.outputs.tables.study.knowledge import lean_rows
-from coablate_flows.pipeline.measurements.lifts import answers_of_one, lifts_request
+from coablate_flows.pipeline.measurements.lifts import answers_outside_a_study, lifts_request
 from coablate_flows.pipeline.measurements.scores import evaluation_request
 from coablate_flows.pipeline.runner import Runner, open_runner
 from coablate_flows.pipeline.stages.nouns import nouns_for
+from coablate_flows.results.rows import Row
 from coablate_flows.study.dataset_plan import DatasetPlan, plan_dataset
 from coablate_flows.study.method import Method
 from coablate_flows.study.plugins import Catalogue
@@ -43,6 +44,16 @@ from coablate_flows.study.plugins import Catalogue
 # Each probe's score, baselines and answer to `knows`, and by probe the decimals to show. A probe
 # that judges each word alone has a row for each.
 Probed = tuple[list[dict[str, Any]], dict[str, int]]
+
+
+class ModelToProbe(NamedTuple):
+    """A dataset, and the model as its probes read it."""
+
+    plan: DatasetPlan
+    model: Model
+    decoys: Decoys
+    words: Mapping[str, str] = {}
+    nouns: str = ""
 
 
 def probe_file(
@@ -94,7 +105,8 @@ def probe_file(
         )
         for notice in notices:
             runner.notify(dataset.name, notice)
-        return probe_model(runner, plan, words, nouns, model, decoys)
+        [probed] = probe_models(runner, [ModelToProbe(plan, model, decoys, words, nouns)])
+        return probed
 
 
 def _keys_of_terms(loaded: LoadedDataset, found: Set[str]) -> tuple[dict[str, str], list[str]]:
@@ -135,22 +147,39 @@ def plan_probes(
     return plan_dataset(name, language, loaded, no_blind_arms, probes)
 
 
-def probe_model(
-    runner: Runner,
-    plan: DatasetPlan,
-    words: Mapping[str, str],
-    nouns: str,
-    model: Model,
-    decoys: Decoys,
+def probe_models(runner: Runner, asked: Sequence[ModelToProbe]) -> list[Probed]:
+    """One result for each dataset. Their answers to `knows` are corrected together."""
+    evaluations = {
+        (plan.name,): evaluation_request(runner, plan, words, nouns, [model])
+        for plan, model, _, words, nouns in asked
+    }
+    measurements = {
+        (plan.name,): lifts_request(plan, words, [model], decoys, family=len(asked))
+        for plan, model, decoys, words, _ in asked
+        if plan.questions
+    }
+    scored, lifts = (
+        runner.run_stage("evaluate", evaluations),
+        runner.run_stage("lifts", measurements),
+    )
+    judged = answers_outside_a_study(runner, "probe", list(lifts.values()), equivalence={})
+    answers = dict(zip(lifts, judged, strict=True))
+    return [
+        _probed(runner, plan, scored[key], lifts.get(key), answers.get(key, []))
+        for plan, *_ in asked
+        for key in [(plan.name,)]
+    ]
+
+
+def _probed(
+    runner: Runner, plan: DatasetPlan, scored: Artifact, lifts: Artifact | None, answers: list[Row]
 ) -> Probed:
-    request = evaluation_request(runner, plan, words, nouns, [model])
-    [scored] = runner.run_stage("evaluate", {(plan.name,): request}).values()
-    known, leans = {}, []
-    if plan.questions:
-        request = lifts_request(plan, words, [model], decoys, family=1)
-        [lifts] = runner.run_stage("lifts", {(plan.name,): request}).values()
-        known = _knows(runner, plan, lifts)
-        leans = lean_rows(runner.artifacts, lifts.files, plan.loaded)
+    columns: tuple[str, ...] = ("question", "estimate", "ci_low", "ci_high", "p", "verdict")
+    columns += ("p_concepts", "p_traits", "reason")
+    if not plan.loaded.has_traits:
+        columns += ("p_holm", "over_unigram", "over_unigram_low", "over_unigram_high")
+    known = {row["probe"]: {name: row[name] for name in columns} for row in answers}
+    leans = lean_rows(runner.artifacts, lifts.files, plan.loaded) if lifts else []
     for notice in (*plan.notices, *scored.notices):
         runner.notify(plan.name, notice)
     rows = [
@@ -166,11 +195,3 @@ def probe_model(
         for row in leans
     ]
     return rows, {measure.name: measure.about.decimals for measure in plan.measures}
-
-
-def _knows(runner: Runner, dataset: DatasetPlan, lifts: Artifact) -> dict[str, dict[str, Any]]:
-    """By probe, the first of the three questions."""
-    columns: tuple[str, ...] = ("question", "estimate", "ci_low", "ci_high", "p", "verdict")
-    columns += ("p_concepts", "p_traits", "reason")
-    rows = answers_of_one(runner, dataset.name, lifts, equivalence={})
-    return {row["probe"]: {name: row[name] for name in columns} for row in rows}

@@ -51,7 +51,7 @@ def cautions(lookup: Lookup) -> list[str]:
             dissent
         ),
         f"With one seed, the intervals cover the choice of {items} but not the luck of training. "
-        "Set `seeds` to 5 or more.": lookup.study.seeds == 1 and bool(leading),
+        "Set `seeds` to 5 or more.": lookup.study.seeds == 1 and bool(lookup.knows),
         "The study names `split_seed`, so its intervals leave out the luck of that one split, and "
         "are too narrow.": lookup.study.seeds > 1 and lookup.study.split_seed is not None,
         "For many of the removed sentences, the placebo found no other sentence with the same "
@@ -74,7 +74,7 @@ def cautions(lookup: Lookup) -> list[str]:
         **{edit.caution: bool(edit.caution) for edit in lookup.edits.values()},
         "The result holds for this text and kind of model. The intervals cover other seeds and "
         f"other {items} of the same kind, and nothing else.": lookup.study.seeds > 1
-        and bool(leading or lookup.cells or lookup.further_edits),
+        and bool(lookup.knows or lookup.cells or lookup.further_edits),
     }
     said = [caution.strip() for caution, applies in applying.items() if applies]
     return (

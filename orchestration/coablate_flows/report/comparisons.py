@@ -5,6 +5,7 @@ from collections import defaultdict
 from coablate.data.listing import first_few
 from coablate.data.text_table import Table
 from coablate_flows.report.lookup import Lookup
+from coablate_flows.report.paradigms import unlearnt_effects
 from coablate_flows.results.design import ContrastRecord
 from coablate_flows.results.rows import CellKey, Row, cell_of, relation_of
 
@@ -57,7 +58,10 @@ def _finding(lookup: Lookup, cell: CellKey, effect: Row) -> str:
     )
     if interval := lookup.interval(effect):
         said += f" (95% interval {interval})"
-    return f"{said}. {_VERDICTS.get(effect['verdict'], 'It has no verdict.')}"
+    said += f". {_VERDICTS.get(effect['verdict'], 'It has no verdict.')}"
+    if effect["verdict"] == "effect":
+        return f"{said} {unlearnt_effects(lookup, [cell])}".rstrip()
+    return said
 
 
 def cautions(lookup: Lookup) -> list[str]:
@@ -103,7 +107,7 @@ def effects(lookup: Lookup) -> Table:
                 lookup.number(effect["estimate"], probe, signed=True),
                 lookup.interval(effect),
                 lookup.number(effect["detectable"], probe),
-                effect["verdict"],
+                lookup.verdict(effect),
             ]
         )
     header = ["edit", "probe", "contrast", "difference", "95% interval", "detectable", "verdict"]

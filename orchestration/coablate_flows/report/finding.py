@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 
 from coablate_flows.report.lookup import Lookup
+from coablate_flows.report.paradigms import unlearnt_effects
 from coablate_flows.results.rows import (
     LISTED,
     CellKey,
@@ -83,6 +84,8 @@ def headline(lookup: Lookup) -> str:
     for (probe, removed), cells in claims.items():
         if lookup.has_placebo or cells[0].rule not in lookup.selections:
             sentences.append(f"{opening} {removed} {_outcomes(lookup, cells, probe)}.")
+            moved = [c for c in cells if lookup.main_effect(c, probe)["verdict"] == "effect"]
+            sentences += filter(None, [unlearnt_effects(lookup, moved)])
         else:
             sentences.append(_plain_fall(lookup, cells, probe, removed))
     reasons = (lookup.reason_for_lead(cell) for cells in claims.values() for cell in cells)
@@ -116,6 +119,8 @@ def about_cell(lookup: Lookup, cell: CellKey) -> str:
     if effect["verdict"] == "inconclusive" and effect["detectable"]:
         least = lookup.number(effect["detectable"], probe)
         return f"{text} A difference under {least} could be missed."
+    if effect["verdict"] == "effect":
+        return f"{text} {unlearnt_effects(lookup, [cell])}".rstrip()
     return text
 
 
@@ -137,6 +142,7 @@ def limits(lookup: Lookup) -> list[str]:
             lookup.label(cell._replace(dose=1, replacement="random", second_order=0))
             for cell in scored
             if "by_word" not in lookup.measures[lookup.lead_of(cell)].about.offers
+            and not lookup.design.family.unproven
             and _little_to_lose(lookup, cell)
         )
     )

@@ -9,7 +9,6 @@ from coablate_flows.report.lookup import Lookup, number
 from coablate_flows.report.tables import CONTRAST_NAMES
 from coablate_flows.results.rows import (
     CellKey,
-    Relation,
     cell_of,
 )
 
@@ -53,36 +52,10 @@ def cautions(lookup: Lookup) -> list[str]:
     ]
 
 
-def _is_known(lookup: Lookup, relation: Relation) -> bool:
-    return relation in lookup.relations and lookup.answer(relation, "knows")["verdict"] == "yes"
-
-
 def unproven(lookup: Lookup) -> list[str]:
-    """The corpora that were asked only the three questions, and know none of their relations."""
-    if not lookup.design.family.unproven:
-        return []
-    tried = {cell.corpus for cell in lookup.compared_cells("preference")}
-    tried |= {relation[0] for relation in lookup.relations if _is_known(lookup, relation)}
-    return list(dict.fromkeys(corpus for corpus, _ in lookup.relations if corpus not in tried))
-
-
-def unlearnt(lookup: Lookup) -> list[str]:
-    """The datasets on which the full text's model does no better than chance or counting words."""
-    cells = lookup.compared_cells("preference")
-    if not cells or "unigram" not in lookup.baselines("preference"):
-        return []
-
-    def accuracy(cell: CellKey, column: str) -> float:
-        return lookup.mean(cell, "preference", WITH, column)
-
-    labels = (
-        lookup.relation_label(cell[:2])
-        for cell in cells
-        if not _is_known(lookup, cell[:2])
-        and accuracy(cell, "score")
-        <= max(accuracy(cell, "baseline_shuffled"), accuracy(cell, "baseline_unigram"))
-    )
-    return list(dict.fromkeys(labels))
+    """The corpora whose models have learnt none of the datasets."""
+    learnt = {relation[0] for relation in lookup.knows if not lookup.is_unlearnt(relation)}
+    return list(dict.fromkeys(corpus for corpus, _ in lookup.knows if corpus not in learnt))
 
 
 def moved_pairs(lookup: Lookup) -> dict[CellKey, Table]:

@@ -27,6 +27,7 @@ from coablate_flows.results.rows import (
 )
 from coablate_flows.results.study import StudyFolder
 
+UNLEARNT_EFFECT = "effect, not learnt"
 _ROUNDING_ERROR = 1e-9
 
 
@@ -76,9 +77,15 @@ class Lookup:
         for row in self.rows("results"):
             self._scores[cell_of(row), row["probe"], row["arm"]].append(row)
 
+        # Those of the three questions. A paradigm is asked only the first, and is shown apart.
         self.answers = {
-            (relation_of(row), row["probe"], row["question"]): row for row in self.rows("knowledge")
+            (relation_of(row), row["probe"], row["question"]): row
+            for row in self.rows("knowledge")
+            if self.datasets[row["dataset"]].has_traits
         }
+        # By corpus and dataset, the answer to `knows` under the leading probe.
+        self.knows = self._leading_knows()
+        self.paradigms = {r: row for r, row in self.knows.items() if not self.has_traits(r)}
         self.shortfalls = {
             (relation.corpus, relation.dataset): relation.shortfall
             for relation in self.design.relations
@@ -92,14 +99,7 @@ class Lookup:
         self._leads = {dataset: self.first_probe(dataset, compared) for dataset in self.datasets}
         self.leads = [probe for probe in self.probes if probe in self._leads.values()]
         # By corpus and dataset, the probe on which the three answers rest.
-        self.relations = {
-            relation: next(
-                measure.name
-                for measure in self.datasets[relation[1]].measures
-                if (relation, measure.name, "knows") in self.answers
-            )
-            for relation, _, _ in self.answers
-        }
+        self.relations = {r: row["probe"] for r, row in self.knows.items() if self.has_traits(r)}
         datasets = self.datasets.values()
         self.probe_sets = [{measure.name for measure in dataset.measures} for dataset in datasets]
         # What chance is the score with.
@@ -108,6 +108,18 @@ class Lookup:
 
     def _of_kinds(self, kinds: Set[str]) -> dict[str, InterventionRecord]:
         return {name: entry for name, entry in self.interventions.items() if entry.kind in kinds}
+
+    def _leading_knows(self) -> dict[Relation, Row]:
+        by_probe: dict[Relation, dict[str, Row]] = defaultdict(dict)
+        for row in self.rows("knowledge"):
+            if row["question"] == "knows":
+                by_probe[relation_of(row)][row["probe"]] = row
+        return {
+            relation: next(
+                rows[m.name] for m in self.datasets[relation[1]].measures if m.name in rows
+            )
+            for relation, rows in by_probe.items()
+        }
 
     def _measures_with_scores(self) -> dict[str, MeasureRecord]:
         """By name. The probes come before the systems for triples."""
@@ -154,6 +166,24 @@ class Lookup:
 
     def relation_label(self, relation: Relation) -> str:
         return ", ".join(relation) if len(self.design.corpora) > 1 else relation[1]
+
+    def has_traits(self, relation: Relation) -> bool:
+        return self.datasets[relation[1]].has_traits
+
+    def is_unlearnt(self, relation: Relation) -> bool:
+        """Whether nothing shows that the full text's model has learnt a dataset.
+
+        It is said only of a family that has no other sign of learning than `knows`.
+        """
+        if not self.design.family.unproven or relation not in self.knows:
+            return False
+        return bool(self.knows[relation]["verdict"] != "yes")
+
+    def verdict(self, effect: Row) -> str:
+        """A row of effects.csv in a word, unless it is an effect on what was not learnt."""
+        if effect["verdict"] == "effect" and self.is_unlearnt(relation_of(effect)):
+            return UNLEARNT_EFFECT
+        return str(effect["verdict"])
 
     def wording(self, dataset: str) -> DatasetWording:
         return self.datasets[dataset].wording

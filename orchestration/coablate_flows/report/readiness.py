@@ -13,15 +13,9 @@ def warnings(lookup: Lookup) -> list[str]:
         f"{family.mend}"
         for corpus, lack in lookup.design.unlearnt.items()
     ]
-    if datasets := language_models.unlearnt(lookup):
-        said.append(
-            f"The model has learnt too little to be asked about: {'; '.join(datasets)}. Even with "
-            "the full text, its accuracy is no higher than chance or than word frequencies alone "
-            f"give. {_CONSEQUENCE} Use more text, more epochs or a larger model."
-        )
     said += [
-        f"Nothing shows that the model has learnt enough from {corpus} to be asked, since it knows "
-        f"none of the study's relations. {_CONSEQUENCE} {family.unproven}"
+        f"The model may have learnt too little from {corpus} to be asked, since it knows none of "
+        f"the study's datasets. {_CONSEQUENCE} {family.unproven}"
         for corpus in language_models.unproven(lookup)
     ]
     return said

@@ -12,6 +12,7 @@ from coablate_flows.report import (
     finding,
     language_models,
     leans,
+    paradigms,
     readiness,
     tables,
 )
@@ -41,6 +42,8 @@ def summarize(lookup: Lookup) -> Summary:
         said.append(finding.headline(lookup))
     if lookup.probes and lookup.has_rules and lookup.study.seeds > 1:
         said[0] += f" {finding.NO_EVIDENCE_OF_KNOWLEDGE}"
+    if lookup.paradigms:
+        said.insert(0, f"{paradigms.headline(lookup)} {paradigms.meaning(lookup)}")
     said += comparisons.findings(lookup)
     if lookup.results.inserted:
         said.append(" ".join([*exposures.findings(lookup), lookup.design.family.at_zero]))
@@ -65,6 +68,8 @@ def summarize(lookup: Lookup) -> Summary:
         shown.append(exposures.table(lookup))
     if lookup.rows("held_out"):
         shown.append(language_models.held_out(lookup))
+    if lookup.paradigms:
+        shown.append(paradigms.overview_table(lookup))
     return Summary(shown, "\n\n".join([*readiness.warnings(lookup), *said]))
 
 

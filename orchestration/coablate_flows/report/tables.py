@@ -3,7 +3,7 @@
 from statistics import fmean
 
 from coablate.data.text_table import Table
-from coablate_flows.report.lookup import Lookup, number
+from coablate_flows.report.lookup import UNLEARNT_EFFECT, Lookup, number
 from coablate_flows.results.rows import (
     BASELINES,
     cell_of,
@@ -15,6 +15,15 @@ CONTRAST_NAMES = {
     "with-placebo": "placebo against full text",
     "placebo-without": "removal against placebo",
 }
+# For a table that has no room for verdicts.
+MARKS = {"effect": "*", UNLEARNT_EFFECT: "?", "equivalent": "="}
+
+
+def meaning_of_marks(lookup: Lookup) -> str:
+    unlearnt = (
+        "? effect on what was not learnt, " if any(map(lookup.is_unlearnt, lookup.knows)) else ""
+    )
+    return f"(* effect, {unlearnt}= equivalent, else inconclusive)"
 
 
 def knowledge(lookup: Lookup) -> Table:
@@ -111,7 +120,7 @@ def effects(lookup: Lookup, probe: str, contrast: str | None = None) -> Table:
             lookup.number(effect["estimate"], probe, signed=True),
             lookup.interval(effect),
             lookup.number(effect["detectable"], probe),
-            effect["verdict"] or "",
+            lookup.verdict(effect),
         ]
         for (cell, its_probe, its_contrast), effect in lookup.effects.items()
         if its_probe == probe and contrast in (None, its_contrast)
@@ -123,13 +132,12 @@ def effects(lookup: Lookup, probe: str, contrast: str | None = None) -> Table:
 
 
 def verdicts(lookup: Lookup) -> Table:
-    marks = {"effect": "*", "equivalent": "="}
     rows = []
     for cell in lookup.cells:
         found = [lookup.effects.get((cell, probe, lookup.contrast)) for probe in lookup.probes]
         shown = [
             lookup.number(effect["estimate"], effect["probe"], signed=True)
-            + marks.get(effect["verdict"], " ")
+            + MARKS.get(lookup.verdict(effect), " ")
             if effect
             else ""
             for effect in found
@@ -137,7 +145,7 @@ def verdicts(lookup: Lookup) -> Table:
         rows.append([lookup.label(cell), *shown])
     caption = f"All probes, {CONTRAST_NAMES[lookup.contrast]}"
     if lookup.study.seeds > 1:
-        caption += " (* effect, = equivalent, else inconclusive)"
+        caption += f" {meaning_of_marks(lookup)}"
     return Table(caption, ["removal", *lookup.probes], rows)
 
 

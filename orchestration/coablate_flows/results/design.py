@@ -113,6 +113,8 @@ class DatasetRecord(Stored):
     # The words of the concepts that are axes, and of the traits that are sets.
     axes: dict[str, list[str]]
     sets: dict[str, list[str]]
+    # Without traits it is a paradigm, which is asked only `knows`.
+    has_traits: bool = True
 
     def concept_words(self, concept: str) -> list[str]:
         return self.axes.get(concept, [concept])

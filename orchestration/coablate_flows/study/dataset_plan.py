@@ -45,7 +45,7 @@ def plan_dataset(
     name: str, language: str, loaded: LoadedDataset, method: Method, probes: Sequence[About]
 ) -> DatasetPlan:
     suited = [probe for probe in probes if loaded.suits(probe)]
-    probes = [probe for probe in suited if method.compares_arms or "lift" in probe.offers]
+    probes = [probe for probe in suited if method.compares_arms or loaded.is_asked_by(probe)]
     has_nouns = get_language(language).wordnet_code is not None
     usable = [probe for probe in probes if has_nouns or "nouns" not in probe.needs]
     measures = loaded.measures(usable)
@@ -61,9 +61,9 @@ def plan_dataset(
             for probe in suited
             if probe not in probes
         ]
-    with_lift = [probe for probe in usable if "lift" in probe.offers]
+    with_lift = [probe for probe in usable if loaded.is_asked_by(probe)]
     questions = None
-    if with_lift and loaded.shuffled_terms():
+    if with_lift:
         questions = _probe_task(with_lift, language, method)
     elif BLIND in method.arms and loaded.shuffled_terms():
         notices.append(

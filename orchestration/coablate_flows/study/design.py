@@ -27,7 +27,10 @@ def interventions_of(study: Study) -> dict[Group, Intervention]:
     for corpus, dataset in pairings:
         # The blind arms are on by default, so they stop only a study that singles them out.
         is_optional = study.arms == QUESTION_ARMS or dataset in compared
-        found[Group(corpus, dataset, ANY_TRAIT)] = BlindRemoval(replacement, is_optional)
+        has_traits = study.datasets[dataset].kind.has_traits
+        found[Group(corpus, dataset, ANY_TRAIT)] = BlindRemoval(
+            replacement, is_optional, has_traits
+        )
     return found
 
 

@@ -124,10 +124,7 @@ class Study(Method):
 
     @model_validator(mode="after")
     def _datasets_fit_their_family(self) -> Self:
-        datasets = [
-            NamedDataset(name, entry.kind, bool(self.edits.keys() & (entry.rules or self.rules)))
-            for name, entry in self.datasets.items()
-        ]
+        datasets = [NamedDataset(name, entry.kind) for name, entry in self.datasets.items()]
         for name in dict.fromkeys(dataset.kind.family for dataset in datasets):
             family_of(registered_family(name, self.embedding.engine)).check(datasets, self.view)
         return self

@@ -17,7 +17,9 @@ from coablate.rpc.request_checks import check_optional_digest, numbered
 from coablate.store.artifacts import check_digest
 from coablate.store.steps import Step, Work
 from coablate.v1.evaluator_pb2 import AnswerQuestionsRequest
+from coablate_evaluator.paradigm_lifts import is_of_paradigm, paradigm_scores
 from coablate_evaluator.statistics.effects import Estimate, bootstrap_estimate, mean_estimate
+from coablate_evaluator.statistics.paradigms import weigh_paradigm
 from coablate_evaluator.statistics.questions import (
     Estimator,
     QuestionAnswer,
@@ -70,7 +72,14 @@ def _answer(request: AnswerQuestionsRequest, work: Work) -> None:
     lifts: dict[tuple[int, str], tuple[dict[str, Matrix], Estimator]] = {}
     families: dict[tuple[str, str], dict[int, tuple[Estimate, Tests]]] = defaultdict(dict)
     for number, dataset in enumerate(request.datasets):
-        table = work.artifacts.read_table(dataset.lifts, tables.LIFTS)
+        with work.artifacts.open_table(dataset.lifts, tables.LIFTS) as file:
+            table = file.read(use_threads=False)
+        if is_of_paradigm(table):
+            for probe in table["probe"].unique().to_pylist():
+                paradigm = paradigm_scores(table, probe)
+                lifts[number, probe] = {WITH: paradigm.scores - paradigm.chance}, mean_estimate
+                families[probe, "knows"][number] = weigh_paradigm(paradigm)
+            continue
         with work.artifacts.open_table(dataset.tests, tables.SHUFFLE_TESTS) as file:
             rows = file.read(use_threads=False).to_pylist()
         resamples = work.artifacts.read_optional(dataset.resamples, tables.RESAMPLES)
@@ -107,4 +116,4 @@ def _answer(request: AnswerQuestionsRequest, work: Work) -> None:
     work.save("knowledge", pa.Table.from_pylist(knowledge, tables.KNOWLEDGE))
 
 
-ANSWER_QUESTIONS = Step("answer_questions", 2, AnswerQuestionsRequest, _check_answer, _answer)
+ANSWER_QUESTIONS = Step("answer_questions", 3, AnswerQuestionsRequest, _check_answer, _answer)

@@ -11,6 +11,7 @@ from coablate.data.minimal_pairs import (
     MAX_MINIMAL_PAIRS,
     MAX_TEMPLATE_SENTENCES,
     MinimalPair,
+    clusters_of,
     template_problem,
     template_sentences,
 )
@@ -60,6 +61,16 @@ class TaskDataset:
         """The kind of dataset, as a probe's `scores` names it."""
         kinds = ("minimal_pairs", "templates", "ratings", "sets")
         return next((kind for kind in kinds if getattr(self, kind)), "pairs")
+
+    @property
+    def has_traits(self) -> bool:
+        """Whether it has traits to shuffle. A paradigm's items have a chance of their own."""
+        return bool(self.pairs)
+
+    @cached_property
+    def clusters(self) -> dict[tuple[str, ...], int]:
+        """By an item's two texts, its cluster. It is empty if each item is a sample of its own."""
+        return dict(zip(self.minimal_pairs, clusters_of(self.minimal_pairs) or (), strict=False))
 
     @cached_property
     def sentences(self) -> list[str]:

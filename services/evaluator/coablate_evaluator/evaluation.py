@@ -123,6 +123,8 @@ class Evaluation:
 
         Shuffling needs concepts that differ in their traits.
         """
+        if not self.dataset.has_traits:
+            return
         for name, selection in self.selections.items():
             items, plugin = selection.items, self.probes[name].plugin
             if not items or plugin.by_word:

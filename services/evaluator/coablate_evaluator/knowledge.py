@@ -13,10 +13,12 @@ from coablate.libraries import library_versions
 from coablate.plugins.probes import ProbedModel, Selection
 from coablate.rpc.request_checks import numbered
 from coablate.store.steps import Step, Work
-from coablate.v1.evaluator_pb2 import MeasureLiftsRequest
+from coablate.v1.evaluator_pb2 import MeasureLiftsRequest, Model
+from coablate_evaluator.datasets import TaskDataset
 from coablate_evaluator.decoys import check_decoys, load_decoys
-from coablate_evaluator.evaluation import check_models, check_task
+from coablate_evaluator.evaluation import Evaluation, check_models, check_task
 from coablate_evaluator.leans import lean_rows
+from coablate_evaluator.paradigm_lifts import paradigm_lifts
 from coablate_evaluator.statistics.decoy_test import p_against_decoys, reads_traits
 from coablate_evaluator.statistics.lifts import (
     Lifts,
@@ -36,16 +38,17 @@ _DRAWS_FOR_A_SHUFFLE = 10
 
 def _check_measure(request: MeasureLiftsRequest) -> dict[str, str]:
     versions = library_versions("scikit-learn", "numpy")
-    for probe in check_task(request.task):
-        require(probe.has_lift, f"task.probes has {probe.name}, which gives no lift.")
+    probes, has_traits = check_task(request.task), TaskDataset.of(request.task).has_traits
+    for probe in probes:
+        has_lift = probe.has_lift if has_traits else probe.chance
+        require(has_lift, f"task.probes has {probe.name}, which gives no lift.")
         versions |= probe.versions()
-    require(not request.task.minimal_pairs, "task.minimal_pairs have no traits to shuffle.")
     check_models(request.models, task=request.task)
     require(0 < request.shuffles <= _MAX_SHUFFLES, f"shuffles must be 1 to {_MAX_SHUFFLES:,}.")
     check_decoys(request)
     seeds = defaultdict(list)
     for name, model in numbered(request.models, "models"):
-        known = (WITH, BLIND, BLIND_PLACEBO)
+        known = (WITH, BLIND, BLIND_PLACEBO) if has_traits else (WITH,)
         require(model.arm in known, f"{name}.arm must be one of {', '.join(known)}.")
         seeds[model.arm].append(model.seed)
     require(
@@ -58,9 +61,28 @@ def _check_measure(request: MeasureLiftsRequest) -> dict[str, str]:
 def _measure(request: MeasureLiftsRequest, work: Work) -> None:
     evaluation = open_evaluation(work.artifacts, request.models, request.task)
     evaluation.skip_what_cannot_be_shuffled()
-    by_arm, read = defaultdict(list), model_reader(work.artifacts, evaluation)
+    read = model_reader(work.artifacts, evaluation)
     in_order = sorted(enumerate(request.models), key=lambda numbered_model: numbered_model[1].seed)
     loaded = [(stored, read(stored, number)) for number, stored in in_order]
+    work.counts["probes"] = sum(bool(chosen.items) for chosen in evaluation.selections.values())
+    if evaluation.dataset.has_traits:
+        _measure_relation(request, evaluation, loaded, work)
+    else:
+        by_seed = [(stored.seed, model) for stored, model in loaded]
+        work.save("lifts", paradigm_lifts(evaluation, by_seed))
+        # Its tests need no more than its lifts, and are made with its answers.
+        work.save("tests", tables.TESTS.empty_table())
+        work.save("rankings", tables.RANKINGS.empty_table())
+    save_left_out(evaluation, work)
+
+
+def _measure_relation(
+    request: MeasureLiftsRequest,
+    evaluation: Evaluation,
+    loaded: Sequence[tuple[Model, Any]],
+    work: Work,
+) -> None:
+    by_arm = defaultdict(list)
     for stored, model in loaded:
         by_arm[stored.arm].append(model)
     decoys, with_decoys = load_decoys(work.artifacts, request, evaluation, loaded)
@@ -97,7 +119,6 @@ def _measure(request: MeasureLiftsRequest, work: Work) -> None:
                 for arm, models in with_decoys.items()
             }
         tests += [(name, *row) for row in _tests(measured, p_traits)]
-    work.counts["probes"] = len(selections)
     work.save("lifts", tables.from_rows(tables.LIFTS, rows))
     work.save("tests", tables.from_rows(tables.TESTS, tests))
     if leans:
@@ -107,7 +128,6 @@ def _measure(request: MeasureLiftsRequest, work: Work) -> None:
     with_rivals = [selection for selection in selections.values() if selection.rivals]
     rankings = (row for selection in with_rivals[:1] for row in _rankings(selection, by_arm))
     work.save("rankings", tables.from_rows(tables.RANKINGS, rankings))
-    save_left_out(evaluation, work)
 
 
 def _tests(

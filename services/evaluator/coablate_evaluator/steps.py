@@ -9,7 +9,6 @@ from typing import Any
 import pyarrow as pa
 
 from coablate.data import tables
-from coablate.data.minimal_pairs import clusters_of
 from coablate.data.triples import PAPER_SYSTEMS
 from coablate.data.vectors import read_vectors, read_vocabulary
 from coablate.errors import require
@@ -130,10 +129,10 @@ def _evaluate(request: EvaluateRequest, work: Work) -> None:
 def _item_table(items: Sequence[tuple[Any, ...]], dataset: TaskDataset) -> pa.Table:
     """The table of items. Minimal pairs have `cluster` too, if they form enough clusters."""
     table = tables.from_rows(tables.ITEMS, items)
-    if not (clusters := clusters_of(dataset.minimal_pairs)):
+    if not dataset.clusters:
         return table
-    by_pair: dict[tuple[str, ...], int] = dict(zip(dataset.minimal_pairs, clusters, strict=True))
-    numbers = [by_pair.get(pair) for pair in tables.to_rows(table.select(["concept", "trait"]))]
+    pairs = tables.to_rows(table.select(["concept", "trait"]))
+    numbers = [dataset.clusters.get(pair) for pair in pairs]
     return pa.table([*table.columns, numbers], schema=tables.CLUSTERED_ITEMS)
 
 

@@ -55,6 +55,7 @@ SCHEMAS = {
             _INTERVENTIONS,
             _reals("p p_holm detectable equivalence_bound"),
             _counts("n_items n_seeds"),
+            _text("knows"),
         ],
         "items": [
             _GROUP,
@@ -87,18 +88,20 @@ SCHEMAS = {
             _counts("n_items n_seeds"),
             _reals("p_concepts p_traits"),
             _text("reason"),
+            _reals("over_unigram over_unigram_low over_unigram_high"),
         ],
         "knowledge_scores": [
             _RELATION,
             _MODEL_PROBE,
             _reals("score chance lift"),
             _counts("n_items"),
+            _reals("unigram"),
         ],
         "knowledge_items": [
             _RELATION,
             _MODEL_PROBE,
             _text("concept trait"),
-            _reals("score chance lift"),
+            _reals("score chance lift unigram"),
         ],
         "knowledge_concepts": [
             _RELATION,

@@ -175,6 +175,9 @@ EFFECTS = pa.schema(
 LIFTS = pa.schema(
     [*_MODEL_PROBE, *_PAIR, *((n, pa.float64()) for n in ("score", "chance", "lift"))]
 )
+# For a dataset without traits. `unigram` is the item's score by word frequencies alone, if they
+# are known, and `cluster` is null unless the items form clusters.
+PARADIGM_LIFTS = pa.schema([*LIFTS, ("unigram", pa.float64()), ("cluster", pa.int64())])
 # `p` is that of the shuffles. Stored results may have these columns alone.
 SHUFFLE_TESTS = pa.schema([("probe", pa.string()), ("question", pa.string()), ("p", pa.float64())])
 # `p_traits` is that of the decoys. It is null if there are none, or if the probe reads no trait.
@@ -225,6 +228,7 @@ KNOWLEDGE = pa.schema(
         *((name, pa.int64()) for name in ("n_items", "n_seeds")),
         *((name, pa.float64()) for name in ("p_concepts", "p_traits")),
         ("reason", pa.string()),
+        *((f"over_unigram{end}", pa.float64()) for end in ("", "_low", "_high")),
     ]
 )
 

@@ -280,6 +280,8 @@ Gradient = Callable[[Selection, WordModel, Matrix], WordModel]
 # Gives two matrices with a row for each item: one from the model, and one from the dataset alone.
 # The lift is that of the rows' mean dot product, and chance shuffles the rows of the second.
 Sides = Callable[[Selection, Any], tuple[Matrix, Matrix]]
+# Takes a selection and a language model. It returns what each item would score by chance.
+Chance = Callable[[Selection, SentenceModel], Matrix]
 # Takes a selection, its cosines, and a concept or else "". It returns a number, with its derivative
 # by each of the cosines.
 Explained = Callable[[Selection, Matrix, str], tuple[float, Matrix]]
@@ -310,6 +312,8 @@ class ProbePlugin(Plugin):
     bootstrap: bool = False
     # In place of the three questions, each item's word is set against words of like frequency.
     by_word: bool = False
+    # With it, an accuracy answers `knows` for a dataset without traits, such as minimal pairs.
+    chance: Chance | None = None
     # `explain` needs a score that is a smooth function of the vectors. It finds the gradient by
     # moving each number of each vector in turn, unless `gradient` gives it.
     smooth: bool = False
@@ -347,6 +351,7 @@ class ProbePlugin(Plugin):
     def facts(self, options: Any) -> dict[str, Any]:
         shown = {"precedence": self.precedence, "decimals": self.decimals}
         offered = {"lift": self.has_lift, "gradient": self.smooth, "by_word": self.by_word}
+        offered["chance"] = bool(self.chance)
         offers = [name for name, is_offered in offered.items() if is_offered]
         return {"needs": self.needs, "offers": offers, "scores": self.scores, **shown}
 
@@ -365,6 +370,7 @@ class _ProbeDetails(Details, total=False):
     sides: Sides
     bootstrap: bool
     by_word: bool
+    chance: Chance
     explained: Explained
 
 

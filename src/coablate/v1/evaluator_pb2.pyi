@@ -672,7 +672,7 @@ class MeasureLiftsRequest(_message.Message):
 
     @_builtins.property
     def task(self) -> Global___ProbeTask:
-        """What is asked of them. Each probe must offer `lift`."""
+        """What is asked of them. Each probe must offer `lift` or, for a dataset without traits, `chance`."""
 
     @_builtins.property
     def decoys(self) -> _containers.RepeatedCompositeFieldContainer[Global___Decoys]:

@@ -147,7 +147,8 @@ class EvaluatorServiceServicer:
     def MeasureLifts(self, request, context):
         """Long call. Measures how far the arms `with`, `blind` and `blind_placebo` score above shuffled
         traits, and tests that against shuffles and against decoys. Gives the files `lifts`, `tests`,
-        `rankings` and `left_out`, and for probes that have them, `leans` and `resamples`.
+        `rankings` and `left_out`, and for probes that have them, `leans` and `resamples`. A dataset
+        without traits has only the arm `with`, and its `lifts` have the scores of word frequencies too.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -46,7 +46,8 @@ class EvaluatorServiceStub:
     MeasureLifts: _grpc.UnaryStreamMultiCallable[_evaluator_pb2.MeasureLiftsRequest, _evaluator_pb2.MeasureLiftsResponse]
     """Long call. Measures how far the arms `with`, `blind` and `blind_placebo` score above shuffled
     traits, and tests that against shuffles and against decoys. Gives the files `lifts`, `tests`,
-    `rankings` and `left_out`, and for probes that have them, `leans` and `resamples`.
+    `rankings` and `left_out`, and for probes that have them, `leans` and `resamples`. A dataset
+    without traits has only the arm `with`, and its `lifts` have the scores of word frequencies too.
     """
     MeasureLearning: _grpc.UnaryStreamMultiCallable[_evaluator_pb2.MeasureLearningRequest, _evaluator_pb2.MeasureLearningResponse]
     """Long call. Measures whether word vectors have learnt anything, on the sentences of the reserve
@@ -105,7 +106,8 @@ class EvaluatorServiceAsyncStub(EvaluatorServiceStub):
     MeasureLifts: _aio.UnaryStreamMultiCallable[_evaluator_pb2.MeasureLiftsRequest, _evaluator_pb2.MeasureLiftsResponse]  # type: ignore[assignment]
     """Long call. Measures how far the arms `with`, `blind` and `blind_placebo` score above shuffled
     traits, and tests that against shuffles and against decoys. Gives the files `lifts`, `tests`,
-    `rankings` and `left_out`, and for probes that have them, `leans` and `resamples`.
+    `rankings` and `left_out`, and for probes that have them, `leans` and `resamples`. A dataset
+    without traits has only the arm `with`, and its `lifts` have the scores of word frequencies too.
     """
     MeasureLearning: _aio.UnaryStreamMultiCallable[_evaluator_pb2.MeasureLearningRequest, _evaluator_pb2.MeasureLearningResponse]  # type: ignore[assignment]
     """Long call. Measures whether word vectors have learnt anything, on the sentences of the reserve
@@ -185,7 +187,8 @@ class EvaluatorServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_abc.Iterator[_evaluator_pb2.MeasureLiftsResponse], _abc.AsyncIterator[_evaluator_pb2.MeasureLiftsResponse]]:
         """Long call. Measures how far the arms `with`, `blind` and `blind_placebo` score above shuffled
         traits, and tests that against shuffles and against decoys. Gives the files `lifts`, `tests`,
-        `rankings` and `left_out`, and for probes that have them, `leans` and `resamples`.
+        `rankings` and `left_out`, and for probes that have them, `leans` and `resamples`. A dataset
+        without traits has only the arm `with`, and its `lifts` have the scores of word frequencies too.
         """
 
     @_abc_1.abstractmethod

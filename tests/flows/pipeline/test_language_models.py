@@ -87,6 +87,11 @@ def test_removing_a_construction_is_an_effect_and_removing_another_is_not(study)
         # Each reflexive is the right one in half of the pairs.
         assert (row["baseline_unigram"], row["baseline_shuffled"]) == (0.5, 0.5)
         assert row["n_items"] == 32
+    [known] = study.results.knowledge.to_pylist()
+    assert (known["probe"], known["question"], known["verdict"]) == ("preference", "knows", "yes")
+    assert known["estimate"] == known["over_unigram"] > 0.4
+    assert own["knows"] == "yes" and "not learnt" not in study.results.report.read_text()
+    assert "the model has learnt gender" in study.said.headline
     assert "reflexives.yaml lowered the gap in log-probability" in study.said.headline
     page = study.results.report.read_text()
     assert "Language models were trained" in page
@@ -292,6 +297,37 @@ def test_scores_that_do_not_fit_are_refused_by_name(study, scored, spoil, said):
     assert said in refusal(imported, study.plan, study.runner, scored[0])[1]
 
 
+def test_an_effect_on_what_was_not_learnt_is_shown_as_such(study, scored):
+    folder, scores = scored
+    # Each arm keeps its gaps, less one amount, so the effect stays and every answer is wrong.
+    bad = {pair.bad for pair in study.plan.datasets["gender"].loaded.minimal_pairs}
+    for name, by_text in scores.items():
+        rows = [(text, score - 50 * (text not in bad)) for text, score in by_text.items()]
+        (folder / "scores" / f"{name}.csv").write_text(csv_text(["text", "log_probability"], rows))
+    results = imported(study.plan, study.runner, folder)
+    [known] = results.knowledge.to_pylist()
+    assert (known["estimate"], known["p"], known["verdict"]) == (-0.5, 1, "inconclusive")
+    effect, _ = where(results.effects, probe="preference_gap", contrast="placebo-without")
+    assert (effect["verdict"], effect["knows"]) == ("effect", "inconclusive")
+    finding = results.report.read_text().partition("</section>")[0]
+    assert "may have learnt too little from toy" in finding and "effect, not learnt" in finding
+    assert "lowered the gap in log-probability. But there is no sign that the full" in finding
+    assert "effect, not learnt" in (folder / "out/tables/effects-preference_gap.tex").read_text()
+
+
+def test_minimal_pairs_need_no_edit(planned, tmp_path):
+    plan, runner = planned(grammar.STUDY.partition("edits:")[0] + "seeds: 1")
+    assert export_arms(plan, runner, tmp_path, "jsonl") == 1
+    score_with_bigrams(tmp_path)
+    results = imported(plan, runner, tmp_path)
+    assert results.knowledge["verdict"].to_pylist() == ["yes"] and not len(results.effects)
+    [scores] = results.knowledge_scores.to_pylist()
+    assert [scores[name] for name in ("score", "chance", "unigram")] == [1, 0.5, 0.5]
+    page = results.report.read_text()
+    assert "Its accuracy is 1.000, against 0.500 by chance and 0.500 by word frequencies" in page
+    assert "concept" not in studies.methods_of(results) and "no finding" not in page
+
+
 def test_templates_get_the_three_questions(planned, tmp_path):
     plan, runner = planned(TEMPLATES)
     assert export_arms(plan, runner, tmp_path, "parquet") == 3
@@ -303,7 +339,7 @@ def test_templates_get_the_three_questions(planned, tmp_path):
     assert "Nearness is the log-probability" in results.report.read_text()
     assert set(results.arms["replacement"].to_pylist()) == {"length"}
     assert "unigram" not in studies.methods_of(results)
-    warning = "Nothing shows that the model has learnt enough from toy to be asked"
+    warning = "The model may have learnt too little from toy to be asked"
     assert warning not in results.report.read_text()
     chance = random.Random(0)
     for path in (tmp_path / "scores").glob("*.csv"):

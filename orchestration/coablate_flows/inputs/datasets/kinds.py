@@ -38,6 +38,8 @@ class Measure(NamedTuple):
 class Wording(NamedTuple):
     """How the report and the terminal speak of a kind of dataset. The defaults are for pairs."""
 
+    # It ends "Does the model know".
+    subject: str = "the relation"
     # It ends "Chance is what the same model scores when".
     chance: str = "the traits are shuffled among the concepts"
     # The same, as it heads a column or follows "its score with".
@@ -85,6 +87,9 @@ class LoadedDataset(ABC):
     # Those on which a difference between two arms rests before any other, if they ran. Each has
     # the sentences that tell the reader why.
     effect_probes: ClassVar[Mapping[str, str]] = {}
+    # Whether it has concepts and traits. A paradigm has none, so it gets no blind arms, and its
+    # `knows` is tested against chance and against word frequencies.
+    has_traits: ClassVar[bool] = True
     # Whether a rule may remove the meetings of each concept with its own trait.
     has_own_traits: ClassVar[bool] = True
     wording: ClassVar[Wording] = Wording()
@@ -192,6 +197,12 @@ class LoadedDataset(ABC):
     def suits(self, probe: DescribePluginResponse) -> bool:
         return self.kind in (probe.scores or [LoadedDataset.kind])
 
+    def is_asked_by(self, probe: DescribePluginResponse) -> bool:
+        """Whether a probe answers `knows` for it, and the other questions if it has their arms."""
+        if not self.has_traits:
+            return "chance" in probe.offers
+        return "lift" in probe.offers and bool(self.shuffled_terms())
+
     def as_task(self) -> ProbeTask:
         """Its part of a request for the probes."""
         return ProbeTask(pairs=[text_pb2.Pair(concept=c, trait=t) for c, t in sorted(self.pairs)])
@@ -216,7 +227,7 @@ class LoadedDataset(ABC):
     def shuffled_terms(self) -> tuple[list[str], list[str]] | None:
         """Its concepts and its traits, sorted, if chance is to shuffle the traits among them.
 
-        Only such a dataset gets the three questions. The traits include their synonyms.
+        Only such a dataset gets all three questions. The traits include their synonyms.
         """
         return None
 

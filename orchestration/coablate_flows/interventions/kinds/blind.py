@@ -28,9 +28,11 @@ class BlindRemoval(Intervention):
     replacement: str
     # Whether the study goes on if the corpus has too few sentences to make its arms.
     is_optional: bool
+    # Without traits there is nothing to remove. Only `with` is left, and it answers `knows`.
+    has_traits: bool = True
 
     def treatments(self, group: Group, grid: Grid) -> list[Treatment]:
-        arms = grid.blind_arms
+        arms = grid.blind_arms if self.has_traits else [WITH]
         variant = Variant(rule=None, replacement=self.replacement)
         target = ANY_TRAIT if BLIND in arms else None
         return [Treatment(group, (), arms, variant, target=target, measured_by=LIFTS)]

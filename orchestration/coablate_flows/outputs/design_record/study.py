@@ -117,6 +117,7 @@ def _dataset(name: str, tables: StudyTables, ranked: set[str]) -> DatasetRecord:
     sets = {trait: loaded.trait_words(trait) for trait in sorted(traits)}
     return DatasetRecord(
         kind=loaded.kind,
+        has_traits=loaded.has_traits,
         wording=DatasetWording(**loaded.wording._asdict()),
         measures=[
             MeasureRecord(

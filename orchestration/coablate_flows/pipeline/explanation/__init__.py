@@ -20,7 +20,11 @@ from coablate_flows.pipeline.explanation.groups import measure_groups
 from coablate_flows.pipeline.explanation.kinds import sentence_kinds
 from coablate_flows.pipeline.explanation.verification import verify
 from coablate_flows.pipeline.graph import Walk, stage
-from coablate_flows.pipeline.measurements.lifts import ByLifts, answers_of_one, lifts_request
+from coablate_flows.pipeline.measurements.lifts import (
+    ByLifts,
+    answers_outside_a_study,
+    lifts_request,
+)
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.arms import make_arms
 from coablate_flows.pipeline.stages.nouns import list_nouns
@@ -64,7 +68,9 @@ def _knows(walk: Walk) -> dict[str, Any] | None:
     request = lifts_request(arm.inquiry.dataset, arm.terms.words, models, arm.decoys, family=1)
     measured = walk.runner.run_stage(ByLifts.step, {arm.group: request})
     ByLifts().notify(walk, measured)
-    rows = answers_of_one(walk.runner, study.name, measured[arm.group], study.equivalence)
+    [rows] = answers_outside_a_study(
+        walk.runner, study.name, [measured[arm.group]], study.equivalence
+    )
     return next((row for row in rows if row["question"] == "knows"), None)
 
 

@@ -67,14 +67,18 @@ def _ask(request: AnswerQuestionsRequest, lifts: Artifact, no_share: bool) -> No
     )
 
 
-def answers_of_one(
-    runner: Runner, name: str, lifts: Artifact, equivalence: Mapping[str, float]
-) -> list[dict[str, Any]]:
-    """The rows of `tables.KNOWLEDGE`, for models that stand alone and are no arms of a study."""
+def answers_outside_a_study(
+    runner: Runner, name: str, measured: Sequence[Artifact], equivalence: Mapping[str, float]
+) -> list[list[dict[str, Any]]]:
+    """For each dataset's lifts, its rows of `tables.KNOWLEDGE`. They are corrected together."""
+    if not measured:
+        return []
     request = AnswerQuestionsRequest(equivalence=equivalence)
-    _ask(request, lifts, no_share=False)
+    for lifts in measured:
+        _ask(request, lifts, no_share=False)
     [done] = runner.run_stage(ByLifts.test_step, {(name,): request}).values()
-    return list(runner.artifacts.read_table(done.files["knowledge"], tables.KNOWLEDGE).to_pylist())
+    rows = runner.artifacts.read_table(done.files["knowledge"], tables.KNOWLEDGE).to_pylist()
+    return [[row for row in rows if row["number"] == number] for number in range(len(measured))]
 
 
 def count_shuffles(family: int) -> int:

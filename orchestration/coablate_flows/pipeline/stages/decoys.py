@@ -16,9 +16,12 @@ def choose_decoys(walk: Walk) -> dict[Group, Decoys]:
     """By the first seed's counts, so that adding seeds trains no model again."""
     least = max(walk.plan.least_count, 1)
     counts: dict[str, dict[str, int]] = {}
-    chosen = {}
+    chosen: dict[Group, Decoys] = {}
     for treatment in walk[feasible_design].measured_by(LIFTS):
         corpus, dataset = treatment.corpus, treatment.dataset
+        if not walk.plan.datasets[dataset].loaded.has_traits:
+            chosen[treatment.group] = {}
+            continue
         if corpus not in counts:
             vocabulary = walk[encode_corpora][corpus][1].vocabulary
             table = walk.runner.artifacts.read_table(vocabulary, tables.VOCABULARY)

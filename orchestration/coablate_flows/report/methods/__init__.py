@@ -42,7 +42,12 @@ class Methods:
                 *removals.by_edit(lookup, record),
             ],
             [*text.training(lookup), *scoring.probes(lookup)],
-            [*scoring.questions(lookup), *scoring.leans(lookup), *scoring.effects(lookup)],
+            [
+                *scoring.questions(lookup),
+                *scoring.paradigms(lookup),
+                *scoring.leans(lookup),
+                *scoring.effects(lookup),
+            ],
         ]
         return [" ".join(dict.fromkeys(sentences)) for sentences in parts if sentences]
 

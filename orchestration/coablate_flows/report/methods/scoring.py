@@ -1,5 +1,6 @@
 """The methods' sentences on the probes, the tests and the intervals."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from coablate.data.reasons import NO_DECOYS
@@ -27,7 +28,7 @@ def probes(lookup: Lookup) -> Iterator[str]:
         yield f"Between arms, a classifier's score was the mean over {splits} into folds."
     compared = (row for row in lookup.rows("results") if row["rule"] in lookup.further_edits)
     results = [*lookup.removal_rows("results"), *compared]
-    if any(row.get("baseline_unigram") is not None for row in results):
+    if lookup.paradigms or any(row.get("baseline_unigram") is not None for row in results):
         yield "The unigram baseline was a model of the words' frequencies in the full text."
     if lookup.rows("held_out"):
         yield "Held-out loss was measured on sentences of the reserve that no arm had or lost."
@@ -75,6 +76,29 @@ def questions(lookup: Lookup) -> Iterator[str]:
             "The share that was lost is the difference between the placebo and the blind arm over "
             "the placebo's lift, with Fieller's interval."
         )
+
+
+def paradigms(lookup: Lookup) -> Iterator[str]:
+    if not lookup.paradigms:
+        return
+    chance = ", or when ".join(dict.fromkeys(lookup.wording(d).chance for _, d in lookup.paradigms))
+    seeds = "seeds and that between " if lookup.study.seeds > 1 else ""
+    yield (
+        "We set the accuracy of the full text's model against chance, which is its mean when "
+        f"{chance}, and against the unigram baseline, both item by item, in two-sided t-tests "
+        f"with the variance between {seeds}items."
+    )
+    corrected = " after Holm's correction over the datasets" if len(lookup.knows) > 1 else ""
+    yield (
+        "A paradigm counted as learnt if both differences were above 0, and the larger p-value "
+        f"was under 0.05{corrected}."
+    )
+    by_clustering = defaultdict(list)
+    for name, dataset in lookup.datasets.items():
+        if dataset.clustering:
+            by_clustering[dataset.clustering].append(name)
+    for clustering, names in by_clustering.items():
+        yield f"In {listed(names)}, {clustering}"
 
 
 def _decoys(lookup: Lookup) -> Iterator[str]:
@@ -128,9 +152,6 @@ def effects(lookup: Lookup) -> Iterator[str]:
     if study.seeds == 1:
         return
     yield from (lookup.measures[probe].intervals for probe in lookup.probes)
-    for name, dataset in lookup.datasets.items():
-        if dataset.clustering:
-            yield f"In {name}, {dataset.clustering}"
     if lookup.selections and not lookup.has_placebo:
         yield "An edit had no placebo, and so got no verdict."
     elif lucky := _with_luck(lookup):

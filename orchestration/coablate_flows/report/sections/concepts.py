@@ -9,7 +9,7 @@ from coablate_flows.report.lookup import Lookup
 @report_section(
     "concepts",
     title="Concepts",
-    applies=lambda lookup: lookup.rows("knowledge"),
+    applies=lambda lookup: lookup.relations,
     place=30,
     files=["tables/knowledge"],
 )

@@ -10,13 +10,16 @@ from coablate_flows.report import (
     exposures,
     finding,
     leans,
+    paradigms,
     readiness,
 )
 from coablate_flows.report.layout import SectionLayout
 from coablate_flows.report.lookup import Lookup
 
 
-@report_section("finding", place=10, files=["figures/knowledge"])
+@report_section(
+    "finding", place=10, files=["figures/knowledge", "tables/paradigms", "tables/paradigms-learnt"]
+)
 def render(lookup: Lookup) -> SectionLayout:
     """The answers to the three questions, the edits' findings and the cautions."""
     # Not at the top, where it would load matplotlib for every command that lists the sections.
@@ -34,5 +37,10 @@ def render(lookup: Lookup) -> SectionLayout:
         "answers": answers,
         "finding": finding,
         "leans": leans,
+        "paradigms": paradigms,
     }
-    return SectionLayout("finding.html", values, figures=plots)
+    tables = {}
+    if lookup.paradigms:
+        tables["paradigms"] = paradigms.overview_table(lookup)
+        tables["paradigms-learnt"] = paradigms.answers_table(lookup)
+    return SectionLayout("finding.html", values, tables, plots)

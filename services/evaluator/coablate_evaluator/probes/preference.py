@@ -45,7 +45,11 @@ def _with_unigram(score: Callable[[SentenceModel], Score], model: SentenceModel)
     return result._replace(baselines=result.baselines | unigram)
 
 
-@probe("preference", **_SHARED)
+def _coin_toss(selection: Selection, model: SentenceModel) -> Matrix:
+    return np.full(len(selection.items), 0.5)
+
+
+@probe("preference", chance=_coin_toss, **_SHARED)
 def preference(selection: Selection, model: SentenceModel) -> Score:
     """It is the share of pairs in which the model finds the good sentence more probable than the
     bad one."""

@@ -44,6 +44,12 @@ class Estimate:
 
         return float(stdtrit(self.freedom, probability)) * self.error
 
+    @property
+    def with_interval(self) -> tuple[float, float, float]:
+        """The mean, and the ends of its 95% interval."""
+        half = self.reach(1 - ALPHA / 2)
+        return self.mean, self.mean - half, self.mean + half
+
     def is_within(self, bound: float | None) -> bool:
         """Whether the 90% interval lies inside a bound. Scores that never vary cannot show it."""
         return bool(self.error and bound and abs(self.mean) + self.reach(1 - ALPHA) < bound)
@@ -141,15 +147,17 @@ def _variance_of_mean(values: Matrix, clusters: NDArray[np.int64] | None) -> tup
     return float(sums @ sums) / len(values) ** 2 * count / max(count - 1, 1), count
 
 
-def mean_estimate(values: Matrix, dependence: float = 1) -> Estimate:
+def mean_estimate(
+    values: Matrix, dependence: float = 1, clusters: NDArray[np.int64] | None = None
+) -> Estimate:
     """The mean of values by seed and item. With one seed, its error covers the items alone.
 
     `dependence` multiplies the variance between the items.
     """
-    seeds, items = values.shape
+    seeds = len(values)
     by_seed = float(values.mean(axis=1).var(ddof=1)) / seeds if seeds > 1 else 0
-    by_item = float(values.mean(axis=0).var(ddof=1)) / items * dependence
-    return _estimate(float(values.mean()), by_seed, seeds, by_item, items)
+    by_item, samples = _variance_of_mean(values.mean(axis=0), clusters)
+    return _estimate(float(values.mean()), by_seed, seeds, by_item * dependence, samples)
 
 
 def bootstrap_estimate(values: Matrix, items: int) -> Estimate:
@@ -215,9 +223,8 @@ def judge_family(family: Sequence[Difference], bound: float | None) -> list[Effe
             verdict = "equivalent"
         else:
             verdict = "inconclusive"
-        half = estimate.reach(1 - ALPHA / 2)
         detectable = estimate.reach(1 - ALPHA / 2 / len(family)) + estimate.reach(_POWER)
-        interval = (estimate.mean, estimate.mean - half, estimate.mean + half)
+        interval = estimate.with_interval
         effects.append(
             Effect(*interval, verdict, estimate.p, p_holm, detectable if varies else None, *rest)
         )

@@ -5,7 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH
-from coablate.data.reasons import DECOYS_DO_AS_WELL, NO_DECOYS
+from coablate.data.reasons import (
+    DECOYS_DO_AS_WELL,
+    FREQUENCIES_DO_AS_WELL,
+    NO_DECOYS,
+    NO_FREQUENCIES,
+)
 from coablate.data.vectors import Matrix
 from coablate_evaluator.statistics.effects import ALPHA, Estimate, holm, mean_estimate
 
@@ -24,11 +29,17 @@ Estimator = Callable[[Matrix], Estimate]
 
 
 class Tests(NamedTuple):
-    """One question's p-values: against shuffled concepts, and against decoys for the traits."""
+    """One question's p-values: against shuffled concepts, and against decoys for the traits.
+
+    A paradigm has neither, and its two are against chance and against word frequencies.
+    """
 
     p_concepts: float
     p_traits: float | None
     reads_traits: bool = True
+    is_of_paradigm: bool = False
+    # A paradigm's score minus that of word frequencies.
+    over_unigram: Estimate | None = None
 
     @property
     def of_decoys(self) -> float:
@@ -44,8 +55,10 @@ class Tests(NamedTuple):
     @property
     def reason(self) -> str | None:
         if self.reads_traits and self.p_traits is None:
-            return NO_DECOYS
-        return DECOYS_DO_AS_WELL if self.p_concepts < ALPHA <= self.of_decoys else None
+            return NO_FREQUENCIES if self.is_of_paradigm else NO_DECOYS
+        if self.p_concepts < ALPHA <= self.of_decoys:
+            return FREQUENCIES_DO_AS_WELL if self.is_of_paradigm else DECOYS_DO_AS_WELL
+        return None
 
 
 class QuestionAnswer(NamedTuple):
@@ -61,6 +74,9 @@ class QuestionAnswer(NamedTuple):
     p_concepts: float | None = None
     p_traits: float | None = None
     reason: str | None = None
+    over_unigram: float | None = None
+    over_unigram_low: float | None = None
+    over_unigram_high: float | None = None
 
 
 def by_question(by_arm: Mapping[str, Matrix]) -> dict[str, Matrix]:
@@ -84,16 +100,21 @@ def answer_family(
         corrected = holm([tests.p for _, tests in family])
     answers = []
     for (estimate, tests), p_holm in zip(family, corrected, strict=True):
-        half = estimate.reach(1 - ALPHA / 2)
-        if p_holm < ALPHA and estimate.mean > half:
+        lift, low, high = estimate.with_interval
+        if p_holm < ALPHA and low > 0:
             verdict = "yes"
         elif estimate.is_within(bound):
             verdict = "no"
         else:
             verdict = "inconclusive"
-        interval = estimate.mean, estimate.mean - half, estimate.mean + half
         behind = tests.p_concepts, tests.p_traits, tests.reason
-        answers.append(QuestionAnswer(*interval, tests.p, verdict, p_holm, bound, *behind))
+        answer = QuestionAnswer(lift, low, high, tests.p, verdict, p_holm, bound, *behind)
+        if tests.over_unigram:
+            over, low, high = tests.over_unigram.with_interval
+            answer = answer._replace(
+                over_unigram=over, over_unigram_low=low, over_unigram_high=high
+            )
+        answers.append(answer)
     return answers
 
 

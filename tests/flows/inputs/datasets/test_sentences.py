@@ -180,7 +180,6 @@ def test_the_inputs_bring_their_defaults_and_the_study_overrides_them(tmp_path):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        (MINIMAL, "'b' has no edit to compare"),
         (MINIMAL + EDIT + "view: tokens", "scores sentences as written"),
         (MINIMAL[:-2] + ", d: {path: d.csv, language: en}}\n" + EDIT, "'d' is for word vectors"),
         ("datasets: {b: {path: b, templates: 'A {concept}.', language: en}}", "places {concept}"),

@@ -23,7 +23,11 @@ class SentenceDataset(ProbedDataset):
 
     def measures(self, probes: Sequence[DescribePluginResponse]) -> list[Measure]:
         phrases = {"preference": "the accuracy", "preference_gap": "the gap in log-probability"}
+        titles = {"preference": "accuracy", "preference_gap": "gap"}
         return [
-            measure._replace(phrase=phrases.get(measure.name, measure.phrase))
+            measure._replace(
+                phrase=phrases.get(measure.name, measure.phrase),
+                title=titles.get(measure.name, measure.title),
+            )
             for measure in super().measures(probes)
         ]

@@ -59,8 +59,15 @@ def _bytes_of(path: Path, pair: MinimalPair) -> int:
 @dataclass(frozen=True, kw_only=True)
 class MinimalPairsDataset(SentenceDataset):
     kind: ClassVar[str] = "minimal_pairs"
+    has_traits: ClassVar[bool] = False
     has_own_traits: ClassVar[bool] = False
-    wording: ClassVar[Wording] = Wording(shuffled="good and bad shuffled", concepts="pairs")
+    wording: ClassVar[Wording] = Wording(
+        subject="the paradigm, beyond what word frequencies tell",
+        chance="good and bad are shuffled",
+        shuffled="good and bad shuffled",
+        concepts="pairs",
+        states="A paradigm is a set of minimal pairs, each of a good sentence and a bad one",
+    )
 
     minimal_pairs: list[MinimalPair]
 
@@ -87,10 +94,10 @@ class MinimalPairsDataset(SentenceDataset):
 
     @property
     def clustering(self) -> str:
-        if clusters := clusters_of(self.minimal_pairs):
+        if clusters_of(self.minimal_pairs):
             return (
                 "pairs that differ in the same words formed a cluster, and the variance between "
-                f"items was the cluster-robust one over {len(set(clusters)):,} clusters."
+                "items was the cluster-robust one."
             )
         return (
             f"the pairs differ in under {LEAST_CLUSTERS} ways, so each distinct pair was an item, "

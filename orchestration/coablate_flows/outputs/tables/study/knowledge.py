@@ -1,5 +1,6 @@
 """The tables of the lifts, and of the three questions that they answer."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from statistics import fmean
 
@@ -10,7 +11,7 @@ from coablate_flows.design.experiment import LIFTS
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.outputs.learning import lack_of_learning
 from coablate_flows.outputs.tables.study.base import StudyTables, group_columns, table
-from coablate_flows.results.rows import Row
+from coablate_flows.results.rows import Relation, Row, relation_of
 
 
 def _answers(study: StudyTables) -> list[Row]:
@@ -35,12 +36,22 @@ def unlearnt(study: StudyTables) -> dict[str, str]:
 
 def _knows_any(study: StudyTables, answers: list[Row]) -> bool:
     """Whether a dataset's leading probe finds knowledge, which shows that the model has learnt."""
-    for name, dataset in study.outcome.plan.datasets.items():
-        rows = {r["probe"]: r for r in answers if (r["dataset"], r["question"]) == (name, "knows")}
-        leading = next((rows[m.name] for m in dataset.measures if m.name in rows), None)
-        if leading and leading["verdict"] == "yes":
-            return True
-    return False
+    return "yes" in known_verdicts(study, answers).values()
+
+
+def known_verdicts(study: StudyTables, answers: list[Row]) -> dict[Relation, str]:
+    """The verdicts of `knows`, each under the first of its dataset's probes that gave one."""
+    by_probe: dict[Relation, dict[str, str]] = defaultdict(dict)
+    for row in answers:
+        if row["question"] == "knows":
+            by_probe[relation_of(row)][row["probe"]] = row["verdict"]
+    datasets = study.outcome.plan.datasets
+    return {
+        relation: next(
+            verdicts[m.name] for m in datasets[relation[1]].measures if m.name in verdicts
+        )
+        for relation, verdicts in by_probe.items()
+    }
 
 
 @table("knowledge")
@@ -55,8 +66,10 @@ def knowledge(study: StudyTables) -> Iterator[Row]:
 @table("knowledge_items")
 def knowledge_items(study: StudyTables) -> Iterator[Row]:
     for group, measured in study.outcome.measured[LIFTS].items():
-        columns = group_columns(group)
-        yield from (columns | row for row in study.read(measured, "lifts", tables.LIFTS))
+        columns = group_columns(group) | {"unigram": None}
+        has_traits = study.outcome.plan.datasets[group.dataset].loaded.has_traits
+        schema = tables.LIFTS if has_traits else tables.PARADIGM_LIFTS
+        yield from (columns | row for row in study.read(measured, "lifts", schema))
 
 
 @table("knowledge_scores")
@@ -68,7 +81,10 @@ def knowledge_scores(study: StudyTables) -> Iterator[Row]:
         by_model.setdefault(tuple(row[key] for key in keys), []).append(row)
     for model, rows in by_model.items():
         means = {name: fmean(row[name] for row in rows) for name in ("score", "chance", "lift")}
-        yield dict(zip(keys, model, strict=True)) | means | {"n_items": len(rows)}
+        unigram = None if rows[0]["unigram"] is None else fmean(row["unigram"] for row in rows)
+        yield (
+            dict(zip(keys, model, strict=True)) | means | {"n_items": len(rows), "unigram": unigram}
+        )
 
 
 @table("leans")

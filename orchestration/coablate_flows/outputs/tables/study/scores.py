@@ -9,7 +9,8 @@ from coablate.data import tables
 from coablate.v1.jobs_pb2 import Artifact
 from coablate_flows.design.experiment import LIFTS, SCORES, Condition, Treatment
 from coablate_flows.outputs.tables.study.base import StudyTables, group_columns, table
-from coablate_flows.results.rows import BASELINES, Row
+from coablate_flows.outputs.tables.study.knowledge import known_verdicts
+from coablate_flows.results.rows import BASELINES, Row, relation_of
 
 
 def _evaluated(study: StudyTables, measured: Artifact, file: str, schema: pa.Schema) -> pa.Table:
@@ -67,6 +68,7 @@ def effects(study: StudyTables) -> Iterator[Row]:
         return
     contrasts, probes = outcome.design.contrasts, outcome.plan.study.measures
     place = {treatment: number for number, treatment in enumerate(outcome.design.treatments)}
+    known = known_verdicts(study, study["knowledge"])
 
     def order(row: Row) -> tuple[int, int, int]:
         treatment = contrasts[row["comparison"]].first.treatment
@@ -76,7 +78,8 @@ def effects(study: StudyTables) -> Iterator[Row]:
         contrast = contrasts[row["comparison"]]
         if not contrast.is_tested:
             row.update(verdict=None, p=None, p_holm=None, detectable=None)
-        yield row | contrast.first.treatment.columns | {"contrast": contrast.name}
+        row |= contrast.first.treatment.columns
+        yield row | {"contrast": contrast.name, "knows": known.get(relation_of(row))}
 
 
 @table("held_out")
