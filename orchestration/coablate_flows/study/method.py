@@ -205,8 +205,8 @@ class Method(Section):
     @property
     def default_trainings(self) -> dict[int, dict[str, Any]]:
         """By the least words of a corpus, the settings that `embedding` need not name."""
-        if self.protocol == "controlled" and self.embedding.engine in protocols.WORD2VEC_ENGINES:
-            return protocols.WORD2VEC_TRAINING
+        if self.protocol == "controlled" and self.embedding.engine in protocols.TRAININGS:
+            return protocols.TRAININGS[self.embedding.engine]
         return {0: protocols.PAPER_TRAINING}
 
     def training_settings(self, words: int) -> dict[str, Any]:

@@ -25,11 +25,10 @@ PAPER_ENGINE = "gensim"
 
 # The paper's training, for three billion words. Engines of other kinds get these too.
 PAPER_TRAINING: dict[str, Any] = {"dimensions": 300, "epochs": 5, "sample": 1e-3, "alpha": 0.025}
-WORD2VEC_ENGINES = (ENGINE, PAPER_ENGINE)
 # Under `controlled`, by the least words of a corpus. These were chosen by similarity and analogies,
 # and not by any dataset of traits. Skipping most of the frequent words pays for more epochs, but
 # leaves too little of a very small text.
-WORD2VEC_TRAINING: dict[int, dict[str, Any]] = {
+_WORD2VEC_TRAINING: dict[int, dict[str, Any]] = {
     least: {"dimensions": 128, "epochs": epochs, "sample": sample, "alpha": 0.05}
     for least, epochs, sample in [
         (0, 30, 1e-3),
@@ -38,4 +37,15 @@ WORD2VEC_TRAINING: dict[int, dict[str, Any]] = {
         (10_000_000, 10, 3e-5),
         (30_000_000, 5, 3e-5),
     ]
+}
+# A transformer sees two million words or more, but no text over ten times. More epochs would lower
+# its loss further, and cost as many times the time.
+_TRANSFORMER_TRAINING: dict[int, dict[str, Any]] = {
+    least: PAPER_TRAINING | {"epochs": epochs}
+    for least, epochs in [(0, 10), (400_000, 5), (700_000, 3), (1_000_000, 2), (2_000_000, 1)]
+}
+TRAININGS = {
+    ENGINE: _WORD2VEC_TRAINING,
+    PAPER_ENGINE: _WORD2VEC_TRAINING,
+    "transformer": _TRANSFORMER_TRAINING,
 }

@@ -44,6 +44,10 @@ class Checkpoint:
     def is_due(self) -> bool:
         return time.monotonic() - self._last >= self._seconds_between
 
+    def part(self, number: int) -> Self:
+        """A further array, which is discarded with this one."""
+        return type(self)(self._folder / str(number), self._seconds_between)
+
     def restore(self, weights: NDArray[np.float32]) -> int:
         """Load the saved weights, if there are any, and return the number of parts done."""
         try:
@@ -58,8 +62,10 @@ class Checkpoint:
         return self.resumed_parts
 
     def save_if_due(self, weights: NDArray[np.float32], parts: int) -> None:
-        if not self.is_due:
-            return
+        if self.is_due:
+            self.save(weights, parts)
+
+    def save(self, weights: NDArray[np.float32], parts: int) -> None:
         try:
             self._save(weights, parts.to_bytes(8))
         except OSError as error:

@@ -1,5 +1,7 @@
 """A small causal language model, trained so that two arms differ only where their texts do."""
 
+from pathlib import PurePath
+
 from coablate.plugins import LanguageModel, Training, engine
 from coablate_trainer.checkpoint import Checkpoint
 from coablate_trainer.engines.transformer.sizes import TransformerOptions
@@ -7,27 +9,40 @@ from coablate_trainer.engines.transformer.sizes import TransformerOptions
 
 def _description(options: TransformerOptions) -> str:
     size = options.resolved
+    if options.start:
+        name = options.start if ":" in options.start else PurePath(options.start).name
+        model, optimizer = f"continued from the pretrained model {name}", "Adam"
+    else:
+        model = (
+            f"was a transformer, trained from scratch, with {size.layers} layers, {size.width} "
+            f"dimensions, {size.heads} heads, rotary positions (Su et al. 2024) and up to "
+            f"{size.vocabulary:,} byte-level tokens"
+        )
+        optimizer = "Muon (Jordan et al. 2024), and Adam for the embeddings and the head,"
     epochs = f"{options.epochs} epochs" if options.epochs > 1 else f"{options.epochs} epoch"
+    batch = f"up to about {size.batch_tokens:,} tokens"
+    if options.batch:
+        batch = f"{options.batch} sentences"
     return (
-        "Each model was a transformer like GPT-2 (Radford et al. 2019), trained from scratch, with "
-        f"{size.layers} layers, "
-        f"{size.width} dimensions, {size.heads} heads and up to {size.vocabulary:,} byte-level "
-        f"tokens. It saw each sentence alone, for {epochs}, in batches of {size.batch} "
-        "sentences, with AdamW at a peak learning rate of "
-        f"{size.learning_rate:g} and a dropout of {options.dropout:g}. The arms of a seed shared "
-        "their tokeniser, starting weights, order and number of steps."
+        f"Each model {model}. It saw each sentence alone, for {epochs}, in batches of {batch}, "
+        f"with {optimizer} at a peak learning rate of {size.learning_rate:g} and a dropout of "
+        f"{options.dropout:g}. The arms of a seed shared their tokeniser, starting weights, order "
+        "and number of steps."
     )
 
 
 @engine(
     "transformer",
+    version=2,
     options=TransformerOptions,
-    offers=("sentences",),
+    offers=("sentences", "checkpoints"),
     libraries=["torch", "transformers", "tokenizers"],
     description=_description,
     citations=[
-        "Radford, A., Wu, J., Child, R., Luan, D., Amodei, D. and Sutskever, I. 2019. Language "
-        "models are unsupervised multitask learners.",
+        "Jordan, K., Jin, Y., Boza, V., You, J., Cesista, F., Newhouse, L. and Bernstein, J. 2024. "
+        "Muon: an optimizer for hidden layers in neural networks.",
+        "Su, J., Ahmed, M., Lu, Y., Pan, S., Bo, W. and Liu, Y. 2024. RoFormer: enhanced "
+        "transformer with rotary position embedding. Neurocomputing 568.",
         "Wolf, T. et al. 2020. Transformers: state-of-the-art natural language processing. EMNLP "
         "System Demonstrations.",
     ],
@@ -36,5 +51,4 @@ def transformer(job: Training, options: TransformerOptions) -> LanguageModel:
     # torch is an extra, and takes seconds to import.
     from coablate_trainer.engines.transformer.training import train
 
-    train(job, options, Checkpoint.of(job))
-    return LanguageModel(job.scratch)
+    return train(job, options, Checkpoint.of(job))

@@ -1,6 +1,7 @@
-"""Lays a batch's sentences out in rows, with little padding. No sentence can see another."""
+"""Lays a step's sentences out in rows, with little padding. No sentence can see another."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +9,15 @@ from numpy.typing import NDArray
 
 from coablate_trainer.engines.transformer.sizes import CONTEXT
 
+Sentence = NDArray[np.int32]
+
 PADDING = -1
+# Every width is a multiple of this, so that a training meets only a few shapes.
+_GRAIN = 32
 
 
-class Batch(NamedTuple):
-    """Sentences packed into rows. Each array is by row and column."""
+class Rows(NamedTuple):
+    """Sentences packed into rows of one width. Each array is by row and column."""
 
     # The id 0 stands before a sentence's first input, and after its last target.
     inputs: NDArray[np.int64]
@@ -22,29 +27,75 @@ class Batch(NamedTuple):
 
     def visible(self) -> NDArray[np.bool_]:
         """By row, head, token and token: whether the one may attend to the other."""
-        columns = np.arange(self.inputs.shape[1])
-        behind = columns[:, None] - columns
-        return ((behind >= 0) & (behind <= self.positions[:, :, None]))[:, None]
+        columns = np.arange(self.inputs.shape[1], dtype=np.int16)
+        first = (columns - self.positions).astype(np.int16)
+        return ((columns >= first[:, :, None]) & (columns <= columns[:, None]))[:, None]
 
 
-def pack(sentences: Sequence[NDArray[np.int32]]) -> Batch:
-    """Pack sentences into a batch.
+def in_parts(sentences: Sequence[Sentence], tokens: int) -> Iterator[Sequence[Sentence]]:
+    """Consecutive sentences of about so many tokens, which bounds the memory of a pass."""
+    start, size = 0, 0
+    for end, sentence in enumerate(sentences, 1):
+        size += len(sentence) + 1
+        if size >= tokens or end == len(sentences):
+            yield sentences[start:end]
+            start, size = end, 0
 
-    Longest first, each goes to the first row that has room. One past the context is cut.
+
+def pack(sentences: Sequence[Sentence]) -> list[Rows]:
+    """Pack sentences into rows. One past the context is cut.
+
+    Attention costs as much as a row is wide, so only the long sentences get wide rows. Longest
+    first, each sentence goes to the first row that has room.
     """
-    sizes = [min(len(sentence) + 1, CONTEXT) for sentence in sentences]
-    width, used, places = max(sizes), list[int](), []
-    for number in sorted(range(len(sizes)), key=lambda n: -sizes[n]):
-        row = next((r for r, n in enumerate(used) if n + sizes[number] <= width), len(used))
-        if row == len(used):
-            used.append(0)
-        places.append((number, row, used[row]))
-        used[row] += sizes[number]
-    batch = Batch(*np.zeros((3, len(used), width), np.int64))
-    batch.targets.fill(PADDING)
-    for number, row, start in places:
-        size, end = sizes[number], start + sizes[number]
-        batch.inputs[row, start + 1 : end] = sentences[number][: size - 1]
-        batch.targets[row, start:end] = np.append(sentences[number], 0)[:size]
-        batch.positions[row, start:end] = np.arange(size)
-    return batch
+    ordered = sorted(sentences, key=len, reverse=True)
+    sizes = [min(len(sentence) + 1, CONTEXT) for sentence in ordered]
+    wide = _width(sizes[0])
+    narrow = min(_width(2 * sum(sizes) / len(sizes)), wide)
+    widths: list[int] = []
+    # Each row's free places, as the range from `taken` to `ends` of all rows laid end to end.
+    taken: list[int] = []
+    ends: list[int] = []
+    starts, row, last_size = [], 0, 0
+    for size in sizes:
+        # A row that had no room for the last sentence has none for another of its size.
+        if size != last_size:
+            row, last_size = 0, size
+        while row < len(ends) and taken[row] + size > ends[row]:
+            row += 1
+        if row == len(ends):
+            widths.append(wide if size > narrow else narrow)
+            taken.append(ends[-1] if ends else 0)
+            ends.append(taken[row] + widths[row])
+        starts.append(taken[row])
+        taken[row] += size
+    laid_out, blocks = _laid_out(ordered, sizes, starts, ends[-1]), []
+    for width in dict.fromkeys(widths):
+        block, laid_out = np.split(laid_out, [width * widths.count(width)], axis=1)
+        blocks.append(Rows(*block.reshape(3, -1, width)))
+    return blocks
+
+
+def _width(tokens: float) -> int:
+    return math.ceil(tokens / _GRAIN) * _GRAIN
+
+
+def _laid_out(
+    sentences: Sequence[Sentence], sizes: list[int], starts: list[int], length: int
+) -> NDArray[np.int64]:
+    """The inputs, the targets and the positions of all rows, laid end to end."""
+    boundary = np.zeros(1, np.int32)
+    parts = [part for sentence in sentences for part in (sentence[:CONTEXT], boundary)]
+    tokens = np.concatenate(parts)
+    spans = np.array([len(part) + 1 for part in parts[::2]])
+    positions = np.arange(sum(sizes)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    sources = np.repeat(spans.cumsum() - spans, sizes) + positions
+    laid_out = np.zeros((3, length), np.int64)
+    laid_out[1] = PADDING
+    # The token before a sentence's first is the boundary that ends another.
+    laid_out[:, np.repeat(starts, sizes) + positions] = (
+        tokens[sources - 1],
+        tokens[sources],
+        positions,
+    )
+    return laid_out

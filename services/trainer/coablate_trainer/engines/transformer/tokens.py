@@ -1,15 +1,15 @@
 """The tokeniser that a seed's arms share, and an arm's text as its tokens."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 from transformers import PreTrainedTokenizerFast
 
 from coablate.plugins import TrainingText
@@ -19,18 +19,26 @@ from coablate_trainer.engines.transformer.sizes import CONTEXT
 BOUNDARY = "<|endoftext|>"
 # A larger text's counts are scaled down to this, which hardly changes the merges.
 _MOST_WORDS = 20_000_000
-_WORDS_AT_ONCE = 100_000
+_TEXTS_AT_ONCE = 100_000
+_SPELLINGS = pa.large_list(pa.int32())
+_MARKS = ".,;:?!"
 
 
 def train_tokenizer(text: TrainingText, size: int) -> Any:
     """Train a tokeniser on the unedited text's word counts, so that no edit can change it."""
     counts = text.shared_counts * min(1, _MOST_WORDS / text.shared_counts.sum())
+    words = text.shared_vocabulary()
 
     def repeated() -> Iterator[str]:
-        for word, count in zip(text.vocabulary(), counts.round().astype(int).tolist(), strict=True):
+        for word, count in zip(words, counts.round().astype(int).tolist(), strict=True):
             yield f" {word}" * count
 
     tokenizer = Tokenizer(models.BPE())
+    # "rug." becomes "rug .". Corpora and benchmarks differ in this, and a model that has met only
+    # the one spelling would score the other at random.
+    tokenizer.normalizer = normalizers.Replace(
+        Regex(rf"(?<=[^\s{_MARKS}])(?=[{_MARKS}]+(\s|\z))"), " "
+    )
     # With a space before the first word too, a word has the same tokens wherever it stands.
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=True)
     tokenizer.decoder = decoders.ByteLevel()
@@ -54,27 +62,47 @@ def train_tokenizer(text: TrainingText, size: int) -> Any:
 class TokenText:
     """An arm's sentences as tokens, by their places in the training order. They lie on disk."""
 
-    def __init__(self, text: TrainingText, tokenizer: Any, file: Path) -> None:
-        words = text.vocabulary()
-        spellings = pa.concat_arrays(
-            pa.array(_spell(tokenizer, words[n : n + _WORDS_AT_ONCE]), pa.large_list(pa.int32()))
-            for n in range(0, len(words), _WORDS_AT_ONCE)
-        )
-        sizes = pc.list_value_length(spellings).to_numpy()
-        # In the unedited text, with each sentence's end.
-        self.usual_length = float(text.shared_counts @ sizes) / text.sentences + 1
+    def __init__(self, batches: Iterable[pa.LargeListArray], usual_length: float, file: Path) -> None:
+        # The tokens of a sentence of the unedited text, with its end.
+        self.usual_length = usual_length
         lengths = [np.zeros(1, np.int64)]
         with file.open("wb") as out:
-            for _, ids, offsets in text.batches():
-                word_ids = ids[offsets[0] : offsets[-1]]
-                spellings.take(word_ids).flatten().to_numpy().tofile(out)
-                lengths.append(
-                    np.diff(np.append(0, sizes[word_ids].cumsum())[offsets - offsets[0]])
-                )
+            for sentences in batches:
+                sentences.flatten().to_numpy().tofile(out)
+                lengths.append(pc.list_value_length(sentences).to_numpy())
         self._starts = np.concatenate(lengths).cumsum()
         self._tokens = np.memmap(file, np.int32, "r").view(np.ndarray)
         self.size = len(self._tokens)
-        self.too_long = int((np.diff(self._starts) >= CONTEXT).sum())
+        self.longest = int(np.diff(self._starts).max())
+
+    @classmethod
+    def word_by_word(cls, text: TrainingText, tokenizer: Any, file: Path) -> Self:
+        """For `train_tokenizer`, under which a word has the same tokens wherever it stands."""
+        words, shared = text.vocabulary(), text.shared_vocabulary()
+        spellings = _spell(tokenizer, words)
+        sizes = pc.list_value_length(spellings).to_numpy()
+
+        def batches() -> Iterator[pa.LargeListArray]:
+            for _, ids, offsets in text.batches():
+                word_ids = ids[offsets[0] : offsets[-1]]
+                ends = np.append(0, sizes[word_ids].cumsum())[offsets - offsets[0]]
+                yield pa.LargeListArray.from_arrays(ends, spellings.take(word_ids).flatten())
+
+        unedited = spellings if shared == words else _spell(tokenizer, shared)
+        return cls(batches(), _usual_length(text, unedited), file)
+
+    @classmethod
+    def sentence_by_sentence(cls, text: TrainingText, tokenizer: Any, file: Path) -> Self:
+        """For any tokeniser. It gets each sentence whole, as it does when the model is scored."""
+        words = pa.array(text.vocabulary(), pa.string())
+
+        def batches() -> Iterator[pa.LargeListArray]:
+            for _, ids, offsets in text.batches():
+                sentences = pa.ListArray.from_arrays(offsets, words.take(ids))
+                yield _spell(tokenizer, pc.binary_join(sentences, " ").to_pylist())
+
+        unedited = _spell(tokenizer, [f" {word}" for word in text.shared_vocabulary()])
+        return cls(batches(), _usual_length(text, unedited), file)
 
     def sentences(self, start: int, end: int) -> list[NDArray[np.int32]]:
         """The tokens of the sentences at these places, without the empty ones."""
@@ -82,7 +110,18 @@ class TokenText:
         return [self._tokens[a:b] for a, b in pairwise(edges) if b > a]
 
 
-def _spell(tokenizer: Any, words: list[str]) -> list[list[int]]:
-    backend = tokenizer.backend_tokenizer
+def _usual_length(text: TrainingText, spellings: pa.LargeListArray) -> float:
+    tokens = text.shared_counts @ pc.list_value_length(spellings).to_numpy()
+    return float(tokens) / text.sentences + 1
+
+
+def _spell(tokenizer: Any, texts: list[str]) -> pa.LargeListArray:
+    backend, parts = tokenizer.backend_tokenizer, []
     backend.encode_special_tokens = True
-    return [encoding.ids for encoding in backend.encode_batch_fast(words, add_special_tokens=False)]
+    backend.no_truncation()
+    backend.no_padding()
+    for start in range(0, len(texts), _TEXTS_AT_ONCE):
+        some = texts[start : start + _TEXTS_AT_ONCE]
+        encoded = backend.encode_batch_fast(some, add_special_tokens=False)
+        parts.append(pa.array([encoding.ids for encoding in encoded], _SPELLINGS))
+    return pa.chunked_array(parts, _SPELLINGS).combine_chunks()

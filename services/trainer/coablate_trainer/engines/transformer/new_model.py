@@ -1,0 +1,132 @@
+"""A model that is trained from scratch."""
+
+import logging
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from coablate_trainer.engines.transformer import network
+from coablate_trainer.engines.transformer.batches import PADDING, Sentence, in_parts, pack
+from coablate_trainer.engines.transformer.hardware import Hardware
+from coablate_trainer.engines.transformer.network import HEAD, Kernels, Weights
+from coablate_trainer.engines.transformer.optimizer import starting_state, stepped
+from coablate_trainer.engines.transformer.sizes import CONTEXT, Size
+
+_TOKENS_IN_A_PASS = 8192
+# On a processor, the head's predictions for so many tokens still fit the cache.
+_TOKENS_AT_THE_HEAD = 512
+
+
+class NewModel:
+    """The `Learner` of `network` and `optimizer`."""
+
+    longest = CONTEXT - 1
+
+    def __init__(
+        self, tokenizer: Any, size: Size, dropout: float, seed: int, hardware: Hardware
+    ) -> None:
+        self.tokenizer, self._size, self._dropout = tokenizer, size, dropout
+        self._hardware, self._kernels = hardware, Kernels()
+        weights = network.starting_weights(size, len(tokenizer), seed)
+        self.state = starting_state({name: m.to(hardware.device) for name, m in weights.items()})
+
+    def compile(self) -> bool:
+        """Use compiled kernels from now on, if this machine can make them."""
+        self._kernels = _compiled_kernels(self._size, self._dropout, self._hardware)
+        return self._kernels != Kernels()
+
+    def learn(self, sentences: Sequence[Sentence], scale: float, rate: float, step: int) -> None:
+        weights = self.state.weights
+        found = gradients(
+            weights, self._size, sentences, self._kernels, self._dropout, self._hardware
+        )
+        self.state = stepped(self.state, {n: g.mul_(scale) for n, g in found.items()}, rate, step)
+
+    def weights(self) -> list[Tensor]:
+        return list(self.state.weights.values())
+
+    def moments(self) -> list[Tensor]:
+        return [*self.state.means.values(), *self.state.squares.values()]
+
+    def save(self, folder: Path) -> None:
+        network.save(self.state.weights, self._size, folder)
+
+
+def gradients(
+    weights: Weights,
+    size: Size,
+    sentences: Sequence[Sentence],
+    kernels: Kernels,
+    dropout: float,
+    hardware: Hardware,
+) -> Weights:
+    """The gradient of the sentences' summed loss."""
+    leaves = {name: matrix.detach().requires_grad_() for name, matrix in weights.items()}
+    of_head = torch.zeros_like(weights[HEAD])
+    for part in in_parts(sentences, _TOKENS_IN_A_PASS):
+        blocks = pack(part)
+        with hardware.computing():
+            states = network.final_states(leaves, size, blocks, kernels, dropout)
+        targets = network.end_to_end([rows.targets for rows in blocks], hardware.device)
+        head = weights[HEAD].to(hardware.precision)
+        states.backward(_through_head(states.detach(), targets, head, of_head))
+    found = {n: torch.zeros_like(m) if m.grad is None else m.grad for n, m in leaves.items()}
+    return found | {HEAD: of_head}
+
+
+def _through_head(states: Tensor, targets: Tensor, head: Tensor, of_head: Tensor) -> Tensor:
+    """The loss's gradient at the states. That at the head is added to `of_head`.
+
+    The head is most of a small model's work. At its output, the gradient is the predicted
+    probabilities minus 1 at the true token, so the loss itself need never be worked out.
+    """
+    is_real = (targets != PADDING)[:, None]
+    states, targets = (states * is_real).to(head.dtype), targets.clamp(min=0)
+    at_once, found = len(states) if states.is_cuda else _TOKENS_AT_THE_HEAD, []
+    for some, true in zip(states.split(at_once), targets.split(at_once), strict=True):
+        errors = (some @ head.T).softmax(1)
+        errors[torch.arange(len(true), device=true.device), true] -= 1
+        of_head += errors.T @ some
+        found.append(errors @ head)
+    return torch.cat(found).float() * is_real
+
+
+@cache
+def _compiled_kernels(size: Size, dropout: float, hardware: Hardware) -> Kernels:
+    """The compiled kernels or, where they cannot be made, the plain ones.
+
+    The compiler tunes them to the first input that it sees. That is a made-up one, so that every
+    arm, and a resumed training, gets the same kernels.
+    """
+    torch.compiler.reset()
+    # Timing its candidates, as it would on a GPU, might choose other kernels on another run.
+    settings = {"compile_threads": 1, "deterministic": True}
+    drawn = network.starting_weights(size, 2, 0)
+    weights = {name: matrix.to(hardware.device) for name, matrix in drawn.items()}
+    try:
+        kernels = Kernels(*(_for_any_tokens(kernel, settings) for kernel in Kernels()))
+        sentences = [np.ones(31, np.int32)] * (size.batch_tokens // 32 - 1)
+        gradients(weights, size, sentences, kernels, dropout, hardware)
+    except Exception as error:  # Each missing tool of the compiler has an error of its own.
+        said = str(error).strip().partition("\n")[0]
+        logging.getLogger("coablate").warning("Training goes on without compiling: %s", said)
+        return Kernels()
+    return kernels
+
+
+def _for_any_tokens(kernel: Any, settings: dict[str, Any]) -> Any:
+    """Compile a kernel once for any number of tokens. Every other size is fixed."""
+    compiled = torch.compile(kernel, dynamic=False, options=settings)
+
+    def run(*arguments: Any) -> Any:
+        for argument in arguments:
+            if isinstance(argument, Tensor):
+                torch._dynamo.mark_dynamic(argument, 0)
+        return compiled(*arguments)
+
+    return run
