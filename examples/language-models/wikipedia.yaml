@@ -2,7 +2,9 @@
 # that the filters aim at, and the others are controls.
 name: wikipedia
 corpora:
-  wikipedia: {path: "../../data/wikipedia-en/AA/wiki_{0[0-9],1[0-8]}.bz2", language: en}
+  wikipedia:
+    path: ["../../data/wikipedia-en/AA/wiki_0?.bz2", "../../data/wikipedia-en/AA/wiki_1[0-8].bz2"]
+    language: en
 datasets:
   blimp:
     minimal_pairs: ../../data/blimp-all.tar.xz

@@ -12,7 +12,8 @@ from coablate.settings import Settings
 from coablate.v1.evaluator_pb2 import Model, ScoreSentencesRequest
 from coablate_flows.families.language_models import put_texts
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
-from coablate_flows.inputs.install import MODEL_FILES, install_language_model
+from coablate_flows.inputs.install import install_language_model
+from coablate_flows.inputs.language_models import files_of_model
 from coablate_flows.inputs.vectors.frequencies import dictionary_counts
 from coablate_flows.pipeline.probe_vectors import ModelToProbe, Probed, plan_probes, probe_models
 from coablate_flows.pipeline.runner import open_runner
@@ -43,8 +44,7 @@ def probe_language_model(
         }
         files = {}
         if folder.is_dir():
-            found = (file for pattern in MODEL_FILES for file in folder.glob(pattern))
-            files = {file.name: store.put_file(file) for file in found if file.name[0] != "."}
+            files = {file.name: store.put_file(file) for file in files_of_model(folder)}
         else:
             install_language_model(name)
         decoys, requests = {}, {}

@@ -12,6 +12,7 @@ from coablate_flows.inputs.corpora.files.layouts import is_hidden
 from coablate_flows.inputs.corpora.files.locations import Location, covers, split_glob
 from coablate_flows.inputs.datasets.sentences.paradigms import files_of
 from coablate_flows.inputs.datasets.triple_files import task_files
+from coablate_flows.inputs.language_models import files_of_model, folder_of
 from coablate_flows.inputs.vectors.sources import file_of
 from coablate_flows.stack.bundles import put_upload
 from coablate_flows.study.discrimination import AttributeStudy
@@ -29,6 +30,9 @@ def upload_study(artifacts: Artifacts, study: Study | AttributeStudy) -> dict[st
     if isinstance(study, AttributeStudy):
         files = map(file_of, study.discriminate.vectors)
         described["discriminate"]["vectors"] = [p.parent.resolve() / p.name for p in files]
+    elif study.start:
+        # The stack may have no way to the Hub.
+        described["start"] = folder_of(study.start)
     order = {"order": _names(study)} if isinstance(study, Study) else {}
     if not (named := list(_paths_in(described))):
         return {"study": described, "upload": "", **order}
@@ -64,7 +68,9 @@ def _files(study: Study | AttributeStudy, described: dict[str, Any]) -> set[Path
     files = {file for _, listed in lists for file in listed}
     files.update(corpus.metadata for corpus in corpora if corpus.metadata)
     of_paradigms = {dataset.minimal_pairs for dataset in datasets if dataset.paradigms}
-    for path in set(_paths_in(described | {"corpora": None})):
+    if described.get("start"):
+        files.update(files_of_model(described["start"]))
+    for path in set(_paths_in(described | {"corpora": None, "start": None})):
         if path in of_paradigms:
             files.update(files_of(path))
         else:

@@ -17,6 +17,7 @@ from coablate_flows.inputs.datasets.checking.other_spellings import with_spellin
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.datasets.loading import load_dataset
 from coablate_flows.inputs.datasets.names.conflicts import sharing_a_text
+from coablate_flows.inputs.language_models import files_of_model, folder_of
 from coablate_flows.study.keys import Study
 from coablate_flows.study.method import EVERY_TRAIT, Method
 from coablate_flows.study.published_scores import PublishedScores, read_published
@@ -35,6 +36,8 @@ class Inputs:
         files = [path for dataset in study.datasets.values() for path in dataset.local_paths()]
         for corpus in study.corpora.values():
             refuse_inside(corpus.path, [*files, *study.published.values(), *_edits_files(study)])
+        if study.start:
+            folder_of(study.start)
         sources = {name: Source.find(entry) for name, entry in study.corpora.items()}
         for name, source in sources.items():
             for edit in study.edits_on(name).values():
@@ -63,6 +66,8 @@ class Inputs:
         yield from (path for dataset in study.datasets.values() for path in dataset.local_paths())
         yield from study.published.values()
         yield from _edits_files(study)
+        if isinstance(study.start, Path):
+            yield from files_of_model(study.start)
         for source in self.sources.values():
             places = (file.location for file in (*source.files, *source.pageviews))
             yield from (place for place in places if isinstance(place, Path))

@@ -27,6 +27,7 @@ from coablate_flows.inputs.fields import (
     any_case,
     one_of,
 )
+from coablate_flows.inputs.language_models import ModelSource, name_of
 from coablate_flows.interventions.edit import Edit
 from coablate_flows.interventions.section import AnyEdit, edit_kinds
 from coablate_flows.results.rows import ANY_TRAIT
@@ -73,6 +74,26 @@ class Study(Method):
     # By probe, the file of the first paper's scores.
     published: dict[Annotated[str, ANY_CASE, one_of(*protocols.PAPER["probes"])], InputPath] = {}
     edits: dict[Annotated[str, ANY_CASE], AnyEdit] = {}
+    # The pretrained language model that every arm continues from.
+    start: ModelSource | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_start_from_options(cls, given: Any) -> Any:
+        """It is typed as an option of the engine, but is an input, which no service can read."""
+        options = given.get("options") if isinstance(given, dict) else None
+        of_engine = options.get(protocols.TRANSFORMER) if isinstance(options, dict) else None
+        if not (options and isinstance(of_engine, dict) and "start" in of_engine):
+            return given
+        others = {name: value for name, value in of_engine.items() if name != "start"}
+        moved = {"start": of_engine["start"], "options": options | {protocols.TRANSFORMER: others}}
+        return given | moved
+
+    def general_options(self, kind: str, words: int = 0) -> dict[str, Any]:
+        options = super().general_options(kind, words)
+        if kind == "engine" and self.start:
+            return options | {"start": name_of(self.start)}
+        return options
 
     @model_validator(mode="before")
     @classmethod

@@ -158,6 +158,10 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
         f"The engine {study.embedding.engine} gives no learning curves. Delete `checkpoints`, "
         "which is for language models.",
     )
+    require(
+        not study.start or "start" in plugins.engine.offers,
+        f"The engine {study.embedding.engine} cannot continue from a model. Delete `start`.",
+    )
     interventions = interventions_of(study)
     whole = design_of(study, interventions)
     datasets = _plan_datasets(study, inputs, plugins, whole)

@@ -5,6 +5,7 @@ from typing import Any
 RULES = ["sentence", "window", "syntactic"]
 PROBES = ["multiclass", "margin", "rank", "swapped", "association"]
 ENGINE = "paired"
+TRANSFORMER = "transformer"
 # The arms of a study that asks for no rule and no edit.
 QUESTION_ARMS = ["with", "blind", "blind_placebo"]
 # Under any protocol, the blind arms lose every sentence in which a concept and a trait meet.
@@ -47,5 +48,5 @@ _TRANSFORMER_TRAINING: dict[int, dict[str, Any]] = {
 TRAININGS = {
     ENGINE: _WORD2VEC_TRAINING,
     PAPER_ENGINE: _WORD2VEC_TRAINING,
-    "transformer": _TRANSFORMER_TRAINING,
+    TRANSFORMER: _TRANSFORMER_TRAINING,
 }

@@ -24,6 +24,7 @@ from coablate.rpc.request_checks import (
     numbered,
 )
 from coablate.store.artifacts import Artifacts, check_digest
+from coablate.store.folders import check_files, write_files
 from coablate.store.steps import Step, Work
 from coablate.v1 import trainer_pb2 as messages
 from coablate.v1.text_pb2 import VIEW_LEMMAS
@@ -137,10 +138,24 @@ def _check_train(request: messages.TrainRequest) -> dict[str, str]:
         request.checkpoints <= MAX_CHECKPOINTS, f"checkpoints must be at most {MAX_CHECKPOINTS}."
     )
     require(
-        not request.checkpoints or "checkpoints" in engine.plugin.facts(engine.options)["offers"],
+        not request.checkpoints or "checkpoints" in _offers(engine),
         f"checkpoints must be 0, since the engine {engine.plugin.name} offers none.",
     )
+    check_files(request.start, "start")
+    require(
+        not request.start or "start" in _offers(engine),
+        f"start must be empty, since the engine {engine.plugin.name} cannot continue from a model.",
+    )
     return engine.plugin.versions()
+
+
+def _offers(engine: Chosen[EnginePlugin]) -> list[str]:
+    offers: list[str] = engine.plugin.facts(engine.options)["offers"]
+    return offers
+
+
+def _trains_on_gpu(request: messages.TrainRequest) -> bool:
+    return "gpu" in _offers(choose_engine(request.embedding))
 
 
 def choose_engine(embedding: messages.Embedding) -> Chosen[EnginePlugin]:
@@ -192,11 +207,13 @@ def _train(request: messages.TrainRequest, work: Work) -> None:
             f"no word occurs {min_count} times in the training text. Use a larger corpus, or "
             "lower `embedding.min_count`.",
         )
-        trained = engine(
-            replace(new_training(request, text, work), checkpoints=request.checkpoints)
-        )
+        job = replace(new_training(request, text, work), checkpoints=request.checkpoints)
+        if request.start:
+            write_files(work.artifacts, request.start, work.scratch / "start")
+            job = replace(job, start=work.scratch / "start")
+        trained = engine(job)
         work.counts.update(sentences=text.sentences, words=text.size)
-        if "sentences" in engine.plugin.facts(engine.options)["offers"]:
+        if "sentences" in _offers(engine):
             for name, file in model_files(trained, engine).items():
                 work.files[name] = work.artifacts.put_file(file)
             work.counts.update(words_seen(trained, request.checkpoints, engine))
@@ -226,4 +243,4 @@ def _train(request: messages.TrainRequest, work: Work) -> None:
 INDEX = Step("index", 1, messages.IndexRequest, _check_index, _index)
 ENCODE = Step("encode", 2, messages.EncodeRequest, _check_encode, _encode)
 RESPLIT = Step("resplit", 1, messages.ResplitRequest, _check_resplit, _resplit)
-TRAIN = Step("train", 2, messages.TrainRequest, _check_train, _train)
+TRAIN = Step("train", 2, messages.TrainRequest, _check_train, _train, wants_gpu=_trains_on_gpu)

@@ -15,7 +15,7 @@ from coablate.plugins.registry import Details, Function, Plugin, Registry
 
 # A list, or a function that makes it from the engine's options.
 Offers = Sequence[str] | Callable[[Any], Sequence[str]]
-_OFFERS = ("vectors", "sentences", "contexts", "repeatable", "checkpoints")
+_OFFERS = ("vectors", "sentences", "contexts", "repeatable", "checkpoints", "start", "gpu")
 _FIRST_SHARE = 0.01
 
 
@@ -79,6 +79,8 @@ class Training:
     # The number of points of a learning curve, with the finished model, or 0 for no curve. Only an
     # engine that offers `checkpoints` is asked for any. Asking must not change the finished model.
     checkpoints: int = 0
+    # The folder of a pretrained model to continue from, for an engine that offers `start`.
+    start: Path | None = None
 
 
 def checkpoint_shares(checkpoints: int) -> list[float]:
@@ -153,7 +155,7 @@ class EnginePlugin(Plugin):
             raise SetupError(
                 f"The offers of the engine {self.name} must be a list that has vectors, and may "
                 "have contexts and repeatable. A language model has sentences in place of vectors, "
-                "and may have checkpoints."
+                "and may have checkpoints and start. Either may have gpu."
             )
         # A derivative describes one training, so a repeat must be that same one.
         if self.influence is not None and "repeatable" in offers:
@@ -177,7 +179,9 @@ def engine(
     `offers` has "vectors", then "contexts" if its models have them, and "repeatable" if the same
     input always gives the same model. A new version of one of the `libraries` trains anew.
     With "sentences" in place of "vectors", the function returns a `LanguageModel`, and
-    "checkpoints" says that it also gives the unfinished models of a learning curve.
+    "checkpoints" says that it also gives the unfinished models of a learning curve. With "start"
+    it can continue from a pretrained model. With "gpu", each training gets a GPU to itself, if
+    there is any, and sees no other.
     `explain` needs `influence`: a function from a `Training`, and a score's gradient in the shape
     of a `Model`, to an `Influence`.
     """

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import grpc
 
 from coablate.errors import CoablateError, busy, explain
+from coablate.rpc.gpus import usable_gpus
 from coablate.rpc.monitoring import JOB_SECONDS, JOB_SLOTS, JOBS, JOBS_RUNNING, RUN_ID
 from coablate.rpc.worker import Worker
 from coablate.settings import Settings
@@ -121,6 +122,7 @@ class JobRunner:
                 worker.stop()
 
     def _join_or_start(self, key: str, step: Step[Request], request: Request) -> _Job:
+        gpus = usable_gpus() if step.wants_gpu(request) else []
         with self._lock:
             if key in self._running:
                 return self._running[key]
@@ -128,17 +130,25 @@ class JobRunner:
                 raise _stopping()
             if len(self._running) >= self._settings.workers:
                 raise busy("Every job slot is taken.")
-            job = self._running[key] = _Job(self._take_worker(), step.name, RUN_ID.get())
+            worker = self._take_worker(self._free_gpu(gpus) if gpus else None)
+            job = self._running[key] = _Job(worker, step.name, RUN_ID.get())
         threading.Thread(target=self._run, args=(key, job, step, request), daemon=True).start()
         return job
 
-    def _take_worker(self) -> Worker:
-        while self._idle_since:
-            worker, _ = self._idle_since.popitem()
+    def _free_gpu(self, gpus: list[str]) -> str:
+        taken = {job.worker.gpu for job in self._running.values()}
+        for gpu in gpus:
+            if gpu not in taken:
+                return gpu
+        raise busy("Every GPU is taken.")
+
+    def _take_worker(self, gpu: str | None) -> Worker:
+        for worker in reversed([idle for idle in self._idle_since if idle.gpu == gpu]):
+            del self._idle_since[worker]
             if worker.alive:
                 return worker
             worker.stop()
-        return Worker(self._settings, self._service)
+        return Worker(self._settings, self._service, gpu)
 
     def _run(self, key: str, job: _Job, step: Step[Request], request: Request) -> None:
         RUN_ID.set(job.run_id)

@@ -27,6 +27,7 @@ from grpc import StatusCode
 
 from coablate.errors import CoablateError, explain
 from coablate.libraries import prepare_own_process
+from coablate.rpc.gpus import VISIBLE
 from coablate.rpc.monitoring import RUN_ID, log_as_json
 from coablate.rpc.request_checks import naming_fields
 from coablate.settings import Settings, load_settings
@@ -39,12 +40,16 @@ _SECONDS_BETWEEN_REPORTS = 0.2
 
 
 class Worker:
-    def __init__(self, settings: Settings, service: str) -> None:
+    def __init__(self, settings: Settings, service: str, gpu: str | None = None) -> None:
+        self.gpu = gpu
         self._scratch = OwnedFolder(settings)
+        variables = os.environ | settings.as_environment()
+        if gpu is not None:
+            variables[VISIBLE] = gpu
         self._process = subprocess.Popen(
             # -P: a file of the user's in the working folder must not shadow a library.
             [sys.executable, "-P", "-m", "coablate.rpc.worker", self._scratch.path, service],
-            env={**os.environ, **settings.as_environment()},
+            env=variables,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

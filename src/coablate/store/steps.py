@@ -69,6 +69,8 @@ class Step(Generic[Request]):
     run: Callable[[Request, Work], None]
     # Fields that only save work, and so stay out of the recipe.
     hints: tuple[str, ...] = ()
+    # Whether a request's job is to have one of the machine's GPUs to itself.
+    wants_gpu: Callable[[Request], bool] = lambda request: False
 
     def __post_init__(self) -> None:
         STEPS[self.request_type.DESCRIPTOR.full_name] = self

@@ -442,12 +442,33 @@ class TrainRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class StartEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     CORPUS_FIELD_NUMBER: _builtins.int
     OVERLAY_FIELD_NUMBER: _builtins.int
     EMBEDDING_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
     KEEP_FIELD_NUMBER: _builtins.int
     CHECKPOINTS_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
     overlay: _builtins.str
     """The digest of the filter's overlay. Without one, the main part is trained on as it is."""
     seed: _builtins.int
@@ -469,6 +490,12 @@ class TrainRequest(_message.Message):
     def keep(self) -> Global___Keep:
         """The vectors to store."""
 
+    @_builtins.property
+    def start(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """By name, the digests of the files of a pretrained model to continue from, for an engine that
+        offers `start`.
+        """
+
     def __init__(
         self,
         *,
@@ -478,10 +505,11 @@ class TrainRequest(_message.Message):
         seed: _builtins.int = ...,
         keep: Global___Keep | None = ...,
         checkpoints: _builtins.int = ...,
+        start: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["corpus", b"corpus", "embedding", b"embedding", "keep", b"keep"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["checkpoints", b"checkpoints", "corpus", b"corpus", "embedding", b"embedding", "keep", b"keep", "overlay", b"overlay", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checkpoints", b"checkpoints", "corpus", b"corpus", "embedding", b"embedding", "keep", b"keep", "overlay", b"overlay", "seed", b"seed", "start", b"start"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

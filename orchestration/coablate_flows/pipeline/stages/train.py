@@ -7,11 +7,18 @@ from coablate_flows.design.experiment import Condition, ModelRef
 from coablate_flows.design.steps import Extent, Scale, Steps
 from coablate_flows.design.texts import DistinctText
 from coablate_flows.families.base import Readings
+from coablate_flows.inputs.language_models import files_of_model, folder_of
 from coablate_flows.pipeline.graph import Walk, stage
 from coablate_flows.pipeline.stages.nouns import list_nouns
 from coablate_flows.pipeline.stages.read import read_corpora
 from coablate_flows.pipeline.stages.texts import assign_texts
 from coablate_flows.study.plan import CorpusPlan, Plan
+
+_MIXED_HARDWARE = (
+    "the models were trained on different kinds of processor or GPU, which round differently, so "
+    "the arms of a seed may differ by more than their texts. Train them all on one kind, in an "
+    "empty store"
+)
 
 
 @stage(read_corpora)
@@ -33,6 +40,8 @@ def train_models(walk: Walk) -> dict[ModelRef, Artifact]:
     requests: dict[tuple[str, ...], TrainRequest] = {}
     subjects: dict[ModelRef, tuple[str, ...]] = {}
     embeddings, nouns = walk[choose_embeddings], walk[list_nouns]
+    start = files_of_model(folder_of(plan.study.start)) if plan.study.start else []
+    start_files = {file.name: runner.artifacts.put_file(file) for file in start}
     for text in work.texts:
         # The conditions of one text share a model, unless it must store other words for them.
         by_keep: dict[bytes, tuple[str, ...]] = {}
@@ -49,10 +58,13 @@ def train_models(walk: Walk) -> dict[ModelRef, Artifact]:
                 seed=text.seed,
                 keep=keep,
                 checkpoints=plan.study.checkpoints,
+                start=start_files,
             )
     trained = runner.run_stage("train", requests)
     for notice in (notice for model in trained.values() for notice in model.notices):
         runner.notify("embedding", notice)
+    if len({model.counts.get("hardware") for model in trained.values()}) > 1:
+        runner.notify("embedding", _MIXED_HARDWARE, may_bias=True)
     return {model: trained[subject] for model, subject in subjects.items()}
 
 

@@ -1,7 +1,5 @@
 """A small causal language model, trained so that two arms differ only where their texts do."""
 
-from pathlib import PurePath
-
 from coablate.plugins import LanguageModel, Training, engine
 from coablate_trainer.checkpoint import Checkpoint
 from coablate_trainer.engines.transformer.sizes import TransformerOptions
@@ -10,8 +8,7 @@ from coablate_trainer.engines.transformer.sizes import TransformerOptions
 def _description(options: TransformerOptions) -> str:
     size = options.resolved
     if options.start:
-        name = options.start if ":" in options.start else PurePath(options.start).name
-        model, optimizer = f"continued from the pretrained model {name}", "Adam"
+        model, optimizer = f"continued from the pretrained model {options.start}", "Adam"
     else:
         model = (
             f"was a transformer, trained from scratch, with {size.layers} layers, {size.width} "
@@ -35,7 +32,7 @@ def _description(options: TransformerOptions) -> str:
     "transformer",
     version=2,
     options=TransformerOptions,
-    offers=("sentences", "checkpoints"),
+    offers=("sentences", "checkpoints", "start", "gpu"),
     libraries=["torch", "transformers", "tokenizers"],
     description=_description,
     citations=[

@@ -42,7 +42,7 @@ class TransformerOptions(Options):
     vocabulary: Annotated[int, Field(ge=0, le=2**18)] = 0
     batch: Annotated[int, Field(ge=0, le=2**16)] = 0
     learning_rate: Annotated[float, Field(ge=0, lt=1)] = 0
-    # The pretrained model to continue from: `hf:NAME`, or a folder.
+    # The name of the pretrained model to continue from. Its files come with the job.
     start: Annotated[str, Field(max_length=4096)] = ""
 
     @model_validator(mode="after")

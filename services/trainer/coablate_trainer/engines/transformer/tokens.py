@@ -22,6 +22,7 @@ _MOST_WORDS = 20_000_000
 _TEXTS_AT_ONCE = 100_000
 _SPELLINGS = pa.large_list(pa.int32())
 _MARKS = ".,;:?!"
+_BEFORE_MARKS = rf"(?=[{_MARKS}]+(\s|\z))"
 
 
 def train_tokenizer(text: TrainingText, size: int) -> Any:
@@ -36,12 +37,12 @@ def train_tokenizer(text: TrainingText, size: int) -> Any:
     tokenizer = Tokenizer(models.BPE())
     # "rug." becomes "rug .". Corpora and benchmarks differ in this, and a model that has met only
     # the one spelling would score the other at random.
-    tokenizer.normalizer = normalizers.Replace(
-        Regex(rf"(?<=[^\s{_MARKS}])(?=[{_MARKS}]+(\s|\z))"), " "
-    )
+    tokenizer.normalizer = normalizers.Replace(Regex(rf"(?<=[^\s{_MARKS}]){_BEFORE_MARKS}"), " ")
     # With a space before the first word too, a word has the same tokens wherever it stands.
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=True)
-    tokenizer.decoder = decoders.ByteLevel()
+    tokenizer.decoder = decoders.Sequence(
+        [decoders.ByteLevel(), decoders.Replace(Regex(f" {_BEFORE_MARKS}"), "")]
+    )
     trainer = trainers.BpeTrainer(
         vocab_size=size,
         special_tokens=[BOUNDARY],

@@ -17,6 +17,7 @@ from coablate_trainer.checkpoint import Checkpoint
 from coablate_trainer.engines.transformer.hardware import Hardware, repeatable_hardware
 from coablate_trainer.engines.transformer.learner import Learner
 from coablate_trainer.engines.transformer.new_model import NewModel
+from coablate_trainer.engines.transformer.pretrained_model import PretrainedModel
 from coablate_trainer.engines.transformer.sizes import TransformerOptions
 from coablate_trainer.engines.transformer.tokens import TokenText, train_tokenizer
 
@@ -49,6 +50,13 @@ def _prepare(
     job: Training, options: TransformerOptions, hardware: Hardware
 ) -> tuple[Learner, TokenText]:
     size, file = options.resolved, job.scratch / "text" / "tokens"
+    require(
+        bool(job.start) == bool(options.start),
+        "start must have a model's files if the option `start` names one, and only then.",
+    )
+    if job.start:
+        pretrained = PretrainedModel(job.start, options.start, hardware)
+        return pretrained, TokenText.sentence_by_sentence(job.text, pretrained.tokenizer, file)
     tokenizer = train_tokenizer(job.text, size.vocabulary)
     text = TokenText.word_by_word(job.text, tokenizer, file)
     model = NewModel(tokenizer, size, options.dropout, job.seed, hardware)
