@@ -76,6 +76,7 @@ class Results:
     arms: pa.Table = field(default_factory=SCHEMAS["arms"].empty_table)
     exposures: pa.Table = field(default_factory=SCHEMAS["exposures"].empty_table)
     leans: pa.Table = field(default_factory=SCHEMAS["leans"].empty_table)
+    rewrites: pa.Table = field(default_factory=SCHEMAS["rewrites"].empty_table)
     held_out: pa.Table = field(default_factory=SCHEMAS["held_out"].empty_table)
     # These are read at once, as the tables are, because a later run may replace the files.
     figures: dict[str, Figure] = field(default_factory=dict)

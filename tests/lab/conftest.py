@@ -208,6 +208,7 @@ def text_requests(client, artifacts):
             shards=[sentences],
             split=SPLIT,
             sentences=put(artifacts, tables.REWRITTEN, (0, "A zorp.", 3, ["a", "zorp"])),
+            unfinished=put(artifacts, tables.SELECTION, (0,)),
         ),
         filter_.FindPairsRequest(
             sentences=[SENTENCE] * 2, dataset=dataset, rule=rule, view="VIEW_TOKENS"

@@ -3,11 +3,11 @@
 import json
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from coablate.errors import require
+from coablate.errors import InputError, require
 from coablate.nlp.languages import get_language
 from coablate.requests import ProtocolName
 from coablate.settings import load_settings
@@ -57,6 +57,13 @@ def find(
     pattern: Annotated[
         str, typer.Option(metavar="FILE", help="Or a pattern's file, or a built-in one's name.")
     ] = "",
+    rewrite: Annotated[
+        str, typer.Option(metavar="TEXT", help="Show the pattern's matches rewritten as this.")
+    ] = "",
+    swap: Annotated[
+        list[str] | None,
+        typer.Option(metavar="WORD=WORD", help="Or show these words swapped. May be repeated."),
+    ] = None,
     window: Annotated[
         int, typer.Option(min=1, max=2**31 - 1, help="For a rule that has a window.")
     ] = 10,
@@ -81,7 +88,10 @@ def find(
     protocol: ProtocolOption = ProtocolName.CONTROLLED,
     as_json: JsonFlag = False,
 ) -> None:
-    """List the sentences in which a concept meets its trait, or that match a pattern."""
+    """List the sentences in which a concept meets its trait, or that match a pattern.
+
+    With --swap or --rewrite, it shows each sentence before and after that edit.
+    """
     from coablate_flows.inputs.corpora.files.finding import refuse_inside
     from coablate_flows.inputs.corpora.source import Source
     from coablate_flows.inputs.datasets.pairs import PairDataset
@@ -103,10 +113,21 @@ def find(
         where,
         metadata,
     )
-    require(bool(pairs) != bool(pattern), "Give either --pairs with --rule, or --pattern.")
+    require(
+        sum(map(bool, [pairs, pattern, swap])) == 1,
+        "Give either --pairs with --rule, or --pattern, or --swap.",
+    )
+    require(pattern or not rewrite, "--rewrite needs --pattern.")
     if not pairs:
         require(not (rule or option), "--rule and --option are for --pairs. Delete them.")
-        _find_pattern(described, pattern, pairs_encoding, parser or ParserName.SPACY, as_json)
+        parser = parser or ParserName.SPACY
+        if swap:
+            _find_new_texts(described, "swap", {"swap": _word_pairs(swap)}, parser, as_json)
+        elif rewrite:
+            edit = {"pattern": pattern, "rewrite": rewrite, "encoding": pairs_encoding}
+            _find_new_texts(described, "rewrite", edit, parser, as_json)
+        else:
+            _find_pattern(described, pattern, pairs_encoding, parser, as_json)
         return
     require(rule, f"--pairs needs --rule: {', '.join(RULES)}, or a plug-in.")
     options = {rule: dict(setting.partition("=")[::2] for setting in option or ())}
@@ -155,3 +176,50 @@ def _find_pattern(corpus: "Corpus", given: str, encoding: str, parser: str, as_j
     stderr.print(f"Matching sentences: {matches:,} of {sentences:,} ({matches / sentences:.1%})")
     if not matches and found.hint:
         stderr.print(found.hint)
+
+
+def _word_pairs(flags: list[str]) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for word, _, partner in (flag.partition("=") for flag in flags):
+        require(partner, f"--swap {word[:60]} should be two words, as in --swap he=she.")
+        require(pairs.setdefault(word, partner) == partner, f"--swap gives {word!r} two partners.")
+    return pairs
+
+
+def _find_new_texts(
+    corpus: "Corpus", kind: str, keys: dict[str, Any], parser: str, as_json: bool
+) -> None:
+    from pydantic import ValidationError
+
+    from coablate_flows.inputs.corpora.files.finding import refuse_inside
+    from coablate_flows.inputs.corpora.source import Source
+    from coablate_flows.inputs.textfiles import stated_with
+    from coablate_flows.interventions.rewriting import RewritingEdit, about_unfinished
+    from coablate_flows.interventions.section import edit_kinds
+    from coablate_flows.pipeline.find import find_new_texts
+
+    try:
+        edit = edit_kinds()[kind].model_validate(keys)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        said = problem["msg"].removeprefix("Value error, ")
+        raise InputError(f"--{problem['loc'][0]}: {said}.") from None
+    assert isinstance(edit, RewritingEdit)
+    refuse_inside(corpus.path, edit.files)
+    source = Source.find(corpus)
+    with stated_with("--pairs-encoding"):
+        edit.check(source)
+    found = find_new_texts(load_settings(), source, f"--{kind}", edit, parser)
+    for new in found:
+        if as_json:
+            print(json.dumps(new._asdict(), ensure_ascii=False))
+            continue
+        print(f"- {new.before}")
+        if new.after != new.before:
+            print(f"+ {new.after}")
+        if new.obstacle:
+            print(f"! A match stays as it was, because {new.obstacle}.")
+        print()
+    stderr.print(f"Rewritten sentences: {sum(new.after != new.before for new in found):,}")
+    if unfinished := [new for new in found if new.obstacle]:
+        stderr.print(about_unfinished(unfinished))

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -72,12 +72,20 @@ def _compose(path: Path, text: str) -> yaml.Node | None:
     return root
 
 
+def _fits(place: Place, named: Place) -> bool:
+    steps = zip(place, named, strict=False)
+    return len(place) == len(named) and all(wanted in (step, "*") for step, wanted in steps)
+
+
 class YamlDocument:
     """A file's values, and the line of each. Keys are put in lower case."""
 
-    def __init__(self, path: Path, named: Container[Place] = ()) -> None:
-        """Parse the text. The keys of the mappings at the places `named` keep their capitals."""
-        self._path, self._named = path, named
+    def __init__(self, path: Path, named: Iterable[Place] = ()) -> None:
+        """Parse the text. The keys of the mappings at the places `named` keep their capitals.
+
+        A `*` in such a place stands for any key.
+        """
+        self._path, self._named = path, list(named)
         self._lines: dict[Place, int] = {}
         self._values = self._characters = 0
 
@@ -99,7 +107,7 @@ class YamlDocument:
             text = self._text(node, place)
             as_typed = text != node.value and os.path.lexists(self._path.parent / node.value)
             return (node.value if as_typed else text) or None
-        are_names = place in self._named
+        are_names = any(_fits(place, named) for named in self._named)
         merged: dict[str, Any] = {}
         mapping: dict[str, Any] = {}
         for key_node, value_node in node.value:

@@ -94,6 +94,7 @@ class Telling(NamedTuple):
     has_concepts: bool
     # By a rule's name, its description of itself.
     rules: Mapping[str, PluginRecord]
+    datasets: Mapping[str, LoadedDataset]
 
 
 class Intervention(ABC):

@@ -43,11 +43,28 @@ class Pipeline(Protocol):
         The table has the columns of `tables.INSERTED`, and each sentence's `document`.
         """
 
+    def rewritten(self, texts: Mapping[int, str]) -> pa.Table:
+        """The same for new texts of the corpus's sentences, by id, as `tables.REWRITTEN`.
+
+        Each stays one sentence, even where it reads as several.
+        """
+
     def every_term(self) -> PairSet:
         """Pairs that have every term of the corpus's datasets."""
 
     @property
     def datasets(self) -> Sequence[EditedDataset]: ...
+
+
+class NewText(NamedTuple):
+    """A sentence before and after a rewriting."""
+
+    id: int
+    document: str
+    before: str
+    after: str
+    # If some of it could not be rewritten, this ends "A match stays as it was, because".
+    obstacle: str = ""
 
 
 class PreparedEdit(NamedTuple):
@@ -65,6 +82,8 @@ class PreparedEdit(NamedTuple):
     concepts: Mapping[str, Set[str]] = {}
     # The name and SHA-256 of each file that it was read from.
     files: Sequence[Mapping[str, str]] = ()
+    # A sample of the sentences that it rewrites.
+    examples: Sequence[NewText] = ()
 
 
 @dataclass(frozen=True)
@@ -103,6 +122,8 @@ class Edit(Section, Intervention):
     report_kind: ClassVar[str] = "other"
     # Whether it can mean something for only one corpus, as sentence ids do.
     fits_one_corpus: ClassVar[bool] = False
+    # Whether the keys inside its own key are words, whose capitals count.
+    keeps_capitals: ClassVar[bool] = False
     # Keys of the study that have another default beside it.
     study_defaults: ClassVar[dict[str, Any]] = {}
     # Whether it has the services go through the whole text, which `plan` must not wait for.

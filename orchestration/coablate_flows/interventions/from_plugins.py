@@ -1,7 +1,7 @@
 """Turns a lab's registered functions into kinds of edit."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, ClassVar, Self
 
@@ -16,7 +16,7 @@ from coablate.plugins.interventions import INTERVENTIONS, CorpusSentence, Interv
 from coablate.plugins.registry import Chosen
 from coablate.v1.plugins_pb2 import DescribePluginResponse as About
 from coablate_flows.interventions.base import Telling
-from coablate_flows.interventions.edit import KINDS, Edit, EditedCorpus
+from coablate_flows.interventions.edit import KINDS, Edit, EditedCorpus, NewText
 from coablate_flows.interventions.rewriting import RewritingEdit
 from coablate_flows.interventions.selecting import SelectingEdit
 
@@ -82,12 +82,10 @@ class _PluginSelection(_PluginEdit, SelectingEdit):
 
 
 class _PluginRewriting(_PluginEdit, RewritingEdit):
-    def rewrite(self, corpus: EditedCorpus) -> Mapping[int, str]:
-        return {
-            sentence.id: normalize(text)
-            for sentence, text in self._answers(corpus, str)
-            if text != sentence.text
-        }
+    def new_texts(self, corpus: EditedCorpus) -> Iterator[NewText]:
+        for sentence, text in self._answers(corpus, str):
+            if text != sentence.text:
+                yield NewText(*sentence, normalize(text))
 
 
 def plugin_kinds() -> dict[str, type[Edit]]:

@@ -22,6 +22,10 @@ class Found(NamedTuple):
     # For each shard, the digest of its `tables.MATCHES`.
     shards: list[str]
     counts: Counter[str]
+    # If parts were asked for, the digest of each shard's `tables.NAMED_PARTS`.
+    parts: list[str]
+    # The names of all the pattern's parts.
+    part_names: list[str]
 
     def tables(self, artifacts: Artifacts) -> Iterator[pa.Table]:
         return (artifacts.read_table(shard, tables.MATCHES) for shard in self.shards)
@@ -43,32 +47,45 @@ def _backend(name: str) -> parser.ParserBackend.ValueType:
 
 
 def check_pattern(
-    runner: StepRunner, pattern: parser.Pattern, source: Source, parser_name: str
+    runner: StepRunner,
+    pattern: parser.Pattern,
+    source: Source,
+    parser_name: str,
+    parts: parser.PartNames | None = None,
 ) -> parser.CheckPatternResponse:
     request = parser.CheckPatternRequest(
         pattern=pattern,
         language=source.corpus.language,
         backend=_backend(parser_name),
         is_annotated=source.is_annotated,
+        parts=parts,
     )
     return runner.client.call(request, parser.CheckPatternResponse)
 
 
-def search_pattern(corpus: EditedCorpus, pattern: parser.Pattern) -> Found:
+def search_pattern(
+    corpus: EditedCorpus, pattern: parser.Pattern, parts: parser.PartNames | None = None
+) -> Found:
     language = corpus.source.corpus.language
-    needs = check_pattern(corpus.runner, pattern, corpus.source, corpus.parser)
+    needs = check_pattern(corpus.runner, pattern, corpus.source, corpus.parser, parts)
     for notice in needs.notices:
         corpus.notify(notice, may_bias=True)
     analyses = _analyses(corpus, needs) if needs.reads else [""] * len(corpus.shards)
     requests = {
         (corpus.subject, number): parser.MatchPatternRequest(
-            sentences=shard, analyses=analyses[number], pattern=pattern, language=language
+            sentences=shard,
+            analyses=analyses[number],
+            pattern=pattern,
+            language=language,
+            parts=parts,
         )
         for number, shard in enumerate(corpus.shards)
     }
-    found = Found([], Counter())
+    found = Found([], Counter(), [], list(needs.parts))
     for matched in corpus.runner.run_stage("match", requests).values():
         found.shards.append(matched.files["matches"])
+        if parts is not None:
+            found.parts.append(matched.files["parts"])
         found.counts.update(dict(matched.counts))
     return found
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import AfterValidator, ValidatorFunctionWrapHandler, WrapValidator
 
 from coablate.errors import InputError
-from coablate.v1.parser_pb2 import Pattern
+from coablate.v1.parser_pb2 import PartNames, Pattern
 from coablate_flows.design.steps import Scale, StepRunner, Steps
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.edits.patterns import BUILT_IN, read_pattern
@@ -40,6 +40,11 @@ class PatternEdit(Edit):
         name = self.pattern.name if isinstance(self.pattern, Path) else self.pattern
         return f"the sentences that match the pattern {name}"
 
+    @property
+    def part_names(self) -> PartNames | None:
+        """The parts whose places it needs in each match, if it needs any places."""
+        return None
+
     def read(self, source: Source) -> Pattern:
         return read_pattern(self.pattern, source.corpus.language, self.encoding)
 
@@ -47,7 +52,7 @@ class PatternEdit(Edit):
         self.read(source)
 
     def needs_parser(self, runner: StepRunner, source: Source, parser: str) -> bool:
-        return bool(check_pattern(runner, self.read(source), source, parser).reads)
+        return bool(check_pattern(runner, self.read(source), source, parser, self.part_names).reads)
 
     def steps(self, shards: int, parses: bool) -> list[Steps]:
         names = ["analyze", "match"] if parses else ["match"]
@@ -57,4 +62,4 @@ class PatternEdit(Edit):
 
     def try_out(self, sample: EditedCorpus) -> None:
         with suppress(InputError):
-            search_pattern(sample, self.read(sample.source))
+            search_pattern(sample, self.read(sample.source), self.part_names)

@@ -1,12 +1,14 @@
 """Searches a corpus without a study: for the matches of a rule or a pattern, or for terms."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 
 from coablate.data import tables
-from coablate.errors import CoablateError
+from coablate.errors import CoablateError, InputError
 from coablate.nlp.languages import get_language
 from coablate.settings import Settings
 from coablate.v1.filter_pb2 import MatchRequest, Rule
@@ -17,9 +19,10 @@ from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.checking.aliases import Survey, survey
 from coablate_flows.inputs.datasets.checking.other_spellings import OtherSpelling
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
-from coablate_flows.interventions.edit import EditedCorpus
+from coablate_flows.interventions.edit import EditedCorpus, NewText
 from coablate_flows.interventions.pattern_search import Found, check_pattern, search_pattern
-from coablate_flows.pipeline.runner import open_runner
+from coablate_flows.interventions.rewriting import RewritingEdit
+from coablate_flows.pipeline.runner import Runner, open_runner
 from coablate_flows.pipeline.stages.parse import check_parser_loads
 from coablate_flows.pipeline.stages.read import read_corpus
 from coablate_flows.pipeline.stages.scan import search
@@ -67,22 +70,47 @@ def find_pattern(
     settings: Settings, source: Source, label: str, pattern: Pattern, parser: str
 ) -> Found:
     """Errors and notices call the pattern by its label."""
+
+    def needs_parser(runner: Runner) -> bool:
+        return bool(check_pattern(runner, pattern, source, parser).reads)
+
+    with _split(settings, source, label, parser, needs_parser) as corpus:
+        return search_pattern(corpus, pattern)
+
+
+def find_new_texts(
+    settings: Settings, source: Source, label: str, edit: RewritingEdit, parser: str
+) -> list[NewText]:
+    """What an edit would make of a corpus. Errors and notices call it by its label."""
+    needs_parser = partial(edit.needs_parser, source=source, parser=parser)
+    with _split(settings, source, label, parser, needs_parser) as corpus:
+        try:
+            return list(edit.new_texts(corpus))
+        except InputError as error:
+            raise error.about(label) from None
+
+
+@contextmanager
+def _split(
+    settings: Settings,
+    source: Source,
+    label: str,
+    parser: str,
+    needs_parser: Callable[[Runner], bool],
+) -> Iterator[EditedCorpus]:
+    """The corpus in sentences, once it is clear that the search can be made."""
     name, language = Path(source.corpus.path[0]).name or "corpus", source.corpus.language
     check_installed(settings, language)
     with open_runner(settings, "find") as runner:
         try:
-            needed = source.parser(
-                parser if check_pattern(runner, pattern, source, parser).reads else None
-            )
+            needed = source.parser(parser if needs_parser(runner) else None)
         except CoablateError as error:
             raise error.about(label) from None
         check_installed(settings, language, needed)
         read = read_corpus(runner, name, source)
         check_parser_loads(runner, language, needed)
         shards = split_corpus(runner, name, language, read, tag_all=False).sentences
-        return search_pattern(
-            EditedCorpus(runner, name, source, shards, label, read, parser), pattern
-        )
+        yield EditedCorpus(runner, name, source, shards, label, read, parser)
 
 
 def survey_corpus(

@@ -104,7 +104,11 @@ def _about_edit(corpus: CorpusPlan, name: str, progress: Progress) -> str:
     does = f"It {edit.verb} {edit.phrase}."
     if prepared := progress.edits.get(name):
         sentences = "1 sentence" if prepared.size == 1 else f"{prepared.size:,} sentences"
-        return f"{does} That makes {sentences}, and the first seed's arms can be made."
+        said = f"{does} That makes {sentences}, and the first seed's arms can be made."
+        if changed := [new for new in prepared.examples if new.after != new.before]:
+            shortest = min(changed, key=lambda new: len(new.before))
+            said += f" “{shortest.before}” becomes “{shortest.after}”"
+        return said
     try:
         known = edit.preview(corpus.source)
     except CoablateError as error:

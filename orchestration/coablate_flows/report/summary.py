@@ -14,6 +14,7 @@ from coablate_flows.report import (
     leans,
     paradigms,
     readiness,
+    rewrites,
     tables,
 )
 from coablate_flows.report.lookup import Lookup, shortened
@@ -45,6 +46,7 @@ def summarize(lookup: Lookup) -> Summary:
     if lookup.paradigms:
         said.insert(0, f"{paradigms.headline(lookup)} {paradigms.meaning(lookup)}")
     said += comparisons.findings(lookup)
+    said += rewrites.findings(lookup)
     if lookup.results.inserted:
         said.append(" ".join([*exposures.findings(lookup), lookup.design.family.at_zero]))
     answered = {relation: answers.answers(lookup, relation) for relation in lookup.relations}

@@ -13,6 +13,8 @@ FORMAT = 1
 # The kinds of intervention for which the report has sections of their own. Any other kind gets the
 # section `interventions`.
 KINDS = RULE, BLIND_KIND, SELECTION, INSERTION = "rule", "blind", "selection", "insertion"
+# A rewriting gets the section `rewrites` as well.
+REWRITING = "rewriting"
 
 
 class Stored(BaseModel):
@@ -164,6 +166,8 @@ class InterventionRecord(Stored):
     whole_documents: bool = False
     # For the blind removal, what fills the places of its sentences.
     replacement: str = ""
+    # For a rewriting, the datasets that are known to have nothing of the kind that it rewrites.
+    untouched: list[str] = []
     # For a rule.
     plugin: PluginRecord | None = None
 

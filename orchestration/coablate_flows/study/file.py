@@ -12,6 +12,7 @@ from coablate.caller import file_place
 from coablate.errors import InputError
 from coablate_flows.inputs.fields import Section
 from coablate_flows.inputs.yaml_files import YamlDocument
+from coablate_flows.interventions.edit import KINDS
 from coablate_flows.study.discrimination import AttributeStudy
 from coablate_flows.study.keys import Study
 from coablate_flows.study.method import EVERY_TRAIT
@@ -45,7 +46,8 @@ def load_any_study(
     path: Path, encoding: str = "utf-8", catalogue: Catalogue | None = None
 ) -> Study | AttributeStudy:
     """With a catalogue, a name that no plug-in has is refused here, by its line."""
-    document = YamlDocument(path, named=[("corpora",), ("datasets",)])
+    words = [("edits", "*", key) for key, kind in KINDS.items() if kind.keeps_capitals]
+    document = YamlDocument(path, named=[("corpora",), ("datasets",), *words])
     if (keys := document.read(encoding)) is None:
         raise InputError(f"{path} is not a study. It needs `corpora` and `datasets`.")
     data = {"name": path.stem, **keys}

@@ -17,6 +17,7 @@ from coablate.rpc.request_checks import (
     MAX_ENTRIES,
     check_digests,
     check_distinct_sentences,
+    check_optional_digest,
     check_pairs,
 )
 from coablate.store.artifacts import Artifacts, check_digest
@@ -245,6 +246,7 @@ def _check_rewrite(request: RewriteRequest) -> dict[str, str]:
     check_digests(request.shards, "shards", MAX_ENTRIES, least=1)
     check_split(request.split)
     check_digest(request.sentences, "sentences")
+    check_optional_digest(request.unfinished, "unfinished")
     return {}
 
 
@@ -265,6 +267,8 @@ def _rewrite(request: RewriteRequest, work: Work) -> None:
     work.save(
         "removed", _as_matches(artifacts, request.shards, places, tables.MATCHES.empty_table())
     )
+    unfinished = artifacts.read_optional(request.unfinished, tables.SELECTION)["id"].to_numpy()
+    work.counts["residual"] = int((~in_reserve(unfinished, split)).sum())
     work.counts.update(matched=len(ids), removed=len(places), replaced=len(places))
 
 
@@ -272,4 +276,4 @@ ABLATE_SELECTION = Step(
     "ablate_selection", 2, AblateSelectionRequest, _check_selection, _ablate_selection
 )
 INSERT = Step("insert", 1, InsertRequest, _check_insert, _insert)
-REWRITE = Step("rewrite", 1, RewriteRequest, _check_rewrite, _rewrite)
+REWRITE = Step("rewrite", 2, RewriteRequest, _check_rewrite, _rewrite)

@@ -132,6 +132,7 @@ SCHEMAS = {
             _reals("score ci_low ci_high gain gain_ci_low gain_ci_high others chance"),
             _counts("n_items n_seeds"),
         ],
+        "rewrites": [_text("corpus rule"), _counts("id"), _text("document before after obstacle")],
         "held_out": [
             _GROUP,
             _text("arm"),

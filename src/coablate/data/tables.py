@@ -90,6 +90,11 @@ MATCHES = pa.schema(
         ("spans", pa.list_(_INDICES)),
     ]
 )
+# A row for each match of a pattern: its start and end in characters, and those of the parts that
+# were asked for. One that cannot be rearranged has none of them, but the reason.
+NAMED_PARTS = pa.schema(
+    [_ID, ("span", _INDICES), ("parts", pa.list_(_INDICES)), ("obstacle", pa.string())]
+)
 # Kept sentences in which a loose search finds a pair, and the rule none. `reason` completes
 # "It was spared because …", and `spans` is as in MATCHES.
 NEAR_MISSES = pa.schema(
@@ -130,7 +135,8 @@ INSERTED = pa.schema([("text", pa.string()), ("length", pa.int32()), ("words", _
 # The new texts of a corpus's sentences.
 REWRITTEN = pa.schema([_ID, *INSERTED])
 # An overlay that inserts has a further row for each new sentence, which removes nothing. It gives
-# the sentence an id, and the count that each of its words is taken to have at least.
+# the sentence an id, and the count that each of its words is taken to have at least. That is 0
+# for a rewriting.
 INSERTING_OVERLAY = pa.schema(
     [*OVERLAY, ("text", pa.string()), ("words", _STRINGS), ("min_count", pa.int64())]
 )

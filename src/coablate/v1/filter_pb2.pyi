@@ -770,10 +770,16 @@ class RewriteRequest(_message.Message):
     SHARDS_FIELD_NUMBER: _builtins.int
     SPLIT_FIELD_NUMBER: _builtins.int
     SENTENCES_FIELD_NUMBER: _builtins.int
+    UNFINISHED_FIELD_NUMBER: _builtins.int
     sentences: _builtins.str
     """The digest of a Parquet table with the columns `id` (int64), `text`, `length` (int32, in
     tokens) and `words`, which lists the words to train on. No id may occur twice in it. The
-    vocabulary that the arms share stays that of the unedited text.
+    vocabulary that the arms share stays that of the unedited text, though two words that take
+    each other's places also take each other's counts.
+    """
+    unfinished: _builtins.str
+    """The digest of a Parquet table with the column `id` (int64), for the sentences that still have
+    something which was to be rewritten. Those of the main part are counted as `residual`.
     """
     @_builtins.property
     def shards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -789,10 +795,11 @@ class RewriteRequest(_message.Message):
         shards: _abc.Iterable[_builtins.str] | None = ...,
         split: _text_pb2.Split | None = ...,
         sentences: _builtins.str = ...,
+        unfinished: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["split", b"split"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["sentences", b"sentences", "shards", b"shards", "split", b"split"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["sentences", b"sentences", "shards", b"shards", "split", b"split", "unfinished", b"unfinished"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -26,15 +26,15 @@ from coablate.v1 import jobs_pb2 as coablate_dot_v1_dot_jobs__pb2
 from coablate.v1 import text_pb2 as coablate_dot_v1_dot_text__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63oablate/v1/parser.proto\x12\x0b\x63oablate.v1\x1a\x16\x63oablate/v1/jobs.proto\x1a\x16\x63oablate/v1/text.proto\"s\n\x11ParseShardRequest\x12\x11\n\tsentences\x18\x01 \x01(\t\x12\x0c\n\x04hits\x18\x02 \x01(\t\x12\x10\n\x08language\x18\x03 \x01(\t\x12+\n\x07\x62\x61\x63kend\x18\x04 \x01(\x0e\x32\x1a.coablate.v1.ParserBackend\"<\n\x12ParseShardResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"w\n\x0cParseRequest\x12(\n\tsentences\x18\x01 \x03(\x0b\x32\x15.coablate.v1.Sentence\x12\x10\n\x08language\x18\x02 \x01(\t\x12+\n\x07\x62\x61\x63kend\x18\x03 \x01(\x0e\x32\x1a.coablate.v1.ParserBackend\"9\n\rParseResponse\x12(\n\tsentences\x18\x01 \x03(\x0b\x32\x15.coablate.v1.Sentence\">\n\x07Pattern\x12\x0e\n\x06tokens\x18\x01 \x03(\t\x12\x14\n\x0c\x64\x65pendencies\x18\x02 \x03(\t\x12\r\n\x05regex\x18\x03 \x03(\t\"\x18\n\x07\x41nyWord\x12\r\n\x05words\x18\x01 \x03(\t\"/\n\x08WordTest\x12#\n\x05needs\x18\x01 \x03(\x0b\x32\x14.coablate.v1.AnyWord\"\x91\x01\n\x13\x43heckPatternRequest\x12%\n\x07pattern\x18\x01 \x01(\x0b\x32\x14.coablate.v1.Pattern\x12\x10\n\x08language\x18\x02 \x01(\t\x12+\n\x07\x62\x61\x63kend\x18\x03 \x01(\x0e\x32\x1a.coablate.v1.ParserBackend\x12\x14\n\x0cis_annotated\x18\x04 \x01(\x08\"a\n\x14\x43heckPatternResponse\x12\r\n\x05reads\x18\x01 \x03(\t\x12)\n\ncandidates\x18\x02 \x03(\x0b\x32\x15.coablate.v1.WordTest\x12\x0f\n\x07notices\x18\x03 \x03(\t\"\x92\x01\n\x13\x41nalyzeShardRequest\x12\x11\n\tsentences\x18\x01 \x01(\t\x12)\n\ncandidates\x18\x02 \x03(\x0b\x32\x15.coablate.v1.WordTest\x12\x10\n\x08language\x18\x03 \x01(\t\x12+\n\x07\x62\x61\x63kend\x18\x04 \x01(\x0e\x32\x1a.coablate.v1.ParserBackend\">\n\x14\x41nalyzeShardResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"s\n\x13MatchPatternRequest\x12\x11\n\tsentences\x18\x01 \x01(\t\x12\x10\n\x08\x61nalyses\x18\x02 \x01(\t\x12%\n\x07pattern\x18\x03 \x01(\x0b\x32\x14.coablate.v1.Pattern\x12\x10\n\x08language\x18\x04 \x01(\t\">\n\x14MatchPatternResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate*d\n\rParserBackend\x12\x1e\n\x1aPARSER_BACKEND_UNSPECIFIED\x10\x00\x12\x19\n\x15PARSER_BACKEND_STANZA\x10\x01\x12\x18\n\x14PARSER_BACKEND_SPACY\x10\x02\x32\xa3\x03\n\rParserService\x12O\n\nParseShard\x12\x1e.coablate.v1.ParseShardRequest\x1a\x1f.coablate.v1.ParseShardResponse0\x01\x12>\n\x05Parse\x12\x19.coablate.v1.ParseRequest\x1a\x1a.coablate.v1.ParseResponse\x12S\n\x0c\x43heckPattern\x12 .coablate.v1.CheckPatternRequest\x1a!.coablate.v1.CheckPatternResponse\x12U\n\x0c\x41nalyzeShard\x12 .coablate.v1.AnalyzeShardRequest\x1a!.coablate.v1.AnalyzeShardResponse0\x01\x12U\n\x0cMatchPattern\x12 .coablate.v1.MatchPatternRequest\x1a!.coablate.v1.MatchPatternResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63oablate/v1/parser.proto\x12\x0b\x63oablate.v1\x1a\x16\x63oablate/v1/jobs.proto\x1a\x16\x63oablate/v1/text.proto\"s\n\x11ParseShardRequest\x12\x11\n\tsentences\x18\x01 \x01(\t\x12\x0c\n\x04hits\x18\x02 \x01(\t\x12\x10\n\x08language\x18\x03 \x01(\t\x12+\n\x07\x62\x61\x63kend\x18\x04 \x01(\x0e\x32\x1a.coablate.v1.ParserBackend\"<\n\x12ParseShardResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"w\n\x0cParseRequest\x12(\n\tsentences\x18\x01 \x03(\x0b\x32\x15.coablate.v1.Sentence\x12\x10\n\x08language\x18\x02 \x01(\t\x12+\n\x07\x62\x61\x63kend\x18\x03 \x01(\x0e\x32\x1a.coablate.v1.ParserBackend\"9\n\rParseResponse\x12(\n\tsentences\x18\x01 \x03(\x0b\x32\x15.coablate.v1.Sentence\">\n\x07Pattern\x12\x0e\n\x06tokens\x18\x01 \x03(\t\x12\x14\n\x0c\x64\x65pendencies\x18\x02 \x03(\t\x12\r\n\x05regex\x18\x03 \x03(\t\"\x18\n\x07\x41nyWord\x12\r\n\x05words\x18\x01 \x03(\t\"/\n\x08WordTest\x12#\n\x05needs\x18\x01 \x03(\x0b\x32\x14.coablate.v1.AnyWord\"\x1a\n\tPartNames\x12\r\n\x05names\x18\x01 \x03(\t\"\xb8\x01\n\x13\x43heckPatternRequest\x12%\n\x07pattern\x18\x01 \x01(\x0b\x32\x14.coablate.v1.Pattern\x12\x10\n\x08language\x18\x02 \x01(\t\x12+\n\x07\x62\x61\x63kend\x18\x03 \x01(\x0e\x32\x1a.coablate.v1.ParserBackend\x12\x14\n\x0cis_annotated\x18\x04 \x01(\x08\x12%\n\x05parts\x18\x05 \x01(\x0b\x32\x16.coablate.v1.PartNames\"p\n\x14\x43heckPatternResponse\x12\r\n\x05reads\x18\x01 \x03(\t\x12)\n\ncandidates\x18\x02 \x03(\x0b\x32\x15.coablate.v1.WordTest\x12\x0f\n\x07notices\x18\x03 \x03(\t\x12\r\n\x05parts\x18\x04 \x03(\t\"\x92\x01\n\x13\x41nalyzeShardRequest\x12\x11\n\tsentences\x18\x01 \x01(\t\x12)\n\ncandidates\x18\x02 \x03(\x0b\x32\x15.coablate.v1.WordTest\x12\x10\n\x08language\x18\x03 \x01(\t\x12+\n\x07\x62\x61\x63kend\x18\x04 \x01(\x0e\x32\x1a.coablate.v1.ParserBackend\">\n\x14\x41nalyzeShardResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"\x9a\x01\n\x13MatchPatternRequest\x12\x11\n\tsentences\x18\x01 \x01(\t\x12\x10\n\x08\x61nalyses\x18\x02 \x01(\t\x12%\n\x07pattern\x18\x03 \x01(\x0b\x32\x14.coablate.v1.Pattern\x12\x10\n\x08language\x18\x04 \x01(\t\x12%\n\x05parts\x18\x05 \x01(\x0b\x32\x16.coablate.v1.PartNames\">\n\x14MatchPatternResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate*d\n\rParserBackend\x12\x1e\n\x1aPARSER_BACKEND_UNSPECIFIED\x10\x00\x12\x19\n\x15PARSER_BACKEND_STANZA\x10\x01\x12\x18\n\x14PARSER_BACKEND_SPACY\x10\x02\x32\xa3\x03\n\rParserService\x12O\n\nParseShard\x12\x1e.coablate.v1.ParseShardRequest\x1a\x1f.coablate.v1.ParseShardResponse0\x01\x12>\n\x05Parse\x12\x19.coablate.v1.ParseRequest\x1a\x1a.coablate.v1.ParseResponse\x12S\n\x0c\x43heckPattern\x12 .coablate.v1.CheckPatternRequest\x1a!.coablate.v1.CheckPatternResponse\x12U\n\x0c\x41nalyzeShard\x12 .coablate.v1.AnalyzeShardRequest\x1a!.coablate.v1.AnalyzeShardResponse0\x01\x12U\n\x0cMatchPattern\x12 .coablate.v1.MatchPatternRequest\x1a!.coablate.v1.MatchPatternResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'coablate.v1.parser_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_PARSERBACKEND']._serialized_start=1228
-  _globals['_PARSERBACKEND']._serialized_end=1328
+  _globals['_PARSERBACKEND']._serialized_start=1350
+  _globals['_PARSERBACKEND']._serialized_end=1450
   _globals['_PARSESHARDREQUEST']._serialized_start=89
   _globals['_PARSESHARDREQUEST']._serialized_end=204
   _globals['_PARSESHARDRESPONSE']._serialized_start=206
@@ -49,18 +49,20 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ANYWORD']._serialized_end=536
   _globals['_WORDTEST']._serialized_start=538
   _globals['_WORDTEST']._serialized_end=585
-  _globals['_CHECKPATTERNREQUEST']._serialized_start=588
-  _globals['_CHECKPATTERNREQUEST']._serialized_end=733
-  _globals['_CHECKPATTERNRESPONSE']._serialized_start=735
-  _globals['_CHECKPATTERNRESPONSE']._serialized_end=832
-  _globals['_ANALYZESHARDREQUEST']._serialized_start=835
-  _globals['_ANALYZESHARDREQUEST']._serialized_end=981
-  _globals['_ANALYZESHARDRESPONSE']._serialized_start=983
-  _globals['_ANALYZESHARDRESPONSE']._serialized_end=1045
-  _globals['_MATCHPATTERNREQUEST']._serialized_start=1047
-  _globals['_MATCHPATTERNREQUEST']._serialized_end=1162
-  _globals['_MATCHPATTERNRESPONSE']._serialized_start=1164
-  _globals['_MATCHPATTERNRESPONSE']._serialized_end=1226
-  _globals['_PARSERSERVICE']._serialized_start=1331
-  _globals['_PARSERSERVICE']._serialized_end=1750
+  _globals['_PARTNAMES']._serialized_start=587
+  _globals['_PARTNAMES']._serialized_end=613
+  _globals['_CHECKPATTERNREQUEST']._serialized_start=616
+  _globals['_CHECKPATTERNREQUEST']._serialized_end=800
+  _globals['_CHECKPATTERNRESPONSE']._serialized_start=802
+  _globals['_CHECKPATTERNRESPONSE']._serialized_end=914
+  _globals['_ANALYZESHARDREQUEST']._serialized_start=917
+  _globals['_ANALYZESHARDREQUEST']._serialized_end=1063
+  _globals['_ANALYZESHARDRESPONSE']._serialized_start=1065
+  _globals['_ANALYZESHARDRESPONSE']._serialized_end=1127
+  _globals['_MATCHPATTERNREQUEST']._serialized_start=1130
+  _globals['_MATCHPATTERNREQUEST']._serialized_end=1284
+  _globals['_MATCHPATTERNRESPONSE']._serialized_start=1286
+  _globals['_MATCHPATTERNRESPONSE']._serialized_end=1348
+  _globals['_PARSERSERVICE']._serialized_start=1453
+  _globals['_PARSERSERVICE']._serialized_end=1872
 # @@protoc_insertion_point(module_scope)

@@ -244,6 +244,32 @@ class WordTest(_message.Message):
 Global___WordTest: _TypeAlias = WordTest  # noqa: Y015
 
 @_typing.final
+class PartNames(_message.Message):
+    """Parts of a pattern that are to be rearranged. A word of `tokens` is named by its NAME, one of
+    `dependencies` by its RIGHT_ID, and a group of a `regex` by (?P<name>...).
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAMES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Every entry of the pattern must have each."""
+
+    def __init__(
+        self,
+        *,
+        names: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["names", b"names"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PartNames: _TypeAlias = PartNames  # noqa: Y015
+
+@_typing.final
 class CheckPatternRequest(_message.Message):
     """Carries a pattern."""
 
@@ -253,6 +279,7 @@ class CheckPatternRequest(_message.Message):
     LANGUAGE_FIELD_NUMBER: _builtins.int
     BACKEND_FIELD_NUMBER: _builtins.int
     IS_ANNOTATED_FIELD_NUMBER: _builtins.int
+    PARTS_FIELD_NUMBER: _builtins.int
     language: _builtins.str
     """`en`, `es`, or one from the server's settings."""
     backend: Global___ParserBackend.ValueType
@@ -263,6 +290,10 @@ class CheckPatternRequest(_message.Message):
     def pattern(self) -> Global___Pattern:
         """The pattern."""
 
+    @_builtins.property
+    def parts(self) -> Global___PartNames:
+        """The parts that it must have, if it is to be rearranged."""
+
     def __init__(
         self,
         *,
@@ -270,10 +301,11 @@ class CheckPatternRequest(_message.Message):
         language: _builtins.str = ...,
         backend: Global___ParserBackend.ValueType = ...,
         is_annotated: _builtins.bool = ...,
+        parts: Global___PartNames | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["pattern", b"pattern"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["parts", b"parts", "pattern", b"pattern"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["backend", b"backend", "is_annotated", b"is_annotated", "language", b"language", "pattern", b"pattern"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["backend", b"backend", "is_annotated", b"is_annotated", "language", b"language", "parts", b"parts", "pattern", b"pattern"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -288,6 +320,7 @@ class CheckPatternResponse(_message.Message):
     READS_FIELD_NUMBER: _builtins.int
     CANDIDATES_FIELD_NUMBER: _builtins.int
     NOTICES_FIELD_NUMBER: _builtins.int
+    PARTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def reads(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Those of LEMMA, POS, TAG, MORPH and DEP that it reads. With none, it needs no analyses."""
@@ -300,16 +333,21 @@ class CheckPatternResponse(_message.Message):
     def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What may not work as its author expects."""
 
+    @_builtins.property
+    def parts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of all its parts."""
+
     def __init__(
         self,
         *,
         reads: _abc.Iterable[_builtins.str] | None = ...,
         candidates: _abc.Iterable[Global___WordTest] | None = ...,
         notices: _abc.Iterable[_builtins.str] | None = ...,
+        parts: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "notices", b"notices", "reads", b"reads"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "notices", b"notices", "parts", b"parts", "reads", b"reads"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -385,6 +423,7 @@ class MatchPatternRequest(_message.Message):
     ANALYSES_FIELD_NUMBER: _builtins.int
     PATTERN_FIELD_NUMBER: _builtins.int
     LANGUAGE_FIELD_NUMBER: _builtins.int
+    PARTS_FIELD_NUMBER: _builtins.int
     sentences: _builtins.str
     """The digest of the sentence shard."""
     analyses: _builtins.str
@@ -397,6 +436,10 @@ class MatchPatternRequest(_message.Message):
     def pattern(self) -> Global___Pattern:
         """The pattern."""
 
+    @_builtins.property
+    def parts(self) -> Global___PartNames:
+        """With it, the result also has the file `parts`, with the places of these in each match."""
+
     def __init__(
         self,
         *,
@@ -404,10 +447,11 @@ class MatchPatternRequest(_message.Message):
         analyses: _builtins.str = ...,
         pattern: Global___Pattern | None = ...,
         language: _builtins.str = ...,
+        parts: Global___PartNames | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["pattern", b"pattern"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["parts", b"parts", "pattern", b"pattern"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["analyses", b"analyses", "language", b"language", "pattern", b"pattern", "sentences", b"sentences"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["analyses", b"analyses", "language", b"language", "parts", b"parts", "pattern", b"pattern", "sentences", b"sentences"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

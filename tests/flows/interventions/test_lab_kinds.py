@@ -90,9 +90,9 @@ def examples(tmp_path_factory, warm):
 
 def test_shuffling_the_telling_sentences_is_an_effect_and_shuffling_others_is_not(examples):
     telling, idle = examples.results.effects.to_pylist()
-    assert (telling["rule"], telling["contrast"]) == ("telling", "with-rewritten")
+    assert (telling["rule"], telling["contrast"]) == ("telling", "rewritten-with")
     assert (telling["verdict"], idle["verdict"]) == ("effect", "inconclusive")
-    assert telling["estimate"] > 10 * abs(idle["estimate"])
+    assert -telling["estimate"] > 10 * abs(idle["estimate"])
 
 
 def test_the_report_tells_of_the_example_edit_and_has_the_example_section(examples):
@@ -173,12 +173,6 @@ def test_a_concept_that_a_rewriting_makes_too_rare_is_named_first(planned, tmp_p
     assert "silent leaves out" in cautions(lookup)[0] and "changed: frog." in cautions(lookup)[0]
     [removal] = lookup.rows("removals")
     assert (removal["matched"], removal["with_pair"]) == (25, None)
-
-
-def test_a_corpus_with_its_own_tokens_is_not_rewritten(planned, data):
-    runpy.run_path(str(EXAMPLES / "shuffle_edit.py"))
-    treebank = {"toy": {"path": str(data / "ud/en_ewt-ud-dev.conllu"), "language": "en"}}
-    assert "brings its own tokens and lemmas" in refusal(partial(planned, corpora=treebank))[1]
 
 
 def test_a_selecting_function_gets_a_placebo_and_a_family_its_say(planned, tmp_path):

@@ -51,7 +51,8 @@ def _interventions(tables: StudyTables) -> Iterator[InterventionRecord]:
     """The blind removal, the rules and the edits, as far as the study has their arms."""
     plan = tables.outcome.plan
     rules = {name: plugin_record(about) for name, about in plan.plugins.rules.items()}
-    telling = Telling(plan.family.wording, bool(tables["concepts"]), rules)
+    datasets = {name: dataset.loaded for name, dataset in plan.datasets.items()}
+    telling = Telling(plan.family.wording, bool(tables["concepts"]), rules, datasets)
     treatments = design_of(plan.study).treatments
     examples = {t.group.intervention: t for t in treatments if t.edits_text}
     for name in (ANY_TRAIT, *rules, *plan.study.edits):

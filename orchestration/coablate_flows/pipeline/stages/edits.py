@@ -1,6 +1,6 @@
 """Edits: each finds the sentences that it removes, or makes those that it brings."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
 
@@ -16,9 +16,10 @@ from coablate_flows.design.steps import Extent, Steps
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.interventions.edit import EditedCorpus, EditedDataset, PreparedEdit
 from coablate_flows.pipeline.graph import Walk, stage
+from coablate_flows.pipeline.new_texts import as_read, with_treebank_tokens
 from coablate_flows.pipeline.stages.read import read_corpora, read_corpus
 from coablate_flows.pipeline.stages.scan import scan
-from coablate_flows.pipeline.stages.split import split_corpora, split_for
+from coablate_flows.pipeline.stages.split import SplitCorpus, split_corpora, split_for
 from coablate_flows.pipeline.stages.targets import list_targets
 from coablate_flows.pipeline.stages.terms import analyze, analyze_datasets
 from coablate_flows.study.plan import CorpusPlan, Plan
@@ -84,9 +85,29 @@ class _Pipeline:
         ]
 
     def as_trained(self, text: Source) -> pa.Table:
-        plan, runner, corpus = self.walk.plan, self.walk.for_small_steps, self.corpus
-        name, rows = f"{corpus.name}/{self.edit}", []
-        split = split_for(runner, corpus, name, text, read_corpus(runner, name, text))
+        runner, name = self.walk.for_small_steps, f"{self.corpus.name}/{self.edit}"
+        return self._words(
+            split_for(runner, self.corpus, name, text, read_corpus(runner, name, text))
+        )
+
+    def rewritten(self, texts: Mapping[int, str]) -> pa.Table:
+        runner, corpus = self.walk.for_small_steps, self.corpus
+        name = f"{corpus.name}/{self.edit}"
+        if corpus.source.is_annotated:
+            treebank = replace(self.walk[split_corpora][corpus.name], name=name)
+            split = with_treebank_tokens(runner.artifacts, treebank, texts)
+        else:
+            split = split_for(runner, corpus, name, corpus.source, as_read(runner.artifacts, texts))
+        lengths: Counter[int] = Counter()
+        words: dict[int, list[str]] = defaultdict(list)
+        for _, length, words_of_piece, document in tables.to_rows(self._words(split)):
+            lengths[int(document)] += length
+            words[int(document)] += words_of_piece
+        rows = ((id_, text, lengths[id_], words[id_]) for id_, text in texts.items())
+        return tables.from_rows(tables.REWRITTEN, rows)
+
+    def _words(self, split: SplitCorpus) -> pa.Table:
+        plan, runner, corpus, rows = self.walk.plan, self.walk.for_small_steps, self.corpus, []
         scanned = scan(runner, split, self.walk[list_targets][corpus.name], plan.setup.view)
         for shard in scanned.as_trained(plan).training_shards:
             view = read_view(runner.artifacts, shard, plan.setup.view)

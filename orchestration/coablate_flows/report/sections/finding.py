@@ -12,6 +12,7 @@ from coablate_flows.report import (
     leans,
     paradigms,
     readiness,
+    rewrites,
 )
 from coablate_flows.report.layout import SectionLayout
 from coablate_flows.report.lookup import Lookup
@@ -31,7 +32,11 @@ def render(lookup: Lookup) -> SectionLayout:
         plots["knowledge"] = Plot(description, partial(figures.knowledge, lookup))
     values = {
         "warnings": readiness.warnings(lookup),
-        "edit_findings": [*comparisons.findings(lookup), *exposures.findings(lookup)],
+        "edit_findings": [
+            *comparisons.findings(lookup),
+            *rewrites.findings(lookup),
+            *exposures.findings(lookup),
+        ],
         "cautions": cautions.cautions(lookup),
         "foremost": cautions.FOREMOST,
         "answers": answers,

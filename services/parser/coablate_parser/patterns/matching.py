@@ -15,12 +15,11 @@ from coablate.errors import InputError
 from coablate.nlp.languages import Language
 from coablate.nlp.models import find_spacy_model
 from coablate.nlp.spacy_pipeline import import_spacy
+from coablate_parser.patterns.parts import NamedMatch, Span, sequence_matches, tree_matches
 from coablate_parser.patterns.reading import PatternEntry, as_matched, straight
 from coablate_parser.patterns.sequences import longest_matches
 from coablate_parser.patterns.trees import Tree, matched_words
 
-# Characters of a sentence, the end excluded.
-Span = tuple[int, int]
 # No corpus has it.
 _MARK = "\0"
 # Of the processor. A sentence's tests take under a thousandth of a second.
@@ -49,21 +48,36 @@ class Matchers:
         return key
 
     def spans(self, text: str, words: Sequence[AnalyzedWord]) -> Iterator[Span]:
+        tree = Tree([word.head for word in words])
+        for entry, fitting in self._fitting(text, words):
+            if entry.links is None:
+                for first, end in longest_matches(entry.repeats, _as_bits(fitting), len(words)):
+                    yield words[first].start, words[end - 1].end
+            else:
+                for index in matched_words(entry.links, fitting, tree):
+                    yield words[index].start, words[index].end
+
+    def named_matches(
+        self, text: str, words: Sequence[AnalyzedWord], wanted: Sequence[str]
+    ) -> Iterator[NamedMatch]:
+        """Each match by itself, with the places of the wanted parts."""
+        for entry, fitting in self._fitting(text, words):
+            if entry.links is None:
+                yield from sequence_matches(entry, _as_bits(fitting), wanted, text, words)
+            else:
+                yield from tree_matches(entry, fitting, wanted, text, words)
+
+    def _fitting(
+        self, text: str, words: Sequence[AnalyzedWord]
+    ) -> Iterator[tuple[PatternEntry, list[set[int]]]]:
+        """Each entry, with the words that pass the tests of each of its own."""
         passing = defaultdict(set)
         doc = self._as_doc(text, words)
         with self._in_time(text):
             for key, index, _ in self._tests(doc):
                 passing[key].add(index)
-        tree = Tree([word.head for word in words])
         for entry, keys in zip(self._entries, self._keys, strict=True):
-            fitting = [passing[key] for key in keys]
-            if entry.links is None:
-                as_bits = [sum(1 << index for index in indexes) for indexes in fitting]
-                for first, end in longest_matches(entry.repeats, as_bits, len(words)):
-                    yield words[first].start, words[end - 1].end
-            else:
-                for index in matched_words(entry.links, fitting, tree):
-                    yield words[index].start, words[index].end
+            yield entry, [passing[key] for key in keys]
 
     @contextmanager
     def _in_time(self, text: str) -> Iterator[None]:
@@ -104,6 +118,10 @@ class Matchers:
             heads=[word.head for word in words],
             deps=[word.label or "_" for word in words],
         )
+
+
+def _as_bits(fitting: Sequence[set[int]]) -> list[int]:
+    return [sum(1 << index for index in indexes) for indexes in fitting]
 
 
 def _with_labels_in_any_case(token: dict[str, Any]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -19,7 +20,7 @@ from coablate_parser.patterns.trees import RELATIONS, Link
 ANALYZED = ("LEMMA", "POS", "TAG", "MORPH", "DEP")
 FORMS = ("ORTH", "TEXT", "LOWER")
 _OF_THE_FORM = re.compile("NORM|LENGTH|SHAPE|PREFIX|SUFFIX|SPACY|OP|(IS|LIKE)_[A-Z_]+|SENT_START")
-_OF_A_NODE = ("RIGHT_ID", "RIGHT_ATTRS", "LEFT_ID", "REL_OP")
+_OF_A_NODE = ("RIGHT_ID", "RIGHT_ATTRS", "LEFT_ID", "REL_OP", "PHRASE")
 # So that no pattern misses only by its capitals.
 _CASES = {"LOWER": str.lower, "LEMMA": str.lower, "NORM": str.lower, "POS": str.upper}
 _LISTS = ("IN", "NOT_IN", "INTERSECTS", "IS_SUBSET", "IS_SUPERSET")
@@ -53,6 +54,10 @@ class PatternEntry(NamedTuple):
     repeats: list[Repeat]
     # In a piece of a tree, a link for each word but the first. A sequence has None.
     links: list[Link] | None = None
+    # For a rewriting, each word's part, or "". In a tree, also whether it carries its phrase, or
+    # None if the pattern does not say.
+    names: Sequence[str] = ()
+    phrases: Sequence[bool | None] = ()
 
     @property
     def reads(self) -> set[str]:
@@ -136,7 +141,11 @@ def _entry(field: str, is_tree: bool, text: str) -> PatternEntry:
 
 
 def _sequence(field: str, parts: Sequence[Mapping[str, Any]]) -> PatternEntry:
-    tokens = [_token(field, part) for part in parts]
+    words = [_in_upper_case(field, part) for part in parts]
+    names = [str(word.pop("NAME", None) or "") for word in words]
+    runs = [name for name, _ in groupby(names) if name]
+    require(len(runs) == len(set(runs)), f"{field}: only neighbouring words may have one NAME.")
+    tokens = [_token(field, word) for word in words]
     repeats = [_repeat(field, token.pop("OP", "1")) for token in tokens]
     require(
         (least := sum(repeat.least for repeat in repeats)) <= MAX_SENTENCE_TOKENS,
@@ -147,7 +156,7 @@ def _sequence(field: str, parts: Sequence[Mapping[str, Any]]) -> PatternEntry:
         require(
             token or not repeat.is_negated, f'{field}: `OP: "!"` alone fits no word. Add a test.'
         )
-    return PatternEntry(field, tokens, repeats)
+    return PatternEntry(field, tokens, repeats, names=names)
 
 
 def _repeat(field: str, operator: Any) -> Repeat:
@@ -170,7 +179,7 @@ def _repeat(field: str, operator: Any) -> Repeat:
 
 def _piece_of_tree(field: str, parts: Sequence[Mapping[str, Any]]) -> PatternEntry:
     names: list[str] = []
-    tokens, links = [], []
+    tokens, links, phrases = [], [], []
     for node in (_in_upper_case(field, part) for part in parts):
         attributes = node.get("RIGHT_ATTRS") or {}
         require(isinstance(attributes, dict), f"{field}: RIGHT_ATTRS should have keys and values.")
@@ -193,7 +202,12 @@ def _piece_of_tree(field: str, parts: Sequence[Mapping[str, Any]]) -> PatternEnt
             is_linked = "LEFT_ID" in node or "REL_OP" in node
             require(not is_linked, f"{field}: the first word takes no LEFT_ID or REL_OP.")
         names.append(node["RIGHT_ID"])
-    return PatternEntry(field, tokens, [Repeat()] * len(tokens), links)
+        phrases.append(_TRUTH.get(str(node.get("PHRASE")).lower()))
+        is_read = "PHRASE" not in node or phrases[-1] is not None
+        require(is_read, f"{field}: PHRASE should be true or false.")
+    # A word whose name begins with `_` is only a condition.
+    part_names = ["" if name.startswith("_") else name for name in map(str, names)]
+    return PatternEntry(field, tokens, [Repeat()] * len(tokens), links, part_names, phrases)
 
 
 def _link(field: str, node: Mapping[str, Any], earlier: Sequence[str]) -> Link:

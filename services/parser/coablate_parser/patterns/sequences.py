@@ -25,12 +25,8 @@ def longest_matches(
 
     `fitting` has, for each entry, the set of the words that pass its tests.
     """
-    everywhere = (1 << length) - 1
-    steps = [
-        (repeat, everywhere & ~words if repeat.is_negated else words)
-        for repeat, words in zip(repeats, fitting, strict=True)
-    ]
-    if not _ends(steps, everywhere):
+    steps = _steps(repeats, fitting, length)
+    if not _ends(steps, (1 << length) - 1):
         return []
     matches = []
     for start in range(length):
@@ -43,6 +39,31 @@ def longest_matches(
             chosen.append((start, end))
             taken |= words
     return chosen
+
+
+def shares(
+    repeats: Sequence[Repeat], fitting: Sequence[int], length: int, start: int, end: int
+) -> list[int]:
+    """The word at which each entry begins in a match, and then the match's end.
+
+    An earlier entry takes as many words as it can.
+    """
+    steps, edges = _steps(repeats, fitting, length), [start]
+    for number, step in enumerate(steps, 1):
+        reached = _ends([step], 1 << edges[-1])
+        places = (place for place in range(end, -1, -1) if reached >> place & 1)
+        edges.append(next(p for p in places if _ends(steps[number:], 1 << p) >> end & 1))
+    return edges
+
+
+def _steps(
+    repeats: Sequence[Repeat], fitting: Sequence[int], length: int
+) -> list[tuple[Repeat, int]]:
+    everywhere = (1 << length) - 1
+    return [
+        (repeat, everywhere & ~words if repeat.is_negated else words)
+        for repeat, words in zip(repeats, fitting, strict=True)
+    ]
 
 
 def _ends(steps: Sequence[tuple[Repeat, int]], places: int) -> int:

@@ -22,7 +22,8 @@ from coablate.store.steps import Step, Work
 from coablate.v1 import parser_pb2 as messages
 from coablate_parser.backends import backend_versions, load_backend
 from coablate_parser.patterns.candidates import passing
-from coablate_parser.patterns.matching import Matchers, Span, regex_spans
+from coablate_parser.patterns.matching import Matchers, regex_spans
+from coablate_parser.patterns.parts import NamedMatch, Span, group_names, regex_matches
 from coablate_parser.patterns.reading import PatternEntry, read_entries
 from coablate_parser.patterns.vocabulary import refuse_dead_values
 
@@ -30,6 +31,9 @@ _MAX_TESTS = 2000
 _ASCII_ONLY = (
     r"in a regex, \w and \b know only the letters a to z, so an accented letter ends a word for "
     r"them. Write \pL for any letter, or use `tokens`"
+)
+_HOW_TO_NAME = (
+    "Name it with NAME in `tokens`, RIGHT_ID in `dependencies`, or (?P<name>…) in `regex`."
 )
 
 
@@ -39,6 +43,7 @@ def check_pattern(request: messages.CheckPatternRequest) -> messages.CheckPatter
         "backend must be PARSER_BACKEND_STANZA or PARSER_BACKEND_SPACY, or be left out.",
     )
     entries, language = read_entries(request.pattern), requested_language(request.language)
+    parts = _part_names(request, entries)
     if entries:
         Matchers(entries, language)
     for entry in entries:
@@ -51,7 +56,28 @@ def check_pattern(request: messages.CheckPatternRequest) -> messages.CheckPatter
         # The same request for the same words, so that an altered pattern needs no new parse.
         candidates=[tests[b""]] if b"" in tests else [tests[key] for key in sorted(tests)],
         notices=[_ASCII_ONLY] if is_ascii and language.code != "en" else [],
+        parts=parts,
     )
+
+
+def _part_names(
+    request: messages.CheckPatternRequest | messages.MatchPatternRequest,
+    entries: Sequence[PatternEntry],
+) -> list[str]:
+    """All that the pattern names. Each of its entries must have those that the request wants."""
+    named = {entry.field: entry.names for entry in entries}
+    for field, expression in numbered(request.pattern.regex, "pattern.regex"):
+        named[field] = group_names(expression)
+    check_count(request.parts.names, "parts.names")
+    for field, names in named.items():
+        listed = ", ".join(dict.fromkeys(filter(None, names)))
+        mend = f"Its parts are {listed[:200]}." if listed else _HOW_TO_NAME
+        for name in request.parts.names:
+            require(name and name in names, f"{field} has no part {name[:40]!r}. {mend}")
+    for entry in entries:
+        if request.HasField("parts") and entry.links is not None:
+            require(any(entry.names), f"{entry.field} has only conditions, and no part to rewrite.")
+    return list(dict.fromkeys(name for names in named.values() for name in names if name))
 
 
 def _check_analyze(request: messages.AnalyzeShardRequest) -> dict[str, str]:
@@ -80,6 +106,7 @@ def _check_match(request: messages.MatchPatternRequest) -> dict[str, str]:
     check_digest(request.sentences, "sentences")
     check_optional_digest(request.analyses, "analyses")
     entries, language = read_entries(request.pattern), requested_language(request.language)
+    _part_names(request, entries)
     require(
         request.analyses or not any(entry.reads for entry in entries),
         "analyses is empty, but the pattern reads tags or trees.",
@@ -104,6 +131,7 @@ def _match(request: messages.MatchPatternRequest, work: Work) -> None:
     foreign = f"Blob {request.analyses} holds another shard's analyses."
     require(rows.keys() >= set(analyses["id"].to_pylist()), foreign, request.analyses)
     entries, found = read_entries(request.pattern), defaultdict[int, set[Span]](set)
+    named, wanted = defaultdict[int, set[NamedMatch]](set), list(request.parts.names)
     plain, deep = ([e for e in entries if bool(e.reads) == reads] for reads in (False, True))
     for group, candidates in [
         (plain, _as_written(sentences, plain)),
@@ -112,10 +140,19 @@ def _match(request: messages.MatchPatternRequest, work: Work) -> None:
         if group:
             matchers = Matchers(group, requested_language(request.language))
             for id_, words in candidates:
-                found[id_].update(matchers.spans(rows[id_][-1], words))
+                spans_here = set(matchers.spans(rows[id_][-1], words))
+                found[id_].update(spans_here)
+                if spans_here and request.HasField("parts"):
+                    named[id_].update(matchers.named_matches(rows[id_][-1], words, wanted))
     for expression in request.pattern.regex:
         for id_, spans in regex_spans(sentences, expression):
             found[id_].update(spans)
+        if request.HasField("parts"):
+            for id_, match in regex_matches(sentences, expression, wanted):
+                named[id_].add(match)
+    if request.HasField("parts"):
+        listed = [(id_, *match) for id_ in sorted(named) for match in sorted(named[id_])]
+        work.save("parts", tables.from_rows(tables.NAMED_PARTS, listed))
     matches = [(*rows[id_], [], sorted(spans)) for id_, spans in sorted(found.items()) if spans]
     work.save("matches", tables.from_rows(tables.MATCHES, matches))
     work.counts.update(sentences=len(sentences), matches=len(matches))

@@ -4,7 +4,7 @@ spaCy's DependencyMatcher tries every combination of words. But each node of a p
 earlier node, so it is enough to strike out the words that lack a partner, upwards and then down.
 """
 
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from functools import cached_property
 from typing import NamedTuple
 
@@ -30,6 +30,12 @@ class Tree:
                 word = self.heads[word]
                 above.add(word)
         return found
+
+    def phrase(self, head: int, without: Set[int]) -> list[int]:
+        """A word and all below it, apart from the phrases of some others."""
+        cuts = {word for word in without if head in self.ancestors[word]}
+        lines = (above | {word} for word, above in enumerate(self.ancestors))
+        return [word for word, line in enumerate(lines) if head in line and cuts.isdisjoint(line)]
 
     def governs(self, head: int, word: int) -> bool:
         return self.heads[word] == head != word
@@ -73,15 +79,40 @@ def matched_words(links: Sequence[Link], fitting: Sequence[Set[int]], tree: Tree
 
     `fitting` has, for each node, the words that pass its tests. Each but the first has a link.
     """
+    return set().union(*_candidates(links, fitting, tree))
+
+
+def each_match(
+    links: Sequence[Link], fitting: Sequence[Set[int]], tree: Tree
+) -> Iterator[tuple[int, ...]]:
+    """Each match, as a word for each node. There may be very many, but none is a long search."""
+    candidates = [sorted(words) for words in _candidates(links, fitting, tree)]
+
+    def completed(chosen: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+        if len(chosen) == len(candidates):
+            yield chosen
+            return
+        anchor, relation = links[len(chosen) - 1]
+        for word in candidates[len(chosen)]:
+            if RELATIONS[relation](tree, chosen[anchor], word):
+                yield from completed((*chosen, word))
+
+    if candidates:
+        for word in candidates[0]:
+            yield from completed((word,))
+
+
+def _candidates(links: Sequence[Link], fitting: Sequence[Set[int]], tree: Tree) -> list[Set[int]]:
+    """For each node, the words that it has in some match. It is empty if there is none."""
     if not all(fitting):
-        return set()
+        return []
     words, nodes = list(fitting), list(enumerate(links, 1))
     for node, (anchor, relation) in reversed(nodes):
         holds = RELATIONS[relation]
         words[anchor] = {a for a in words[anchor] if any(holds(tree, a, b) for b in words[node])}
     if not words[0]:
-        return set()
+        return []
     for node, (anchor, relation) in nodes:
         holds = RELATIONS[relation]
         words[node] = {b for b in words[node] if any(holds(tree, a, b) for a in words[anchor])}
-    return set().union(*words)
+    return words
