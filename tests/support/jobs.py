@@ -11,7 +11,7 @@ TEXTS = ["one two three four five"] * 200
 
 
 def stand_in_trainer(**env):
-    """A server that has the engines `brief` and `endless`."""
+    """A server that has the engines `brief`, `endless` and `on-gpu`."""
     plugin = Path(__file__).with_name("stand_in_engines.py")
     return service("trainer", COABLATE_PLUGINS=str(plugin), **env)
 

@@ -125,6 +125,16 @@ def test_a_step_moves_the_weights_as_the_optimisers_of_torch_do():
     assert distance(*moves) < 0.05
 
 
+def test_the_compiled_kernels_give_the_gradient_of_the_plain_ones_for_any_batch():
+    kernels, weights = new_model._compiled_kernels(SIZE, 0, PROCESSOR), large_weights()
+    assert kernels != network.Kernels()
+    for sentences in (drawn_sentences(1), drawn_sentences(*range(1, 70))):
+        with torch.compiler.set_stance("fail_on_recompile"):
+            found = new_model.gradients(weights, SIZE, sentences, kernels, 0, PROCESSOR)
+        expected = new_model.gradients(weights, SIZE, sentences, network.Kernels(), 0, PROCESSOR)
+        assert distance(found, expected) < 1e-4
+
+
 def test_without_a_compiler_the_plain_kernels_are_used(monkeypatch, caplog):
     def refuse(*arguments):
         raise RuntimeError("No working C++ compiler found")

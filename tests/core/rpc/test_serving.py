@@ -1,5 +1,6 @@
 """The job runner and what surrounds a service, on real servers."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -83,6 +84,33 @@ def test_a_job_outlives_its_stream_holds_its_slot_and_stops_on_cancel(trainer, a
     first, second = (list(TrainerServiceStub(channel).Train(other))[-1].update for _ in "12")
     assert (first.cached, second.cached) == (False, True)
     assert first.artifact == second.artifact
+
+
+def test_each_gpu_runs_one_training_and_other_jobs_need_none(artifacts, tmp_path):
+    (tmp_path / "nvidia-smi").touch(mode=0o755)
+    (tmp_path / "torch.py").write_text("class cuda:\n    device_count = lambda: 2\n")
+    machine = {
+        "PATH": f"{tmp_path}:{os.environ['PATH']}",
+        "PYTHONPATH": str(tmp_path),
+        "CUDA_VISIBLE_DEVICES": "GPU-a,GPU-b",
+    }
+    with (
+        stand_in_trainer(COABLATE_WORKERS="3", **machine) as (_, address),
+        grpc.insecure_channel(address) as channel,
+    ):
+
+        def result(engine, seed):
+            updates = TrainerServiceStub(channel).Train(job(artifacts, engine, seed))
+            return list(updates)[-1].update.artifact
+
+        _, first = start(channel, job(artifacts, "on-gpu", seed=1))
+        assert result("on-gpu", 101).notices == ["GPU-b"]
+        start(channel, job(artifacts, "on-gpu", seed=2))
+        third = TrainerServiceStub(channel).Train(job(artifacts, "on-gpu", seed=102))
+        assert final_status(third) == "RESOURCE_EXHAUSTED"
+        assert result("brief", 103).files
+        JobServiceStub(channel).Cancel(CancelRequest(key=first))
+        assert result("on-gpu", 102).notices == ["GPU-a"]
 
 
 def test_a_killed_worker_is_reported_as_aborted(trainer, artifacts):

@@ -52,7 +52,7 @@ class PretrainedModel:
         self._optimizer.step()
 
     def _passes(self, sentences: Sequence[Sentence]) -> Iterator[Tensor]:
-        """Rows of like length, each with one sentence: not every architecture can keep two apart."""
+        """Rows of like length, a sentence each: not every architecture can keep two apart."""
         waiting = [
             torch.tensor([*self._start, *[*sentence.tolist(), *self._end][: self.longest + 1]])
             for sentence in sorted(sentences, key=len, reverse=True)

@@ -63,7 +63,9 @@ def train_tokenizer(text: TrainingText, size: int) -> Any:
 class TokenText:
     """An arm's sentences as tokens, by their places in the training order. They lie on disk."""
 
-    def __init__(self, batches: Iterable[pa.LargeListArray], usual_length: float, file: Path) -> None:
+    def __init__(
+        self, batches: Iterable[pa.LargeListArray], usual_length: float, file: Path
+    ) -> None:
         # The tokens of a sentence of the unedited text, with its end.
         self.usual_length = usual_length
         lengths = [np.zeros(1, np.int64)]

@@ -1,0 +1,171 @@
+"""The transformer's speed, loss and memory, beside the release's engine and transformers' Trainer.
+
+Usage: python -m benchmarks.transformer FOLDER [FILES]
+
+Each trains its model of the size `tiny` for one epoch on the same text, on one core, in a process
+of its own. The release's engine comes from git, and the Trainer needs the package accelerate.
+"""
+
+import importlib
+import multiprocessing
+import os
+import subprocess
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from benchmarks.common import ROOT, WIKIPEDIA, print_table
+from coablate.data import tables
+from coablate.plugins import Training
+from coablate.settings import Settings
+from coablate.store.artifacts import Artifacts
+from coablate.store.steps import peak_memory_bytes
+from coablate.v1 import trainer_pb2 as trainer
+from coablate.v1.text_pb2 import VIEW_RAW, Split
+from coablate_evaluator.sentences.causal_model import CausalModel
+from coablate_flows.inputs.corpora.section import Corpus
+from coablate_flows.inputs.corpora.source import Source
+from coablate_flows.pipeline.runner import open_runner
+from coablate_flows.pipeline.stages.read import read_corpus
+from coablate_flows.pipeline.stages.split import split_corpus
+from coablate_trainer.checkpoint import Checkpoint
+from coablate_trainer.mapped import MappedBatches
+from coablate_trainer.steps import open_arm
+
+_RELEASE, _ENGINE = "e384172", "coablate_trainer.engines.transformer"
+_RELEASED = "released_transformer"
+_HELD_OUT_SENTENCES = 2000
+# The Trainer is timed on so many sentences. Its speed does not depend on their number.
+_TRAINER_SENTENCES = 6400
+
+
+class Timed(NamedTuple):
+    tokens: int
+    cpu_seconds: float
+    peak_bytes: int
+
+
+def _unpack_release(folder: Path) -> None:
+    (package := folder / _RELEASED).mkdir(exist_ok=True)
+    for name in ("batches", "sizes", "tokens", "training"):
+        place = f"{_RELEASE}:services/trainer/{_ENGINE.replace('.', '/')}/{name}.py"
+        code = subprocess.check_output(["git", "show", place], cwd=ROOT, text=True)
+        (package / f"{name}.py").write_text(code.replace(_ENGINE, _RELEASED))
+
+
+def _encode(settings: Settings, files: int) -> trainer.EncodedCorpus:
+    source = Source.find(Corpus(path=sorted((WIKIPEDIA / "AA").iterdir())[:files], language="en"))
+    with open_runner(settings, "speed") as runner:
+        split = split_corpus(runner, "a", "en", read_corpus(runner, "a", source), tag_all=False)
+        request = trainer.EncodeRequest(
+            shards=[trainer.TrainingShard(sentences=shard) for shard in split.sentences],
+            split=Split(reserve=0.2),
+            view=VIEW_RAW,
+        )
+        return trainer.EncodedCorpus(**runner.client.run(request).artifact.files)
+
+
+def _held_out(artifacts: Artifacts, corpus: trainer.EncodedCorpus) -> list[str]:
+    words = artifacts.read_table(corpus.vocabulary, tables.VOCABULARY)["word"].to_pylist()
+    with artifacts.open(corpus.reserve) as file:
+        ids = pa.Table.from_batches(list(MappedBatches(file, "reserve")))["words"].to_pylist()
+    sentences = (" ".join(words[id_] for id_ in sentence) for sentence in ids if len(sentence) < 80)
+    return list(islice(sentences, _HELD_OUT_SENTENCES))
+
+
+def _engine(package: str, folder: Path, corpus: trainer.EncodedCorpus) -> Timed:
+    """The time includes the tokeniser's training and any compiling, but no import."""
+    import transformers
+
+    sys.path.append(str(folder))
+    training, sizes = (importlib.import_module(f"{package}.{n}") for n in ("training", "sizes"))
+    # transformers imports its parts on first use.
+    _ = transformers.GPT2LMHeadModel, transformers.NanoChatConfig
+    (saved := folder / f"model-{package}").mkdir()
+    artifacts, counts = Artifacts.from_settings(Settings(home=folder / "home")), Counter[str]()
+    with open_arm(artifacts, corpus, "") as text:
+        text.write(folder / "text.txt")
+        job, started = Training(text, 1, 1, lambda _: None, saved, "", counts, []), _cpu_seconds()
+        training.train(job, sizes.TransformerOptions(epochs=1), Checkpoint(saved / "never", 1e9))
+        return Timed(counts["tokens"], _cpu_seconds() - started, peak_memory_bytes())
+
+
+def _cpu_seconds() -> float:
+    """With the compiler's, which is another program."""
+    return time.process_time() + sum(os.times()[2:4])
+
+
+def _trainer(folder: Path) -> Timed:
+    """Today's architecture, at the Trainer's fastest: in batches of sentences of like length."""
+    import torch
+    import transformers
+
+    torch.set_num_threads(1)
+    saved = folder / f"model-{_ENGINE}"
+    lines = (folder / "text.txt").read_text().splitlines()[:_TRAINER_SENTENCES]
+    ids = transformers.AutoTokenizer.from_pretrained(saved)(lines)["input_ids"]
+    examples = [{"input_ids": [0, *sentence, 0][:512]} for sentence in ids]
+
+    def collate(batch: list[dict[str, list[int]]]) -> dict[str, Any]:
+        rows = [torch.tensor(example["input_ids"]) for example in batch]
+        pad = partial(torch.nn.utils.rnn.pad_sequence, rows, batch_first=True)
+        return {"input_ids": pad(), "labels": pad(padding_value=-100)}
+
+    settings = transformers.TrainingArguments(
+        str(folder / "trainer"),
+        per_device_train_batch_size=32,
+        num_train_epochs=1,
+        train_sampling_strategy="group_by_length",
+        save_strategy="no",
+        disable_tqdm=True,
+    )
+    config = transformers.AutoConfig.from_pretrained(saved)
+    model = transformers.AutoModelForCausalLM.from_config(config)
+    made, started = transformers.Trainer(model, settings, collate, examples), _cpu_seconds()
+    made.train()
+    return Timed(sum(map(len, ids)), _cpu_seconds() - started, peak_memory_bytes())
+
+
+def _apart(function: Callable[..., Timed], *arguments: Any) -> Timed:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def main(folder: Path, files: int = 6) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    _unpack_release(folder)
+    settings = Settings(home=folder / "home")
+    corpus = _encode(settings, files)
+    packages = {"coablate": _ENGINE, f"the release {_RELEASE}": _RELEASED}
+    timed = {name: _apart(_engine, package, folder, corpus) for name, package in packages.items()}
+    timed["the Trainer"] = _apart(_trainer, folder)
+    held_out, losses = _held_out(Artifacts.from_settings(settings), corpus), {}
+    words = sum(sentence.count(" ") + 1 for sentence in held_out)
+    for name, package in packages.items():
+        scores = CausalModel(folder / f"model-{package}", name).score(held_out)
+        losses[name] = f"{-sum(score[1] for score in scores) / words:.3f}"
+    speeds = {name: run.tokens / run.cpu_seconds for name, run in timed.items()}
+    rows = [
+        [
+            name,
+            f"{speeds[name]:,.0f}",
+            f"{speeds['coablate'] / speeds[name]:.2f}",
+            losses.get(name, ""),
+            f"{run.peak_bytes / 1e6:,.0f}",
+        ]
+        for name, run in timed.items()
+    ]
+    header = ["trainer", "tokens a CPU second", "time, as a multiple", "held-out loss a word", "MB"]
+    print_table(f"The size tiny, on {timed['coablate'].tokens:,} tokens", header, rows)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).absolute(), *map(int, sys.argv[2:]))
