@@ -266,7 +266,9 @@ def probe_requests(artifacts, vectors):
         evaluator.AnswerQuestionsRequest(datasets=[measured] * 2, equivalence={"margin": 0.1}),
         # Only refusals are tried with it, so its one file need be no model.
         evaluator.ScoreSentencesRequest(
-            files={"config.json": nouns}, sentences=put(artifacts, tables.TEXTS, ("Snow.",))
+            files={"config.json": nouns},
+            sentences=put(artifacts, tables.TEXTS, ("Snow.",)),
+            further_sentences=[put(artifacts, tables.TEXTS, ("Coal.",))],
         ),
         evaluator.ListNounsRequest(language="en"),
         evaluator.SelectItemsRequest(task=task, vocabulary=list(VECTORS), nouns=nouns),

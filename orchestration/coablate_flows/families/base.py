@@ -49,6 +49,14 @@ class HeldOut(NamedTuple):
     surprisal: float
 
 
+class CheckpointReading(NamedTuple):
+    """A model at one point of its learning curve."""
+
+    # The words that it has seen.
+    words: int
+    model: Model
+
+
 class Readings(NamedTuple):
     """The trained models as the evaluator takes them, and the signs that they have learnt."""
 
@@ -57,6 +65,8 @@ class Readings(NamedTuple):
     held_out: Sequence[HeldOut] = ()
     # By corpus, the result of the step `learning`.
     learning: Mapping[str, Artifact] = {}
+    # Each ends with the finished model. There are none unless the study has `checkpoints`.
+    checkpoints: Mapping[ModelRef, Sequence[CheckpointReading]] = {}
 
 
 class ModelSize(NamedTuple):
@@ -113,7 +123,7 @@ class ModelFamily(ABC):
 
     @abstractmethod
     def reading_steps(self, models: int, datasets: int) -> list[Steps]:
-        """For `plan`: the steps of `read`, for one corpus."""
+        """For `plan`: the steps of `read`, for one corpus. Each checkpoint counts as a model."""
 
     def training_bytes(self, size: ModelSize, trial: Artifact, disk: float) -> tuple[float, float]:
         """For `plan`: one training's further memory, and its disk, given a small one's."""

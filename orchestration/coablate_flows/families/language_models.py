@@ -1,11 +1,14 @@
 """Language models: each is stored whole, and scores the datasets' sentences for the probes."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from itertools import count, takewhile
 from typing import Any, ClassVar
 
 from coablate.data import tables
 from coablate.data.decoys import decoy_words
-from coablate.data.model_formats import FINISHED
+from coablate.data.model_formats import FINISHED, checkpoint_name, scores_file
 from coablate.errors import require
 from coablate.plugins.families import model_family
 from coablate.store.artifacts import Artifacts
@@ -15,7 +18,14 @@ from coablate.v1.trainer_pb2 import Keep
 from coablate_flows.design.experiment import Condition, ModelRef
 from coablate_flows.design.steps import Scale, StepRunner, Steps
 from coablate_flows.design.texts import DistinctText
-from coablate_flows.families.base import Assignment, HeldOut, ModelFamily, NamedDataset, Readings
+from coablate_flows.families.base import (
+    Assignment,
+    CheckpointReading,
+    HeldOut,
+    ModelFamily,
+    NamedDataset,
+    Readings,
+)
 from coablate_flows.results.design import FamilyWording
 
 _NAME = "language-models"
@@ -95,27 +105,46 @@ class LanguageModels(ModelFamily):
     def read(
         self, runner: StepRunner, work: Assignment, trained: Mapping[ModelRef, Artifact]
     ) -> Readings:
-        keys, requests = [], {}
+        # Thousands of sentences are the same for every text, and are stored once.
+        stored = cache(lambda *sentences: put_texts(runner.artifacts, list(sentences)))
+        requests, parts, seen = {}, {}, {}
         for text in work.texts:
-            files = model_files(trained[ModelRef(text.uses[0], text.seed)])
-            for part, sentences in self.sentences(work, text).items():
-                if sentences:
-                    keys.append((text.name, part))
-                    subject = (text.name, "dataset", part) if part else (text.name, "held out")
-                    asked = put_texts(runner.artifacts, sentences)
-                    requests[subject] = ScoreSentencesRequest(files=files, sentences=asked)
-        scored = runner.run_stage("score", requests).values()
-        scores = {key: done.files["scores"] for key, done in zip(keys, scored, strict=True)}
-        return readings_of(runner.artifacts, work, scores)
+            model = trained[ModelRef(text.uses[0], text.seed)]
+            seen[text.name] = words_seen(model)
+            asked = {part: stored(*s) for part, s in self.sentences(work, text).items() if s}
+            # The unfinished models need no decoys and no held-out sentences.
+            for_curves: dict[str | None, str] = {
+                name: stored(*work.datasets[name].sentences) for name in text.datasets
+            }
+            folders = {checkpoint_name(n): for_curves for n in range(1, len(seen[text.name]))}
+            for folder, digests in (folders | {FINISHED: asked}).items():
+                first, *further = digests.values()
+                parts[text.name, folder] = list(digests)
+                requests[text.name, folder] = ScoreSentencesRequest(
+                    files=model_files(model, folder), sentences=first, further_sentences=further
+                )
+        scores: dict[str, ScoreTables] = defaultdict(dict)
+        for (name, folder), done in runner.run_stage("score", requests).items():
+            for number, part in enumerate(parts[name, folder]):
+                scores[folder][name, part] = done.files[scores_file(number)]
+        readings = readings_of(runner.artifacts, work, scores[FINISHED])
+        return readings._replace(checkpoints=_checkpoints(work, seen, scores))
 
     def reading_steps(self, models: int, datasets: int) -> list[Steps]:
-        return [Steps("score", models * (1 + datasets), Scale.NOTHING, are_unlike=True)]
+        # Loading a model and scoring the held-out sentences cost about as much as a dataset does.
+        return [Steps("score", models, Scale.NOTHING, load=1 + datasets)]
 
 
 def model_files(trained: Artifact, folder: str = FINISHED) -> dict[str, str]:
     """By name, the digests of the finished model's files, or of a checkpoint's."""
     stored = ((*name.rpartition("/"), digest) for name, digest in trained.files.items())
     return {name: digest for parent, _, name, digest in stored if parent == folder}
+
+
+def words_seen(trained: Artifact) -> list[int]:
+    """By checkpoint, with the finished model last. It is empty if none were asked for."""
+    names = takewhile(trained.counts.__contains__, map(checkpoint_name, count(1)))
+    return [trained.counts[name] for name in names]
 
 
 def put_texts(artifacts: Artifacts, sentences: list[str]) -> str:
@@ -125,14 +154,35 @@ def put_texts(artifacts: Artifacts, sentences: list[str]) -> str:
 def readings_of(artifacts: Artifacts, work: Assignment, scores: ScoreTables) -> Readings:
     """From the sentences' scores, whoever trained the models that gave them."""
     models = {
-        ModelRef(condition, text.seed): Model(
-            sentences=scores[text.name, condition.treatment.dataset],
-            word_counts=work.encoded[text.corpus][text.seed].vocabulary,
-        )
+        ModelRef(condition, text.seed): _reading(work, text, condition, scores)
         for text in work.texts
         for condition in text.uses
     }
     return Readings(models, held_out=list(_losses(artifacts, work, scores)))
+
+
+def _reading(
+    work: Assignment, text: DistinctText, condition: Condition, scores: ScoreTables
+) -> Model:
+    return Model(
+        sentences=scores[text.name, condition.treatment.dataset],
+        word_counts=work.encoded[text.corpus][text.seed].vocabulary,
+    )
+
+
+def _checkpoints(
+    work: Assignment, seen: Mapping[str, Sequence[int]], scores: Mapping[str, ScoreTables]
+) -> dict[ModelRef, list[CheckpointReading]]:
+    """`seen` is by a text's name, and `scores` by a model's folder."""
+    checkpoints = {}
+    for text in work.texts:
+        if words := seen[text.name]:
+            folders = [*map(checkpoint_name, range(1, len(words))), FINISHED]
+            for condition in text.uses:
+                readings = (_reading(work, text, condition, scores[folder]) for folder in folders)
+                points = list(map(CheckpointReading, words, readings))
+                checkpoints[ModelRef(condition, text.seed)] = points
+    return checkpoints
 
 
 def _losses(artifacts: Artifacts, work: Assignment, scores: ScoreTables) -> Iterator[HeldOut]:

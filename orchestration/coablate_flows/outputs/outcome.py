@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from coablate.store.artifacts import Artifacts
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.text_pb2 import PairSet
-from coablate_flows.design.experiment import Design, Group, Treatment
+from coablate_flows.design.experiment import Design, Group, ModelRef, Treatment
 from coablate_flows.design.texts import MadeArms
 from coablate_flows.families.base import HeldOut
 from coablate_flows.interventions.base import Associate
@@ -40,6 +40,18 @@ class RunLog:
     cautions: list[str] = field(default_factory=list)
 
 
+class CurvePoint(NamedTuple):
+    """A model's score at one checkpoint of its training."""
+
+    model: ModelRef
+    # From 1. The last is the finished model.
+    checkpoint: int
+    words: int
+    probe: str
+    score: float
+    chance: float | None
+
+
 @dataclass(frozen=True)
 class Outcome:
     """The results of an ablation study's stages."""
@@ -61,6 +73,7 @@ class Outcome:
     # By the kind of measurement: each group's scores, and the verdicts if there are any.
     measured: Mapping[str, Mapping[Group, Artifact]]
     judged: Mapping[str, Artifact]
+    curves: Sequence[CurvePoint] = ()
     # Further entries of provenance.json.
     record: dict[str, Any] = field(default_factory=dict)
 

@@ -49,6 +49,11 @@ def _origin(work: Assignment, text: DistinctText) -> str:
 
 def export_arms(plan: Plan, runner: Runner, out: Path, ending: str) -> int:
     """Write every distinct text once, and return their number."""
+    require(
+        not plan.study.checkpoints,
+        "Your own trainer gives back one score of each sentence, and so no learning curves. "
+        "Delete `checkpoints` from the study.",
+    )
     walk = Walk(plan, runner)
     work = walk[assign_texts]
     out.mkdir(parents=True, exist_ok=True)

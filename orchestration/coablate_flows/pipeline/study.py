@@ -1,7 +1,7 @@
 """The goal of `run`: a whole study's outcome. Its stages are made in this order.
 
 nouns, items -> read -> terms -> readiness -> split -> associates -> targets -> edits -> scan
--> encode -> items -> feasible -> arms -> decoys -> texts -> train -> measure, judge
+-> encode -> items -> feasible -> arms -> decoys -> texts -> train -> measure, judge, curves
 """
 
 from coablate_flows.outputs.outcome import Outcome
@@ -9,6 +9,7 @@ from coablate_flows.pipeline.graph import Walk, stage
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.arms import make_arms
 from coablate_flows.pipeline.stages.associates import find_associates
+from coablate_flows.pipeline.stages.curves import trace_curves
 from coablate_flows.pipeline.stages.edits import prepare_edits
 from coablate_flows.pipeline.stages.feasible import feasible_design
 from coablate_flows.pipeline.stages.items import check_datasets, check_items
@@ -30,7 +31,7 @@ def check_study(walk: Walk) -> None:
     """All that can refuse a study before its arms are made."""
 
 
-@stage(check_study, judge)
+@stage(check_study, judge, trace_curves)
 def outcome(walk: Walk) -> Outcome:
     readings = walk[read_models]
     return Outcome(
@@ -46,6 +47,7 @@ def outcome(walk: Walk) -> Outcome:
         learning=readings.learning,
         measured=walk[measure],
         judged=walk[judge],
+        curves=walk[trace_curves],
     )
 
 

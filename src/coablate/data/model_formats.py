@@ -41,3 +41,8 @@ def format_of(names: Collection[str]) -> ModelFormat:
 def checkpoint_name(number: int) -> str:
     """In Train's result, it names a checkpoint's folder, and the count of the words it has seen."""
     return f"checkpoint/{number}"
+
+
+def scores_file(number: int) -> str:
+    """In the result of ScoreSentences, the scores of the table of that index, from 0."""
+    return f"scores/{number}" if number else "scores"

@@ -133,6 +133,13 @@ SCHEMAS = {
             _counts("n_items n_seeds"),
         ],
         "rewrites": [_text("corpus rule"), _counts("id"), _text("document before after obstacle")],
+        "curves": [
+            _GROUP,
+            _MODEL_PROBE,
+            _counts("checkpoint words"),
+            _reals("score chance"),
+            _INTERVENTIONS,
+        ],
         "held_out": [
             _GROUP,
             _text("arm"),

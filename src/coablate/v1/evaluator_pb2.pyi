@@ -256,6 +256,7 @@ class ScoreSentencesRequest(_message.Message):
     FILES_FIELD_NUMBER: _builtins.int
     INSTALLED_FIELD_NUMBER: _builtins.int
     SENTENCES_FIELD_NUMBER: _builtins.int
+    FURTHER_SENTENCES_FIELD_NUMBER: _builtins.int
     installed: _builtins.str
     """In place of `files`: the name of a model that `coablate setup` has installed on the server."""
     sentences: _builtins.str
@@ -264,16 +265,23 @@ class ScoreSentencesRequest(_message.Message):
     def files(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """By name, the digests of the files of a model's folder, as Train gives them after `model/`."""
 
+    @_builtins.property
+    def further_sentences(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """More such tables, so that the model is loaded once for all. Their scores are the files
+        `scores/1`, `scores/2` and so on.
+        """
+
     def __init__(
         self,
         *,
         files: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         installed: _builtins.str = ...,
         sentences: _builtins.str = ...,
+        further_sentences: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "installed", b"installed", "sentences", b"sentences"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "further_sentences", b"further_sentences", "installed", b"installed", "sentences", b"sentences"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -78,7 +78,8 @@ def _subject(text: DistinctText, condition: Condition) -> tuple[str, ...]:
 
 
 def _reading_steps(plan: Plan, corpus: CorpusPlan, extent: Extent) -> list[Steps]:
-    return plan.family.reading_steps(plan.most_models, len(corpus.datasets))
+    models = plan.most_models * max(plan.study.checkpoints, 1)
+    return plan.family.reading_steps(models, len(corpus.datasets))
 
 
 @stage(train_models, steps=_reading_steps)

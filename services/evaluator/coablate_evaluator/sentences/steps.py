@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from coablate.data import tables
-from coablate.data.model_formats import format_of
+from coablate.data.model_formats import format_of, scores_file
 from coablate.errors import require
 from coablate.libraries import library_versions
 from coablate.nlp.language_models import find_language_model
 from coablate.plugins import SentenceModel
-from coablate.rpc.request_checks import check_count
+from coablate.rpc.request_checks import check_count, numbered
 from coablate.store.artifacts import Artifacts, check_digest, digest_of_files
 from coablate.store.steps import Step, Work
 from coablate.v1.evaluator_pb2 import Model, ScoreSentencesRequest
@@ -33,6 +33,8 @@ def _check(request: ScoreSentencesRequest) -> dict[str, str]:
         require(_FILE_NAME.fullmatch(name), f"files has {name[:80]!r}, which is no plain name.")
         check_digest(digest, f"files[{name}]")
     check_digest(request.sentences, "sentences")
+    for name, digest in numbered(request.further_sentences, "further_sentences"):
+        check_digest(digest, name)
     versions = library_versions(*format_of(request.files).libraries)
     if request.installed:
         files = sorted(find_language_model(request.installed).glob("[!.]*.*"))
@@ -41,19 +43,27 @@ def _check(request: ScoreSentencesRequest) -> dict[str, str]:
 
 
 def _score(request: ScoreSentencesRequest, work: Work) -> None:
-    texts = work.artifacts.read_table(request.sentences, tables.TEXTS)["text"].to_pylist()
-    require(texts and all(texts), "sentences must have rows, each with a text.")
+    parts = []
+    named = [
+        ("sentences", request.sentences),
+        *numbered(request.further_sentences, "further_sentences"),
+    ]
+    for name, digest in named:
+        parts.append(work.artifacts.read_table(digest, tables.TEXTS)["text"].to_pylist())
+        require(parts[-1] and all(parts[-1]), f"{name} must have rows, each with a text.")
     folder = find_language_model(request.installed) if request.installed else work.scratch
     for name, digest in request.files.items():
         with work.artifacts.open(digest) as stored, (folder / name).open("wb") as file:
             shutil.copyfileobj(stored, file)
     scorer = SCORERS[format_of(request.files)](folder, request.installed or "The model in files")
-    rows = []
-    for row in scorer.score(texts):
-        rows.append(row)
-        work.report_progress(len(rows) / len(texts))
-    work.counts.update(sentences=len(rows), tokens=sum(tokens for *_, tokens in rows))
-    work.save("scores", tables.from_rows(tables.SENTENCE_SCORES, rows))
+    total = sum(map(len, parts))
+    for number, texts in enumerate(parts):
+        rows = []
+        for row in scorer.score(texts):
+            rows.append(row)
+            work.report_progress((work.counts["sentences"] + len(rows)) / total)
+        work.counts.update(sentences=len(rows), tokens=sum(row[2] for row in rows))
+        work.save(scores_file(number), tables.from_rows(tables.SENTENCE_SCORES, rows))
 
 
 def sentence_reader(
@@ -69,6 +79,8 @@ def sentence_reader(
         table = artifacts.read_table(model.sentences, tables.SENTENCE_SCORES)
         scores = {text: score for text, score, _ in tables.to_rows(table)}
         for text in sentences:
+            if (score := scores.get(text)) is not None and math.isfinite(score):
+                continue
             shown = repr(text[:80])
             require(text in scores, f"models[{index}].sentences has no score for {shown}.")
             require(scores[text] is not None, f"{shown} is too long for the model. Shorten it.")
