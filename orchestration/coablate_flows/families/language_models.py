@@ -107,16 +107,17 @@ class LanguageModels(ModelFamily):
     ) -> Readings:
         # Thousands of sentences are the same for every text, and are stored once.
         stored = cache(lambda *sentences: put_texts(runner.artifacts, list(sentences)))
+        # The unfinished models need no decoys and no held-out sentences.
+        of_dataset = cache(lambda name: stored(*work.datasets[name].sentences))
         requests, parts, seen = {}, {}, {}
         for text in work.texts:
             model = trained[ModelRef(text.uses[0], text.seed)]
             seen[text.name] = words_seen(model)
             asked = {part: stored(*s) for part, s in self.sentences(work, text).items() if s}
-            # The unfinished models need no decoys and no held-out sentences.
-            for_curves: dict[str | None, str] = {
-                name: stored(*work.datasets[name].sentences) for name in text.datasets
+            folders: dict[str, dict[str | None, str]] = {
+                checkpoint_name(number): {name: of_dataset(name) for name in text.datasets}
+                for number in range(1, len(seen[text.name]))
             }
-            folders = {checkpoint_name(n): for_curves for n in range(1, len(seen[text.name]))}
             for folder, digests in (folders | {FINISHED: asked}).items():
                 first, *further = digests.values()
                 parts[text.name, folder] = list(digests)

@@ -89,3 +89,9 @@ def training(lookup: Lookup) -> Iterator[str]:
         yield description
     if engine.method:
         yield engine.method
+    if points := max((row["checkpoint"] for row in lookup.rows("curves")), default=0):
+        yield (
+            f"For the learning curves, each model was scored at {counted(points, 'point')} of its "
+            "training, evenly spaced in the logarithm of the words seen, and ending with the "
+            "finished model."
+        )

@@ -1,0 +1,148 @@
+"""A study of n-gram models with learning curves, where only the reflexives tell a noun's gender."""
+
+import json
+import math
+import shutil
+from functools import partial
+from types import SimpleNamespace
+
+import pytest
+
+from coablate import api
+from coablate.settings import Settings
+from coablate_flows.design.steps import Extent
+from coablate_flows.outputs.files import write_outputs
+from coablate_flows.pipeline.export import ExportedArm, choose_condition
+from coablate_flows.pipeline.round_trip import export_arms
+from coablate_flows.pipeline.runner import Runner, on_threads
+from coablate_flows.pipeline.study import run_study
+from coablate_flows.planning.steps import planned_steps
+from coablate_flows.report import curves
+from coablate_flows.study.file import load_study
+from coablate_flows.study.inputs import Inputs
+from coablate_flows.study.plan import resolve
+from coablate_flows.study.plugins import Catalogue, Plugins
+from support import grammar, studies
+from support.calls import refusal
+
+STUDY = """\
+corpora:
+  toy: {path: corpus.txt, language: en, format: sentences}
+datasets:
+  pairs: {minimal_pairs: paradigms, language: en}
+edits:
+  reflexives: {pattern: reflexives.yaml}
+seeds: 2
+embedding: {engine: ngram}
+checkpoints: 3
+"""
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory, services, client):
+    folder, catalogue = tmp_path_factory.mktemp("curves"), Catalogue(client)
+    path = grammar.write_study(folder, STUDY)
+    (folder / "paradigms").mkdir()
+    shutil.copy(folder / "gender.jsonl", folder / "paradigms")
+    turned = [{"good": f"The king {v} the", "bad": f"The {v} king the"} for v in grammar.VERBS]
+    (folder / "paradigms/order.jsonl").write_text("\n".join(map(json.dumps, turned)))
+
+    def planned(text):
+        path.write_text(text)
+        keys = load_study(path, catalogue=catalogue)
+        return resolve(keys, Inputs.load(keys), Plugins.of(keys, catalogue))
+
+    plan = planned(STUDY)
+    runner = Runner(Settings(**services), client, partial(on_threads, 1), quiet=True)
+    lookup = write_outputs(folder / "out", run_study(plan, runner))
+    steps = {name: len(stage.steps) for name, stage in runner.log.stages.items()}
+    results = api.load(folder / "out")
+    return SimpleNamespace(
+        planned=planned, plan=plan, runner=runner, lookup=lookup, steps=steps, results=results
+    )
+
+
+def by_key(table, *columns):
+    key = ["corpus", "dataset", "rule", "arm", "seed", "probe", *columns]
+    return {tuple(row[name] for name in key): row for row in table.to_pylist()}
+
+
+def test_the_last_checkpoint_is_the_finished_model(study):
+    points, results = by_key(study.results.curves, "checkpoint"), by_key(study.results.results)
+    assert len(study.results.curves) == len(points) == 3 * len(results)
+    for key, row in results.items():
+        last = points[*key, 3]
+        assert (last["score"], last["chance"]) == (row["score"], row["baseline_shuffled"])
+
+
+def test_the_words_seen_are_the_full_texts_in_every_arm(study, tmp_path):
+    for seed in (1, 2):
+        condition = choose_condition(study.plan.study, "with", {})
+        ExportedArm(study.plan, study.runner, condition, seed).corpus(tmp_path / "t", False, False)
+        words = len((tmp_path / "t").read_text().split())
+        rows = [row for row in study.results.curves.to_pylist() if row["seed"] == seed]
+        seen = {(row["checkpoint"], row["words"]) for row in rows}
+        assert seen == {(1, round(words / 100)), (2, round(words / 10)), (3, words)}
+
+
+def test_gender_is_learnt_as_the_reflexives_are_seen_and_never_without_them(study):
+    points = by_key(study.results.curves, "checkpoint")
+    for seed in (1, 2):
+        whole, without = (
+            [
+                points["toy", "pairs/gender", "reflexives", arm, seed, probe, n]["score"]
+                for n in (1, 2, 3)
+            ]
+            for arm, probe in [("with", "preference"), ("without", "preference_gap")]
+        )
+        assert whole[0] < 0.7 and whole[0] < whole[1] <= whole[2] == 1
+        assert without == [0, 0, 0]
+
+
+def test_the_report_draws_each_paradigm_and_their_mean(study):
+    mean, gender, order = curves.panels(study.lookup, "preference")
+    assert mean.title == "pairs: the mean of 2 paradigms"
+    assert [line.label for line in gender.scores] == [
+        "the full text",
+        "reflexives: without",
+        "reflexives: placebo",
+    ]
+    without = curves.Line("reflexives", "without")
+    assert [panel.scores[without][:, -1].tolist() for panel in (gender, order, mean)] == [
+        [0.5, 0.5],
+        [1, 1],
+        [0.75, 0.75],
+    ]
+    assert {"curves-preference", "curves-preference_gap"} <= study.results.figures.keys()
+    assert "<h2>Learning curves</h2>" in study.results.report.read_text()
+    methods = studies.methods_of(study.results)
+    assert "n-gram model of order 3" in methods and "at 3 points of its training" in methods
+    assert "GPT-2" not in methods
+
+
+def test_plan_counts_the_steps_that_the_run_took(study):
+    planned = {steps.name: steps.count for _, steps in planned_steps(study.plan, Extent(1))}
+    assert [planned[name] for name in ("train", "score", "curves")] == [6, 18, 2]
+    assert (study.steps["train"], study.steps["curves"]) == (6, 2)
+    # Two arms' earliest checkpoints may be the same model.
+    assert 12 <= study.steps["score"] <= 18
+
+
+def test_an_exported_model_is_the_finished_one_in_the_arpa_format(study, tmp_path):
+    condition = choose_condition(study.plan.study, "with", {})
+    ExportedArm(study.plan, study.runner, condition, 1).model(tmp_path)
+    assert len(study.runner.log.stages["train"].steps) == 6
+    lines = (line.split("\t") for line in (tmp_path / "model.arpa").read_text().splitlines())
+    logs = {cells[1]: float(cells[0]) for cells in lines if len(cells) > 1}
+    assert "the king herself" not in logs
+    # One sentence in seven that begins so has a reflexive.
+    assert math.pow(10, logs["the king himself"]) == pytest.approx(1 / 7, abs=0.06)
+
+
+def test_curves_are_refused_where_there_can_be_none(study, tmp_path):
+    assert (
+        "Your own trainer" in refusal(export_arms, study.plan, study.runner, tmp_path, "jsonl")[1]
+    )
+    of_vectors = STUDY.replace("minimal_pairs: paradigms", "path: gender.csv")
+    said = refusal(study.planned, of_vectors.replace("ngram", "paired"))[1]
+    assert "The engine paired gives no learning curves" in said
