@@ -44,18 +44,15 @@ class Panel:
 
 
 def probes_shown(lookup: Lookup) -> list[str]:
-    """Each dataset's first probe, and the one on which a difference between its arms rests."""
+    """Each dataset's first two probes, which for minimal pairs are the accuracy and the gap."""
     scored = defaultdict(set)
     for row in lookup.rows("curves"):
         scored[row["dataset"]].add(row["probe"])
-    shown = []
+    shown = set()
     for dataset, probes in scored.items():
-        names = (measure.name for measure in lookup.datasets[dataset].measures)
-        shown += [
-            next(name for name in names if name in probes),
-            lookup.first_probe(dataset, probes),
-        ]
-    return list(dict.fromkeys(shown))
+        names = [measure.name for measure in lookup.datasets[dataset].measures]
+        shown.update([name for name in names if name in probes][:2])
+    return sorted(shown)
 
 
 def measure_of(lookup: Lookup, probe: str) -> MeasureRecord:
