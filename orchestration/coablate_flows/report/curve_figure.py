@@ -47,7 +47,8 @@ def learning_curves(panels: Sequence[Panel], score: str) -> Figure:
     below = _AXIS_LABEL + _LEGEND_ROW * math.ceil((len(styles) + 1) / legend_columns) + 0.15
     width = _LEFT + columns * wide + (columns - 1) * _BETWEEN + _RIGHT
     height = below + rows * (_TITLE + high + _TICKS)
-    figure = Figure((width, height), layout="none")
+    figure = Figure((width, height))
+    figure.set_layout_engine("none")
     for number, panel in enumerate(panels):
         row, column = divmod(number, columns)
         left = _LEFT + column * (wide + _BETWEEN)

@@ -1,10 +1,11 @@
 """Asks an n-gram model how probable sentences are."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from coablate.data.ngrams import START, UNKNOWN, NgramModel, tokens_of
 from coablate.errors import InputError
@@ -31,16 +32,19 @@ class NgramScorer:
         A word has the punctuation that touches it. As for any model, the text's end is not scored.
         """
         sentences = [text.split() for text in texts]
-        spellings = {word: self._spelt(word) for word in {w for words in sentences for w in words}}
-        parts = [
-            ids for words in sentences for ids in ([START], *map(spellings.__getitem__, words))
-        ]
-        sizes = np.array([len(ids) for ids in parts], np.int64)
-        logs = self._model.log_probabilities(np.array([n for ids in parts for n in ids], np.int64))
-        sums = np.bincount(np.repeat(np.arange(len(parts)), sizes), logs, len(parts)).tolist()
-        tokens = sizes.tolist()
-        for start, end in pairwise(np.cumsum([0, *(len(w) + 1 for w in sentences)]).tolist()):
-            yield sums[start + 1 : end], sum(tokens[start + 1 : end])
+        words = pa.array(chain.from_iterable(sentences), pa.string()).dictionary_encode()
+        spellings = pa.array(map(self._spelt, words.dictionary.to_pylist()), pa.list_(pa.int64()))
+        spelt = spellings.take(words.indices)
+        # Where each text begins, among the words and among the tokens.
+        firsts = np.cumsum([0, *map(len, sentences)])
+        starts = spelt.offsets.to_numpy()[firsts]
+        ids = np.insert(spelt.flatten().to_numpy(), starts[:-1], START)
+        logs = self._model.log_probabilities(ids)[ids != START]
+        sums = np.bincount(spelt.value_parent_indices().to_numpy(), logs, len(words)).tolist()
+        for (first, end), tokens in zip(
+            pairwise(firsts.tolist()), np.diff(starts).tolist(), strict=True
+        ):
+            yield sums[first:end], tokens
 
     def _spelt(self, word: str) -> list[int]:
         tokens = tokens_of(word, self._model.keeps_capitals)
