@@ -66,7 +66,9 @@ def _wikipedia(words: int) -> list[list[str]]:
 
 def _train(text: Text, order: int, folder: Path) -> Path:
     folder.mkdir(exist_ok=True)
-    ngram(Training(text, 1, 1, lambda _: None, folder, "", Counter(), []), NgramOptions(order=order))
+    ngram(
+        Training(text, 1, 1, lambda _: None, folder, "", Counter(), []), NgramOptions(order=order)
+    )
     return folder
 
 

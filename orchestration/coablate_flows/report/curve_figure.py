@@ -49,12 +49,17 @@ def learning_curves(panels: Sequence[Panel], score: str) -> Figure:
     height = below + rows * (_TITLE + high + _TICKS)
     figure = Figure((width, height))
     figure.set_layout_engine("none")
+    # A flat curve on a scale of its own would look as steep as any other.
+    least_span = float(np.median([np.ptp(np.vstack([*p.scores.values()])) for p in panels]))
     for number, panel in enumerate(panels):
         row, column = divmod(number, columns)
         left = _LEFT + column * (wide + _BETWEEN)
         bottom = below + _TICKS + (rows - 1 - row) * (_TITLE + high + _TICKS)
         axes = figure.add_axes((left / width, bottom / height, wide / width, high / height))
         _draw(axes, panel, styles, round(_TITLE_LETTERS * wide / 1.45))
+        low, top = axes.get_ylim()
+        room = max(least_span - (top - low), 0) / 2
+        axes.set_ylim(low - room, top + room)
         if column == 0:
             axes.set_ylabel(shortened(score, round(high * 24)), fontsize=7)
     figure.text(0.5, (below - 0.15) / height, "words seen in training", ha="center")
@@ -65,9 +70,9 @@ def learning_curves(panels: Sequence[Panel], score: str) -> Figure:
 
 
 def _styles(panels: Sequence[Panel]) -> dict[Line, dict[str, Any]]:
-    """An edit has a colour, and its placebo is dashed."""
+    """An edit has a colour, and its placebo is dashed. The full text shows from beneath them."""
     styles: dict[Line, dict[str, Any]] = {
-        FULL_TEXT: {"color": "black", "marker": "o", "markersize": 2.5, "linewidth": 1.2}
+        FULL_TEXT: {"color": "black", "marker": "o", "markersize": 4.5, "linewidth": 2.2}
     }
     edits: dict[str, int] = {}
     for line in (line for panel in panels for line in panel.scores if line != FULL_TEXT):
@@ -89,10 +94,10 @@ def _draw(axes: Axes, panel: Panel, styles: dict[Line, dict[str, Any]], letters:
         axes.axhline(panel.chance, color="#999999", linestyle=":", linewidth=1)
     ticks = np.unique(np.linspace(places[0], places[-1], 3))
     axes.set_xticks(ticks, [_in_short(10**tick) for tick in ticks])
-    axes.yaxis.set_major_locator(MaxNLocator(3))
+    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     axes.tick_params(labelsize=6.5, length=2, pad=1.5)
     # A paradigm's name has no spaces, and is broken at its underscores and hyphens.
-    name = shortened(panel.title, 3 * letters - 12).replace("_", " ").replace("/", "/ ")
+    name = shortened(panel.title, 3 * letters - 12).replace("_", " ")
     axes.set_title(textwrap.fill(name, letters), loc="left", fontsize=7, pad=3, y=1)
 
 

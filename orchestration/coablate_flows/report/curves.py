@@ -73,9 +73,9 @@ def panels(lookup: Lookup, probe: str) -> list[Panel]:
     shown = []
     for relation, paradigms in benchmarks.items():
         name = lookup.relation_label(relation)
-        parts = [
-            _panel(f"{name}/{part}" if part else name, rows) for part, rows in paradigms.items()
-        ]
+        # The one benchmark of a study is named once, above its mean.
+        prefix = "" if len(benchmarks) == 1 and len(paradigms) > 1 else f"{name}: "
+        parts = [_panel(prefix + part if part else name, rows) for part, rows in paradigms.items()]
         if len(parts) > 1:
             shown.append(_mean(f"{name}: the mean of {len(parts):,} paradigms", parts))
         shown += parts

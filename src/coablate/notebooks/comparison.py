@@ -30,6 +30,8 @@ class Compared(Protocol):
     @property
     def effects(self) -> pa.Table: ...
     @property
+    def curves(self) -> pa.Table: ...
+    @property
     def provenance(self) -> dict[str, Any]: ...
 
 
@@ -42,6 +44,7 @@ class Comparison:
     effects: pa.Table
     # The columns `study`, `key` and `value`, for each key in which the studies differ.
     differences: pa.Table
+    curves: pa.Table
 
     @classmethod
     def of(cls, studies: Mapping[str, Compared]) -> "Comparison":
@@ -60,6 +63,7 @@ class Comparison:
             _stacked({label: study.knowledge for label, study in studies.items()}),
             _stacked({label: study.effects for label, study in studies.items()}),
             pa.Table.from_pylist(differing, columns),
+            _stacked({label: study.curves for label, study in studies.items()}),
         )
 
     def figure(self, probe: str | None = None) -> "matplotlib.figure.Figure":
