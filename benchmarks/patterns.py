@@ -11,22 +11,29 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.common import ROOT, print_table
+from coablate.data import tables
 from coablate.settings import Settings
 from coablate_flows.inputs.corpora.section import Corpus
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.sentences.minimal_pairs import MinimalPairsDataset
-from coablate_flows.inputs.edits.patterns import BUILT_IN, read_pattern
+from coablate_flows.inputs.edits.patterns import BUILT_IN, read_audit, read_pattern
 from coablate_flows.interventions.edit import EditedCorpus
+from coablate_flows.interventions.pattern_audit import audit_pattern
 from coablate_flows.interventions.pattern_search import search_pattern
+from coablate_flows.interventions.selecting import store_selection
 from coablate_flows.pipeline.runner import Runner, open_runner
 from coablate_flows.pipeline.stages.read import read_corpus
 from coablate_flows.pipeline.stages.split import split_corpus
 
 _PAIRS_OF_A_PARADIGM = 200
 _COLLECTIONS = {"BLiMP": ROOT / "data/blimp-all.tar.xz", "Zorro": ROOT / "data/zorro.tar.xz"}
+_COLUMNS = [
+    *("gold sentences", "precision", "recall", *_COLLECTIONS),
+    *("near misses", "misses among them"),
+]
 
 
-class Word(NamedTuple):
+class GoldWord(NamedTuple):
     """A word of the treebank. Words are numbered from 1, and the root's head is 0."""
 
     number: int
@@ -36,11 +43,11 @@ class Word(NamedTuple):
     label: str
 
 
-def _below(words: Sequence[Word], head: int, *labels: str) -> list[Word]:
+def _below(words: Sequence[GoldWord], head: int, *labels: str) -> list[GoldWord]:
     return [word for word in words if word.head == head and word.label in labels]
 
 
-def _after_subjects(words: Sequence[Word], label: str) -> Iterator[Word]:
+def _after_subjects(words: Sequence[GoldWord], label: str) -> Iterator[GoldWord]:
     """The words with that label that follow and modify a subject which precedes its verb."""
     for subject in words:
         if subject.label.startswith("nsubj") and subject.number < subject.head:
@@ -48,11 +55,11 @@ def _after_subjects(words: Sequence[Word], label: str) -> Iterator[Word]:
             yield from (word for word in modifiers if word.number > subject.number)
 
 
-def _has_subject_pp(words: Sequence[Word]) -> bool:
+def _has_subject_pp(words: Sequence[GoldWord]) -> bool:
     return any(_below(words, noun.number, "case") for noun in _after_subjects(words, "nmod"))
 
 
-def _has_demonstrative_adjective(words: Sequence[Word]) -> bool:
+def _has_demonstrative_adjective(words: Sequence[GoldWord]) -> bool:
     return any(
         word.number < adjective.number
         for word in words
@@ -61,7 +68,7 @@ def _has_demonstrative_adjective(words: Sequence[Word]) -> bool:
     )
 
 
-def _has_superlative_quantifier(words: Sequence[Word]) -> bool:
+def _has_superlative_quantifier(words: Sequence[GoldWord]) -> bool:
     for word in words:
         markers = {marker.form for marker in _below(words, word.number, "case", "fixed")}
         if word.form in ("least", "most") and "at" in markers:
@@ -73,7 +80,7 @@ def _has_superlative_quantifier(words: Sequence[Word]) -> bool:
 
 class Construction(NamedTuple):
     # Whether a gold tree has it. No treebank marks polarity items.
-    is_in: Callable[[Sequence[Word]], bool] | None
+    is_in: Callable[[Sequence[GoldWord]], bool] | None
     # By collection, the paradigms whose good sentences all have it.
     paradigms: dict[str, list[str]]
 
@@ -139,14 +146,16 @@ _CONSTRUCTIONS = {
 }
 
 
-def read_treebank(path: Path) -> dict[str, list[Word]]:
+def read_treebank(path: Path) -> dict[str, list[GoldWord]]:
     """By each distinct sentence's text. It is read here, to share no code with the matcher."""
-    trees: dict[str, list[Word]] = {}
+    trees: dict[str, list[GoldWord]] = {}
     for line in path.read_text("utf-8").splitlines():
         if line.startswith("# text = "):
             words = trees[" ".join(line.removeprefix("# text = ").split())] = []
         elif (cells := line.split("\t"))[0].isdecimal():
-            words.append(Word(int(cells[0]), cells[1].lower(), cells[5], int(cells[6]), cells[7]))
+            words.append(
+                GoldWord(int(cells[0]), cells[1].lower(), cells[5], int(cells[6]), cells[7])
+            )
     return trees
 
 
@@ -172,6 +181,14 @@ def _matches(corpus: EditedCorpus, pattern: str | Path) -> set[str]:
     return {text for table in found for text in table["text"].to_pylist()}
 
 
+def _near_misses(corpus: EditedCorpus, given: str | Path) -> set[str]:
+    pattern, artifacts = read_pattern(given, "en"), corpus.runner.artifacts
+    selection = store_selection(artifacts, search_pattern(corpus, pattern).ids(artifacts))
+    audited = audit_pattern(corpus, pattern, read_audit(given, "en"), selection)
+    digest = audited.files["near_misses"] if audited else ""
+    return set(artifacts.read_optional(digest, tables.NEAR_MISSES)["text"].to_pylist())
+
+
 def main(folder: Path, patterns: Sequence[str]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     trees, rows = read_treebank(ROOT / "data/ud/en_ewt-ud-dev.conllu"), []
@@ -180,19 +197,22 @@ def main(folder: Path, patterns: Sequence[str]) -> None:
         for given in patterns:
             name, pattern = Path(given).stem, given if given in BUILT_IN else Path(given)
             is_in, paradigms = _CONSTRUCTIONS[name]
-            cells = dict.fromkeys(["gold sentences", "precision", "recall", *_COLLECTIONS], "")
+            cells = dict.fromkeys(_COLUMNS, "")
             if is_in:
                 true = {text for text, words in trees.items() if is_in(words)}
                 found = _matches(ewt, pattern)
                 cells["gold sentences"] = str(len(true))
                 cells["precision"] = f"{len(true & found) / len(found):.2f}"
                 cells["recall"] = f"{len(true & found) / len(true):.2f}"
+                near = _near_misses(ewt, pattern)
+                cells["near misses"] = str(len(near))
+                cells["misses among them"] = f"{len(near & true)} of {len(true - found)}"
             for collection, names in paradigms.items():
                 good = _good_sentences(collection, names)
                 corpus = _as_corpus(runner, good, folder / f"{name}-{collection}.txt")
                 cells[collection] = f"{len(_matches(corpus, pattern)) / len(good):.2f}"
             rows.append([given, *cells.values()])
-    print_table(f"On {len(trees):,} distinct sentences of EWT", ["pattern", *cells], rows)
+    print_table(f"On {len(trees):,} distinct sentences of EWT", ["pattern", *_COLUMNS], rows)
 
 
 if __name__ == "__main__":

@@ -195,6 +195,14 @@ def text_requests(client, artifacts):
             dose=1,
             replacement="REPLACEMENT_RANDOM",
             spare=1,
+            by_pattern=True,
+            near_misses=artifacts.put_table(tables.NEAR_MISSES.empty_table()),
+        ),
+        filter_.FindNearMissesRequest(
+            shards=[sentences],
+            selection=put(artifacts, tables.SELECTION, (0,)),
+            words=[{"choices": [{"words": ["is"]}], "window": 1}],
+            regex=["is"],
         ),
         filter_.InsertRequest(
             shards=[sentences],

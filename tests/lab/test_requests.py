@@ -78,6 +78,8 @@ MOST_ENTRIES = {
     **dict.fromkeys(["AnalyzeShardRequest.candidates", "WordTest.needs", "ProbeTask.axes"], 2000),
     **dict.fromkeys(["ProbeTask.sets", "WordSet.terms"], MAX_SET_WORDS),
     **dict.fromkeys(["MeasureLiftsRequest.decoys", "Decoys.words"], MAX_DECOYS),
+    **dict.fromkeys(["FindNearMissesRequest.words", "FindNearMissesRequest.regex"], 10_000),
+    "NearbyWords.choices": 100,
     "ProbeTask.ratings": MAX_RATED_CELLS,
     "ProbeTask.minimal_pairs": 20_000,
     "ScoreSentencesRequest.files": 1000,

@@ -34,6 +34,8 @@ from coablate_flows.study.protocols import RULES
 from coablate_flows.terminal import stderr
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from coablate_flows.inputs.corpora.section import Corpus
 
 app = typer.Typer()
@@ -86,6 +88,9 @@ def find(
     metadata: MetadataOption = None,
     pairs_encoding: Annotated[str, typer.Option(help="Of the pairs or pattern.")] = "utf-8",
     protocol: ProtocolOption = ProtocolName.CONTROLLED,
+    near_misses: Annotated[
+        bool, typer.Option("--near-misses", help="List what the pattern may have missed instead.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """List the sentences in which a concept meets its trait, or that match a pattern.
@@ -118,6 +123,7 @@ def find(
         "Give either --pairs with --rule, or --pattern, or --swap.",
     )
     require(pattern or not rewrite, "--rewrite needs --pattern.")
+    require(not near_misses or (pattern and not rewrite), "--near-misses is for --pattern alone.")
     if not pairs:
         require(not (rule or option), "--rule and --option are for --pairs. Delete them.")
         parser = parser or ParserName.SPACY
@@ -127,7 +133,7 @@ def find(
             edit = {"pattern": pattern, "rewrite": rewrite, "encoding": pairs_encoding}
             _find_new_texts(described, "rewrite", edit, parser, as_json)
         else:
-            _find_pattern(described, pattern, pairs_encoding, parser, as_json)
+            _find_pattern(described, pattern, pairs_encoding, parser, near_misses, as_json)
         return
     require(rule, f"--pairs needs --rule: {', '.join(RULES)}, or a plug-in.")
     options = {rule: dict(setting.partition("=")[::2] for setting in option or ())}
@@ -150,32 +156,49 @@ def find(
     stderr.print(f"Matching sentences: {len(matches):,}")
 
 
-def _find_pattern(corpus: "Corpus", given: str, encoding: str, parser: str, as_json: bool) -> None:
-    from coablate.data.text import marked_pieces
+def _find_pattern(
+    corpus: "Corpus", given: str, encoding: str, parser: str, near_misses: bool, as_json: bool
+) -> None:
+    from coablate.data.tables import NEAR_MISSES
     from coablate.store.artifacts import Artifacts
     from coablate_flows.inputs.corpora.files.finding import refuse_inside
     from coablate_flows.inputs.corpora.source import Source
-    from coablate_flows.inputs.edits.patterns import BUILT_IN, read_pattern
+    from coablate_flows.inputs.edits.patterns import BUILT_IN, read_audit, read_pattern
     from coablate_flows.inputs.textfiles import stated_with
     from coablate_flows.pipeline.find import find_pattern
 
     settings, named = load_settings(), given.lower() in BUILT_IN
     refuse_inside(corpus.path, [] if named else [Path(given)])
+    name_or_file = given.lower() if named else Path(given)
     with stated_with("--pairs-encoding"):
-        pattern = read_pattern(given.lower() if named else Path(given), corpus.language, encoding)
-    found = find_pattern(settings, Source.find(corpus), given, pattern, parser)
-    for table in found.tables(Artifacts.from_settings(settings)):
-        for match in table.select(["text", "spans", "id", "document"]).to_pylist():
-            pieces = list(marked_pieces(match["text"], match["spans"]))
-            if as_json:
-                words = [text for text, is_marked in pieces if is_marked]
-                print(json.dumps(match | {"words": words}, ensure_ascii=False))
-            else:
-                print("".join(f"[{text}]" if is_marked else text for text, is_marked in pieces))
+        pattern = read_pattern(name_or_file, corpus.language, encoding)
+        audit = read_audit(name_or_file, corpus.language, encoding)
+    found, audited = find_pattern(settings, Source.find(corpus), given, pattern, audit, parser)
+    artifacts, columns = Artifacts.from_settings(settings), ["text", "spans", "id", "document"]
+    if not near_misses:
+        for table in found.tables(artifacts):
+            _print_marked(table.select(columns), as_json)
+    elif audited:
+        table = artifacts.read_table(audited.files["near_misses"], NEAR_MISSES)
+        _print_marked(table.select([*columns, "reason"]), as_json)
     matches, sentences = found.counts["matches"], found.counts["sentences"]
     stderr.print(f"Matching sentences: {matches:,} of {sentences:,} ({matches / sentences:.1%})")
+    if audited:
+        stderr.print(f"Near misses: {audited.counts['near_misses']:,}")
     if not matches and found.hint:
         stderr.print(found.hint)
+
+
+def _print_marked(sentences: "pa.Table", as_json: bool) -> None:
+    from coablate.data.text import marked_pieces
+
+    for sentence in (row for batch in sentences.to_batches(10_000) for row in batch.to_pylist()):
+        pieces = list(marked_pieces(sentence["text"], sentence["spans"]))
+        if as_json:
+            words = [text for text, is_marked in pieces if is_marked]
+            print(json.dumps(sentence | {"words": words}, ensure_ascii=False))
+        else:
+            print("".join(f"[{text}]" if is_marked else text for text, is_marked in pieces))
 
 
 def _word_pairs(flags: list[str]) -> dict[str, str]:

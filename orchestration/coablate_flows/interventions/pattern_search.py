@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from coablate.data import tables
+from coablate.data.arms import Ids
 from coablate.errors import require
 from coablate.store.artifacts import Artifacts
 from coablate.v1 import parser_pb2 as parser
@@ -29,6 +31,10 @@ class Found(NamedTuple):
 
     def tables(self, artifacts: Artifacts) -> Iterator[pa.Table]:
         return (artifacts.read_table(shard, tables.MATCHES) for shard in self.shards)
+
+    def ids(self, artifacts: Artifacts) -> Ids:
+        """Those of the matching sentences, in order."""
+        return np.unique(np.concatenate([t["id"].to_numpy() for t in self.tables(artifacts)]))
 
     @property
     def hint(self) -> str:

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from coablate.data import tables
 from coablate.data.arms import PLACEBO, WITH, WITHOUT, Ids
+from coablate.store.artifacts import Artifacts
 from coablate.v1.filter_pb2 import AblateSelectionRequest
 from coablate_flows.design.experiment import Contrast, Group, Treatment, Variant
 from coablate_flows.interventions.base import FilterWork, Grid, Setup, Telling
@@ -30,6 +31,10 @@ def selection_luck(counts: Mapping[str, int], dose: float, over_items: bool) -> 
         return 0 if over_items else dose / (2 - dose)
     share = counts["selected_words"] / (counts["selected_words"] + counts["other_words"])
     return dose / max(2 - dose - 2 * share, _LEAST_CHOICE)
+
+
+def store_selection(artifacts: Artifacts, ids: Ids) -> str:
+    return artifacts.put_table(pa.table([ids], schema=tables.SELECTION))
 
 
 class SelectingEdit(Edit):
@@ -86,9 +91,9 @@ class SelectingEdit(Edit):
         return selection_luck(counts, contrast.first.treatment.variant.dose, over_items)
 
     def prepare(self, corpus: EditedCorpus, pipeline: Pipeline) -> PreparedEdit:
-        table = pa.table([np.unique(self.select(corpus))], schema=tables.SELECTION)
-        digest = corpus.runner.artifacts.put_table(table)
-        return PreparedEdit(AblateSelectionRequest(selection=digest), digest, size=len(table))
+        ids = np.unique(self.select(corpus))
+        digest = store_selection(corpus.runner.artifacts, ids)
+        return PreparedEdit(AblateSelectionRequest(selection=digest), digest, size=len(ids))
 
     def describe(self, treatment: Treatment, telling: Telling) -> InterventionRecord:
         placebo = self._placebo_phrase(telling.has_concepts)

@@ -1,6 +1,6 @@
 """Searches a corpus without a study: for the matches of a rule or a pattern, or for terms."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from coablate.errors import CoablateError, InputError
 from coablate.nlp.languages import get_language
 from coablate.settings import Settings
 from coablate.v1.filter_pb2 import MatchRequest, Rule
+from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.parser_pb2 import Pattern
 from coablate_flows.inputs.corpora.section import Corpus
 from coablate_flows.inputs.corpora.shards import text_shards
@@ -20,8 +21,10 @@ from coablate_flows.inputs.datasets.checking.aliases import Survey, survey
 from coablate_flows.inputs.datasets.checking.other_spellings import OtherSpelling
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.interventions.edit import EditedCorpus, NewText
+from coablate_flows.interventions.pattern_audit import audit_pattern
 from coablate_flows.interventions.pattern_search import Found, check_pattern, search_pattern
 from coablate_flows.interventions.rewriting import RewritingEdit
+from coablate_flows.interventions.selecting import store_selection
 from coablate_flows.pipeline.runner import Runner, open_runner
 from coablate_flows.pipeline.stages.parse import check_parser_loads
 from coablate_flows.pipeline.stages.read import read_corpus
@@ -67,15 +70,22 @@ def find_matches(
 
 
 def find_pattern(
-    settings: Settings, source: Source, label: str, pattern: Pattern, parser: str
-) -> Found:
-    """Errors and notices call the pattern by its label."""
+    settings: Settings,
+    source: Source,
+    label: str,
+    pattern: Pattern,
+    audit: Sequence[str],
+    parser: str,
+) -> tuple[Found, Artifact | None]:
+    """Its matches, and its audit's result. Errors and notices call the pattern by its label."""
 
     def needs_parser(runner: Runner) -> bool:
         return bool(check_pattern(runner, pattern, source, parser).reads)
 
     with _split(settings, source, label, parser, needs_parser) as corpus:
-        return search_pattern(corpus, pattern)
+        found, artifacts = search_pattern(corpus, pattern), corpus.runner.artifacts
+        selection = store_selection(artifacts, found.ids(artifacts))
+        return found, audit_pattern(corpus, pattern, audit, selection)
 
 
 def find_new_texts(

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from coablate.data.text import marked_pieces
 from coablate.data.text_table import Table
 from coablate_flows.report.lookup import Lookup
+from coablate_flows.report.prose import counted
 from coablate_flows.report.tables import CONTRAST_NAMES
 from coablate_flows.results.rows import (
     CellKey,
@@ -18,7 +19,7 @@ from coablate_flows.results.rows import (
 
 _TOP_PAIRS = 10
 _SAMPLES = 6
-_NEAR_MISSES = 3
+_NEAR_MISSES = 5
 
 
 class Sample(NamedTuple):
@@ -72,22 +73,34 @@ class Spared(NamedTuple):
 
 
 def near_misses(lookup: Lookup) -> dict[tuple[str, str], list[Spared]]:
-    """By the corpus and the removal's label."""
-    by_reason: dict[tuple[str, str], dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+    """By the corpus and the removal's label. Datasets that share a removal share an entry."""
+    by_cell: dict[CellKey, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in lookup.rows("near_misses"):
-        label = lookup.label(cell_of(row))
-        by_reason[row["corpus"], label][row["reason"]].append(row)
-    return {
-        key: [
+        by_cell[cell_of(row)][row["reason"]].append(row)
+    alike = defaultdict(list)
+    for cell, reasons in by_cell.items():
+        kept = ((row["text"], row["sentences"]) for rows in reasons.values() for row in rows)
+        alike[cell._replace(dataset=""), *kept].append(cell)
+    shown = {}
+    for cell, *others in alike.values():
+        label = lookup.label(cell)
+        if others:
+            label += f" (and {counted(len(others), 'other dataset')})"
+        shown[cell.corpus, label] = [
             Spared(
                 reason,
                 rows[0]["sentences"],
-                [sample_of(lookup, key[0], row) for row in rows[:_NEAR_MISSES]],
+                [sample_of(lookup, cell.corpus, row) for row in rows[:_NEAR_MISSES]],
             )
-            for reason, rows in reasons.items()
+            for reason, rows in by_cell[cell].items()
         ]
-        for key, reasons in by_reason.items()
-    }
+    return shown
+
+
+def without_count(lookup: Lookup, column: str) -> list[str]:
+    """The names of the removals that have no count in a column of removals.csv."""
+    lacking = (cell.rule for cell, row in lookup.removals.items() if row[column] is None)
+    return list(dict.fromkeys(lacking))
 
 
 def concepts(lookup: Lookup) -> dict[CellKey, Table]:

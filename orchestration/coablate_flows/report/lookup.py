@@ -145,6 +145,11 @@ class Lookup:
         """All the rows of a CSV file, by its name without the ending."""
         return self.results.rows(table)
 
+    @property
+    def has_residuals(self) -> bool:
+        """Whether any removal has one. A pattern has none."""
+        return any(row["residual"] is not None for row in self.removals.values())
+
     def removal_rows(self, table: str) -> list[Row]:
         """A table's rows without those of the edits that have sections of their own."""
         apart = self.edits.keys() - self.selections.keys()

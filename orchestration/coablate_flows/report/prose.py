@@ -14,6 +14,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
+def checked_count(count: int | None) -> str:
+    """For a table's cell. None is the count of a check that was not made."""
+    return "not checked" if count is None else f"{count:,}"
+
+
 def continued(opening: str, sentence: str) -> str:
     """A whole sentence, such as a plug-in's description, after some opening words and a comma."""
     # Any other first word may be a name, and keeps its capital.

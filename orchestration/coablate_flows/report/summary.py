@@ -18,6 +18,7 @@ from coablate_flows.report import (
     tables,
 )
 from coablate_flows.report.lookup import Lookup, shortened
+from coablate_flows.report.prose import checked_count
 
 _PICTURE_WIDTH = 44
 _LABEL_WIDTH = 24
@@ -77,8 +78,10 @@ def summarize(lookup: Lookup) -> Summary:
 
 def _removal_tables(lookup: Lookup) -> list[Table]:
     counts = ["removed", "replaced", "residual", "near_misses"]
+    if not lookup.has_residuals:
+        counts.remove("residual")
     rows = [
-        [lookup.label(cell), *(f"{row[name]:,}" for name in counts)]
+        [lookup.label(cell), *(checked_count(row[name]) for name in counts)]
         for cell, row in lookup.removals.items()
     ]
     shown = [Table("Sentences", ["removal", *(name.replace("_", " ") for name in counts)], rows)]

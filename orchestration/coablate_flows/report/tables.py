@@ -4,6 +4,7 @@ from statistics import fmean
 
 from coablate.data.text_table import Table
 from coablate_flows.report.lookup import UNLEARNT_EFFECT, Lookup, number
+from coablate_flows.report.prose import checked_count
 from coablate_flows.results.rows import (
     BASELINES,
     cell_of,
@@ -55,10 +56,12 @@ def removals(lookup: Lookup) -> Table:
     }
     if lookup.study.dose == [1]:
         del columns["kept"]
+    if not lookup.has_residuals:
+        del columns["residual"]
     rows = [
         [
             lookup.label(cell),
-            *(f"{row[name]:,}" for name in columns.values()),
+            *(checked_count(row[name]) for name in columns.values()),
             f"{row['sentences'] - row['removed'] + row['replaced']:,}",
         ]
         for cell, row in lookup.removals.items()

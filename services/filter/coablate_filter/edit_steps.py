@@ -43,7 +43,7 @@ from coablate_filter.interventions.insertion import choose_places, inserting_ove
 from coablate_filter.interventions.removal import SentenceRemoval, check_removal, paired_concepts
 from coablate_filter.interventions.replacement import TooFewSentencesError
 from coablate_filter.layers import check_shards, read_hits, read_matches
-from coablate_filter.near_misses import SAMPLE_SIZE
+from coablate_filter.near_misses import SAMPLE_SIZE, NearMisses
 from coablate_filter.targets.scan import Scan
 
 # Completes "It was spared because …".
@@ -78,6 +78,8 @@ def _check_selection(request: AblateSelectionRequest) -> dict[str, str]:
     check_pairs(request.dataset, "dataset", least=0)
     check_split(request.split)
     check_digest(request.selection, "selection")
+    check_optional_digest(request.near_misses, "near_misses")
+    require(request.by_pattern or not request.near_misses, "near_misses needs by_pattern.")
     check_removal(request.dose, request.replacement, request.spare)
     require(
         not request.whole_documents
@@ -107,7 +109,7 @@ def _ablate_selection(request: AblateSelectionRequest, work: Work) -> None:
         kept, arms = _remove_sentences(request, selected, paired, work)
     work.report_progress(0.7)
     in_main = selected[~in_reserve(selected, request.split)]
-    work.counts["residual"] = audit(
+    residual = audit(
         (table["id"].to_numpy() for table in _sentences(artifacts, shards, "id")),
         list(zip(arms, (kept, in_main), strict=False)),
         FreshScan(selected, _NO_IDS),
@@ -117,7 +119,14 @@ def _ablate_selection(request: AblateSelectionRequest, work: Work) -> None:
         work.counts.update({f"{prefix}removed": len(arm.removed), f"{prefix}replaced": arm.filled})
     work.counts.update(with_pair=len(paired), matched=len(selected), kept=len(kept))
     work.save("removed", removed := _as_matches(artifacts, shards, arms[0].removed, paired))
-    _save_copies(shards, arms[0], removed, selected, work)
+    if not request.by_pattern:
+        work.counts["residual"] = residual
+        _save_copies(shards, arms[0], removed, selected, work)
+    elif request.near_misses:
+        near_misses = NearMisses(arms[0], len(in_main))
+        near_misses.add(artifacts.read_table(request.near_misses, tables.NEAR_MISSES))
+        work.counts.update(near_misses.counts())
+        work.save("near_misses", near_misses.sample())
 
 
 def _draws(request: AblateSelectionRequest) -> Split:

@@ -59,7 +59,7 @@ def _fold_character(character: str, accents: bool) -> str:
 _FOLDED_BYTES = bytes(ord(_fold_character(chr(n), False)) if n < 128 else n for n in range(256))
 
 
-def _fold(text: str, accents: bool = False) -> str:
+def fold(text: str, accents: bool = False) -> str:
     if text.isascii():
         return text.encode().translate(_FOLDED_BYTES).decode()
     return "".join([_fold_character(character, accents) for character in text])
@@ -107,7 +107,7 @@ class LooseSearch:
         for number, word in zip(
             numbers.to_pylist(), distinct.take(numbers).to_pylist(), strict=True
         ):
-            for part in _WORD.findall(_fold(word)):
+            for part in _WORD.findall(fold(word)):
                 if part in self._roles:
                     roles[number] |= self._roles[part]
         by_word = roles[words.indices.to_numpy()]
@@ -120,7 +120,7 @@ class LooseSearch:
 
     def meetings(self, text: str) -> list[tuple[Occurrence, Occurrence]]:
         """Each occurrence of a concept with each of its trait's, even inside other terms."""
-        folded = _fold(text)
+        folded = fold(text)
         if not (paired := self._may_be_paired(folded)):
             return []
         origins: Sequence[int] = range(len(text))
@@ -159,14 +159,14 @@ class LooseSearch:
     def spells(self, written: str, place: Occurrence, forms: tuple[str, ...]) -> bool:
         """Whether `written`, with its accents, is a form that these fields of TermToken list."""
         pattern = self._pattern(place.term, place.role, forms, True)
-        return bool(pattern.fullmatch(_fold(written, accents=True)))
+        return bool(pattern.fullmatch(fold(written, accents=True)))
 
     def term(self, place: Occurrence) -> Term:
         return self._terms[place.term, place.role]
 
     def fits_capitals(self, written: str, place: Occurrence, is_first: bool) -> bool:
         """Whether `written` has the capitals of some spelling of which it has the letters."""
-        term, folded = self.term(place), _fold(written, accents=True)
+        term, folded = self.term(place), fold(written, accents=True)
         shape = [letter.isupper() for letter in _letters(written)]
         for spelling in _with_aliases(term):
             wanted = [letter.isupper() for letter in _letters(spelling.capitals)]
@@ -211,7 +211,7 @@ def _spelt(term: Term | Alias, forms: Sequence[str], accents: bool) -> list[_Spe
     """The term, without its aliases, as its text, as its tokens and as one word."""
 
     def cut(texts: Iterable[str]) -> set[tuple[str, ...]]:
-        return {tuple(_WORD.findall(_fold(text, accents))) for text in texts} - {()}
+        return {tuple(_WORD.findall(fold(text, accents))) for text in texts} - {()}
 
     listed = [cut(form for field in forms for form in getattr(t, field)) for t in term.tokens]
     spellings = [[cut([term.text])], listed := [token for token in listed if token]]

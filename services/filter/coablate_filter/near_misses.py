@@ -20,6 +20,8 @@ from coablate_filter.loose_search import ALL_FORMS, LooseSearch, Occurrence
 SAMPLE_SIZE = 200
 # A notice needs this many sentences of one reason, and this many for each that the rule matches.
 _NOTICE_COUNT, _NOTICE_SHARE = 5, 0.05
+# A search that finds a smaller share of a pattern's matches is not the looser one.
+_LEAST_CONFIRMED = 0.5
 
 # Each completes "It was spared because …". docs/removal.md explains them.
 RULE = "the rule does not count this meeting"
@@ -32,6 +34,10 @@ NAME = "a capital letter marks a word as a name"
 CAPITALS = "a word lacks the capitals of a case-sensitive term, or has others"
 PART_OF_SPEECH = "a word is tagged as another part of speech"
 OTHER_TERM = "a word is trained as another term"
+# Those of a pattern's audit.
+FITS_AUDIT = "the pattern does not match it, though the pattern's own looser search does"
+HAS_WORDS = "the pattern does not match it, though it has the pattern's words"
+HAS_MOST_WORDS = "the pattern does not match it, though it has all but one of the pattern's words"
 # A sentence with several meetings is counted under the earliest of their reasons.
 REASONS = (
     tables.UNEXPLAINED,
@@ -45,6 +51,9 @@ REASONS = (
     PARTED,
     LONGER_WORD,
     ACCENT,
+    FITS_AUDIT,
+    HAS_WORDS,
+    HAS_MOST_WORDS,
 )
 # The reasons that give a notice, each with its wording and its mend.
 _SUSPECT = {
@@ -197,6 +206,24 @@ class NearMisses:
             for reason, (why, mend) in _SUSPECT.items()
             if self._counts[reason] >= max(_NOTICE_COUNT, _NOTICE_SHARE * matched)
         ]
+
+
+def pattern_notices(found: pa.Table, matched: int, confirmed: int) -> Iterator[str]:
+    """`confirmed` counts the pattern's matches that the looser search finds too."""
+    if confirmed < matched * _LEAST_CONFIRMED:
+        yield (
+            f"the looser search finds only {confirmed:,} of the pattern's own {matched:,} matches, "
+            "so it cannot show what the pattern misses. Give the pattern's file a wider `audit`"
+        )
+    if len(found) >= max(_NOTICE_COUNT, _NOTICE_SHARE * matched):
+        likeliest = min(found["reason"].unique().to_pylist(), key=REASONS.index)
+        [example] = tables.to_rows(found.filter(pc.field("reason") == likeliest).slice(0, 1))
+        yield (
+            f"the removal may be incomplete: the pattern matches {matched:,} sentences of the "
+            f"corpus, and a looser search finds {len(found):,} more, such as {_excerpt(example)}. "
+            "Not all of those have the construction. Read them in near_misses.csv, or with "
+            "`coablate find --near-misses`"
+        )
 
 
 def _by_sentence(table: pa.Table, ids: Ids) -> dict[int, list[list[Any]]]:

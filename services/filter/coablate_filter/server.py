@@ -21,6 +21,7 @@ from coablate.rpc.service import Service
 from coablate.v1 import filter_pb2 as messages
 from coablate.v1.text_pb2 import VIEW_RAW, Pair, Sentence
 from coablate_filter.ablation_steps import ABLATE, SURVEY
+from coablate_filter.audit_steps import FIND_NEAR_MISSES
 from coablate_filter.edit_steps import ABLATE_SELECTION, INSERT, REWRITE
 from coablate_filter.matching import choose_rule, matches
 from coablate_filter.steps import ASSOCIATE, MATCH, SCAN
@@ -30,7 +31,10 @@ _MAX_COMPARISONS = 1_000_000
 
 
 class Filter(Service):
-    steps = (ASSOCIATE, SCAN, MATCH, SURVEY, ABLATE, ABLATE_SELECTION, INSERT, REWRITE)
+    steps = (
+        *(ASSOCIATE, SCAN, MATCH, SURVEY, ABLATE),
+        *(ABLATE_SELECTION, FIND_NEAR_MISSES, INSERT, REWRITE),
+    )
     plugins = RULES
 
     def FindPairs(

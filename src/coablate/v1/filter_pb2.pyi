@@ -602,6 +602,8 @@ class AblateSelectionRequest(_message.Message):
     PLACEBO_FIELD_NUMBER: _builtins.int
     SPARE_FIELD_NUMBER: _builtins.int
     DRAW_SEED_FIELD_NUMBER: _builtins.int
+    BY_PATTERN_FIELD_NUMBER: _builtins.int
+    NEAR_MISSES_FIELD_NUMBER: _builtins.int
     selection: _builtins.str
     """The digest of a Parquet table whose column `id` (int64) has the selected sentences."""
     whole_documents: _builtins.bool
@@ -622,6 +624,14 @@ class AblateSelectionRequest(_message.Message):
     draw_seed: _builtins.int
     """Seeds the placebo and the dose in place of the split's seed, so that models which share a split
     can each have a placebo of their own.
+    """
+    by_pattern: _builtins.bool
+    """The selection is a pattern's matches. Only another search can tell what that has missed, so
+    the result has no count `residual`, and near misses only if the next field is given.
+    """
+    near_misses: _builtins.str
+    """The digest of the file `near_misses` of FindNearMisses. Those under `overlay` are counted and
+    sampled. It changes no overlay.
     """
     @_builtins.property
     def shards(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScannedShard]:
@@ -648,10 +658,12 @@ class AblateSelectionRequest(_message.Message):
         placebo: _builtins.bool = ...,
         spare: _builtins.int = ...,
         draw_seed: _builtins.int | None = ...,
+        by_pattern: _builtins.bool = ...,
+        near_misses: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_draw_seed", b"_draw_seed", "dataset", b"dataset", "draw_seed", b"draw_seed", "split", b"split"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_draw_seed", b"_draw_seed", "dataset", b"dataset", "dose", b"dose", "draw_seed", b"draw_seed", "placebo", b"placebo", "replacement", b"replacement", "selection", b"selection", "shards", b"shards", "spare", b"spare", "split", b"split", "whole_documents", b"whole_documents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_draw_seed", b"_draw_seed", "by_pattern", b"by_pattern", "dataset", b"dataset", "dose", b"dose", "draw_seed", b"draw_seed", "near_misses", b"near_misses", "placebo", b"placebo", "replacement", b"replacement", "selection", b"selection", "shards", b"shards", "spare", b"spare", "split", b"split", "whole_documents", b"whole_documents"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__draw_seed: _TypeAlias = _typing.Literal["draw_seed"]  # noqa: Y015
     _WhichOneofArgType__draw_seed: _TypeAlias = _typing.Literal["_draw_seed", b"_draw_seed"]  # noqa: Y015
@@ -682,6 +694,128 @@ class AblateSelectionResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___AblateSelectionResponse: _TypeAlias = AblateSelectionResponse  # noqa: Y015
+
+@_typing.final
+class WordChoice(_message.Message):
+    """Words of which any will do."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """They are found in any letter case and inflection, and with any accents."""
+
+    def __init__(
+        self,
+        *,
+        words: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WordChoice: _TypeAlias = WordChoice  # noqa: Y015
+
+@_typing.final
+class NearbyWords(_message.Message):
+    """Words that stand near each other, in any order. Of three or more, any but the rarest may be
+    missing, and the sentence then gets another reason.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHOICES_FIELD_NUMBER: _builtins.int
+    WINDOW_FIELD_NUMBER: _builtins.int
+    window: _builtins.int
+    """How many words each may be from the rarest."""
+    @_builtins.property
+    def choices(self) -> _containers.RepeatedCompositeFieldContainer[Global___WordChoice]:
+        """A choice for each word."""
+
+    def __init__(
+        self,
+        *,
+        choices: _abc.Iterable[Global___WordChoice] | None = ...,
+        window: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["choices", b"choices", "window", b"window"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NearbyWords: _TypeAlias = NearbyWords  # noqa: Y015
+
+@_typing.final
+class FindNearMissesRequest(_message.Message):
+    """Names a corpus, a pattern's matches in it, and a looser search."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SHARDS_FIELD_NUMBER: _builtins.int
+    SELECTION_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
+    REGEX_FIELD_NUMBER: _builtins.int
+    IS_ENGLISH_FIELD_NUMBER: _builtins.int
+    selection: _builtins.str
+    """The digest of a Parquet table whose column `id` (int64) has the matches."""
+    is_english: _builtins.bool
+    """Whether the words have English inflections. Otherwise they may differ in their last letters."""
+    @_builtins.property
+    def shards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The digests of its sentence shards. No sentence id may occur twice in them."""
+
+    @_builtins.property
+    def words(self) -> _containers.RepeatedCompositeFieldContainer[Global___NearbyWords]:
+        """A sentence is found if it has any of these groups of words."""
+
+    @_builtins.property
+    def regex(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """It is also found if it has any of these regular expressions of RE2, in any letter case."""
+
+    def __init__(
+        self,
+        *,
+        shards: _abc.Iterable[_builtins.str] | None = ...,
+        selection: _builtins.str = ...,
+        words: _abc.Iterable[Global___NearbyWords] | None = ...,
+        regex: _abc.Iterable[_builtins.str] | None = ...,
+        is_english: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["is_english", b"is_english", "regex", b"regex", "selection", b"selection", "shards", b"shards", "words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindNearMissesRequest: _TypeAlias = FindNearMissesRequest  # noqa: Y015
+
+@_typing.final
+class FindNearMissesResponse(_message.Message):
+    """Reports on the job."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UPDATE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def update(self) -> _jobs_pb2.JobUpdate:
+        """Its progress or result."""
+
+    def __init__(
+        self,
+        *,
+        update: _jobs_pb2.JobUpdate | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindNearMissesResponse: _TypeAlias = FindNearMissesResponse  # noqa: Y015
 
 @_typing.final
 class InsertRequest(_message.Message):

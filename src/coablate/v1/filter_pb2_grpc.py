@@ -65,6 +65,11 @@ class FilterServiceStub:
                 request_serializer=coablate_dot_v1_dot_filter__pb2.AblateSelectionRequest.SerializeToString,
                 response_deserializer=coablate_dot_v1_dot_filter__pb2.AblateSelectionResponse.FromString,
                 _registered_method=True)
+        self.FindNearMisses = channel.unary_stream(
+                '/coablate.v1.FilterService/FindNearMisses',
+                request_serializer=coablate_dot_v1_dot_filter__pb2.FindNearMissesRequest.SerializeToString,
+                response_deserializer=coablate_dot_v1_dot_filter__pb2.FindNearMissesResponse.FromString,
+                _registered_method=True)
         self.Insert = channel.unary_stream(
                 '/coablate.v1.FilterService/Insert',
                 request_serializer=coablate_dot_v1_dot_filter__pb2.InsertRequest.SerializeToString,
@@ -131,7 +136,16 @@ class FilterServiceServicer:
     def AblateSelection(self, request, context):
         """Long call. As Ablate, for sentences that are selected by their ids and not by a rule. No
         selected sentence of the reserve is a replacement. The near misses are the sentences under
-        `overlay` that have the same text as a removed one.
+        `overlay` that have the same text as a removed one, unless the selection is `by_pattern`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindNearMisses(self, request, context):
+        """Long call. Searches the plain text for what a pattern may have missed, sharing no code with
+        the parser. The file and the count `near_misses` have the sentences that it finds and that are
+        not selected, and `confirmed` counts the selected ones that it finds.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -193,6 +207,11 @@ def add_FilterServiceServicer_to_server(servicer, server):
                     servicer.AblateSelection,
                     request_deserializer=coablate_dot_v1_dot_filter__pb2.AblateSelectionRequest.FromString,
                     response_serializer=coablate_dot_v1_dot_filter__pb2.AblateSelectionResponse.SerializeToString,
+            ),
+            'FindNearMisses': grpc.unary_stream_rpc_method_handler(
+                    servicer.FindNearMisses,
+                    request_deserializer=coablate_dot_v1_dot_filter__pb2.FindNearMissesRequest.FromString,
+                    response_serializer=coablate_dot_v1_dot_filter__pb2.FindNearMissesResponse.SerializeToString,
             ),
             'Insert': grpc.unary_stream_rpc_method_handler(
                     servicer.Insert,
@@ -373,6 +392,33 @@ class FilterService:
             '/coablate.v1.FilterService/AblateSelection',
             coablate_dot_v1_dot_filter__pb2.AblateSelectionRequest.SerializeToString,
             coablate_dot_v1_dot_filter__pb2.AblateSelectionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindNearMisses(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/coablate.v1.FilterService/FindNearMisses',
+            coablate_dot_v1_dot_filter__pb2.FindNearMissesRequest.SerializeToString,
+            coablate_dot_v1_dot_filter__pb2.FindNearMissesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -56,7 +56,12 @@ class FilterServiceStub:
     AblateSelection: _grpc.UnaryStreamMultiCallable[_filter_pb2.AblateSelectionRequest, _filter_pb2.AblateSelectionResponse]
     """Long call. As Ablate, for sentences that are selected by their ids and not by a rule. No
     selected sentence of the reserve is a replacement. The near misses are the sentences under
-    `overlay` that have the same text as a removed one.
+    `overlay` that have the same text as a removed one, unless the selection is `by_pattern`.
+    """
+    FindNearMisses: _grpc.UnaryStreamMultiCallable[_filter_pb2.FindNearMissesRequest, _filter_pb2.FindNearMissesResponse]
+    """Long call. Searches the plain text for what a pattern may have missed, sharing no code with
+    the parser. The file and the count `near_misses` have the sentences that it finds and that are
+    not selected, and `confirmed` counts the selected ones that it finds.
     """
     Insert: _grpc.UnaryStreamMultiCallable[_filter_pb2.InsertRequest, _filter_pb2.InsertResponse]
     """Long call. Puts new sentences in the places of others of the main part. Gives the files
@@ -98,7 +103,12 @@ class FilterServiceAsyncStub(FilterServiceStub):
     AblateSelection: _aio.UnaryStreamMultiCallable[_filter_pb2.AblateSelectionRequest, _filter_pb2.AblateSelectionResponse]  # type: ignore[assignment]
     """Long call. As Ablate, for sentences that are selected by their ids and not by a rule. No
     selected sentence of the reserve is a replacement. The near misses are the sentences under
-    `overlay` that have the same text as a removed one.
+    `overlay` that have the same text as a removed one, unless the selection is `by_pattern`.
+    """
+    FindNearMisses: _aio.UnaryStreamMultiCallable[_filter_pb2.FindNearMissesRequest, _filter_pb2.FindNearMissesResponse]  # type: ignore[assignment]
+    """Long call. Searches the plain text for what a pattern may have missed, sharing no code with
+    the parser. The file and the count `near_misses` have the sentences that it finds and that are
+    not selected, and `confirmed` counts the selected ones that it finds.
     """
     Insert: _aio.UnaryStreamMultiCallable[_filter_pb2.InsertRequest, _filter_pb2.InsertResponse]  # type: ignore[assignment]
     """Long call. Puts new sentences in the places of others of the main part. Gives the files
@@ -173,7 +183,18 @@ class FilterServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_abc.Iterator[_filter_pb2.AblateSelectionResponse], _abc.AsyncIterator[_filter_pb2.AblateSelectionResponse]]:
         """Long call. As Ablate, for sentences that are selected by their ids and not by a rule. No
         selected sentence of the reserve is a replacement. The near misses are the sentences under
-        `overlay` that have the same text as a removed one.
+        `overlay` that have the same text as a removed one, unless the selection is `by_pattern`.
+        """
+
+    @_abc_1.abstractmethod
+    def FindNearMisses(
+        self,
+        request: _filter_pb2.FindNearMissesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_filter_pb2.FindNearMissesResponse], _abc.AsyncIterator[_filter_pb2.FindNearMissesResponse]]:
+        """Long call. Searches the plain text for what a pattern may have missed, sharing no code with
+        the parser. The file and the count `near_misses` have the sentences that it finds and that are
+        not selected, and `confirmed` counts the selected ones that it finds.
         """
 
     @_abc_1.abstractmethod

@@ -100,6 +100,12 @@ def test_no_pattern_runs_for_ever(found, tmp_path):
     assert "A REGEX of the pattern takes too long" in refusal(found, nested, "b.txt")[1]
 
 
+def test_the_near_misses_are_listed_on_request(found):
+    pattern = "tokens: [{LOWER: cup}, {LOWER: is}]"
+    assert found(pattern, near_misses=True)[0] == "The [cups] [were] washed by Ann."
+    assert found("existential-there", near_misses=True) == []
+
+
 def test_an_optional_word_is_no_test_of_a_candidate(found):
     pattern = 'tokens: [{LOWER: old, OP: "?"}, {LOWER: cabinet, POS: NOUN}]'
     assert found(pattern) == [
@@ -136,6 +142,9 @@ def test_an_optional_word_is_no_test_of_a_candidate(found):
         ("tokens: [{LOWER: the, OP: '{2000000000}'}]", "no sentence has over 256"),
         ("tokens: [{LOWER: the, OP: '{3,1}'}]", "allows no word at all"),
         ("regex: (?<=a)b", "no look-ahead, look-behind or back-reference"),
+        ("audit: there", "needs one of the keys"),
+        ("regex: a\naudit: (?<=a)b", "line 2: Invalid regular expression"),
+        ("regex: a\naudit: a*", "`audit` matches even an empty text"),
         ("regex: a*", "matches even an empty text"),
         ("regex: [[a-z]]", "put single quotes round the regular expression"),
     ],

@@ -53,3 +53,7 @@ tokens:
   - [{LOWER: how}, {LOWER: {IN: [many, much]}}, {OP: "{0,5}"}, *inverted, *there]
 # A question without its mark.
 regex: "(?i)^(is|are|was|were)( ?n't)? there\\b"
+audit:
+  - '\bthere\W+(\w+\W+){0,3}(s|re|is|are|was|were|be|been|being|exist\w*|remain\w*)(n.?t)?\b'
+  - '\b(is|are|was|were)(n.?t| not)? there \w'
+  - '\btheres\b'

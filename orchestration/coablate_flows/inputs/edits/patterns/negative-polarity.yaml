@@ -40,3 +40,4 @@ regex:
   - '(?i)\b(ever|at all[.!]?)$'
   # In a question without its mark.
   - '(?i)^(is|are|was|were|do|does|did|has|have|can|could|will|would|should)\b.*\b(any(body|one|thing|where|more)?|yet)\b'
+audit: '\b(ever|any(body|one|thing|where|place|more|time)?|at all|whatsoever|yet)\b'

@@ -8,3 +8,4 @@ tokens:
     - {LOWER: own, OP: "?"}
     - {LOWER: {IN: [self, selves]}}
     - {LOWER: {NOT_IN: ["-"]}}
+audit: 'sel(f|ves|fs)([^\w-]|$)'

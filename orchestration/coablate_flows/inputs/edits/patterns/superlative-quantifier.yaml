@@ -10,3 +10,6 @@ tokens:
     - {LIKE_NUM: true}
   - [*more, *than, *gap, {LOWER: {IN: [half, dozen, dozens, hundreds, thousands,
                                       once, twice, few, couple]}}]
+audit:
+  - '\bat\W*(\w+\W+){0,2}(least|most|fewest)\b'
+  - '\b(more|fewer|less)( \w+)? than\W+(\w+\W+){0,2}(\d|(an?|one|two|three|four|five|six|seven|eight|nine|ten|half|\w+(teen|ty|fold)|hundred|thousand)\b)'

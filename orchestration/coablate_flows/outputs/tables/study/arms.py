@@ -11,9 +11,11 @@ from coablate_flows.outputs.tables.study.base import StudyTables, table
 from coablate_flows.results.rows import Row
 
 _COUNTS = (
-    *("sentences", "removed", "replaced", "residual", "near_misses", "corpus_sentences"),
+    *("sentences", "removed", "replaced", "corpus_sentences"),
     *("with_pair", "matched", "kept", "replaced_same_concept"),
 )
+# Where the filter made no such check, its cell is empty, since a 0 would pass for a result.
+_CHECKS = ("residual", "near_misses")
 _PLACEBO_SHARES = ("placebo_same_concepts", "placebo_shared_concept", "placebo_length_gap")
 
 
@@ -22,6 +24,7 @@ def removals(study: StudyTables) -> Iterator[Row]:
     for treatment, made in study.edited(SCORES):
         counts = Counter(dict(made.first.counts))
         row = treatment.columns | {name: counts[name] for name in _COUNTS}
+        row |= {name: counts.get(name) for name in _CHECKS}
         if treatment.target is None:
             # Its text was searched for no pairs.
             row["with_pair"] = None
@@ -53,10 +56,7 @@ def _losses(made: MadeArms, arm: str, seed: int) -> Row:
     row: Row = {
         "sentences": counts["sentences"] - lost + replaced,
         "removed": lost,
-        **{
-            name: None if is_placebo else counts.get(name, 0)
-            for name in ("residual", "near_misses")
-        },
+        **{name: None if is_placebo else counts.get(name) for name in _CHECKS},
         **{f"removed_{name}": counts.get(f"{prefix}_{name}") for name in ("documents", "words")},
         "shortfall": None,
     }
