@@ -33,7 +33,7 @@ class Found(NamedTuple):
         return (artifacts.read_table(shard, tables.MATCHES) for shard in self.shards)
 
     def ids(self, artifacts: Artifacts) -> Ids:
-        """Those of the matching sentences, in order."""
+        """The matching sentences' ids, in order."""
         return np.unique(np.concatenate([t["id"].to_numpy() for t in self.tables(artifacts)]))
 
     @property

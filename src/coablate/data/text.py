@@ -54,11 +54,19 @@ def is_plain_word(word: str) -> bool:
 
 
 def marked_pieces(text: str, spans: list[list[int]]) -> Iterator[tuple[str, bool]]:
-    """The text in pieces, each with whether it lies in one of the sorted spans."""
-    done = 0
+    """The text in pieces, each with whether it lies in one of the sorted spans.
+
+    Spans that overlap make one piece.
+    """
+    joined: list[list[int]] = []
     for start, end in spans:
-        if end > done:
-            yield text[done:start], False
-            yield text[max(start, done) : end], True
-            done = end
+        if joined and start < joined[-1][1]:
+            joined[-1][1] = max(joined[-1][1], end)
+        elif start < end:
+            joined.append([start, end])
+    done = 0
+    for start, end in joined:
+        yield text[done:start], False
+        yield text[start:end], True
+        done = end
     yield text[done:], False

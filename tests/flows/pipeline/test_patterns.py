@@ -62,8 +62,8 @@ def test_a_built_in_pattern_finds_its_construction_alone(found, name):
 @pytest.mark.parametrize(
     ("pattern", "marked"),
     [
-        ("subject-pp", ["The [keys] [of] [cars] weren't [lost]."]),
-        ("passive", ["The keys of cars [were]n't [lost]."]),
+        ("subject-pp", ["The [keys of cars were]n't [lost]."]),
+        ("passive", ["The keys of cars [weren't lost]."]),
         ("tokens: [{lemma: Lose}, {morph: Number=Plur, pos: noun}]", ["Ann [lost keys]"]),
         (
             "tokens:\n - [{TAG: VBN}]\n - [{IS_TITLE: true, LENGTH: 3}, {LOWER: lost}]",
