@@ -68,6 +68,8 @@ def cautions(lookup: Lookup) -> list[str]:
     """An edit can make the very concepts that it changes too rare to be scored."""
     scored, lost = probes(lookup), defaultdict(set)
     for row in _rows(lookup, "left_out"):
+        if row["dataset"] in lookup.further_edits[row["rule"]].untouched:
+            continue
         if row["concept"] and row["probe"] == lookup.first_probe(row["dataset"], scored):
             label = f"{lookup.relation_label(relation_of(row))}, {row['rule']}"
             lost[label].add(row["concept"])
