@@ -224,10 +224,9 @@ def test_a_pretrained_model_learns_the_loss_that_transformers_gives_its_sentence
         assert (found - expected).abs().mean() < 1e-5
 
 
-def test_a_small_text_gets_small_batches():
-    options = TransformerOptions(epochs=2)
-    assert [options.batch_sentences(n, 16) for n in (100, 8000, 10**6)] == [8, 32, 128]
-    assert TransformerOptions(batch=5).batch_sentences(10**6, 16) == 5
+def test_a_batch_has_so_many_tokens_or_so_many_sentences():
+    given = [{}, {"batch_tokens": 256}, {"batch_tokens": 256, "batch": 5}, {"batch_tokens": 1}]
+    assert [TransformerOptions(**keys).batch_sentences(16) for keys in given] == [128, 16, 5, 1]
 
 
 def test_a_start_needs_its_files_and_brings_its_size(train):

@@ -106,6 +106,9 @@ def _small_study(plan: Plan, sample: Path, words: int) -> Study:
         (pattern := sample.with_suffix(".yaml")).write_text(f"regex: {_TO_REMOVE}")
         rules, edits = {"rules": ["sample"]}, {"sample": PatternMatches(pattern=pattern)}
     arms = [*study.arms, WITHOUT] if study.edits else study.arms
+    of_engine = {
+        key: embedding.get(key, value) for key, value in plan.engine_options(words).items()
+    }
     return study.model_copy(
         update={
             "corpora": {
@@ -118,6 +121,7 @@ def _small_study(plan: Plan, sample: Path, words: int) -> Study:
             "replacement": study.replacement[:1],
             "second_order": study.second_order[-1:],
             "seeds": 1,
+            "options": study.options | {study.embedding.engine: of_engine},
             "embedding": study.embedding.model_copy(
                 update=study.training_settings(words) | embedding
             ),

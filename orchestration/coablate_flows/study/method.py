@@ -204,15 +204,17 @@ class Method(Section):
 
     @property
     def default_trainings(self) -> dict[int, dict[str, Any]]:
-        """By the least words of a corpus, the settings that `embedding` need not name."""
+        """By the least words of a corpus, the settings that a study need not name."""
         if self.protocol == "controlled" and self.embedding.engine in protocols.TRAININGS:
             return protocols.TRAININGS[self.embedding.engine]
         return {0: protocols.PAPER_TRAINING}
 
+    def _default_training(self, words: int) -> dict[str, Any]:
+        return self.default_trainings[size_class(self.default_trainings, words)]
+
     def training_settings(self, words: int) -> dict[str, Any]:
         """Every key of `embedding`, for a corpus of so many words."""
-        defaults = self.default_trainings[size_class(self.default_trainings, words)]
-        given = self.embedding.model_dump()
+        defaults, given = self._default_training(words), self.embedding.model_dump()
         return {key: defaults[key] if value is None else value for key, value in given.items()}
 
     def general_options(self, kind: str, words: int = 0) -> dict[str, Any]:
@@ -221,7 +223,8 @@ class Method(Section):
         An engine's depend on the words of the corpus.
         """
         rule = {"window": self.window, "count_words": self.window_counts == "words"}
-        return {"rule": rule, "engine": self.training_settings(words)}.get(kind, {})
+        engine = self._default_training(words) | self.training_settings(words)
+        return {"rule": rule, "engine": engine}.get(kind, {})
 
     @property
     def training_seeds(self) -> range:

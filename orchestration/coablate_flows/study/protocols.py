@@ -40,10 +40,19 @@ _WORD2VEC_TRAINING: dict[int, dict[str, Any]] = {
     ]
 }
 # A transformer sees two million words or more, but no text over ten times. More epochs would lower
-# its loss further, and cost as many times the time.
+# its loss further, and cost as many times the time. A small text gets small batches, to have enough
+# steps, and 0 leaves the batch to the model's size.
 _TRANSFORMER_TRAINING: dict[int, dict[str, Any]] = {
-    least: PAPER_TRAINING | {"epochs": epochs}
-    for least, epochs in [(0, 10), (400_000, 5), (700_000, 3), (1_000_000, 2), (2_000_000, 1)]
+    least: PAPER_TRAINING | {"epochs": epochs, "batch_tokens": batch_tokens}
+    for least, epochs, batch_tokens in [
+        (0, 10, 256),
+        (50_000, 10, 1024),
+        (200_000, 10, 0),
+        (400_000, 5, 0),
+        (700_000, 3, 0),
+        (1_000_000, 2, 0),
+        (2_000_000, 1, 0),
+    ]
 }
 TRAININGS = {
     ENGINE: _WORD2VEC_TRAINING,

@@ -17,7 +17,7 @@ def _description(options: TransformerOptions) -> str:
         )
         optimizer = "Muon (Jordan et al. 2024), and Adam for the embeddings and the head,"
     epochs = f"{options.epochs} epochs" if options.epochs > 1 else f"{options.epochs} epoch"
-    batch = f"up to about {size.batch_tokens:,} tokens"
+    batch = f"about {size.batch_tokens:,} tokens"
     if options.batch:
         batch = f"{options.batch} sentences"
     return (

@@ -10,8 +10,6 @@ from coablate.plugins import Options
 CONTEXT = 512
 # Adam's, for a pretrained model, which a faster rate would make forget what it knows.
 _CONTINUING_RATE = 1e-4
-# A small text gets smaller batches, down to the least, to have so many steps.
-_LEAST_STEPS, _LEAST_BATCH = 500, 128
 
 
 class Size(NamedTuple):
@@ -38,10 +36,12 @@ class TransformerOptions(Options):
     epochs: Annotated[int, Field(gt=0)] = 1
     threads: Annotated[int, Field(gt=0, le=256)] = 1
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0
-    # Each replaces the size's, unless it is 0. The batch is in sentences.
+    # Each replaces the size's, unless it is 0.
     vocabulary: Annotated[int, Field(ge=0, le=2**18)] = 0
-    batch: Annotated[int, Field(ge=0, le=2**16)] = 0
+    batch_tokens: Annotated[int, Field(ge=0, le=2**22)] = 0
     learning_rate: Annotated[float, Field(ge=0, lt=1)] = 0
+    # The sentences of a batch. Unless it is 0, it takes the place of `batch_tokens`.
+    batch: Annotated[int, Field(ge=0, le=2**16)] = 0
     # The name of the pretrained model to continue from. Its files come with the job.
     start: Annotated[str, Field(max_length=4096)] = ""
 
@@ -60,11 +60,10 @@ class TransformerOptions(Options):
         usual_rate = _CONTINUING_RATE if self.start else size.learning_rate
         return size._replace(
             vocabulary=self.vocabulary or size.vocabulary,
+            batch_tokens=self.batch_tokens or size.batch_tokens,
             learning_rate=self.learning_rate or usual_rate,
         )
 
-    def batch_sentences(self, sentences: int, usual_length: float) -> int:
-        """The sentences of a batch, for a text of so many, which have so many tokens each."""
-        tokens = self.epochs * sentences * usual_length / _LEAST_STEPS
-        tokens = min(max(tokens, _LEAST_BATCH), self.resolved.batch_tokens)
-        return self.batch or max(round(tokens / usual_length), 1)
+    def batch_sentences(self, usual_length: float) -> int:
+        """The sentences of a batch, if they have so many tokens on average."""
+        return self.batch or max(round(self.resolved.batch_tokens / usual_length), 1)

@@ -81,7 +81,7 @@ class _Loop:
     ) -> None:
         self._job, self._options, self._learner, self._text = job, options, learner, text
         self._checkpoint = checkpoint
-        self._batch = options.batch_sentences(job.text.sentences, text.usual_length)
+        self._batch = options.batch_sentences(text.usual_length)
         batches = math.ceil(job.text.sentences / self._batch)
         self._order = list(_batch_numbers(batches, options.epochs, job.seed))
         # The step after which each unfinished model of a learning curve is taken.
