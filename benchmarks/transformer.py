@@ -42,6 +42,8 @@ from coablate_trainer.steps import open_arm
 
 _RELEASE, _ENGINE = "e384172", "coablate_trainer.engines.transformer"
 _RELEASED = "released_transformer"
+# The release's, so that the models are of one size.
+_VOCABULARY = 2048
 _HELD_OUT_SENTENCES = 2000
 # The Trainer is timed on so many sentences. Its speed does not depend on their number.
 _TRAINER_SENTENCES = 6400
@@ -94,7 +96,8 @@ def _engine(package: str, folder: Path, corpus: trainer.EncodedCorpus) -> Timed:
     with open_arm(artifacts, corpus, "") as text:
         text.write(folder / "text.txt")
         job, started = Training(text, 1, 1, lambda _: None, saved, "", counts, []), _cpu_seconds()
-        training.train(job, sizes.TransformerOptions(epochs=1), Checkpoint(saved / "never", 1e9))
+        options = sizes.TransformerOptions(epochs=1, vocabulary=_VOCABULARY)
+        training.train(job, options, Checkpoint(saved / "never", 1e9))
         return Timed(counts["tokens"], _cpu_seconds() - started, peak_memory_bytes())
 
 

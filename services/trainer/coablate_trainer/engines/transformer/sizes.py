@@ -16,6 +16,7 @@ class Size(NamedTuple):
     layers: int
     width: int
     heads: int
+    # At most.
     vocabulary: int
     # The tokens of a batch, on average.
     batch_tokens: int
@@ -24,7 +25,7 @@ class Size(NamedTuple):
 
 
 _SIZES = {
-    "tiny": Size(2, 64, 2, 2048, 2048, 5e-3),
+    "tiny": Size(2, 64, 2, 4096, 2048, 5e-3),
     "small": Size(4, 256, 4, 8192, 4096, 5e-3),
     "medium": Size(8, 512, 8, 16384, 8192, 4e-3),
     "base": Size(12, 768, 12, 32768, 16384, 3e-3),

@@ -19,6 +19,8 @@ from coablate_trainer.engines.transformer.sizes import CONTEXT
 BOUNDARY = "<|endoftext|>"
 # A larger text's counts are scaled down to this, which hardly changes the merges.
 _MOST_WORDS = 20_000_000
+# A rarer token could hardly be learnt, and would only slow the head down.
+_LEAST_COUNT = 30
 _TEXTS_AT_ONCE = 100_000
 _SPELLINGS = pa.large_list(pa.int32())
 _MARKS = ".,;:?!"
@@ -45,6 +47,7 @@ def train_tokenizer(text: TrainingText, size: int) -> Any:
     )
     trainer = trainers.BpeTrainer(
         vocab_size=size,
+        min_frequency=_LEAST_COUNT,
         special_tokens=[BOUNDARY],
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,
