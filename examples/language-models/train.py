@@ -8,6 +8,8 @@ accelerate.
 
 import csv
 import json
+import math
+import re
 import sys
 from pathlib import Path
 
@@ -44,6 +46,22 @@ def tokens(tokenizer, text):
     return [tokenizer.bos_token_id, *tokenizer(text)["input_ids"]]
 
 
+def score(model, tokenizer, has_space, text):
+    """The sentence's log-probability, its number of tokens, and its words' surprisals in bits."""
+    ids = tokens(tokenizer, text)
+    with torch.inference_mode():
+        logs = model(torch.tensor([ids], device=model.device)).logits[0].log_softmax(1).cpu()
+    # After each token: the log-probability of the text so far, and that a word ends there.
+    so_far = torch.cat([torch.zeros(1), logs[range(len(ids) - 1), ids[1:]].cumsum(0)])
+    ends_word = has_space.clone()
+    ends_word[tokenizer.eos_token_id] = True
+    closed = so_far + logs[:, ends_word].logsumexp(1)
+    ends = [len(tokens(tokenizer, text[: word.end()])) - 1 for word in re.finditer(r"\S+", text)]
+    # This tokeniser puts no space before the first word.
+    totals = torch.cat([logs[:1, ~has_space].logsumexp(1), closed[ends]])
+    return so_far[-1].item(), len(ids) - 1, (-totals.diff() / math.log(2)).tolist()
+
+
 def main(folder):
     arms, tokenizers = json.loads((folder / "manifest.json").read_bytes())["arms"], {}
     template = transformers.AutoTokenizer.from_pretrained("distilbert/distilgpt2")
@@ -57,14 +75,15 @@ def main(folder):
         model = train(texts, tokenizer, arm["seed"], saved)
         model.save_pretrained(saved)
         tokenizer.save_pretrained(saved)
+        spellings = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
+        # GPT-2's tokeniser writes a space as Ġ.
+        has_space = torch.tensor([spelling.startswith("Ġ") for spelling in spellings])
         with (folder / arm["scores"]).open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file)
-            writer.writerow(["text", "log_probability", "tokens"])
+            writer.writerow(["text", "log_probability", "tokens", "surprisals"])
             for text in read(folder / arm["to_score"])["text"]:
-                ids = torch.tensor([tokens(tokenizer, text)], device=model.device)
-                with torch.inference_mode():
-                    mean, count = model(ids, labels=ids).loss.item(), ids.shape[1] - 1
-                writer.writerow([text, -mean * count, count])
+                total, count, surprisals = score(model, tokenizer, has_space, text)
+                writer.writerow([text, total, count, " ".join(map(str, surprisals))])
 
 
 if __name__ == "__main__":

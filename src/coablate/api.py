@@ -5,14 +5,16 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import MISSING, dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 from google.protobuf.message import Message
 
 from coablate import SERVICES
-from coablate.data.outputs import ATTRIBUTE_SCORES, SCHEMAS, read_table
+from coablate.data.outputs import ATTRIBUTE_SCORES, SCHEMAS, SURPRISALS, SURPRISALS_FILE, read_table
 from coablate.errors import CoablateError, InputError, require
 from coablate.libraries import library_versions
 from coablate.notebooks.arguments import build_request
@@ -52,6 +54,8 @@ __all__ = [
     "run",
 ]
 
+_TABLES = (*SCHEMAS, "surprisals")
+
 
 @dataclass(frozen=True, repr=False)
 class Results:
@@ -82,10 +86,19 @@ class Results:
     # These are read at once, as the tables are, because a later run may replace the files.
     figures: dict[str, Figure] = field(default_factory=dict)
     _html: str = field(default="", compare=False)
+    _surprisal_file: bytes = field(default=b"", compare=False)
+
+    @cached_property
+    def surprisals(self) -> pa.Table:
+        """Each word's surprisal under each language model. It is large, and is unpacked on use."""
+        if not self._surprisal_file:
+            return SURPRISALS.empty_table()
+        file = pq.ParquetFile(pa.BufferReader(self._surprisal_file), pre_buffer=False)
+        return file.read(use_threads=False)
 
     def frame(self, table: str = "knowledge") -> Any:
         """One of the tables, as a data frame of pandas."""
-        require(table in SCHEMAS, f"There is no table {table!r}, but {', '.join(SCHEMAS)}.")
+        require(table in _TABLES, f"There is no table {table!r}, but {', '.join(_TABLES)}.")
         library_versions("pandas")
         return getattr(self, table).to_pandas()
 
@@ -110,7 +123,7 @@ class Results:
 
     def __repr__(self) -> str:
         return (
-            f"<Results in {self.report.parent}: {', '.join(SCHEMAS)}, provenance, report, figures>"
+            f"<Results in {self.report.parent}: {', '.join(_TABLES)}, provenance, report, figures>"
         )
 
 
@@ -206,6 +219,7 @@ def load(out: str | Path) -> Results:
     folder = Path(out).absolute()
     optional = {table.name for table in fields(Results) if table.default_factory is not MISSING}
     paths = {name: folder / f"{name}.csv" for name in SCHEMAS}
+    surprisals = folder / SURPRISALS_FILE
     try:
         return Results(
             **{
@@ -217,6 +231,7 @@ def load(out: str | Path) -> Results:
             report=folder / "report.html",
             figures=read_figures(folder),
             _html=top_of_report(folder / "report.html"),
+            _surprisal_file=surprisals.read_bytes() if surprisals.exists() else b"",
         )
     except (OSError, ValueError) as error:
         raise InputError(f"{folder} does not hold a study's files as written: {error}") from None

@@ -107,6 +107,10 @@ class ProbeModel(Request):
     model: str = ""
     template: tuple[str, ...] = ()
     pairs: Path | None = None
+    suite: Path | None = None
+    start_token: bool = True
+    # The file that gets each word's surprisal.
+    surprisals: Path | None = None
     sets: Path | None = None
     targets: tuple[str, ...] = ()
     attributes: tuple[str, ...] = ()

@@ -36,6 +36,8 @@ ALTERNATIVES = {
     *("ProbeTask.minimal_pairs", "ProbeTask.templates", "ScoreSentencesRequest.installed"),
     *(f"Model.{name}" for name in ("vectors", "contexts", "sentences", "word_counts")),
     "TrainRequest.checkpoints",
+    # tests/evaluator/test_suites.py spoils it.
+    "ProbeTask.suite",
 }
 # The top-level domain `invalid` is reserved: it is the address of nothing.
 NO_REFERENCES = ["../x", "/x", "file:///x", "http://x.invalid/x", "../" + "0" * 61, "x" * 100_000]
@@ -64,8 +66,8 @@ MOST_ENTRIES = {
     "TermToken.ambiguous_plurals": 1000,
     "TagCandidatesRequest.known": 10_000,
     "WordVector.values": 100_000,
-    "EstimateEffectsRequest.equivalence": 43,
-    "AnswerQuestionsRequest.equivalence": 43,
+    "EstimateEffectsRequest.equivalence": 47,
+    "AnswerQuestionsRequest.equivalence": 47,
     "EvaluateTriplesRequest.systems": 100,
     "SelectTriplesRequest.systems": 100,
     "SystemTraining.triples": 100,

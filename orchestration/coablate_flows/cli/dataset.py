@@ -35,12 +35,13 @@ class Kind(StrEnum):
     PAIRS = "pairs"
     SETS = "sets"
     RATINGS = "ratings"
+    SUITE = "suite"
 
 
 KindOption = Annotated[
     Kind | None, typer.Option(case_sensitive=False, help="Default: the first that the file fits.")
 ]
-FileArgument = Annotated[Path, typer.Argument(help="A CSV, TSV or xlsx file.")]
+FileArgument = Annotated[Path, typer.Argument(help="A CSV, TSV, xlsx or JSON file.")]
 Encoding = Annotated[str, typer.Option(help="Of the tables, such as cp1252 or utf-16.")]
 MinConcepts = Annotated[int, typer.Option(min=1, help="The fewest concepts for a trait.")]
 MinFrequency = Annotated[int, typer.Option(min=0, help="The fewest participants for a row.")]
@@ -71,6 +72,7 @@ def _read(
     from coablate_flows.inputs.datasets.checking.other_kinds import (
         READERS,
         as_any_kind,
+        is_suite,
         may_be_ratings,
     )
     from coablate_flows.inputs.datasets.ratings.files import RatingsKeys
@@ -78,6 +80,8 @@ def _read(
     require(not missing or kind in (None, Kind.RATINGS), "--missing is for ratings.")
     if missing:
         return READERS[Kind.RATINGS](file, encoding, RatingsKeys(missing=missing))
+    if not kind and file.is_file() and is_suite(file):
+        kind = Kind.SUITE
     if kind in READERS:
         return READERS[kind](file, encoding, RatingsKeys())
     try:
@@ -98,7 +102,7 @@ def show(
     kind: KindOption = None,
     missing: MissingOption = None,
 ) -> None:
-    """Print a file's pairs, word sets or mean ratings as the pipeline reads them."""
+    """Print a file's pairs, word sets, mean ratings or regions as the pipeline reads them."""
     from coablate.data.outputs import csv_text
     from coablate_flows.inputs.datasets.pairs import PairDataset
 
@@ -148,7 +152,10 @@ def check(
     else:
         dataset, entries = read.terms_as_dataset(), read.entries()
         typed = {term: term for term in read.lines}
-        findings, described = list(set(checks.check_variants(entries))), read.summary
+        findings = [] if read.allows_variants else list(set(checks.check_variants(entries)))
+        described = read.summary
+        for notice in read.notices:
+            _notify(notice)
     # Whoever makes a term case-sensitive has looked at its spelling.
     vouched_for = {term for term, name in dataset.names.items() if name.main.capitals}
     if corpus:

@@ -38,6 +38,17 @@ def probe(
         list[str] | None,
         typer.Option(help="For --model: 'The {concept} is {trait}.' May be repeated."),
     ] = None,
+    suite: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="For --model: a SyntaxGym suite, or their folder."),
+    ] = None,
+    start_token: Annotated[
+        bool, typer.Option(help="For --suite: score a sentence after the model's start token.")
+    ] = True,
+    surprisals: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="For --model: write each word's surprisal, as Parquet."),
+    ] = None,
     sets: Annotated[Path | None, typer.Option(metavar="FILE", help="A file of word sets.")] = None,
     targets: Annotated[
         str, typer.Option(metavar="X,Y", help="Two of the sets, or single words.")
@@ -68,6 +79,9 @@ def probe(
         model=model,
         template=tuple(template or ()),
         pairs=pairs,
+        suite=suite,
+        start_token=start_token,
+        surprisals=surprisals,
         sets=sets,
         targets=set_names(targets),
         attributes=set_names(attributes),

@@ -15,9 +15,13 @@ _ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".parquet")
 _OURS, _LOGGED = ("text", "log_probability"), ("arguments", "filtered_resps")
 # One model's scores of one sentence differ by less than this, even in 16 bits.
 _ROUNDING = 1
+# Natural logarithms would make it 0.69, or a little more with the ends of the words.
+_LEAST_SHARE = 0.85
+# Rounding can put a certain word a little below 0.
+_LEAST_BITS, _MOST_BITS = -0.1, 1e30
 
 _COLUMNS = Columns(
-    [*_OURS, *_LOGGED, "tokens"],
+    [*_OURS, *_LOGGED, "tokens", "surprisals"],
     lambda names: any(set(both) <= set(names) for both in (_OURS, _LOGGED)),
     "has no columns `text` and `log_probability`, and is no log of lm-evaluation-harness's "
     "--log_samples. Write those two columns.",
@@ -28,6 +32,8 @@ _COLUMNS = Columns(
 class SentenceScore(NamedTuple):
     log_probability: float
     tokens: int | None
+    # In bits, one for each word.
+    surprisals: list[float] | None
 
 
 def score_files(folder: Path) -> dict[str, list[Path]]:
@@ -58,7 +64,8 @@ def read_scores(files: Sequence[Path], wanted: Collection[str]) -> Scores:
         for maker, written, value, tokens in _rows(place, record):
             if not (text := _sentence(written, wanted, alike)):
                 continue
-            score = SentenceScore(_log_probability(place, value), _count(place, tokens))
+            by_word = _surprisals(place, text, record.get("surprisals"))
+            score = SentenceScore(_log_probability(place, value), _count(place, tokens), by_word)
             first = scores.by_sentence.setdefault(text, score).log_probability
             require(
                 abs(first - score.log_probability) < _ROUNDING,
@@ -73,7 +80,21 @@ def read_scores(files: Sequence[Path], wanted: Collection[str]) -> Scores:
                 f"{place}: {text[:80]!r} was scored both by {earlier} and by {manner}. Keep only "
                 "one of those files.",
             )
+    _check_bits(files[0], scores.by_sentence.values())
     return scores
+
+
+def _check_bits(file: Path, scores: Collection[SentenceScore]) -> None:
+    """A sentence's words add up to about its own surprisal, which is 1.44 times as much in bits."""
+    with_words = [score for score in scores if score.surprisals]
+    of_words = sum(sum(score.surprisals or ()) for score in with_words)
+    of_sentences = -sum(score.log_probability for score in with_words) / math.log(2)
+    if of_words < _LEAST_SHARE * of_sentences:
+        raise InputError(
+            f"{file}: the words' `surprisals` add up to only {of_words / of_sentences:.0%} of what "
+            "the sentences' `log_probability` says. Give them in bits, which are logarithms to "
+            "the base 2, and the log-probability as a natural logarithm."
+        )
 
 
 def _sentence(written: str, wanted: Collection[str], alike: Mapping[str, list[str]]) -> str:
@@ -125,6 +146,20 @@ def _log_probability(place: str, value: object) -> float:
         "sum over the sentence's tokens, and not a loss.",
     )
     return number
+
+
+def _surprisals(place: str, text: str, value: object) -> list[float] | None:
+    """A list, or its numbers in one cell, with spaces between them or as Python prints a list."""
+    if value is None or value == "":
+        return None
+    cells = value if isinstance(value, list) else str(value).strip("[] ").replace(", ", " ").split()
+    numbers, words = list(map(_number, cells)), len(text.split())
+    if len(numbers) != words or not all(_LEAST_BITS < number < _MOST_BITS for number in numbers):
+        raise InputError(
+            f"{place}: `surprisals` should have {words} numbers that are not below 0, with spaces "
+            f"between them: one for each word of {text[:80]!r}, as its spaces divide it."
+        )
+    return numbers
 
 
 def _count(place: str, value: object) -> int | None:

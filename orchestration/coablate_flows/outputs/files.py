@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from coablate.data.outputs import SCHEMAS, table_text
+from coablate.data.outputs import SCHEMAS, SURPRISALS_FILE, table_text
 from coablate.data.tables import sentence_checksum
 from coablate_flows.design.experiment import LIFTS, SCORES
 from coablate_flows.outputs.design_record.details import study_details
@@ -15,6 +15,7 @@ from coablate_flows.outputs.design_record.study import study_record
 from coablate_flows.outputs.folder import drafted_results, write_files
 from coablate_flows.outputs.outcome import Outcome
 from coablate_flows.outputs.provenance import provenance
+from coablate_flows.outputs.surprisals import study_surprisals, surprisal_bytes
 from coablate_flows.outputs.tables.study.base import StudyTables
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.page import report_files
@@ -36,7 +37,7 @@ def write_outputs(out: Path, outcome: Outcome) -> Lookup:
 def _data_files(outcome: Outcome) -> dict[str, Iterable[bytes]]:
     tables = StudyTables(outcome)
     design, details = study_record(tables), study_details(tables)
-    return {
+    files: dict[str, Iterable[bytes]] = {
         **{f"{name}.csv": [table_text(name, tables[name]).encode()] for name in SCHEMAS},
         "removed.jsonl": _removed_lines(
             (treatment.columns, table) for treatment, table in tables.removed(SCORES).items()
@@ -49,6 +50,9 @@ def _data_files(outcome: Outcome) -> dict[str, Iterable[bytes]]:
         DESIGN: [design.as_bytes()],
         PROVENANCE: [json.dumps(provenance(outcome)).encode()],
     }
+    if any(model.sentences for model in outcome.models.values()):
+        files[SURPRISALS_FILE] = [surprisal_bytes(study_surprisals(outcome))]
+    return files
 
 
 def _removed_lines(labelled: Iterable[tuple[dict[str, Any], pa.Table]]) -> Iterator[bytes]:

@@ -21,11 +21,11 @@ _LOCK = ".coablate.lock"
 
 
 @contextmanager
-def claimed_file(out: Path, inputs: Iterable[Path]) -> Iterator[None]:
-    """Hold a file's name while its content is worked out."""
-    with locked_file(out):
-        refuse_losing_inputs(out, [out], inputs)
-        refuse_foreign_file(out)
+def claimed_file(out: Path, inputs: Iterable[Path], flag: str = "out") -> Iterator[None]:
+    """Hold a file's name while its content is worked out. `flag` is what named it."""
+    with locked_file(out, flag):
+        refuse_losing_inputs(out, [out], inputs, flag)
+        refuse_foreign_file(out, flag)
         yield
 
 
@@ -38,8 +38,8 @@ def claimed_empty_folder(out: Path) -> Iterator[None]:
 
 
 @contextmanager
-def locked_file(out: Path) -> Iterator[None]:
-    require(not out.is_dir(), f"{argument('out', out)} is a folder. Name a file.")
+def locked_file(out: Path, flag: str = "out") -> Iterator[None]:
+    require(not out.is_dir(), f"{argument(flag, out)} is a folder. Name a file.")
     with _locked(out, out.with_name(f".{out.name[:100]}{_LOCK}")):
         yield
 
@@ -68,15 +68,15 @@ def is_own_file(path: Path) -> bool:
     return path.is_file() and _note_of(path).exists()
 
 
-def refuse_foreign_file(path: Path) -> None:
+def refuse_foreign_file(path: Path, flag: str = "out") -> None:
     # An empty file is what `mktemp` leaves for a command to fill.
     is_empty = path.is_file() and not path.stat().st_size
     if os.path.lexists(path) and not is_empty and not is_own_file(path):
-        raise would_overwrite([path])
+        raise would_overwrite([path], move_away(flag))
 
 
-def move_away() -> str:
-    return f"Move that away, or choose another {argument('out')}."
+def move_away(flag: str = "out") -> str:
+    return f"Move that away, or choose another {argument(flag)}."
 
 
 def would_overwrite(paths: Iterable[Path], mend: str = "") -> InputError:
@@ -86,7 +86,9 @@ def would_overwrite(paths: Iterable[Path], mend: str = "") -> InputError:
     )
 
 
-def refuse_losing_inputs(out: Path, targets: Iterable[Path], inputs: Iterable[Path]) -> None:
+def refuse_losing_inputs(
+    out: Path, targets: Iterable[Path], inputs: Iterable[Path], flag: str = "out"
+) -> None:
     """Files are compared, not names, because links and letter case can give one file several."""
     taken = {_identity(path) for path in targets} - {None}
     if not taken:
@@ -94,8 +96,8 @@ def refuse_losing_inputs(out: Path, targets: Iterable[Path], inputs: Iterable[Pa
     for file in inputs:
         if _identity(file) in taken:
             raise InputError(
-                f"{argument('out', out)} would overwrite {file}, which is one of the study's "
-                f"inputs. Choose another {argument('out')}."
+                f"{argument(flag, out)} would overwrite {file}, which is one of the study's "
+                f"inputs. Choose another {argument(flag)}."
             )
 
 

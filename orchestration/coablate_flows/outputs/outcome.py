@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from coablate.store.artifacts import Artifacts
+from coablate.v1.evaluator_pb2 import Model
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.text_pb2 import PairSet
 from coablate_flows.design.experiment import Design, Group, ModelRef, Treatment
@@ -68,6 +69,7 @@ class Outcome:
     edits: Mapping[str, Mapping[str, PreparedEdit]]
     made: Mapping[Treatment, MadeArms]
     # As in the family's `Readings`.
+    models: Mapping[ModelRef, Model]
     held_out: Sequence[HeldOut]
     learning: Mapping[str, Artifact]
     # By the kind of measurement: each group's scores, and the verdicts if there are any.

@@ -8,6 +8,7 @@ from coablate.data import tables
 from coablate.data.arms import WITH
 from coablate.data.decoys import decoy_words
 from coablate.errors import require
+from coablate.requests import ProbeModel
 from coablate.settings import Settings
 from coablate.v1.evaluator_pb2 import Model, ScoreSentencesRequest
 from coablate_flows.families.language_models import put_texts
@@ -15,6 +16,8 @@ from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.install import install_language_model
 from coablate_flows.inputs.language_models import files_of_model
 from coablate_flows.inputs.vectors.frequencies import dictionary_counts
+from coablate_flows.outputs.guard import whole_file
+from coablate_flows.outputs.surprisals import DatasetWords, surprisal_bytes
 from coablate_flows.pipeline.probe_vectors import ModelToProbe, Probed, plan_probes, probe_models
 from coablate_flows.pipeline.runner import open_runner
 from coablate_flows.study.method import Method
@@ -22,12 +25,13 @@ from coablate_flows.study.method import Method
 
 def probe_language_model(
     settings: Settings,
-    source: str,
+    request: ProbeModel,
     datasets: Mapping[str, LoadedDataset],
     language: str,
     method: Method,
 ) -> dict[str, Probed]:
-    """By dataset. `source` is a folder, or `hf:` with a folder or a name on the Hub."""
+    """By dataset. The request's model is a folder, or `hf:` with a folder or a name on the Hub."""
+    source = request.model
     is_named = source.lower().startswith("hf:")
     name = source[3:].strip() if is_named else source
     folder = Path(name).expanduser()
@@ -53,7 +57,10 @@ def probe_language_model(
             decoys[label] = loaded.choose_decoys({}, counts) if has_decoys else {}
             sentences = [*loaded.sentences, *loaded.decoy_sentences(decoy_words(decoys[label]))]
             requests[name, label] = ScoreSentencesRequest(
-                sentences=put_texts(store, sentences), files=files, installed="" if files else name
+                sentences=put_texts(store, sentences),
+                files=files,
+                installed="" if files else name,
+                no_start_token=not request.start_token,
             )
         vocabulary = tables.from_rows(tables.VOCABULARY, sorted(counts.items()))
         word_counts = store.put_table(vocabulary) if counts else ""
@@ -61,4 +68,12 @@ def probe_language_model(
         for (_, label), scored in runner.run_stage("score", requests).items():
             model = Model(arm=WITH, sentences=scored.files["scores"], word_counts=word_counts)
             asked.append(ModelToProbe(plans[label], model, decoys[label]))
-        return dict(zip(datasets, probe_models(runner, asked), strict=True))
+        probed = dict(zip(datasets, probe_models(runner, asked), strict=True))
+        if request.surprisals:
+            parts = (
+                DatasetWords(loaded).under(store, entry.model.sentences, {"dataset": label})
+                for (label, loaded), entry in zip(datasets.items(), asked, strict=True)
+            )
+            with whole_file(request.surprisals) as draft:
+                draft.write_bytes(surprisal_bytes(parts))
+        return probed

@@ -17,6 +17,7 @@ from coablate.v1.plugins_pb2 import DescribePluginResponse, Plugin
 from coablate_flows.design.texts import DistinctText
 from coablate_flows.families.base import Assignment, ModelFamily
 from coablate_flows.families.language_models import ScoreTables, readings_of
+from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.score_files import SentenceScore, read_scores, score_files
 from coablate_flows.outputs import arm_folder
 from coablate_flows.outputs.export import ArmText
@@ -105,8 +106,8 @@ def matched_files(folder: Path, manifest: Mapping[str, Any]) -> dict[str, list[P
     """Each arm's files of scores. It takes no server, so a missing arm is named at once."""
     require(
         all("scores" in arm for arm in manifest["arms"]),
-        "Only a study of `minimal_pairs` or `templates` takes scores back. For word vectors, use "
-        "`coablate probe`, or make your trainer a plug-in.",
+        "Only a study of `minimal_pairs`, a `suite` or `templates` takes scores back. For word "
+        "vectors, use `coablate probe`, or make your trainer a plug-in.",
     )
     scores, names = folder / arm_folder.SCORES, [arm["name"] for arm in manifest["arms"]]
     files = score_files(scores)
@@ -182,6 +183,11 @@ def _stored_scores(
                     f"{text.name} lacks {len(lacking):,} of the {len(sentences):,} {what}, such as "
                     f"{lacking[0][:80]!r}."
                 )
+            elif part and _lacks_words(work.datasets[part], given):
+                problems.append(
+                    f"{text.name} lacks the column `surprisals` for sentences of the dataset "
+                    f"{part!r}, whose predictions are about words."
+                )
             elif sentences:
                 for manner in sorted(set(map(manner_of.__getitem__, sentences))):
                     manners[part].setdefault(manner, text.name)
@@ -204,6 +210,10 @@ def _stored_scores(
     return scores
 
 
+def _lacks_words(dataset: LoadedDataset, given: Mapping[str, SentenceScore]) -> bool:
+    return dataset.reads_words and not all(given[text].surprisals for text in dataset.sentences)
+
+
 def _as_first_format_asked(
     work: Assignment, parts: Mapping[str | None, list[str]], given: Set[str]
 ) -> dict[str | None, list[str]]:
@@ -220,4 +230,4 @@ def _of_datasets(parts: Mapping[str | None, list[str]]) -> set[str]:
 
 def _put(runner: Runner, sentences: list[str], given: Mapping[str, SentenceScore]) -> str:
     rows = ((text, *given[text]) for text in sentences)
-    return runner.artifacts.put_table(tables.from_rows(tables.SENTENCE_SCORES, rows))
+    return runner.artifacts.put_table(tables.from_rows(tables.WORD_SCORES, rows))

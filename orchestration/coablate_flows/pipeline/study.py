@@ -43,6 +43,7 @@ def outcome(walk: Walk) -> Outcome:
         associates=walk[find_associates],
         edits=walk[prepare_edits],
         made=walk[make_arms],
+        models=readings.models,
         held_out=readings.held_out,
         learning=readings.learning,
         measured=walk[measure],

@@ -67,7 +67,7 @@ def _files(study: Study | AttributeStudy, described: dict[str, Any]) -> set[Path
     ]
     files = {file for _, listed in lists for file in listed}
     files.update(corpus.metadata for corpus in corpora if corpus.metadata)
-    of_paradigms = {dataset.minimal_pairs for dataset in datasets if dataset.paradigms}
+    of_paradigms = {dataset.paradigm_path for dataset in datasets if dataset.paradigms}
     if described.get("start"):
         files.update(files_of_model(described["start"]))
     for path in set(_paths_in(described | {"corpora": None, "start": None})):

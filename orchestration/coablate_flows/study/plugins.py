@@ -93,8 +93,8 @@ class Plugins:
             raise InputError(
                 f"The probe {probe.plugin.name} reads a model's {need}, which the engine "
                 f"{self.engine.plugin.name} does not give. List the other `probes`, or choose "
-                "another engine. A language model is scored by `templates` or `minimal_pairs`, and "
-                "word vectors by any other dataset."
+                "another engine. A language model is scored by `templates`, `minimal_pairs` or a "
+                "`suite`, and word vectors by any other dataset."
             )
 
     def unread_settings(self, embedding: Embedding) -> list[str]:

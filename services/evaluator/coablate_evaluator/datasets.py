@@ -16,7 +16,8 @@ from coablate.data.minimal_pairs import (
     template_sentences,
 )
 from coablate.data.pairs import MAX_RATED_CELLS, MAX_RATED_TRAITS, MAX_SET_WORDS, Pair
-from coablate.errors import require
+from coablate.data.suites import Suite
+from coablate.errors import InputError, require
 from coablate.nlp.inflections import forms_among
 from coablate.nlp.languages import all_languages, language_choices
 from coablate.plugins.probes import Candidates
@@ -39,6 +40,7 @@ class TaskDataset:
     minimal_pairs: list[MinimalPair]
     spellings: dict[str, str]
     language: str
+    suite: Suite | None = None
 
     @classmethod
     def of(cls, task: ProbeTask) -> Self:
@@ -54,12 +56,13 @@ class TaskDataset:
             [MinimalPair(pair.good, pair.bad) for pair in task.minimal_pairs],
             {term: word for term, word in task.words.items() if word and task.templates},
             task.language or "en",
+            Suite.from_message(task.suite) if task.HasField("suite") else None,
         )
 
     @property
     def kind(self) -> str:
         """The kind of dataset, as a probe's `scores` names it."""
-        kinds = ("minimal_pairs", "templates", "ratings", "sets")
+        kinds = ("suite", "minimal_pairs", "templates", "ratings", "sets")
         return next((kind for kind in kinds if getattr(self, kind)), "pairs")
 
     @property
@@ -75,6 +78,8 @@ class TaskDataset:
     @cached_property
     def sentences(self) -> list[str]:
         """The sentences that a language model must have scored. With none, vectors are read."""
+        if self.suite:
+            return self.suite.sentences
         if self.templates:
             return list(template_sentences(self.templates, self.pairs, self.spellings))
         return [sentence for pair in self.minimal_pairs for sentence in pair]
@@ -109,6 +114,7 @@ class TaskDataset:
             templates=self.templates,
             minimal_pairs=self.minimal_pairs,
             spellings=self.spellings,
+            suite=self.suite,
             forms=forms_among(self.concept_terms, self.trait_terms, self.language),
         )
 
@@ -143,11 +149,23 @@ def _check_sentences(task: ProbeTask) -> None:
     )
 
 
+def _check_suite(task: ProbeTask) -> None:
+    others = task.pairs, task.ratings, task.sets, task.axes, task.minimal_pairs, task.templates
+    require(not any(others), "task must have its suite alone.")
+    try:
+        Suite.from_message(task.suite).check()
+    except ValueError as error:
+        raise InputError(f"task.suite {error}.") from None
+
+
 def check_dataset(task: ProbeTask, most_pairs: int) -> str:
     """Refuse a bad dataset, and return the kind of a good one."""
     require(
         task.language in ("", *all_languages()), f"task.language should be {language_choices()}."
     )
+    if task.HasField("suite"):
+        _check_suite(task)
+        return "suite"
     if task.minimal_pairs or task.templates:
         _check_sentences(task)
     if task.minimal_pairs:

@@ -64,7 +64,8 @@ def check_nouns(nouns: str, probes: Sequence[ProbePlugin]) -> None:
 def check_models(
     models: Sequence[Model], field: str = "models", least: int = 1, task: ProbeTask | None = None
 ) -> None:
-    needed = "sentences" if task and (task.minimal_pairs or task.templates) else "vectors"
+    has_sentences = task and (task.minimal_pairs or task.templates or task.HasField("suite"))
+    needed = "sentences" if has_sentences else "vectors"
     for name, model in numbered(models, field, least=least):
         check_name(model.arm, f"{name}.arm")
         check_digest(getattr(model, needed), f"{name}.{needed}")

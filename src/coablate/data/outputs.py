@@ -150,6 +150,21 @@ SCHEMAS = {
     }.items()
 }
 
+SURPRISALS_FILE = "surprisals.parquet"
+SURPRISALS = pa.schema(
+    [
+        *_GROUP,
+        *_text("arm"),
+        *_counts("seed item"),
+        *_text("condition"),
+        *_counts("position"),
+        *_text("word"),
+        *_counts("region"),
+        *_columns(pa.float32(), "surprisal"),
+        *_INTERVENTIONS,
+    ]
+)
+
 # scores.csv, of systems for discriminative attributes.
 ATTRIBUTE_SCORES = pa.schema(
     [

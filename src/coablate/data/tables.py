@@ -153,6 +153,8 @@ TEXTS = pa.schema([("text", pa.string())])
 # A language model's natural log-probability of each, which is null if the sentence is too long for
 # it. The number of `tokens` is null if it is not known.
 SENTENCE_SCORES = pa.schema([*TEXTS, ("log_probability", pa.float64()), ("tokens", pa.int64())])
+# With the surprisal in bits of each word of `text.split()`, or null if those are not known.
+WORD_SCORES = pa.schema([*SENTENCE_SCORES, ("surprisals", pa.list_(pa.float32()))])
 
 SCORES = pa.schema(
     [

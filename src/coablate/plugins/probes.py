@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from coablate.data.blends import Blend
 from coablate.data.minimal_pairs import MinimalPair
 from coablate.data.pairs import Pair, traits_by_concept
+from coablate.data.suites import Suite, sentence_of
 from coablate.data.triples import SYSTEMS
 from coablate.data.vectors import Matrix, Vectors, rows, unit_rows
 from coablate.errors import SetupError
@@ -20,7 +21,7 @@ from coablate.plugins.sentence_models import SentenceModel
 _NEEDS = ("vectors", "contexts", "nouns", "sentences")
 _EXPLAINABLE = "both `smooth` and `itemwise`"
 # The kinds of dataset that only a language model can be asked about.
-SENTENCE_KINDS = ("minimal_pairs", "templates")
+SENTENCE_KINDS = ("minimal_pairs", "templates", "suite")
 _KINDS = ("pairs", "sets", "ratings", *SENTENCE_KINDS)
 
 
@@ -60,6 +61,14 @@ class Candidates:
     spellings: Mapping[str, str] = field(default_factory=dict)
     # By a concept's word, the trait words that are its plural or singular.
     forms: Mapping[str, Set[str]] = field(default_factory=dict)
+    # For a language model, in place of `pairs`.
+    suite: Suite | None = None
+
+    def by_suite_item(self) -> "Selection":
+        """The suite's items, each with its number as `concept` and first sentence as `trait`."""
+        assert self.suite
+        items = self.suite.items
+        return Selection(self, [Item(str(n), sentence_of(versions[0])) for n, versions in items])
 
     def by_minimal_pair(self) -> "Selection":
         """One item for each minimal pair.

@@ -1,13 +1,14 @@
 """What a probe reads of a language model."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from coablate.data.minimal_pairs import filled
 from coablate.data.vectors import Matrix
+from coablate.errors import InputError
 
 if TYPE_CHECKING:
     from coablate.plugins.probes import Selection
@@ -20,9 +21,20 @@ class SentenceModel:
     log_probabilities: Mapping[str, float]
     # A model of the words' frequencies alone, if they are known.
     unigram: "SentenceModel | None" = None
+    # By sentence, the surprisal of each of its words, if the model gave those.
+    surprisals: Mapping[str, Matrix] = field(default_factory=dict)
 
     def of(self, sentences: Sequence[str]) -> Matrix:
         return np.array([self.log_probabilities[sentence] for sentence in sentences])
+
+    def by_word(self, sentence: str) -> Matrix:
+        """The surprisal in bits of each word of `sentence.split()`."""
+        if sentence not in self.surprisals:
+            raise InputError(
+                f"The model gave no surprisals for the words of {sentence[:80]!r}. Its tokeniser "
+                "must be one of the library `tokenizers`, and must not join two words in a token."
+            )
+        return np.asarray(self.surprisals[sentence], np.float64)
 
     def nearness(self, selection: "Selection") -> Matrix:
         """By item and trait, the mean log-probability of the templates that hold the two."""

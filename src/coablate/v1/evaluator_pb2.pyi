@@ -126,6 +126,7 @@ class ProbeTask(_message.Message):
     MINIMAL_PAIRS_FIELD_NUMBER: _builtins.int
     TEMPLATES_FIELD_NUMBER: _builtins.int
     LANGUAGE_FIELD_NUMBER: _builtins.int
+    SUITE_FIELD_NUMBER: _builtins.int
     seed: _builtins.int
     """Seeds the folds and the negatives."""
     drop_self_paired_classes: _builtins.bool
@@ -138,7 +139,7 @@ class ProbeTask(_message.Message):
     """
     @_builtins.property
     def pairs(self) -> _containers.RepeatedCompositeFieldContainer[_text_pb2.Pair]:
-        """The dataset's pairs. It is empty if there are `ratings` or `minimal_pairs`."""
+        """The dataset's pairs. It is empty if there are `ratings`, `minimal_pairs` or a `suite`."""
 
     @_builtins.property
     def probes(self) -> _containers.RepeatedScalarFieldContainer[Global___Probe.ValueType]:
@@ -176,6 +177,10 @@ class ProbeTask(_message.Message):
     def templates(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """For language models, beside `pairs`: sentences with the places `{concept}` and `{trait}`."""
 
+    @_builtins.property
+    def suite(self) -> Global___Suite:
+        """For language models, in place of `pairs`."""
+
     def __init__(
         self,
         *,
@@ -192,14 +197,109 @@ class ProbeTask(_message.Message):
         minimal_pairs: _abc.Iterable[Global___MinimalPair] | None = ...,
         templates: _abc.Iterable[_builtins.str] | None = ...,
         language: _builtins.str = ...,
+        suite: Global___Suite | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["suite", b"suite"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["axes", b"axes", "drop_self_paired_classes", b"drop_self_paired_classes", "language", b"language", "minimal_pairs", b"minimal_pairs", "pairs", b"pairs", "plugins", b"plugins", "probes", b"probes", "ratings", b"ratings", "repeats", b"repeats", "seed", b"seed", "sets", b"sets", "templates", b"templates", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["axes", b"axes", "drop_self_paired_classes", b"drop_self_paired_classes", "language", b"language", "minimal_pairs", b"minimal_pairs", "pairs", b"pairs", "plugins", b"plugins", "probes", b"probes", "ratings", b"ratings", "repeats", b"repeats", "seed", b"seed", "sets", b"sets", "suite", b"suite", "templates", b"templates", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ProbeTask: _TypeAlias = ProbeTask  # noqa: Y015
+
+@_typing.final
+class Suite(_message.Message):
+    """Sentences in regions, with predictions about the regions' surprisals, as in SyntaxGym."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONDITIONS_FIELD_NUMBER: _builtins.int
+    PREDICTIONS_FIELD_NUMBER: _builtins.int
+    METRIC_FIELD_NUMBER: _builtins.int
+    ITEMS_FIELD_NUMBER: _builtins.int
+    metric: _builtins.str
+    """What a region takes of its words' surprisals: `sum`, which is the default, `mean`, `median`,
+    `range`, `max` or `min`.
+    """
+    @_builtins.property
+    def conditions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of the versions that each item has, such as `ambiguous` and `plain`."""
+
+    @_builtins.property
+    def predictions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Formulas that must all hold, such as `(2;%ambiguous%) > (2;%plain%)`."""
+
+    @_builtins.property
+    def items(self) -> _containers.RepeatedCompositeFieldContainer[Global___SuiteItem]:
+        """The items."""
+
+    def __init__(
+        self,
+        *,
+        conditions: _abc.Iterable[_builtins.str] | None = ...,
+        predictions: _abc.Iterable[_builtins.str] | None = ...,
+        metric: _builtins.str = ...,
+        items: _abc.Iterable[Global___SuiteItem] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conditions", b"conditions", "items", b"items", "metric", b"metric", "predictions", b"predictions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Suite: _TypeAlias = Suite  # noqa: Y015
+
+@_typing.final
+class SuiteItem(_message.Message):
+    """One sentence of a suite, in all its versions."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NUMBER_FIELD_NUMBER: _builtins.int
+    VERSIONS_FIELD_NUMBER: _builtins.int
+    number: _builtins.int
+    """A number that no other item has."""
+    @_builtins.property
+    def versions(self) -> _containers.RepeatedCompositeFieldContainer[Global___SuiteSentence]:
+        """One for each of the suite's conditions, in their order."""
+
+    def __init__(
+        self,
+        *,
+        number: _builtins.int = ...,
+        versions: _abc.Iterable[Global___SuiteSentence] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["number", b"number", "versions", b"versions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SuiteItem: _TypeAlias = SuiteItem  # noqa: Y015
+
+@_typing.final
+class SuiteSentence(_message.Message):
+    """A sentence that is cut into regions. Its text is their words, with one space between any two."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REGIONS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def regions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The regions, from the one with the number 1. A region may be empty."""
+
+    def __init__(
+        self,
+        *,
+        regions: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["regions", b"regions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SuiteSentence: _TypeAlias = SuiteSentence  # noqa: Y015
 
 @_typing.final
 class MinimalPair(_message.Message):
@@ -257,10 +357,15 @@ class ScoreSentencesRequest(_message.Message):
     INSTALLED_FIELD_NUMBER: _builtins.int
     SENTENCES_FIELD_NUMBER: _builtins.int
     FURTHER_SENTENCES_FIELD_NUMBER: _builtins.int
+    NO_START_TOKEN_FIELD_NUMBER: _builtins.int
     installed: _builtins.str
     """In place of `files`: the name of a model that `coablate setup` has installed on the server."""
     sentences: _builtins.str
     """The digest of a table with the column `text`."""
+    no_start_token: _builtins.bool
+    """Give a model of `transformers` no start token, as Hu et al. (2020) did for GPT-2. A sentence's
+    first token then has no probability, and its first word has the surprisal 0.
+    """
     @_builtins.property
     def files(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """By name, the digests of the files of a model's folder, as Train gives them after `model/`."""
@@ -278,10 +383,11 @@ class ScoreSentencesRequest(_message.Message):
         installed: _builtins.str = ...,
         sentences: _builtins.str = ...,
         further_sentences: _abc.Iterable[_builtins.str] | None = ...,
+        no_start_token: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "further_sentences", b"further_sentences", "installed", b"installed", "sentences", b"sentences"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "further_sentences", b"further_sentences", "installed", b"installed", "no_start_token", b"no_start_token", "sentences", b"sentences"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -179,8 +179,8 @@ class EvaluatorServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ScoreSentences(self, request, context):
-        """Long call. Gives each sentence its log-probability under a causal language model, as the file
-        `scores`, which Evaluate and MeasureLifts take in place of vectors.
+        """Long call. Gives each sentence its log-probability under a causal language model, and each of
+        its words its surprisal, as the file `scores`, which Evaluate and MeasureLifts take in place of vectors.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -62,8 +62,8 @@ class EvaluatorServiceStub:
     respect to the vectors, as `vectors/N` and `contexts/N` for the model of index N.
     """
     ScoreSentences: _grpc.UnaryStreamMultiCallable[_evaluator_pb2.ScoreSentencesRequest, _evaluator_pb2.ScoreSentencesResponse]
-    """Long call. Gives each sentence its log-probability under a causal language model, as the file
-    `scores`, which Evaluate and MeasureLifts take in place of vectors.
+    """Long call. Gives each sentence its log-probability under a causal language model, and each of
+    its words its surprisal, as the file `scores`, which Evaluate and MeasureLifts take in place of vectors.
     """
     ProbeVectors: _grpc.UnaryUnaryMultiCallable[_evaluator_pb2.ProbeVectorsRequest, _evaluator_pb2.ProbeVectorsResponse]
     """Short call. Scores vectors that are sent inline."""
@@ -122,8 +122,8 @@ class EvaluatorServiceAsyncStub(EvaluatorServiceStub):
     respect to the vectors, as `vectors/N` and `contexts/N` for the model of index N.
     """
     ScoreSentences: _aio.UnaryStreamMultiCallable[_evaluator_pb2.ScoreSentencesRequest, _evaluator_pb2.ScoreSentencesResponse]  # type: ignore[assignment]
-    """Long call. Gives each sentence its log-probability under a causal language model, as the file
-    `scores`, which Evaluate and MeasureLifts take in place of vectors.
+    """Long call. Gives each sentence its log-probability under a causal language model, and each of
+    its words its surprisal, as the file `scores`, which Evaluate and MeasureLifts take in place of vectors.
     """
     ProbeVectors: _aio.UnaryUnaryMultiCallable[_evaluator_pb2.ProbeVectorsRequest, _evaluator_pb2.ProbeVectorsResponse]  # type: ignore[assignment]
     """Short call. Scores vectors that are sent inline."""
@@ -227,8 +227,8 @@ class EvaluatorServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _evaluator_pb2.ScoreSentencesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_evaluator_pb2.ScoreSentencesResponse], _abc.AsyncIterator[_evaluator_pb2.ScoreSentencesResponse]]:
-        """Long call. Gives each sentence its log-probability under a causal language model, as the file
-        `scores`, which Evaluate and MeasureLifts take in place of vectors.
+        """Long call. Gives each sentence its log-probability under a causal language model, and each of
+        its words its surprisal, as the file `scores`, which Evaluate and MeasureLifts take in place of vectors.
         """
 
     @_abc_1.abstractmethod

@@ -30,6 +30,7 @@ from coablate_flows.study.plan import resolve
 from coablate_flows.study.plugins import Catalogue, Plugins
 from support import grammar, studies
 from support.calls import refusal
+from support.suites import suite_keys
 
 TEMPLATES = """\
 corpora:
@@ -70,6 +71,21 @@ def where(table, **wanted):
 
 def texts(path):
     return [json.loads(line)["text"] for line in path.read_text().splitlines()]
+
+
+def write_suite(folder):
+    """The minimal pairs as a suite, with the reflexive as its region 2."""
+    items = [
+        {
+            "good": f"The {noun}|{reflexive}|{verb} the river.",
+            "bad": f"The {noun}|{grammar.OTHER[reflexive]}|{verb} the river.",
+        }
+        for reflexive, nouns in grammar.NOUNS.items()
+        for noun in nouns
+        for verb in grammar.VERBS
+    ]
+    (folder / "suite.json").write_text(json.dumps(suite_keys(items, "(2;%good%) < (2;%bad%)")))
+    return folder / "suite.json"
 
 
 def test_removing_a_construction_is_an_effect_and_removing_another_is_not(study):
@@ -156,6 +172,19 @@ def test_an_exported_model_gives_the_study_its_scores_and_loss(study, tmp_path, 
     assert gender == {"paradigm": "gender"} | lines[1]
     assert broken["score"] == pytest.approx(surprisal(bad)[0] - surprisal(good)[0], abs=1e-4)
 
+    # The suite has the pairs' sentences, so the study has given their words' surprisals already.
+    suite, written = write_suite(tmp_path), tmp_path / "words.parquet"
+    probe("en", model=f"hf:{tmp_path}", suite=suite, surprisals=written, as_json=True)
+    line = json.loads(capsys.readouterr().out)
+    assert (line["probe"], line["n_items"], line["verdict"]) == ("suite", 32, "yes")
+    of_study, alone = where(study.results.surprisals, **own), pq.read_table(written).to_pylist()
+    for row, other in zip(of_study, alone, strict=True):
+        assert row["surprisal"] == pytest.approx(other["surprisal"], abs=1e-3)
+        assert all(row[key] == other[key] for key in ("item", "condition", "position", "word"))
+    reflexives = [row["surprisal"] for row in of_study if row["position"] == 3]
+    right = [good < bad for good, bad in zip(reflexives[::2], reflexives[1::2], strict=True)]
+    assert line["score"] == sum(right) / 32 > 0.9
+
 
 def test_a_sentence_follows_its_tokenisers_own_start_and_a_model_needs_a_tokeniser(tmp_path):
     import torch
@@ -174,10 +203,13 @@ def test_a_sentence_follows_its_tokenisers_own_start_and_a_model_needs_a_tokenis
     PreTrainedTokenizerFast(tokenizer_object=words, eos_token="<end>").save_pretrained(tmp_path)
     ids = torch.tensor([[1, 2, 3]])
     expected = pytest.approx(-2 * model(ids, labels=ids).loss.item())
-    assert list(CausalModel(tmp_path, "It").score(["a b"])) == [("a b", expected, 2)]
+    [(*row, surprisals)] = CausalModel(tmp_path, "It").score(["a b"])
+    assert row == ["a b", expected, 2]
+    # Each of its tokens is a whole word, so there is nothing to correct.
+    assert -surprisals.sum() * math.log(2) == expected
 
 
-def score_with_bigrams(folder, logged=()):
+def score_with_bigrams(folder, logged=(), by_word=False):
     """Another trainer. The `logged` arms, by number, are as lm-evaluation-harness writes them."""
     scores = {}
     for number, arm in enumerate(read_manifest(folder)["arms"]):
@@ -189,15 +221,21 @@ def score_with_bigrams(folder, logged=()):
         lines = [["", *text.split()] for text in read(folder / arm["text"])]
         pairs = Counter(pair for line in lines for pair in pairwise(line))
         words = Counter(word for line in lines for word in line)
-        scores[arm["name"]] = own = {
-            text: sum(
+        by_text = {
+            text: [
                 math.log((pairs[a, b] + 0.1) / (words[a] + 10))
                 for a, b in pairwise(["", *text.split()])
-            )
+            ]
             for text in read(folder / arm["to_score"])
         }
+        scores[arm["name"]] = own = {text: sum(parts) for text, parts in by_text.items()}
         if number not in logged:
-            (folder / arm["scores"]).write_text(csv_text(["text", "log_probability"], own.items()))
+            header, rows = ["text", "log_probability"], list(map(list, own.items()))
+            if by_word:
+                header.append("surprisals")
+                for row in rows:
+                    row.append(" ".join(str(-log / math.log(2)) for log in by_text[row[0]]))
+            (folder / arm["scores"]).write_text(csv_text(header, rows))
             continue
         (logs := folder / "scores" / arm["name"] / "model").mkdir(parents=True)
         (logs / "results_2026.json").write_text("{}")
@@ -326,6 +364,33 @@ def test_minimal_pairs_need_no_edit(planned, tmp_path):
     page = results.report.read_text()
     assert "Its accuracy is 1.000, against 0.500 by chance and 0.500 by word frequencies" in page
     assert "concept" not in studies.methods_of(results) and "no finding" not in page
+
+
+def test_a_suite_takes_the_surprisals_of_another_trainer(planned, tmp_path):
+    dataset = f"suite: {write_suite(tmp_path)}"
+    plan, runner = planned(grammar.STUDY.replace("minimal_pairs: gender.jsonl", dataset))
+    export_arms(plan, runner, folder := tmp_path / "arms", "jsonl")
+    score_with_bigrams(folder)
+    assert "lacks the column `surprisals`" in refusal(imported, plan, runner, folder)[1]
+    score_with_bigrams(folder, by_word=True)
+    results = imported(plan, runner, folder)
+    [known] = results.knowledge.to_pylist()
+    assert (known["probe"], known["estimate"], known["verdict"]) == ("suite", 0.5, "yes")
+    effect, unrelated = where(results.effects, probe="suite_gap", contrast="placebo-without")
+    assert effect["verdict"] == "effect" and effect["estimate"] > 5 * abs(unrelated["estimate"])
+    model = {"rule": "reflexives", "arm": "placebo", "seed": 2}
+    words = where(results.surprisals, item=1, **model)
+    assert [(row["word"], row["region"]) for row in words[1:4]] == [
+        ("king", 1),
+        ("himself", 2),
+        ("saw", 3),
+    ]
+    [item] = where(results.items, probe="suite_gap", concept="1", **model)
+    assert item["score"] == pytest.approx(words[8]["surprisal"] - words[2]["surprisal"])
+    # Two edits with three arms each, two seeds, and 64 sentences of six words.
+    assert len(results.surprisals) == 2 * 3 * 2 * 64 * 6
+    methods = studies.methods_of(results)
+    assert "surprisals of regions" in methods and "pair" not in methods.split("References")[0]
 
 
 def test_templates_get_the_three_questions(planned, tmp_path):

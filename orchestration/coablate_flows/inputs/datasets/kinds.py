@@ -1,7 +1,7 @@
 """What every kind of dataset gives a study: pairs to remove, and a way to score a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence, Set
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
@@ -33,6 +33,16 @@ class Measure(NamedTuple):
     @property
     def name(self) -> str:
         return self.about.plugin.name
+
+
+class LabelledSentence(NamedTuple):
+    """A sentence that a language model is asked about, as surprisals.parquet names it."""
+
+    item: int
+    condition: str
+    text: str
+    # The pieces of the text from region 1 on, if it has regions.
+    regions: Sequence[str] = ()
 
 
 class Wording(NamedTuple):
@@ -92,6 +102,8 @@ class LoadedDataset(ABC):
     has_traits: ClassVar[bool] = True
     # Whether a rule may remove the meetings of each concept with its own trait.
     has_own_traits: ClassVar[bool] = True
+    # Whether a language model must give each word's surprisal, beside each sentence's score.
+    reads_words: ClassVar[bool] = False
     wording: ClassVar[Wording] = Wording()
     # The name of the model family that it scores.
     family: ClassVar[str] = "word-vectors"
@@ -119,6 +131,10 @@ class LoadedDataset(ABC):
     @property
     def sentences(self) -> list[str]:
         return []
+
+    def labelled_sentences(self) -> Iterator[LabelledSentence]:
+        """Its sentences, each as often as its items have it."""
+        return iter(())
 
     @property
     def raw_spellings(self) -> Mapping[str, str]:

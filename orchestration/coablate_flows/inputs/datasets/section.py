@@ -16,8 +16,10 @@ from coablate_flows.inputs.datasets.pairs import PairDataset
 from coablate_flows.inputs.datasets.published import PUBLISHED, published_name
 from coablate_flows.inputs.datasets.ratings.dataset import RatingsDataset
 from coablate_flows.inputs.datasets.ratings.files import RatingsKeys, Texts
+from coablate_flows.inputs.datasets.sentences.base import ParadigmDataset
 from coablate_flows.inputs.datasets.sentences.minimal_pairs import MinimalPairsDataset
 from coablate_flows.inputs.datasets.sentences.paradigms import has_paradigms, paradigm_files
+from coablate_flows.inputs.datasets.sentences.suites import SuiteDataset
 from coablate_flows.inputs.datasets.sentences.templates import TemplateDataset, checked_template
 from coablate_flows.inputs.datasets.triples import TripleDataset
 from coablate_flows.inputs.datasets.word_sets.dataset import WordSetDataset
@@ -46,16 +48,20 @@ def _pairs_or_triples(keys: "Dataset", path: Path, systems: Sequence[str]) -> Lo
     return PairDataset.read(path, keys.encoding)
 
 
-def _minimal_pairs(keys: "Dataset", path: Path, systems: Sequence[str]) -> LoadedDataset:
-    if keys.paradigms:
-        [name] = keys.paradigms
-        return MinimalPairsDataset.read_paradigm(path, name, keys.encoding)
-    return MinimalPairsDataset.read(path, keys.encoding)
+def _paradigm(kind: type[ParadigmDataset]) -> DatasetKind:
+    def read(keys: "Dataset", path: Path, systems: Sequence[str]) -> LoadedDataset:
+        if keys.paradigms:
+            [name] = keys.paradigms
+            return kind.read_paradigm(path, name, keys.encoding)
+        return kind.read(path, keys.encoding)
+
+    return DatasetKind(kind, read)
 
 
 # By the key that marks it. The first that is given decides.
 _KINDS = {
-    "minimal_pairs": DatasetKind(MinimalPairsDataset, _minimal_pairs),
+    "minimal_pairs": _paradigm(MinimalPairsDataset),
+    "suite": _paradigm(SuiteDataset),
     "ratings": DatasetKind(
         RatingsDataset,
         lambda keys, path, _: RatingsDataset.read(path, keys, keys.encoding, keys.sets),
@@ -89,7 +95,8 @@ class Dataset(RatingsKeys):
     targets: Texts = []
     attributes: Texts = []
     minimal_pairs: InputPath | None = None
-    # Of a folder or archive of minimal pairs, those to take. By default, all.
+    suite: InputPath | None = None
+    # Of a folder or archive of minimal pairs or suites, those to take. By default, all.
     paradigms: Texts = []
     # Beside `path` or `name`, for a language model.
     templates: Annotated[
@@ -111,16 +118,16 @@ class Dataset(RatingsKeys):
 
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
-        files = self.path, self.name, self.ratings or self.sets, self.minimal_pairs
+        files = self.path, self.name, self.ratings or self.sets, self.minimal_pairs, self.suite
         if sum(map(bool, files)) != 1:
             raise ValueError(
                 "give either a `path` or the `name` of a published dataset, or else `sets` or "
-                "`ratings`, or `minimal_pairs`"
+                "`ratings`, or `minimal_pairs`, or a `suite`"
             )
         if self.templates and not (self.path or self.name):
             raise ValueError("`templates` is for concepts with their traits. Delete it")
-        if self.paradigms and not self.minimal_pairs:
-            raise ValueError("`paradigms` is for a folder of `minimal_pairs`. Delete it")
+        if self.paradigms and not self.paradigm_path:
+            raise ValueError("`paradigms` is for a folder of `minimal_pairs` or suites. Delete it")
         for key in RatingsKeys.model_fields:
             if getattr(self, key) not in (None, [], {}) and not self.ratings:
                 raise ValueError(f"`{key}` is for a dataset of `ratings`. Delete it")
@@ -142,9 +149,14 @@ class Dataset(RatingsKeys):
         """The dataset's kind, as far as the keys tell. Only the files tell pairs from triples."""
         return kind_of(dict(self)).loaded
 
+    @property
+    def paradigm_path(self) -> Path | None:
+        """The file of its paradigm, or the folder or archive of several."""
+        return self.minimal_pairs or self.suite
+
     def locate(self) -> Fetched:
         """The dataset's file or folder. A named one is downloaded the first time."""
-        if path := self.path or self.ratings or self.sets or self.minimal_pairs:
+        if path := self.path or self.ratings or self.sets or self.paradigm_path:
             return Fetched(path, [])
         assert self.name
         return fetch(load_settings(), self.name, PUBLISHED[self.name])
@@ -157,7 +169,7 @@ class Dataset(RatingsKeys):
 
     def by_paradigm(self, name: str) -> dict[str, Self]:
         """The dataset by its name, or one for each paradigm if it names a folder or archive."""
-        path = self.minimal_pairs
+        path = self.paradigm_path
         if not path or not has_paradigms(path):
             require(
                 not self.paradigms,

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from coablate.data.ngrams import START, UNKNOWN, NgramModel, tokens_of
-from coablate.errors import InputError
+from coablate.errors import InputError, require
+from coablate_evaluator.sentences.word_surprisals import ScoredSentence
 
 
 class NgramScorer:
@@ -21,10 +22,10 @@ class NgramScorer:
             said = str(error).replace(str(folder), name)[:300]
             raise InputError(f"{name} cannot be loaded as an n-gram model: {said}") from None
 
-    def score(self, texts: Sequence[str]) -> Iterator[tuple[str, float | None, int]]:
-        """Rows of `tables.SENTENCE_SCORES`."""
+    def score(self, texts: Sequence[str], after_start: bool = True) -> Iterator[ScoredSentence]:
+        require(after_start, "An n-gram model cannot do without its start token.")
         for text, (logs, tokens) in zip(texts, self.by_word(texts), strict=True):
-            yield text, sum(logs), tokens
+            yield text, sum(logs), tokens, (np.array(logs) / -np.log(2)).astype(np.float32)
 
     def by_word(self, texts: Sequence[str]) -> Iterator[tuple[list[float], int]]:
         """By text, the log-probability of each word of `text.split()`, and the number of tokens.

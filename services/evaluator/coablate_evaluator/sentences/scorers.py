@@ -7,11 +7,12 @@ from typing import Protocol
 from coablate.data.model_formats import NGRAMS, TRANSFORMERS, ModelFormat
 from coablate_evaluator.sentences.causal_model import CausalModel
 from coablate_evaluator.sentences.ngram_model import NgramScorer
+from coablate_evaluator.sentences.word_surprisals import ScoredSentence
 
 
 class Scorer(Protocol):
-    def score(self, texts: Sequence[str]) -> Iterator[tuple[str, float | None, int]]:
-        """Rows of `tables.SENTENCE_SCORES`, in any order."""
+    def score(self, texts: Sequence[str], after_start: bool = True) -> Iterator[ScoredSentence]:
+        """A row for each text, in any order. It is read after the mark of a start, or alone."""
 
 
 # Each takes the model's folder, and what an error calls the model.

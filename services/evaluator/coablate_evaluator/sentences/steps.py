@@ -3,11 +3,16 @@
 import math
 import re
 import shutil
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+
+import numpy as np
+import pyarrow as pa
 
 from coablate.data import tables
 from coablate.data.model_formats import format_of, scores_file
+from coablate.data.vectors import Matrix
+from coablate.data.word_scores import read_word_scores
 from coablate.errors import require
 from coablate.libraries import library_versions
 from coablate.nlp.language_models import find_language_model
@@ -59,11 +64,11 @@ def _score(request: ScoreSentencesRequest, work: Work) -> None:
     total = sum(map(len, parts))
     for number, texts in enumerate(parts):
         rows = []
-        for row in scorer.score(texts):
+        for row in scorer.score(texts, not request.no_start_token):
             rows.append(row)
             work.report_progress((work.counts["sentences"] + len(rows)) / total)
         work.counts.update(sentences=len(rows), tokens=sum(row[2] for row in rows))
-        work.save(scores_file(number), tables.from_rows(tables.SENTENCE_SCORES, rows))
+        work.save(scores_file(number), tables.from_rows(tables.WORD_SCORES, rows))
 
 
 def sentence_reader(
@@ -76,8 +81,8 @@ def sentence_reader(
         return unigram_model(artifacts.read_table(digest, tables.VOCABULARY), sentences)
 
     def read(model: Model, index: int) -> SentenceModel:
-        table = artifacts.read_table(model.sentences, tables.SENTENCE_SCORES)
-        scores = {text: score for text, score, _ in tables.to_rows(table)}
+        table = read_word_scores(artifacts, model.sentences)
+        scores = dict(tables.to_rows(table.select(["text", "log_probability"])))
         for text in sentences:
             if (score := scores.get(text)) is not None and math.isfinite(score):
                 continue
@@ -85,9 +90,38 @@ def sentence_reader(
             require(text in scores, f"models[{index}].sentences has no score for {shown}.")
             require(scores[text] is not None, f"{shown} is too long for the model. Shorten it.")
             require(math.isfinite(scores[text]), f"The model's score of {shown} is not finite.")
-        return SentenceModel(scores, unigram(model.word_counts) if model.word_counts else None)
+        by_frequency = unigram(model.word_counts) if model.word_counts else None
+        return SentenceModel(scores, by_frequency, _StoredSurprisals(table, index))
 
     return read
 
 
-SCORE_SENTENCES = Step("score_sentences", 2, ScoreSentencesRequest, _check, _score)
+class _StoredSurprisals(Mapping[str, Matrix]):
+    """A table's surprisals by sentence. Most probes read none, so they are unpacked on demand."""
+
+    def __init__(self, table: pa.Table, index: int) -> None:
+        self._table, self._index = table, index
+
+    @cached_property
+    def _by_text(self) -> dict[str, Matrix]:
+        by_text = {}
+        for text, listed in tables.to_rows(self._table.select(["text", "surprisals"]).drop_null()):
+            by_text[text] = surprisals = np.array(listed, np.float64)
+            require(
+                surprisals.shape == (len(text.split()),) and np.isfinite(surprisals).all(),
+                f"models[{self._index}].sentences must have a finite surprisal for each word of "
+                f"{text[:80]!r}.",
+            )
+        return by_text
+
+    def __getitem__(self, text: str) -> Matrix:
+        return self._by_text[text]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_text)
+
+    def __len__(self) -> int:
+        return len(self._by_text)
+
+
+SCORE_SENTENCES = Step("score_sentences", 3, ScoreSentencesRequest, _check, _score)

@@ -1,5 +1,6 @@
-"""A file of word sets or of ratings, as `dataset show` and `dataset check` see it."""
+"""A file of word sets, of ratings or of a suite, as `dataset show` and `dataset check` see it."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +12,11 @@ from coablate_flows.inputs.datasets.pair_files import PairEntry, PairFile
 from coablate_flows.inputs.datasets.pairs import PairDataset
 from coablate_flows.inputs.datasets.ratings.dataset import RatingsDataset
 from coablate_flows.inputs.datasets.ratings.files import RATING_COLUMNS, RatingsKeys, read_ratings
+from coablate_flows.inputs.datasets.sentences.suites import SuiteDataset
 from coablate_flows.inputs.datasets.word_sets.files import read_word_sets
+from coablate_flows.inputs.record_files import open_unpacked
+
+_BYTES_TO_RECOGNISE = 100_000
 
 
 class _Term(PairEntry):
@@ -29,6 +34,8 @@ class DatasetContents(NamedTuple):
     lines: Mapping[str, int]
     summary: str
     notices: Sequence[str] = ()
+    # Sentences are meant to have several forms of one word.
+    allows_variants: bool = False
 
     def entries(self) -> list[PairEntry]:
         return [_Term(line, term, term) for term, line in self.lines.items()]
@@ -69,9 +76,33 @@ def _ratings(path: Path, encoding: str, keys: RatingsKeys) -> DatasetContents:
     )
 
 
+def _suite(path: Path, encoding: str, keys: RatingsKeys) -> DatasetContents:
+    """Its terms are its words, each with the number of its first item in place of a line."""
+    dataset = SuiteDataset.read(path, encoding)
+    rows: list[Sequence[object]] = []
+    lines: dict[str, int] = {}
+    for item, condition, text, regions in dataset.labelled_sentences():
+        rows += [(item, condition, *numbered) for numbered in enumerate(regions, 1)]
+        for word in re.findall(r"\w+(?:['-]\w+)*", text.lower()):
+            lines.setdefault(word, item)
+    suite = dataset.suite
+    summary = f"{len(suite.items):,} items in {len(suite.conditions)} conditions"
+    header = ("item", "condition", "region", "content")
+    return DatasetContents(header, rows, lines, summary, dataset.notices, allows_variants=True)
+
+
+def is_suite(path: Path) -> bool:
+    """Whether a file begins as JSON does, and has a key that only a suite has."""
+    with open_unpacked(path) as content:
+        # A wide encoding has zeros between the letters.
+        start = content.read(_BYTES_TO_RECOGNISE).replace(b"\0", b"")
+    return b"{" in start[:1000] and b'"region_number"' in start
+
+
 READERS: dict[str, Callable[[Path, str, RatingsKeys], DatasetContents]] = {
     "sets": _sets,
     "ratings": _ratings,
+    "suite": _suite,
 }
 
 

@@ -1,12 +1,31 @@
 """What the kinds of dataset for language models share."""
 
+import hashlib
 import re
+from abc import abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar
+from io import BufferedReader, BytesIO
+from pathlib import Path
+from typing import ClassVar, Self
 
+from coablate.store.artifacts import file_digest
 from coablate.v1.plugins_pb2 import DescribePluginResponse
 from coablate_flows.inputs.datasets.kinds import Measure
 from coablate_flows.inputs.datasets.pairs import ProbedDataset
+from coablate_flows.inputs.datasets.sentences.paradigms import paradigm_files
+from coablate_flows.inputs.record_files import open_unpacked
+
+# A paradigm's sentences travel in one request.
+MAX_REQUEST_BYTES = 3_000_000
+# By probe, as a sentence names it and as a figure does.
+_NAMES = {
+    "preference": ("the accuracy", "accuracy"),
+    "preference_gap": ("the gap in log-probability", "gap"),
+    "slor": ("the accuracy by SLOR", "accuracy by SLOR"),
+    "slor_gap": ("the gap in SLOR", "gap in SLOR"),
+    "suite": ("the accuracy on a suite", "accuracy on a suite"),
+    "suite_gap": ("the gap in surprisal", "gap in surprisal"),
+}
 
 
 class SentenceDataset(ProbedDataset):
@@ -22,12 +41,34 @@ class SentenceDataset(ProbedDataset):
         return sorted(self.own_probes)
 
     def measures(self, probes: Sequence[DescribePluginResponse]) -> list[Measure]:
-        phrases = {"preference": "the accuracy", "preference_gap": "the gap in log-probability"}
-        titles = {"preference": "accuracy", "preference_gap": "gap"}
-        return [
-            measure._replace(
-                phrase=phrases.get(measure.name, measure.phrase),
-                title=titles.get(measure.name, measure.title),
-            )
-            for measure in super().measures(probes)
-        ]
+        measures = []
+        for measure in super().measures(probes):
+            phrase, title = _NAMES.get(measure.name, (measure.phrase, measure.title))
+            measures.append(measure._replace(phrase=phrase, title=title))
+        return measures
+
+
+class ParadigmDataset(SentenceDataset):
+    """Sentences that test one thing. It is a file, which may be one of a folder or archive."""
+
+    has_traits: ClassVar[bool] = False
+    has_own_traits: ClassVar[bool] = False
+
+    @classmethod
+    def read(cls, path: Path, encoding: str = "utf-8") -> Self:
+        with open_unpacked(path) as content:
+            return cls._of(path, content, encoding, file_digest(path))
+
+    @classmethod
+    def read_paradigm(cls, collection: Path, name: str, encoding: str = "utf-8") -> Self:
+        path, content = paradigm_files(collection)[name]
+        digest = hashlib.sha256(content).hexdigest()
+        return cls._of(path, BufferedReader(BytesIO(content)), encoding, digest)
+
+    @classmethod
+    @abstractmethod
+    def _of(cls, path: Path, content: BufferedReader, encoding: str, digest: str) -> Self:
+        """Read a file's content. `path` is for messages."""
+
+    def shuffled_terms(self) -> None:
+        return None

@@ -1,26 +1,19 @@
 """Minimal pairs: a good sentence and a bad one, as in BLiMP."""
 
-import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from io import BufferedReader, BytesIO
+from io import BufferedReader
 from pathlib import Path
 from typing import ClassVar, Self
 
 from coablate.data.minimal_pairs import LEAST_CLUSTERS, MAX_MINIMAL_PAIRS, MinimalPair, clusters_of
 from coablate.errors import InputError, require
-from coablate.store.artifacts import file_digest
 from coablate.v1.evaluator_pb2 import MinimalPair as PairMessage
 from coablate.v1.evaluator_pb2 import ProbeTask
-from coablate_flows.inputs.datasets.kinds import Wording
-from coablate_flows.inputs.datasets.sentences.base import SentenceDataset
+from coablate_flows.inputs.datasets.kinds import LabelledSentence, Wording
+from coablate_flows.inputs.datasets.sentences.base import MAX_REQUEST_BYTES, ParadigmDataset
 from coablate_flows.inputs.datasets.sentences.pair_layouts import read_minimal_pairs
-from coablate_flows.inputs.datasets.sentences.paradigms import paradigm_files
-from coablate_flows.inputs.record_files import open_unpacked
 from coablate_flows.inputs.sheets import MAX_ROWS
-
-# They travel in one request.
-_MAX_BYTES = 3_000_000
 
 
 def _distinct(path: Path, rows: Iterable[MinimalPair], notices: list[str]) -> list[MinimalPair]:
@@ -32,11 +25,11 @@ def _distinct(path: Path, rows: Iterable[MinimalPair], notices: list[str]) -> li
         if pair not in pairs:
             pairs[pair] = None
             size += _bytes_of(path, pair)
-        if len(pairs) > MAX_MINIMAL_PAIRS or size > _MAX_BYTES or count > MAX_ROWS:
+        if len(pairs) > MAX_MINIMAL_PAIRS or size > MAX_REQUEST_BYTES or count > MAX_ROWS:
             raise InputError(
                 f"{path} is over the limit of {MAX_MINIMAL_PAIRS:,} pairs, of {MAX_ROWS:,} rows "
-                f"with the repeats, or of {_MAX_BYTES // 10**6} MB of sentences. Give each "
-                "paradigm a file of its own, and name their folder."
+                f"with the repeats, or of {MAX_REQUEST_BYTES // 10**6} MB of sentences. Give "
+                "each paradigm a file of its own, and name their folder."
             )
     alike = [pair.good for pair in pairs if pair.good == pair.bad]
     require(len(alike) < len(pairs), f"{path} has no pair of two different sentences. Check it.")
@@ -57,10 +50,8 @@ def _bytes_of(path: Path, pair: MinimalPair) -> int:
 
 
 @dataclass(frozen=True, kw_only=True)
-class MinimalPairsDataset(SentenceDataset):
+class MinimalPairsDataset(ParadigmDataset):
     kind: ClassVar[str] = "minimal_pairs"
-    has_traits: ClassVar[bool] = False
-    has_own_traits: ClassVar[bool] = False
     wording: ClassVar[Wording] = Wording(
         subject="the paradigm, beyond what word frequencies tell",
         chance="good and bad are shuffled",
@@ -72,17 +63,6 @@ class MinimalPairsDataset(SentenceDataset):
     minimal_pairs: list[MinimalPair]
 
     @classmethod
-    def read(cls, path: Path, encoding: str = "utf-8") -> Self:
-        with open_unpacked(path) as content:
-            return cls._of(path, content, encoding, file_digest(path))
-
-    @classmethod
-    def read_paradigm(cls, collection: Path, name: str, encoding: str = "utf-8") -> Self:
-        path, content = paradigm_files(collection)[name]
-        digest = hashlib.sha256(content).hexdigest()
-        return cls._of(path, BufferedReader(BytesIO(content)), encoding, digest)
-
-    @classmethod
     def _of(cls, path: Path, content: BufferedReader, encoding: str, digest: str) -> Self:
         notices: list[str] = []
         pairs = _distinct(path, read_minimal_pairs(path, content, encoding, notices), notices)
@@ -91,6 +71,11 @@ class MinimalPairsDataset(SentenceDataset):
     @property
     def sentences(self) -> list[str]:
         return sorted({sentence for pair in self.minimal_pairs for sentence in pair})
+
+    def labelled_sentences(self) -> Iterator[LabelledSentence]:
+        for number, pair in enumerate(self.minimal_pairs, 1):
+            yield LabelledSentence(number, "good", pair.good)
+            yield LabelledSentence(number, "bad", pair.bad)
 
     @property
     def clustering(self) -> str:
@@ -116,6 +101,3 @@ class MinimalPairsDataset(SentenceDataset):
     def as_task(self) -> ProbeTask:
         pairs = sorted(self.minimal_pairs)
         return ProbeTask(minimal_pairs=[PairMessage(good=good, bad=bad) for good, bad in pairs])
-
-    def shuffled_terms(self) -> None:
-        return None

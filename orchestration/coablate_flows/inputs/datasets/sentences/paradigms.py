@@ -1,4 +1,4 @@
-"""Finds the paradigms in a folder or an archive of minimal pairs, which has a file for each."""
+"""Finds the paradigms in a folder or an archive, which has a file for each."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -60,7 +60,7 @@ def _read(path: Path, states: object) -> dict[str, ParadigmFile]:
             )
         name = PurePosixPath(uncompressed_name(stream.name).lower())
         found.append((name.parent / name.stem, ParadigmFile(Path(stream.where), content)))
-    require(found, f"{path} has no file of minimal pairs. Check the path.")
+    require(found, f"{path} has no file of minimal pairs, and no suite. Check the path.")
     # An archive mostly has one folder at its top.
     top = commonpath([name.parent for name, _ in found])
     files: dict[str, ParadigmFile] = {}

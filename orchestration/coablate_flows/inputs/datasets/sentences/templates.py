@@ -1,6 +1,6 @@
 """Concepts and traits that are put into sentences, for a language model to score."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import ClassVar, Self
@@ -15,7 +15,7 @@ from coablate.data.minimal_pairs import (
 from coablate.data.text import normalize
 from coablate.errors import require
 from coablate.v1.evaluator_pb2 import ProbeTask
-from coablate_flows.inputs.datasets.kinds import LoadedDataset, Wording
+from coablate_flows.inputs.datasets.kinds import LabelledSentence, LoadedDataset, Wording
 from coablate_flows.inputs.datasets.sentences.base import SentenceDataset
 
 
@@ -55,6 +55,15 @@ class TemplateDataset(SentenceDataset):
     @property
     def sentences(self) -> list[str]:
         return sorted(set(template_sentences(self.templates, self.pairs, self._spellings)))
+
+    def labelled_sentences(self) -> Iterator[LabelledSentence]:
+        """An item is a template with a concept, and its conditions are the traits."""
+        concepts, traits = (sorted(set(side)) for side in zip(*self.pairs, strict=True))
+        spellings = self._spellings
+        for number, (template, concept) in enumerate(product(self.templates, concepts), 1):
+            for trait in traits:
+                text = filled(template, spellings[concept], spellings[trait])
+                yield LabelledSentence(number, trait, text)
 
     def choose_decoys(self, words: Mapping[str, str], frequencies: Mapping[str, float]) -> Decoys:
         return super().choose_decoys(self._spellings, frequencies)
