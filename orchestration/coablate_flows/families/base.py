@@ -78,6 +78,8 @@ class ModelSize(NamedTuple):
     edited_arms: int
     keeps_all: bool
     keeps_nouns: bool
+    # The corpus's words, over those of the small study.
+    growth: float
 
 
 class ModelFamily(ABC):

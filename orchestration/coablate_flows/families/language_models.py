@@ -10,6 +10,7 @@ from coablate.data import tables
 from coablate.data.decoys import decoy_words
 from coablate.data.model_formats import FINISHED, checkpoint_name, scores_file
 from coablate.errors import require
+from coablate.plugins.engines import GROWING_BYTES
 from coablate.plugins.families import model_family
 from coablate.store.artifacts import Artifacts
 from coablate.v1.evaluator_pb2 import Model, ScoreSentencesRequest
@@ -23,6 +24,7 @@ from coablate_flows.families.base import (
     CheckpointReading,
     HeldOut,
     ModelFamily,
+    ModelSize,
     NamedDataset,
     Readings,
 )
@@ -134,6 +136,10 @@ class LanguageModels(ModelFamily):
     def reading_steps(self, models: int, datasets: int) -> list[Steps]:
         # Loading a model and scoring the held-out sentences cost about as much as a dataset does.
         return [Steps("score", models, Scale.NOTHING, load=1 + datasets)]
+
+    def training_bytes(self, size: ModelSize, trial: Artifact, disk: float) -> tuple[float, float]:
+        growing = trial.counts.get(GROWING_BYTES, 0)
+        return (growing * size.growth, disk * size.growth) if growing else (0, disk)
 
 
 def model_files(trained: Artifact, folder: str = FINISHED) -> dict[str, str]:

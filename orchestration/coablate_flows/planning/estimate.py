@@ -73,6 +73,7 @@ def _step_cost(plan: Plan, steps: Steps, words: int, shards: int, trial: Trial) 
             plan.edited_arms,
             keeps_all=plan.study.keep_vectors == "all",
             keeps_nouns=any(dataset.needs_nouns for dataset in plan.datasets.values()),
+            growth=growth,
         )
         more_memory, disk = plan.family.training_bytes(size, done[0], disk)
         epochs = _epochs(plan, words) / _epochs(trial.plan, words)

@@ -17,6 +17,9 @@ from coablate.plugins.registry import Details, Function, Plugin, Registry
 Offers = Sequence[str] | Callable[[Any], Sequence[str]]
 _OFFERS = ("vectors", "sentences", "contexts", "repeatable", "checkpoints", "start", "gpu")
 _FIRST_SHARE = 0.01
+# A key of `Training.statistics`, for a language model that grows with its text: the memory that
+# does so. It tells `plan` to scale that memory and the model's files up from a small training.
+GROWING_BYTES = "growing_bytes"
 
 
 class SentenceBatch(NamedTuple):

@@ -7,8 +7,12 @@ from pydantic import Field
 
 from coablate.data.ngrams import NgramModel
 from coablate.plugins import LanguageModel, Options, Snapshot, Training, checkpoint_shares, engine
+from coablate.plugins.engines import GROWING_BYTES
 from coablate_trainer.engines.ngram.kneser_ney import estimate
 from coablate_trainer.engines.ngram.text import NgramText
+
+# At the peak of a training.
+_BYTES_PER_TOKEN, _BYTES_PER_NGRAM = 60, 30
 
 
 class NgramOptions(Options):
@@ -52,9 +56,7 @@ def ngram(job: Training, options: NgramOptions) -> LanguageModel:
         earlier.append(Snapshot(round(share * job.text.shared_size), job.scratch / str(number)))
         train(share, earlier[-1].folder)
     finished = train(1, job.scratch)
-    job.statistics.update(
-        vocabulary=len(text.tokens),
-        tokens=text.size,
-        ngrams=sum(len(level.keys) for level in finished.levels),
-    )
+    ngrams = sum(len(level.keys) for level in finished.levels)
+    job.statistics.update(vocabulary=len(text.tokens), tokens=text.size, ngrams=ngrams)
+    job.statistics[GROWING_BYTES] = _BYTES_PER_TOKEN * text.size + _BYTES_PER_NGRAM * ngrams
     return LanguageModel(job.scratch, earlier, job.text.shared_size)
