@@ -65,7 +65,7 @@ class RewritingEdit(Edit):
         request = RewriteRequest(
             shards=corpus.shards,
             sentences=put(pipeline.rewritten(changed)),
-            unfinished=put(_selection(unfinished)),
+            unfinished=put(_selection(unfinished)) if unfinished else "",
         )
         # An unfinished sentence is no fair held-out one either: it has what the arm has lost.
         selected = put(_selection(found))

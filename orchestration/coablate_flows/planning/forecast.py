@@ -107,7 +107,7 @@ def _about_edit(corpus: CorpusPlan, name: str, progress: Progress) -> str:
         said = f"{does} That makes {sentences}, and the first seed's arms can be made."
         if changed := [new for new in prepared.examples if new.after != new.before]:
             shortest = min(changed, key=lambda new: len(new.before))
-            said += f" “{shortest.before}” becomes “{shortest.after}”"
+            said += f" Before: {shortest.before} After: {shortest.after}"
         return said
     try:
         known = edit.preview(corpus.source)

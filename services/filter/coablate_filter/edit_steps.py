@@ -276,8 +276,9 @@ def _rewrite(request: RewriteRequest, work: Work) -> None:
     work.save(
         "removed", _as_matches(artifacts, request.shards, places, tables.MATCHES.empty_table())
     )
-    unfinished = artifacts.read_optional(request.unfinished, tables.SELECTION)["id"].to_numpy()
-    work.counts["residual"] = int((~in_reserve(unfinished, split)).sum())
+    if request.unfinished:
+        unfinished = artifacts.read_table(request.unfinished, tables.SELECTION)["id"].to_numpy()
+        work.counts["residual"] = int((~in_reserve(unfinished, split)).sum())
     work.counts.update(matched=len(ids), removed=len(places), replaced=len(places))
 
 

@@ -411,3 +411,20 @@ def test_templates_get_the_three_questions(planned, tmp_path):
         noise = [(row["text"], -1 - chance.random()) for row in studies.rows(path)]
         path.write_text(csv_text(["text", "log_probability"], noise))
     assert warning in imported(plan, runner, tmp_path).report.read_text()
+
+
+def test_a_swap_reverses_what_the_transformer_prefers(planned, tmp_path):
+    """The model of the full text is the shared study's, so only one more is trained."""
+    kept = (line for line in grammar.STUDY.splitlines(True) if "pattern" not in line)
+    keys = "".join(kept).replace("edits:", "edits: {swapped: {swap: {himself: herself}}}")
+    plan, runner = planned(keys.replace("seeds: 2", "seeds: 1"))
+    lookup = write_outputs(tmp_path, run_study(plan, runner))
+    score = {(row["probe"], row["arm"]): row["score"] for row in lookup.rows("results")}
+    assert score["preference", "with"] > 0.9 and score["preference", "rewritten"] < 0.1
+    # A swapped pair is the same pair the other way round.
+    gap = score["preference_gap", "with"]
+    assert -score["preference_gap", "rewritten"] == pytest.approx(gap, rel=0.2)
+    by_arm = {row["arm"]: row for row in lookup.rows("held_out")}
+    full, swapped = by_arm["with"], by_arm["rewritten"]
+    assert full["tokens"] == swapped["tokens"]
+    assert swapped["loss"] == pytest.approx(full["loss"], rel=0.02)
