@@ -132,10 +132,11 @@ def text_requests(client, artifacts):
     rule = {"kind": "RULE_KIND_WINDOW", "window": 2, "count_words": True}
     parsing = {"language": "en", "backend": "PARSER_BACKEND_SPACY"}
     pattern = {
-        "tokens": ['[{"POS": "NOUN"}]'],
+        "tokens": ['[{"POS": "NOUN", "NAME": "a"}]'],
         "dependencies": ['[{"RIGHT_ID": "a"}]'],
-        "regex": ["ice"],
+        "regex": ["(?P<a>ice)"],
     }
+    with_parts = {"pattern": pattern, "parts": {"names": ["a"]}, "language": "en"}
     analysis = parser.AnalyzeShardRequest(
         sentences=sentences, candidates=[{"needs": [{"words": ["white"]}]}], **parsing
     )
@@ -160,11 +161,9 @@ def text_requests(client, artifacts):
         lemmatizer.ListStopWordsRequest(language="en"),
         parser.ParseShardRequest(sentences=sentences, hits=scanned["hits"], **parsing),
         parser.ParseRequest(sentences=[SENTENCE] * 2, **parsing),
-        parser.CheckPatternRequest(pattern=pattern, language="en", backend="PARSER_BACKEND_SPACY"),
+        parser.CheckPatternRequest(backend="PARSER_BACKEND_SPACY", **with_parts),
         analysis,
-        parser.MatchPatternRequest(
-            sentences=sentences, analyses=analyses, pattern=pattern, language="en"
-        ),
+        parser.MatchPatternRequest(sentences=sentences, analyses=analyses, **with_parts),
         filter_.AssociateRequest(
             shards=[other["sentences"], sentences],
             split=SPLIT,

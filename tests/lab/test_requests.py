@@ -82,6 +82,7 @@ MOST_ENTRIES = {
     **dict.fromkeys(["MeasureLiftsRequest.decoys", "Decoys.words"], MAX_DECOYS),
     **dict.fromkeys(["FindNearMissesRequest.words", "FindNearMissesRequest.regex"], 10_000),
     "NearbyWords.choices": 100,
+    "PartNames.names": 1000,
     "ProbeTask.ratings": MAX_RATED_CELLS,
     "ProbeTask.minimal_pairs": 20_000,
     "ScoreSentencesRequest.files": 1000,

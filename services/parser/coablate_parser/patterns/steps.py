@@ -28,6 +28,7 @@ from coablate_parser.patterns.reading import PatternEntry, read_entries
 from coablate_parser.patterns.vocabulary import refuse_dead_values
 
 _MAX_TESTS = 2000
+_MAX_PARTS = 1000
 _ASCII_ONLY = (
     r"in a regex, \w and \b know only the letters a to z, so an accented letter ends a word for "
     r"them. Write \pL for any letter, or use `tokens`"
@@ -68,7 +69,7 @@ def _part_names(
     named = {entry.field: entry.names for entry in entries}
     for field, expression in numbered(request.pattern.regex, "pattern.regex"):
         named[field] = group_names(expression)
-    check_count(request.parts.names, "parts.names")
+    check_count(request.parts.names, "parts.names", _MAX_PARTS)
     for field, names in named.items():
         listed = ", ".join(dict.fromkeys(filter(None, names)))
         mend = f"Its parts are {listed[:200]}." if listed else _HOW_TO_NAME
