@@ -54,6 +54,7 @@ tokens:
 # A question without its mark.
 regex: "(?i)^(is|are|was|were)( ?n't)? there\\b"
 audit:
-  - '\bthere\W+(\w+\W+){0,3}(s|re|is|are|was|were|be|been|being|exist\w*|remain\w*)(n.?t)?\b'
+  # Long words may come between, but not a pronoun, as in "there you are".
+  - '\bthere\W+((\w{5,}|has|had|have|will|may|can|must|not|t|to|also|now|too)\W+){0,5}(is|are|was|were|be|been|being|exist\w*|remain\w*)(n.?t)?\b'
+  - '\bthere\W*(s|re)\b'
   - '\b(is|are|was|were)(n.?t| not)? there \w'
-  - '\btheres\b'
