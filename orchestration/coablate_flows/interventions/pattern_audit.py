@@ -30,7 +30,7 @@ def audit_pattern(
             corpus.notify(f"{problem}, for want of a word to search by. {_MEND}", may_bias=True)
         request.words.extend(words)
         request.is_english = corpus.source.corpus.language == "en"
-    [found] = corpus.runner.run_stage("audit", {(corpus.subject,): request}).values()
+    [found] = corpus.runner.run_stage("near_misses", {(corpus.subject,): request}).values()
     for notice in found.notices:
         corpus.notify(notice, may_bias=True)
     return found

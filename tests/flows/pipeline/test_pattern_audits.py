@@ -90,7 +90,7 @@ def test_a_pattern_without_words_is_said_to_be_unchecked(study):
 def test_a_patterns_own_search_changes_the_audit_and_no_model(study, run):
     _, runner, _ = run(f"{NARROW}\naudit: 'there was a rug3\\b'")
     stages = runner.log.stages
-    [audited] = stages["audit"].steps.values()
+    [audited] = stages["near_misses"].steps.values()
     assert dict(audited.artifact.counts) == {"near_misses": 1, "confirmed": 0}
     assert any("finds only 0 of the pattern's own 150" in text for text in runner.log.cautions)
     assert not all(step.cached for step in stages["ablate"].steps.values())

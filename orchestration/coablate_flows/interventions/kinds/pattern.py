@@ -45,7 +45,7 @@ class PatternMatches(PatternEdit, SelectingEdit):
         return audit_pattern(corpus, self.read(corpus.source), audit, selection)
 
     def steps(self, shards: int, parses: bool) -> list[Steps]:
-        audit = Steps("audit", 1, Scale.CORPUS, joins_corpora=False, are_unlike=True)
+        audit = Steps("near_misses", 1, Scale.CORPUS, joins_corpora=False, are_unlike=True)
         return [*super().steps(shards, parses), audit]
 
     def try_out(self, sample: EditedCorpus) -> None:
