@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coablate.data.vectors import Matrix
-from coablate.errors import InputError, require
-from coablate.nlp.language_models import load_tokenizer
+from coablate.errors import InputError
+from coablate.nlp.language_models import load_causal_model
 from coablate_evaluator.sentences.packing import ROW_WIDTH, PackedBatch, PackedRows
 from coablate_evaluator.sentences.word_surprisals import (
     ScoredSentence,
@@ -28,56 +28,16 @@ _CHARACTERS_IN_A_PART = 250_000
 _ROUNDING = 0.001
 
 
-def _start_of(tokenizer: Any) -> list[int]:
-    """The tokens that begin a text: the tokeniser's own, or else its mark of a start or end."""
-    marked = tokenizer("a", return_special_tokens_mask=True)
-    prefix: list[int] = marked["input_ids"][: [*marked["special_tokens_mask"], 0].index(0)]
-    named = [id_ for id_ in (tokenizer.bos_token_id, tokenizer.eos_token_id) if id_ is not None]
-    return prefix or named[:1]
-
-
 class CausalModel:
     def __init__(self, folder: Path, name: str) -> None:
         """Load the model. `name` is what an error calls it."""
         import torch
-        import transformers
 
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
         # Cores are filled with steps.
         torch.set_num_threads(1)
-        try:
-            model, loading = transformers.AutoModelForCausalLM.from_pretrained(
-                folder,
-                dtype=torch.float32,
-                use_safetensors=True,
-                trust_remote_code=False,
-                output_loading_info=True,
-            )
-        except Exception as error:  # Its readers of weights and of tokenisers raise plain ones.
-            said = str(error).replace(str(folder), name).splitlines()[0][:300]
-            raise InputError(
-                f"{name} cannot be loaded as a causal language model: {said}"
-            ) from None
-        self._tokenizer = tokenizer = load_tokenizer(folder, name)
-        self._model = model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
-        self._longest = getattr(model.config, "max_position_embeddings", None) or 2**31
-        self._start = _start_of(tokenizer)
+        model, self._tokenizer, self._start, self._longest = load_causal_model(folder, name)
+        self._model = model.to("cuda" if torch.cuda.is_available() else "cpu")
         self._most_tokens = self._longest - len(self._start)
-        # Weights that the files lack would be random, and a masked model would read ahead.
-        require(
-            not loading["missing_keys"] and self._start and self._is_causal(),
-            f"{name} is no causal language model, which predicts each token from a start token and "
-            "those before it. Choose one such as distilbert/distilgpt2.",
-        )
-
-    def _is_causal(self) -> bool:
-        import torch
-
-        inputs = torch.tensor([[self._start[0], 1], [self._start[0], 2]], device=self._model.device)
-        with torch.inference_mode():
-            first, second = self._model(inputs).logits[:, 0]
-        return bool(torch.allclose(first, second, atol=1e-3))
 
     def score(self, texts: Sequence[str], after_start: bool = True) -> Iterator[ScoredSentence]:
         parts = np.cumsum([len(text) for text in texts]) // _CHARACTERS_IN_A_PART

@@ -1,8 +1,6 @@
 """The long call that scores sentences, and the reading of its result."""
 
 import math
-import re
-import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 
@@ -17,15 +15,13 @@ from coablate.errors import require
 from coablate.libraries import library_versions
 from coablate.nlp.language_models import find_language_model
 from coablate.plugins import SentenceModel
-from coablate.rpc.request_checks import check_count, numbered
+from coablate.rpc.request_checks import numbered
 from coablate.store.artifacts import Artifacts, check_digest, digest_of_files
+from coablate.store.folders import check_files, write_files
 from coablate.store.steps import Step, Work
 from coablate.v1.evaluator_pb2 import Model, ScoreSentencesRequest
 from coablate_evaluator.sentences.scorers import SCORERS
 from coablate_evaluator.sentences.unigram import unigram_model
-
-_FILE_NAME = re.compile(r"\w[\w.-]{0,199}", re.ASCII)
-_MAX_FILES = 1000
 
 
 def _check(request: ScoreSentencesRequest) -> dict[str, str]:
@@ -33,10 +29,7 @@ def _check(request: ScoreSentencesRequest) -> dict[str, str]:
         bool(request.files) != bool(request.installed),
         "files or installed must be set, and not both.",
     )
-    check_count(request.files, "files", _MAX_FILES)
-    for name, digest in request.files.items():
-        require(_FILE_NAME.fullmatch(name), f"files has {name[:80]!r}, which is no plain name.")
-        check_digest(digest, f"files[{name}]")
+    check_files(request.files, "files")
     check_digest(request.sentences, "sentences")
     for name, digest in numbered(request.further_sentences, "further_sentences"):
         check_digest(digest, name)
@@ -57,9 +50,7 @@ def _score(request: ScoreSentencesRequest, work: Work) -> None:
         parts.append(work.artifacts.read_table(digest, tables.TEXTS)["text"].to_pylist())
         require(parts[-1] and all(parts[-1]), f"{name} must have rows, each with a text.")
     folder = find_language_model(request.installed) if request.installed else work.scratch
-    for name, digest in request.files.items():
-        with work.artifacts.open(digest) as stored, (folder / name).open("wb") as file:
-            shutil.copyfileobj(stored, file)
+    write_files(work.artifacts, request.files, folder)
     scorer = SCORERS[format_of(request.files)](folder, request.installed or "The model in files")
     total = sum(map(len, parts))
     for number, texts in enumerate(parts):

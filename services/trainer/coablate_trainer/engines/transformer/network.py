@@ -127,9 +127,10 @@ def end_to_end(arrays: Sequence[NDArray[np.int64]], device: torch.device) -> Ten
 def _attend(vectors: list[Tensor], masks: list[Tensor]) -> Tensor:
     """What each token takes from those that it may see. `masks` has one for each block of rows."""
     tokens, attended = [len(mask) * mask.shape[-1] for mask in masks], []
-    for mask, *parts in zip(masks, *(whole.split(tokens) for whole in vectors), strict=True):
-        by_row = (part.unflatten(0, (len(mask), -1)).transpose(1, 2) for part in parts)
-        mixed = functional.scaled_dot_product_attention(*by_row, attn_mask=mask)
+    by_block = (torch.split(whole, tokens) for whole in vectors)
+    for mask, *parts in zip(masks, *by_block, strict=True):
+        queries, keys, values = (p.unflatten(0, (len(mask), -1)).transpose(1, 2) for p in parts)
+        mixed = functional.scaled_dot_product_attention(queries, keys, values, attn_mask=mask)
         attended.append(mixed.transpose(1, 2).flatten(2).flatten(0, 1))
     return torch.cat(attended)
 

@@ -23,7 +23,7 @@ _TOKENS_AT_THE_HEAD = 512
 
 
 class NewModel:
-    """The `Learner` of `network` and `optimizer`."""
+    """The `Trainee` of `network` and `optimizer`."""
 
     longest = CONTEXT - 1
 
@@ -85,15 +85,15 @@ def _through_head(states: Tensor, targets: Tensor, head: Tensor, of_head: Tensor
     The head is most of a small model's work. At its output, the gradient is the predicted
     probabilities minus 1 at the true token, so the loss itself need never be worked out.
     """
-    is_real = (targets != PADDING)[:, None]
-    states, targets = (states * is_real).to(head.dtype), targets.clamp(min=0)
+    is_padding = (targets == PADDING)[:, None]
+    states, targets = states.masked_fill(is_padding, 0).to(head.dtype), targets.clamp(min=0)
     at_once, found = len(states) if states.is_cuda else _TOKENS_AT_THE_HEAD, []
     for some, true in zip(states.split(at_once), targets.split(at_once), strict=True):
         errors = (some @ head.T).softmax(1)
         errors[torch.arange(len(true), device=true.device), true] -= 1
         of_head += errors.T @ some
         found.append(errors @ head)
-    return torch.cat(found).float() * is_real
+    return torch.cat(found).float().masked_fill(is_padding, 0)
 
 
 @cache

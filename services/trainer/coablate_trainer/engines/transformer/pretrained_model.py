@@ -19,7 +19,7 @@ _MOMENTS = ("exp_avg", "exp_avg_sq", "step")
 
 
 class PretrainedModel:
-    """The `Learner` of any causal model that `transformers` loads. It is trained with Adam."""
+    """The `Trainee` of any causal model that `transformers` loads. It is trained with Adam."""
 
     def __init__(self, folder: Path, name: str, hardware: Hardware) -> None:
         loaded = load_causal_model(folder, name)

@@ -15,11 +15,11 @@ from coablate.plugins import LanguageModel, Snapshot, Training
 from coablate.plugins.engines import checkpoint_shares
 from coablate_trainer.checkpoint import Checkpoint
 from coablate_trainer.engines.transformer.hardware import Hardware, repeatable_hardware
-from coablate_trainer.engines.transformer.learner import Learner
 from coablate_trainer.engines.transformer.new_model import NewModel
 from coablate_trainer.engines.transformer.pretrained_model import PretrainedModel
 from coablate_trainer.engines.transformer.sizes import TransformerOptions
 from coablate_trainer.engines.transformer.tokens import TokenText, train_tokenizer
+from coablate_trainer.engines.transformer.trainee import Trainee
 
 _WARMING_SHARE = 0.02
 _STEPS_BETWEEN_CHECKS = 50
@@ -33,22 +33,22 @@ def train(job: Training, options: TransformerOptions, checkpoint: Checkpoint) ->
     transformers.logging.disable_progress_bar()
     (job.scratch / "text").mkdir()
     with repeatable_hardware(options.threads) as hardware:
-        learner, text = _prepare(job, options, hardware)
-        trained = _Loop(job, options, learner, text, checkpoint).run()
+        trainee, text = _prepare(job, options, hardware)
+        trained = _Loop(job, options, trainee, text, checkpoint).run()
     job.statistics.update(
         hardware.statistics,
-        vocabulary=len(learner.tokenizer),
+        vocabulary=len(trainee.tokenizer),
         tokens=text.size,
-        parameters=_parameters(learner),
+        parameters=_parameters(trainee),
     )
-    if text.longest > learner.longest:
-        job.notices.append(f"sentences of over {learner.longest} tokens are cut there in training")
+    if text.longest > trainee.longest:
+        job.notices.append(f"sentences of over {trainee.longest} tokens are cut there in training")
     return trained
 
 
 def _prepare(
     job: Training, options: TransformerOptions, hardware: Hardware
-) -> tuple[Learner, TokenText]:
+) -> tuple[Trainee, TokenText]:
     size, file = options.resolved, job.scratch / "text" / "tokens"
     require(
         bool(job.start) == bool(options.start),
@@ -66,8 +66,8 @@ def _prepare(
     return model, text
 
 
-def _parameters(learner: Learner) -> int:
-    return sum(matrix.numel() for matrix in learner.weights())
+def _parameters(trainee: Trainee) -> int:
+    return sum(matrix.numel() for matrix in trainee.weights())
 
 
 class _Loop:
@@ -75,11 +75,11 @@ class _Loop:
         self,
         job: Training,
         options: TransformerOptions,
-        learner: Learner,
+        trainee: Trainee,
         text: TokenText,
         checkpoint: Checkpoint,
     ) -> None:
-        self._job, self._options, self._learner, self._text = job, options, learner, text
+        self._job, self._options, self._trainee, self._text = job, options, trainee, text
         self._checkpoint = checkpoint
         self._batch = options.batch_sentences(text.usual_length)
         batches = math.ceil(job.text.sentences / self._batch)
@@ -89,16 +89,16 @@ class _Loop:
         self._stops = [max(round(share * len(self._order)), 1) for share in shares]
 
     def run(self) -> LanguageModel:
-        job, learner, steps = self._job, self._learner, len(self._order)
+        job, trainee, steps = self._job, self._trainee, len(self._order)
         resumed = self._resume()
         for step in range(resumed + 1, steps + 1):
             job.report_progress((step - 1) / steps)
             self._learn(step)
             if step in self._stops:
                 self._save(self._folder(step))
-                self._checkpoint.part(step).save(_flat(learner.weights()), step)
+                self._checkpoint.part(step).save(_flat(trainee.weights()), step)
             if self._checkpoint.is_due:
-                self._checkpoint.save_if_due(_flat(learner.weights() + learner.moments()), step)
+                self._checkpoint.save_if_due(_flat(trainee.weights() + trainee.moments()), step)
         self._save(job.scratch)
         self._checkpoint.discard()
         job.statistics.update(steps=steps, resumed_steps=resumed, batch=self._batch)
@@ -111,7 +111,7 @@ class _Loop:
         if self._options.dropout:
             # torch keeps only 32 bits of a seed.
             torch.manual_seed(np.random.SeedSequence([self._job.seed, step]).generate_state(1)[0])
-        self._learner.learn(
+        self._trainee.learn(
             self._text.sentences(number * self._batch, (number + 1) * self._batch),
             # A constant, so that a longer sentence takes no weight from its neighbours.
             scale=1 / (self._batch * self._text.usual_length),
@@ -120,7 +120,7 @@ class _Loop:
         )
         if step % _STEPS_BETWEEN_CHECKS == 0 or step == steps:
             require(
-                all(matrix.isfinite().all() for matrix in self._learner.weights()),
+                all(matrix.isfinite().all() for matrix in self._trainee.weights()),
                 "training diverged. Lower the option `learning_rate`.",
             )
 
@@ -128,15 +128,15 @@ class _Loop:
         return self._job.scratch / f"step-{step}"
 
     def _save(self, folder: Path) -> None:
-        self._learner.save(folder)
-        self._learner.tokenizer.save_pretrained(folder)
+        self._trainee.save(folder)
+        self._trainee.tokenizer.save_pretrained(folder)
 
     def _resume(self) -> int:
         """Take up an earlier attempt with its unfinished models, and return its number of steps."""
-        weights, moments = self._learner.weights(), self._learner.moments()
+        weights, moments = self._trainee.weights(), self._trainee.moments()
         state = _flat(weights + moments)
         steps = self._checkpoint.restore(state)
-        earlier = np.empty(_parameters(self._learner), np.float32)
+        earlier = np.empty(_parameters(self._trainee), np.float32)
         stops = [stop for stop in self._stops if stop <= steps]
         if not all(self._checkpoint.part(stop).restore(earlier) for stop in stops):
             return 0

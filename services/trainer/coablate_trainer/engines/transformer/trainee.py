@@ -9,7 +9,7 @@ from torch import Tensor
 from coablate_trainer.engines.transformer.batches import Sentence
 
 
-class Learner(Protocol):
+class Trainee(Protocol):
     """A model with its tokeniser and its optimiser."""
 
     tokenizer: Any
