@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from coablate.data.outputs import SCHEMAS, SURPRISALS_FILE, table_text
+from coablate.data.outputs import SCHEMAS, SURPRISALS_FILE
 from coablate.data.tables import sentence_checksum
 from coablate_flows.design.experiment import LIFTS, SCORES
 from coablate_flows.outputs.design_record.details import study_details
@@ -38,7 +38,7 @@ def _data_files(outcome: Outcome) -> dict[str, Iterable[bytes]]:
     tables = StudyTables(outcome)
     design, details = study_record(tables), study_details(tables)
     files: dict[str, Iterable[bytes]] = {
-        **{f"{name}.csv": [table_text(name, tables[name]).encode()] for name in SCHEMAS},
+        **{f"{name}.csv": tables.csv(name) for name in SCHEMAS},
         "removed.jsonl": _removed_lines(
             (treatment.columns, table) for treatment, table in tables.removed(SCORES).items()
         ),
@@ -56,7 +56,12 @@ def _data_files(outcome: Outcome) -> dict[str, Iterable[bytes]]:
 
 
 def _removed_lines(labelled: Iterable[tuple[dict[str, Any], pa.Table]]) -> Iterator[bytes]:
+    # By a table's identity, since an edit has one table for all paradigms.
+    endings: dict[int, list[str]] = {}
     for label, removed in labelled:
-        for row in removed.select(["document", "text", "pairs", "id"]).to_pylist():
-            row["checksum"] = sentence_checksum(row["text"])
-            yield (json.dumps(label | row, ensure_ascii=False) + "\n").encode()
+        if id(removed) not in endings:
+            rows = removed.select(["document", "text", "pairs", "id"]).to_pylist()
+            rows = [row | {"checksum": sentence_checksum(row["text"])} for row in rows]
+            endings[id(removed)] = [json.dumps(row, ensure_ascii=False)[1:] for row in rows]
+        beginning = json.dumps(label, ensure_ascii=False)[:-1]
+        yield "".join(f"{beginning}, {ending}\n" for ending in endings[id(removed)]).encode()

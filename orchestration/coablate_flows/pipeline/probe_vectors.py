@@ -36,6 +36,7 @@ from coablate_flows.pipeline.measurements.lifts import answers_outside_a_study, 
 from coablate_flows.pipeline.measurements.scores import evaluation_request
 from coablate_flows.pipeline.runner import Runner, open_runner
 from coablate_flows.pipeline.stages.nouns import nouns_for
+from coablate_flows.pipeline.stages.terms import notify_of_datasets
 from coablate_flows.results.rows import Row
 from coablate_flows.study.dataset_plan import DatasetPlan, plan_dataset
 from coablate_flows.study.method import Method
@@ -149,6 +150,7 @@ def plan_probes(
 
 def probe_models(runner: Runner, asked: Sequence[ModelToProbe]) -> list[Probed]:
     """One result for each dataset. Their answers to `knows` are corrected together."""
+    notify_of_datasets(runner, (entry.plan for entry in asked))
     evaluations = {
         (plan.name,): evaluation_request(runner, plan, words, nouns, [model])
         for plan, model, _, words, nouns in asked
@@ -180,7 +182,7 @@ def _probed(
         columns += ("p_holm", "over_unigram", "over_unigram_low", "over_unigram_high")
     known = {row["probe"]: {name: row[name] for name in columns} for row in answers}
     leans = lean_rows(runner.artifacts, lifts.files, plan.loaded) if lifts else []
-    for notice in (*plan.notices, *scored.notices):
+    for notice in scored.notices:
         runner.notify(plan.name, notice)
     rows = [
         {name: row[name] for name in ("probe", "score", "n_items")}

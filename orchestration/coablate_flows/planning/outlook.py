@@ -20,7 +20,7 @@ from coablate_flows.pipeline.stages.arms import make_arms
 from coablate_flows.pipeline.stages.encode import frequent_words
 from coablate_flows.pipeline.stages.items import select_items
 from coablate_flows.pipeline.stages.targets import Target, TargetKey
-from coablate_flows.pipeline.stages.terms import analyze, analyze_dataset
+from coablate_flows.pipeline.stages.terms import analyze, analyze_dataset, notify_of_datasets
 from coablate_flows.planning.census import Census, Meetings, spelling
 from coablate_flows.planning.excerpt import Excerpt
 from coablate_flows.planning.progress import Progress
@@ -184,6 +184,7 @@ class Lookahead:
 
     def outlook(self, dataset: DatasetPlan, nouns: str) -> Outlook:
         runner, plan, name = self._runner, self._plan, dataset.name
+        notify_of_datasets(runner, [dataset])
         words, encoded = (
             analyze_dataset(runner, dataset, plan.setup.view).words,
             self._progress.encoded,

@@ -1,10 +1,12 @@
 """What a reader must know before trusting a study's finding, with the gravest first."""
 
+from collections import defaultdict
 from itertools import product
 
 from coablate_flows.report import comparisons, finding, language_models
 from coablate_flows.report.answers import reads_no_trait
 from coablate_flows.report.lookup import Lookup
+from coablate_flows.report.prose import listed
 from coablate_flows.results.rows import (
     relation_of,
 )
@@ -43,9 +45,9 @@ def cautions(lookup: Lookup) -> list[str]:
         left_out: is_grave,
         **dict.fromkeys(comparisons.cautions(lookup), True),
         **dict.fromkeys(language_models.cautions(lookup), True),
+        **dict.fromkeys(_of_datasets(lookup), True),
         # The later stages' are nearer to the result.
         **dict.fromkeys(reversed(lookup.design.cautions), True),
-        **{f"The dataset {name} {d.caution}": bool(d.caution) for name, d in datasets.items()},
         f"The ways of scoring disagree. {' '.join(dissent)} Each probe measures something else, "
         "and with several, one may say yes by luck. knowledge.csv has all their answers.": bool(
             dissent
@@ -82,6 +84,20 @@ def cautions(lookup: Lookup) -> list[str]:
         if leading or not lookup.cells
         else list(dict.fromkeys([*said, *finding.limits(lookup)]))
     )
+
+
+def _of_datasets(lookup: Lookup) -> list[str]:
+    """The datasets' own cautions. One that several share is said once."""
+    names_by_caution = defaultdict(list)
+    for name, dataset in lookup.datasets.items():
+        if dataset.caution:
+            names_by_caution[dataset.caution].append(name)
+    return [
+        f"The dataset {names[0]} {caution}"
+        if len(names) == 1
+        else f"Each of {len(names)} datasets {caution} They are {listed(names)}."
+        for caution, names in names_by_caution.items()
+    ]
 
 
 def _dissent(lookup: Lookup) -> list[str]:
@@ -132,14 +148,14 @@ def _left_out(lookup: Lookup) -> tuple[str, bool]:
             counts[lookup.relation_label(relation)] = len(lost - scored), len(lost | scored)
     if not counts:
         return "", False
-    listed = ", ".join(f"{lost} of {whole} in {label}" for label, (lost, whole) in counts.items())
+    shares = ", ".join(f"{lost} of {whole} in {label}" for label, (lost, whole) in counts.items())
     reasons = [
         row["reason"]
         for row in left_out
         if row["probe"] == leading.get(relation_of(row)) and row["concept"] != ""
     ]
     text = (
-        f"Some concepts were left out: {listed}. The commonest reason is that "
+        f"Some concepts were left out: {shares}. The commonest reason is that "
         f"{max(sorted(set(reasons)), key=reasons.count)}. The answers hold only for the others."
     )
     return text, any(lost / whole >= _GRAVE_SHARE_LEFT_OUT for lost, whole in counts.values())

@@ -40,6 +40,7 @@ def findings(lookup: Lookup) -> list[str]:
     said = [
         _finding(lookup, cell, by_probe[lookup.first_probe(cell.dataset, by_probe)])
         for cell, by_probe in effects.items()
+        if not lookup.is_one_of_many(cell)
     ]
     judged = {cell.rule for cell in effects}
     unjudged = (name for name in lookup.further_edits if name not in judged)
@@ -119,9 +120,14 @@ def effects(lookup: Lookup) -> Table:
 def arms(lookup: Lookup) -> Table:
     """Under the first seed."""
     rows = [
-        [lookup.label(cell_of(row)), row["arm"], _count(row["sentences"]), _count(row["removed"])]
+        [
+            lookup.text_label(cell_of(row)),
+            row["arm"],
+            _count(row["sentences"]),
+            _count(row["removed"]),
+        ]
         for row in _rows(lookup, "arms")
-        if row["seed"] == 1
+        if row["seed"] == 1 and lookup.has_own_text(cell_of(row))
     ]
     header = ["edit", "arm", "trained on", "changed or removed"]
     return Table("Sentences, by arm", header, rows, (0, 1))

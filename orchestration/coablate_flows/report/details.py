@@ -83,8 +83,8 @@ def near_misses(lookup: Lookup) -> dict[tuple[str, str], list[Spared]]:
         alike[cell._replace(dataset=""), *kept].append(cell)
     shown = {}
     for cell, *others in alike.values():
-        label = lookup.label(cell)
-        if others:
+        label = lookup.text_label(cell)
+        if others and lookup.has_traits(cell[:2]):
             label += f" (and {counted(len(others), 'other dataset')})"
         shown[cell.corpus, label] = [
             Spared(
@@ -104,6 +104,8 @@ def without_count(lookup: Lookup, column: str) -> list[str]:
 
 
 def concepts(lookup: Lookup) -> dict[CellKey, Table]:
+    if not lookup.removal_rows("concepts"):
+        return {}
     first = lookup.contrast.partition("-")[0]
     scores: dict[tuple[CellKey, str, str], list[Row]] = defaultdict(list)
     for row in lookup.removal_rows("items"):

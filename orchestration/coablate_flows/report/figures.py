@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from coablate_flows.report import exposures
+from coablate_flows.report import exposures, paradigms
 from coablate_flows.report.lookup import Lookup, shortened
 from coablate_flows.report.tables import CONTRAST_NAMES
 from coablate_flows.results.rows import CellKey, Row
@@ -115,6 +115,28 @@ def forest(lookup: Lookup, probe: str) -> Figure:
     axes.set_xlabel(f"fall in score{interval}")
     _against_zero(axes, lookup.measures[probe].title)
     _legend(figure, contrasts)
+    return figure
+
+
+def by_paradigm(lookup: Lookup) -> Figure:
+    """A panel for each edit, with its change to each of many paradigms."""
+    changes, labels = paradigms.leading_changes(lookup), paradigms.short_labels(lookup)[1]
+    places = {relation: place for place, relation in enumerate(labels)}
+    figure = Figure((_WIDTH + 1.9 * len(changes), 0.8 + 0.17 * len(labels)))
+    panels = figure.subplots(1, len(changes), squeeze=False, sharex=True, sharey=True)[0]
+    for (edit, by_relation), axes in zip(changes.items(), panels, strict=True):
+        for relation, change in by_relation.items():
+            y, colour = places[relation], _GREY if lookup.is_unlearnt(relation) else _BLUE
+            if change["ci_low"] is not None:
+                axes.hlines(y, change["ci_low"], change["ci_high"], colour, linewidth=1.2)
+            face = colour if change["verdict"] == "effect" else "white"
+            axes.plot(change["estimate"], y, "o", color=colour, markerfacecolor=face, ms=4)
+        titles = dict.fromkeys(lookup.measures[row["probe"]].title for row in by_relation.values())
+        axes.set_xlabel(f"change in {' or '.join(titles)}")
+        axes.tick_params(left=False)
+        _against_zero(axes, shortened(edit, 24))
+    panels[0].set_yticks(range(len(labels)), [shortened(n, _MAX_LABEL) for n in labels.values()])
+    panels[0].set_ylim(len(labels) - 0.4, -0.6)
     return figure
 
 

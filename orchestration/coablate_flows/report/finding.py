@@ -68,13 +68,19 @@ def _plain_fall(lookup: Lookup, cells: list[CellKey], probe: str, removed: str) 
 
 
 def headline(lookup: Lookup) -> str:
-    """At the highest dose. Each edit and second-order removal is a claim, and has its sentence."""
+    """At the highest dose. Each edit and second-order removal is a claim, and has its sentence.
+
+    It leaves a large number of paradigms to `paradigms.findings`, and so may be empty.
+    """
     if not lookup.leads:
         return "No probe could run, so the study has no finding."
     if lookup.study.seeds == 1:
         return "With one seed, the study cannot tell a difference that a removal makes from chance."
     dose = max(lookup.study.dose)
-    ablated = [c for c in lookup.cells if c.dose == dose and lookup.removals[c]["removed"]]
+    told = [cell for cell in lookup.cells if not lookup.is_one_of_many(cell)]
+    if not told:
+        return ""
+    ablated = [c for c in told if c.dose == dose and lookup.removals[c]["removed"]]
     opening = "Compared with a placebo, removing" if lookup.has_placebo else "Removing"
     claims: dict[tuple[str, str], list[CellKey]] = defaultdict(list)
     for probe in lookup.leads:

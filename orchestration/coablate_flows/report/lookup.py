@@ -17,6 +17,7 @@ from coablate_flows.results.design import (
     PluginRecord,
 )
 from coablate_flows.results.rows import (
+    ANY_TRAIT,
     BASELINES,
     CellKey,
     CurveKey,
@@ -28,6 +29,7 @@ from coablate_flows.results.rows import (
 from coablate_flows.results.study import StudyFolder
 
 UNLEARNT_EFFECT = "effect, not learnt"
+_FEW_PARADIGMS = 3
 _ROUNDING_ERROR = 1e-9
 
 
@@ -167,7 +169,44 @@ class Lookup:
         return next((probe for probe in in_order if probe in probes and probe in names), "")
 
     def label(self, cell: CellKey) -> str:
-        return ", ".join([self.relation_label(cell[:2]), cell.rule, *cell.qualifiers])
+        return f"{self.relation_label(cell[:2])}, {self.edit_label(cell)}"
+
+    def edit_label(self, cell: CellKey) -> str:
+        """A rule or an edit, with its setting. For a paradigm, a sole replacement is left out."""
+        if not self.has_traits(cell[:2]) and self.study.replacement == [cell.replacement]:
+            cell = cell._replace(replacement="random")
+        return ", ".join([cell.rule, *cell.qualifiers])
+
+    def text_label(self, cell: CellKey) -> str:
+        """Names a cell's texts. Those of a paradigm do not depend on it."""
+        if self.has_traits(cell[:2]):
+            return self.label(cell)
+        label = "full text" if cell.rule == ANY_TRAIT else self.edit_label(cell)
+        return f"{cell.corpus}, {label}" if len(self.design.corpora) > 1 else label
+
+    def has_own_text(self, cell: CellKey) -> bool:
+        """Whether its texts are not those of an earlier paradigm."""
+        return self._first_of_texts.get(self.text_label(cell), cell) == cell
+
+    @cached_property
+    def _first_of_texts(self) -> dict[str, CellKey]:
+        cells = map(cell_of, reversed(self.rows("arms")))
+        return {self.text_label(cell): cell for cell in cells if not self.has_traits(cell[:2])}
+
+    @cached_property
+    def distinct_removals(self) -> dict[CellKey, Row]:
+        """`removals`, in which the first paradigm stands for all."""
+        return {cell: row for cell, row in self.removals.items() if self.has_own_text(cell)}
+
+    def is_one_of_many(self, cell: CellKey) -> bool:
+        """Whether it is of a paradigm, of which there are too many to give each its sentences."""
+        return len(self.paradigms) > _FEW_PARADIGMS and cell[:2] in self.paradigms
+
+    @cached_property
+    def compares_only_many(self) -> bool:
+        """Whether the overview of the paradigms has every comparison, and more would bury it."""
+        cells = set(map(cell_of, self.rows("effects")))
+        return bool(cells) and all(map(self.is_one_of_many, cells))
 
     def relation_label(self, relation: Relation) -> str:
         return ", ".join(relation) if len(self.design.corpora) > 1 else relation[1]

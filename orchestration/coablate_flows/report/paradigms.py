@@ -4,16 +4,20 @@ from collections import defaultdict
 from statistics import fmean
 from typing import NamedTuple
 
-from coablate.data.arms import WITH
-from coablate.data.reasons import NO_FREQUENCIES
+from coablate.data.arms import PLACEBO, WITH
+from coablate.data.listing import first_few
+from coablate.data.reasons import FREQUENCIES_DO_AS_WELL, NO_FREQUENCIES
 from coablate.data.text_table import Table
 from coablate_flows.report.lookup import Lookup, number
-from coablate_flows.report.prose import listed
+from coablate_flows.report.prose import counted, listed
 from coablate_flows.report.tables import MARKS, meaning_of_marks
 from coablate_flows.results.design import INSERTION
 from coablate_flows.results.rows import CellKey, Relation, Row, cell_of, relation_of
 
-_LEARNT = {"yes": "yes", "no": "no", "inconclusive": "no sign"}
+_NAMED = 6
+_SIGNIFICANT = 0.05
+# An accuracy of word frequencies that leaves a model no room to do better.
+_CEILING = 0.99
 
 
 class ShownNumber(NamedTuple):
@@ -51,6 +55,23 @@ class Overview(NamedTuple):
     lines: list[ParadigmLine]
 
 
+def _learnt(answer: Row) -> str:
+    if answer["verdict"] != "inconclusive":
+        return str(answer["verdict"])
+    if answer["p"] < _SIGNIFICANT:
+        # It would be a yes, but for the correction.
+        return "borderline"
+    return "above chance only" if answer["reason"] == FREQUENCIES_DO_AS_WELL else "no sign"
+
+
+def short_labels(lookup: Lookup) -> tuple[str, dict[Relation, str]]:
+    """The name of the one folder that has all the paradigms, or "", and their names within it."""
+    labels = {relation: lookup.relation_label(relation) for relation in lookup.paradigms}
+    folders = {label.rpartition("/")[0] for label in labels.values()}
+    folder = folders.pop() if len(folders) == 1 else ""
+    return folder, {r: label.removeprefix(f"{folder}/") for r, label in labels.items()}
+
+
 def _means(lookup: Lookup) -> dict[Relation, dict[str, float | None]]:
     """Each paradigm's `score`, `chance` and `unigram`, over the seeds."""
     rows: dict[Relation, list[Row]] = defaultdict(list)
@@ -73,11 +94,11 @@ def _main_effects(lookup: Lookup) -> dict[str, dict[Relation, dict[str, Row]]]:
         edit, cell = lookup.interventions[row["rule"]], cell_of(row)
         is_main = row["contrast"] == edit.main_contrast and edit.kind != INSERTION
         if is_main and cell[:2] in lookup.paradigms:
-            found[", ".join([cell.rule, *cell.qualifiers])][cell[:2]][row["probe"]] = row
+            found[lookup.edit_label(cell)][cell[:2]][row["probe"]] = row
     return found
 
 
-def change_by_edit(lookup: Lookup, effect: Row) -> Row:
+def _as_change(lookup: Lookup, effect: Row) -> Row:
     """A contrast's row, signed so that it is the edited arm minus the other one."""
     contrasts = lookup.interventions[effect["rule"]].contrasts
     if next(c.second for c in contrasts if c.name == effect["contrast"]) == WITH:
@@ -89,7 +110,7 @@ def change_by_edit(lookup: Lookup, effect: Row) -> Row:
 def _figure(lookup: Lookup, effect: Row | None) -> ShownNumber:
     if effect is None:
         return ShownNumber()
-    change = change_by_edit(lookup, effect)
+    change = _as_change(lookup, effect)
     decimals = lookup.measures[change["probe"]].about.decimals
     return ShownNumber(f"{change['estimate']:+z.{decimals}f}", lookup.interval(change))
 
@@ -106,10 +127,7 @@ def overview(lookup: Lookup) -> Overview:
     }
     others = [lead for r, lead in leads.items() if lead != lookup.paradigms[r]["probe"]]
     others = list(dict.fromkeys(others))
-    labels = {relation: lookup.relation_label(relation) for relation in lookup.paradigms}
-    # The paradigms of one folder all begin with its name.
-    folders = {"".join(label.rpartition("/")[:2]) for label in labels.values()}
-    folder = folders.pop() if len(folders) == 1 else ""
+    folder, labels = short_labels(lookup)
     lines = []
     for relation, answer in lookup.paradigms.items():
         changes = []
@@ -119,30 +137,35 @@ def overview(lookup: Lookup) -> Overview:
             verdict = lookup.verdict(by_probe[leads[relation]]) if by_probe else ""
             changes.append(EditChange(figures, verdict))
         shown = [lookup.number(means[relation][name], answer["probe"]) for name in scores.values()]
-        label = labels[relation].removeprefix(folder)
-        lines.append(ParadigmLine(label, _LEARNT[answer["verdict"]], shown, changes))
+        lines.append(ParadigmLine(labels[relation], _learnt(answer), shown, changes))
     measures = ["accuracy", *(lookup.measures[probe].title for probe in others)]
-    title = f"paradigm of {folder[:-1]}" if folder else "paradigm"
+    title = f"paradigm of {folder}" if folder else "paradigm"
     return Overview(title, list(scores), list(effects), measures, lines)
 
 
 def overview_table(lookup: Lookup) -> Table:
     """For a terminal or a paper, which have room only for a mark in place of a verdict."""
     shown = overview(lookup)
-    header = [shown.title, "learnt", *shown.scores]
-    header += [f"{edit}: {measure}" for edit in shown.edits for measure in shown.measures]
+    header = [shown.title, "learnt", *(name.replace(" ", "\n") for name in shown.scores)]
+    text_columns = [0, 1]
+    for edit in shown.edits:
+        first, *others = shown.measures
+        header += [f"{edit}\n{first}", *others, ""]
+        text_columns.append(len(header) - 1)
     rows = []
     for line in shown.lines:
         rows.append([line.paradigm, line.learnt, *line.scores])
         for change in line.changes:
-            *values, last = (figure.value for figure in change.figures)
-            rows[-1] += [*values, last + MARKS.get(change.verdict, " ")]
+            rows[-1] += [
+                *(figure.value for figure in change.figures),
+                MARKS.get(change.verdict, ""),
+            ]
     caption = "Paradigms"
     if shown.edits:
         caption += ", and each edit's change"
     if any(change.verdict for line in shown.lines for change in line.changes):
         caption += f" {meaning_of_marks(lookup)}"
-    return Table(caption, header, rows, (0, 1))
+    return Table(caption, header, rows, tuple(text_columns))
 
 
 def answers_table(lookup: Lookup) -> Table:
@@ -160,7 +183,7 @@ def answers_table(lookup: Lookup) -> Table:
                 lookup.number(row["over_unigram"], row["probe"], signed=True),
                 lookup.interval(row | over),
                 number(row["p_holm"], 4),
-                _LEARNT[row["verdict"]],
+                _learnt(row),
             ]
         )
     return Table("The accuracy of the full text's model", header, rows, (0, 7))
@@ -180,7 +203,7 @@ def headline(lookup: Lookup) -> str:
         elif learnt:
             said.append(f"With the full text, {model} has learnt {next(iter(rows))[1]}.")
         else:
-            said.append(f"There is no sign that {model} has learnt {next(iter(rows))[1]}.")
+            said.append(f"Nothing shows that {model} has learnt {next(iter(rows))[1]}.")
         said.append(_accuracy([means[relation] for relation in rows]))
     if any(row["reason"] == NO_FREQUENCIES for row in lookup.paradigms.values()):
         said.append(f"No answer can be yes, since {NO_FREQUENCIES}.")
@@ -200,43 +223,91 @@ def _accuracy(paradigms: list[dict[str, float | None]]) -> str:
     return f"Its {mean}accuracy is {means['score']}, against {listed(against)}."
 
 
+def leading_changes(lookup: Lookup) -> dict[str, dict[Relation, Row]]:
+    """By an edit's label and paradigm, its change under the probe that the finding rests on."""
+    return {
+        label: {
+            relation: _as_change(lookup, by_probe[lookup.first_probe(relation[1], by_probe)])
+            for relation, by_probe in by_relation.items()
+        }
+        for label, by_relation in _main_effects(lookup).items()
+    }
+
+
+def _control(lookup: Lookup, change: Row) -> str:
+    has_placebo = PLACEBO in lookup.interventions[change["rule"]].arms
+    return "its placebo" if has_placebo else "the full text"
+
+
 def meaning(lookup: Lookup) -> str:
     """The legend of the overview."""
     said = [
         "Accuracy is the share of a paradigm's items that the model gets right. A paradigm counts "
-        "as learnt if that is reliably above chance, and reliably above the accuracy of a model "
-        "that knows only how frequent words are."
+        "as learnt if that is reliably above chance, and also above the accuracy of a model that "
+        "knows only how frequent words are."
     ]
-    effects = _main_effects(lookup)
-    against = defaultdict(list)
-    for by_relation in effects.values():
-        by_probe = next(iter(by_relation.values()))
-        edit = lookup.interventions[next(iter(by_probe.values()))["rule"]]
-        has_placebo = "placebo" in edit.arms
-        against["its placebo" if has_placebo else "the full text"].append(edit.name)
-    for control, edits in against.items():
-        said.append(f"For {listed(edits)}, a change is the edit's score minus that of {control}.")
-    leads = {
-        lookup.first_probe(relation[1], by_probe): None
-        for by_relation in effects.values()
-        for relation, by_probe in by_relation.items()
-    }
-    if leads and lookup.study.seeds > 1:
-        said.append(f"The verdicts rest on {listed(lookup.measures[p].phrase for p in leads)}.")
+    too_easy = [r for r, means in _means(lookup).items() if (means["unigram"] or 0) >= _CEILING]
+    if too_easy:
+        said.append(
+            f"Word frequencies alone solve {counted(len(too_easy), 'paradigm')}, so no model could "
+            "pass that test there."
+        )
+    changes = [row for rows in leading_changes(lookup).values() for row in rows.values()]
+    if not changes:
+        return " ".join(said)
+    controls = listed((_control(lookup, change) for change in changes), "or, without one,")
+    said.append(f"A change is the edit's score minus that of {controls}.")
+    for probe in dict.fromkeys(change["probe"] for change in changes):
+        measure = lookup.measures[probe]
+        said.append(f"The finding rests on {measure.phrase}. {measure.about.description}")
+    if (judged := sum(bool(change["verdict"]) for change in changes)) > 1:
+        said.append(
+            f"A verdict allows for all {judged} comparisons, so with few seeds only a large change "
+            "is an effect."
+        )
     return " ".join(said)
+
+
+def findings(lookup: Lookup) -> list[str]:
+    """Where there are many paradigms, a sentence or two for each edit, naming those that moved."""
+    return [
+        _finding(lookup, label, changes)
+        for label, changes in leading_changes(lookup).items()
+        if lookup.study.seeds > 1 and lookup.is_one_of_many(cell_of(next(iter(changes.values()))))
+    ]
+
+
+def _finding(lookup: Lookup, label: str, changes: dict[Relation, Row]) -> str:
+    first, labels = next(iter(changes.values())), short_labels(lookup)[1]
+    if not any(row["removed"] for row in lookup.rows("arms") if row["rule"] == first["rule"]):
+        return f"The edit “{label}” changed no sentence, so it shows nothing."
+    if not any(change["verdict"] for change in changes.values()):
+        return f"The edit “{label}” gets no verdict, since it has no placebo."
+    moved = defaultdict(list)
+    for relation, change in sorted(changes.items(), key=lambda item: lookup.is_unlearnt(item[0])):
+        if change["verdict"] == "effect":
+            name = labels[relation] + (" (not learnt)" if lookup.is_unlearnt(relation) else "")
+            moved["lowered" if change["estimate"] < 0 else "raised"].append(name)
+    opening = f"Compared with {_control(lookup, first)}, the edit “{label}”"
+    if not moved:
+        return f"{opening} shows no sign of an effect on any of the {len(changes)} paradigms."
+    scores = listed((lookup.measures[change["probe"]].phrase for change in changes.values()), "or")
+    clauses = [
+        f"{verb} {'it' if place else scores} for {first_few(names, _NAMED)}"
+        for place, (verb, names) in enumerate(sorted(moved.items()))
+    ]
+    said = f"{opening} {', and '.join(clauses)}."
+    if others := len(changes) - sum(map(len, moved.values())):
+        said += f" There is no sign of an effect on {counted(others, 'other paradigm')}."
+    return said
 
 
 def unlearnt_effects(lookup: Lookup, cells: list[CellKey]) -> str:
     """A sentence to follow a statement of effects, if some of these are on what was not learnt."""
-    unlearnt = [cell[:2] for cell in cells if lookup.is_unlearnt(cell[:2])]
+    unlearnt = [lookup.relation_label(cell[:2]) for cell in cells if lookup.is_unlearnt(cell[:2])]
     if not unlearnt:
         return ""
-    consequence = "so that is no loss of something known"
-    if len(cells) == 1:
-        name = lookup.relation_label(unlearnt[0])
-        return f"But there is no sign that the full text's model has learnt {name}, {consequence}."
-    count = "All" if len(unlearnt) == len(cells) else len(unlearnt)
     return (
-        f"{count} of these {len(cells)} effects {'is' if count == 1 else 'are'} on what the full "
-        f"text's model shows no sign of having learnt, {consequence}."
+        f"But nothing shows that the full text's model has learnt {listed(unlearnt, 'or')}, so "
+        "there may have been no knowledge to change."
     )

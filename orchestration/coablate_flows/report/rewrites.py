@@ -100,7 +100,7 @@ def beside(lookup: Lookup) -> Table:
                     *(lookup.number(mean, probe) for mean in means),
                     lookup.number(effect["estimate"], probe, signed=True),
                     lookup.interval(effect),
-                    effect["verdict"] or "",
+                    lookup.verdict(effect),
                 ]
             )
         if losses := _losses(lookup, key):

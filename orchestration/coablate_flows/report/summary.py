@@ -45,7 +45,8 @@ def summarize(lookup: Lookup) -> Summary:
     if lookup.probes and lookup.has_rules and lookup.study.seeds > 1:
         said[0] += f" {finding.NO_EVIDENCE_OF_KNOWLEDGE}"
     if lookup.paradigms:
-        said.insert(0, f"{paradigms.headline(lookup)} {paradigms.meaning(lookup)}")
+        said = [paradigms.meaning(lookup), paradigms.headline(lookup), *said]
+    said += paradigms.findings(lookup)
     said += comparisons.findings(lookup)
     said += rewrites.findings(lookup)
     if lookup.results.inserted:
@@ -65,7 +66,7 @@ def summarize(lookup: Lookup) -> Summary:
     shown = []
     if lookup.cells:
         shown += _removal_tables(lookup)
-    if lookup.further_edits:
+    if lookup.further_edits and not lookup.compares_only_many:
         shown += [comparisons.scores(lookup), comparisons.effects(lookup)]
     if lookup.curves:
         shown.append(exposures.table(lookup))
@@ -73,7 +74,7 @@ def summarize(lookup: Lookup) -> Summary:
         shown.append(language_models.held_out(lookup))
     if lookup.paradigms:
         shown.append(paradigms.overview_table(lookup))
-    return Summary(shown, "\n\n".join([*readiness.warnings(lookup), *said]))
+    return Summary(shown, "\n\n".join([*readiness.warnings(lookup), *filter(None, said)]))
 
 
 def _removal_tables(lookup: Lookup) -> list[Table]:
@@ -81,10 +82,12 @@ def _removal_tables(lookup: Lookup) -> list[Table]:
     if not lookup.has_residuals:
         counts.remove("residual")
     rows = [
-        [lookup.label(cell), *(checked_count(row[name]) for name in counts)]
-        for cell, row in lookup.removals.items()
+        [lookup.text_label(cell), *(checked_count(row[name]) for name in counts)]
+        for cell, row in lookup.distinct_removals.items()
     ]
     shown = [Table("Sentences", ["removal", *(name.replace("_", " ") for name in counts)], rows)]
+    if lookup.compares_only_many:
+        return shown
     if lookup.study.seeds == 1:
         return shown + [tables.scores(lookup, probe) for probe in lookup.probes]
     # Systems for triples all have one precedence, so each is shown.

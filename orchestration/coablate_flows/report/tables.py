@@ -56,15 +56,17 @@ def removals(lookup: Lookup) -> Table:
     }
     if lookup.study.dose == [1]:
         del columns["kept"]
+    if not any(lookup.has_traits(cell[:2]) for cell in lookup.cells):
+        del columns["hold a pair"]
     if not lookup.has_residuals:
         del columns["residual"]
     rows = [
         [
-            lookup.label(cell),
+            lookup.text_label(cell),
             *(checked_count(row[name]) for name in columns.values()),
             f"{row['sentences'] - row['removed'] + row['replaced']:,}",
         ]
-        for cell, row in lookup.removals.items()
+        for cell, row in lookup.distinct_removals.items()
     ]
     return Table("Sentences, by stage", ["removal", *columns, "trained on"], rows)
 
@@ -75,7 +77,7 @@ def matching(lookup: Lookup) -> Table:
         header += ["placebo has the concept", "placebo has the same concepts", "gap in tokens"]
     # Minimal pairs have no concepts.
     rows, kept = [], slice(None if lookup.removal_rows("concepts") else 3, None)
-    for cell, row in lookup.removals.items():
+    for cell, row in lookup.distinct_removals.items():
         if row["removed"]:
             shares = [row["replaced_same_concept"] / row["removed"] if row["replaced"] else None]
             if lookup.has_placebo:
@@ -84,7 +86,7 @@ def matching(lookup: Lookup) -> Table:
             if lookup.has_placebo:
                 shown.append(number(row["placebo_length_gap"], 1))
             if any(shown[kept]):
-                rows.append([lookup.label(cell), *shown[kept]])
+                rows.append([lookup.text_label(cell), *shown[kept]])
     caption = "How well other sentences match the removed ones"
     return Table(caption, ["removal", *header[kept]], rows)
 
@@ -93,9 +95,11 @@ def documents(lookup: Lookup) -> Table:
     """Of the edits that remove whole documents."""
     counts = ("removed_documents", "removed", "removed_words")
     rows = [
-        [lookup.label(cell_of(row)), row["arm"], *(f"{row[name]:,}" for name in counts)]
+        [lookup.text_label(cell_of(row)), row["arm"], *(f"{row[name]:,}" for name in counts)]
         for row in lookup.removal_rows("arms")
-        if row["seed"] == 1 and row["removed_documents"] is not None
+        if row["seed"] == 1
+        and row["removed_documents"] is not None
+        and lookup.has_own_text(cell_of(row))
     ]
     header = ["removal", "arm", "documents", "sentences", "words"]
     return Table("Whole documents that each arm loses", header, rows, (0, 1))

@@ -77,13 +77,21 @@ def cell_of(row: Row) -> CellKey:
     )
 
 
-def read_rows(path: Path, schema: pa.Schema) -> list[Row]:
-    """Read a CSV file. A blank is "" in a column of text, and None in any other."""
+def read_columns(path: Path, schema: pa.Schema) -> pa.Table:
     table = read_table(path, schema)
     for field in schema:
         # The folder was written before the table gained this column.
         if field.name not in table.column_names:
             table = table.append_column(field, pa.nulls(len(table), field.type))
+    return table
+
+
+def read_rows(path: Path, schema: pa.Schema) -> list[Row]:
+    return as_rows(read_columns(path, schema))
+
+
+def as_rows(table: pa.Table) -> list[Row]:
+    """A blank is "" in a column of text, and None in any other."""
     names, columns = table.column_names, map(_values, table.columns)
     return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,9 +17,20 @@ from coablate.data.tables import MATCHES, to_rows
 from coablate_flows.results.design import DESIGN, StudyRecord
 from coablate_flows.results.details import STUDY_DETAILS, detail_file, read_detail
 from coablate_flows.results.record import read_provenance
-from coablate_flows.results.rows import CellKey, Relation, Row, cell_of, read_rows, relation_of
+from coablate_flows.results.rows import (
+    CellKey,
+    Relation,
+    Row,
+    as_rows,
+    cell_of,
+    read_columns,
+    read_rows,
+    relation_of,
+)
 
 Key = TypeVar("Key", bound=Hashable)
+# In a line of removed.jsonl, it follows the keys that name the removal.
+_AFTER_LABEL = b', "document": '
 
 # Beside provenance.json, all that a study's report is made from.
 STUDY_DATA = [
@@ -48,11 +60,15 @@ class StudyFolder:
     titles: dict[str, dict[str, str]] = field(default_factory=dict)
     # By corpus and edit, the sentences that it inserts.
     inserted: dict[tuple[str, str], list[str]] = field(default_factory=dict)
+    # items.csv can have millions of rows, so it joins `tables` only once its rows are asked for.
+    items: pa.Table = field(default_factory=SCHEMAS["items"].empty_table)
 
     def rows(self, table: str) -> list[Row]:
         """The rows of a CSV file. A table that is newer than the folder has none."""
         if table not in SCHEMAS:
             raise KeyError(f"there is no table {table!r}, but {', '.join(SCHEMAS)}")
+        if table == "items" and table not in self.tables:
+            self.tables[table] = as_rows(self.items)
         return self.tables.get(table, [])
 
 
@@ -61,7 +77,7 @@ def read_study(folder: Path) -> StudyFolder:
     tables = {
         name: read_rows(folder / f"{name}.csv", schema)
         for name, schema in SCHEMAS.items()
-        if (folder / f"{name}.csv").exists()
+        if name != "items" and (folder / f"{name}.csv").exists()
     }
     details = read_detail(folder, "near_misses").to_pylist()
     for row, detail in zip(tables["near_misses"], details, strict=True):
@@ -78,6 +94,7 @@ def read_study(folder: Path) -> StudyFolder:
         ratings=_ratings(folder),
         titles=_titles(folder),
         inserted=_inserted(folder),
+        items=read_columns(folder / "items.csv", SCHEMAS["items"]),
     )
 
 
@@ -88,9 +105,16 @@ def _removed(
     removed = dict.fromkeys(keys, MATCHES.empty_table())
     spans, start = read_detail(folder, name)["spans"], 0
     without_spans = MATCHES.remove(MATCHES.get_field_index("spans"))
+    # An edit has the same sentences under every paradigm, and they are parsed once.
+    parsed: dict[tuple[bytes, ...], pa.Table] = {}
     with (folder / f"{name}.jsonl").open("rb") as lines:
-        for key, rows in groupby(map(json.loads, lines), key_of):
-            table = pa.Table.from_pylist(list(rows), without_spans)
+        halves = (line.partition(_AFTER_LABEL) for line in lines)
+        for label, of_label in groupby(halves, itemgetter(0)):
+            endings = tuple(ending for *_, ending in of_label)
+            if endings not in parsed:
+                rows = [json.loads(label + _AFTER_LABEL + ending) for ending in endings]
+                parsed[endings] = pa.Table.from_pylist(rows, without_spans)
+            table, key = parsed[endings], key_of(json.loads(label + b"}"))
             removed[key] = table.append_column("spans", spans.slice(start, len(table)))
             start += len(table)
     return removed

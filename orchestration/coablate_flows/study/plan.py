@@ -118,6 +118,12 @@ class Plan:
         """An arm that loses nothing is not trained, so there may be fewer."""
         return len(self.design.seeds) * (1 + self.edited_arms)
 
+    def text_subject(self, treatment: Treatment) -> tuple[str, ...]:
+        """What the steps that make its texts are called. All paradigms share those steps."""
+        if self.datasets[treatment.dataset].loaded.has_traits:
+            return treatment.subject
+        return (treatment.corpus, treatment.group.intervention, *treatment.labels)
+
     def embedding(self, words: int) -> Embedding:
         """How the models of a corpus of so many words are trained."""
         engine = self.plugins.engine_for(words)

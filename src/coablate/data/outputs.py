@@ -1,10 +1,10 @@
 """The CSV files that a study writes: their columns, and text that stays text in a spreadsheet."""
 
 import csv
-import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -212,23 +212,44 @@ EXPLANATION_SCHEMAS = {
 _FORMULA = "'*[=+\\-@\t\r]"
 
 
-def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    text = io.StringIO()
+def _lines(rows: Iterable[Sequence[object]]) -> list[str]:
+    lines: list[str] = []
     # The writer quotes only the line breaks that are in its own ending, so that has both kinds.
-    lines = SimpleNamespace(write=lambda line: text.write(line[:-2] + "\n"))
-    writer = csv.writer(lines, lineterminator="\r\n")
-    writer.writerow(header)
+    file = SimpleNamespace(write=lambda line: lines.append(line[:-2] + "\n"))
+    csv.writer(file, lineterminator="\r\n").writerows(rows)
+    return lines
+
+
+def _as_text(rows: Iterable[Sequence[object]]) -> Iterator[list[object]]:
     is_formula = re.compile(_FORMULA).match
-    writer.writerows(
-        [f"'{cell}" if isinstance(cell, str) and is_formula(cell) else cell for cell in row]
-        for row in rows
-    )
-    return text.getvalue()
+    for row in rows:
+        yield [f"'{cell}" if isinstance(cell, str) and is_formula(cell) else cell for cell in row]
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    return "".join(_lines(chain([header], _as_text(rows))))
 
 
 def table_text(name: str, rows: Iterable[Mapping[str, Any]]) -> str:
     header = SCHEMAS[name].names
     return csv_text(header, ([row[column] for column in header] for row in rows))
+
+
+def csv_lines(table: pa.Table) -> bytes:
+    """A table's rows just as `csv_text` writes them. Each distinct cell is formatted only once."""
+    columns = []
+    for column in table.columns:
+        encoded = pc.dictionary_encode(column.combine_chunks(), null_encoding="encode")
+        values = encoded.dictionary.to_pylist()
+        if column.type == pa.float64():
+            cells = ["" if value is None else repr(value) for value in values]
+        else:
+            # An empty cell that stood alone in its row would be quoted.
+            lines = _lines(_as_text((value, "") for value in values))
+            cells = [line.removesuffix(",\n") for line in lines]
+        columns.append(pa.array(cells, pa.string()).take(encoded.indices))
+    rows = pc.binary_join_element_wise(*columns, ",").to_pylist()
+    return "".join(f"{row}\n" for row in rows).encode()
 
 
 def read_table(path: Path, schema: pa.Schema) -> pa.Table:

@@ -16,7 +16,6 @@ from coablate_flows.outputs.folder import earlier_results, replace_files, replac
 from coablate_flows.outputs.guard import locked_folder
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.page import is_report_file, report_files
-from coablate_flows.report.readiness import warnings
 from coablate_flows.report.summary import summarize
 from coablate_flows.results.rows import read_rows
 from coablate_flows.results.study import StudyFolder, read_study
@@ -139,17 +138,6 @@ def test_an_intervention_of_a_new_kind_gets_its_finding_and_tables(first_run):
     assert "margin & 0.5000 & 0.2000 & 0.4500" in files["tables/interventions-scores.tex"]
     assert "with minus shuffled & +0.3000" in files["tables/interventions-effects.tex"]
     assert "shuffled & 1,234 & 40" in files["tables/interventions-arms.tex"]
-
-
-@pytest.mark.parametrize(("accuracy", "is_warned"), [(0.5, True), (0.9, False)])
-def test_a_language_model_at_chance_is_told_under_an_edit_of_any_kind(accuracy, is_warned):
-    shuffle = intervention("mixed", "rewriting", ["with", "rewritten"])
-    cell = {"corpus": "toy", "dataset": "colour", "rule": "mixed", "probe": "preference"}
-    baselines = {"baseline_shuffled": 0.5, "baseline_unigram": 0.5}
-    blanks = dict.fromkeys(SCHEMAS["results"].names)
-    results = [blanks | cell | baselines | {"arm": "with", "score": accuracy}]
-    lookup = Lookup(StudyFolder(study_design(interventions=[shuffle]), {}, {"results": results}))
-    assert ["learnt too little" in said for said in warnings(lookup)] == [True] * is_warned
 
 
 def test_a_table_that_is_missing_or_changed_is_named(moved):

@@ -349,7 +349,7 @@ def test_an_effect_on_what_was_not_learnt_is_shown_as_such(study, scored):
     assert (effect["verdict"], effect["knows"]) == ("effect", "inconclusive")
     finding = results.report.read_text().partition("</section>")[0]
     assert "may have learnt too little from toy" in finding and "effect, not learnt" in finding
-    assert "lowered the gap in log-probability. But there is no sign that the full" in finding
+    assert "lowered the gap in log-probability. But nothing shows that the full" in finding
     assert "effect, not learnt" in (folder / "out/tables/effects-preference_gap.tex").read_text()
 
 
@@ -391,6 +391,48 @@ def test_a_suite_takes_the_surprisals_of_another_trainer(planned, tmp_path):
     assert len(results.surprisals) == 2 * 3 * 2 * 64 * 6
     methods = studies.methods_of(results)
     assert "surprisals of regions" in methods and "pair" not in methods.split("References")[0]
+
+
+def test_many_paradigms_share_their_arms_and_get_one_table(planned, tmp_path):
+    nouns = [(noun, own) for own, listed in grammar.NOUNS.items() for noun in listed]
+    pairs = {
+        "gender": [
+            (f"The {noun} {own} {verb}", f"The {noun} {grammar.OTHER[own]} {verb}")
+            for noun, own in nouns
+            for verb in grammar.VERBS
+        ],
+        "order": [(f"The {noun} saw", f"{noun} The saw") for noun, _ in nouns],
+        "counts": [(f"The {noun} saw", f"The {noun} zaw") for noun, _ in nouns],
+    }
+    pairs["backwards"] = [(bad, good) for good, bad in pairs["gender"]]
+    for name, rows in pairs.items():
+        (tmp_path / f"{name}.csv").write_text(csv_text(["good", "bad"], rows))
+    text = grammar.STUDY.replace(
+        "gender: {minimal_pairs: gender.jsonl", f"toy: {{minimal_pairs: {tmp_path}"
+    )
+    text = text.partition("  unrelated")[0] + "seeds: 3\nembedding: {engine: ngram}"
+    outcome = run_study(*planned(text))
+    steps = {
+        name: [s.subject for s in outcome.log.stages[name].steps.values()]
+        for name in ("ablate", "train")
+    }
+    assert (len(steps["ablate"]), len(steps["train"])) == (3, 9)
+    assert not any("toy/toy" in subject for subjects in steps.values() for subject in subjects)
+    said = summarize(write_outputs(tmp_path / "out", outcome))
+    sentences, loss, overview = said.tables
+    assert [row[0] for row in sentences.rows] == [row[0] for row in loss.rows] == ["reflexives"]
+    assert {row[0]: (row[1], row[2], row[3]) for row in overview.rows} == {
+        "backwards": ("no sign", "0.000", "0.500"),
+        "counts": ("above chance only", "1.000", "1.000"),
+        "gender": ("yes", "1.000", "0.500"),
+        "order": ("yes", "1.000", "0.500"),
+    }
+    changes = {row[0]: (row[4], row[-1]) for row in overview.rows}
+    assert (changes["gender"], changes["backwards"]) == (("-0.500", "*"), ("+0.500", "?"))
+    assert "has learnt 2 of the 4 paradigms" in said.headline
+    assert "for gender, and raised it for backwards (not learnt)" in said.headline
+    removed = [json.loads(line) for line in (tmp_path / "out/removed.jsonl").open()]
+    assert set(Counter(row["dataset"] for row in removed).values()) == {int(sentences.rows[0][1])}
 
 
 def test_templates_get_the_three_questions(planned, tmp_path):

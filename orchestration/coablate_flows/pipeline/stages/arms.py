@@ -16,7 +16,7 @@ from coablate_flows.design.steps import Extent, Scale, Steps
 from coablate_flows.design.texts import MadeArms, overlay_file
 from coablate_flows.interventions.base import FilterWork
 from coablate_flows.pipeline.graph import Walk, stage
-from coablate_flows.pipeline.runner import BATCH_SHARDS, Runner, in_batches
+from coablate_flows.pipeline.runner import BATCH_SHARDS, in_batches
 from coablate_flows.pipeline.stages.edits import prepare_edits
 from coablate_flows.pipeline.stages.feasible import feasible_design
 from coablate_flows.pipeline.stages.scan import scan_corpora
@@ -40,7 +40,7 @@ def _subjects(
     corpus = plan.corpora[treatment.corpus]
     subjects: dict[int, tuple[_Subject, bool]] = {}
     for seed in plan.design.seeds:
-        split, subject = corpus.splits[seed], treatment.subject
+        split, subject = corpus.splits[seed], plan.text_subject(treatment)
         draws_apart = work.draws_by_seed and split.seed != seed - 1
         if draws_apart:
             subject += (f"seed {seed}",)
@@ -79,7 +79,7 @@ def make_arms(walk: Walk) -> dict[Treatment, MadeArms]:
             subjects[treatment][seed], requests[subject] = subject, request
     done = walk.runner.run_stage("ablate", requests)
     return {
-        treatment: _made(walk.runner, treatment, {seed: done[s] for seed, s in by_seed.items()})
+        treatment: _made(walk, treatment, {seed: done[s] for seed, s in by_seed.items()})
         for treatment, by_seed in subjects.items()
     }
 
@@ -120,9 +120,10 @@ def _request(walk: Walk, treatment: Treatment, work: FilterWork, surveyed: list[
     return request
 
 
-def _made(runner: Runner, treatment: Treatment, by_seed: dict[int, Artifact]) -> MadeArms:
+def _made(walk: Walk, treatment: Treatment, by_seed: dict[int, Artifact]) -> MadeArms:
     """The arms that could be made under every split. It gives the filter's notices too."""
-    subject, results = "/".join(treatment.subject), by_seed.values()
+    runner, results = walk.runner, by_seed.values()
+    subject = "/".join(walk.plan.text_subject(treatment))
     lacking = [
         arm
         for arm in treatment.arms

@@ -1,8 +1,10 @@
 """Terms: the forms by which a dataset's terms are matched, and the words that stand for them."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from coablate.data.listing import first_few
 from coablate.data.pairings import is_one_word
 from coablate.data.pairs import Pair
 from coablate.data.text import vocabulary_word
@@ -17,7 +19,7 @@ from coablate_flows.pipeline.graph import Walk, stage
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.study.dataset_plan import DatasetPlan
 
-_EXAMPLES = 10
+_EXAMPLES, _NAMED = 10, 3
 
 
 class Terms(NamedTuple):
@@ -29,13 +31,23 @@ class Terms(NamedTuple):
 @stage()
 def analyze_datasets(walk: Walk) -> dict[str, Terms]:
     datasets, view = walk.plan.datasets, walk.plan.setup.view
+    notify_of_datasets(walk.runner, datasets.values())
     return {name: analyze_dataset(walk.runner, datasets[name], view) for name in datasets}
+
+
+def notify_of_datasets(runner: Runner, datasets: Iterable[DatasetPlan]) -> None:
+    """A notice that many datasets have, as a folder's paradigms may, is given once."""
+    names_by_notice = defaultdict(list)
+    for dataset in datasets:
+        for notice in dataset.notices:
+            names_by_notice[notice].append(dataset.name)
+    for notice, names in names_by_notice.items():
+        for subject in names if len(names) <= _NAMED else [first_few(names, 1)]:
+            runner.notify(subject, notice)
 
 
 def analyze_dataset(runner: Runner, dataset: DatasetPlan, view: View.ValueType) -> Terms:
     loaded = dataset.loaded
-    for notice in dataset.notices:
-        runner.notify(dataset.name, notice)
     announce(runner, dataset.name, loaded)
     scored = loaded.pairs + loaded.asked
     if view == VIEW_RAW:

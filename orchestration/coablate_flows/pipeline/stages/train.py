@@ -49,7 +49,7 @@ def train_models(walk: Walk) -> dict[ModelRef, Artifact]:
             keep = Keep(everything=True)
             if plan.study.keep_vectors != "all":
                 keep = plan.family.keep(work, text, condition, nouns[condition.treatment.dataset])
-            subject = by_keep.setdefault(keep.SerializeToString(), _subject(text, condition))
+            subject = by_keep.setdefault(keep.SerializeToString(), _subject(plan, text, condition))
             subjects[ModelRef(condition, text.seed)] = subject
             requests[subject] = TrainRequest(
                 corpus=work.encoded[text.corpus][text.seed],
@@ -68,13 +68,13 @@ def train_models(walk: Walk) -> dict[ModelRef, Artifact]:
     return {model: trained[subject] for model, subject in subjects.items()}
 
 
-def _subject(text: DistinctText, condition: Condition) -> tuple[str, ...]:
+def _subject(plan: Plan, text: DistinctText, condition: Condition) -> tuple[str, ...]:
     treatment, arm = condition
     if not text.overlay:
         return text.corpus, WITH, f"seed {text.seed}"
     if arm == WITH:
         return *treatment.group, arm, f"seed {text.seed}"
-    return *treatment.subject, arm, f"seed {text.seed}"
+    return *plan.text_subject(treatment), arm, f"seed {text.seed}"
 
 
 def _reading_steps(plan: Plan, corpus: CorpusPlan, extent: Extent) -> list[Steps]:

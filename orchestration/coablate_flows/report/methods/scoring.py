@@ -9,6 +9,8 @@ from coablate_flows.report.answers import reads_no_trait
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.prose import counted, listed
 
+_NAMED = 3
+
 
 def probes(lookup: Lookup) -> Iterator[str]:
     for measure in lookup.measures.values():
@@ -97,8 +99,12 @@ def paradigms(lookup: Lookup) -> Iterator[str]:
     for name, dataset in lookup.datasets.items():
         if dataset.clustering:
             by_clustering[dataset.clustering].append(name)
-    for clustering, names in by_clustering.items():
-        yield f"In {listed(names)}, {clustering}"
+    groups = sorted(by_clustering.items(), key=lambda group: len(group[1]))
+    for place, (clustering, names) in enumerate(groups, 1):
+        which = listed(names)
+        if place == len(groups) and len(names) > _NAMED:
+            which = f"the {len(names)} {'other ' if place > 1 else ''}sets of minimal pairs"
+        yield f"In {which}, {clustering}"
 
 
 def _decoys(lookup: Lookup) -> Iterator[str]:

@@ -22,6 +22,7 @@ from coablate_flows.report.methods import Methods
         "figures/dose-{probe}",
         "figures/by-trait-type",
         "figures/by-rule",
+        "figures/paradigms",
     ],
 )
 def render(lookup: Lookup) -> SectionLayout:
@@ -45,5 +46,10 @@ def render(lookup: Lookup) -> SectionLayout:
             plots[f"dose-{probe}"] = Plot(
                 f"Differences in {probe} by dose", partial(figures.by_dose, lookup, probe)
             )
+    if lookup.compares_only_many:
+        # These would have hundreds of rows, with labels that are cut short.
+        changes = Plot("Each edit's change to each paradigm", partial(figures.by_paradigm, lookup))
+        by_dose = {name: plot for name, plot in plots.items() if name.startswith("dose-")}
+        plots = {"paradigms": changes} | by_dose
     values = {"finding": finding, "details": details, "methods": Methods(lookup)}
     return SectionLayout("contrasts.html", values, figures=plots)

@@ -33,6 +33,7 @@ def render(lookup: Lookup) -> SectionLayout:
     values = {
         "warnings": readiness.warnings(lookup),
         "edit_findings": [
+            *paradigms.findings(lookup),
             *comparisons.findings(lookup),
             *rewrites.findings(lookup),
             *exposures.findings(lookup),

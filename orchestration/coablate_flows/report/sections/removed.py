@@ -8,7 +8,7 @@ from coablate_flows.report.lookup import Lookup
 
 @report_section(
     "removed",
-    title="What each rule removed",
+    title="What was removed",
     applies=lambda lookup: lookup.cells,
     place=90,
     files=["tables/removals", "tables/matching", "tables/documents"],

@@ -1,10 +1,12 @@
 """The register of a study's tables, and what they are all made from."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 
 import pyarrow as pa
 
 from coablate.data import tables
+from coablate.data.outputs import SCHEMAS, csv_lines, table_text
 from coablate.v1.jobs_pb2 import Artifact
 from coablate_flows.design.experiment import Group, Treatment
 from coablate_flows.design.texts import MadeArms
@@ -13,12 +15,25 @@ from coablate_flows.results.rows import Row
 
 _Maker = Callable[["StudyTables"], Iterable[Row]]
 
+_PartsMaker = Callable[["StudyTables"], Iterable[pa.Table]]
+
 _MAKERS: dict[str, _Maker] = {}
+_PARTS_MAKERS: dict[str, _PartsMaker] = {}
 
 
 def table(name: str) -> Callable[[_Maker], _Maker]:
     """Register the function that gives a table's rows. A row may have further keys."""
     return lambda make: _MAKERS.setdefault(name, make)
+
+
+def large_table(name: str) -> Callable[[_PartsMaker], _PartsMaker]:
+    """As `table`, for one with too many rows to hold. The function gives it in parts."""
+
+    def register(make: _PartsMaker) -> _PartsMaker:
+        _MAKERS[name] = lambda study: (row for part in make(study) for row in part.to_pylist())
+        return _PARTS_MAKERS.setdefault(name, make)
+
+    return register
 
 
 class StudyTables:
@@ -34,6 +49,15 @@ class StudyTables:
             self._rows[name] = list(_MAKERS[name](self))
         return self._rows[name]
 
+    def csv(self, name: str) -> Iterator[bytes]:
+        """A table's file, in blocks."""
+        if name not in _PARTS_MAKERS:
+            yield table_text(name, self[name]).encode()
+            return
+        yield table_text(name, []).encode()
+        for part in _PARTS_MAKERS[name](self):
+            yield csv_lines(part.select(SCHEMAS[name].names))
+
     def read(self, artifact: Artifact, file: str, schema: pa.Schema) -> list[Row]:
         """The rows of one of a step's files, or none if it lacks that file."""
         return list(self.artifacts.read_optional(artifact.files.get(file, ""), schema).to_pylist())
@@ -47,8 +71,10 @@ class StudyTables:
     def removed(self, kind: str) -> dict[Treatment, pa.Table]:
         """The sentences that each treatment takes under the first seed, as `tables.MATCHES`."""
         if kind not in self._removed:
+            # An edit takes the same sentences for every paradigm.
+            read = cache(self.artifacts.read_table)
             self._removed[kind] = {
-                treatment: self.artifacts.read_table(made.first.files["removed"], tables.MATCHES)
+                treatment: read(made.first.files["removed"], tables.MATCHES)
                 for treatment, made in self.edited(kind)
             }
         return self._removed[kind]

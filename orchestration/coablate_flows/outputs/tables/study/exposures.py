@@ -43,7 +43,7 @@ def exposures_table(study: StudyTables) -> Iterator[Row]:
             *terms,
             *(c for c in scored if not terms.isdisjoint(dataset.concept_words(c))),
         }
-    return exposures(study["items"], study["results"], named)
+    return exposures(study["items"] if named else [], study["results"], named)
 
 
 def exposures(

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from coablate.data import tables
 from coablate.v1.jobs_pb2 import Artifact
 from coablate_flows.design.experiment import LIFTS, SCORES, Condition, Treatment
-from coablate_flows.outputs.tables.study.base import StudyTables, group_columns, table
+from coablate_flows.outputs.tables.study.base import StudyTables, group_columns, large_table, table
 from coablate_flows.outputs.tables.study.knowledge import known_verdicts
 from coablate_flows.results.rows import BASELINES, Row, relation_of
 
@@ -21,27 +21,32 @@ def _evaluated(study: StudyTables, measured: Artifact, file: str, schema: pa.Sch
     return found if has_other else found.append_column("other", pa.nulls(len(found)))
 
 
-def _by_arm(study: StudyTables, file: str, schema: pa.Schema) -> Iterator[tuple[Treatment, Row]]:
+def _by_arm(
+    study: StudyTables, file: str, schema: pa.Schema
+) -> Iterator[tuple[Treatment, pa.Table]]:
     """A measurement's rows under their treatments. Those of `with` are repeated for each."""
     for treatment, made in study.edited(SCORES):
         rows = _evaluated(study, study.outcome.measured[SCORES][treatment.group], file, schema)
-        columns = treatment.columns
         for arm in made.arms:
-            for row in rows.filter(pc.field("arm") == Condition(treatment, arm).label).to_pylist():
-                yield treatment, columns | row | {"arm": arm}
+            part = rows.filter(pc.field("arm") == Condition(treatment, arm).label)
+            part = part.drop_columns("arm")
+            for name, value in (treatment.columns | {"arm": arm}).items():
+                part = part.append_column(name, pa.repeat(value, len(part)))
+            yield treatment, part
 
 
-@table("items")
-def items(study: StudyTables) -> Iterator[Row]:
-    return (row for _, row in _by_arm(study, "items", tables.ITEMS))
+@large_table("items")
+def items(study: StudyTables) -> Iterator[pa.Table]:
+    return (part for _, part in _by_arm(study, "items", tables.ITEMS))
 
 
 @table("results")
 def results(study: StudyTables) -> Iterator[Row]:
-    for treatment, row in _by_arm(study, "scores", tables.SCORES):
-        baselines = {f"baseline_{name}": dict(row["baselines"]).get(name) for name in BASELINES}
-        published = study.outcome.plan.published.get((treatment, row["probe"], row["arm"]))
-        yield row | baselines | {"published": published}
+    for treatment, part in _by_arm(study, "scores", tables.SCORES):
+        for row in part.to_pylist():
+            baselines = {f"baseline_{name}": dict(row["baselines"]).get(name) for name in BASELINES}
+            published = study.outcome.plan.published.get((treatment, row["probe"], row["arm"]))
+            yield row | baselines | {"published": published}
 
 
 @table("left_out")
