@@ -152,7 +152,7 @@ def check(
     else:
         dataset, entries = read.terms_as_dataset(), read.entries()
         typed = {term: term for term in read.lines}
-        findings = [] if read.allows_variants else list(set(checks.check_variants(entries)))
+        findings = [] if read.is_of_sentences else list(set(checks.check_variants(entries)))
         described = read.summary
         for notice in read.notices:
             _notify(notice)
@@ -169,9 +169,10 @@ def check(
         vouched_for |= {term for term, count in survey.counts.items() if count >= min_count}
         findings += checks.check_counts(entries, survey.counts, min_count)
         findings += checks.check_other_spellings(entries, rivals)
-        findings += checks.check_names(entries, dataset.names, survey)
-        unused = [rival for rival in rivals if rival.spelling not in dataset.terms]
-        keys = aliases.as_study_keys([*unused, *survey.other_names], survey.case_sensitive)
+        if isinstance(read, PairFile) or not read.is_of_sentences:
+            findings += checks.check_names(entries, dataset.names, survey)
+            unused = [rival for rival in rivals if rival.spelling not in dataset.terms]
+            keys = aliases.as_study_keys([*unused, *survey.other_names], survey.case_sensitive)
     try:
         words, rank = lexicon.dictionary(spoken), lexicon.frequency_rank(spoken)
         speller = Speller(words, rank, lexicon.known_names(spoken))

@@ -46,7 +46,11 @@ def print_paradigms(scores: list[dict[str, Any]], decimals: dict[str, int]) -> N
         labels = {"score": "score"} | {
             c: label for c, label in baselines.items() if c in paradigms[0]
         }
-        labels.pop("baseline_shuffled", None)
+        # Minimal pairs all have one chance, and suites do not.
+        if len({row["baseline_shuffled"] for row in paradigms}) > 1:
+            labels["baseline_shuffled"] = "chance"
+        else:
+            del labels["baseline_shuffled"]
         mean = {column: fmean(row[column] for row in paradigms) for column in labels}
         mean_row = {
             "paradigm": "mean of the paradigms",
@@ -57,7 +61,7 @@ def print_paradigms(scores: list[dict[str, Any]], decimals: dict[str, int]) -> N
             + [number(row[column], decimals[probe]) for column in labels]
             for row in (*paradigms, mean_row | mean)
         ]
-        header = ["paradigm", "pairs", *labels.values()]
+        header = ["paradigm", "items", *labels.values()]
         if "verdict" in paradigms[0]:
             header.append("knows")
             verdicts = [*(row["verdict"] for row in paradigms), ""]

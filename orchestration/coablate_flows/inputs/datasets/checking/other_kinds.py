@@ -34,8 +34,8 @@ class DatasetContents(NamedTuple):
     lines: Mapping[str, int]
     summary: str
     notices: Sequence[str] = ()
-    # Sentences are meant to have several forms of one word.
-    allows_variants: bool = False
+    # Its terms are the words of sentences, which may be forms of one word, and have no aliases.
+    is_of_sentences: bool = False
 
     def entries(self) -> list[PairEntry]:
         return [_Term(line, term, term) for term, line in self.lines.items()]
@@ -88,7 +88,7 @@ def _suite(path: Path, encoding: str, keys: RatingsKeys) -> DatasetContents:
     suite = dataset.suite
     summary = f"{len(suite.items):,} items in {len(suite.conditions)} conditions"
     header = ("item", "condition", "region", "content")
-    return DatasetContents(header, rows, lines, summary, dataset.notices, allows_variants=True)
+    return DatasetContents(header, rows, lines, summary, dataset.notices, is_of_sentences=True)
 
 
 def is_suite(path: Path) -> bool:
