@@ -46,8 +46,8 @@ def print_paradigms(scores: list[dict[str, Any]], decimals: dict[str, int]) -> N
         labels = {"score": "score"} | {
             c: label for c, label in baselines.items() if c in paradigms[0]
         }
-        # Minimal pairs all have one chance, and suites do not.
-        if len({row["baseline_shuffled"] for row in paradigms}) > 1:
+        # The chance of minimal pairs goes without saying, and that of a suite does not.
+        if any(row["baseline_shuffled"] not in (0, 0.5) for row in paradigms):
             labels["baseline_shuffled"] = "chance"
         else:
             del labels["baseline_shuffled"]

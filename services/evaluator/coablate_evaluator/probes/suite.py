@@ -55,7 +55,9 @@ def _margins(suite: Suite, surprisals: Matrix, orders: NDArray[np.int64]) -> Mat
     def surprisal(region: Region) -> Matrix:
         if region.number >= surprisals.shape[1]:
             return np.zeros(len(orders))
-        return surprisals[orders[:, suite.conditions.index(region.condition)], region.number]
+        conditions = orders[:, suite.conditions.index(region.condition)]
+        by_order: Matrix = surprisals[conditions, region.number]
+        return by_order
 
     return margin(Junction(tuple(suite.formulas), needs_all=True), surprisal)
 
