@@ -222,6 +222,7 @@ def workloads(folder: Path) -> dict[str, Workload]:
     }
     model["edits"] = {"there": {"pattern": str(folder / "grammar/there.yaml")}}
     model |= {"seeds": 1, "arms": ["with", "without"]}
+    model |= {"embedding": {"epochs": 5}, "options": {"transformer": {"batch": 16}}}
     model.pop("rules", None)
     explained = keys | {"rules": "sentence", "seeds": 1}
     return {

@@ -21,8 +21,7 @@ edits:
   reflexives: {pattern: reflexives.yaml}
   unrelated: {pattern: there.yaml}
 seeds: 2
-embedding: {epochs: 5}
-options: {transformer: {batch: 16}}
+embedding: {engine: ngram}
 """
 
 

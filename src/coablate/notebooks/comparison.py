@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 # The columns that say what an estimate is of.
 _ANSWER = ("corpus", "dataset", "probe", "question")
-_EFFECT = ("corpus", "dataset", "rule", "dose", "replacement", "second_order", "probe", "contrast")
+_TREATMENT = ("corpus", "dataset", "rule", "dose", "replacement", "second_order")
+_EFFECT = (*_TREATMENT, "probe", "contrast")
+_INCHES_PER_LETTER = 0.085
 _NO_TEST = (
     "Each cell has an estimate, its 95% interval and its verdict. Each study was tested by itself: "
     "that two verdicts differ does not show that the two estimates do."
@@ -66,21 +68,26 @@ class Comparison:
             _stacked({label: study.curves for label, study in studies.items()}),
         )
 
-    def figure(self, probe: str | None = None) -> "matplotlib.figure.Figure":
-        """Each study's answers to the three questions, under one probe or else the first."""
+    def figure(
+        self, probe: str | None = None, contrast: str | None = None
+    ) -> "matplotlib.figure.Figure":
+        """Each study's answers to the three questions, under one probe or else the first.
+
+        With a `contrast`, such as "placebo-without", it has the effects in their place.
+        """
         from coablate.notebooks.drawing import ShownFigure
 
-        answers = [row for row in self.knowledge.to_pylist() if row["question"] != "share"]
-        probes = list(dict.fromkeys(row["probe"] for row in answers))
-        require(probes, "No study here answers the three questions. Draw `effects` instead.")
+        estimates, named = self._answers() if contrast is None else self._effects_of(contrast)
+        probes = list(dict.fromkeys(row["probe"] for row in estimates))
         probe = probe or probes[0]
         require(probe in probes, f"No study has the probe {probe!r}, but {', '.join(probes)}.")
-        rows = [row for row in answers if row["probe"] == probe and row["estimate"] is not None]
-        named = [name for name in ("corpus", "dataset") if _varies_in_a_study(answers, name)]
-        labels = [", ".join(row[name] for name in (*named, "question")) for row in rows]
+        rows = [row for row in estimates if row["probe"] == probe and row["estimate"] is not None]
+        labels = [", ".join(str(row[name]) for name in named) for row in rows]
         places = {label: place for place, label in enumerate(dict.fromkeys(labels))}
         height = 1.2 + len(places) * (0.2 + 0.15 * len(self.studies))
-        figure = ShownFigure((6, height), layout="constrained")
+        # A paradigm's name can be longer than the axes are wide.
+        width = max(6, 4.5 + _INCHES_PER_LETTER * max(map(len, places), default=0))
+        figure = ShownFigure((width, height), layout="constrained")
         axes, dots = figure.subplots(), []
         for number, study in enumerate(self.studies):
             shift = 0.7 * ((number + 0.5) / len(self.studies) - 0.5)
@@ -101,6 +108,21 @@ class Comparison:
         for text in figure.legend(dots, self.studies, loc="outside right upper").get_texts():
             text.set_parse_math(False)
         return figure
+
+    def _answers(self) -> tuple[list[dict[str, Any]], list[str]]:
+        """The rows to draw, and the columns that label them."""
+        rows = [row for row in self.knowledge.to_pylist() if row["question"] != "share"]
+        require(rows, "No study here answers the three questions. Give a `contrast` instead.")
+        named = [name for name in ("corpus", "dataset") if _varies_in_a_study(rows, name)]
+        return rows, [*named, "question"]
+
+    def _effects_of(self, contrast: str) -> tuple[list[dict[str, Any]], list[str]]:
+        """The rows to draw, and the columns that label them."""
+        rows = [row for row in self.effects.to_pylist() if row["contrast"] == contrast]
+        known = ", ".join(self.effects["contrast"].unique().to_pylist()) or "none"
+        require(rows, f"No study has the contrast {contrast!r}, but {known}.")
+        named = [name for name in _TREATMENT if name == "rule" or _varies_in_a_study(rows, name)]
+        return rows, named
 
     def _repr_html_(self) -> str:
         return in_cell(
@@ -128,7 +150,7 @@ class Comparison:
         return html_table(caption, [*named, *self.studies], lines)
 
     def __repr__(self) -> str:
-        return f"<Comparison of {', '.join(self.studies)}: knowledge, effects, differences>"
+        return f"<Comparison of {', '.join(self.studies)}: knowledge, effects, curves, differences>"
 
 
 def _stacked(tables: Mapping[str, pa.Table]) -> pa.Table:

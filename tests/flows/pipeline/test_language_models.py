@@ -40,6 +40,11 @@ datasets:
 arms: [with, blind, blind_placebo]
 seeds: 1
 """
+# The other studies here are about the flow, for which n-gram models are enough.
+TRANSFORMER = (
+    grammar.STUDY.partition("  unrelated:")[0]
+    + "seeds: 1\nembedding: {epochs: 5}\noptions: {transformer: {batch: 16}}\n"
+)
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +67,17 @@ def study(planned, tmp_path_factory):
     export_arms(plan, runner, out / "arms", "jsonl")
     return SimpleNamespace(
         plan=plan, runner=runner, results=api.load(out / "own"), said=said, arms=out / "arms"
+    )
+
+
+@pytest.fixture(scope="module")
+def transformer_study(planned, tmp_path_factory):
+    out = tmp_path_factory.mktemp("out")
+    export_arms(*planned(TRANSFORMER), out / "arms", "jsonl")
+    plan, runner = planned(f"{TRANSFORMER}checkpoints: 2")
+    write_outputs(out / "own", run_study(plan, runner))
+    return SimpleNamespace(
+        plan=plan, runner=runner, results=api.load(out / "own"), arms=out / "arms"
     )
 
 
@@ -134,12 +150,27 @@ def test_arms_differ_only_in_the_edited_places_and_held_out_sentences_are_in_non
     assert {row["sentences"] for row in where(study.results.held_out, seed=1)} == {len(held_out)}
 
 
-def test_an_exported_model_gives_the_study_its_scores_and_loss(study, tmp_path, warm_here, capsys):
+def test_a_transformer_learns_gender_from_the_reflexives_as_its_training_goes_on(transformer_study):
+    results = transformer_study.results
+    for row in where(results.results, probe="preference"):
+        assert row["score"] < 0.75 if row["arm"] == "without" else row["score"] > 0.9
+    for row in where(results.results, probe="preference_gap"):
+        early, finished = where(results.curves, probe="preference_gap", arm=row["arm"])
+        assert abs(early["score"]) < 0.5 and finished["score"] == row["score"]
+    words = len(" ".join(texts(transformer_study.arms / "arms/toy_with_seed-1.jsonl")).split())
+    first, last = sorted(set(results.curves["words"].to_pylist()))
+    assert last == 5 * words and first == pytest.approx(last / 100, rel=0.2)
+
+
+def test_an_exported_model_gives_the_study_its_scores_and_loss(
+    transformer_study, tmp_path, warm_here, capsys
+):
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
+    study = transformer_study
     condition = choose_condition(study.plan.study, "with", {})
-    ExportedArm(study.plan, study.runner, condition, 2).model(tmp_path)
+    ExportedArm(study.plan, study.runner, condition, 1).model(tmp_path)
     model, tokenizer = (
         each.from_pretrained(tmp_path) for each in (AutoModelForCausalLM, AutoTokenizer)
     )
@@ -148,11 +179,11 @@ def test_an_exported_model_gives_the_study_its_scores_and_loss(study, tmp_path, 
         ids = torch.tensor([[tokenizer.bos_token_id, *tokenizer(text)["input_ids"]]])
         return model(ids, labels=ids).loss.item() * (ids.shape[1] - 1), ids.shape[1] - 1
 
-    own = {"arm": "with", "seed": 2, "rule": "reflexives"}
+    own = {"arm": "with", "seed": 1, "rule": "reflexives"}
     for item in where(study.results.items, probe="preference_gap", **own)[:4]:
         gap = surprisal(item["trait"])[0] - surprisal(item["concept"])[0]
         assert item["score"] == pytest.approx(gap, abs=1e-4)
-    asked = set(texts(study.arms / "to_score/toy_with_seed-2.jsonl"))
+    asked = set(texts(study.arms / "to_score/toy_with_seed-1.jsonl"))
     sums, sizes = zip(*(surprisal(t) for t in asked if "self" not in t), strict=True)
     assert where(study.results.held_out, **own)[0]["loss"] == pytest.approx(sum(sums) / sum(sizes))
 
@@ -287,7 +318,7 @@ def test_imported_scores_give_the_same_tables(study, tmp_path, logged):
     assert [row["estimate"] for row in effects] == [0.5, 0]
     assert all(r["loss"] is None and r["loss_per_word"] > 0 for r in results.held_out.to_pylist())
     methods = studies.methods_of(results)
-    assert "trained outside coablate" in methods and "GPT-2" not in methods
+    assert "trained outside coablate" in methods and "Kneser" not in methods
 
 
 FIRST, SECOND = "toy_reflexives_without_seed-1", "toy_reflexives_placebo_seed-1"

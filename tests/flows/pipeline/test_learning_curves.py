@@ -146,3 +146,13 @@ def test_curves_are_refused_where_there_can_be_none(study, tmp_path):
     of_vectors = STUDY.replace("minimal_pairs: paradigms", "path: gender.csv")
     said = refusal(study.planned, of_vectors.replace("ngram", "paired"))[1]
     assert "The engine paired gives no learning curves" in said
+
+
+def test_two_studies_curves_and_effects_are_set_side_by_side(study):
+    compared = api.compare({"first": study.results, "second": study.results})
+    assert len(compared.curves) == 2 * len(study.results.curves)
+    [axes] = compared.figure("preference", "placebo-without").axes
+    labels = [label.get_text() for label in axes.get_yticklabels()]
+    assert labels == ["pairs/gender, reflexives", "pairs/order, reflexives"]
+    assert [list(line.get_xdata()) for line in axes.lines[:2]] == [[0.5, 0], [0.5, 0]]
+    assert "but with-without" in refusal(compared.figure, None, "lost")[1]
