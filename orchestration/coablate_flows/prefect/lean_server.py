@@ -5,8 +5,11 @@ This one makes the tables directly, so its PREFECT_HOME must serve one version o
 """
 
 import gc
+import importlib
 import os
 import sys
+from contextlib import nullcontext
+from typing import Any
 
 SHORT_START = {
     "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
@@ -47,11 +50,13 @@ def _serve(port: int) -> None:
     # Nearly all that the imports make is kept, so a search for cycles would only take time.
     gc.disable()
     import uvicorn
-    from prefect.server.api.server import create_app
 
+    server: Any = importlib.import_module("prefect.server.api.server")
+    # It serves deployments and clean-ups only, and would poll for them as long as a study runs.
+    server.background_worker = lambda *arguments, **options: nullcontext()
     create_tables()
     # An ephemeral server has no web page, and does not look for runs to schedule.
-    app = create_app(ephemeral=True)
+    app = server.create_app(ephemeral=True)
     gc.freeze()
     gc.enable()
     uvicorn.run(app, host="127.0.0.1", port=port, log_level="warning")
