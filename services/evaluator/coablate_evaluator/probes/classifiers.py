@@ -13,7 +13,7 @@ from coablate.libraries import as_if_missing
 from coablate.plugins import Candidates, Score, Selection
 from coablate.plugins.probes import Item
 from coablate_evaluator.draws import draw
-from coablate_evaluator.svm import fit_svm
+from coablate_evaluator.svm import balanced_predictions
 
 FOLDS = 3
 # On unscaled vectors, a linear SVM's time grows with the square of their values.
@@ -92,19 +92,9 @@ def cross_validate(features: Matrix, labels: Sequence[object], seed: int, repeat
 
 def correct_answers(gram: Matrix, truth: NDArray[Any], tests: Iterable[NDArray[np.intp]]) -> Matrix:
     """1 for each item that a linear SVM, fitted on the other folds, classifies correctly."""
-    with as_if_missing("pandas"):
-        from sklearn import config_context
-
     correct = np.zeros(len(truth))
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        for test in tests:
-            train = np.setdiff1d(np.arange(len(truth)), test)
-            classifier = fit_svm(
-                gram[np.ix_(train, train)],
-                truth[train],
-                kernel="precomputed",
-                C=1,
-                class_weight="balanced",
-            )
-            correct[test] = classifier.predict(gram[np.ix_(test, train)]) == truth[test]
+    for test in tests:
+        train = np.setdiff1d(np.arange(len(truth)), test)
+        seen, unseen = gram[np.ix_(train, train)], gram[np.ix_(test, train)]
+        correct[test] = balanced_predictions(seen, truth[train], unseen) == truth[test]
     return correct
