@@ -14,6 +14,7 @@ from hypothesis import settings as hypothesis_settings
 from coablate.rpc.embedded import open_services
 from coablate.settings import Settings
 from coablate.store.artifacts import Artifacts
+from support.forking import FRESH_PYTHON, forking_python
 from support.servers import all_services, answers, free_port, minio_server, running, wait_until
 
 gc.set_threshold(50_000)
@@ -58,6 +59,19 @@ def private_home(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def forked_processes(private_home):
+    with forking_python() as python, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "executable", str(python))
+        yield
+
+
+@pytest.fixture
+def fresh_processes(monkeypatch):
+    """For a test that looks at processes, or at how they start."""
+    monkeypatch.setattr(sys, "executable", FRESH_PYTHON)
+
+
 @pytest.fixture(autouse=True)
 def no_sharing_left_over():
     """A command that is called in the tests' own process may have asked for the stack."""
@@ -73,7 +87,7 @@ def data():
 
 
 @pytest.fixture(scope="session")
-def services(private_home):
+def services(forked_processes):
     """The settings that reach five servers on the session's store, which load each model once."""
     # A second slot would load every model a second time.
     with all_services(COABLATE_WORKERS="1") as addresses:

@@ -31,7 +31,7 @@ def test_other_pythons_are_taken():
     assert problem((3, 12), False, "Darwin", "x86_64", False) is None
 
 
-def test_a_retry_with_another_python_starts_afresh_and_keeps_the_models(tmp_path):
+def test_a_retry_with_another_python_starts_afresh_and_keeps_the_models(fresh_processes, tmp_path):
     shutil.copy(ROOT / "Makefile", tmp_path)
     shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
     venv = tmp_path / ".venv"

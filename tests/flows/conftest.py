@@ -10,6 +10,7 @@ import pytest
 from coablate import api
 from coablate.settings import Settings
 from support import planted, studies
+from support.forking import FRESH_PYTHON
 
 ROOT = Path(__file__).parents[2]
 
@@ -34,7 +35,7 @@ def first_run(tmp_path_factory, prefect_url, wheel):
     # A module of the user's that is named like a library must not be imported by the servers.
     (folder / "spacy.py").write_text("raise SystemExit('shadowed')")
     done = subprocess.run(
-        [Path(sys.executable).with_name("coablate"), "run", "study.yaml", "--out", "out"],
+        [Path(FRESH_PYTHON).with_name("coablate"), "run", "study.yaml", "--out", "out"],
         cwd=folder,
         env=studies.environment(home=home, prefect_url=prefect_url) | {"PYTHONPATH": str(wheel)},
         capture_output=True,

@@ -263,7 +263,11 @@ def empty_entries(field, count):
 
 @every_request
 def test_every_list_has_a_limit(client, valid, name):
-    for place in filter(lambda place: place.is_list, places(valid[name])):
+    # A million entries take a while, so a variant tries only the lists that its request lacks.
+    tried = {place.path for place in places(valid[name.split()[0]]) if name in VARIANTS}
+    for place in places(valid[name]):
+        if not place.is_list or place.path in tried:
+            continue
         most = MOST_ENTRIES.get(place.field.full_name.removeprefix("coablate.v1."), 10**6)
         if (name, place.path) == ("ProbeVectorsRequest", "task.pairs"):
             most = 2000

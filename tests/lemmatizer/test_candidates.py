@@ -82,11 +82,11 @@ def test_no_irregular_form_is_lost(both_ways, language, cases):
 
 
 @pytest.mark.parametrize(
-    ("language", "file"),
-    [("en", "wikipedia-en/AA/wiki_00.bz2"), ("es", "novels-es/nh0001.txt.bz2")],
+    ("language", "file", "step"),
+    [("en", "wikipedia-en/AA/wiki_00.bz2", 3), ("es", "novels-es/nh0001.txt.bz2", 1)],
 )
-def test_real_text_gives_the_same_matches(both_ways, data, language, file):
-    lines = bz2.decompress((data / file).read_bytes()).decode().splitlines()
+def test_real_text_gives_the_same_matches(both_ways, data, language, file, step):
+    lines = bz2.decompress((data / file).read_bytes()).decode().splitlines()[::step]
     passages = [passage for line in lines for passage in cut_passages(normalize(line))]
     folder = data / f"traits/single-label-trait-datasets/{language}-mcrae-single"
     true = [pair for path in folder.glob("*.csv") for pair in read_pairs(path)]

@@ -105,9 +105,9 @@ def service(name, **env):
 
 
 @contextmanager
-def all_services(python=sys.executable, **env):
+def all_services(python=None, **env):
     """Starts the five servers together, and yields the settings that reach them."""
-    command = [python, "-m", "coablate_flows", "serve"]
+    command = [python or sys.executable, "-m", "coablate_flows", "serve"]
     with ExitStack() as stack:
         started = {
             name: stack.enter_context(running([*command, name], env, stdout=subprocess.PIPE))

@@ -22,6 +22,8 @@ from support.calls import refusal, train_request
 from support.jobs import TEXTS, job, stand_in_trainer
 from support.servers import service, wait_until
 
+pytestmark = pytest.mark.usefixtures("fresh_processes")
+
 FORKING = """
 import multiprocessing, os, pathlib, time
 from coablate.plugins import engine

@@ -25,7 +25,7 @@ from support.studies import coablate
 
 
 @pytest.fixture
-def trainer():
+def trainer(fresh_processes):
     with (
         stand_in_trainer(COABLATE_WORKERS="1") as (process, address),
         grpc.insecure_channel(address) as channel,
@@ -45,7 +45,7 @@ def final_status(stream):
 
 
 @pytest.mark.parametrize("name", SERVICES)
-def test_each_server_has_health_and_reflection_and_stops_cleanly(name):
+def test_each_server_has_health_and_reflection_and_stops_cleanly(fresh_processes, name):
     full_name = f"coablate.v1.{name.title()}Service"
     with service(name) as (process, address), grpc.insecure_channel(address) as channel:
         for asked in ("", full_name):

@@ -11,6 +11,8 @@ import pytest
 
 from support import studies
 
+pytestmark = pytest.mark.usefixtures("fresh_processes")
+
 PROJECT = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())["project"]
 SCRIPT = EntryPoint("coablate", PROJECT["scripts"]["coablate"], "console_scripts")
 

@@ -3,6 +3,7 @@
 import csv
 import re
 import shutil
+from functools import cache
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -22,12 +23,13 @@ def browser(controlled, first_run):
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
-@pytest.fixture
-def visit(browser):
-    """Every page must load without an error or a request."""
+@pytest.fixture(scope="module")
+def pages(browser):
+    """A function that loads each page once, and the list of the pages' errors and requests."""
     problems = []
 
-    def visit(out, width=1200, unfold=True):
+    @cache
+    def load(out, width, unfold):
         url = (out / "report.html").as_uri()
         page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
         page.on("request", lambda request: request.url == url or problems.append(request.url))
@@ -38,7 +40,14 @@ def visit(browser):
             page.eval_on_selector_all("details", "all => all.forEach(each => each.open = true)")
         return page
 
-    yield visit
+    return load, problems
+
+
+@pytest.fixture
+def visit(pages):
+    """Every page must load without an error or a request."""
+    load, problems = pages
+    yield lambda out, width=1200, unfold=True: load(out, width, unfold)
     assert problems == []
 
 

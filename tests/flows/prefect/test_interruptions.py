@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 from contextlib import contextmanager, suppress
 from pathlib import PurePosixPath
 
@@ -13,6 +14,7 @@ import pytest
 from coablate.settings import Settings
 from coablate.store import open_store
 from support import studies
+from support.forking import FRESH_PYTHON
 from support.servers import wait_until
 from support.studies import STUDY, provenance, tables
 
@@ -27,14 +29,13 @@ def processes_of(home):
     return found
 
 
-def workers_of(home, service):
+def running(home, *words):
     with suppress(psutil.Error):
-        servers = [each for each in processes_of(home) if service in each.cmdline()]
-        return [worker for server in servers for worker in server.children()]
+        return [each for each in processes_of(home) if set(words) <= set(each.cmdline())]
 
 
-def wait_for_a_job(home, service, step):
-    """Waits for the next such job to start, and gives its process."""
+def wait_for_a_job(home, service, step, part="worker"):
+    """Waits for the next such job to start, and gives its `worker` or the process `serving` it."""
     log = home / f"logs/{service}.log"
 
     def count():
@@ -42,7 +43,7 @@ def wait_for_a_job(home, service, step):
 
     before = count()
     wait_until(lambda: count() > before, 300)
-    return wait_until(lambda: workers_of(home, service))[0]
+    return wait_until(lambda: running(home, f"coablate.rpc.{part}", service))[0]
 
 
 @pytest.fixture
@@ -53,9 +54,9 @@ def home(shared_home, first_run):
 
 
 @contextmanager
-def started(study, home, **settings):
+def started(study, home, python=FRESH_PYTHON, **settings):
     with subprocess.Popen(
-        studies.command("run", study, "--out", study.parent / "out"),
+        [python, "-m", "coablate_flows", "run", study, "--out", study.parent / "out"],
         env=studies.environment(home=home, **settings),
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
@@ -85,8 +86,8 @@ def test_a_killed_run_resumes_and_minio_small_shards_and_crashes_change_no_resul
     # A killed process cannot delete its lock's file, which must not bar the next run.
     assert [file.name for file in (tmp_path / "out").iterdir()] == [".coablate.lock"]
 
-    with started(study, home, **settings) as run:
-        wait_for_a_job(home, "trainer", "train").parent().kill()
+    with started(study, home, sys.executable, **settings) as run:
+        wait_for_a_job(home, "trainer", "train", "serving").kill()
         _, stderr = run.communicate(timeout=300)
     assert run.returncode == 0, stderr
     record = provenance(tmp_path / "out")

@@ -47,7 +47,7 @@ def test_a_novel_on_one_line_and_deep_records_are_within_the_limits(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
-def test_a_bomb_behind_real_text_is_refused_under_a_memory_cap(tmp_path):
+def test_a_bomb_behind_real_text_is_refused_under_a_memory_cap(fresh_processes, tmp_path):
     path = tmp_path / "a.gz"
     path.write_bytes(gzip.compress(b"One.\n") + gzip.compress(b"a\n" * MILLION) * 5000)
     done = subprocess.run(

@@ -38,7 +38,7 @@ def test_only_a_common_spelling_is_named_and_names_do_not_count():
     assert found("grey " * 13 + "gray " * 3, "grey") == []
 
 
-def test_check_and_find_name_the_commoner_spelling(dataset, tmp_path):
+def test_check_and_find_name_the_commoner_spelling(dataset, warm_here, tmp_path):
     (tmp_path / "text.txt").write_text(TEXT)
     options = ["--language", "en", "--corpus", "text.txt"]
     checked = dataset("check", "a.csv", *options, a="concept,trait\nmouse,is_grey_when_old\n")

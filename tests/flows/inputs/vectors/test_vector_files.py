@@ -61,7 +61,7 @@ def test_a_bad_row_is_named_by_its_line(tmp_path, text, cause):
     assert cause in refusal(read, tmp_path / "vectors")[1]
 
 
-def test_the_probe_command_on_glove(data, glove):
+def test_the_probe_command_on_glove(data, glove, warm_here):
     path = data / "traits/single-label-trait-datasets/en-mcrae-single/component-attributes.csv"
     vectors = data / "vectors/glove.6B.50d.semeval10.txt"
     done = coablate("probe", "--vectors", vectors, "--pairs", path, "--language", "en", "--json")

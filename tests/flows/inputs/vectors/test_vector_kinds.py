@@ -165,7 +165,7 @@ def test_phrases_and_a_few_tags_among_plain_words_raise_no_alarm():
     assert read("v", wanted=[*ROWS, "ice", "vitamin"]) == (ROWS, [])
 
 
-def test_the_commands_strip():
+def test_the_commands_strip(warm_here):
     rows = "banana 1 0\nlemon 1 0.1\nyellow 1 0\nfrog 0 1\ngreen 0 1\n"
     Path("v.txt").write_text("".join(f"/c/en/{row}\n" for row in rows.splitlines()) + "  1 1\n")
     Path("a.csv").write_text("concept,trait\nbanana,yellow\nfrog,green\n")
