@@ -1,9 +1,10 @@
 """Prints the calibration table.
 
-Usage: python -m benchmarks.calibration FOLDER [datasets] [vectors] [bigrams] [FIRST_DRAW]
+Usage: python -m benchmarks.calibration FOLDER [PART ...] [FIRST_DRAW [DRAWS]]
 
-The parts are the three questions, and selections on word vectors and on bigram counts. Another
-first draw, such as 40, gives new draws. It resumes in the same folder.
+The parts are `datasets` and `paradigms`, which ask what a model knows, and random selections of
+text for `vectors`, `ngram` and `transformer`. Another first draw, such as 40, gives new draws. It
+resumes in the same folder.
 """
 
 import sys
@@ -12,11 +13,18 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from benchmarks.calibration.datasets import random_datasets
-from benchmarks.calibration.selections import on_bigrams, on_vectors
+from benchmarks.calibration.paradigms import random_paradigms
+from benchmarks.calibration.selections import on_ngrams, on_transformers, on_vectors
 from benchmarks.calibration.trials import DRAWS, Trial
 from benchmarks.common import open_bench, print_table
 
-_PARTS = {"datasets": random_datasets, "vectors": on_vectors, "bigrams": on_bigrams}
+_PARTS = {
+    "datasets": random_datasets,
+    "paradigms": random_paradigms,
+    "vectors": on_vectors,
+    "ngram": on_ngrams,
+    "transformer": on_transformers,
+}
 
 
 def print_trials(trials: Iterable[Trial]) -> None:
@@ -38,11 +46,13 @@ def print_trials(trials: Iterable[Trial]) -> None:
 
 
 def main(folder: Path, arguments: list[str]) -> None:
-    first = next((int(each) for each in arguments if each.isdecimal()), 0)
+    numbers = [int(argument) for argument in arguments if argument.isdecimal()]
+    first = numbers[0] if numbers else 0
+    draws = numbers[1] if len(numbers) > 1 else DRAWS
     named = [name for name in _PARTS if name in arguments] or list(_PARTS)
     with open_bench(folder) as bench:
         for name in named:
-            print_trials(_PARTS[name](bench, range(first, first + DRAWS)))
+            print_trials(_PARTS[name](bench, range(first, first + draws)))
 
 
 if __name__ == "__main__":

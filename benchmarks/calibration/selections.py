@@ -1,31 +1,25 @@
 """The verdict `effect` of `placebo-without`, for text that is selected at random."""
 
 import json
-import math
 import random
-import shutil
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
-import pyarrow.json
-
-from benchmarks.calibration.trials import SEEDS, WEAT, Trial, corpus_of
+from benchmarks.calibration.trials import SEEDS, WEAT, Trial, corpus_of, sentences_of
 from benchmarks.common import ROOT, Bench
 from coablate.data import tables
-from coablate.data.outputs import csv_text
-from coablate_flows.outputs.arm_folder import read_manifest
+from coablate_flows.design.experiment import SCORES
 from coablate_flows.outputs.outcome import Outcome
-from coablate_flows.pipeline.export import export_whole_corpus
-from coablate_flows.pipeline.round_trip import export_arms, import_scores, matched_files
 
 _FILES = 4
+# For language models.
+_WORDS, _SENTENCES_IN_A_DOCUMENT, _PAIRS = 100_000, 40, 250
 _DRAWS_TOGETHER = 10
 _LISTED_SHARE = 0.02
 _DOCUMENTS = {"a tenth of the documents": 1 / 10, "a third of the documents": 1 / 3}
+_KINDS = ("a list", "a pattern", *_DOCUMENTS)
 _CAREERS = {
     "sets": str(WEAT),
     "targets": ["career", "family"],
@@ -38,12 +32,12 @@ _PARADIGMS = {
 }
 
 
-def _studies(bench: Bench, draws: range) -> Iterator[tuple[str, dict[str, Any]]]:
+def _studies(
+    bench: Bench, draws: range, corpora: dict[str, Any], kinds: Sequence[str] = _KINDS
+) -> Iterator[tuple[str, dict[str, Any]]]:
     """What is drawn, and the keys of a study that has an edit for each of some draws."""
-    keys = {"corpora": corpus_of(_FILES), "seeds": SEEDS, "arms": ["with", "without", "placebo"]}
-    study = bench.plan(keys | {"datasets": {"careers": _CAREERS}, "rules": "sentence"}).study
-    export_whole_corpus(bench.runner(), study, None, whole := bench.folder / "all.jsonl", True)
-    sentences = [json.loads(line) for line in whole.read_text().splitlines()]
+    keys = {"corpora": corpora, "seeds": SEEDS, "arms": ["with", "without", "placebo"]}
+    sentences = sentences_of(bench, corpora)
     documents = sorted({row["document"] for row in sentences})
     counts = Counter(word for row in sentences for word in row["text"].split() if word.isalpha())
     frequent = [word for word, _ in counts.most_common(1000)[100:]]
@@ -61,7 +55,7 @@ def _studies(bench: Bench, draws: range) -> Iterator[tuple[str, dict[str, Any]]]
             "where": {"document": [d for d in documents if chance.random() < _DOCUMENTS[drawn]]}
         }
 
-    for drawn in ("a list", "a pattern", *_DOCUMENTS):
+    for drawn in kinds:
         # The reserve cannot replace so many documents.
         places = {"replacement": "none"} if drawn in _DOCUMENTS else {}
         for start in range(0, len(draws), _DRAWS_TOGETHER):
@@ -71,53 +65,56 @@ def _studies(bench: Bench, draws: range) -> Iterator[tuple[str, dict[str, Any]]]
 
 
 def _trials(bench: Bench, drawn: str, outcome: Outcome, probes: Sequence[str]) -> Iterator[Trial]:
-    assert outcome.effects
-    for row in bench.artifacts.read_table(
-        outcome.effects.files["effects"], tables.EFFECTS
-    ).to_pylist():
-        cell, contrast, _ = outcome.plan.comparisons[row["comparison"]]
-        if contrast == "placebo-without" and row["probe"] in probes:
-            yield Trial(drawn, cell.dataset, row["probe"], contrast, row["p"] < 0.05, row["p"])
+    effects = bench.artifacts.read_table(outcome.judged[SCORES].files["effects"], tables.EFFECTS)
+    for row in effects.to_pylist():
+        contrast = outcome.design.contrasts[row["comparison"]]
+        if contrast.name == "placebo-without" and row["probe"] in probes:
+            dataset = contrast.first.treatment.dataset
+            yield Trial(drawn, dataset, row["probe"], contrast.name, row["p"] < 0.05, row["p"])
 
 
 def on_vectors(bench: Bench, draws: range) -> Iterator[Trial]:
-    for drawn, keys in _studies(bench, draws):
+    for drawn, keys in _studies(bench, draws, corpus_of(_FILES)):
         outcome = bench.run(keys | {"datasets": {"careers": _CAREERS}, "probes": "margin"})
         yield from _trials(bench, drawn, outcome, ["margin", "weat", "lean"])
 
 
-def on_bigrams(bench: Bench, draws: range) -> Iterator[Trial]:
-    datasets = {
-        name: {"minimal_pairs": str(ROOT / f"data/blimp/{file}.jsonl"), "language": "en"}
-        for name, file in _PARADIGMS.items()
-    }
-    for drawn, keys in _studies(bench, draws):
-        plan, arms = bench.plan(keys | {"datasets": datasets}), bench.folder / "arms"
-        shutil.rmtree(arms, ignore_errors=True)
-        export_arms(plan, bench.runner(), arms, "jsonl")
-        manifest = read_manifest(arms)
-        for arm in manifest["arms"]:
-            _count_bigrams(*(arms / arm[key] for key in ("text", "to_score", "scores")))
-        outcome = import_scores(plan, bench.runner(), manifest, matched_files(arms, manifest))
+def on_ngrams(bench: Bench, draws: range) -> Iterator[Trial]:
+    return _on_minimal_pairs(bench, draws, {"engine": "ngram"}, _KINDS)
+
+
+def on_transformers(bench: Bench, draws: range) -> Iterator[Trial]:
+    """A draw takes six trainings, so it has only one kind of selection, and half the draws."""
+    embedding = {"engine": "transformer", "epochs": 1}
+    return _on_minimal_pairs(bench, draws[: len(draws) // 2], embedding, ["a list"])
+
+
+def _on_minimal_pairs(
+    bench: Bench, draws: range, embedding: dict[str, Any], kinds: Sequence[str]
+) -> Iterator[Trial]:
+    datasets = {}
+    for name, file in _PARADIGMS.items():
+        pairs = (ROOT / f"data/blimp/{file}.jsonl").read_text().splitlines()[:_PAIRS]
+        (path := bench.folder / f"{name}.jsonl").write_text("\n".join(pairs))
+        datasets[name] = {"minimal_pairs": str(path), "language": "en"}
+    for drawn, keys in _studies(bench, draws, _small_corpus(bench), kinds):
+        outcome = bench.run(keys | {"datasets": datasets, "embedding": embedding})
         yield from _trials(bench, drawn, outcome, ["preference_gap", "preference"])
 
 
-def _count_bigrams(text: Path, to_score: Path, scores: Path) -> None:
-    """A trainer of one's own: bigrams, smoothed towards the words' frequencies."""
-
-    def words_of(sentences: Sequence[str]) -> list[str]:
-        return (
-            f"<s> {' <s> '.join(sentences)}".lower().replace(".", " .").replace(",", " ,").split()
-        )
-
-    training, asked = (pyarrow.json.read_json(p)["text"].to_pylist() for p in (text, to_score))
-    words = words_of(list(filter(None, training)))
-    wanted = set(pairwise(words_of(asked)))
-    singles, doubles = Counter(words), Counter(filter(wanted.__contains__, pairwise(words)))
-
-    def score(first: str, second: str) -> float:
-        alone = (singles[second] + 1) / (len(words) + len(singles))
-        return math.log((doubles[first, second] + 50 * alone) / (singles[first] + 50))
-
-    rows = [(each, sum(score(*pair) for pair in pairwise(words_of([each])))) for each in asked]
-    scores.write_text(csv_text(["text", "log_probability"], rows))
+def _small_corpus(bench: Bench) -> dict[str, Any]:
+    """The key `corpora`, for the first sentences of AA, in their documents."""
+    paragraphs: dict[str, list[str]] = defaultdict(list)
+    words = 0
+    for row in sentences_of(bench, corpus_of(1)):
+        if (words := words + len(row["text"].split())) <= _WORDS:
+            paragraphs[row["document"]].append(row["text"])
+    # AA's first articles are so long that a tenth of them would often be none.
+    texts = [
+        " ".join(sentences[start : start + _SENTENCES_IN_A_DOCUMENT])
+        for sentences in paragraphs.values()
+        for start in range(0, len(sentences), _SENTENCES_IN_A_DOCUMENT)
+    ]
+    path = bench.folder / "small.jsonl"
+    path.write_text("\n".join(json.dumps({"id": str(n), "text": t}) for n, t in enumerate(texts)))
+    return {"wikipedia": {"path": str(path), "language": "en"}}

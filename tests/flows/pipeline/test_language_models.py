@@ -461,7 +461,8 @@ def test_many_paradigms_share_their_arms_and_get_one_table(planned, tmp_path):
     changes = {row[0]: (row[4], row[-1]) for row in overview.rows}
     assert (changes["gender"], changes["backwards"]) == (("-0.500", "*"), ("+0.500", "?"))
     assert "has learnt 2 of the 4 paradigms" in said.headline
-    assert "for gender, and raised it for backwards (not learnt)" in said.headline
+    assert "lowered the gap in log-probability for gender, and raised it" in said.headline
+    assert "backwards (not learnt)" in said.headline
     removed = [json.loads(line) for line in (tmp_path / "out/removed.jsonl").open()]
     assert set(Counter(row["dataset"] for row in removed).values()) == {int(sentences.rows[0][1])}
 
