@@ -5,6 +5,7 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
+from support.forking import with_forked_children
 from support.servers import all_services
 
 FIRST = Path(__file__).parent / "release-1"
@@ -12,10 +13,6 @@ SECOND = Path(__file__).parent / "release-2"
 PROGRAMS = ("use_api", "use_commands", "use_stubs")
 # In the second release's records, it stands for the folder that they were written in.
 FOLDER_MARK = "/FOLDER"
-# The processes that a program starts then come from the tests' forking Python too.
-_AS_THAT_PYTHON = (
-    "import runpy, sys; _, sys.executable, file = sys.argv; runpy.run_path(file, None, '__main__')"
-)
 
 
 def folder_of(release, home):
@@ -31,7 +28,7 @@ def program_runner(python, home, **settings):
     with all_services(python, **env) as addresses:
         env |= {f"COABLATE_{name.upper()}": address for name, address in addresses.items()}
         yield lambda release, name: subprocess.run(
-            [python, "-c", _AS_THAT_PYTHON, python, release / f"{name}.py"],
+            with_forked_children(python, release / f"{name}.py"),
             cwd=folder_of(release, home),
             env=os.environ | env,
             capture_output=True,

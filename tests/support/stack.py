@@ -7,6 +7,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -21,6 +22,7 @@ import urllib3
 
 from coablate_flows.prefect.lean_server import SHORT_START
 
+from .forking import with_forked_children
 from .servers import ask_prefect, dead_proxy, free_port, listens, wait_until
 
 ROOT = Path(__file__).parents[2]
@@ -74,9 +76,10 @@ class Container:
 
 
 class Stack:
-    def __init__(self, folder, scale=None, postgres=None, **variables):
+    def __init__(self, folder, scale=None, postgres=None, forking=(), **variables):
         """`variables` are the user's, for compose. Without `postgres`, the folder of that server's
-        programs, Prefect uses SQLite."""
+        programs, Prefect uses SQLite. The services in `forking` have forked children."""
+        self._forking = forking
         self.folder, self._postgres, self._proxy = folder, postgres, dead_proxy("http")
         self.base = {k: v for k, v in os.environ.items() if not k.startswith(_FOREIGN)}
         self.base["PATH"] = os.pathsep.join([*map(str, _TOOLS), os.environ["PATH"]])
@@ -186,7 +189,11 @@ class Stack:
     def _command(self, container):
         service = self.services[container.service]
         words = [*(service.get("entrypoint") or []), *(service.get("command") or [])]
-        return [self._translate(container, word) for word in words]
+        program, *arguments = (self._translate(container, word) for word in words)
+        if container.service in self._forking:
+            script = shutil.which(program, path=self.base["PATH"])
+            return with_forked_children(sys.executable, script, *arguments)
+        return [program, *arguments]
 
     def _is_up(self, container):
         ended, check = container.process.poll(), self.services[container.service].get("healthcheck")

@@ -34,7 +34,10 @@ def study(tmp_path_factory):
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory, study):
     variables = {"COABLATE_SLOTS": "1", "COABLATE_INPUTS": str(study.parent.parent)}
-    with Stack(tmp_path_factory.mktemp("stack"), {"trainer": 2}, **variables) as started:
+    # Not the trainers, whose workers are frozen by the tests.
+    forking = ("lemmatizer", "parser", "filter", "evaluator", "worker")
+    folder = tmp_path_factory.mktemp("stack")
+    with Stack(folder, {"trainer": 2}, forking=forking, **variables) as started:
         yield started
 
 

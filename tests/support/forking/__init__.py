@@ -19,6 +19,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 FRESH_PYTHON = sys.executable
+_WITH_EXECUTABLE = (
+    "import runpy, sys; _, sys.executable, *sys.argv = sys.argv; "
+    "runpy.run_path(sys.argv[0], run_name='__main__')"
+)
+
+
+def with_forked_children(python, script, *arguments):
+    """A command that runs the script in a fresh process, whose own children `python` starts."""
+    return [python, "-P", "-c", _WITH_EXECUTABLE, python, script, *arguments]
 
 
 def _write_script(path, *command):

@@ -51,8 +51,6 @@ def load_libraries():
         refresh_global_settings_context()
 
     server._point_at = point_at_and_refresh
-    # runpy warns of a program that has been imported.
-    del sys.modules["coablate.rpc.worker"]
     gc.freeze()
     gc.enable()
 
@@ -78,6 +76,11 @@ def become(streams, arguments, environment, folder):
     if arguments[0] != "-P":
         sys.path.insert(0, folder)
     sys.argv = list(arguments[arguments.index("-m") + 1 :])
+    if sys.argv[0] == "prefect.engine":
+        sys.modules["prefect.context"].refresh_global_settings_context()
+    # runpy warns of a module that has been imported, unless that is a package.
+    if not hasattr(sys.modules.get(sys.argv[0]), "__path__"):
+        sys.modules.pop(sys.argv[0], None)
     try:
         runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
     finally:

@@ -1,4 +1,4 @@
-"""`stand_in.py SOCKET ARGUMENT...`: has the server run one of coablate's programs, and ends as that
+"""`stand_in.py SOCKET ARGUMENT...`: has the server run one of the programs below, and ends as that
 does. For any other arguments it becomes a fresh Python."""
 
 import marshal
@@ -12,6 +12,7 @@ PROGRAMS = (
     "coablate_flows.api_process",
     "coablate.rpc.serving",
     "coablate.rpc.worker",
+    "prefect.engine",
 )
 
 
