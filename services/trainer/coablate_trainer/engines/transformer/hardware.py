@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import torch
 
+_LARGE_BLOCK = 31 * 2**20
+
 
 class Hardware(NamedTuple):
     device: torch.device
@@ -49,6 +51,9 @@ def repeatable_hardware(threads: int) -> Iterator[Hardware]:
     torch.set_num_threads(threads)
     hardware = _best_hardware()
     if hardware.device.type != "cuda":
+        # Once it has freed so large a block, glibc keeps smaller ones for reuse. Otherwise it hands
+        # each step's memory back to the system, and fetching it again takes a sixth of the time.
+        torch.empty(_LARGE_BLOCK, dtype=torch.uint8)
         yield hardware
         return
     # Without it, a GPU adds up the gradients of attention and of the embeddings in any order.

@@ -19,7 +19,7 @@ from coablate_trainer.engines.transformer.sizes import CONTEXT, Size
 
 _TOKENS_IN_A_PASS = 8192
 # On a processor, the head's predictions for so many tokens still fit the cache.
-_TOKENS_AT_THE_HEAD = 512
+_TOKENS_AT_THE_HEAD = 192
 
 
 class NewModel:
@@ -88,11 +88,18 @@ def _through_head(states: Tensor, targets: Tensor, head: Tensor, of_head: Tensor
     is_padding = (targets == PADDING)[:, None]
     states, targets = states.masked_fill(is_padding, 0).to(head.dtype), targets.clamp(min=0)
     at_once, found = len(states) if states.is_cuda else _TOKENS_AT_THE_HEAD, []
+    # One buffer serves every part, and so stays in the processor's cache.
+    buffer, turned = head.new_empty(at_once, len(head)), head.T.contiguous()
+    minus_one, summed = head.new_full((at_once, 1), -1), of_head.new_zeros(turned.shape)
     for some, true in zip(states.split(at_once), targets.split(at_once), strict=True):
-        errors = (some @ head.T).softmax(1)
-        errors[torch.arange(len(true), device=true.device), true] -= 1
-        of_head += errors.T @ some
+        errors = torch.mm(some, turned, out=buffer[: len(some)])
+        torch.softmax(errors, 1, out=errors).scatter_add_(1, true[:, None], minus_one)
+        if head.dtype == summed.dtype:
+            summed.addmm_(some.T, errors)
+        else:
+            summed += some.T @ errors
         found.append(errors @ head)
+    of_head += summed.T
     return torch.cat(found).float().masked_fill(is_padding, 0)
 
 
