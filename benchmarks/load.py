@@ -74,11 +74,11 @@ def servers(settings: Settings) -> Iterator[dict[str, Server]]:
     """Start the five servers on loopback, with one token."""
     token = secrets.token_urlsafe()
     env = settings.as_environment() | {"COABLATE_TOKEN": token}
+    logs = settings.private_folder("logs")
     with Children() as children:
         start = partial(children.start, "coablate.rpc.serving", env=env, pipe=True)
         started = {
-            name: start(name, "127.0.0.1:0", log=settings.home / f"logs/load-{name}.log")
-            for name in SERVICES
+            name: start(name, "127.0.0.1:0", log=logs / f"load-{name}.log") for name in SERVICES
         }
         yield {
             name: Server(Replica(p.stdout.readline().strip(), token=token), psutil.Process(p.pid))

@@ -10,6 +10,7 @@ import sys
 PROGRAMS = (
     "coablate_flows",
     "coablate_flows.api_process",
+    "coablate_flows.inputs.corpora.helpers",
     "coablate.rpc.serving",
     "coablate.rpc.worker",
     "prefect.engine",
