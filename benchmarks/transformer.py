@@ -13,7 +13,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import islice
@@ -53,6 +53,8 @@ class Timed(NamedTuple):
     tokens: int
     cpu_seconds: float
     peak_bytes: int
+    # The seconds in some of today's functions.
+    parts: Mapping[str, float] = {}
 
 
 def _unpack_release(folder: Path) -> None:
@@ -91,6 +93,7 @@ def _engine(package: str, folder: Path, corpus: trainer.EncodedCorpus) -> Timed:
     training, sizes = (importlib.import_module(f"{package}.{n}") for n in ("training", "sizes"))
     # transformers imports its parts on first use.
     _ = transformers.GPT2LMHeadModel, transformers.NanoChatConfig
+    parts = _time_parts() if package == _ENGINE else {}
     (saved := folder / f"model-{package}").mkdir()
     artifacts, counts = Artifacts.from_settings(Settings(home=folder / "home")), Counter[str]()
     with open_arm(artifacts, corpus, "") as text:
@@ -98,7 +101,37 @@ def _engine(package: str, folder: Path, corpus: trainer.EncodedCorpus) -> Timed:
         job, started = Training(text, 1, 1, lambda _: None, saved, "", counts, []), _cpu_seconds()
         options = sizes.TransformerOptions(epochs=1, vocabulary=_VOCABULARY)
         training.train(job, options, Checkpoint(saved / "never", 1e9))
-        return Timed(counts["tokens"], _cpu_seconds() - started, peak_memory_bytes())
+        return Timed(counts["tokens"], _cpu_seconds() - started, peak_memory_bytes(), parts)
+
+
+def _time_parts() -> dict[str, float]:
+    from coablate_trainer.engines.transformer import new_model
+
+    seconds: dict[str, float] = Counter()
+
+    def timed(name: str, function: Callable[..., Any], *arguments: Any) -> Any:
+        started, found = _cpu_seconds(), function(*arguments)
+        seconds[name] += _cpu_seconds() - started
+        return found
+
+    for name in ("_compiled_kernels", "gradients", "pack", "_through_head", "stepped"):
+        setattr(new_model, name, partial(timed, name, getattr(new_model, name)))
+    return seconds
+
+
+def _print_parts(run: Timed) -> None:
+    """Compiling ends with one pass, which is counted twice."""
+    parts = run.parts
+    shown = {
+        "the layers": parts["gradients"] - parts["_through_head"] - parts["pack"],
+        "the head": parts["_through_head"],
+        "the optimiser": parts["stepped"],
+        "packing": parts["pack"],
+        "compiling": parts["_compiled_kernels"],
+    }
+    shown["the tokeniser and the rest"] = run.cpu_seconds - sum(shown.values())
+    rows = [[name, f"{seconds / run.cpu_seconds:.0%}"] for name, seconds in shown.items()]
+    print_table("Where coablate's time goes", ["part", "share"], rows)
 
 
 def _cpu_seconds() -> float:
@@ -168,6 +201,7 @@ def main(folder: Path, files: int = 6) -> None:
     ]
     header = ["trainer", "tokens a CPU second", "time, as a multiple", "held-out loss a word", "MB"]
     print_table(f"The size tiny, on {timed['coablate'].tokens:,} tokens", header, rows)
+    _print_parts(timed["coablate"])
 
 
 if __name__ == "__main__":

@@ -84,9 +84,9 @@ def on_ngrams(bench: Bench, draws: range) -> Iterator[Trial]:
 
 
 def on_transformers(bench: Bench, draws: range) -> Iterator[Trial]:
-    """A draw takes six trainings, so it has only one kind of selection, and half the draws."""
+    """A draw takes six trainings, so it has only one kind of selection, and a quarter of them."""
     embedding = {"engine": "transformer", "epochs": 1}
-    return _on_minimal_pairs(bench, draws[: len(draws) // 2], embedding, ["a list"])
+    return _on_minimal_pairs(bench, draws[: len(draws) // 4], embedding, ["a list"])
 
 
 def _on_minimal_pairs(

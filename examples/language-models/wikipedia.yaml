@@ -19,4 +19,6 @@ datasets:
 edits:
   there: {pattern: existential-there}
   superlatives: {pattern: superlative-quantifier}
+# As in that paper, there is no placebo. For verdicts, delete this line, which adds six models.
+arms: [with, without]
 seeds: 3

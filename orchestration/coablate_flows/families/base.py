@@ -92,6 +92,8 @@ class ModelFamily(ABC):
     blind_replacement: ClassVar[str]
     # Whether a term of several words, or with aliases, is trained as one word.
     joins_terms: ClassVar[bool]
+    # Whether the luck of which sentences are removed falls on each item separately.
+    has_luck_by_item: ClassVar[bool] = True
     # The size of the small study by which `plan` measures a training.
     trial_epochs: ClassVar[int]
     trial_words: ClassVar[int]

@@ -62,6 +62,8 @@ class LanguageModels(ModelFamily):
     # Its training is as long as its text.
     blind_replacement: ClassVar[str] = "length"
     joins_terms: ClassVar[bool] = False
+    # A dataset's sentences share a frame, such as "there is", whose luck moves them all alike.
+    has_luck_by_item: ClassVar[bool] = False
     # It takes a hundred times as long over a word as word vectors do.
     trial_epochs: ClassVar[int] = 1
     trial_words: ClassVar[int] = 20_000

@@ -24,8 +24,8 @@ _LEAST_CHOICE = 0.01
 def selection_luck(counts: Mapping[str, int], dose: float, over_items: bool) -> float:
     """The placebos show how far random text of this size strays, and a selection strays as far.
 
-    Of whole documents they show less, the more the selection leaves them no choice. Scattered
-    sentences have their luck item by item, so an interval that is `over_items` has it already.
+    Of whole documents they show less, the more the selection leaves them no choice. Where
+    scattered sentences have their luck item by item, an interval that is `over_items` has it.
     """
     if "selected_words" not in counts:
         return 0 if over_items else dose / (2 - dose)

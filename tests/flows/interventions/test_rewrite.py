@@ -21,7 +21,7 @@ from coablate_flows.study.plugins import Catalogue, Plugins
 from support.calls import refusal
 from support.plugins import EXAMPLES
 
-DATIVES = (EXAMPLES.parent / "edits/datives.yaml").read_text()
+DATIVES = (EXAMPLES.parent / "patterns/datives.yaml").read_text()
 TO = "{verb} {theme} to {recipient}"
 # Each word with its head and label. `+` joins it to the word before.
 TREES = [

@@ -133,6 +133,19 @@ def test_removing_a_construction_is_an_effect_and_removing_another_is_not(study)
     assert not any(untrue in methods for untrue in ("word2vec", "blind arm", "vector", "lemma"))
 
 
+def test_the_interval_of_a_removal_covers_the_luck_of_its_selection(study):
+    wanted = {"probe": "preference_gap", "rule": "unrelated"}
+    gaps = {
+        (row["arm"], row["seed"]): row["score"] for row in where(study.results.results, **wanted)
+    }
+    first, second = (gaps["placebo", seed] - gaps["without", seed] for seed in (1, 2))
+    [effect] = where(study.results.effects, contrast="placebo-without", **wanted)
+    # Student's t for two seeds, times the spread of a further draw about their mean.
+    least = 12.7 * abs(first - second) / math.sqrt(2) * math.sqrt(1 + 1 / 2)
+    assert effect["ci_high"] - effect["estimate"] > least > 0
+    assert "widened to cover that selection" in studies.methods_of(study.results)
+
+
 def test_arms_differ_only_in_the_edited_places_and_held_out_sentences_are_in_none(study):
     arms = read_manifest(study.arms)["arms"]
     names = ["with", *(f"{e}_{a}" for e in study.plan.study.edits for a in ("without", "placebo"))]

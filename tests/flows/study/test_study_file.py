@@ -143,7 +143,10 @@ def test_names_stay_text_and_anchors_work(tmp_path):
     }
 
 
-@pytest.mark.parametrize("path", sorted(Path(__file__).parents[3].glob("examples/**/*.yaml")))
+EXAMPLES = sorted(Path(__file__).parents[3].glob("examples/**/*.yaml"))
+
+
+@pytest.mark.parametrize("path", [path for path in EXAMPLES if path.parent.name != "patterns"])
 def test_the_examples_load(path):
     assert load_any_study(path).name in (path.stem, path.parent.name)
 

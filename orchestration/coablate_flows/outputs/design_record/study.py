@@ -42,6 +42,7 @@ def study_record(tables: StudyTables) -> StudyRecord:
         relations=list(_relations(tables)),
         engine=plugin_record(plan.plugins.engine),
         family=plan.family.wording,
+        has_luck_by_item=plan.family.has_luck_by_item,
         cautions=outcome.log.cautions,
         unlearnt=unlearnt(tables),
     )

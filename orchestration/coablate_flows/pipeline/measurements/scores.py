@@ -45,7 +45,8 @@ class ByScores(Way):
         for contrast in walk[feasible_design].contrasts:
             treatment = contrast.first.treatment
             counts = walk[make_arms][treatment].first.counts
-            over_items = not plan.datasets[treatment.dataset].is_of_single_words
+            is_by_word = plan.datasets[treatment.dataset].is_of_single_words
+            over_items = plan.family.has_luck_by_item and not is_by_word
             request.comparisons.add(
                 items=measured[treatment.group].files["items"],
                 selection_luck=plan.interventions[treatment.group].luck(

@@ -139,7 +139,7 @@ def _with_luck(lookup: Lookup) -> list[str]:
     """The edits whose intervals were widened, for every dataset or for one of single words."""
     names = []
     for cell in (cell for cell in lookup.cells if cell.rule in lookup.selections):
-        if lookup.selections[cell.rule].whole_documents:
+        if lookup.selections[cell.rule].whole_documents or not lookup.design.has_luck_by_item:
             names.append(cell.rule)
         elif "by_word" in lookup.measures[lookup.lead_of(cell)].about.offers:
             names.append(f"{cell.rule} in {cell.dataset}")
