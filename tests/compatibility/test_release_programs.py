@@ -28,6 +28,9 @@ def test_a_program_gives_what_it_gave(finished_programs, release, program):
     done = finished_programs[release, program]
     assert done.returncode == 0, done.stderr
     gave = json.loads((release / f"{program}.json").read_text())
+    if (release, program) == (SECOND, "use_commands"):
+        # Its first dataset, of minimal pairs, has since gained an answer.
+        gave["questions"].insert(0, "knows")
     assert cut_to(gave, json.loads(done.stdout)) == gave
 
 

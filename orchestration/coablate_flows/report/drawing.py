@@ -3,7 +3,6 @@
 import io
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from coablate.plugins.sections import Plot
@@ -25,9 +24,6 @@ _STYLE: Any = {
     "svg.hashsalt": "coablate",
 }
 
-# A font's tables for placing glyphs. In a PDF they are placed already.
-_LAYOUT_TABLES = ("GDEF", "GPOS", "GSUB", "MATH", "kern")
-
 
 class Drawn(NamedTuple):
     description: str
@@ -39,7 +35,7 @@ def draw(plot: Plot) -> Drawn:
     # matplotlib takes half a second to load, which a command that only checks files need not.
     import matplotlib
 
-    with matplotlib.rc_context(), warnings.catch_warnings(), _fonts_without_layout():
+    with matplotlib.rc_context(), warnings.catch_warnings():
         # The user's own matplotlibrc might ask for TeX, or for fonts that the page lacks.
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE)
@@ -53,27 +49,6 @@ def figure_files(figures: Mapping[str, Drawn]) -> Iterator[tuple[str, bytes]]:
     for name, figure in figures.items():
         yield f"figures/{name}.svg", figure.svg
         yield f"figures/{name}.pdf", figure.pdf
-
-
-@contextmanager
-def _fonts_without_layout() -> Iterator[None]:
-    """Embed fonts without their layout tables. Cutting those to size is half of a figure's time."""
-    from fontTools import subset
-
-    load_whole = subset.load_font
-
-    def load(*arguments: Any, **options: Any) -> Any:
-        font = load_whole(*arguments, **options)
-        for table in _LAYOUT_TABLES:
-            if table in font:
-                del font[table]
-        return font
-
-    subset.load_font = load
-    try:
-        yield
-    finally:
-        subset.load_font = load_whole
 
 
 def _save(figure: "Figure", format: str, date_field: str) -> bytes:

@@ -67,7 +67,7 @@ def test_numbers_and_text_come_back_exactly(tmp_path):
     words = ["=1+1", "'=1", "-", "nan", "007", ' a,"b"\r\n\u2028 ', ""]
     rows = [
         dict.fromkeys(SCHEMAS["knowledge_items"].names, word)
-        | {"seed": 2**53 + 1, "score": number, "chance": 0.1, "lift": None}
+        | {"seed": 2**53 + 1, "score": number, "chance": 0.1, "lift": None, "unigram": 0.5}
         for number, word in zip(numbers, words, strict=True)
     ]
     (tmp_path / "items.csv").write_bytes(table_text("knowledge_items", rows).encode())

@@ -89,8 +89,12 @@ def effects(study: StudyTables) -> Iterator[Row]:
 
 @table("held_out")
 def held_out(study: StudyTables) -> Iterator[Row]:
+    edited = {treatment.group[:2] for treatment, _ in study.edited()}
     for loss in study.outcome.held_out:
         (treatment, arm), seed = loss.model
+        # Each of the dataset's edits already lists the model of the full text.
+        if not treatment.edits_text and treatment.group[:2] in edited:
+            continue
         yield {
             **treatment.columns,
             **loss._asdict(),
