@@ -3,12 +3,13 @@
 import json
 import random
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
 from coablate import api
 from coablate.settings import Settings
-from coablate_flows.interventions.kinds.swap import Swapper
+from coablate_flows.interventions.kinds.swap import Swap, Swapper
 from coablate_flows.outputs.files import write_outputs
 from coablate_flows.pipeline.runner import Runner, on_threads
 from coablate_flows.pipeline.study import run_study
@@ -118,6 +119,14 @@ def studied(tmp_path, services, client):
         return api.load(tmp_path / "out"), summarize(lookup).headline
 
     return run
+
+
+@pytest.mark.parametrize(
+    ("sentence", "is_untouched"), [("Voici l'eau.", False), ("It isn't.", False), ("Beau.", True)]
+)
+def test_a_dataset_is_untouched_only_if_no_word_is_in_a_contraction(sentence, is_untouched):
+    dataset = SimpleNamespace(terms=[], sentences=[sentence])
+    assert Swap(swap={"eau": "air", "is": "are"}).leaves_alone(dataset) == is_untouched
 
 
 def scores(results, dataset, arm, probe):

@@ -142,8 +142,11 @@ class Swap(RewritingEdit):
 
     def leaves_alone(self, dataset: LoadedDataset) -> bool:
         # A term is in lower case, whatever its spelling in the corpus.
-        swapper = Swapper({a.lower(): b.lower() for a, b in self.swap.items()}, "en")
-        return all(swapper(text) == text for text in (*dataset.terms, *dataset.sentences))
+        pairs = {a.lower(): b.lower() for a, b in self.swap.items()}
+        # Only English has "is" in "isn't", and only other languages have "eau" in "l'eau".
+        swappers = Swapper(pairs, "en"), Swapper(pairs, language="")
+        texts = *dataset.terms, *dataset.sentences
+        return all(swapper(text) == text for swapper in swappers for text in texts)
 
     def new_texts(self, corpus: EditedCorpus) -> Iterator[NewText]:
         swapper = Swapper(self.swap, corpus.source.corpus.language)
