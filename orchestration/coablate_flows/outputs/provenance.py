@@ -9,11 +9,13 @@ from coablate import __version__
 from coablate.data.spellings import spellings_of
 from coablate.libraries import library_versions
 from coablate.plugins.families import FAMILIES
+from coablate.store.artifacts import file_digest
 from coablate.store.steps import peak_memory_bytes
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.text_pb2 import Alias, PairSet, Term
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
+from coablate_flows.inputs.language_models import files_of_model, folder_of
 from coablate_flows.outputs.outcome import Outcome, RunLog, StageRecord
 from coablate_flows.study.dataset_plan import PROBE_SEED
 from coablate_flows.study.keys import Study
@@ -36,7 +38,15 @@ def provenance(outcome: Outcome) -> dict[str, Any]:
         for name, edit in edits.items()
     ]
     record = record_of_study(outcome.plan, outcome.reads, outcome.matched, outcome.log)
-    return record | {"edits": edits} | outcome.record
+    return record | {"edits": edits} | _start(outcome.plan) | outcome.record
+
+
+def _start(plan: Plan) -> dict[str, dict[str, str]]:
+    """The digests of the pretrained model's files, since its name may come to mean another."""
+    if not plan.study.start or "start" not in plan.plugins.engine.offers:
+        return {}
+    files = files_of_model(folder_of(plan.study.start))
+    return {"start": {file.name: file_digest(file) for file in files}}
 
 
 def record_of_study(

@@ -7,7 +7,7 @@ from coablate.caller import argument
 from coablate.data.arms import WITH
 from coablate.errors import InputError, require
 from coablate.v1.jobs_pb2 import Artifact
-from coablate.v1.trainer_pb2 import Keep, TrainRequest
+from coablate.v1.trainer_pb2 import Keep
 from coablate_flows.design.experiment import LIFTS, SCORES, Condition, Variant
 from coablate_flows.families.language_models import model_files
 from coablate_flows.inputs.corpora.source import Source
@@ -22,12 +22,11 @@ from coablate_flows.pipeline.graph import Walk
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.arms import make_arms
 from coablate_flows.pipeline.stages.edits import prepare_edits
-from coablate_flows.pipeline.stages.encode import encode_corpora
 from coablate_flows.pipeline.stages.feasible import feasible_design
 from coablate_flows.pipeline.stages.read import read_corpus
 from coablate_flows.pipeline.stages.scan import scan_corpora
 from coablate_flows.pipeline.stages.split import split_corpus
-from coablate_flows.pipeline.stages.train import choose_embeddings
+from coablate_flows.pipeline.stages.train import train_request
 from coablate_flows.study.checks import check_installed
 from coablate_flows.study.design import design_of
 from coablate_flows.study.inquiry import chosen_name
@@ -106,14 +105,7 @@ class ExportedArm:
 
     def _trained(self) -> Artifact:
         name, seed = self._corpus.name, self._seed
-        request = TrainRequest(
-            corpus=self._walk[encode_corpora][name][seed],
-            overlay=self._overlay,
-            embedding=self._walk[choose_embeddings][name],
-            seed=seed,
-            keep=Keep(everything=True),
-            checkpoints=self._plan.study.checkpoints,
-        )
+        request = train_request(self._walk, name, seed, self._overlay, Keep(everything=True))
         [model] = self._runner.run_stage("train", {(name, f"seed {seed}"): request}).values()
         return model
 

@@ -1,6 +1,6 @@
 """What the models know of each paradigm, and how each edit changed that."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from statistics import fmean
 from typing import NamedTuple
 
@@ -260,10 +260,15 @@ def meaning(lookup: Lookup) -> str:
     for probe in dict.fromkeys(change["probe"] for change in changes):
         measure = lookup.measures[probe]
         said.append(f"The finding rests on {measure.phrase}. {measure.about.description}")
-    if (judged := sum(bool(change["verdict"]) for change in changes)) > 1:
+    # Holm's correction stays within a probe and a contrast.
+    families = Counter((row["probe"], row["contrast"]) for row in changes if row["verdict"])
+    if (most := max(families.values(), default=0)) > 1:
+        allowed_for = f"all {most} comparisons"
+        if len(families) > 1:
+            allowed_for = f"the comparisons with its own measure and control, up to {most}"
         said.append(
-            f"A verdict allows for all {judged} comparisons, so with few seeds only a large change "
-            "is an effect."
+            f"A verdict allows for {allowed_for}, so with few seeds only a large change is an "
+            "effect."
         )
     return " ".join(said)
 

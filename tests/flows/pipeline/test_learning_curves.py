@@ -1,8 +1,10 @@
 """A study of n-gram models with learning curves, where only the reflexives tell a noun's gender."""
 
+import hashlib
 import json
 import math
 import shutil
+from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
 
@@ -10,14 +12,16 @@ import pytest
 
 from coablate import api
 from coablate.settings import Settings
+from coablate.v1.jobs_pb2 import Artifact
 from coablate_flows.design.steps import Extent
 from coablate_flows.outputs.files import write_outputs
+from coablate_flows.outputs.provenance import provenance
 from coablate_flows.pipeline.export import ExportedArm, choose_condition
 from coablate_flows.pipeline.round_trip import export_arms
 from coablate_flows.pipeline.runner import Runner, on_threads
 from coablate_flows.pipeline.study import run_study
 from coablate_flows.planning.steps import planned_steps
-from coablate_flows.report import curves
+from coablate_flows.report import curves, paradigms
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.plan import resolve
@@ -54,11 +58,18 @@ def study(tmp_path_factory, services, client):
 
     plan = planned(STUDY)
     runner = Runner(Settings(**services), client, partial(on_threads, 1), quiet=True)
-    lookup = write_outputs(folder / "out", run_study(plan, runner))
+    outcome = run_study(plan, runner)
+    lookup = write_outputs(folder / "out", outcome)
     steps = {name: len(stage.steps) for name, stage in runner.log.stages.items()}
     results = api.load(folder / "out")
     return SimpleNamespace(
-        planned=planned, plan=plan, runner=runner, lookup=lookup, steps=steps, results=results
+        planned=planned,
+        plan=plan,
+        runner=runner,
+        outcome=outcome,
+        lookup=lookup,
+        steps=steps,
+        results=results,
     )
 
 
@@ -137,6 +148,37 @@ def test_an_exported_model_is_the_finished_one_in_the_arpa_format(study, tmp_pat
     assert "the king herself" not in logs
     # One sentence in seven that begins so has a reflexive.
     assert math.pow(10, logs["the king himself"]) == pytest.approx(1 / 7, abs=0.06)
+
+
+def test_an_export_and_the_record_have_the_model_that_the_arms_continue_from(
+    study, tmp_path, monkeypatch
+):
+    files = {"config.json": b"{}", "model.safetensors": b"weights"}
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    plan = study.planned(f"{STUDY.replace('ngram', 'transformer')}start: {tmp_path}")
+    arm = ExportedArm(plan, study.runner, choose_condition(plan.study, "with", {}), 1)
+    run_stage = study.runner.run_stage
+
+    def without_training(stage, requests):
+        if stage != "train":
+            return run_stage(stage, requests)
+        assert [dict(request.start) for request in requests.values()] == [digests]
+        return dict.fromkeys(requests, Artifact())
+
+    monkeypatch.setattr(study.runner, "run_stage", without_training)
+    arm.model(tmp_path / "out")
+    assert provenance(replace(study.outcome, plan=plan))["start"] == digests
+    assert "start" not in study.results.provenance
+
+
+def test_the_report_counts_the_comparisons_that_are_corrected_together(study, monkeypatch):
+    assert "allows for all 2 comparisons" in paradigms.meaning(study.lookup)
+    changes = paradigms.leading_changes(study.lookup)
+    swapped = {r: row | {"contrast": "rewritten-with"} for r, row in changes["reflexives"].items()}
+    monkeypatch.setattr(paradigms, "leading_changes", lambda _: changes | {"swapped": swapped})
+    assert "its own measure and control, up to 2," in paradigms.meaning(study.lookup)
 
 
 def test_curves_are_refused_where_there_can_be_none(study, tmp_path):

@@ -9,6 +9,7 @@ from coablate_flows.design.texts import DistinctText
 from coablate_flows.families.base import Readings
 from coablate_flows.inputs.language_models import files_of_model, folder_of
 from coablate_flows.pipeline.graph import Walk, stage
+from coablate_flows.pipeline.stages.encode import encode_corpora
 from coablate_flows.pipeline.stages.nouns import list_nouns
 from coablate_flows.pipeline.stages.read import read_corpora
 from coablate_flows.pipeline.stages.texts import assign_texts
@@ -28,20 +29,39 @@ def choose_embeddings(walk: Walk) -> dict[str, Embedding]:
     return {name: walk.plan.embedding(read.counts["words"]) for name, read in reads.items()}
 
 
+@stage()
+def store_start(walk: Walk) -> dict[str, str]:
+    """By name, the digests of the files of the model that every arm continues from, if any."""
+    start = walk.plan.study.start
+    files = files_of_model(folder_of(start)) if start else []
+    return {file.name: walk.runner.artifacts.put_file(file) for file in files}
+
+
+def train_request(walk: Walk, corpus: str, seed: int, overlay: str, keep: Keep) -> TrainRequest:
+    """A run and an export must ask alike, so that both get the same model."""
+    return TrainRequest(
+        corpus=walk[encode_corpora][corpus][seed],
+        overlay=overlay,
+        embedding=walk[choose_embeddings][corpus],
+        seed=seed,
+        keep=keep,
+        checkpoints=walk.plan.study.checkpoints,
+        start=walk[store_start],
+    )
+
+
 def _training_steps(plan: Plan, corpus: CorpusPlan, extent: Extent) -> list[Steps]:
     return [Steps("train", plan.most_models, Scale.MODEL)]
 
 
-@stage(list_nouns, assign_texts, choose_embeddings, steps=_training_steps)
+@stage(list_nouns, assign_texts, choose_embeddings, store_start, steps=_training_steps)
 def train_models(walk: Walk) -> dict[ModelRef, Artifact]:
     plan, runner, work = walk.plan, walk.runner, walk[assign_texts]
     for notice in plan.training_notices:
         runner.notify("embedding", notice)
     requests: dict[tuple[str, ...], TrainRequest] = {}
     subjects: dict[ModelRef, tuple[str, ...]] = {}
-    embeddings, nouns = walk[choose_embeddings], walk[list_nouns]
-    start = files_of_model(folder_of(plan.study.start)) if plan.study.start else []
-    start_files = {file.name: runner.artifacts.put_file(file) for file in start}
+    nouns = walk[list_nouns]
     for text in work.texts:
         # The conditions of one text share a model, unless it must store other words for them.
         by_keep: dict[bytes, tuple[str, ...]] = {}
@@ -51,15 +71,7 @@ def train_models(walk: Walk) -> dict[ModelRef, Artifact]:
                 keep = plan.family.keep(work, text, condition, nouns[condition.treatment.dataset])
             subject = by_keep.setdefault(keep.SerializeToString(), _subject(plan, text, condition))
             subjects[ModelRef(condition, text.seed)] = subject
-            requests[subject] = TrainRequest(
-                corpus=work.encoded[text.corpus][text.seed],
-                overlay=text.overlay,
-                embedding=embeddings[text.corpus],
-                seed=text.seed,
-                keep=keep,
-                checkpoints=plan.study.checkpoints,
-                start=start_files,
-            )
+            requests[subject] = train_request(walk, text.corpus, text.seed, text.overlay, keep)
     trained = runner.run_stage("train", requests)
     for notice in (notice for model in trained.values() for notice in model.notices):
         runner.notify("embedding", notice)
