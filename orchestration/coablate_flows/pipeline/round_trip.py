@@ -10,6 +10,7 @@ from typing import Any
 
 from coablate import __version__
 from coablate.data import tables
+from coablate.data.arms import REWRITTEN
 from coablate.data.listing import first_few
 from coablate.errors import InputError, require
 from coablate.store.artifacts import file_digest
@@ -173,6 +174,7 @@ def _stored_scores(
         given, manner_of = read_scores(files[text.name], wanted)
         if format_version == 1:
             parts = _as_first_format_asked(work, parts, given.keys())
+        copied = []
         for part, sentences in parts.items():
             lacking = [sentence for sentence in sentences if sentence not in given]
             what = f"sentences of the dataset {part!r}" if part else "held-out sentences"
@@ -194,7 +196,11 @@ def _stored_scores(
                 digest = scores[text.name, part] = _put(runner, sentences, given)
                 other = givers.setdefault(digest, text.name) if part else text.name
                 if trainings[other] != trainings[text.name]:
-                    problems.append(f"{text.name} has the very scores of {other}, on {part!r}.")
+                    copied.append(f"{text.name} has the very scores of {other}, on {part!r}.")
+        # To a model that only counts, a rewriting may leave a dataset exactly as it was.
+        is_rewritten = any(arm == REWRITTEN for _, arm in text.uses)
+        if not is_rewritten or len(copied) == len(text.datasets):
+            problems += copied
     for part, arms in manners.items():
         require(
             len(arms) < 2,

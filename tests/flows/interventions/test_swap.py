@@ -11,6 +11,7 @@ from coablate import api
 from coablate.settings import Settings
 from coablate_flows.interventions.kinds.swap import Swap, Swapper
 from coablate_flows.outputs.files import write_outputs
+from coablate_flows.pipeline.round_trip import export_arms, import_scores, matched_files
 from coablate_flows.pipeline.runner import Runner, on_threads
 from coablate_flows.pipeline.study import run_study
 from coablate_flows.report.summary import summarize
@@ -97,10 +98,10 @@ def sentences():
 
 
 @pytest.fixture
-def studied(tmp_path, services, client):
-    """Runs a study that swaps the pronouns, with a CSV file for each dataset."""
+def planned(tmp_path, services, client):
+    """Plans a study that swaps the pronouns, with a CSV file for each dataset."""
 
-    def run(key, datasets, **keys):
+    def make(key, datasets, **keys):
         (tmp_path / "corpus.txt").write_text("\n".join(sentences()))
         for name, rows in datasets.items():
             (tmp_path / f"{name}.csv").write_text("\n".join(f'"{a}","{b}"' for a, b in rows))
@@ -114,8 +115,15 @@ def studied(tmp_path, services, client):
         (tmp_path / "study.yaml").write_text(json.dumps(study | keys))
         study = load_study(tmp_path / "study.yaml")
         plan = resolve(study, Inputs.load(study), Plugins.of(study, Catalogue(client)))
-        runner = Runner(Settings(**services), client, partial(on_threads, 1), quiet=True)
-        lookup = write_outputs(tmp_path / "out", run_study(plan, runner))
+        return plan, Runner(Settings(**services), client, partial(on_threads, 1), quiet=True)
+
+    return make
+
+
+@pytest.fixture
+def studied(tmp_path, planned):
+    def run(key, datasets, **keys):
+        lookup = write_outputs(tmp_path / "out", run_study(*planned(key, datasets, **keys)))
         return api.load(tmp_path / "out"), summarize(lookup).headline
 
     return run
@@ -174,3 +182,26 @@ def test_a_swap_reverses_what_an_ngram_model_prefers_and_harms_nothing_else(stud
     page = results.report.read_text()
     assert "order (untouched)" in page and "usual (untouched)" not in page
     assert "<mark>she</mark> left" in page
+
+
+def test_imported_scores_may_be_the_full_texts_on_some_datasets_but_not_on_all(planned, tmp_path):
+    datasets = {
+        "usual": [("good", "bad"), ("The king, he left.", "The king, she left.")],
+        "order": [("good", "bad"), ("A hill lies.", "A lies hill.")],
+    }
+    plan, runner = planned("minimal_pairs", datasets, embedding={"engine": "ngram"}, seeds=1)
+    export_arms(plan, runner, folder := tmp_path / "arms", "jsonl")
+    manifest = json.loads((folder / "manifest.json").read_text())
+
+    def imported(*preferred):
+        for arm, pronoun in zip(manifest["arms"], preferred, strict=True):
+            texts = [text for rows in datasets.values() for pair in rows[1:] for text in pair]
+            rows = (f'"{text}",{-1 if pronoun in text.split() else -2}' for text in texts)
+            (folder / arm["scores"]).write_text("\n".join(["text,log_probability", *rows]))
+        return import_scores(plan, runner, manifest, matched_files(folder, manifest))
+
+    write_outputs(tmp_path / "out", imported("he", "she"))
+    results = api.load(tmp_path / "out")
+    gaps = [scores(results, name, "rewritten", "preference_gap") for name in datasets]
+    assert gaps == [[-1], [0]]
+    assert "has the very scores of toy_with_seed-1" in refusal(imported, "he", "he")[1]
