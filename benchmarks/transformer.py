@@ -1,6 +1,6 @@
 """The transformer's speed, loss and memory, beside the release's engine and transformers' Trainer.
 
-Usage: python -m benchmarks.transformer FOLDER [FILES]
+Usage: python -m benchmarks.transformer FOLDER [wikipedia] [childes]
 
 Each trains its model of the size `tiny` for one epoch on the same text, on one core, in a process
 of its own. The release's engine comes from git, and the Trainer needs the package accelerate.
@@ -44,9 +44,17 @@ _RELEASE, _ENGINE = "e384172", "coablate_trainer.engines.transformer"
 _RELEASED = "released_transformer"
 # The release's, so that the models are of one size.
 _VOCABULARY = 2048
+_CORPORA: dict[str, dict[str, Any]] = {
+    "wikipedia": {"path": str(WIKIPEDIA / "AA/wiki_0[0-5].bz2")},
+    "childes": {
+        "path": str(ROOT / "data/childes"),
+        "speakers": "adults",
+        "where": {"age_months": {"below": 30}},
+    },
+}
 _HELD_OUT_SENTENCES = 2000
-# The Trainer is timed on so many sentences. Its speed does not depend on their number.
-_TRAINER_SENTENCES = 6400
+# The Trainer is timed on so many tokens, in batches as large as coablate's.
+_TRAINER_TOKENS, _BATCH_TOKENS = 300_000, 2048
 
 
 class Timed(NamedTuple):
@@ -65,8 +73,8 @@ def _unpack_release(folder: Path) -> None:
         (package / f"{name}.py").write_text(code.replace(_ENGINE, _RELEASED))
 
 
-def _encode(settings: Settings, files: int) -> trainer.EncodedCorpus:
-    source = Source.find(Corpus(path=sorted((WIKIPEDIA / "AA").iterdir())[:files], language="en"))
+def _encode(settings: Settings, corpus: str) -> trainer.EncodedCorpus:
+    source = Source.find(Corpus.model_validate(_CORPORA[corpus] | {"language": "en"}))
     with open_runner(settings, "speed") as runner:
         split = split_corpus(runner, "a", "en", read_corpus(runner, "a", source), tag_all=False)
         request = trainer.EncodeRequest(
@@ -139,14 +147,15 @@ def _cpu_seconds() -> float:
     return time.process_time() + sum(os.times()[2:4])
 
 
-def _trainer(folder: Path) -> Timed:
+def _trainer(folder: Path, share: float) -> Timed:
     """Today's architecture, at the Trainer's fastest: in batches of sentences of like length."""
     import torch
     import transformers
 
     torch.set_num_threads(1)
     saved = folder / f"model-{_ENGINE}"
-    lines = (folder / "text.txt").read_text().splitlines()[:_TRAINER_SENTENCES]
+    lines = (folder / "text.txt").read_text().splitlines()
+    lines = lines[: round(share * len(lines))]
     ids = transformers.AutoTokenizer.from_pretrained(saved)(lines)["input_ids"]
     examples = [{"input_ids": [0, *sentence, 0][:512]} for sentence in ids]
 
@@ -157,7 +166,9 @@ def _trainer(folder: Path) -> Timed:
 
     settings = transformers.TrainingArguments(
         str(folder / "trainer"),
-        per_device_train_batch_size=32,
+        per_device_train_batch_size=round(
+            _BATCH_TOKENS * len(ids) / sum(len(row) + 1 for row in ids)
+        ),
         num_train_epochs=1,
         train_sampling_strategy="group_by_length",
         save_strategy="no",
@@ -175,14 +186,14 @@ def _apart(function: Callable[..., Timed], *arguments: Any) -> Timed:
         return pool.submit(function, *arguments).result()
 
 
-def main(folder: Path, files: int = 6) -> None:
+def main(folder: Path, name_of_corpus: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     _unpack_release(folder)
     settings = Settings(home=folder / "home")
-    corpus = _encode(settings, files)
+    corpus = _encode(settings, name_of_corpus)
     packages = {"coablate": _ENGINE, f"the release {_RELEASE}": _RELEASED}
     timed = {name: _apart(_engine, package, folder, corpus) for name, package in packages.items()}
-    timed["the Trainer"] = _apart(_trainer, folder)
+    timed["the Trainer"] = _apart(_trainer, folder, _TRAINER_TOKENS / timed["coablate"].tokens)
     held_out, losses = _held_out(Artifacts.from_settings(settings), corpus), {}
     words = sum(sentence.count(" ") + 1 for sentence in held_out)
     for name, package in packages.items():
@@ -200,9 +211,10 @@ def main(folder: Path, files: int = 6) -> None:
         for name, run in timed.items()
     ]
     header = ["trainer", "tokens a CPU second", "time, as a multiple", "held-out loss a word", "MB"]
-    print_table(f"The size tiny, on {timed['coablate'].tokens:,} tokens", header, rows)
+    print_table(f"{timed['coablate'].tokens:,} tokens of {name_of_corpus}", header, rows)
     _print_parts(timed["coablate"])
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).absolute(), *map(int, sys.argv[2:]))
+    for named in sys.argv[2:] or _CORPORA:
+        main(Path(sys.argv[1]).absolute() / named, named)

@@ -215,7 +215,7 @@ def test_a_stopped_training_resumes_to_the_same_models(train, tmp_path, is_conti
 
 def test_a_pretrained_model_learns_the_loss_that_transformers_gives_its_sentences(train):
     folder, sentences = train()[0].folder, drawn_sentences(3, 20, 7)
-    learner = PretrainedModel(folder, "mine", PROCESSOR)
+    learner = PretrainedModel(folder, "mine", PROCESSOR.device)
     model = transformers.AutoModelForCausalLM.from_pretrained(folder)
     summed_loss(model, sentences).backward()
     torch.optim.Adam(model.parameters(), lr=0.01).step()

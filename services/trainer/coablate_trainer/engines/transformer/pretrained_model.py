@@ -10,7 +10,6 @@ from torch.nn.utils.rnn import pad_sequence
 
 from coablate.nlp.language_models import load_causal_model
 from coablate_trainer.engines.transformer.batches import PADDING, Sentence
-from coablate_trainer.engines.transformer.hardware import Hardware
 from coablate_trainer.engines.transformer.sizes import CONTEXT
 
 # Its predictions take this many times the vocabulary, in floats.
@@ -21,11 +20,11 @@ _MOMENTS = ("exp_avg", "exp_avg_sq", "step")
 class PretrainedModel:
     """The `Trainee` of any causal model that `transformers` loads. It is trained with Adam."""
 
-    def __init__(self, folder: Path, name: str, hardware: Hardware) -> None:
+    def __init__(self, folder: Path, name: str, device: torch.device) -> None:
         loaded = load_causal_model(folder, name)
         # It stays in the mode for scoring, which turns its dropout off.
-        self._model, self.tokenizer = loaded.model.to(hardware.device), loaded.tokenizer
-        self._start, self._hardware = loaded.start, hardware
+        self._model, self.tokenizer = loaded.model.to(device), loaded.tokenizer
+        self._start, self._device = loaded.start, device
         end = self.tokenizer.eos_token_id
         self._end = [] if end is None else [end]
         self.longest = min(loaded.context, CONTEXT) - len(self._start)
@@ -39,13 +38,12 @@ class PretrainedModel:
     def learn(self, sentences: Sequence[Sentence], scale: float, rate: float, step: int) -> None:
         self._optimizer.zero_grad(set_to_none=False)
         for rows in self._passes(sentences):
-            with self._hardware.computing():
-                logits = self._model(rows[:, :-1].clamp(min=0), use_cache=False).logits
+            logits = self._model(rows[:, :-1].clamp(min=0), use_cache=False).logits
             # The tokens of the start are given, and so are not learnt.
             given = len(self._start)
             predicted, true = logits[:, given - 1 :].flatten(0, 1), rows[:, given:].flatten()
             losses = functional.cross_entropy(
-                predicted.float(), true, ignore_index=PADDING, reduction="none"
+                predicted, true, ignore_index=PADDING, reduction="none"
             )
             (losses.sum() * scale).backward()
         self._optimizer.param_groups[0]["lr"] = rate
@@ -61,7 +59,7 @@ class PretrainedModel:
             count = max(_TOKENS_IN_A_PASS // len(waiting[0]), 1)
             rows = pad_sequence(waiting[:count], batch_first=True, padding_value=PADDING)
             waiting = waiting[count:]
-            yield rows.to(self._hardware.device)
+            yield rows.to(self._device)
 
     def weights(self) -> list[Tensor]:
         return [matrix.detach() for matrix in self._model.parameters()]

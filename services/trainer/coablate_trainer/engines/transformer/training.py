@@ -33,6 +33,9 @@ def train(job: Training, options: TransformerOptions, checkpoint: Checkpoint) ->
     transformers.logging.disable_progress_bar()
     (job.scratch / "text").mkdir()
     with repeatable_hardware(options.threads) as hardware:
+        if job.start:
+            # Some pretrained models, such as Pythia, get wrong gradients in bf16.
+            hardware = hardware._replace(precision=torch.float32)
         trainee, text = _prepare(job, options, hardware)
         trained = _Loop(job, options, trainee, text, checkpoint).run()
     job.statistics.update(
@@ -55,7 +58,7 @@ def _prepare(
         "start must have a model's files if the option `start` names one, and only then.",
     )
     if job.start:
-        pretrained = PretrainedModel(job.start, options.start, hardware)
+        pretrained = PretrainedModel(job.start, options.start, hardware.device)
         return pretrained, TokenText.sentence_by_sentence(job.text, pretrained.tokenizer, file)
     tokenizer = train_tokenizer(job.text, size.vocabulary)
     text = TokenText.word_by_word(job.text, tokenizer, file)
