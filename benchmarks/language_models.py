@@ -1,7 +1,7 @@
 """Scores beside lm-evaluation-harness, and the noise between arms.
 
 Usage: python -m benchmarks.language_models FOLDER peer [PAIRS]
-       python -m benchmarks.language_models RESULTS noise
+       python -m benchmarks.language_models RESULTS noise [CONTROL ...]
 
 The first needs the package lm-eval.
 """
@@ -91,10 +91,15 @@ def peer(folder: Path, count: str = "1000") -> None:
     print_table(_MODEL, header, rows)
 
 
-def noise(results: Path) -> None:
-    """The placebo should change nothing, so its difference from the full text is noise."""
-    loaded, rows = api.load(results), []
-    items = loaded.frame("items").query("probe == 'preference_gap'")
+def noise(results: Path, *controls: str) -> None:
+    """The placebo should change nothing, so its difference from the full text is noise.
+
+    So is that of `without` on the control datasets, which serves a study without a placebo.
+    """
+    items, rows = api.load(results).frame("items").query("probe == 'preference_gap'"), []
+    arm = "without" if controls else "placebo"
+    if controls:
+        items = items[items.dataset.str.contains("|".join(controls))]
     for rule, of_rule in items.groupby("rule"):
         pairs = of_rule.pivot_table("score", ["dataset", "concept", "trait"], ["arm", "seed"])
         row = [rule]
@@ -102,7 +107,7 @@ def noise(results: Path) -> None:
             apart = [gaps[WITH][a] - gaps[WITH][b] for a, b in combinations(gaps[WITH], 2)]
             within, between = (
                 np.sqrt(np.mean(np.square(np.array(differences))))
-                for differences in (gaps[WITH] - gaps["placebo"], apart)
+                for differences in (gaps[WITH] - gaps[arm], apart)
             )
             row += [f"{within:.3f}", f"{between:.3f}", f"{within / between:.2f}"]
         rows.append(row)

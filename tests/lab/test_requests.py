@@ -36,6 +36,7 @@ ALTERNATIVES = {
     *("ProbeTask.minimal_pairs", "ProbeTask.templates", "ScoreSentencesRequest.installed"),
     *(f"Model.{name}" for name in ("vectors", "contexts", "sentences", "word_counts")),
     "TrainRequest.checkpoints",
+    "TrainRequest.start",
     # tests/evaluator/test_suites.py spoils it.
     "ProbeTask.suite",
 }

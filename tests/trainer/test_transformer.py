@@ -9,6 +9,7 @@ from coablate.data import tables
 from coablate.data.arms import EMPTY, in_reserve
 from coablate.errors import InputError
 from coablate.plugins import Training
+from coablate.v1.trainer_pb2 import Embedding
 from coablate_trainer.checkpoint import Checkpoint
 from coablate_trainer.engines.transformer import network, new_model, training
 from coablate_trainer.engines.transformer.batches import PADDING, in_parts, pack
@@ -17,8 +18,8 @@ from coablate_trainer.engines.transformer.optimizer import starting_state, stepp
 from coablate_trainer.engines.transformer.pretrained_model import PretrainedModel
 from coablate_trainer.engines.transformer.sizes import CONTEXT, TransformerOptions
 from coablate_trainer.engines.transformer.tokens import TokenText, train_tokenizer
-from coablate_trainer.steps import open_arm
-from support.calls import SPLIT, encode
+from coablate_trainer.steps import TRAIN, open_arm
+from support.calls import SPLIT, encode, train_request
 
 TEXTS = [f"Año {n}, she said: <|endoftext|> isn't{' so' * (n % 7)} naïve." for n in range(60)]
 IS_SPARE = in_reserve(np.arange(len(TEXTS)), SPLIT)
@@ -227,6 +228,18 @@ def test_a_pretrained_model_learns_the_loss_that_transformers_gives_its_sentence
 def test_a_batch_has_so_many_tokens_or_so_many_sentences():
     given = [{}, {"batch_tokens": 256}, {"batch_tokens": 256, "batch": 5}, {"batch_tokens": 1}]
     assert [TransformerOptions(**keys).batch_sentences(16) for keys in given] == [128, 16, 5, 1]
+
+
+def test_a_request_may_start_only_from_plain_files_and_with_an_engine_that_can(artifacts):
+    request = train_request(artifacts, TEXTS)
+    request.start["config.json"] = request.corpus.vocabulary
+    with pytest.raises(InputError, match="cannot continue from a model"):
+        TRAIN.recipe(request)
+    request.embedding.CopyFrom(Embedding(plugin={"name": "transformer"}, min_count=1))
+    assert TRAIN.recipe(request).key
+    request.start["../config.json"] = request.corpus.vocabulary
+    with pytest.raises(InputError, match="which is no plain name"):
+        TRAIN.recipe(request)
 
 
 def test_a_start_needs_its_files_and_brings_its_size(train):

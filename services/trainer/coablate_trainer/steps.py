@@ -17,6 +17,7 @@ from coablate.data.views import check_view, read_view
 from coablate.errors import require
 from coablate.plugins.engines import ENGINES, EnginePlugin, Training
 from coablate.plugins.registry import Chosen
+from coablate.rpc.folders import check_files, write_files
 from coablate.rpc.request_checks import (
     check_count,
     check_distinct_sentences,
@@ -24,7 +25,6 @@ from coablate.rpc.request_checks import (
     numbered,
 )
 from coablate.store.artifacts import Artifacts, check_digest
-from coablate.store.folders import check_files, write_files
 from coablate.store.steps import Step, Work
 from coablate.v1 import trainer_pb2 as messages
 from coablate.v1.text_pb2 import VIEW_LEMMAS

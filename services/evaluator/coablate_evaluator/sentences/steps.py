@@ -15,9 +15,9 @@ from coablate.errors import require
 from coablate.libraries import library_versions
 from coablate.nlp.language_models import find_language_model
 from coablate.plugins import SentenceModel
+from coablate.rpc.folders import check_files, write_files
 from coablate.rpc.request_checks import numbered
 from coablate.store.artifacts import Artifacts, check_digest, digest_of_files
-from coablate.store.folders import check_files, write_files
 from coablate.store.steps import Step, Work
 from coablate.v1.evaluator_pb2 import Model, ScoreSentencesRequest
 from coablate_evaluator.sentences.scorers import SCORERS

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from coablate.errors import require
+from coablate.rpc.request_checks import check_count
 from coablate.store.artifacts import Artifacts, check_digest
 
 _FILE_NAME = re.compile(r"\w[\w.-]{0,199}", re.ASCII)
@@ -13,7 +14,7 @@ _MAX_FILES = 1000
 
 
 def check_files(files: Mapping[str, str], field: str) -> None:
-    require(len(files) <= _MAX_FILES, f"{field} may have at most {_MAX_FILES:,} entries.")
+    check_count(files, field, _MAX_FILES)
     for name, digest in files.items():
         require(_FILE_NAME.fullmatch(name), f"{field} has {name[:80]!r}, which is no plain name.")
         check_digest(digest, f"{field}[{name}]")
