@@ -111,8 +111,11 @@ def _figure(lookup: Lookup, effect: Row | None) -> ShownNumber:
     if effect is None:
         return ShownNumber()
     change = _as_change(lookup, effect)
-    decimals = lookup.measures[change["probe"]].about.decimals
-    return ShownNumber(f"{change['estimate']:+z.{decimals}f}", lookup.interval(change))
+    return ShownNumber(_signed(lookup, change), lookup.interval(change))
+
+
+def _signed(lookup: Lookup, change: Row) -> str:
+    return f"{change['estimate']:+z.{lookup.measures[change['probe']].about.decimals}f}"
 
 
 def overview(lookup: Lookup) -> Overview:
@@ -282,6 +285,17 @@ def findings(lookup: Lookup) -> list[str]:
     ]
 
 
+def _borderline(lookup: Lookup, changes: dict[Relation, Row]) -> list[str]:
+    """The paradigms that only the correction keeps from an effect, the clearest first."""
+    labels = short_labels(lookup)[1]
+    undecided = [item for item in changes.items() if item[1]["verdict"] == "inconclusive"]
+    return [
+        f"{labels[relation]} ({_signed(lookup, change)})"
+        for relation, change in sorted(undecided, key=lambda item: item[1]["p"])
+        if change["p"] < _SIGNIFICANT
+    ]
+
+
 def _finding(lookup: Lookup, label: str, changes: dict[Relation, Row]) -> str:
     first, labels = next(iter(changes.values())), short_labels(lookup)[1]
     if not any(row["removed"] for row in lookup.rows("arms") if row["rule"] == first["rule"]):
@@ -294,15 +308,22 @@ def _finding(lookup: Lookup, label: str, changes: dict[Relation, Row]) -> str:
             name = labels[relation] + (" (not learnt)" if lookup.is_unlearnt(relation) else "")
             moved["lowered" if change["estimate"] < 0 else "raised"].append(name)
     opening = f"Compared with {_control(lookup, first)}, the edit “{label}”"
-    if not moved:
+    borderline = _borderline(lookup, changes)
+    if not (moved or borderline):
         return f"{opening} shows no sign of an effect on any of the {len(changes)} paradigms."
     scores = listed((lookup.measures[change["probe"]].phrase for change in changes.values()), "or")
     clauses = [
         f"{verb} {'it' if place else scores} for {first_few(names, _NAMED)}"
         for place, (verb, names) in enumerate(sorted(moved.items()))
     ]
-    said = f"{opening} {', and '.join(clauses)}."
-    if others := len(changes) - sum(map(len, moved.values())):
+    said = f"{opening} {', and '.join(clauses) or 'has no effect that is beyond doubt'}."
+    if borderline:
+        said += (
+            f" Its change in {scores} is borderline for {first_few(borderline, _NAMED)}: it would "
+            "be an effect in a study of that comparison alone, but among many, one in twenty is "
+            "so by luck. More seeds would tell."
+        )
+    if others := len(changes) - sum(map(len, moved.values())) - len(borderline):
         said += f" There is no sign of an effect on {counted(others, 'other paradigm')}."
     return said
 

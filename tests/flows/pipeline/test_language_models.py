@@ -23,7 +23,9 @@ from coablate_flows.pipeline.export import ExportedArm, choose_condition
 from coablate_flows.pipeline.round_trip import export_arms, import_scores, matched_files
 from coablate_flows.pipeline.runner import Runner, on_threads
 from coablate_flows.pipeline.study import run_study
+from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.summary import summarize
+from coablate_flows.results.study import read_study
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.plan import resolve
@@ -478,6 +480,13 @@ def test_many_paradigms_share_their_arms_and_get_one_table(planned, tmp_path):
     assert "backwards (not learnt)" in said.headline
     removed = [json.loads(line) for line in (tmp_path / "out/removed.jsonl").open()]
     assert set(Counter(row["dataset"] for row in removed).values()) == {int(sentences.rows[0][1])}
+    # As if the correction for many paradigms had left no verdict standing.
+    effects = tmp_path / "out/effects.csv"
+    effects.write_bytes(effects.read_bytes().replace(b",effect,", b",inconclusive,"))
+    headline = summarize(Lookup(read_study(tmp_path / "out"))).headline
+    named = headline.partition("is borderline for ")[2].partition(":")[0]
+    assert "gender (-" in named and "backwards (+" in named
+    assert "no sign of an effect on any" not in headline
 
 
 def test_templates_get_the_three_questions(planned, tmp_path):
