@@ -1,3 +1,4 @@
+import shutil
 import unicodedata
 from pathlib import Path
 
@@ -143,12 +144,22 @@ def test_names_stay_text_and_anchors_work(tmp_path):
     }
 
 
-EXAMPLES = sorted(Path(__file__).parents[3].glob("examples/**/*.yaml"))
+CHECKOUT = Path(__file__).parents[3]
+EXAMPLES = sorted(path.relative_to(CHECKOUT) for path in CHECKOUT.glob("examples/**/*.yaml"))
+
+
+@pytest.fixture(scope="module")
+def checkout_with_data(tmp_path_factory, data):
+    """The examples, beside the link `data` that a new checkout lacks."""
+    folder = tmp_path_factory.mktemp("checkout")
+    shutil.copytree(CHECKOUT / "examples", folder / "examples")
+    (folder / "data").symlink_to(data)
+    return folder
 
 
 @pytest.mark.parametrize("path", [path for path in EXAMPLES if path.parent.name != "patterns"])
-def test_the_examples_load(path):
-    assert load_any_study(path).name in (path.stem, path.parent.name)
+def test_the_examples_load(path, checkout_with_data):
+    assert load_any_study(checkout_with_data / path).name in (path.stem, path.parent.name)
 
 
 @pytest.mark.parametrize(
