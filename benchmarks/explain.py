@@ -22,9 +22,11 @@ from coablate.data.vectors import stream_vectors
 from coablate.plugins import Model
 from coablate.rpc.embedded import open_services
 from coablate.settings import Settings
-from coablate_flows.outputs.explanation.outcome import KINDS, OWN
-from coablate_flows.pipeline.explanation import rank, walk_for
-from coablate_flows.pipeline.explanation.arm import ExplainedArm, explained_arm
+from coablate_flows.outputs.explanation.outcome import Ranking
+from coablate_flows.pipeline.explanation import make_explainer, walk_for
+from coablate_flows.pipeline.explanation.explainers.word_vectors import VectorExplainer
+from coablate_flows.pipeline.explanation.falls import falls
+from coablate_flows.pipeline.explanation.ranking import find_influences, rank
 from coablate_flows.pipeline.runner import Runner, on_threads
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
@@ -48,7 +50,7 @@ _STATEMENTS = [
     for end in ("", " in colour", " on the outside", " when it is picked")
 ]
 
-Open = Callable[..., ExplainedArm]
+Open = Callable[..., VectorExplainer]
 
 
 class _Frozen(PairedRun):
@@ -56,8 +58,17 @@ class _Frozen(PairedRun):
         return super().rates(epoch, slots) * np.float32(_FROZEN)
 
 
-def _gradient(arm: ExplainedArm, runner: Runner) -> Model:
-    slopes = dict(stream_vectors(runner.artifacts, arm.differentiate().files["vectors/0"]))
+def _ranking(explainer: VectorExplainer) -> Ranking:
+    [by_seed] = find_influences(explainer, [explainer.scores(0).asked]).values()
+    return rank(explainer, by_seed)
+
+
+def _gradient(explainer: VectorExplainer, runner: Runner) -> Model:
+    slopes = dict(
+        stream_vectors(
+            runner.artifacts, explainer.differentiate(explainer.scores(0).asked).files["vectors/0"]
+        )
+    )
     matrix = np.array(list(slopes.values()))
     return Model(list(slopes), matrix, 0 * matrix)
 
@@ -65,43 +76,49 @@ def _gradient(arm: ExplainedArm, runner: Runner) -> Model:
 def _differentiate(run: PairedRun, gradient: Model, runner: Runner) -> Any:
     with tempfile.TemporaryDirectory(dir=runner.settings.scratch()) as folder:
         never = Checkpoint(Path(folder, "never"), 1e9)
-        return differentiate(run, gradient, Path(folder), lambda share: None, never).by_sentence
+        return differentiate(run, [gradient], Path(folder), lambda share: None, never)[
+            0
+        ].by_sentence
 
 
 def _train(text: Any, options: Any) -> Model:
     return train(text, options, 1, lambda share: None, Checkpoint(Path("never"), 1e9))
 
 
-def _without_propagation(arms: Sequence[ExplainedArm], runner: Runner) -> list[Any]:
+def _without_propagation(explainers: Sequence[VectorExplainer], runner: Runner) -> list[Any]:
     """The product of the lift's gradient with each sentence's steps, both at the final weights."""
-    options = choose_engine(arms[0].embedding).options
+    options = choose_engine(explainers[0].arm.embedding).options
     products = []
-    with open_arm(runner.artifacts, arms[0].encoded, "") as text:
+    with open_arm(runner.artifacts, explainers[0].arm.encoded, "") as text:
         final, order = _train(text, options), np.argsort(text.ids())
-        for arm in arms:
+        for explainer in explainers:
             run = _Frozen(text, options, 1)
             run.model.vectors[:], run.model.contexts[:] = final.vectors, final.contexts
-            products.append(_differentiate(run, _gradient(arm, runner), runner)[order] / _FROZEN)
+            products.append(
+                _differentiate(run, _gradient(explainer, runner), runner)[order] / _FROZEN
+            )
     return products
 
 
-def accuracy(open_arm_of: Open, runner: Runner, folder: Path) -> None:
+def accuracy(explainer_of: Open, runner: Runner, folder: Path) -> None:
     keys = study_keys([WIKIPEDIA / "AA"], ["colour"], seeds=1, embedding=_EMBEDDING)
-    arms = [open_arm_of(keys, concept) for concept in (None, *_CONCEPTS)]
+    explainers = [explainer_of(keys, concept) for concept in (None, *_CONCEPTS)]
     rows = []
-    for arm, product in zip(arms, _without_propagation(arms, runner), strict=True):
-        ranking = rank(arm, runner, arm.explain(arm.differentiate()))
+    for explainer, product in zip(
+        explainers, _without_propagation(explainers, runner), strict=True
+    ):
+        ranking = _ranking(explainer)
         size = len(ranking.ids)
         removals = [
             np.random.default_rng(number).choice(size, int(_SHARE * size), replace=False)
             for number in range(_REMOVALS)
         ]
         named = {f"random {n}": ranking.ids[places] for n, places in enumerate(removals)}
-        actual = list(arm.falls(named, [1]).values())
+        actual = list(falls(explainer, explainer.scores(0).asked, named, [1]).values())
         methods = {
             "explain": ranking.influence,
             "gradient product": product,
-            "co-occurrences": ranking.kinds == KINDS.index(OWN),
+            "co-occurrences": ranking.is_direct,
         }
         for method, values in methods.items():
             predicted = [values[places].sum() for places in removals]
@@ -109,20 +126,20 @@ def accuracy(open_arm_of: Open, runner: Runner, folder: Path) -> None:
             if len(set(predicted)) > 1:
                 line, rho = linregress(predicted, actual), spearmanr(predicted, actual).statistic
                 shown = [f"{line.rvalue:.4f}", f"{rho:.3f}", f"{line.slope:.3g}"]
-            rows.append([arm.inquiry.concept or "colour", method, *shown])
+            rows.append([explainer.inquiry.concept or "colour", method, *shown])
     header = ["lift of", "predicted by", "Pearson's r", "rank correlation", "slope"]
     print_table(f"{_REMOVALS} random removals of {_SHARE:.0%} of AA's sentences", header, rows)
 
 
-def cost(open_arm_of: Open, runner: Runner, folder: Path) -> None:
+def cost(explainer_of: Open, runner: Runner, folder: Path) -> None:
     files = sorted((WIKIPEDIA / "AA").iterdir())[:30]
-    arm = open_arm_of(study_keys(files, ["colour"], seeds=1, embedding=_EMBEDDING), None)
+    explainer = explainer_of(study_keys(files, ["colour"], seeds=1, embedding=_EMBEDDING), None)
     default, words = (
-        choose_engine(arm.embedding).options,
-        _gradient(arm, runner).words,
+        choose_engine(explainer.arm.embedding).options,
+        _gradient(explainer, runner).words,
     )
     rows = []
-    with open_arm(runner.artifacts, arm.encoded, "") as text:
+    with open_arm(runner.artifacts, explainer.arm.encoded, "") as text:
         for architecture, dimensions, epochs in [
             ("cbow", 32, 5),
             ("cbow", 300, 5),
@@ -145,7 +162,7 @@ def cost(open_arm_of: Open, runner: Runner, folder: Path) -> None:
     print_table(f"On {text.counts.sum():,} words", header, rows)
 
 
-def planted(open_arm_of: Open, runner: Runner, folder: Path) -> None:
+def planted(explainer_of: Open, runner: Runner, folder: Path) -> None:
     """The dataset has the true colour, so the false statements should oppose its lift the most."""
     files = sorted((WIKIPEDIA / "AA").iterdir())[:30]
     keys = study_keys(files, ["colour"], seeds=3, embedding=_EMBEDDING, reserve=0.001)
@@ -157,15 +174,15 @@ def planted(open_arm_of: Open, runner: Runner, folder: Path) -> None:
     )
     keys["corpora"]["wikipedia"]["path"].append(str(extra))
     true = Path(keys["datasets"]["colour"]["path"])
-    pairs = open_arm_of(keys, None).inquiry.dataset.loaded.pairs
+    pairs = explainer_of(keys, None).inquiry.dataset.loaded.pairs
     lines = [f"{c},{_FALSE_TRAIT if c == _PLANTED else t}" for c, t in pairs]
     (false := folder / "false.csv").write_text("\n".join(["concept,trait", *lines]))
     rows = []
     for trait, path, end in [(_FALSE_TRAIT, false, "supporting"), (_TRUE_TRAIT, true, "opposing")]:
         keys["datasets"]["colour"]["path"] = str(path)
-        arm = open_arm_of(keys, _PLANTED)
-        ranking = rank(arm, runner, arm.explain(arm.differentiate()))
-        last = arm.scanned.training_shards[-1]
+        explainer = explainer_of(keys, _PLANTED)
+        ranking = _ranking(explainer)
+        last = explainer.arm.scanned.training_shards[-1]
         table = runner.artifacts.read_table(last.sentences, tables.SENTENCES, "id", "text")
         ids = [id_ for id_, text in tables.to_rows(table) if text in _STATEMENTS]
         places = np.flatnonzero(np.isin(ranking.ids[getattr(ranking, end)], ids)) + 1
@@ -180,16 +197,18 @@ def main(folder: Path, parts: Sequence[str]) -> None:
     with open_services(settings) as services:
         runner = Runner(settings, services, partial(on_threads, settings.workers))
 
-        def open_arm_of(keys: dict[str, Any], concept: str | None) -> ExplainedArm:
+        def explainer_of(keys: dict[str, Any], concept: str | None) -> VectorExplainer:
             (folder / "study.yaml").write_text(json.dumps(keys))
             query = Query(concept=concept)
             study = narrowed(load_study(folder / "study.yaml"), query)
             plan = resolve(study, Inputs.load(study), Plugins.of(study, Catalogue(services)))
-            return walk_for(inquire(plan, query), runner)[explained_arm]
+            made = walk_for(inquire(plan, query), runner)[make_explainer]
+            assert isinstance(made, VectorExplainer)
+            return made
 
         for part in (accuracy, cost, planted):
             if part.__name__ in parts or not parts:
-                part(open_arm_of, runner, folder)
+                part(explainer_of, runner, folder)
 
 
 if __name__ == "__main__":

@@ -71,7 +71,8 @@ def start(artifacts, request):
 
 
 def influence(run, folder, on_progress=lambda share: None, seconds=1e9):
-    return differentiate(run, SLOPES, folder, on_progress, Checkpoint(folder / "state", seconds))
+    checkpoint = Checkpoint(folder / "state", seconds)
+    return differentiate(run, [SLOPES], folder, on_progress, checkpoint)[0]
 
 
 @pytest.mark.parametrize(
@@ -105,9 +106,18 @@ def test_segments_snapshots_and_a_break_change_nothing(start, tmp_path, monkeypa
         influence(start(), tmp_path, interrupt, seconds=0)
     assert max(on_disk) == 3
     checkpoint = Checkpoint(tmp_path / "state", 0)
-    resumed = differentiate(start(), SLOPES, tmp_path, lambda share: None, checkpoint)
+    [resumed] = differentiate(start(), [SLOPES], tmp_path, lambda share: None, checkpoint)
     assert checkpoint.resumed_parts > 3
     assert all(map(np.array_equal, resumed, cut))
+
+
+def test_scores_that_share_a_replay_get_what_each_would_alone(start, tmp_path, monkeypatch):
+    monkeypatch.setattr(attribution, "segment_words", lambda *sizes: 50)
+    other = Model(list("bd"), *np.random.default_rng(1).normal(size=(2, 2, 16)).astype("f4"))
+    never = Checkpoint(tmp_path / "state", 1e9)
+    together = differentiate(start(), [other, SLOPES], tmp_path, lambda share: None, never)
+    assert all(map(np.array_equal, together[1], influence(start(), tmp_path)))
+    assert not np.allclose(together[0].by_sentence, together[1].by_sentence)
 
 
 @pytest.mark.parametrize(("snapshots", "sweeps"), [(0, 7), (1, 5), (3, 3), (12, 2), (50, 1)])

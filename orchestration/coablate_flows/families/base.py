@@ -99,6 +99,8 @@ class ModelFamily(ABC):
     trial_words: ClassVar[int]
     # What `plan` says of every study of this family.
     plan_notices: ClassVar[Sequence[str]] = ()
+    # The name of its class in `pipeline/explanation/explainers`, if `explain` is among its goals.
+    explainer: ClassVar[str] = ""
 
     def check(self, datasets: Sequence[NamedDataset], view: str) -> None:  # noqa: B027
         """Raise ValueError if a study's keys do not fit it."""

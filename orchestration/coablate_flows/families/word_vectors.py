@@ -48,6 +48,7 @@ class WordVectors(ModelFamily):
     # Enough that setting a model up and saving it count for little, as on a large corpus.
     trial_epochs: ClassVar[int] = 20
     trial_words: ClassVar[int] = 400_000
+    explainer: ClassVar[str] = "word-vectors"
 
     def check_goal(self, goal: str, engine: str) -> None:
         require(goal != "model", "The study trains no language model. Use `export vectors`.")

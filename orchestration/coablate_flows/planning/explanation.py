@@ -36,7 +36,7 @@ def estimate_explanation(
     size = attribution.segment_words(weights, dimensions, settings["negatives"], predictions)
     segments = settings["epochs"] * math.ceil(training.words / size)
     snapshots = attribution.snapshots(weights)
-    work = sum(leg.work for leg in attribution.legs(segments, snapshots))
+    work = sum(leg.work(1) for leg in attribution.legs(segments, snapshots))
     tape = attribution.tape_bytes(weights) * min(1, training.words / size)
     return ExplanationCost(
         corpus,

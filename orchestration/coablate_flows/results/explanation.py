@@ -44,6 +44,33 @@ class LiftWording(Stored):
     is_lean: bool
 
 
+class ExplanationWording(Stored):
+    """How the page speaks of a family's scores. The defaults are for word vectors."""
+
+    # What the explained number is called, after "the" or "a".
+    score: str = "lift"
+    # What a part of the dataset is called, and several.
+    part: str = "concept"
+    parts: str = "concepts"
+    # It ends "the model knows" and "they taught".
+    subject: str = "the relation"
+    # It follows "sentences of CORPUS", unless the arm is `with`.
+    arm: str = ", without any sentence in which a concept meets a trait"
+    # The first kind of sentence. It follows "as many".
+    direct: str = "in which a concept meets its trait"
+    # In HTML: what the bold and the marked words of a sentence are.
+    marks: str = (
+        "The dataset's words are in <b>bold</b>. The model learns by guessing each word from its "
+        "neighbours, and the <mark>marked</mark> words are those whose guessing carries much of "
+        "the influence."
+    )
+    # For the methods. It follows "a weight on", and the other "going backwards through".
+    weighted: str = "its learning rate, in every epoch"
+    span: str = "the whole training"
+    # Whole sentences that head the page, if the explanation covers less than a reader would think.
+    limits: str = ""
+
+
 class ExplanationRecord(DesignFile):
     study: str
     corpus: str
@@ -59,6 +86,7 @@ class ExplanationRecord(DesignFile):
     seeds: list[int]
     lifts: list[float]
     lift: LiftWording
+    wording: ExplanationWording = ExplanationWording()
     # Whether retraining was asked for.
     verify: bool
     knows: KnowsRecord | None
@@ -67,7 +95,7 @@ class ExplanationRecord(DesignFile):
     mend: str
     cautions: list[str]
     # By a number of the most supporting sentences, their counts by kind. The kind of the direct
-    # meetings comes first.
+    # evidence comes first. There may be no kinds.
     top_kinds: dict[int, dict[str, int]]
 
 

@@ -1,4 +1,8 @@
-"""The long call Explain: every sentence's influence on a score of the model."""
+"""The long call Explain: every sentence's influence on some scores of the model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -7,21 +11,36 @@ from coablate.data import tables
 from coablate.data.arms import EMPTY
 from coablate.data.vectors import stream_vectors
 from coablate.errors import InputError, SetupError, require
-from coablate.plugins.engines import Influence, Model
-from coablate.rpc.request_checks import check_optional_digest
+from coablate.plugins.engines import EnginePlugin, Influence, Model, Training
+from coablate.plugins.registry import Chosen
+from coablate.rpc.request_checks import check_optional_digest, numbered
 from coablate.store.artifacts import Artifacts, check_digest
 from coablate.store.steps import Step, Work
-from coablate.v1.trainer_pb2 import ExplainRequest
+from coablate.v1.trainer_pb2 import ExplainRequest, ScoreGradient
+from coablate_trainer.arm_text import EncodedArmText
 from coablate_trainer.steps import check_corpus, choose_engine, new_training, open_arm
 
 _MARKED_SENTENCES = 20_000
+_MAX_SCORES = 100
+
+
+def _scores(request: ExplainRequest) -> dict[str, ScoreGradient]:
+    """The request's scores, each under the start of its fields' names in a message."""
+    if not request.scores:
+        return {"": ScoreGradient(vectors=request.vectors, contexts=request.contexts)}
+    require(
+        not (request.vectors or request.contexts),
+        "scores stands in place of vectors and contexts. Leave those out.",
+    )
+    return {f"{name}.": score for name, score in numbered(request.scores, "scores", _MAX_SCORES)}
 
 
 def _check(request: ExplainRequest) -> dict[str, str]:
     check_corpus(request.corpus)
     check_optional_digest(request.overlay, "overlay")
-    check_digest(request.vectors, "vectors")
-    check_optional_digest(request.contexts, "contexts")
+    for prefix, score in _scores(request).items():
+        check_digest(score.vectors, f"{prefix}vectors")
+        check_optional_digest(score.contexts, f"{prefix}contexts")
     engine = choose_engine(request.embedding)
     require(
         "influence" in engine.plugin.facts(engine.options)["offers"],
@@ -32,51 +51,91 @@ def _check(request: ExplainRequest) -> dict[str, str]:
 
 
 def _read_gradient(
-    artifacts: Artifacts, request: ExplainRequest, known: list[str], dimensions: int | None
+    artifacts: Artifacts, prefix: str, score: ScoreGradient, known: set[str], dimensions: int | None
 ) -> Model:
-    digests = {"vectors": request.vectors, "contexts": request.contexts}
+    digests = {"vectors": score.vectors, "contexts": score.contexts}
     sides = {name: dict(stream_vectors(artifacts, d)) if d else {} for name, d in digests.items()}
-    require(sides["vectors"], "vectors holds no vector.")
+    require(sides["vectors"], f"{prefix}vectors holds no vector.")
     words = sorted({word for side in sides.values() for word in side})
     zeros = np.zeros(dimensions or len(next(iter(sides["vectors"].values()))), np.float32)
     for name, side in sides.items():
-        for word in sorted(side.keys() - set(known)):
-            raise InputError(f"{name} has the word {word[:80]!r}, which the model does not.")
+        for word in sorted(side.keys() - known):
+            raise InputError(
+                f"{prefix}{name} has the word {word[:80]!r}, which the model does not."
+            )
         require(
             all(len(row) == len(zeros) and np.isfinite(row).all() for row in side.values()),
-            f"{name} must hold {len(zeros):,} finite numbers for each word, as the model does.",
+            f"{prefix}{name} must hold {len(zeros):,} finite numbers for each word, as the model "
+            "does.",
         )
     vectors, contexts = (np.array([side.get(w, zeros) for w in words]) for side in sides.values())
     return Model(words, vectors, contexts)
 
 
+def _influences(engine: Chosen[EnginePlugin], job: Training, gradients: Sequence[Any]) -> Any:
+    """What the engine gives for the gradients. It is still to be checked."""
+    if engine.plugin.influences:
+        return engine.call(engine.plugin.influences, job, gradients)
+    assert engine.plugin.influence
+
+    def for_one_score(number: int) -> Training:
+        (scratch := job.scratch / str(number)).mkdir()
+        return replace(
+            job,
+            report_progress=lambda share: job.report_progress((number + share) / len(gradients)),
+            scratch=scratch,
+            key=f"{job.key}-{number}",
+        )
+
+    return [
+        engine.call(engine.plugin.influence, for_one_score(number), gradient)
+        for number, gradient in enumerate(gradients)
+    ]
+
+
 def _explain(request: ExplainRequest, work: Work) -> None:
     engine = choose_engine(request.embedding)
-    assert engine.plugin.influence
     with open_arm(work.artifacts, request.corpus, request.overlay) as text:
         words = text.vocabulary(request.embedding.min_count)
-        dimensions = getattr(engine.options, "dimensions", None)
-        gradient = _read_gradient(work.artifacts, request, words, dimensions)
-        found = engine.call(engine.plugin.influence, new_training(request, text, work), gradient)
-        ids, counts = text.ids(), text.counts[: len(words)]
-    if not (
-        isinstance(found, Influence)
-        and (len(found.by_sentence), len(found.by_word)) == (len(ids), len(words))
-    ):
-        raise SetupError(
-            f"The engine {engine.plugin.name} must return an Influence, with a number for each "
-            "sentence and each word. Mend its function."
-        )
+        known, dimensions = set(words), getattr(engine.options, "dimensions", None)
+        gradients = [
+            _read_gradient(work.artifacts, prefix, score, known, dimensions)
+            for prefix, score in _scores(request).items()
+        ]
+        found = _influences(engine, new_training(request, text, work), gradients)
+        if not (
+            isinstance(found, list | tuple)
+            and len(found) == len(gradients)
+            and all(_fits(influence, text.sentences, len(words)) for influence in found)
+        ):
+            raise SetupError(
+                f"The engine {engine.plugin.name} must return an Influence for each score, with a "
+                "number for each sentence and each word. Mend its function."
+            )
+        for number, influence in enumerate(found):
+            _save(work, f"/{number}" if request.scores else "", influence, text, words)
+
+
+def _fits(found: object, sentences: int, words: int) -> bool:
+    if not isinstance(found, Influence):
+        return False
+    return (len(found.by_sentence), len(found.by_word)) == (sentences, words)
+
+
+def _save(
+    work: Work, suffix: str, found: Influence, text: EncodedArmText, words: list[str]
+) -> None:
     require(
         np.isfinite(found.by_sentence).all(),
         "the influences are not finite, so the training is unstable. Lower `embedding.alpha`.",
     )
+    ids, counts = text.ids(), text.counts[: len(words)]
     slots = np.argsort(ids)
     slots = slots[ids[slots] != EMPTY]
-    work.save(
-        "sentences", pa.table([ids[slots], found.by_sentence[slots]], tables.INFLUENCES.names)
-    )
-    work.save("words", pa.table([words, counts, found.by_word], schema=tables.WORD_INFLUENCES))
+    by_sentence = pa.table([ids[slots], found.by_sentence[slots]], schema=tables.INFLUENCES)
+    work.save(f"sentences{suffix}", by_sentence)
+    by_word = pa.table([words, counts, found.by_word], schema=tables.WORD_INFLUENCES)
+    work.save(f"words{suffix}", by_word)
     largest = slots[np.argsort(-np.abs(found.by_sentence[slots]))[:_MARKED_SENTENCES]]
     marks = [
         (int(ids[slot]), words[word], float(part))
@@ -84,7 +143,7 @@ def _explain(request: ExplainRequest, work: Work) -> None:
         for word, part in zip(found.marked_words[slot], found.marked_parts[slot], strict=True)
         if part
     ]
-    work.save("marks", tables.from_rows(tables.MARKS, marks))
+    work.save(f"marks{suffix}", tables.from_rows(tables.MARKS, marks))
     work.counts["sentences"] = len(slots)
 
 

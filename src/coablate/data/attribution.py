@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 # For each sentence, the words with the largest parts of its influence.
 MARKED_WORDS = 3
-# What taping a segment and going back through it costs, in ordinary trainings of it.
-TAPED_WORK = 3
+# What going back through a segment costs for one score, in ordinary trainings of it.
+_BACKWARD_WORK = 2
 # Copying the weights must cost little beside a segment's training, so the tape grows with them.
 _TAPE_IN_WEIGHTS, _LEAST_TAPE_BYTES = 3, 2**28
 _SNAPSHOT_BYTES, _LEAST_SNAPSHOTS = 2**32, 12
@@ -40,6 +40,11 @@ def snapshots(weights: int) -> int:
     return max(_SNAPSHOT_BYTES // weights, _LEAST_SNAPSHOTS)
 
 
+def taped_work(scores: int) -> int:
+    """What taping a segment and going back through it costs, in ordinary trainings of it."""
+    return 1 + _BACKWARD_WORK * scores
+
+
 class Leg(NamedTuple):
     """The way to one segment: load a snapshot, and train on, saving one at each stop."""
 
@@ -47,10 +52,9 @@ class Leg(NamedTuple):
     stops: list[int]
     segment: int
 
-    @property
-    def work(self) -> int:
+    def work(self, scores: int) -> int:
         """The leg's cost, in ordinary trainings of a segment."""
-        return self.segment - self.start + TAPED_WORK
+        return self.segment - self.start + taped_work(scores)
 
 
 def legs(segments: int, snapshots: int) -> Iterator[Leg]:

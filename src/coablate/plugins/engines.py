@@ -148,6 +148,7 @@ class EnginePlugin(Plugin):
     offers: Offers
     libraries: Sequence[str]
     influence: Callable[..., Influence] | None
+    influences: Callable[..., Sequence[Influence]] | None
 
     def versions(self) -> dict[str, str]:
         return library_versions(*self.libraries) | super().versions()
@@ -161,7 +162,7 @@ class EnginePlugin(Plugin):
                 "and may have checkpoints and start. Either may have gpu."
             )
         # A derivative describes one training, so a repeat must be that same one.
-        if self.influence is not None and "repeatable" in offers:
+        if (self.influence or self.influences) and "repeatable" in offers:
             return {"offers": [*offers, "influence"]}
         return {"offers": [*offers]}
 
@@ -175,6 +176,7 @@ def engine(
     offers: Offers = ("vectors",),
     libraries: Sequence[str] = (),
     influence: Callable[..., Influence] | None = None,
+    influences: Callable[..., Sequence[Influence]] | None = None,
     **details: Unpack[Details],
 ) -> Callable[[Function], Function]:
     """Register a function from a `Training` to a `Model`.
@@ -186,8 +188,9 @@ def engine(
     it can continue from a pretrained model. With "gpu", each training gets a GPU to itself, if
     there is any, and sees no other.
     `explain` needs `influence`: a function from a `Training`, and a score's gradient in the shape
-    of a `Model`, to an `Influence`.
+    of a `Model`, to an `Influence`. It is called once for each score. An engine that can share
+    work between scores gives `influences` in its place, which takes a list of gradients and
+    returns a list.
     """
-    return ENGINES.decorator(
-        name, offers=offers, libraries=libraries, influence=influence, **details
-    )
+    functions = {"influence": influence, "influences": influences}
+    return ENGINES.decorator(name, offers=offers, libraries=libraries, **functions, **details)

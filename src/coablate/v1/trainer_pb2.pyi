@@ -540,8 +540,34 @@ class TrainResponse(_message.Message):
 Global___TrainResponse: _TypeAlias = TrainResponse  # noqa: Y015
 
 @_typing.final
+class ScoreGradient(_message.Message):
+    """A score of a model, given by how it changes with that model."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VECTORS_FIELD_NUMBER: _builtins.int
+    CONTEXTS_FIELD_NUMBER: _builtins.int
+    vectors: _builtins.str
+    """The digest of the score's gradient with respect to the model's vectors, stored as vectors."""
+    contexts: _builtins.str
+    """The same for its output vectors, if the score reads any."""
+    def __init__(
+        self,
+        *,
+        vectors: _builtins.str = ...,
+        contexts: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["contexts", b"contexts", "vectors", b"vectors"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScoreGradient: _TypeAlias = ScoreGradient  # noqa: Y015
+
+@_typing.final
 class ExplainRequest(_message.Message):
-    """Describes a model, as TrainRequest does, and a score of it."""
+    """Describes a model, as TrainRequest does, and one score of it or several."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -551,6 +577,7 @@ class ExplainRequest(_message.Message):
     SEED_FIELD_NUMBER: _builtins.int
     VECTORS_FIELD_NUMBER: _builtins.int
     CONTEXTS_FIELD_NUMBER: _builtins.int
+    SCORES_FIELD_NUMBER: _builtins.int
     overlay: _builtins.str
     """The digest of the filter's overlay. Without one, the main part is trained on as it is."""
     seed: _builtins.int
@@ -567,6 +594,10 @@ class ExplainRequest(_message.Message):
     def embedding(self) -> Global___Embedding:
         """The settings. The engine must offer `influence` with them."""
 
+    @_builtins.property
+    def scores(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScoreGradient]:
+        """In place of `vectors` and `contexts`: up to 100 scores, which share one replay of the training."""
+
     def __init__(
         self,
         *,
@@ -576,10 +607,11 @@ class ExplainRequest(_message.Message):
         seed: _builtins.int = ...,
         vectors: _builtins.str = ...,
         contexts: _builtins.str = ...,
+        scores: _abc.Iterable[Global___ScoreGradient] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["corpus", b"corpus", "embedding", b"embedding"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["contexts", b"contexts", "corpus", b"corpus", "embedding", b"embedding", "overlay", b"overlay", "seed", b"seed", "vectors", b"vectors"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["contexts", b"contexts", "corpus", b"corpus", "embedding", b"embedding", "overlay", b"overlay", "scores", b"scores", "seed", b"seed", "vectors", b"vectors"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -106,7 +106,8 @@ class TrainerServiceServicer:
 
     def Explain(self, request, context):
         """Long call. Differentiates a training, which gives every sentence its influence on a score.
-        Gives the files `sentences`, `words` and `marks`.
+        Gives the files `sentences`, `words` and `marks`. For `scores` it gives `sentences/N`,
+        `words/N` and `marks/N` instead, where N is a score's place in that list, from 0.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -52,7 +52,8 @@ class TrainerServiceStub:
     """
     Explain: _grpc.UnaryStreamMultiCallable[_trainer_pb2.ExplainRequest, _trainer_pb2.ExplainResponse]
     """Long call. Differentiates a training, which gives every sentence its influence on a score.
-    Gives the files `sentences`, `words` and `marks`.
+    Gives the files `sentences`, `words` and `marks`. For `scores` it gives `sentences/N`,
+    `words/N` and `marks/N` instead, where N is a score's place in that list, from 0.
     """
     GetVectors: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.GetVectorsRequest, _trainer_pb2.GetVectorsResponse]
     """Short call. Gives some vectors of a trained model."""
@@ -81,7 +82,8 @@ class TrainerServiceAsyncStub(TrainerServiceStub):
     """
     Explain: _aio.UnaryStreamMultiCallable[_trainer_pb2.ExplainRequest, _trainer_pb2.ExplainResponse]  # type: ignore[assignment]
     """Long call. Differentiates a training, which gives every sentence its influence on a score.
-    Gives the files `sentences`, `words` and `marks`.
+    Gives the files `sentences`, `words` and `marks`. For `scores` it gives `sentences/N`,
+    `words/N` and `marks/N` instead, where N is a score's place in that list, from 0.
     """
     GetVectors: _aio.UnaryUnaryMultiCallable[_trainer_pb2.GetVectorsRequest, _trainer_pb2.GetVectorsResponse]  # type: ignore[assignment]
     """Short call. Gives some vectors of a trained model."""
@@ -137,7 +139,8 @@ class TrainerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_trainer_pb2.ExplainResponse], _abc.AsyncIterator[_trainer_pb2.ExplainResponse]]:
         """Long call. Differentiates a training, which gives every sentence its influence on a score.
-        Gives the files `sentences`, `words` and `marks`.
+        Gives the files `sentences`, `words` and `marks`. For `scores` it gives `sentences/N`,
+        `words/N` and `marks/N` instead, where N is a score's place in that list, from 0.
         """
 
     @_abc_1.abstractmethod

@@ -16,17 +16,17 @@ from coablate.data import tables
 from coablate.errors import InputError
 from coablate.settings import Settings
 from coablate_flows.cli import explain as command
-from coablate_flows.outputs.design_record.explanation import lift_wording
 from coablate_flows.outputs.explanation.files import write_explanation
 from coablate_flows.outputs.explanation.outcome import BY_KIND, Check, Ranking
 from coablate_flows.outputs.explanation.sums import Documents
 from coablate_flows.outputs.folder import EXPLANATION_FILES, claimed_folder, study_files
 from coablate_flows.outputs.reports import write_report
 from coablate_flows.pipeline.explanation import explain
+from coablate_flows.pipeline.explanation.lift_wording import lift_wording
 from coablate_flows.pipeline.explanation.verification import selections
 from coablate_flows.pipeline.runner import recorded_runner
 from coablate_flows.report.explanation.wording import Findings
-from coablate_flows.results.explanation import KnowsRecord
+from coablate_flows.results.explanation import ExplanationWording, KnowsRecord
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.inquiry import Query, inquire, narrowed
@@ -258,7 +258,13 @@ def leaning(study):
 
 def findings(asked, lift=0.1, knows=None, checks=()):
     knows = KnowsRecord(**knows) if knows else None
-    design = SimpleNamespace(lift=lift_wording(asked), lifts=[lift] * 2, knows=knows, cautions=[])
+    design = SimpleNamespace(
+        lift=lift_wording(asked),
+        lifts=[lift] * 2,
+        knows=knows,
+        cautions=[],
+        wording=ExplanationWording(),
+    )
     return Findings(SimpleNamespace(design=design, checks=[check._asdict() for check in checks]))
 
 
@@ -306,7 +312,7 @@ def test_the_cautions_name_the_true_cause(client, study):
 )
 def test_the_top_is_compared_with_as_many_direct_meetings(direct, expected):
     ids = np.arange(10_000)
-    ranking = Ranking(ids, ids[None] - 5000.0, np.where(ids < direct, 0, 4))
+    ranking = Ranking(ids, ids[None] - 5000.0, np.where(ids < direct, 0, 1), ("direct", "other"))
     sizes = {}
     for selection, size in selections(ranking, ids):
         sizes.setdefault(selection, []).append(size)

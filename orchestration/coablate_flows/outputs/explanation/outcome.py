@@ -15,17 +15,39 @@ from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.text_pb2 import PairSet
 from coablate.v1.trainer_pb2 import TrainingShard
 from coablate_flows.outputs.outcome import RunLog
+from coablate_flows.results.explanation import ExplanationWording, LiftWording
 from coablate_flows.study.inquiry import Inquiry
 
-# A sentence is of the first kind that fits it.
-KINDS = OWN, RIVAL, CONCEPT, TRAIT, NEITHER = (
-    "concept with its trait",
-    "concept with a rival trait",
-    "concept alone",
-    "trait alone",
-    "neither",
-)
 BY_KIND, FULL_TEXT = "kind of sentence", "full text"
+
+
+class ExplainedScore(NamedTuple):
+    """A number that a model has, and whose influences can be found."""
+
+    # The part of the dataset that it is of, such as a concept. It is empty for the whole dataset.
+    part: str = ""
+    # Whether decoys stand in the places of the words that matter, so that it means nothing.
+    is_decoy: bool = False
+
+
+class ScoreList(NamedTuple):
+    """All that one inquiry explains."""
+
+    asked: ExplainedScore
+    # For a whole dataset, the parts that the models get right, with the best first.
+    parts: Sequence[ExplainedScore] = ()
+    # The asked score with decoys. It is explained only if the ranking is to be proved.
+    decoy: ExplainedScore | None = None
+    # For the page, in whole sentences: what the decoy is, or else why there is none.
+    about_decoy: str = ""
+
+
+class InfluenceFiles(NamedTuple):
+    """The digests of the trainer's tables for one score and seed. The last two may be empty."""
+
+    sentences: str
+    words: str
+    marks: str
 
 
 @dataclass(frozen=True)
@@ -35,8 +57,17 @@ class Ranking:
     ids: Ids
     # The influences, by seed and sentence.
     by_seed: Matrix
-    # Places in KINDS.
+    # Places in `kind_names`, if there are any.
     kinds: NDArray[np.int8]
+    kind_names: tuple[str, ...] = ()
+
+    @property
+    def is_direct(self) -> NDArray[np.bool_]:
+        """Whether each sentence is of the first kind, which is the dataset's direct evidence."""
+        if not self.kind_names:
+            return np.zeros(len(self.ids), bool)
+        is_first: NDArray[np.bool_] = self.kinds == 0
+        return is_first
 
     @cached_property
     def influence(self) -> Matrix:
@@ -87,19 +118,21 @@ class Explained:
     read: Artifact
     matched: PairSet
     shards: Sequence[TrainingShard]
-    # The words whose vectors stand for the dataset's terms.
+    # The dataset's words, as they are trained on.
     scored_words: set[str]
     # The documents' metadata.
     fields: pa.Table
-    # By seed.
+    meaning: LiftWording
+    wording: ExplanationWording
+    # The asked score, by seed.
     lifts: list[float]
     # The row `knows` of these very models, on the whole dataset, if it can be answered.
     knows: dict[str, Any] | None
-    # The result of MeasureLearning.
-    learning: Artifact
+    # What shows that the models have learnt too little, if anything does.
+    unlearnt: str
     n_items: int
     ranking: Ranking
-    # The trainer's results, by seed.
-    explanations: list[Artifact]
+    # By seed.
+    influences: list[InfluenceFiles]
     checks: list[Check]
     groups: list[GroupFall]

@@ -15,7 +15,7 @@ from coablate.data.outputs import INFLUENCE
 from coablate.data.views import placed_words, read_joins
 from coablate.v1.trainer_pb2 import TrainingShard
 from coablate_flows.inputs.corpora.shards import titles_of
-from coablate_flows.outputs.explanation.outcome import KINDS, Explained
+from coablate_flows.outputs.explanation.outcome import Explained
 from coablate_flows.outputs.explanation.sums import over_seeds
 
 Row = dict[str, Any]
@@ -51,7 +51,9 @@ def write_influence(explained: Explained, target: Path) -> tuple[pa.DictionaryAr
             places = ranking.ids.searchsorted(table["id"].to_numpy())
             columns = {
                 **over_seeds(ranking.by_seed[:, places]),
-                "kind": pa.array(KINDS).take(ranking.kinds[places]),
+                "kind": pa.array(ranking.kind_names or [None], pa.string()).take(
+                    ranking.kinds[places]
+                ),
                 "checksum": pa.array(
                     map(tables.sentence_checksum, table["text"].to_pylist()), pa.string()
                 ),
@@ -73,10 +75,10 @@ def write_influence(explained: Explained, target: Path) -> tuple[pa.DictionaryAr
 def _marked_words(explained: Explained, ids: Collection[int]) -> dict[int, Counter[str]]:
     """By sentence and word, the mean of its part over the seeds."""
     parts: dict[int, Any] = defaultdict(Counter)
-    for of_seed in explained.explanations:
-        marks = explained.log.artifacts.read_table(of_seed.files["marks"], tables.MARKS)
+    for of_seed in explained.influences:
+        marks = explained.log.artifacts.read_optional(of_seed.marks, tables.MARKS)
         for id_, word, part in tables.to_rows(marks.filter(np.isin(marks["id"], list(ids)))):
-            parts[id_][word] += part / len(explained.explanations)
+            parts[id_][word] += part / len(explained.influences)
     return parts
 
 

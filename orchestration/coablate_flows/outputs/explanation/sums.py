@@ -9,11 +9,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from coablate.data import tables
+from coablate.data.outputs import EXPLANATION_SCHEMAS
 from coablate.data.vectors import Matrix
 from coablate_flows.inputs.corpora.metadata import DOCUMENT
 from coablate_flows.inputs.corpora.shards import titles_of
 from coablate_flows.outputs.explanation.fields import dividing_fields
-from coablate_flows.outputs.explanation.outcome import KINDS, Explained, Ranking
+from coablate_flows.outputs.explanation.outcome import Explained, Ranking
 
 
 def over_seeds(by_seed: Matrix) -> dict[str, Any]:
@@ -32,10 +33,12 @@ def _falling(columns: dict[str, Any]) -> pa.Table:
 
 
 def by_kind(ranking: Ranking) -> pa.Table:
-    kinds, size, influence = ranking.kinds, len(KINDS), ranking.influence
+    kinds, size, influence = ranking.kinds, len(ranking.kind_names), ranking.influence
+    if not size:
+        return EXPLANATION_SCHEMAS["kinds"].empty_table()
     return pa.table(
         {
-            "kind": KINDS,
+            "kind": ranking.kind_names,
             "sentences": np.bincount(kinds, minlength=size),
             **over_seeds(_summed(ranking.by_seed, kinds, size)),
             "supporting": np.bincount(kinds, influence.clip(min=0), size),
@@ -47,8 +50,8 @@ def by_kind(ranking: Ranking) -> pa.Table:
 def by_word(explained: Explained) -> pa.Table:
     artifacts = explained.log.artifacts
     words = [
-        artifacts.read_table(of_seed.files["words"], tables.WORD_INFLUENCES)
-        for of_seed in explained.explanations
+        artifacts.read_optional(of_seed.words, tables.WORD_INFLUENCES)
+        for of_seed in explained.influences
     ]
     by_seed = np.array([table["influence"].to_numpy() for table in words])
     return _falling({"word": words[0]["word"], "count": words[0]["count"], **over_seeds(by_seed)})

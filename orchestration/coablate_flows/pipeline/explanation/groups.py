@@ -22,12 +22,13 @@ from coablate_flows.outputs.explanation.fields import readable_fields
 from coablate_flows.outputs.explanation.outcome import (
     BY_KIND,
     FULL_TEXT,
-    KINDS,
+    ExplainedScore,
     GroupFall,
     Ranking,
 )
 from coablate_flows.pipeline.explanation.arm import ExplainedArm
-from coablate_flows.pipeline.runner import Runner
+from coablate_flows.pipeline.explanation.explainers.base import Explainer
+from coablate_flows.pipeline.explanation.falls import values_without
 
 # Each group costs two trainings a seed.
 _MOST_FIELDS, _VALUES_OF_A_FIELD = 3, 4
@@ -45,19 +46,20 @@ class _SentenceGroup(NamedTuple):
 
 
 def measure_groups(
-    arm: ExplainedArm, runner: Runner, ranking: Ranking, fields: pa.Table
+    explainer: Explainer, score: ExplainedScore, ranking: Ranking, fields: pa.Table
 ) -> list[GroupFall]:
-    documents, words = _documents_and_words(arm, runner.artifacts, ranking.ids)
-
-    kinds = [(BY_KIND, kind, ranking.kinds == number) for number, kind in enumerate(KINDS)]
-    is_meeting = among(ranking.ids, arm.meetings())
+    arm, source = explainer.arm, explainer.placebo_source()
+    if source is None:
+        return []
+    documents, words = _documents_and_words(arm, arm.runner.artifacts, ranking.ids)
+    kinds = [(BY_KIND, kind, ranking.kinds == n) for n, kind in enumerate(ranking.kind_names)]
+    is_spared = among(ranking.ids, source.spared)
     groups, wanted = [], {}
     for number, (by, value, members) in enumerate([*kinds, *_largest_values(fields, documents)]):
         if members.all() or not members.any():
             continue
         name, is_documents = f"group {number + 1}", number >= len(kinds)
-        # A placebo of sentences takes none in which a concept meets a trait.
-        others = ~members if is_documents else ~members & ~is_meeting
+        others = ~members if is_documents else ~members & ~is_spared
         needed = max(
             members.sum() / max(others.sum(), 1), words[members].sum() / max(words[others].sum(), 1)
         )
@@ -66,7 +68,7 @@ def measure_groups(
         )
         if groups[-1].has_placebo:
             wanted[name] = ranking.ids[members], is_documents
-    return _estimated(arm, runner, groups, arm.placebos(wanted))
+    return _estimated(explainer, score, groups, arm.placebos(wanted, source.request))
 
 
 def _documents_and_words(
@@ -98,19 +100,20 @@ def _largest_values(fields: pa.Table, documents: pa.ChunkedArray) -> Iterator[tu
 
 
 def _estimated(
-    arm: ExplainedArm,
-    runner: Runner,
+    explainer: Explainer,
+    score: ExplainedScore,
     groups: Sequence[_SentenceGroup],
     placebos: dict[tuple[str, int], Artifact],
 ) -> list[GroupFall]:
-    seeds, artifacts = arm.inquiry.seeds, runner.artifacts
+    inquiry, runner = explainer.inquiry, explainer.runner
+    seeds, artifacts = inquiry.seeds, runner.artifacts
     removals = {(WITH, seed): np.empty(0, np.int64) for seed in seeds}
     removals |= {(f"{g.name} {WITHOUT}", seed): g.ids for g in groups for seed in seeds}
     for (name, seed), made in placebos.items():
         overlay = artifacts.read_table(made.files["placebo"], tables.OVERLAY)
         removals[f"{name} {PLACEBO}", seed] = overlay["removed"].to_numpy()
-    lifts = arm.lifts_without(removals)
-    probe, compared = arm.inquiry.probe.plugin.name, [g for g in groups if g.has_placebo]
+    lifts = values_without(explainer, score, removals)
+    probe, compared = inquiry.probe.plugin.name, [g for g in groups if g.has_placebo]
     effects = {}
     if compared:
         rows = [(name, seed, probe, "", "", True, lift) for (name, seed), lift in lifts.items()]

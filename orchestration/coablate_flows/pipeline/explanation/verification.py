@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coablate.data.arms import Purpose, random_ranks
-from coablate_flows.outputs.explanation.outcome import KINDS, OWN, Check, Ranking
-from coablate_flows.pipeline.explanation.arm import ExplainedArm
+from coablate_flows.outputs.explanation.outcome import Check, Ranking, ScoreList
+from coablate_flows.pipeline.explanation.explainers.base import Explainer
+from coablate_flows.pipeline.explanation.falls import falls
 from coablate_flows.results.explanation import BOTTOM, DIRECT, RANDOM, TOP
 
 # The middle size is the number of direct meetings, so that the two can be compared, within these
@@ -15,32 +16,31 @@ _LEAST_SENTENCES, _MOST_SHARE, _FACTOR = 12, 0.02, 4
 _USUAL_SHARE = 0.0005
 
 
-def verify(arm: ExplainedArm, ranking: Ranking) -> list[Check]:
-    """Under the first seed, and under one that had no part in the ranking."""
-    inquiry = arm.inquiry
+def verify(explainer: Explainer, scores: ScoreList, ranking: Ranking) -> list[Check]:
+    inquiry = explainer.inquiry
     shuffled = np.argsort(random_ranks(ranking.ids, inquiry.corpus.first_split, Purpose.DOSE))
-    chosen = selections(ranking, shuffled)
-    seeds = inquiry.seeds[0], inquiry.fresh_seed
-    falls = arm.falls({f"{s} {n}": ranking.ids[places] for (s, n), places in chosen.items()}, seeds)
+    proof = explainer.proof(ranking, shuffled)
+    removals = {f"{name} {size}": ranking.ids[at] for (name, size), at in proof.sets.items()}
+    actual = falls(explainer, scores.asked, removals, proof.seeds)
     return [
         Check(
             selection,
             size,
             seed,
             predicted=float(ranking.influence[places].sum()),
-            actual=falls[f"{selection} {size}", seed],
+            actual=actual[f"{selection} {size}", seed],
             fresh_seed=seed == inquiry.fresh_seed,
         )
-        for (selection, size), places in chosen.items()
-        for seed in seeds
+        for (selection, size), places in proof.sets.items()
+        for seed in proof.seeds
     ]
 
 
 def selections(
     ranking: Ranking, shuffled: NDArray[np.intp]
 ) -> dict[tuple[str, int], NDArray[np.intp]]:
-    """By selection and size, the sentences' places in the ranking."""
-    direct, total = shuffled[ranking.kinds[shuffled] == KINDS.index(OWN)], len(shuffled)
+    """A full proof's sets: by selection and size, the sentences' places in the ranking."""
+    direct, total = shuffled[ranking.is_direct[shuffled]], len(shuffled)
     usual = max(len(direct) or _USUAL_SHARE * total, _LEAST_SENTENCES)
     middle = max(int(min(usual, _MOST_SHARE * total)), 1)
     compared = min(len(direct), middle)

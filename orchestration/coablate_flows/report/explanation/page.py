@@ -9,7 +9,7 @@ from matplotlib.ticker import NullLocator
 
 from coablate.plugins.sections import Plot
 from coablate_flows.report.drawing import draw, figure_files
-from coablate_flows.report.explanation.wording import SELECTION_NAMES, Findings
+from coablate_flows.report.explanation.wording import Findings
 from coablate_flows.report.rendering import render
 from coablate_flows.results.explanation import BOTTOM, DIRECT, RANDOM, TOP
 
@@ -23,7 +23,7 @@ _PREDICTED: dict[str, Any] = {"marker": "_", "markersize": 12, "linewidth": 1}
 def page_files(findings: Findings) -> dict[str, bytes]:
     figures = {}
     if findings.folder.checks:
-        description = "The predicted fall in the lift, and the fall after retraining"
+        description = f"The predicted fall in the {findings.noun}, and the fall after retraining"
         figures["verification"] = draw(Plot(description, partial(_verification, findings)))
     page = render(
         "explanation.html",
@@ -53,7 +53,9 @@ def _verification(findings: Findings) -> Figure:
             sizes = [check["sentences"] for check in points]
             axes.plot(sizes, [check["actual"] for check in points], color=colour, **style)
         axes.plot(sizes, [check["predicted"] for check in points], color=colour, **_PREDICTED)
-        handles.append(Line2D([], [], color=colour, linewidth=5, label=SELECTION_NAMES[selection]))
+        handles.append(
+            Line2D([], [], color=colour, linewidth=5, label=findings.selection_name(selection))
+        )
     first = findings.design.seeds[0]
     styles = {
         "predicted": _PREDICTED,
@@ -62,7 +64,7 @@ def _verification(findings: Findings) -> Figure:
     }
     handles += [Line2D([], [], color="black", label=n, **style) for n, style in styles.items()]
     sizes = sorted({check["sentences"] for check in checks})
-    axes.set(xscale="log", xlabel="sentences removed", ylabel="fall in the lift")
+    axes.set(xscale="log", xlabel="sentences removed", ylabel=f"fall in the {findings.noun}")
     axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
     axes.xaxis.set_minor_locator(NullLocator())
     figure.legend(handles=handles, loc="outside lower center", ncols=2)

@@ -25,10 +25,9 @@ from coablate_flows.results.explanation import (
 )
 from coablate_flows.results.rows import Row
 
-SELECTION_NAMES = {
+_SELECTION_NAMES = {
     TOP: "most supporting",
     BOTTOM: "most opposing",
-    DIRECT: "concept with its trait",
     RANDOM: "random",
 }
 _IN_TERMINAL, _SENTENCE_WIDTH = 5, 110
@@ -56,6 +55,15 @@ class Findings:
     def lift(self) -> float:
         return fmean(self.design.lifts)
 
+    @property
+    def noun(self) -> str:
+        return self.design.wording.score
+
+    def selection_name(self, selection: str) -> str:
+        if selection == DIRECT:
+            return next(iter(next(iter(self.design.top_kinds.values()))))
+        return _SELECTION_NAMES[selection]
+
     def number(self, value: float, sign: str = "") -> str:
         """As precisely as the lift."""
         return in_digits(abs(self.lift))(value, sign)
@@ -67,13 +75,11 @@ class Findings:
 
     def what(self) -> str:
         design, seeds = self.design, len(self.design.lifts)
-        arm = (
-            "" if design.arm == WITH else ", without any sentence in which a concept meets a trait"
-        )
+        arm = "" if design.arm == WITH else design.wording.arm
         mean = f", on average over {seeds} seeds" if seeds > 1 else ""
         return (
             f"Trained on {design.sentences:,} sentences of {design.corpus}{arm}, the model has a "
-            f"lift of {self.number(self.lift, '+')} for {self.subject}{mean}."
+            f"{self.noun} of {self.number(self.lift, '+')} for {self.subject}{mean}."
         )
 
     @cached_property
@@ -105,12 +111,12 @@ class Findings:
             return f"{way} by {self.number(abs(check['actual']))}"
 
         said = [
-            f"Without the {counted(size, 'most supporting sentence')}, the lift "
+            f"Without the {counted(size, 'most supporting sentence')}, the {self.noun} "
             f"{change(top)}, where a fall of {self.number(top['predicted'])} was predicted. That "
             "model was trained under a seed that had no part in the ranking."
         ]
         others = {
-            DIRECT: "Without as many in which a concept meets its trait",
+            DIRECT: f"Without as many {self.design.wording.direct}",
             RANDOM: "Without as many random sentences",
         }
         said += [
@@ -123,6 +129,8 @@ class Findings:
     def composition(self) -> str:
         top = self.main_check
         counts = self.design.top_kinds[top["sentences"] if top else UNVERIFIED_TOP]
+        if not counts:
+            return ""
         direct = next(iter(counts))
         listed = ", ".join(f"{kind} {n:,}" for kind, n in counts.items() if n or kind == direct)
         total = sum(counts.values())
@@ -146,19 +154,19 @@ class Findings:
                 f"These models' score for the whole dataset {standing} (95% interval "
                 f"{shown(low, '+')} to {shown(high, '+')}, one-sided p = {knows.p:.2g})"
                 f"{because}. The ranked sentences do move it, but that is no sign that they "
-                "taught the relation."
+                f"taught {self.design.wording.subject}."
             )
         if self.lift < 0 and not self.design.lift.is_lean:
             yield (
-                "The lift is below 0, so the model has this wrong. The opposing sentences show "
-                "what misled it."
+                f"The {self.noun} is below 0, so the model has this wrong. The opposing sentences "
+                "show what misled it."
             )
         if top and top["actual"] < _LEAST_CONFIRMED * top["predicted"]:
+            ranked = self._ranked.get((TOP, top["sentences"]))
             why = (
                 "That also holds under a seed that ranked them, so they may be too many for "
                 "their influences to add up. Go by the retrained figures."
-                if self._ranked[TOP, top["sentences"]]["actual"]
-                < _LEAST_CONFIRMED * top["predicted"]
+                if ranked and ranked["actual"] < _LEAST_CONFIRMED * top["predicted"]
                 else "So the ranking mostly fits its own seeds. Raise `seeds`."
             )
             yield f"Retraining without the top sentences gave under half the predicted fall. {why}"
@@ -167,19 +175,19 @@ class Findings:
         yield from self.design.cautions
 
     def verification(self) -> Table:
+        by_seed = {f"seed {self.design.seeds[0]}": self._ranked, "fresh seed": self.fresh}
+        by_seed = {heading: checks for heading, checks in by_seed.items() if checks}
         rows = [
             [
-                SELECTION_NAMES[check["selection"]],
+                self.selection_name(check["selection"]),
                 f"{check['sentences']:,}",
-                *(
-                    self.number(n, "+")
-                    for n in (check["predicted"], self._ranked[key]["actual"], check["actual"])
-                ),
+                self.number(check["predicted"], "+"),
+                *(self.number(checks[key]["actual"], "+") for checks in by_seed.values()),
             ]
             for key, check in self.fresh.items()
         ]
-        header = ["removed", "sentences", "predicted", f"seed {self.design.seeds[0]}", "fresh seed"]
-        return Table("The fall in the lift: predicted, and after retraining", header, rows)
+        header = ["removed", "sentences", "predicted", *by_seed]
+        return Table(f"The fall in the {self.noun}: predicted, and after retraining", header, rows)
 
     def sums(self, caption: str, table: pa.Table, **columns: str) -> Table:
         """`columns` has the headings of those that precede the sums. The first holds words."""
@@ -208,7 +216,7 @@ class Findings:
             label = group["by"], group["value"], f"{group['sentences']:,}"
             rows.append([*label, *figures, group["against"], group["verdict"]])
         header = ["by", "group", "sentences", "fall", "95% interval", "against", "verdict"]
-        caption = "The fall in the lift when a whole group is removed, and the model trained again"
+        caption = f"The fall in the {self.noun} when a whole group is left out of the training"
         return Table(caption, header, rows, (0, 1, 5, 6))
 
     def documents(self) -> Table:
@@ -246,7 +254,12 @@ class Findings:
         # Such a lift is not simply a score above chance, and a lean's sign says nothing by itself.
         if self.design.lift.is_special:
             opening.append(self.design.lift.meaning)
-        said = [self.warning(), " ".join([*opening, *self.proof()]), self.composition()]
+        said = [
+            self.design.wording.limits,
+            self.warning(),
+            " ".join([*opening, *self.proof()]),
+            self.composition(),
+        ]
         said += [f"Caution: {caution}" for caution in self.cautions()]
         return Summary(shown, "\n\n".join(filter(None, said)))
 

@@ -1,18 +1,22 @@
 """word2vec in which two arms draw the same random numbers for the sentences that they share."""
 
+from collections.abc import Sequence
+
 from coablate.plugins import Influence, Model, Training, engine
 from coablate_trainer import word2vec
 from coablate_trainer.checkpoint import Checkpoint
 
 
-def _influence(job: Training, gradient: Model, options: word2vec.Word2VecOptions) -> Influence:
+def _influences(
+    job: Training, gradients: Sequence[Model], options: word2vec.Word2VecOptions
+) -> list[Influence]:
     from coablate_trainer.engines.paired.influence import differentiate
     from coablate_trainer.engines.paired.training import PairedRun
 
     run, checkpoint = PairedRun(job.text, options, job.seed), Checkpoint.of(job)
-    influence = differentiate(run, gradient, job.scratch, job.report_progress, checkpoint)
+    influences = differentiate(run, gradients, job.scratch, job.report_progress, checkpoint)
     job.statistics["resumed_segments"] = checkpoint.resumed_parts
-    return influence
+    return influences
 
 
 @engine(
@@ -20,7 +24,7 @@ def _influence(job: Training, gradient: Model, options: word2vec.Word2VecOptions
     options=word2vec.Word2VecOptions,
     offers=word2vec.offers,
     libraries=["numba"],
-    influence=_influence,
+    influences=_influences,
     description=lambda options: (
         f"{word2vec.description(options)} We used coablate's paired engine, in which the arms "
         "share their vocabulary, starting vectors and random draws."

@@ -1,6 +1,6 @@
 """Differentiates a whole training, segment by segment from its end."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -14,15 +14,20 @@ from coablate_trainer.engines.paired.backward import Sums, walk_back
 from coablate_trainer.engines.paired.kernel import Predictions, Tape
 from coablate_trainer.engines.paired.training import PairedRun, aligned_zeros
 
+# One score's adjoints, which have the shape of the weights, and its sums.
+ScoreState = tuple[NDArray[np.float32], Sums]
+# Each score's part of the state begins at a cache line, which holds so many numbers.
+_LINE = 16
+
 
 def differentiate(
     run: PairedRun,
-    gradient: Model,
+    gradients: Sequence[Model],
     folder: Path,
     report_progress: Callable[[float], None],
     checkpoint: Checkpoint,
-) -> Influence:
-    """Each sentence's influence on a score.
+) -> list[Influence]:
+    """Each sentence's influence on each score. The scores share the snapshots and the tapes.
 
     `run` has not trained yet. The snapshots go in `folder`.
     """
@@ -32,11 +37,11 @@ def differentiate(
         for epoch in range(run.options.epochs)
         for start, end in pairwise(bounds)
     ]
-    state, adjoints, sums = _new_state(run, gradient)
+    state, by_score = _new_state(run, gradients)
     # After a break, the snapshots are made again on the way to the first segment that is left.
     left = len(segments) - checkpoint.restore(state)
     legs = list(attribution.legs(left, attribution.snapshots(run.weights.nbytes)))
-    done, total = 0, sum(leg.work for leg in legs)
+    done, total = 0, sum(leg.work(len(gradients)) for leg in legs)
 
     def learn(segment: int, tape: Tape | None = None) -> None:
         nonlocal done
@@ -44,7 +49,7 @@ def differentiate(
         epoch, start, end = segments[segment]
         for batch in run.text.batches(start, end):
             run.learn(batch, epoch, tape)
-        done += attribution.TAPED_WORK if tape else 1
+        done += attribution.taped_work(len(gradients)) if tape else 1
 
     run.weights.tofile(folder / "0")
     for leg in legs:
@@ -57,10 +62,20 @@ def differentiate(
         (folder / str(leg.segment)).unlink(missing_ok=True)
         tape.filled[:] = 0
         learn(leg.segment, tape)
-        walk_back(run.plan, tape, adjoints.ctypes.data - run.weights.ctypes.data, sums)
+        _walk_back_for_each(run, tape, by_score)
         checkpoint.save_if_due(state, len(segments) - leg.segment)
     checkpoint.discard()
-    return Influence(*sums)
+    return [Influence(*sums) for _, sums in by_score]
+
+
+def _walk_back_for_each(run: PairedRun, tape: Tape, by_score: Sequence[ScoreState]) -> None:
+    # A walk undoes the output vectors, and the next must start where the segment ended too.
+    outputs = run.weights[1]
+    at_the_end = outputs.copy() if len(by_score) > 1 else outputs
+    for number, (adjoints, sums) in enumerate(by_score):
+        if number:
+            outputs[:] = at_the_end
+        walk_back(run.plan, tape, adjoints.ctypes.data - run.weights.ctypes.data, sums)
 
 
 def _segments(run: PairedRun) -> tuple[list[int], Tape]:
@@ -92,21 +107,24 @@ def _segments(run: PairedRun) -> tuple[list[int], Tape]:
 
 
 def _new_state(
-    run: PairedRun, gradient: Model
-) -> tuple[NDArray[np.float32], NDArray[np.float32], Sums]:
-    """One array, which a checkpoint can save, and its parts: the adjoints and the sums."""
+    run: PairedRun, gradients: Sequence[Model]
+) -> tuple[NDArray[np.float32], list[ScoreState]]:
+    """One array, which a checkpoint can save, and each score's parts of it."""
     sentences, marks = run.text.sentences, attribution.MARKED_WORDS
-    ends = np.cumsum([run.weights.size, 2 * sentences, 2 * len(run.words), sentences * marks])
-    state = aligned_zeros((ends[-1] + sentences * marks,))
-    flat, by_sentence, by_word, words, parts = np.split(state, ends)
-    adjoints = flat.reshape(run.weights.shape)
+    sizes = [run.weights.size, 2 * sentences, 2 * len(run.words), *[sentences * marks] * 2]
+    state = aligned_zeros((len(gradients), -(-sum(sizes) // _LINE) * _LINE))
     ids = {word: number for number, word in enumerate(run.words)}
-    for adjoint, slopes in zip(adjoints, (gradient.vectors, gradient.contexts), strict=True):
-        adjoint[[ids[word] for word in gradient.words], : run.options.dimensions] = slopes
-    sums = Sums(
-        by_sentence.view(np.float64),
-        by_word.view(np.float64),
-        words.view(np.int32).reshape(-1, marks),
-        parts.reshape(-1, marks),
-    )
-    return state, adjoints, sums
+    by_score = []
+    for row, gradient in zip(state, gradients, strict=True):
+        flat, by_sentence, by_word, words, parts, _ = np.split(row, np.cumsum(sizes))
+        adjoints = flat.reshape(run.weights.shape)
+        for adjoint, slopes in zip(adjoints, (gradient.vectors, gradient.contexts), strict=True):
+            adjoint[[ids[word] for word in gradient.words], : run.options.dimensions] = slopes
+        sums = Sums(
+            by_sentence.view(np.float64),
+            by_word.view(np.float64),
+            words.view(np.int32).reshape(-1, marks),
+            parts.reshape(-1, marks),
+        )
+        by_score.append((adjoints, sums))
+    return state, by_score

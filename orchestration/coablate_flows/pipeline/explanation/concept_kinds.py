@@ -1,5 +1,7 @@
 """Sorts the sentences by which of a dataset's terms they hold."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,14 +12,28 @@ from coablate.data.arms import Ids
 from coablate.data.pairs import Pair
 from coablate.store.artifacts import Artifacts
 from coablate.v1.trainer_pb2 import EncodedCorpus
-from coablate_flows.outputs.explanation.outcome import CONCEPT, KINDS, NEITHER, OWN, RIVAL, TRAIT
 from coablate_flows.pipeline.explanation.arm import ExplainedArm
+from coablate_flows.pipeline.stages.targets import TargetKey
+
+# A sentence is of the first kind that fits it.
+KINDS = OWN, RIVAL, CONCEPT, TRAIT, NEITHER = (
+    "concept with its trait",
+    "concept with a rival trait",
+    "concept alone",
+    "trait alone",
+    "neither",
+)
 
 
-def sentence_kinds(arm: ExplainedArm, artifacts: Artifacts, ids: Ids) -> NDArray[np.int8]:
-    """Meetings are those that the blind arm removes. With `--concept`, only that concept counts."""
+def sentence_kinds(
+    arm: ExplainedArm, target: TargetKey, words: Mapping[str, str], ids: Ids
+) -> NDArray[np.int8]:
+    """Meetings are those that the blind arm removes. With `--concept`, only that concept counts.
+
+    `target` is the blind arm's, and `words` has the word that stands for each term.
+    """
     inquiry, dataset = arm.inquiry, arm.inquiry.dataset
-    scanned, target = arm.scanned, arm.target
+    scanned, artifacts = arm.scanned, arm.runner.artifacts
     true_pairs = {*dataset.loaded.pairs, *dataset.loaded.synonyms}
     concepts = {pair.concept for pair in true_pairs}
     if inquiry.concept:
@@ -31,7 +47,6 @@ def sentence_kinds(arm: ExplainedArm, artifacts: Artifacts, ids: Ids) -> NDArray
         mentions = artifacts.read_table(shard.mentions, tables.MENTIONS)
         found[CONCEPT] += _holding(mentions["id"], mentions["concepts"], pa.array(concepts))
     traits = {pair.trait.text: pair.trait for pair in scanned.targets[target].pairs.pairs}
-    words = arm.terms.words
     forms = {words[text] for text in traits if text in words} | {
         form
         for term in traits.values()
