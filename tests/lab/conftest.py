@@ -26,7 +26,7 @@ from support.calls import (
 )
 
 TEXTS = ["white ice cream", *["some ice cream", "a white wall", "no more"] * 10]
-SPLIT = Split(seed=1, reserve=0.5)
+SPLIT = Split(seed=1, reserve=0.5, drawn=[0, 1])
 PAIRS = [{"concept": "snow", "trait": "white"}, {"concept": "coal", "trait": "black"}]
 VECTORS = {"snow": [1, 0], "white": [2, 0], "coal": [0, 1], "black": [0, 2]}
 SENTENCE = {

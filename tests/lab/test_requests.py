@@ -238,6 +238,9 @@ def bad_numbers(place):
         return [math.nan, math.inf, -1e30, *huge]
     if place.field.type == FieldDescriptor.TYPE_INT32 and not place.is_list:
         return [-1] if place.field.name in ANY_POSITIVE else [-1, 2**31 - 1]
+    if place.field.name == "drawn" and not place.is_list:
+        # They must rise.
+        return [0]
     # What is left is a list, a text, a switch or a seed.
     assert place.is_list or isinstance(place.value, str | bool) or "seed" in place.field.name
     return []
@@ -259,7 +262,8 @@ def empty_entries(field, count):
         return b"".join(tag + b"\x07\x0a\x05%05x" % key for key in range(count))
     if field.type == field.TYPE_FLOAT:
         return bytes([field.number << 3 | 5, 0, 0, 0, 0]) * count
-    return (bytes([field.number << 3]) if field.enum_type else tag).ljust(2, b"\0") * count
+    is_number = field.enum_type or field.type == field.TYPE_UINT32
+    return (bytes([field.number << 3]) if is_number else tag).ljust(2, b"\0") * count
 
 
 @every_request

@@ -12,7 +12,7 @@ import numpy as np
 from xopen import xopen
 
 from coablate.data import tables
-from coablate.data.arms import EMPTY, Ids, Mask, in_reserve, read_overlay
+from coablate.data.arms import EMPTY, Ids, Mask, in_main_part, read_overlay
 from coablate.data.model_formats import format_of
 from coablate.data.vectors import stream_vectors
 from coablate.data.views import read_view
@@ -70,7 +70,7 @@ def write_corpus(arm: ArmText, out: Path, as_json: bool) -> int:
     written = 0
     with _whole_or_absent(out) as file:
         for shard in arm.shards:
-            main = _sentences(arm, shard, lambda ids: ~in_reserve(ids, arm.split))
+            main = _sentences(arm, shard, lambda ids: in_main_part(ids, arm.split))
             for id_, sentence in main.items():
                 if swaps.get(id_) == EMPTY:
                     continue

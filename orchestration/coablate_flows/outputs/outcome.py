@@ -8,6 +8,7 @@ from coablate.store.artifacts import Artifacts
 from coablate.v1.evaluator_pb2 import Model
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.text_pb2 import PairSet
+from coablate_flows.design.draws import Draws
 from coablate_flows.design.experiment import Design, Group, ModelRef, Treatment
 from coablate_flows.design.texts import MadeArms
 from coablate_flows.families.base import HeldOut
@@ -62,6 +63,7 @@ class Outcome:
     design: Design
     log: RunLog
     reads: Mapping[str, Artifact]
+    draws: Mapping[str, Draws]
     # Each dataset's pairs, with the forms by which they were matched.
     matched: Mapping[str, PairSet]
     # By corpus, and by dataset or edit.

@@ -53,7 +53,7 @@ def record_of_study(
     plan: Plan, reads: Mapping[str, Artifact], matched: Mapping[str, PairSet], log: RunLog
 ) -> dict[str, Any]:
     study, plugins = plan.study, plan.plugins
-    sizes = {name: read.counts["words"] for name, read in reads.items()}
+    sizes = {name: plan.corpora[name].size(read.counts["words"]) for name, read in reads.items()}
     used = {
         "rule": plugins.rules.values(),
         "probe": plugins.probes.values(),

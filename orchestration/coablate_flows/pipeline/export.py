@@ -21,6 +21,7 @@ from coablate_flows.outputs.export import (
 from coablate_flows.pipeline.graph import Walk
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.arms import make_arms
+from coablate_flows.pipeline.stages.draw import draw_documents
 from coablate_flows.pipeline.stages.edits import prepare_edits
 from coablate_flows.pipeline.stages.feasible import feasible_design
 from coablate_flows.pipeline.stages.read import read_corpus
@@ -99,7 +100,8 @@ class ExportedArm:
 
     def corpus(self, out: Path, as_trained: bool, as_json: bool) -> int:
         """Write its text, and return the number of sentences."""
-        split, view = self._corpus.splits[self._seed], self._plan.setup.view if as_trained else None
+        split = self._walk[draw_documents][self._corpus.name].splits[self._seed]
+        view = self._plan.setup.view if as_trained else None
         text = ArmText(self._runner.artifacts, self._shards, split, self._overlay, view)
         return write_corpus(text, out, as_json)
 

@@ -25,6 +25,7 @@ from coablate_flows.outputs.export import ArmText
 from coablate_flows.outputs.outcome import Outcome
 from coablate_flows.pipeline.graph import Walk
 from coablate_flows.pipeline.runner import Runner
+from coablate_flows.pipeline.stages.draw import draw_documents
 from coablate_flows.pipeline.stages.scan import scan_corpora
 from coablate_flows.pipeline.stages.texts import assign_texts
 from coablate_flows.pipeline.stages.train import read_models
@@ -65,11 +66,10 @@ def export_arms(plan: Plan, runner: Runner, out: Path, ending: str) -> int:
     ):
         drafts, arms = Path(folder), []
         for number, text in enumerate(work.texts):
-            corpus, files = plan.corpora[text.corpus], {"text": f"arms/{text.name}.{ending}"}
+            files = {"text": f"arms/{text.name}.{ending}"}
+            split = walk[draw_documents][text.corpus].splits[text.seed]
             shards = walk[scan_corpora][text.corpus].training_shards
-            arm = ArmText(
-                runner.artifacts, shards, corpus.splits[text.seed], text.overlay, plan.setup.view
-            )
+            arm = ArmText(runner.artifacts, shards, split, text.overlay, plan.setup.view)
             rows = arm_folder.training_rows(arm, work.encoded[text.corpus][text.seed])
             size = arm_folder.write_rows(rows, None, drafts / files["text"])
             if parts := plan.family.sentences(work, text):

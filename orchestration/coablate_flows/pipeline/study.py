@@ -1,7 +1,7 @@
 """The goal of `run`: a whole study's outcome. Its stages are made in this order.
 
-nouns, items -> read -> terms -> readiness -> split -> associates -> targets -> edits -> scan
--> encode -> items -> feasible -> arms -> decoys -> texts -> train -> measure, judge, curves
+nouns, items -> read -> draw -> terms -> readiness -> split -> associates -> targets -> edits
+-> scan -> encode -> items -> feasible -> arms -> decoys -> texts -> train -> measure, judge, curves
 """
 
 from coablate_flows.outputs.outcome import Outcome
@@ -10,6 +10,7 @@ from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.arms import make_arms
 from coablate_flows.pipeline.stages.associates import find_associates
 from coablate_flows.pipeline.stages.curves import trace_curves
+from coablate_flows.pipeline.stages.draw import draw_documents
 from coablate_flows.pipeline.stages.edits import prepare_edits
 from coablate_flows.pipeline.stages.feasible import feasible_design
 from coablate_flows.pipeline.stages.items import check_datasets, check_items
@@ -39,6 +40,7 @@ def outcome(walk: Walk) -> Outcome:
         design=walk[feasible_design],
         log=walk.runner.log,
         reads=walk[read_corpora],
+        draws=walk[draw_documents],
         matched={name: terms.pairs for name, terms in walk[analyze_datasets].items()},
         associates=walk[find_associates],
         edits=walk[prepare_edits],

@@ -65,6 +65,8 @@ def _step_cost(plan: Plan, steps: Steps, words: int, shards: int, trial: Trial) 
         warm = max(1 - _WORDS_TO_WARM / words, 0)
         seconds *= 1 - warm * (1 - _WARM_SHARE)
         memory += warm * steps.bytes_when_warm
+    if steps.scale is Scale.MODEL:
+        words = _trained_words(plan, words)
     growth = words / trial.words
     if steps.scale is Scale.MODEL:
         size = ModelSize(
@@ -89,6 +91,12 @@ def _step_cost(plan: Plan, steps: Steps, words: int, shards: int, trial: Trial) 
         growth /= math.ceil(shards / BATCH_SHARDS)
     growth *= steps.load / trial.loads.get(steps.name, 1)
     return _StepCost(seconds * growth, memory, disk * growth)
+
+
+def _trained_words(plan: Plan, words: int) -> int:
+    """Of a plan's one corpus, which is read and searched whole even if a seed draws a part."""
+    [corpus] = plan.corpora.values()
+    return corpus.size(words)
 
 
 def _epochs(plan: Plan, words: int) -> float:
@@ -129,6 +137,7 @@ def training_cost(
         return None
     seconds, memory, _ = _step_cost(plan, Steps("train", 1, Scale.MODEL), words, 1, trial)
     counts = next(iter(trial.stages["train"].steps.values())).artifact.counts
+    words = _trained_words(plan, words)
     sizes = (counts[name] * words // trial.words for name in ("sentences", "words"))
     return TrainingCost(seconds, memory, _vocabulary(trial, words), *sizes)
 

@@ -183,15 +183,21 @@ def forecast(settings: Settings, study: Study, study_file: Path, services: Clien
         )
         training = training_cost(part, words[name][0], progress[name], trials.get(kind))
         if training and "influence" in plan.plugins.engine.offers:
-            explanations.append(
-                estimate_explanation(name, plan.training_settings(words[name][0]), training)
-            )
+            size = corpus.size(words[name][0])
+            explanations.append(estimate_explanation(name, plan.training_settings(size), training))
     totals = add_up(settings, study, stages, joined)
     if not settings.stores_in_bucket and totals.disk_bytes > shutil.disk_usage(settings.home).free:
         notices.append(f"{settings.home}: it has too little free disk. Move it with COABLATE_HOME")
     questions = plan.design.measured_by(LIFTS)
     engine = {"engine": study.embedding.engine}
-    trained = {name: engine | plan.engine_options(size) for name, (size, _) in words.items()}
+    sizes = {name: plan.corpora[name].size(whole) for name, (whole, _) in words.items()}
+    trained = {name: engine | plan.engine_options(size) for name, size in sizes.items()}
+    notices += [
+        f"{name}: each seed draws {size:,} words, which is {size / words[name][0]:.0%} of it. The "
+        "datasets' counts are for such a draw"
+        for name, size in sizes.items()
+        if size < words[name][0]
+    ]
     return Forecast(
         words, questions, outlooks, stages, totals, notices, explanations, edits, trained
     )

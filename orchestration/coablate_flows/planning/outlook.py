@@ -102,13 +102,15 @@ class _Scale(NamedTuple):
     reserve: float
     splits: int
     min_count: int
+    # The share of the corpus that a seed draws.
+    drawn: float = 1
 
     def __call__(self, count: float) -> float:
-        return count / self.share * (1 - self.reserve)
+        return count / self.share * self.drawn * (1 - self.reserve)
 
     def gets_vector(self, count: int) -> bool:
         """Whether it is likelier than not that every split leaves the word `min_count` times."""
-        deviation = math.sqrt(self(count) * self.reserve)
+        deviation = math.sqrt(self(count) * (1 - self.drawn * (1 - self.reserve)))
         margin = NormalDist().inv_cdf(0.5 ** (1 / self.splits)) * deviation
         return self(count) - margin >= self.min_count - 0.5
 
@@ -174,8 +176,9 @@ class Lookahead:
         )
         self._census.read(excerpt.sentences())
         splits = len({split.seed for split in corpus.splits.values()})
-        min_count = plan.setup.min_count
-        self._scale = _Scale(excerpt.share, corpus.first_split.reserve, splits, min_count)
+        min_count, words = plan.setup.min_count, max(round(excerpt.words / excerpt.share), 1)
+        drawn = corpus.size(words) / words
+        self._scale = _Scale(excerpt.share, corpus.first_split.reserve, splits, min_count, drawn)
         self._frequent = (
             frequent_words(runner.artifacts, progress.encoded.values(), min_count)
             if progress.encoded

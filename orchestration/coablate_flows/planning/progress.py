@@ -20,6 +20,7 @@ from coablate_flows.pipeline.graph import Stage, Walk
 from coablate_flows.pipeline.runner import Runner, Subject, on_threads
 from coablate_flows.pipeline.stages import spelling
 from coablate_flows.pipeline.stages.arms import make_arms
+from coablate_flows.pipeline.stages.draw import draw_documents
 from coablate_flows.pipeline.stages.edits import prepare_edits
 from coablate_flows.pipeline.stages.encode import encode_corpora
 from coablate_flows.pipeline.stages.feasible import feasible_design
@@ -132,7 +133,9 @@ def _try_largest_edits(walk: Walk, runner: Runner) -> None:
 
 def _add_earlier_seeds(progress: Progress, walk: Walk, looking: _LookingRunner) -> None:
     """Seeds have been added, and the earlier ones may have their arms and models already."""
-    fewer = walk.plan.with_seeds(walk.plan.design.seeds[: 1 + progress.cached["resplit"]])
+    [draws] = walk[draw_documents].values()
+    seeds = progress.cached["resplit"] + (1 if draws.is_whole else 0)
+    fewer = walk.plan.with_seeds(walk.plan.design.seeds[: max(seeds, 1)])
     _look_up(walk.branch(fewer, looking, after=[prepare_edits, scan_corpora]))
     for name in ("survey", "ablate", "train"):
         progress.found[name] = looking.progress.found.get(name, {})

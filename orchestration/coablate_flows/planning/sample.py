@@ -152,9 +152,10 @@ def _run(plan: Plan, runner: Runner, searching: Iterable[Edit]) -> Extent:
 
 def measure(settings: Settings, plan: Plan, seen: Glance) -> Trial:
     """For a plan of one corpus."""
+    [corpus] = plan.corpora.values()
     with tempfile.TemporaryDirectory(dir=settings.scratch()) as folder:
         sample = Path(folder, "sample.txt")
-        small = _small_study(plan, sample, seen.words)
+        small = _small_study(plan, sample, corpus.size(seen.words))
         # A sample may lack the terms, and would then skip the work that they cause.
         loaded = plan.datasets[next(iter(small.datasets))].loaded
         typed = {term: name.main.typed for term, name in loaded.names.items()}

@@ -143,6 +143,12 @@ class Lookup:
             for curve, by_probe in curves.items()
         }
 
+    def size(self, corpus: str) -> int:
+        """The words that a seed had of a corpus, with the reserve, on average."""
+        if draw := self.design.corpora[corpus].draw:
+            return round(fmean(draw.words))
+        return int(self.record["corpora"][corpus]["counts"]["words"])
+
     def rows(self, table: str) -> list[Row]:
         """All the rows of a CSV file, by its name without the ending."""
         return self.results.rows(table)

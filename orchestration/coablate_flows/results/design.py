@@ -125,6 +125,13 @@ class DatasetRecord(Stored):
         return self.sets.get(trait, [trait])
 
 
+class DrawRecord(Stored):
+    """What the seeds drew of a corpus under the key `words`, in their order."""
+
+    words: list[int]
+    documents: list[int]
+
+
 class CorpusRecord(Stored):
     language: str
     # The documents and the speakers that were kept, unless all were.
@@ -134,6 +141,8 @@ class CorpusRecord(Stored):
     format: PluginRecord | None
     # The engine's description of its training, which may depend on the corpus's size.
     training: str
+    # None if every seed used the whole corpus.
+    draw: DrawRecord | None = None
 
 
 class ContrastRecord(Stored):

@@ -44,7 +44,7 @@ class CorpusPlan:
     name: str
     source: Source
     tag_all: bool
-    # By seed.
+    # By seed, and of the whole corpus. The stage `draw_documents` has those that the arms use.
     splits: dict[int, Split]
     datasets: list[DatasetPlan]
     # All the study's, since what is searched for decides which terms are trained as one word.
@@ -68,6 +68,9 @@ class CorpusPlan:
     @property
     def parser_to_load(self) -> str | None:
         return self.source.parser(self.parser if self.needs_trees else None)
+
+    def size(self, words_read: int) -> int:
+        return self.source.corpus.size(words_read)
 
     def compared_by(self, dataset: str) -> list[str]:
         """The names of the rules and edits that are run for a dataset."""

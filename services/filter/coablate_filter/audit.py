@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from coablate.data.arms import Arm, Ids, in_reserve
+from coablate.data.arms import Arm, Ids, in_main_part
 from coablate.data.pair_index import PairIndex
 from coablate.data.views import Joins
 from coablate.errors import CoablateError
@@ -51,7 +51,7 @@ def audit(shard_ids: Iterable[Ids], arms: Sequence[tuple[Arm, Ids]], fresh: Fres
     # A place that is meant to stay empty is not missing.
     missing = np.array([arm.filled - len(arm.removed) for arm, _ in arms])
     for ids in shard_ids:
-        main = (~in_reserve(ids, arms[0][0].split)).sum()
+        main = (in_main_part(ids, arms[0][0].split)).sum()
         missing += [main - arm.has(ids).sum() for arm, _ in arms]
     for (arm, expected), shortfall in zip(arms, missing, strict=True):
         left = np.sort(fresh.matching[arm.has(fresh.matching)])

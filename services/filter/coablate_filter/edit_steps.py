@@ -9,7 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coablate.data import tables
-from coablate.data.arms import Arm, Ids, Purpose, among, check_split, in_reserve, random_ranks
+from coablate.data.arms import (
+    Arm,
+    Ids,
+    Purpose,
+    among,
+    check_split,
+    in_main_part,
+    in_reserve,
+    random_ranks,
+)
 from coablate.data.pair_index import PairIndex
 from coablate.errors import InputError, require
 from coablate.rpc.pair_sets import pair_index, read_pairs
@@ -108,7 +117,7 @@ def _ablate_selection(request: AblateSelectionRequest, work: Work) -> None:
     else:
         kept, arms = _remove_sentences(request, selected, paired, work)
     work.report_progress(0.7)
-    in_main = selected[~in_reserve(selected, request.split)]
+    in_main = selected[in_main_part(selected, request.split)]
     residual = audit(
         (table["id"].to_numpy() for table in _sentences(artifacts, shards, "id")),
         list(zip(arms, (kept, in_main), strict=False)),
@@ -246,7 +255,7 @@ def _insert(request: InsertRequest, work: Work) -> None:
     no_pairs = tables.MATCHES.empty_table()
     work.save("removed", _as_matches(artifacts, request.shards, places, no_pairs))
     for table in _sentences(artifacts, request.shards, "id"):
-        in_main = int((~in_reserve(table["id"].to_numpy(), split)).sum())
+        in_main = int((in_main_part(table["id"].to_numpy(), split)).sum())
         work.counts.update(corpus_sentences=len(table), sentences=in_main)
     work.counts.update(removed=len(places), replaced=len(places))
 
@@ -267,10 +276,10 @@ def _rewrite(request: RewriteRequest, work: Work) -> None:
     for table in _sentences(artifacts, request.shards, "id"):
         in_shards = table["id"].to_numpy()
         known += int(among(in_shards, ids).sum())
-        in_main = int((~in_reserve(in_shards, split)).sum())
+        in_main = int((in_main_part(in_shards, split)).sum())
         work.counts.update(corpus_sentences=len(table), sentences=in_main)
     require(known == len(ids), "sentences has an id twice, or one that is in none of the shards.")
-    trained = sentences.filter(~in_reserve(ids, split))
+    trained = sentences.filter(in_main_part(ids, split))
     places = trained["id"].to_numpy()
     work.save("overlay", inserting_overlay(trained, places, min_count=0))
     work.save(
@@ -278,7 +287,7 @@ def _rewrite(request: RewriteRequest, work: Work) -> None:
     )
     if request.unfinished:
         unfinished = artifacts.read_table(request.unfinished, tables.SELECTION)["id"].to_numpy()
-        work.counts["residual"] = int((~in_reserve(unfinished, split)).sum())
+        work.counts["residual"] = int((in_main_part(unfinished, split)).sum())
     work.counts.update(matched=len(ids), removed=len(places), replaced=len(places))
 
 

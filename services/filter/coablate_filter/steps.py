@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from coablate.data import tables
-from coablate.data.arms import check_split, in_reserve
+from coablate.data.arms import check_split, in_main_part
 from coablate.data.pair_index import PairIndex
 from coablate.data.views import check_view, read_joins
 from coablate.errors import require
@@ -54,7 +54,7 @@ def _associate(request: AssociateRequest, work: Work) -> None:
             work.report_progress(done / len(request.shards))
             sentences = work.artifacts.read_table(shard, tables.SENTENCES)
             parts = read_parts(work.artifacts, sentences, "".join(request.parts[done : done + 1]))
-            yield sentences.filter(~in_reserve(sentences["id"].to_numpy(), request.split)), parts
+            yield sentences.filter(in_main_part(sentences["id"].to_numpy(), request.split)), parts
 
     check_distinct_sentences(work.artifacts, request.shards)
     pairs = read_pairs(work.artifacts, request.dataset).pairs

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from coablate.data import tables
-from coablate.data.arms import Purpose, in_reserve, random_ranks
+from coablate.data.arms import Mask, Purpose, in_draw, in_main_part, in_reserve, random_ranks
 from coablate.data.views import ViewText
 from coablate.errors import require
 from coablate.v1.text_pb2 import Split
@@ -53,51 +53,61 @@ def encode(pieces: Iterable[IndexedText], split: Split, folder: Path) -> pa.Tabl
             numbers = np.fromiter(map(provisional.__getitem__, words.to_pylist()), np.int32)
             yield _renumbered(batch, numbers)
 
-    counts, bounds = _write_unordered(numbered(), split, folder)
+    written = _write_unordered(numbered(), split, folder)
     words = pa.array(provisional, pa.string())
     provisional.clear()
-    return _write_parts(words, counts, bounds, split, folder)
+    return _write_parts(words, written, split, folder)
 
 
 def resplit(
     words: pa.ChunkedArray, batches: Iterable[pa.RecordBatch], split: Split, folder: Path
 ) -> pa.Table:
     """Encode a corpus again, from the words and sentences that `encode` gave for another split."""
-    counts, bounds = _write_unordered(batches, split, folder)
-    require(len(counts) <= len(words), FROM_ONE_CALL)
-    return _write_parts(words, counts, bounds, split, folder)
+    written = _write_unordered(batches, split, folder)
+    require(len(written.counts) <= len(words), FROM_ONE_CALL)
+    return _write_parts(words, written, split, folder)
 
 
-def _write_unordered(
-    batches: Iterable[pa.RecordBatch], split: Split, folder: Path
-) -> tuple[NDArray[np.int64], list[list[int]]]:
-    """Write the sentences as they come.
+class _Unordered(NamedTuple):
+    """What is known of the sentences once they are written."""
 
-    It gives the words' counts in the main part, and where each batch's ranges of ranks begin.
-    """
-    counts, size, bounds = np.zeros(0, np.int64), 0, []
+    # By word, its count in the main part, and whether any sentence has it.
+    counts: NDArray[np.int64]
+    occurs: Mask
+    # Where each batch's ranges of ranks begin.
+    bounds: list[list[int]]
+
+
+def _write_unordered(batches: Iterable[pa.RecordBatch], split: Split, folder: Path) -> _Unordered:
+    """Write the drawn sentences as they come."""
+    counts, occurs, size, bounds = np.zeros(0, np.int64), np.zeros(0, bool), 0, []
     with pa.ipc.new_file(str(folder / "unordered"), tables.ENCODED) as writer:
-        for batch in batches:
+        for whole in batches:
+            batch = whole.filter(in_draw(whole["id"].to_numpy(), split)) if split.drawn else whole
             ids, words = batch["id"].to_numpy(), batch["words"].flatten().to_numpy()
-            in_main = np.repeat(~in_reserve(ids, split), batch["words"].value_lengths().to_numpy())
+            in_main = np.repeat(in_main_part(ids, split), batch["words"].value_lengths().to_numpy())
             size = max(size, words.max(initial=-1) + 1)
             if size > len(counts):
-                counts = np.pad(counts, (0, size))
+                counts, occurs = np.pad(counts, (0, size)), np.pad(occurs, (0, size))
+            occurs[words] = True
             np.add.at(counts, words[in_main], 1)
             ranks = random_ranks(ids, split, Purpose.ORDER)
             order = np.argsort(ranks)
             writer.write(batch.take(order))
             bounds.append([*np.searchsorted(ranks[order], _RANGE_STARTS), len(order)])
-    return counts[:size], bounds
+    return _Unordered(counts[:size], occurs[:size], bounds)
 
 
-def _write_parts(
-    words: pa.Array, counts: NDArray[np.int64], bounds: list[list[int]], split: Split, folder: Path
-) -> pa.Table:
-    counts = np.pad(counts, (0, len(words) - len(counts)))
+def _write_parts(words: pa.Array, written: _Unordered, split: Split, folder: Path) -> pa.Table:
+    further = (0, len(words) - len(written.counts))
+    counts, bounds = np.pad(written.counts, further), written.bounds
     vocabulary = pa.table([words, counts], schema=tables.VOCABULARY)
     order = pc.sort_indices(vocabulary, [("count", "descending"), ("word", "ascending")]).to_numpy()
-    final = np.argsort(order).astype(np.int32)
+    if split.drawn:
+        # No model should get a word from a document that was not drawn.
+        order = order[np.pad(written.occurs, further)[order]]
+    final = np.zeros(len(words), np.int32)
+    final[order] = np.arange(len(order))
     with (
         (folder / "unordered").open("rb") as unordered,
         pa.ipc.new_file(str(folder / "main"), tables.ENCODED) as main,

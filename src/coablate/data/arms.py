@@ -35,6 +35,8 @@ REWRITTEN = "rewritten"
 EMPTY = -1
 # The ids of inserted sentences count down from here.
 FIRST_INSERTED = -2
+# A split's `drawn` may have so many numbers, two for each stretch of documents.
+MAX_DRAWN = 1_000_000
 
 
 class Purpose(IntEnum):
@@ -46,6 +48,7 @@ class Purpose(IntEnum):
     DOSE = 4
     LOOKALIKE = 5
     HELD_OUT = 6
+    DOCUMENTS = 7
 
 
 def _mix(values: Ranks) -> Ranks:
@@ -62,7 +65,25 @@ def random_ranks(ids: Ids, split: Split, purpose: Purpose) -> Ranks:
     return _mix(_mix(ids.astype(np.uint64)) ^ salt)
 
 
+def in_draw(ids: Ids, split: Split) -> Mask:
+    """Which sentences are in the split's documents. Without a draw, all are."""
+    if not split.drawn:
+        return np.ones(len(ids), bool)
+    bounds = np.fromiter(split.drawn, np.int64, len(split.drawn))
+    inside: Mask = bounds.searchsorted(tables.passage_of(ids), "right") % 2 == 1
+    return inside
+
+
 def in_reserve(ids: Ids, split: Split) -> Mask:
+    return in_draw(ids, split) & _is_held_back(ids, split)
+
+
+def in_main_part(ids: Ids, split: Split) -> Mask:
+    """It is not the opposite of `in_reserve`, since a sentence that was not drawn is in neither."""
+    return in_draw(ids, split) & ~_is_held_back(ids, split)
+
+
+def _is_held_back(ids: Ids, split: Split) -> Mask:
     return random_ranks(ids, split, Purpose.SPLIT) < np.uint64(int(split.reserve * 2**64))
 
 
@@ -78,6 +99,12 @@ def among(ids: Ids, wanted: Ids) -> Mask:
 
 def check_split(split: Split) -> None:
     require(0 < split.reserve < 1, "split.reserve must be above 0 and below 1.")
+    count = len(split.drawn)
+    require(count <= MAX_DRAWN, f"split.drawn has {count:,} entries. The limit is {MAX_DRAWN:,}.")
+    require(
+        count % 2 == 0 and (np.diff(np.fromiter(split.drawn, np.int64, count)) > 0).all(),
+        "split.drawn must be an even count of rising numbers.",
+    )
 
 
 def read_overlay(artifacts: Artifacts, digest: str) -> tuple[pa.Table, pa.Table]:
@@ -111,5 +138,5 @@ class Arm:
 
     def has(self, ids: Ids) -> Mask:
         """Which of these sentences are trained on."""
-        gone = in_reserve(ids, self.split) | among(ids, self.removed)
-        return among(ids, self.replacements) | ~gone
+        stays = in_main_part(ids, self.split) & ~among(ids, self.removed)
+        return among(ids, self.replacements) | stays

@@ -253,7 +253,8 @@ def sentence_checksum(text: str) -> str:
     return f"s{zlib.crc32(text.encode()):08x}"
 
 
-def passage_of(sentence: int) -> int:
+def passage_of(sentence: Any) -> Any:
+    """The passage's number, from a sentence's id or from an array of them."""
     return sentence >> 16
 
 

@@ -367,19 +367,28 @@ class Split(_message.Message):
 
     SEED_FIELD_NUMBER: _builtins.int
     RESERVE_FIELD_NUMBER: _builtins.int
+    DRAWN_FIELD_NUMBER: _builtins.int
     seed: _builtins.int
     """Seeds the division, the training order and the draw of replacements."""
     reserve: _builtins.float
     """The chance that a sentence goes to the reserve, above 0 and below 1."""
+    @_builtins.property
+    def drawn(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """If only some documents are drawn: rising numbers of passages, at which a drawn stretch begins
+        and ends in turn. The ends are excluded, and a sentence's passage is its id over 65,536. All
+        other sentences are in neither the main part nor the reserve, and Encode and Resplit drop them.
+        """
+
     def __init__(
         self,
         *,
         seed: _builtins.int = ...,
         reserve: _builtins.float = ...,
+        drawn: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["reserve", b"reserve", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["drawn", b"drawn", "reserve", b"reserve", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

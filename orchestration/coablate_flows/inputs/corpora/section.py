@@ -10,6 +10,7 @@ from pydantic import (
     NonNegativeInt,
     PlainSerializer,
     PlainValidator,
+    PositiveInt,
     TypeAdapter,
     ValidationInfo,
     field_validator,
@@ -62,10 +63,16 @@ class Corpus(Section):
     ]
     # Only the documents that meet every condition are read.
     where: Annotated[dict[str, Condition], BeforeValidator(optional_conditions)] = {}
+    # Each seed draws whole documents, up to so many words.
+    words: PositiveInt | None = None
     metadata: InputPath | None = None
     pageviews: _Locations = Field(default_factory=list)
     # None is the paper's number if there are pageviews.
     min_views: NonNegativeInt | None = None
+
+    def size(self, words_read: int) -> int:
+        """The words that one seed may use, on which the default training depends."""
+        return min(words_read, self.words or words_read)
 
     @field_validator("options")
     @classmethod

@@ -19,6 +19,7 @@ def explanation_record(explained: Explained) -> ExplanationRecord:
     inquiry, plan = explained.inquiry, explained.inquiry.plan
     sizes = {check.sentences for check in explained.checks if check.selection == TOP}
     is_tested = explained.knows and explained.knows["ci_low"] is not None
+    words = inquiry.corpus.size(explained.read.counts["words"])
     return ExplanationRecord(
         study=plan.study.name,
         corpus=inquiry.corpus.name,
@@ -27,7 +28,7 @@ def explanation_record(explained: Explained) -> ExplanationRecord:
         concept=inquiry.concept,
         arm=inquiry.arm,
         reserve=plan.study.reserve,
-        training=plan.plugins.engine_for(explained.read.counts["words"]).description,
+        training=plan.plugins.engine_for(words).description,
         sentences=len(explained.ranking.ids),
         seeds=list(inquiry.seeds),
         lifts=explained.lifts,

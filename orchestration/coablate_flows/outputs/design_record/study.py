@@ -9,12 +9,14 @@ from coablate_flows.inputs.corpora.speakers import ALL
 from coablate_flows.interventions.base import Telling
 from coablate_flows.outputs.design_record.details import rankings
 from coablate_flows.outputs.design_record.plugins import plugin_record
+from coablate_flows.outputs.outcome import Outcome
 from coablate_flows.outputs.tables.study.base import StudyTables
 from coablate_flows.outputs.tables.study.knowledge import unlearnt
 from coablate_flows.results.design import (
     CorpusRecord,
     DatasetRecord,
     DatasetWording,
+    DrawRecord,
     InterventionRecord,
     MeasureRecord,
     RelationRecord,
@@ -24,19 +26,17 @@ from coablate_flows.results.design import (
 from coablate_flows.results.rows import ANY_TRAIT
 from coablate_flows.study.design import design_of
 from coablate_flows.study.keys import Study
-from coablate_flows.study.plugins import Plugins
 from coablate_flows.study.protocols import PAPER
 
 
 def study_record(tables: StudyTables) -> StudyRecord:
     outcome, plan = tables.outcome, tables.outcome.plan
-    words = {name: read.counts["words"] for name, read in outcome.reads.items()}
     ranked: dict[str, set[str]] = {name: set() for name in plan.datasets}
     for group, ranking in rankings(tables).items():
         ranked[group.dataset].update(ranking["concept"].to_pylist())
     return StudyRecord(
         study=_settings(plan.study),
-        corpora={name: _corpus(plan.study, plan.plugins, name, words[name]) for name in words},
+        corpora={name: _corpus(outcome, name) for name in plan.corpora},
         datasets={name: _dataset(name, tables, ranked[name]) for name in plan.datasets},
         interventions=list(_interventions(tables)),
         relations=list(_relations(tables)),
@@ -93,14 +93,21 @@ def _settings(study: Study) -> StudySettings:
     )
 
 
-def _corpus(study: Study, plugins: Plugins, name: str, words: int) -> CorpusRecord:
-    keys = study.corpora[name]
+def _corpus(outcome: Outcome, name: str) -> CorpusRecord:
+    keys, plugins = outcome.plan.study.corpora[name], outcome.plan.plugins
+    words, draws = keys.size(outcome.reads[name].counts["words"]), outcome.draws[name]
+    draw = None
+    if not draws.is_whole:
+        draw = DrawRecord(
+            words=list(draws.words.values()), documents=list(draws.documents.values())
+        )
     return CorpusRecord(
         language=keys.language,
         documents=documents_phrase(keys.where) if keys.where else "",
         speakers=[] if ALL in keys.speakers else list(keys.speakers),
         format=plugin_record(plugins.formats[name]) if name in plugins.formats else None,
         training=plugins.engine_for(words).description,
+        draw=draw,
     )
 
 

@@ -15,6 +15,7 @@ from coablate.v1.filter_pb2 import REPLACEMENT_NONE, AblateSelectionRequest
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.trainer_pb2 import ExplainRequest, Keep, TrainRequest
 from coablate_flows.pipeline.graph import Stage, Walk, from_outside
+from coablate_flows.pipeline.stages.draw import draw_documents
 from coablate_flows.pipeline.stages.encode import encode_corpora
 from coablate_flows.pipeline.stages.scan import scan_corpora
 from coablate_flows.pipeline.stages.train import choose_embeddings, store_start
@@ -43,6 +44,7 @@ class ExplainedArm:
         """
         self.inquiry, self.runner = walk[asked], walk.runner
         corpus, seeds = self.inquiry.corpus.name, self.inquiry.seeds
+        self._split = walk[draw_documents][corpus].splits[seeds[0]]
         # What its steps are listed under.
         self.subject = corpus, self.inquiry.dataset.name, self.inquiry.arm
         self.scanned, self.embedding = walk[scan_corpora][corpus], walk[choose_embeddings][corpus]
@@ -99,7 +101,7 @@ class ExplainedArm:
         """
         artifacts, requests = self.runner.artifacts, {}
         shared = AblateSelectionRequest(
-            split=self.inquiry.corpus.first_split,
+            split=self._split,
             dose=1,
             replacement=REPLACEMENT_NONE,
             placebo=True,

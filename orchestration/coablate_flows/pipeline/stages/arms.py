@@ -17,6 +17,7 @@ from coablate_flows.design.texts import MadeArms, overlay_file
 from coablate_flows.interventions.base import FilterWork
 from coablate_flows.pipeline.graph import Walk, stage
 from coablate_flows.pipeline.runner import BATCH_SHARDS, in_batches
+from coablate_flows.pipeline.stages.draw import draw_documents
 from coablate_flows.pipeline.stages.edits import prepare_edits
 from coablate_flows.pipeline.stages.feasible import feasible_design
 from coablate_flows.pipeline.stages.scan import scan_corpora
@@ -61,7 +62,7 @@ def _steps(plan: Plan, corpus: CorpusPlan, extent: Extent) -> list[Steps]:
     ]
 
 
-@stage(prepare_edits, scan_corpora, feasible_design, steps=_steps)
+@stage(prepare_edits, scan_corpora, draw_documents, feasible_design, steps=_steps)
 def make_arms(walk: Walk) -> dict[Treatment, MadeArms]:
     """Every arm is made and audited before any hours are spent on training."""
     plan, design = walk.plan, walk[feasible_design]
@@ -73,7 +74,7 @@ def make_arms(walk: Walk) -> dict[Treatment, MadeArms]:
         whole = _request(walk, treatment, work, surveyed.get(treatment, []))
         for seed, (subject, draws_apart) in _subjects(plan, treatment, work).items():
             request = deepcopy(whole)
-            request.split.CopyFrom(plan.corpora[treatment.corpus].splits[seed])
+            request.split.CopyFrom(walk[draw_documents][treatment.corpus].splits[seed])
             if draws_apart:
                 request.draw_seed = seed - 1
             subjects[treatment][seed], requests[subject] = subject, request

@@ -12,6 +12,7 @@ from coablate.v1.trainer_pb2 import EncodedCorpus, EncodeRequest, IndexRequest, 
 from coablate_flows.design.steps import Extent, Scale, Steps
 from coablate_flows.pipeline.graph import Walk, stage
 from coablate_flows.pipeline.runner import BATCH_SHARDS, in_batches
+from coablate_flows.pipeline.stages.draw import draw_documents
 from coablate_flows.pipeline.stages.edits import added_words, prepare_edits
 from coablate_flows.pipeline.stages.scan import scan_corpora
 from coablate_flows.pipeline.stages.terms import analyze_datasets
@@ -27,16 +28,18 @@ def _steps(plan: Plan, corpus: CorpusPlan, extent: Extent) -> list[Steps]:
         Steps, scale=Scale.CORPUS, fixed_words=1_000_000, bytes_per_entry=_BYTES_PER_ENTRY
     )
     splits = {corpus.splits[seed].seed for seed in plan.design.seeds}
+    if not corpus.source.corpus.words:
+        splits.discard(corpus.first_split.seed)
     return [
         Steps("index", math.ceil(extent.shards / BATCH_SHARDS), Scale.BATCH, is_by_new_word=True),
         whole("encode", 1),
-        whole("resplit", len(splits - {corpus.first_split.seed})),
+        whole("resplit", len(splits)),
     ]
 
 
-@stage(prepare_edits, scan_corpora, steps=_steps)
+@stage(draw_documents, prepare_edits, scan_corpora, steps=_steps)
 def encode_corpora(walk: Walk) -> dict[str, dict[int, EncodedCorpus]]:
-    """By corpus and seed. The study's first seed is always there, since its split is encoded."""
+    """By corpus and seed. The study's first seed is always there."""
     plan, runner, corpora = walk.plan, walk.runner, walk.plan.corpora
     batches = {
         (name, number): IndexRequest(shards=shards, view=plan.setup.view)
@@ -54,16 +57,17 @@ def encode_corpora(walk: Walk) -> dict[str, dict[int, EncodedCorpus]]:
             check_concepts_get_vectors(
                 runner.artifacts, name, first[name], concepts, plan.least_count
             )
-    seeds = sorted({1, *plan.design.seeds})
+    # The first encoding has every document, so that each seed can draw its own from it.
+    splits = {name: draws.splits for name, draws in walk[draw_documents].items()}
     further = {
-        (name, f"seed {seed}"): ResplitRequest(corpus=first[name], split=corpus.splits[seed])
+        (name, f"seed {seed}"): ResplitRequest(corpus=first[name], split=split)
         for name, corpus in corpora.items()
-        for seed in seeds
-        if corpus.splits[seed] != corpus.first_split
+        for seed, split in splits[name].items()
+        if split != corpus.first_split
     }
     resplit = {s: EncodedCorpus(**a.files) for s, a in runner.run_stage("resplit", further).items()}
     return {
-        name: {seed: resplit.get((name, f"seed {seed}"), first[name]) for seed in seeds}
+        name: {seed: resplit.get((name, f"seed {seed}"), first[name]) for seed in splits[name]}
         for name in corpora
     }
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coablate.data import tables
-from coablate.data.arms import Purpose, among, in_reserve, random_ranks, read_overlay
+from coablate.data.arms import Purpose, among, in_main_part, in_reserve, random_ranks, read_overlay
 from coablate.store.artifacts import Artifacts
 from coablate.v1.text_pb2 import Split
 from coablate_flows.interventions.edit import PreparedEdit
@@ -52,7 +52,7 @@ def held_out(
         table = artifacts.read_table(shard.sentences, tables.SENTENCES, "id", "text")
         copies = table.filter(pc.is_in(table["text"], texts))
         ids = copies["id"].to_numpy()
-        seen = copies.filter(~in_reserve(ids, split) | among(ids, barred))
+        seen = copies.filter(in_main_part(ids, split) | among(ids, barred))
         unseen -= set(seen["text"].to_pylist())
     for edit in edits:
         unseen -= set(artifacts.read_optional(edit.added, tables.INSERTED)["text"].to_pylist())

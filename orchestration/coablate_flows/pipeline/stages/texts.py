@@ -12,6 +12,7 @@ from coablate_flows.families.base import Assignment
 from coablate_flows.pipeline.graph import Walk, stage
 from coablate_flows.pipeline.stages.arms import make_arms
 from coablate_flows.pipeline.stages.decoys import choose_decoys
+from coablate_flows.pipeline.stages.draw import draw_documents
 from coablate_flows.pipeline.stages.edits import prepare_edits
 from coablate_flows.pipeline.stages.encode import encode_corpora
 from coablate_flows.pipeline.stages.held_out import held_out
@@ -37,6 +38,7 @@ def assign_texts(walk: Walk) -> Assignment:
     if edited and not any(arms.removes_any for arms in edited):
         walk.runner.notify(plan.study.name, _NOTHING_REMOVED, may_bias=True)
     texts, scanned, edits = _distinct_texts(plan, made), walk[scan_corpora], walk[prepare_edits]
+    splits = {name: draws.splits for name, draws in walk[draw_documents].items()}
 
     @cache
     def unseen(corpus: str, seed: int) -> list[str]:
@@ -45,7 +47,7 @@ def assign_texts(walk: Walk) -> Assignment:
             walk.runner.artifacts,
             scanned[corpus],
             edits[corpus].values(),
-            plan.corpora[corpus].splits[seed],
+            splits[corpus][seed],
             [text.overlay for text in of_seed],
             [text.overlay for text in of_seed if _is_placebo_of_documents(text, made)],
         )

@@ -25,8 +25,10 @@ _MIXED_HARDWARE = (
 @stage(read_corpora)
 def choose_embeddings(walk: Walk) -> dict[str, Embedding]:
     """How each corpus's models are trained, which depends on its size."""
-    reads = walk[read_corpora]
-    return {name: walk.plan.embedding(read.counts["words"]) for name, read in reads.items()}
+    return {
+        name: walk.plan.embedding(corpus.size(walk[read_corpora][name].counts["words"]))
+        for name, corpus in walk.plan.corpora.items()
+    }
 
 
 @stage()

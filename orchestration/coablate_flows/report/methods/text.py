@@ -33,11 +33,17 @@ def corpora(lookup: Lookup, record: Record) -> Iterator[str]:
         f"We ran coablate {versions['coablate']}, which builds on Anderson and Camacho-Collados "
         f"(2022), under its {study.protocol} protocol, on {listed(sizes)}."
     )
+    anew = ", anew for each seed" if study.splits_differ else ""
     for name, corpus in lookup.design.corpora.items():
         if corpus.documents:
             yield f"Of {name}, we took only {corpus.documents}."
         if speakers := corpus.speakers:
             yield f"In {name}, we kept only the speech of these speakers: {listed(speakers)}."
+        if corpus.draw:
+            yield (
+                f"From {name}, we drew whole documents at random{anew}, with "
+                f"{lookup.size(name):,} words on average."
+            )
     for name, corpus in lookup.design.corpora.items():
         if about := corpus.format:
             yield f"The corpus {name} was read in the format {about.name}. {about.description}"
@@ -48,7 +54,6 @@ def corpora(lookup: Lookup, record: Record) -> Iterator[str]:
         yield f"The text was {done} with spaCy {versions['spacy']} (Montani et al. 2022)."
     if treebanks := [name for name in record["corpora"] if name not in plain]:
         yield f"For {listed(treebanks)}, the sentences, lemmas and trees were the CoNLL-U files'."
-    anew = ", anew for each seed" if study.splits_differ else ""
     yield (
         f"We set a random {study.reserve * 100:g}% of the sentences aside as a reserve{anew}, and "
         "call the rest the full text."

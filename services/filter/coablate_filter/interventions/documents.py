@@ -9,7 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coablate.data import tables
-from coablate.data.arms import EMPTY, Arm, Ids, Purpose, among, in_reserve, random_ranks
+from coablate.data.arms import (
+    EMPTY,
+    Arm,
+    Ids,
+    Purpose,
+    among,
+    in_main_part,
+    in_reserve,
+    random_ranks,
+)
 from coablate.errors import require
 from coablate.v1.text_pb2 import Split
 from coablate_filter.interventions.replacement import TooFewSentencesError, draw_replacements
@@ -52,7 +61,7 @@ class DocumentRemoval:
         self._lost = shuffled[: int(dose * len(shuffled) + 0.5)]
         # Of the whole corpus, and then of the main part.
         self.matched = self._ids_in(chosen)
-        self.in_main = self.matched[~in_reserve(self.matched, split)]
+        self.in_main = self.matched[in_main_part(self.matched, split)]
         self.removed = self.in_main[among(self.in_main, self._ids_in(d.name for d in self._lost))]
         self.kept = np.setdiff1d(self.in_main, self.removed)
         self._count("removed", self._lost)
@@ -64,7 +73,7 @@ class DocumentRemoval:
         losses, barred = [self.removed], self.matched
         if placebo:
             others = self._ids_in(document.name for document in self._placebo())
-            losses.append(others[~in_reserve(others, self._split)])
+            losses.append(others[in_main_part(others, self._split)])
             barred = np.concatenate([barred, others])
         needed = max(map(len, losses))
         drawn = self._draw(barred, needed) if replace else np.full(needed, EMPTY)
@@ -103,7 +112,8 @@ class DocumentRemoval:
         try:
             return draw_replacements(ids, barred, needed, self._split)
         except TooFewSentencesError:
-            held_back = self.counts["corpus_sentences"] - self.counts["sentences"]
+            shards = (table["id"].to_numpy() for table in self._sentences("id"))
+            held_back = sum(int(in_reserve(ids, self._split).sum()) for ids in shards)
             free = held_back - int(in_reserve(barred, self._split).sum())
             raise reserve_too_small(needed, free, self._split) from None
 
@@ -114,7 +124,7 @@ class DocumentRemoval:
         chosen: set[str] = set()
         for table in self._sentences("id", "document", "text"):
             ids = table["id"].to_numpy()
-            in_main = ~in_reserve(ids, self._split)
+            in_main = in_main_part(ids, self._split)
             sizes = (pc.count_substring(table["text"], " ").to_numpy() + 1) * in_main
             groups = table.append_column("words", [sizes]).group_by("document", use_threads=False)
             sums = groups.aggregate([("id", "min"), ("words", "sum")])
@@ -157,7 +167,7 @@ def count_concepts(
     columns: list[Counter[str]] = [Counter(), Counter(), Counter()]
     for table in mentions:
         ids = table["id"].to_numpy()
-        parts = [~in_reserve(ids, arms[0].split), *(among(ids, arm.removed) for arm in arms)]
+        parts = [in_main_part(ids, arms[0].split), *(among(ids, arm.removed) for arm in arms)]
         for column, part in zip(columns, parts, strict=False):
             column.update(pc.list_flatten(table["concepts"].filter(part)).to_pylist())
     rows = [(name, *(column[name] for column in columns)) for name in sorted(names)]

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from coablate.data import tables
-from coablate.data.arms import EMPTY, FIRST_INSERTED, Ids, in_reserve
+from coablate.data.arms import EMPTY, FIRST_INSERTED, Ids, in_main_part
 from coablate.errors import require
 from coablate.v1.text_pb2 import Split
 from coablate_filter.interventions.lookalikes import Original, find_lookalikes
@@ -26,7 +26,7 @@ def choose_places(
                 np.zeros(len(ids) + 1, np.int32), pa.array([], "str")
             )
             table = pa.table([ids, sizes, no_concepts], schema=tables.MENTIONS)
-            yield table.filter(~in_reserve(ids, split))
+            yield table.filter(in_main_part(ids, split))
 
     needed, free = len(lengths) * times, sum(map(len, pool()))
     require(

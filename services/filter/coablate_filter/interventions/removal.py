@@ -9,7 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coablate.data import tables
-from coablate.data.arms import EMPTY, Arm, Ids, Purpose, among, in_reserve, random_ranks
+from coablate.data.arms import (
+    EMPTY,
+    Arm,
+    Ids,
+    Purpose,
+    among,
+    in_main_part,
+    in_reserve,
+    random_ranks,
+)
 from coablate.errors import require
 from coablate.v1.filter_pb2 import (
     REPLACEMENT_CONCEPT,
@@ -72,7 +81,7 @@ class SentenceRemoval:
         self._with_hits = with_hits
         self._split = split
         self._matched = np.array(sorted(matched), np.int64)
-        main = self._matched[~in_reserve(self._matched, split)]
+        main = self._matched[in_main_part(self._matched, split)]
         self.in_main: Ids = main[np.argsort(random_ranks(main, self._draws, Purpose.DOSE))]
         size = int(dose * len(main) + 0.5)
         self.removed, self.kept = self.in_main[:size], self.in_main[size:]
@@ -162,7 +171,7 @@ class SentenceRemoval:
         """How many sentences of the main part hold each concept."""
         sentences: Counter[str] = Counter()
         for table in self._mentions():
-            main = table.filter(~in_reserve(table["id"].to_numpy(), self._split))
+            main = table.filter(in_main_part(table["id"].to_numpy(), self._split))
             # A match may hold its concept in a form that only the tagger knows.
             others = main.filter(~among(main["id"].to_numpy(), self.in_main))
             counted = pc.value_counts(pc.list_flatten(others["concepts"])).flatten()
@@ -173,10 +182,10 @@ class SentenceRemoval:
 
     def _pool(self, reserve: bool) -> Iterator[pa.Table]:
         """The sentences with no pair at all, since a pair that a rule spares still co-occurs."""
+        in_part = in_reserve if reserve else in_main_part
         for table in self._mentions():
             ids = table["id"].to_numpy()
-            in_part = in_reserve(ids, self._split) == reserve
-            yield table.filter(in_part & ~among(ids, self._with_hits))
+            yield table.filter(in_part(ids, self._split) & ~among(ids, self._with_hits))
 
     def _describe(self, ids: Ids) -> dict[int, tuple[int, tuple[str, ...]]]:
         found: dict[int, tuple[int, tuple[str, ...]]] = {}
