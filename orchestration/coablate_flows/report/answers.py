@@ -13,6 +13,12 @@ from coablate_flows.results.rows import (
 )
 
 _SIGNIFICANT = 0.05
+# Planted meetings that tell nothing cost a share of 0.12. Only a larger one shows any teaching.
+_LEAST_SHARE_TAUGHT = 0.15
+_NO_PROOF_OF_TEACHING = (
+    "Even meetings that do not tell the right trait can cost a model about a tenth of what it "
+    "knows, and this loss is not clearly more."
+)
 QUESTIONS = {
     "knows": "Does the model know the relation?",
     "survives": "Does that survive without the direct meetings?",
@@ -182,13 +188,23 @@ def _lost(lookup: Lookup, relation: Relation, rows: dict[str, Row]) -> tuple[str
         return _UNASKED, figures
     if _is_yes(row) and reads_no_trait(row):
         return "The direct meetings helped it to tell the groups apart.", figures
+    if _is_yes(row) and _is_yes(rows["knows"]) and _has_large_share(lookup, relation):
+        return "The direct meetings taught it some of what it knows.", figures
     if _is_yes(row):
-        return "The direct meetings taught it something true.", figures
+        short = "It does worse without the direct meetings, but they need not have taught it."
+        return short, f"{figures} {_NO_PROOF_OF_TEACHING}"
     if row["verdict"] != "no" and row["reason"]:
         return "What the direct meetings taught it cannot be shown to be this relation.", figures
     if row["verdict"] == "no":
         return "The direct meetings taught it nothing.", figures
     return "There is no sign that the direct meetings taught it anything.", figures
+
+
+def _has_large_share(lookup: Lookup, relation: Relation) -> bool:
+    if lookup.shortfalls[relation] > lookup.study.max_shortfall:
+        return False
+    least = lookup.answer(relation, "share")["ci_low"]
+    return least is not None and least > _LEAST_SHARE_TAUGHT
 
 
 def _share(lookup: Lookup, relation: Relation) -> str:

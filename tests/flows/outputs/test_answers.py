@@ -55,8 +55,18 @@ def test_what_is_known_comes_with_its_share_and_a_bound_on_what_survives():
 def test_a_loss_without_knowledge_is_not_called_no_knowledge():
     knows, _, lost = said(lookup(UNSURE, UNSURE, YES, (None,) * 5))
     assert knows.startswith("What the model knows in all is too small to tell from chance.")
-    assert lost.startswith("The direct meetings taught it something true.")
+    assert lost.startswith("It does worse without the direct meetings, but they need not have")
     assert "share" not in lost
+
+
+def test_teaching_is_claimed_only_for_a_share_that_empty_meetings_do_not_give():
+    def lost(share, shortfall=0):
+        return said(lookup(YES, YES, YES, (*share, None, None), shortfall=shortfall))[2]
+
+    taught = "The direct meetings taught it some of what it knows."
+    assert lost((0.4, 0.2, 0.7)).startswith(taught)
+    for doubtful in (lost((0.12, 0.10, 0.14)), lost((0.4, 0.1, 0.7)), lost((0.4, 0.2, 0.7), 0.41)):
+        assert taught not in doubtful and doubtful.endswith("this loss is not clearly more.")
 
 
 def test_where_nothing_was_removed_nothing_is_said_of_a_loss():
@@ -76,7 +86,7 @@ def test_no_is_said_with_the_studys_bound():
 
 def test_a_poor_placebo_gives_a_caution_in_place_of_the_share():
     read = lookup(YES, YES, YES, (None,) * 5, shortfall=0.41)
-    assert said(read)[2].endswith("too few other sentences to give that as a share.")
+    assert "too few other sentences to give that as a share." in said(read)[2]
     assert "colour (41%)" in cautions(read)[0]
 
 
