@@ -135,10 +135,9 @@ def _finding(lookup: Lookup, key: EditKey) -> str:
             if len(untouched) > 1
             else f"It also has an effect on {moved[0]}, which has none of its words."
         )
-    elif untouched:
-        said.append(
-            f"It shows no effect on what has none of its words: {first_few(untouched, _NAMED)}."
-        )
+    elif untouched and all(effects[name]["verdict"] for name in untouched):
+        named = first_few(untouched, _NAMED)
+        said.append(f"There is no sign of an effect on what has none of its words: {named}.")
     elif len(effects) > 1:
         said.append("To rule out general damage, look at the datasets that test something else.")
     else:

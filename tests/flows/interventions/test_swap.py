@@ -175,7 +175,8 @@ def test_a_swap_reverses_what_an_ngram_model_prefers_and_harms_nothing_else(stud
     assert effects["order"][1] != "effect"
     assert (
         "The edit swapped has no placebo. On sentences that it leaves alone, the held-out loss "
-        "changes by +0.00%. It shows no effect on what has none of its words: order." in said
+        "changes by +0.00%. There is no sign of an effect on what has none of its words: order."
+        in said
     )
     examples = results.rewrites.to_pylist()
     assert len(examples) == 200 and {row["before"] for row in examples} <= set(sentences())

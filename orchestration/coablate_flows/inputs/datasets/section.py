@@ -1,5 +1,6 @@
 """What a study file may say of a dataset."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -171,10 +172,11 @@ class Dataset(RatingsKeys):
         """The dataset by its name, or one for each paradigm if it names a folder or archive."""
         path = self.paradigm_path
         if not path or not has_paradigms(path):
-            require(
-                not self.paradigms,
-                f"`paradigms` is for a folder or archive, and {path} is none. Check the path.",
-            )
+            if path and self.paradigms:
+                require(os.path.lexists(path), f"{path} does not exist. Check the path.")
+                raise InputError(
+                    f"`paradigms` is for a folder or archive, and {path} is none. Check the path."
+                )
             return {name: self}
         files = paradigm_files(path)
         for unknown in (paradigm for paradigm in self.paradigms if paradigm not in files):

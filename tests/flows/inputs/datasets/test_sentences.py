@@ -89,6 +89,8 @@ def test_a_folder_has_a_paradigm_a_file_and_some_can_be_chosen(tmp_path):
         ("a .", "b .")
     ]
     assert "no paradigm 'd'. It has: c, eng/data" in refusal(study, tmp_path, entry % "d")[1]
+    misspelt = entry.replace("pairs: b", "pairs: v") % "C"
+    assert f"{tmp_path / 'v'} does not exist" in refusal(study, tmp_path, misspelt)[1]
 
 
 @pytest.mark.parametrize(
