@@ -28,6 +28,8 @@ def _group(item):
         return "release"
     if {"first_run", "controlled", "shared_home"} & set(item.fixturenames):
         return "studies"
+    if item.path.parent.name == "language_models":
+        return "language_models"
     return item.path.stem
 
 

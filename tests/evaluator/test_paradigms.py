@@ -28,7 +28,8 @@ def task_of(pairs, probe="preference"):
 
 @pytest.fixture
 def knows(artifacts, tmp_path):
-    def answer(pairs, *right_by_seed, counts=COUNTS):
+    def answer(pairs, *right_by_seed, counts=COUNTS, pretraining=None):
+        earlier = pretraining and tables.from_rows(tables.VOCABULARY, pretraining.items())
         vocabulary = artifacts.put_table(tables.from_rows(tables.VOCABULARY, counts.items()))
         models = []
         for seed, right in enumerate(right_by_seed, 1):
@@ -39,6 +40,8 @@ def knows(artifacts, tmp_path):
             models.append(
                 Model(arm="with", seed=seed, sentences=sentences, word_counts=word_counts)
             )
+            if earlier:
+                models[-1].pretraining_counts = artifacts.put_table(earlier)
         [row] = answers_of(artifacts, tmp_path, models, task_of(pairs)).values()
         return row
 
@@ -70,6 +73,17 @@ def test_what_word_frequencies_give_is_not_known(knows):
 def test_beating_misleading_frequencies_is_not_enough(knows):
     row = knows(PAIRS, np.arange(60) % 2, counts={"is": 10, "are": 100})
     assert row["p_traits"] < 0.05 and (row["p"], row["verdict"]) == (1, "inconclusive")
+
+
+@pytest.mark.parametrize(
+    ("counts", "pretraining"),
+    [({"is": 1, "are": 10}, {"is": 9000, "are": 900}), (COUNTS, {"is": 900, "are": 9000})],
+)
+def test_a_pretrained_model_must_beat_the_frequencies_of_either_text(knows, counts, pretraining):
+    row = knows(PAIRS, np.arange(60) < 46, counts=counts, pretraining=pretraining)
+    assert row["over_unigram"] == pytest.approx(1 / 60)
+    assert (row["verdict"], row["reason"]) == ("inconclusive", FREQUENCIES_DO_AS_WELL)
+    assert knows(PAIRS, [True] * 60, counts=counts, pretraining=pretraining)["verdict"] == "yes"
 
 
 def test_without_frequencies_there_is_no_yes(knows):

@@ -150,5 +150,9 @@ def test_slor_forgives_a_good_sentence_its_rare_word_and_its_length(artifacts, e
     slor_of_good = math.log(2**-6 / (8 * 1 * 3 / 16**3)) / 3
     slor_of_bad = math.log(2**-5 / (8 * 4 / 16**2)) / 2
     assert scores["slor_gap"]["score"] == pytest.approx(slor_of_good - slor_of_bad)
+    continued = model_of(artifacts, surprisals, [("the", 5), ("sleeps", 2)])
+    earlier = tables.from_rows(tables.VOCABULARY, [("the", 2), ("dog", 3)])
+    continued.pretraining_counts = artifacts.put_table(earlier)
+    assert evaluate(task, continued)["slor_gap"]["score"] == scores["slor_gap"]["score"]
     without_counts = model_of(artifacts, surprisals, "")
     assert "SLOR needs word frequencies" in refusal(evaluate, task, without_counts)[1]

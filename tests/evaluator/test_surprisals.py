@@ -8,6 +8,7 @@ import pytest
 
 from coablate_evaluator.sentences.causal_model import CausalModel
 from coablate_evaluator.sentences.packing import PackedRows
+from support.calls import refusal
 
 END = 0
 # Some begin alike, one is longer than a row, and the last is too long for the model.
@@ -107,3 +108,26 @@ def test_a_packed_token_sees_just_its_own_sentence(width):
         assert [seen[place] for place in path] == [(sequence[: n + 1], n) for n in range(len(path))]
         assert rows.before[path[1:]].tolist() == path[:-1]
     assert width < 16 or len(seen) < sum(map(len, sequences)) / 2
+
+
+def test_a_sentence_follows_its_tokenisers_own_start_and_a_model_needs_a_tokeniser(tmp_path):
+    import torch
+    from tokenizers import Tokenizer, models, pre_tokenizers, processors
+    from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
+
+    torch.manual_seed(0)
+    config = GPT2Config(vocab_size=5, n_embd=8, n_layer=1, n_head=1, initializer_range=1.0)
+    (model := GPT2LMHeadModel(config).eval()).save_pretrained(tmp_path)
+    assert "It has no tokeniser" in refusal(CausalModel, tmp_path, "It")[1]
+
+    words = Tokenizer(models.WordLevel({"<end>": 0, "<go>": 1, "a": 2, "b": 3, "?": 4}, "?"))
+    words.pre_tokenizer = pre_tokenizers.Whitespace()
+    marks = [("<go>", 1), ("<end>", 0)]
+    words.post_processor = processors.TemplateProcessing("<go> $A <end>", special_tokens=marks)
+    PreTrainedTokenizerFast(tokenizer_object=words, eos_token="<end>").save_pretrained(tmp_path)
+    ids = torch.tensor([[1, 2, 3]])
+    expected = pytest.approx(-2 * model(ids, labels=ids).loss.item())
+    [(*row, surprisals)] = CausalModel(tmp_path, "It").score(["a b"])
+    assert row == ["a b", expected, 2]
+    # Each of its tokens is a whole word, so there is nothing to correct.
+    assert -surprisals.sum() * math.log(2) == expected

@@ -73,6 +73,7 @@ def other_kinds(artifacts, vectors):
     scores = put(artifacts, tables.SENTENCE_SCORES, *((text, -1, 2) for text in texts))
     counts = put(artifacts, tables.VOCABULARY, ("snow", 1))
     scored = [{"arm": "a", "seed": 1, "sentences": scores, "word_counts": counts}]
+    scored[0]["pretraining_counts"] = counts
     rated = {
         "ratings": [{"concept": "axis", "trait": "set", "value": 1}],
         "sets": [{"name": "set", "terms": ["white"]}],

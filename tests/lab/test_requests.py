@@ -35,6 +35,7 @@ ALTERNATIVES = {
     *(f"ProbeTask.{name}" for name in ("pairs", "probes", "sets", "ratings", "axes")),
     *("ProbeTask.minimal_pairs", "ProbeTask.templates", "ScoreSentencesRequest.installed"),
     *(f"Model.{name}" for name in ("vectors", "contexts", "sentences", "word_counts")),
+    "Model.pretraining_counts",
     "TrainRequest.checkpoints",
     "TrainRequest.start",
     # tests/evaluator/test_suites.py spoils it.

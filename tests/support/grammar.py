@@ -4,6 +4,7 @@ import json
 import random
 
 from .studies import PLACES
+from .suites import suite_keys
 
 NOUNS = {
     "himself": ["king", "boy", "monk", "uncle"],
@@ -12,9 +13,10 @@ NOUNS = {
 VERBS = ["saw", "left", "found", "painted"]
 OTHER = {"himself": "herself", "herself": "himself"}
 
-STUDY = """\
-corpora:
-  toy: {path: corpus.txt, language: en, format: sentences}
+CORPORA = "corpora: {toy: {path: corpus.txt, language: en, format: sentences}}\n"
+STUDY = (
+    CORPORA
+    + """\
 datasets:
   gender: {minimal_pairs: gender.jsonl, language: en}
 edits:
@@ -23,6 +25,7 @@ edits:
 seeds: 2
 embedding: {engine: ngram}
 """
+)
 
 
 def write_study(folder, study=STUDY, sentences=1200):
@@ -52,3 +55,18 @@ def write_study(folder, study=STUDY, sentences=1200):
     }.items():
         (folder / name).write_text(text)
     return folder / "study.yaml"
+
+
+def write_suite(folder):
+    """The minimal pairs as a suite, with the reflexive as its region 2."""
+    items = [
+        {
+            "good": f"The {noun}|{reflexive}|{verb} the river.",
+            "bad": f"The {noun}|{OTHER[reflexive]}|{verb} the river.",
+        }
+        for reflexive, nouns in NOUNS.items()
+        for noun in nouns
+        for verb in VERBS
+    ]
+    (folder / "suite.json").write_text(json.dumps(suite_keys(items, "(2;%good%) < (2;%bad%)")))
+    return folder / "suite.json"

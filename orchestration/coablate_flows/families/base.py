@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
 from coablate.data.decoys import Decoys
@@ -36,6 +36,9 @@ class Assignment:
     decoys: Mapping[Group, Decoys]
     # Gives, for a corpus and a seed, a sample of the sentences that no arm has.
     held_out: Callable[[str, int], list[str]]
+    # By corpus, the digest of the word counts that stand for a pretrained model's own text, or ""
+    # if none are known. It is empty unless the arms continue from such a model.
+    pretraining_counts: Mapping[str, str] = field(default_factory=dict)
 
 
 class HeldOut(NamedTuple):
@@ -94,6 +97,8 @@ class ModelFamily(ABC):
     joins_terms: ClassVar[bool]
     # Whether the luck of which sentences are removed falls on each item separately.
     has_luck_by_item: ClassVar[bool] = True
+    # Whether its engines' option `start` names a pretrained model for every arm to continue from.
+    can_continue: ClassVar[bool] = False
     # The size of the small study by which `plan` measures a training.
     trial_epochs: ClassVar[int]
     trial_words: ClassVar[int]

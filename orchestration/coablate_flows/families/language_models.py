@@ -64,6 +64,7 @@ class LanguageModels(ModelFamily):
     joins_terms: ClassVar[bool] = False
     # A dataset's sentences share a frame, such as "there is", whose luck moves them all alike.
     has_luck_by_item: ClassVar[bool] = False
+    can_continue: ClassVar[bool] = True
     # It takes a hundred times as long over a word as word vectors do.
     trial_epochs: ClassVar[int] = 1
     trial_words: ClassVar[int] = 20_000
@@ -173,10 +174,13 @@ def readings_of(artifacts: Artifacts, work: Assignment, scores: ScoreTables) -> 
 def _reading(
     work: Assignment, text: DistinctText, condition: Condition, scores: ScoreTables
 ) -> Model:
-    return Model(
-        sentences=scores[text.name, condition.treatment.dataset],
-        word_counts=work.encoded[text.corpus][text.seed].vocabulary,
-    )
+    model = Model(sentences=scores[text.name, condition.treatment.dataset])
+    of_pretraining = work.pretraining_counts.get(text.corpus)
+    # The corpus's counts alone would be too weak a baseline for a pretrained model.
+    if of_pretraining != "":
+        model.word_counts = work.encoded[text.corpus][text.seed].vocabulary
+        model.pretraining_counts = of_pretraining or ""
+    return model
 
 
 def _checkpoints(

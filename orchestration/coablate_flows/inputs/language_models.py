@@ -1,9 +1,9 @@
 """A pretrained language model that a user names: a folder, or `hf:` and a name on the Hub."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import PlainValidator, TypeAdapter, ValidationInfo
+from pydantic import TypeAdapter, ValidationError, ValidationInfo
 
 from coablate.errors import require
 from coablate.nlp.language_models import language_model_folder
@@ -13,15 +13,23 @@ from coablate_flows.inputs.install import MODEL_FILES, install_language_model
 _HUB = "hf:"
 
 
-def _source(given: Any, info: ValidationInfo) -> str | Path:
-    if not isinstance(given, str | Path) or not str(given).strip():
-        raise ValueError("should be a model's folder, or a name such as hf:EleutherAI/pythia-14m")
-    if isinstance(given, str) and given.strip().lower().startswith(_HUB):
+def located(given: Any, info: ValidationInfo) -> str:
+    """A model as a study names it, with a folder's path made absolute."""
+    if not isinstance(given, str) or not given.strip():
+        raise ValueError(
+            "`start` should be a model's folder, or a name such as hf:EleutherAI/pythia-14m"
+        )
+    if given.strip().lower().startswith(_HUB):
         return _HUB + given.strip()[len(_HUB) :].strip()
-    return TypeAdapter(InputPath).validate_python(given, context=info.context)
+    try:
+        return str(TypeAdapter(InputPath).validate_python(given, context=info.context))
+    except ValidationError as error:
+        raise ValueError(f"`start` {error.errors()[0]['ctx']['error']}") from None
 
 
-ModelSource = Annotated[str | Path, PlainValidator(_source)]
+def source_of(model: str) -> str | Path:
+    """A `located` model as its name on the Hub, or as its folder."""
+    return model if model.startswith(_HUB) else Path(model)
 
 
 def name_of(source: str | Path) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from coablate.caller import argument
-from coablate.data import tables
 from coablate.data.arms import WITH
 from coablate.data.decoys import decoy_words
 from coablate.errors import require
@@ -15,7 +14,7 @@ from coablate_flows.families.language_models import put_texts
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.install import install_language_model
 from coablate_flows.inputs.language_models import files_of_model
-from coablate_flows.inputs.vectors.frequencies import dictionary_counts
+from coablate_flows.inputs.vectors.frequencies import dictionary_counts, store_dictionary_counts
 from coablate_flows.outputs.guard import whole_file
 from coablate_flows.outputs.surprisals import DatasetWords, surprisal_bytes
 from coablate_flows.pipeline.probe_vectors import ModelToProbe, Probed, plan_probes, probe_models
@@ -62,8 +61,7 @@ def probe_language_model(
                 installed="" if files else name,
                 no_start_token=not request.start_token,
             )
-        vocabulary = tables.from_rows(tables.VOCABULARY, sorted(counts.items()))
-        word_counts = store.put_table(vocabulary) if counts else ""
+        word_counts = store_dictionary_counts(store, language)
         asked = []
         for (_, label), scored in runner.run_stage("score", requests).items():
             model = Model(arm=WITH, sentences=scored.files["scores"], word_counts=word_counts)

@@ -128,9 +128,13 @@ def import_scores(
 ) -> Outcome:
     """The scores take the place of the stage that reads models, so none is trained."""
     embedding = plan.study.embedding.model_copy(update={"engine": _IMPORTED.plugin.name})
+    options = dict(plan.study.options)
+    if plan.study.start:
+        # Whoever trained them, models that continue from a pretrained one need its baseline.
+        options[embedding.engine] = {"start": str(plan.study.start)}
     plan = replace(
         plan,
-        study=plan.study.model_copy(update={"embedding": embedding}),
+        study=plan.study.model_copy(update={"embedding": embedding, "options": options}),
         plugins=replace(plan.plugins, engines={0: _IMPORTED}),
     )
     record = {

@@ -106,9 +106,8 @@ def _small_study(plan: Plan, sample: Path, words: int) -> Study:
         (pattern := sample.with_suffix(".yaml")).write_text(f"regex: {_TO_REMOVE}")
         rules, edits = {"rules": ["sample"]}, {"sample": PatternMatches(pattern=pattern)}
     arms = [*study.arms, WITHOUT] if study.edits else study.arms
-    of_engine = {
-        key: embedding.get(key, value) for key, value in plan.engine_options(words).items()
-    }
+    options = plan.engine_options(words) | study.options.get(study.embedding.engine, {})
+    of_engine = {key: embedding.get(key, value) for key, value in options.items()}
     return study.model_copy(
         update={
             "corpora": {

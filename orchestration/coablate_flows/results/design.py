@@ -245,6 +245,8 @@ class StudyRecord(DesignFile):
     family: FamilyWording
     # If not, the interval of every removal by an edit is widened for the luck of its selection.
     has_luck_by_item: bool = True
+    # Whether every arm continued from a pretrained model.
+    is_pretrained: bool = False
     # The run's notices that may bias a result.
     cautions: list[str]
     # By corpus, why its model has learnt too little to be asked, if it has.

@@ -32,7 +32,7 @@ def upload_study(artifacts: Artifacts, study: Study | AttributeStudy) -> dict[st
         described["discriminate"]["vectors"] = [p.parent.resolve() / p.name for p in files]
     elif study.start:
         # The stack may have no way to the Hub.
-        described["start"] = folder_of(study.start)
+        described["options"][study.embedding.engine]["start"] = folder_of(study.start)
     order = {"order": _names(study)} if isinstance(study, Study) else {}
     if not (named := list(_paths_in(described))):
         return {"study": described, "upload": "", **order}
@@ -68,9 +68,9 @@ def _files(study: Study | AttributeStudy, described: dict[str, Any]) -> set[Path
     files = {file for _, listed in lists for file in listed}
     files.update(corpus.metadata for corpus in corpora if corpus.metadata)
     of_paradigms = {dataset.paradigm_path for dataset in datasets if dataset.paradigms}
-    if described.get("start"):
-        files.update(files_of_model(described["start"]))
-    for path in set(_paths_in(described | {"corpora": None, "start": None})):
+    for model in _paths_in(described.get("options")):
+        files.update(files_of_model(model))
+    for path in set(_paths_in(described | {"corpora": None, "options": None})):
         if path in of_paradigms:
             files.update(files_of(path))
         else:

@@ -3,10 +3,12 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
+    JsonValue,
     ValidationError,
     ValidationInfo,
     model_validator,
@@ -27,7 +29,7 @@ from coablate_flows.inputs.fields import (
     any_case,
     one_of,
 )
-from coablate_flows.inputs.language_models import ModelSource, name_of
+from coablate_flows.inputs.language_models import located, name_of, source_of
 from coablate_flows.interventions.edit import Edit
 from coablate_flows.interventions.section import AnyEdit, edit_kinds
 from coablate_flows.results.rows import ANY_TRAIT
@@ -74,26 +76,6 @@ class Study(Method):
     # By probe, the file of the first paper's scores.
     published: dict[Annotated[str, ANY_CASE, one_of(*protocols.PAPER["probes"])], InputPath] = {}
     edits: dict[Annotated[str, ANY_CASE], AnyEdit] = {}
-    # The pretrained language model that every arm continues from.
-    start: ModelSource | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _take_start_from_options(cls, given: Any) -> Any:
-        """It is typed as an option of the engine, but is an input, which no service can read."""
-        options = given.get("options") if isinstance(given, dict) else None
-        of_engine = options.get(protocols.TRANSFORMER) if isinstance(options, dict) else None
-        if not (options and isinstance(of_engine, dict) and "start" in of_engine):
-            return given
-        others = {name: value for name, value in of_engine.items() if name != "start"}
-        moved = {"start": of_engine["start"], "options": options | {protocols.TRANSFORMER: others}}
-        return given | moved
-
-    def general_options(self, kind: str, words: int = 0) -> dict[str, Any]:
-        options = super().general_options(kind, words)
-        if kind == "engine" and self.start:
-            return options | {"start": name_of(self.start)}
-        return options
 
     @model_validator(mode="before")
     @classmethod
@@ -158,6 +140,26 @@ class Study(Method):
     @property
     def family(self) -> ModelFamily:
         return family_of(self.family_plugin)
+
+    @model_validator(mode="after")
+    def _locate_start(self, info: ValidationInfo) -> Self:
+        of_engine = self.options.get(self.embedding.engine, {})
+        if "start" in of_engine and self.family.can_continue:
+            of_engine["start"] = located(of_engine["start"], info)
+        return self
+
+    @property
+    def start(self) -> str | Path | None:
+        """The pretrained model that every arm continues from. The engine's option names it."""
+        named = self.options.get(self.embedding.engine, {}).get("start")
+        return source_of(str(named)) if named and self.family.can_continue else None
+
+    def plugin_options(self, name: str) -> dict[str, JsonValue]:
+        """An engine gets the files of `start` with each job, and here only that model's name."""
+        options = super().plugin_options(name)
+        if name == self.embedding.engine and self.start:
+            return options | {"start": name_of(self.start)}
+        return options
 
     @model_validator(mode="after")
     def _every_edit_can_be_made(self, info: ValidationInfo) -> Self:

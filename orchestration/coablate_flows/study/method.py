@@ -226,6 +226,10 @@ class Method(Section):
         engine = self._default_training(words) | self.training_settings(words)
         return {"rule": rule, "engine": engine}.get(kind, {})
 
+    def plugin_options(self, name: str) -> dict[str, JsonValue]:
+        """What `options` has for one plug-in, as its service is to get it."""
+        return self.options.get(name, {})
+
     @property
     def training_seeds(self) -> range:
         return range(1, self.seeds + 1)

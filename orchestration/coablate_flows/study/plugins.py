@@ -42,7 +42,7 @@ class Catalogue:
         offered = method.general_options(kind, words)
         general = {key: value for key, value in offered.items() if key in known[name]}
         request = plugins_pb2.DescribePluginRequest(plugin=plugins_pb2.Plugin(name=name))
-        request.plugin.options.update(general | method.options.get(name, {}))
+        request.plugin.options.update(general | method.plugin_options(name))
         try:
             return self._client.call(request, About, _SERVICES[kind])
         except CoablateError as error:

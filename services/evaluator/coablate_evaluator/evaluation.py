@@ -71,6 +71,11 @@ def check_models(
         check_digest(getattr(model, needed), f"{name}.{needed}")
         check_optional_digest(model.contexts, f"{name}.contexts")
         check_optional_digest(model.word_counts, f"{name}.word_counts")
+        check_optional_digest(model.pretraining_counts, f"{name}.pretraining_counts")
+        require(
+            model.word_counts or not model.pretraining_counts,
+            f"{name}.pretraining_counts needs word_counts.",
+        )
 
 
 def word_of(term: str, task: ProbeTask) -> str:

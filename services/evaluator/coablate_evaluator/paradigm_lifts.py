@@ -39,8 +39,8 @@ def _item_rows(
     if chances.shape != (len(scores),) or not np.isfinite(chances).all():
         raise SetupError(f"The `chance` of the probe {name} must return a number for each item.")
     by_frequency: Sequence[float | None] = [None] * len(scores)
-    if model.unigram:
-        by_frequency = checked_score(probe, selection, model.unigram).per_item
+    if best := model.by_frequency(lambda unigram: checked_score(probe, selection, unigram)):
+        by_frequency = best.per_item
     for item, score, chance, unigram in zip(
         selection.items, scores, chances.tolist(), by_frequency, strict=True
     ):

@@ -1,6 +1,6 @@
 """What a probe reads of a language model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ from coablate.data.vectors import Matrix
 from coablate.errors import InputError
 
 if TYPE_CHECKING:
-    from coablate.plugins.probes import Selection
+    from coablate.plugins.probes import Score, Selection
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,16 @@ class SentenceModel:
     unigram: "SentenceModel | None" = None
     # By sentence, the surprisal of each of its words, if the model gave those.
     surprisals: Mapping[str, Matrix] = field(default_factory=dict)
+    # If it continued from a pretrained model, `unigram` counts that one's text too, and this not.
+    corpus_unigram: "SentenceModel | None" = None
+
+    def by_frequency(self, score: "Callable[[SentenceModel], Score]") -> "Score | None":
+        """The best score of word frequencies alone, if any are known.
+
+        A model that continued from a pretrained one may follow either text's frequencies.
+        """
+        unigrams = filter(None, [self.unigram, self.corpus_unigram])
+        return max(map(score, unigrams), key=lambda scored: scored.score, default=None)
 
     def of(self, sentences: Sequence[str]) -> Matrix:
         return np.array([self.log_probabilities[sentence] for sentence in sentences])

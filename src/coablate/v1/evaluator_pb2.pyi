@@ -563,6 +563,7 @@ class Model(_message.Message):
     CONTEXTS_FIELD_NUMBER: _builtins.int
     SENTENCES_FIELD_NUMBER: _builtins.int
     WORD_COUNTS_FIELD_NUMBER: _builtins.int
+    PRETRAINING_COUNTS_FIELD_NUMBER: _builtins.int
     arm: _builtins.str
     """A name for its arm, such as `with`."""
     seed: _builtins.int
@@ -575,6 +576,11 @@ class Model(_message.Message):
     """For a language model, in place of `vectors`: the digest of its `scores` of sentences."""
     word_counts: _builtins.str
     """Beside `sentences`: the digest of a vocabulary, whose counts give the baseline `unigram`."""
+    pretraining_counts: _builtins.str
+    """Beside `word_counts`, for a model that continued from a pretrained one: the digest of a
+    vocabulary that stands for its earlier text. The unigram model then has both counts, and the
+    baseline `unigram` is its score or that of `word_counts` alone, whichever is higher.
+    """
     def __init__(
         self,
         *,
@@ -584,10 +590,11 @@ class Model(_message.Message):
         contexts: _builtins.str = ...,
         sentences: _builtins.str = ...,
         word_counts: _builtins.str = ...,
+        pretraining_counts: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arm", b"arm", "contexts", b"contexts", "seed", b"seed", "sentences", b"sentences", "vectors", b"vectors", "word_counts", b"word_counts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arm", b"arm", "contexts", b"contexts", "pretraining_counts", b"pretraining_counts", "seed", b"seed", "sentences", b"sentences", "vectors", b"vectors", "word_counts", b"word_counts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,26 +1,21 @@
 """A study whose pattern leaves a quarter of its construction in the text."""
 
 import json
-from functools import partial
 from types import SimpleNamespace
 
 import pytest
 
 from coablate import api
-from coablate.settings import Settings
 from coablate_flows.outputs.arm_folder import read_manifest
 from coablate_flows.outputs.files import write_outputs
 from coablate_flows.pipeline.round_trip import export_arms
-from coablate_flows.pipeline.runner import Runner, on_threads
 from coablate_flows.pipeline.study import run_study
-from coablate_flows.study.file import load_study
-from coablate_flows.study.inputs import Inputs
-from coablate_flows.study.plan import resolve
-from coablate_flows.study.plugins import Catalogue, Plugins
+from support import grammar
+from support.pipeline import plan_of, runner_of
 
-STUDY = """\
-corpora:
-  toy: {path: corpus.txt, language: en, format: sentences}
+STUDY = (
+    grammar.CORPORA
+    + """\
 datasets:
   quantifiers: {minimal_pairs: pairs.csv, language: en}
 edits:
@@ -30,12 +25,13 @@ arms: [with, without]
 seeds: 1
 embedding: {engine: ngram}
 """
+)
 NARROW = "tokens: [{LOWER: there}, {LOWER: is}]"
 OPENINGS = [*["There is a"] * 3, "There was a", *["Ann saw the"] * 12]
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory, services, client):
+def run(tmp_path_factory, client):
     folder = tmp_path_factory.mktemp("audit")
     lines = [f"{OPENINGS[n % 16]} rug{n}{'!' if n % 50 == 5 else '.'}" for n in range(800)]
     for name, text in {
@@ -48,10 +44,7 @@ def run(tmp_path_factory, services, client):
 
     def run(pattern):
         (folder / "narrow.yaml").write_text(pattern)
-        catalogue = Catalogue(client)
-        keys = load_study(folder / "study.yaml", catalogue=catalogue)
-        plan = resolve(keys, Inputs.load(keys), Plugins.of(keys, catalogue))
-        runner = Runner(Settings(**services), client, partial(on_threads, 1), quiet=True)
+        plan, runner = plan_of(folder / "study.yaml", client), runner_of(client)
         return plan, runner, run_study(plan, runner)
 
     return run

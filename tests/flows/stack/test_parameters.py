@@ -115,3 +115,23 @@ def test_the_worker_downloads_no_vectors(tmp_path):
 def test_a_users_name_stays_text_in_an_artifact():
     table = Table("", ["removal", "n"], [["[a](b) | <i>\n", "-1"]])
     assert markdown(table).splitlines()[1:] == ["| --- | --: |", r"| \[a\](b) \| \<i\> | -1 |"]
+
+
+def test_the_model_that_the_arms_continue_from_goes_with_the_study(tmp_path):
+    keys = """\
+corpora: {toy: {path: corpus.txt, language: en}}
+datasets: {pairs: {minimal_pairs: pairs.csv, language: en}}
+options: {transformer: {start: model}}
+"""
+    names = {"corpus.txt", "pairs.csv", "model/config.json", "model/model.safetensors"}
+    (tmp_path / "host/model").mkdir(parents=True)
+    for name in (*names, "model/notes.md", "study.yaml"):
+        (tmp_path / "host" / name).write_text(keys)
+    artifacts = Artifacts.from_settings(Settings(home=tmp_path / "home"))
+    sent = json.loads(json.dumps(upload_study(artifacts, load_study(tmp_path / "host/study.yaml"))))
+    assert set(artifacts.find_key(sent["upload"]).files) == names
+    arrived = study_from_parameter(Study, sent["study"], tmp_path / "worker")
+    assert arrived.start == tmp_path / "worker/model"
+    sent["study"]["options"]["transformer"]["start"] = "../host/model"
+    said = refusal(study_from_parameter, Study, sent["study"], tmp_path / "worker")[1]
+    assert "`start` should be a path below the folder of inputs" in said

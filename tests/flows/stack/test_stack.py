@@ -233,7 +233,7 @@ def test_the_forms_defaults_undo_no_protocol(stack):
 
     def defaults(section):
         fields = schema["definitions"][section]["properties"].items()
-        inputs = ("name", "published", "edits", "start")
+        inputs = ("name", "published", "edits")
         return {k: f["default"] for k, f in fields if "default" in f and k not in inputs}
 
     sent = defaults("Study") | {"embedding": defaults("Embedding")}

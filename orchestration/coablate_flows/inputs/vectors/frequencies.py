@@ -5,6 +5,9 @@ from functools import cache
 
 import numpy as np
 
+from coablate.data import tables
+from coablate.store.artifacts import Artifacts
+
 # A file's order stands for frequency only above this rank correlation with the dictionary's.
 _LEAST_AGREEMENT = 0.5
 _LEAST_SHARED_WORDS = 20
@@ -18,6 +21,12 @@ def dictionary_counts(language: str) -> dict[str, int]:
     if language not in SpellChecker.languages():
         return {}
     return dict(SpellChecker(language=language).word_frequency.dictionary)
+
+
+def store_dictionary_counts(artifacts: Artifacts, language: str) -> str:
+    """The digest of those counts as a vocabulary, or "" if there are none."""
+    counts = sorted(dictionary_counts(language).items())
+    return artifacts.put_table(tables.from_rows(tables.VOCABULARY, counts)) if counts else ""
 
 
 def frequencies_of(words: Sequence[str] | None, language: str) -> Mapping[str, float]:

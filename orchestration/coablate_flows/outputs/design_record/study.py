@@ -43,6 +43,7 @@ def study_record(tables: StudyTables) -> StudyRecord:
         engine=plugin_record(plan.plugins.engine),
         family=plan.family.wording,
         has_luck_by_item=plan.family.has_luck_by_item,
+        is_pretrained=bool(plan.study.start),
         cautions=outcome.log.cautions,
         unlearnt=unlearnt(tables),
     )

@@ -5,6 +5,7 @@ import pyarrow.compute as pc
 from coablate.data import tables
 from coablate.data.decoys import Decoys
 from coablate_flows.design.experiment import LIFTS, Group
+from coablate_flows.inputs.vectors.frequencies import dictionary_counts
 from coablate_flows.pipeline.graph import Walk, stage
 from coablate_flows.pipeline.stages.encode import encode_corpora
 from coablate_flows.pipeline.stages.feasible import feasible_design
@@ -14,7 +15,6 @@ from coablate_flows.pipeline.stages.terms import analyze_datasets
 @stage(encode_corpora, feasible_design)
 def choose_decoys(walk: Walk) -> dict[Group, Decoys]:
     """By the first seed's counts, so that adding seeds trains no model again."""
-    least = max(walk.plan.least_count, 1)
     counts: dict[str, dict[str, int]] = {}
     chosen: dict[Group, Decoys] = {}
     for treatment in walk[feasible_design].measured_by(LIFTS):
@@ -23,9 +23,16 @@ def choose_decoys(walk: Walk) -> dict[Group, Decoys]:
             chosen[treatment.group] = {}
             continue
         if corpus not in counts:
-            vocabulary = walk[encode_corpora][corpus][1].vocabulary
-            table = walk.runner.artifacts.read_table(vocabulary, tables.VOCABULARY)
-            counts[corpus] = dict(tables.to_rows(table.filter(pc.field("count") >= least)))
+            counts[corpus] = _word_counts(walk, corpus)
         loaded, words = walk.plan.datasets[dataset].loaded, walk[analyze_datasets][dataset].words
         chosen[treatment.group] = loaded.choose_decoys(words, counts[corpus])
     return chosen
+
+
+def _word_counts(walk: Walk, corpus: str) -> dict[str, int]:
+    """A pretrained model has met its words far more often elsewhere than in the corpus."""
+    if walk.plan.study.start:
+        return dictionary_counts(walk.plan.corpora[corpus].language)
+    vocabulary = walk[encode_corpora][corpus][1].vocabulary
+    table = walk.runner.artifacts.read_table(vocabulary, tables.VOCABULARY)
+    return dict(tables.to_rows(table.filter(pc.field("count") >= max(walk.plan.least_count, 1))))

@@ -9,6 +9,7 @@ from coablate.data.arms import PLACEBO, WITH
 from coablate_flows.design.experiment import Condition, Treatment
 from coablate_flows.design.texts import DistinctText, MadeArms
 from coablate_flows.families.base import Assignment
+from coablate_flows.inputs.vectors.frequencies import store_dictionary_counts
 from coablate_flows.pipeline.graph import Walk, stage
 from coablate_flows.pipeline.stages.arms import make_arms
 from coablate_flows.pipeline.stages.decoys import choose_decoys
@@ -24,6 +25,11 @@ _LONGEST_PART = 40
 _NONE_HELD_OUT = (
     "no held-out loss can be given, since every sentence of the reserve is in an arm, holds a pair "
     "or is picked by an edit"
+)
+_NO_PRETRAINING_COUNTS = (
+    "no word frequencies of a large text are known for this language, and those of the corpus are "
+    "too weak a baseline for a pretrained model. So no answer to `knows` can be yes, and SLOR "
+    "cannot be used"
 )
 _NOTHING_REMOVED = (
     "no sentence is removed anywhere in this study, so it can show what the models know, but not "
@@ -65,7 +71,20 @@ def assign_texts(walk: Walk) -> Assignment:
         },
         walk[choose_decoys],
         unseen,
+        _pretraining_counts(walk),
     )
+
+
+def _pretraining_counts(walk: Walk) -> dict[str, str]:
+    """A pretrained model's own text is not at hand, so a dictionary's counts stand for it."""
+    if not walk.plan.study.start:
+        return {}
+    digests = {}
+    for name, corpus in walk.plan.corpora.items():
+        digests[name] = store_dictionary_counts(walk.runner.artifacts, corpus.language)
+        if not digests[name]:
+            walk.runner.notify(name, _NO_PRETRAINING_COUNTS)
+    return digests
 
 
 def _is_placebo_of_documents(text: DistinctText, made: Mapping[Treatment, MadeArms]) -> bool:

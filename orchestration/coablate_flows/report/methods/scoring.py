@@ -10,6 +10,12 @@ from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.prose import counted, listed
 
 _NAMED = 3
+_UNIGRAM = "The unigram baseline was a model of the words' frequencies in the full text."
+_UNIGRAM_OF_PRETRAINED = (
+    "The unigram model had the word counts of pyspellchecker, which stood for the pretraining "
+    "text, plus those of the full text. The unigram baseline was its score or that of the full "
+    "text's counts alone, whichever was higher."
+)
 
 
 def probes(lookup: Lookup) -> Iterator[str]:
@@ -31,7 +37,7 @@ def probes(lookup: Lookup) -> Iterator[str]:
     compared = (row for row in lookup.rows("results") if row["rule"] in lookup.further_edits)
     results = [*lookup.removal_rows("results"), *compared]
     if lookup.paradigms or any(row.get("baseline_unigram") is not None for row in results):
-        yield "The unigram baseline was a model of the words' frequencies in the full text."
+        yield _UNIGRAM_OF_PRETRAINED if lookup.design.is_pretrained else _UNIGRAM
     if lookup.rows("held_out"):
         yield "Held-out loss was measured on sentences of the reserve that no arm had or lost."
 

@@ -40,8 +40,8 @@ def _of_pairs(
 
 
 def _with_unigram(score: Callable[[SentenceModel], Score], model: SentenceModel) -> Score:
-    result = score(model)
-    unigram = {"unigram": score(model.unigram).score} if model.unigram else {}
+    result, by_frequency = score(model), model.by_frequency(score)
+    unigram = {"unigram": by_frequency.score} if by_frequency else {}
     return result._replace(baselines=result.baselines | unigram)
 
 

@@ -80,8 +80,8 @@ def _scores_and_chances(
 def _score(selection: Selection, model: SentenceModel, value: Callable[[Matrix], Matrix]) -> Score:
     scores, chances = _scores_and_chances(selection, model, value)
     baselines = {"shuffled": float(chances.mean())}
-    if model.unigram:
-        baselines["unigram"] = _score(selection, model.unigram, value).score
+    if by_frequency := model.by_frequency(lambda unigram: _score(selection, unigram, value)):
+        baselines["unigram"] = by_frequency.score
     return Score(float(scores.mean()), scores.tolist(), baselines)
 
 

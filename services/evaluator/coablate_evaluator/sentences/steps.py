@@ -68,8 +68,9 @@ def sentence_reader(
     """A function that reads a model's scores of these sentences. It takes the model's index too."""
 
     @cache
-    def unigram(digest: str) -> SentenceModel:
-        return unigram_model(artifacts.read_table(digest, tables.VOCABULARY), sentences)
+    def unigram(*digests: str) -> SentenceModel:
+        counts = [artifacts.read_table(digest, tables.VOCABULARY) for digest in digests]
+        return unigram_model(pa.concat_tables(counts), sentences)
 
     def read(model: Model, index: int) -> SentenceModel:
         table = read_word_scores(artifacts, model.sentences)
@@ -81,8 +82,12 @@ def sentence_reader(
             require(text in scores, f"models[{index}].sentences has no score for {shown}.")
             require(scores[text] is not None, f"{shown} is too long for the model. Shorten it.")
             require(math.isfinite(scores[text]), f"The model's score of {shown} is not finite.")
-        by_frequency = unigram(model.word_counts) if model.word_counts else None
-        return SentenceModel(scores, by_frequency, _StoredSurprisals(table, index))
+        surprisals = _StoredSurprisals(table, index)
+        of_corpus = unigram(model.word_counts) if model.word_counts else None
+        if model.pretraining_counts:
+            of_both = unigram(model.word_counts, model.pretraining_counts)
+            return SentenceModel(scores, of_both, surprisals, corpus_unigram=of_corpus)
+        return SentenceModel(scores, of_corpus, surprisals)
 
     return read
 

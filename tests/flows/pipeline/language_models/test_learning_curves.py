@@ -5,33 +5,27 @@ import json
 import math
 import shutil
 from dataclasses import replace
-from functools import partial
 from types import SimpleNamespace
 
 import pytest
 
 from coablate import api
-from coablate.settings import Settings
 from coablate.v1.jobs_pb2 import Artifact
 from coablate_flows.design.steps import Extent
 from coablate_flows.outputs.files import write_outputs
 from coablate_flows.outputs.provenance import provenance
 from coablate_flows.pipeline.export import ExportedArm, choose_condition
 from coablate_flows.pipeline.round_trip import export_arms
-from coablate_flows.pipeline.runner import Runner, on_threads
 from coablate_flows.pipeline.study import run_study
 from coablate_flows.planning.steps import planned_steps
 from coablate_flows.report import curves, paradigms
-from coablate_flows.study.file import load_study
-from coablate_flows.study.inputs import Inputs
-from coablate_flows.study.plan import resolve
-from coablate_flows.study.plugins import Catalogue, Plugins
 from support import grammar, studies
 from support.calls import refusal
+from support.pipeline import plan_of, runner_of
 
-STUDY = """\
-corpora:
-  toy: {path: corpus.txt, language: en, format: sentences}
+STUDY = (
+    grammar.CORPORA
+    + """\
 datasets:
   pairs: {minimal_pairs: paradigms, language: en}
 edits:
@@ -40,11 +34,12 @@ seeds: 2
 embedding: {engine: ngram}
 checkpoints: 3
 """
+)
 
 
 @pytest.fixture(scope="module")
-def study(tmp_path_factory, services, client):
-    folder, catalogue = tmp_path_factory.mktemp("curves"), Catalogue(client)
+def study(tmp_path_factory, client):
+    folder = tmp_path_factory.mktemp("curves")
     path = grammar.write_study(folder, STUDY)
     (folder / "paradigms").mkdir()
     shutil.copy(folder / "gender.jsonl", folder / "paradigms")
@@ -53,11 +48,10 @@ def study(tmp_path_factory, services, client):
 
     def planned(text):
         path.write_text(text)
-        keys = load_study(path, catalogue=catalogue)
-        return resolve(keys, Inputs.load(keys), Plugins.of(keys, catalogue))
+        return plan_of(path, client)
 
     plan = planned(STUDY)
-    runner = Runner(Settings(**services), client, partial(on_threads, 1), quiet=True)
+    runner = runner_of(client)
     outcome = run_study(plan, runner)
     lookup = write_outputs(folder / "out", outcome)
     steps = {name: len(stage.steps) for name, stage in runner.log.stages.items()}
@@ -157,7 +151,10 @@ def test_an_export_and_the_record_have_the_model_that_the_arms_continue_from(
     for name, content in files.items():
         (tmp_path / name).write_bytes(content)
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    plan = study.planned(f"{STUDY.replace('ngram', 'transformer')}start: {tmp_path}")
+    start = f"options: {{transformer: {{start: {tmp_path}}}}}"
+    plan = study.planned(STUDY.replace("ngram", "transformer") + start)
+    # Where the folder lies changes no step.
+    assert plan.engine_options(0)["start"] == tmp_path.name
     arm = ExportedArm(plan, study.runner, choose_condition(plan.study, "with", {}), 1)
     run_stage = study.runner.run_stage
 
