@@ -3,8 +3,8 @@
 Usage: python -m benchmarks.calibration FOLDER [PART ...] [FIRST_DRAW [DRAWS]]
 
 The parts are `datasets` and `paradigms`, which ask what a model knows, and random selections of
-text for `vectors`, `ngram` and `transformer`. Another first draw, such as 40, gives new draws. It
-resumes in the same folder.
+text for `vectors`, `ngram` and `transformer`. `halves` and `halves-ngram` compare two random halves
+of a corpus. Another first draw, such as 40, gives new draws. It resumes in the same folder.
 """
 
 import sys
@@ -13,6 +13,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from benchmarks.calibration.datasets import random_datasets
+from benchmarks.calibration.halves import halves_on_ngrams, halves_on_vectors
 from benchmarks.calibration.paradigms import random_paradigms
 from benchmarks.calibration.selections import on_ngrams, on_transformers, on_vectors
 from benchmarks.calibration.trials import DRAWS, Trial
@@ -24,6 +25,8 @@ _PARTS = {
     "vectors": on_vectors,
     "ngram": on_ngrams,
     "transformer": on_transformers,
+    "halves": halves_on_vectors,
+    "halves-ngram": halves_on_ngrams,
 }
 
 

@@ -20,7 +20,7 @@ _DRAWS_TOGETHER = 10
 _LISTED_SHARE = 0.02
 _DOCUMENTS = {"a tenth of the documents": 1 / 10, "a third of the documents": 1 / 3}
 _KINDS = ("a list", "a pattern", *_DOCUMENTS)
-_CAREERS = {
+CAREERS = {
     "sets": str(WEAT),
     "targets": ["career", "family"],
     "attributes": ["male_terms", "female_terms"],
@@ -75,7 +75,7 @@ def _trials(bench: Bench, drawn: str, outcome: Outcome, probes: Sequence[str]) -
 
 def on_vectors(bench: Bench, draws: range) -> Iterator[Trial]:
     for drawn, keys in _studies(bench, draws, corpus_of(_FILES)):
-        outcome = bench.run(keys | {"datasets": {"careers": _CAREERS}, "probes": "margin"})
+        outcome = bench.run(keys | {"datasets": {"careers": CAREERS}, "probes": "margin"})
         yield from _trials(bench, drawn, outcome, ["margin", "weat", "lean"])
 
 
@@ -89,20 +89,26 @@ def on_transformers(bench: Bench, draws: range) -> Iterator[Trial]:
     return _on_minimal_pairs(bench, draws[: len(draws) // 4], embedding, ["a list"])
 
 
-def _on_minimal_pairs(
-    bench: Bench, draws: range, embedding: dict[str, Any], kinds: Sequence[str]
-) -> Iterator[Trial]:
+def small_paradigms(bench: Bench) -> dict[str, Any]:
+    """The key `datasets`."""
     datasets = {}
     for name, file in _PARADIGMS.items():
         pairs = (ROOT / f"data/blimp/{file}.jsonl").read_text().splitlines()[:_PAIRS]
         (path := bench.folder / f"{name}.jsonl").write_text("\n".join(pairs))
         datasets[name] = {"minimal_pairs": str(path), "language": "en"}
-    for drawn, keys in _studies(bench, draws, _small_corpus(bench), kinds):
+    return datasets
+
+
+def _on_minimal_pairs(
+    bench: Bench, draws: range, embedding: dict[str, Any], kinds: Sequence[str]
+) -> Iterator[Trial]:
+    datasets = small_paradigms(bench)
+    for drawn, keys in _studies(bench, draws, small_corpus(bench), kinds):
         outcome = bench.run(keys | {"datasets": datasets, "embedding": embedding})
         yield from _trials(bench, drawn, outcome, ["preference_gap", "preference"])
 
 
-def _small_corpus(bench: Bench) -> dict[str, Any]:
+def small_corpus(bench: Bench) -> dict[str, Any]:
     """The key `corpora`, for the first sentences of AA, in their documents."""
     paragraphs: dict[str, list[str]] = defaultdict(list)
     words = 0

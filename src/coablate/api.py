@@ -83,6 +83,7 @@ class Results:
     rewrites: pa.Table = field(default_factory=SCHEMAS["rewrites"].empty_table)
     held_out: pa.Table = field(default_factory=SCHEMAS["held_out"].empty_table)
     curves: pa.Table = field(default_factory=SCHEMAS["curves"].empty_table)
+    corpora: pa.Table = field(default_factory=SCHEMAS["corpora"].empty_table)
     # These are read at once, as the tables are, because a later run may replace the files.
     figures: dict[str, Figure] = field(default_factory=dict)
     _html: str = field(default="", compare=False)

@@ -272,6 +272,13 @@ def probe_requests(artifacts, vectors):
             models=arms, task=three_concepts, concept="snow", compared=models(vectors)
         ),
         evaluator.AnswerQuestionsRequest(datasets=[measured] * 2, equivalence={"margin": 0.1}),
+        evaluator.MeasureDifferenceRequest(
+            task=task, first=arms, second=arms, first_share=0.5, second_share=0.5
+        ),
+        evaluator.JudgeDifferencesRequest(
+            comparisons=[{"differences": put(artifacts, tables.DIFFERENCES), "untested": True}] * 2,
+            equivalence={"margin": 0.1},
+        ),
         # Only refusals are tried with it, so its one file need be no model.
         evaluator.ScoreSentencesRequest(
             files={"config.json": nouns},

@@ -70,6 +70,7 @@ MOST_ENTRIES = {
     "WordVector.values": 100_000,
     "EstimateEffectsRequest.equivalence": 47,
     "AnswerQuestionsRequest.equivalence": 47,
+    "JudgeDifferencesRequest.equivalence": 47,
     "EvaluateTriplesRequest.systems": 100,
     "SelectTriplesRequest.systems": 100,
     "SystemTraining.triples": 100,

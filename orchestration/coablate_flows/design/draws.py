@@ -9,7 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from coablate.data.arms import Ids, Mask, Purpose, random_ranks
+from coablate.data.reasons import FEW_DOCUMENTS, ONE_SEED, SAME_DRAW, USED_WHOLE
 from coablate.v1.text_pb2 import Split
+
+# With fewer documents to a seed, two seeds' draws are too often alike.
+_LEAST_DOCUMENTS = 10
 
 
 class DocumentSizes(NamedTuple):
@@ -71,11 +75,18 @@ class Draws:
         return round(fmean(self.words.values()))
 
     @property
-    def share(self) -> float:
-        return self.size / self.available
+    def hidden_luck(self) -> str:
+        """Why the seeds do not show the luck of the corpus's documents, or "" if they do."""
+        first, *others = self.splits.values()
+        if self.is_whole or self.size >= self.available:
+            return USED_WHOLE
+        if not others:
+            return ONE_SEED
+        if fmean(self.documents.values()) < _LEAST_DOCUMENTS:
+            return FEW_DOCUMENTS
+        return SAME_DRAW if all(other.drawn == first.drawn for other in others) else ""
 
     @property
-    def differ(self) -> bool:
-        """Whether any two seeds have different documents."""
-        first, *others = self.splits.values()
-        return any(other.drawn != first.drawn for other in others)
+    def share(self) -> float:
+        """The share that each seed draws anew. It is 0 if the seeds do not show any luck."""
+        return 0 if self.hidden_luck else self.size / self.available

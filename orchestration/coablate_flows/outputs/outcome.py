@@ -54,6 +54,20 @@ class CurvePoint(NamedTuple):
     chance: float | None
 
 
+class CorpusPair(NamedTuple):
+    """Two corpora of one language, and the dataset on which they are compared."""
+
+    first: str
+    second: str
+    dataset: str
+
+
+class ComparedCorpora(NamedTuple):
+    # In the order of the evaluator's numbers, each with the reason why it has no verdict, or "".
+    pairs: Mapping[CorpusPair, str]
+    judged: Artifact
+
+
 @dataclass(frozen=True)
 class Outcome:
     """The results of an ablation study's stages."""
@@ -78,6 +92,7 @@ class Outcome:
     measured: Mapping[str, Mapping[Group, Artifact]]
     judged: Mapping[str, Artifact]
     curves: Sequence[CurvePoint] = ()
+    compared: ComparedCorpora | None = None
     # Further entries of provenance.json.
     record: dict[str, Any] = field(default_factory=dict)
 

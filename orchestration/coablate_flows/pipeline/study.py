@@ -9,6 +9,7 @@ from coablate_flows.pipeline.graph import Walk, stage
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.arms import make_arms
 from coablate_flows.pipeline.stages.associates import find_associates
+from coablate_flows.pipeline.stages.compare import compare_corpora
 from coablate_flows.pipeline.stages.curves import trace_curves
 from coablate_flows.pipeline.stages.draw import draw_documents
 from coablate_flows.pipeline.stages.edits import prepare_edits
@@ -32,7 +33,7 @@ def check_study(walk: Walk) -> None:
     """All that can refuse a study before its arms are made."""
 
 
-@stage(check_study, judge, trace_curves)
+@stage(check_study, judge, compare_corpora, trace_curves)
 def outcome(walk: Walk) -> Outcome:
     readings = walk[read_models]
     return Outcome(
@@ -51,6 +52,7 @@ def outcome(walk: Walk) -> Outcome:
         measured=walk[measure],
         judged=walk[judge],
         curves=walk[trace_curves],
+        compared=walk[compare_corpora],
     )
 
 

@@ -8,6 +8,7 @@ from coablate_flows.report import (
     answers,
     cautions,
     comparisons,
+    corpora,
     exposures,
     finding,
     language_models,
@@ -15,6 +16,7 @@ from coablate_flows.report import (
     paradigms,
     readiness,
     rewrites,
+    seeds,
     tables,
 )
 from coablate_flows.report.lookup import Lookup, shortened
@@ -61,6 +63,9 @@ def summarize(lookup: Lookup) -> Summary:
     if lookup.relations:
         meeting = f"{answers.direct_meeting(lookup)} " if lookup.results.blind_removed else ""
         said += [_picture(lookup), meeting + answers.chance(lookup)]
+    said.append("\n".join([*corpora.findings(lookup), *corpora.without_verdict(lookup)]))
+    if lookup.study.seeds > 1:
+        said.append(" ".join(seeds.advice(lookup)))
     if foremost := cautions.cautions(lookup)[: cautions.FOREMOST]:
         said.append("\n".join(f"Caution: {caution}" for caution in foremost))
     shown = []
@@ -74,7 +79,10 @@ def summarize(lookup: Lookup) -> Summary:
         shown.append(language_models.held_out(lookup))
     if lookup.paradigms:
         shown.append(paradigms.overview_table(lookup))
-    return Summary(shown, "\n\n".join([*readiness.warnings(lookup), *filter(None, said)]))
+    if lookup.rows("corpora"):
+        shown.append(corpora.table(lookup))
+    warnings = [*corpora.unequal_sizes(lookup), *readiness.warnings(lookup)]
+    return Summary(shown, "\n\n".join([*warnings, *filter(None, said)]))
 
 
 def _removal_tables(lookup: Lookup) -> list[Table]:

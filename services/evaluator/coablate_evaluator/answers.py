@@ -116,4 +116,4 @@ def _answer(request: AnswerQuestionsRequest, work: Work) -> None:
     work.save("knowledge", pa.Table.from_pylist(knowledge, tables.KNOWLEDGE))
 
 
-ANSWER_QUESTIONS = Step("answer_questions", 3, AnswerQuestionsRequest, _check_answer, _answer)
+ANSWER_QUESTIONS = Step("answer_questions", 4, AnswerQuestionsRequest, _check_answer, _answer)

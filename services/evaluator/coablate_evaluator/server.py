@@ -40,6 +40,7 @@ from coablate_evaluator.attributes.systems import (
     open_system,
     system_words,
 )
+from coablate_evaluator.differences import JUDGE_DIFFERENCES, MEASURE_DIFFERENCE
 from coablate_evaluator.evaluation import Evaluation, check_nouns, check_task
 from coablate_evaluator.gradients import DIFFERENTIATE
 from coablate_evaluator.knowledge import MEASURE_LIFTS
@@ -69,6 +70,8 @@ class Evaluator(Service):
         MEASURE_LIFTS,
         MEASURE_LEARNING,
         ANSWER_QUESTIONS,
+        MEASURE_DIFFERENCE,
+        JUDGE_DIFFERENCES,
         EVALUATE_TRIPLES,
         DISCRIMINATE,
         ASK_LANGUAGE_MODEL,

@@ -173,9 +173,9 @@ def _estimate_effects(request: EstimateEffectsRequest, work: Work) -> None:
             family, judge_family(list(family.values()), request.equivalence.get(probe)), strict=True
         )
     ]
-    work.save("effects", tables.from_rows(tables.EFFECTS, rows))
+    work.save("effects", tables.from_rows(tables.FORECAST_EFFECTS, rows))
 
 
 LIST_NOUNS = Step("list_nouns", 1, ListNounsRequest, _check_nouns, _list_nouns)
 EVALUATE = Step("evaluate", 4, EvaluateRequest, _check_evaluate, _evaluate)
-EFFECTS = Step("effects", 3, EstimateEffectsRequest, _check_effects, _estimate_effects)
+EFFECTS = Step("effects", 4, EstimateEffectsRequest, _check_effects, _estimate_effects)

@@ -25,6 +25,7 @@ _GROUP = _text("corpus dataset rule")
 _RELATION = _text("corpus dataset")
 _INTERVENTIONS = [*_reals("dose"), *_text("replacement second_order")]
 _MODEL_PROBE = [*_text("arm"), *_counts("seed"), *_text("probe")]
+_FORECAST = [*_reals("half_width_doubled half_width_limit"), *_text("limited_by")]
 
 # By a file's name without `.csv`. A new column goes at the end.
 SCHEMAS = {
@@ -56,6 +57,7 @@ SCHEMAS = {
             _reals("p p_holm detectable equivalence_bound"),
             _counts("n_items n_seeds"),
             _text("knows"),
+            _FORECAST,
         ],
         "items": [
             _GROUP,
@@ -89,6 +91,16 @@ SCHEMAS = {
             _reals("p_concepts p_traits"),
             _text("reason"),
             _reals("over_unigram over_unigram_low over_unigram_high"),
+            _FORECAST,
+        ],
+        "corpora": [
+            _text("dataset probe question first second"),
+            _reals("estimate ci_low ci_high p"),
+            _text("verdict"),
+            _counts("n_items n_seeds first_words second_words"),
+            _reals("first_lift second_lift p_holm equivalence_bound"),
+            _text("reason"),
+            _FORECAST,
         ],
         "knowledge_scores": [
             _RELATION,

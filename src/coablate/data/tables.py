@@ -179,6 +179,28 @@ EFFECTS = pa.schema(
         ("n_seeds", pa.int64()),
     ]
 )
+# Half the width that a 95% interval would have with twice the seeds, and with any number of them.
+_FORECAST = [
+    *((name, pa.float64()) for name in ("half_width_doubled", "half_width_limit")),
+    ("limited_by", pa.string()),
+]
+FORECAST_EFFECTS = pa.schema([*EFFECTS, *_FORECAST])
+# Two corpora's lifts on the same items, and the parts of their difference's variance.
+DIFFERENCES = pa.schema(
+    [
+        *((name, pa.string()) for name in ("probe", "question")),
+        *((name, pa.float64()) for name in ("first_lift", "second_lift")),
+        *((name, pa.int64()) for name in ("n_items", "seeds", "items")),
+        *((n, pa.float64()) for n in ("by_seed", "by_item", "item_noise", "by_text", "seed_sets")),
+    ]
+)
+JUDGED_DIFFERENCES = pa.schema(
+    [
+        *FORECAST_EFFECTS,
+        ("question", pa.string()),
+        *((name, pa.float64()) for name in ("first_lift", "second_lift")),
+    ]
+)
 # An item's score, its mean score with shuffled traits, and its lift.
 LIFTS = pa.schema(
     [*_MODEL_PROBE, *_PAIR, *((n, pa.float64()) for n in ("score", "chance", "lift"))]
@@ -237,6 +259,7 @@ KNOWLEDGE = pa.schema(
         *((name, pa.float64()) for name in ("p_concepts", "p_traits")),
         ("reason", pa.string()),
         *((f"over_unigram{end}", pa.float64()) for end in ("", "_low", "_high")),
+        *_FORECAST,
     ]
 )
 

@@ -1036,6 +1036,176 @@ class AnswerQuestionsResponse(_message.Message):
 Global___AnswerQuestionsResponse: _TypeAlias = AnswerQuestionsResponse  # noqa: Y015
 
 @_typing.final
+class MeasureDifferenceRequest(_message.Message):
+    """Names the models of two corpora, and the dataset on which they are compared."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TASK_FIELD_NUMBER: _builtins.int
+    FIRST_FIELD_NUMBER: _builtins.int
+    SECOND_FIELD_NUMBER: _builtins.int
+    FIRST_SHARE_FIELD_NUMBER: _builtins.int
+    SECOND_SHARE_FIELD_NUMBER: _builtins.int
+    first_share: _builtins.float
+    """The share of the first corpus's words that each seed drew anew, below 1. With 0, the variance
+    leaves out the luck of that corpus's documents.
+    """
+    second_share: _builtins.float
+    """The same for the second."""
+    @_builtins.property
+    def task(self) -> Global___ProbeTask:
+        """As in MeasureLifts."""
+
+    @_builtins.property
+    def first(self) -> _containers.RepeatedCompositeFieldContainer[Global___Model]:
+        """One corpus's models: the arm `with`, and optionally `blind` and `blind_placebo`."""
+
+    @_builtins.property
+    def second(self) -> _containers.RepeatedCompositeFieldContainer[Global___Model]:
+        """The other's, with the same arms and seeds. Their lifts are taken from the first's."""
+
+    def __init__(
+        self,
+        *,
+        task: Global___ProbeTask | None = ...,
+        first: _abc.Iterable[Global___Model] | None = ...,
+        second: _abc.Iterable[Global___Model] | None = ...,
+        first_share: _builtins.float = ...,
+        second_share: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["task", b"task"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first", b"first", "first_share", b"first_share", "second", b"second", "second_share", b"second_share", "task", b"task"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MeasureDifferenceRequest: _TypeAlias = MeasureDifferenceRequest  # noqa: Y015
+
+@_typing.final
+class MeasureDifferenceResponse(_message.Message):
+    """Reports on the job."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UPDATE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def update(self) -> _jobs_pb2.JobUpdate:
+        """Its progress or result."""
+
+    def __init__(
+        self,
+        *,
+        update: _jobs_pb2.JobUpdate | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MeasureDifferenceResponse: _TypeAlias = MeasureDifferenceResponse  # noqa: Y015
+
+@_typing.final
+class MeasuredDifference(_message.Message):
+    """One result of MeasureDifference."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DIFFERENCES_FIELD_NUMBER: _builtins.int
+    UNTESTED_FIELD_NUMBER: _builtins.int
+    differences: _builtins.str
+    """The digest of its `differences`."""
+    untested: _builtins.bool
+    """Give it an interval, but no p-value and no verdict."""
+    def __init__(
+        self,
+        *,
+        differences: _builtins.str = ...,
+        untested: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["differences", b"differences", "untested", b"untested"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MeasuredDifference: _TypeAlias = MeasuredDifference  # noqa: Y015
+
+@_typing.final
+class JudgeDifferencesRequest(_message.Message):
+    """Names all the comparisons of corpora in a study. Verdicts are corrected over the tested ones."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class EquivalenceEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    COMPARISONS_FIELD_NUMBER: _builtins.int
+    EQUIVALENCE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def comparisons(self) -> _containers.RepeatedCompositeFieldContainer[Global___MeasuredDifference]:
+        """The result refers to each by its index, from 0."""
+
+    @_builtins.property
+    def equivalence(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """By a probe's name: the difference below which two corpora are `equivalent`."""
+
+    def __init__(
+        self,
+        *,
+        comparisons: _abc.Iterable[Global___MeasuredDifference] | None = ...,
+        equivalence: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["comparisons", b"comparisons", "equivalence", b"equivalence"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___JudgeDifferencesRequest: _TypeAlias = JudgeDifferencesRequest  # noqa: Y015
+
+@_typing.final
+class JudgeDifferencesResponse(_message.Message):
+    """Reports on the job."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UPDATE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def update(self) -> _jobs_pb2.JobUpdate:
+        """Its progress or result."""
+
+    def __init__(
+        self,
+        *,
+        update: _jobs_pb2.JobUpdate | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___JudgeDifferencesResponse: _TypeAlias = JudgeDifferencesResponse  # noqa: Y015
+
+@_typing.final
 class DifferentiateRequest(_message.Message):
     """Names a lift, and the models in which it is differentiated."""
 

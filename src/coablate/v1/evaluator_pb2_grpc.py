@@ -65,6 +65,16 @@ class EvaluatorServiceStub:
                 request_serializer=coablate_dot_v1_dot_evaluator__pb2.AnswerQuestionsRequest.SerializeToString,
                 response_deserializer=coablate_dot_v1_dot_evaluator__pb2.AnswerQuestionsResponse.FromString,
                 _registered_method=True)
+        self.MeasureDifference = channel.unary_stream(
+                '/coablate.v1.EvaluatorService/MeasureDifference',
+                request_serializer=coablate_dot_v1_dot_evaluator__pb2.MeasureDifferenceRequest.SerializeToString,
+                response_deserializer=coablate_dot_v1_dot_evaluator__pb2.MeasureDifferenceResponse.FromString,
+                _registered_method=True)
+        self.JudgeDifferences = channel.unary_stream(
+                '/coablate.v1.EvaluatorService/JudgeDifferences',
+                request_serializer=coablate_dot_v1_dot_evaluator__pb2.JudgeDifferencesRequest.SerializeToString,
+                response_deserializer=coablate_dot_v1_dot_evaluator__pb2.JudgeDifferencesResponse.FromString,
+                _registered_method=True)
         self.Differentiate = channel.unary_stream(
                 '/coablate.v1.EvaluatorService/Differentiate',
                 request_serializer=coablate_dot_v1_dot_evaluator__pb2.DifferentiateRequest.SerializeToString,
@@ -165,6 +175,22 @@ class EvaluatorServiceServicer:
     def AnswerQuestions(self, request, context):
         """Long call. Answers the three questions for all of a study's datasets, with intervals and
         verdicts, as the file `knowledge`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def MeasureDifference(self, request, context):
+        """Long call. Measures the lifts of two corpora's models on the items that all can score, and the
+        variance of their difference, as the file `differences`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def JudgeDifferences(self, request, context):
+        """Long call. Gives all of a study's differences between corpora their intervals and verdicts, as
+        the file `differences`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -277,6 +303,16 @@ def add_EvaluatorServiceServicer_to_server(servicer, server):
                     servicer.AnswerQuestions,
                     request_deserializer=coablate_dot_v1_dot_evaluator__pb2.AnswerQuestionsRequest.FromString,
                     response_serializer=coablate_dot_v1_dot_evaluator__pb2.AnswerQuestionsResponse.SerializeToString,
+            ),
+            'MeasureDifference': grpc.unary_stream_rpc_method_handler(
+                    servicer.MeasureDifference,
+                    request_deserializer=coablate_dot_v1_dot_evaluator__pb2.MeasureDifferenceRequest.FromString,
+                    response_serializer=coablate_dot_v1_dot_evaluator__pb2.MeasureDifferenceResponse.SerializeToString,
+            ),
+            'JudgeDifferences': grpc.unary_stream_rpc_method_handler(
+                    servicer.JudgeDifferences,
+                    request_deserializer=coablate_dot_v1_dot_evaluator__pb2.JudgeDifferencesRequest.FromString,
+                    response_serializer=coablate_dot_v1_dot_evaluator__pb2.JudgeDifferencesResponse.SerializeToString,
             ),
             'Differentiate': grpc.unary_stream_rpc_method_handler(
                     servicer.Differentiate,
@@ -492,6 +528,60 @@ class EvaluatorService:
             '/coablate.v1.EvaluatorService/AnswerQuestions',
             coablate_dot_v1_dot_evaluator__pb2.AnswerQuestionsRequest.SerializeToString,
             coablate_dot_v1_dot_evaluator__pb2.AnswerQuestionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MeasureDifference(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/coablate.v1.EvaluatorService/MeasureDifference',
+            coablate_dot_v1_dot_evaluator__pb2.MeasureDifferenceRequest.SerializeToString,
+            coablate_dot_v1_dot_evaluator__pb2.MeasureDifferenceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def JudgeDifferences(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/coablate.v1.EvaluatorService/JudgeDifferences',
+            coablate_dot_v1_dot_evaluator__pb2.JudgeDifferencesRequest.SerializeToString,
+            coablate_dot_v1_dot_evaluator__pb2.JudgeDifferencesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -57,6 +57,14 @@ class EvaluatorServiceStub:
     """Long call. Answers the three questions for all of a study's datasets, with intervals and
     verdicts, as the file `knowledge`.
     """
+    MeasureDifference: _grpc.UnaryStreamMultiCallable[_evaluator_pb2.MeasureDifferenceRequest, _evaluator_pb2.MeasureDifferenceResponse]
+    """Long call. Measures the lifts of two corpora's models on the items that all can score, and the
+    variance of their difference, as the file `differences`.
+    """
+    JudgeDifferences: _grpc.UnaryStreamMultiCallable[_evaluator_pb2.JudgeDifferencesRequest, _evaluator_pb2.JudgeDifferencesResponse]
+    """Long call. Gives all of a study's differences between corpora their intervals and verdicts, as
+    the file `differences`.
+    """
     Differentiate: _grpc.UnaryStreamMultiCallable[_evaluator_pb2.DifferentiateRequest, _evaluator_pb2.DifferentiateResponse]
     """Long call. Gives a probe's lift in each model, as the file `values`, and its gradient with
     respect to the vectors, as `vectors/N` and `contexts/N` for the model of index N.
@@ -116,6 +124,14 @@ class EvaluatorServiceAsyncStub(EvaluatorServiceStub):
     AnswerQuestions: _aio.UnaryStreamMultiCallable[_evaluator_pb2.AnswerQuestionsRequest, _evaluator_pb2.AnswerQuestionsResponse]  # type: ignore[assignment]
     """Long call. Answers the three questions for all of a study's datasets, with intervals and
     verdicts, as the file `knowledge`.
+    """
+    MeasureDifference: _aio.UnaryStreamMultiCallable[_evaluator_pb2.MeasureDifferenceRequest, _evaluator_pb2.MeasureDifferenceResponse]  # type: ignore[assignment]
+    """Long call. Measures the lifts of two corpora's models on the items that all can score, and the
+    variance of their difference, as the file `differences`.
+    """
+    JudgeDifferences: _aio.UnaryStreamMultiCallable[_evaluator_pb2.JudgeDifferencesRequest, _evaluator_pb2.JudgeDifferencesResponse]  # type: ignore[assignment]
+    """Long call. Gives all of a study's differences between corpora their intervals and verdicts, as
+    the file `differences`.
     """
     Differentiate: _aio.UnaryStreamMultiCallable[_evaluator_pb2.DifferentiateRequest, _evaluator_pb2.DifferentiateResponse]  # type: ignore[assignment]
     """Long call. Gives a probe's lift in each model, as the file `values`, and its gradient with
@@ -209,6 +225,26 @@ class EvaluatorServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_abc.Iterator[_evaluator_pb2.AnswerQuestionsResponse], _abc.AsyncIterator[_evaluator_pb2.AnswerQuestionsResponse]]:
         """Long call. Answers the three questions for all of a study's datasets, with intervals and
         verdicts, as the file `knowledge`.
+        """
+
+    @_abc_1.abstractmethod
+    def MeasureDifference(
+        self,
+        request: _evaluator_pb2.MeasureDifferenceRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_evaluator_pb2.MeasureDifferenceResponse], _abc.AsyncIterator[_evaluator_pb2.MeasureDifferenceResponse]]:
+        """Long call. Measures the lifts of two corpora's models on the items that all can score, and the
+        variance of their difference, as the file `differences`.
+        """
+
+    @_abc_1.abstractmethod
+    def JudgeDifferences(
+        self,
+        request: _evaluator_pb2.JudgeDifferencesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_evaluator_pb2.JudgeDifferencesResponse], _abc.AsyncIterator[_evaluator_pb2.JudgeDifferencesResponse]]:
+        """Long call. Gives all of a study's differences between corpora their intervals and verdicts, as
+        the file `differences`.
         """
 
     @_abc_1.abstractmethod

@@ -38,7 +38,9 @@ def draw_documents(walk: Walk) -> dict[str, Draws]:
         splits = {seed: corpus.splits[seed] for seed in sorted({1, *walk.plan.design.seeds})}
         whole = read.counts["words"]
         if wanted and wanted < whole:
-            draws[name] = _draw(runner, name, _document_sizes(runner, name, read), wanted, splits)
+            draws[name] = draw_from(
+                runner, name, document_sizes(runner, name, read), wanted, splits
+            )
             continue
         draws[name] = Draws(splits, dict.fromkeys(splits, whole), whole, documents={})
         if wanted:
@@ -47,9 +49,10 @@ def draw_documents(walk: Walk) -> dict[str, Draws]:
     return draws
 
 
-def _draw(
+def draw_from(
     runner: Runner, name: str, sizes: DocumentSizes, wanted: int, splits: dict[int, Split]
 ) -> Draws:
+    """Draws of up to `wanted` words, one for each seed's split."""
     mend = "Raise `words`, or divide the corpus into shorter documents, such as one to a file"
     available, whole = int(sizes.words[sizes.words <= wanted].sum()), int(sizes.words.sum())
     require(
@@ -77,7 +80,7 @@ def _draw(
     return Draws(drawn, words, available, documents)
 
 
-def _document_sizes(runner: Runner, name: str, read: Artifact) -> DocumentSizes:
+def document_sizes(runner: Runner, name: str, read: Artifact) -> DocumentSizes:
     recipe = Recipe(_STEP, _STEP_VERSION, {"read": read.key}, {})
     listed = runner.run_here(_STEP, name, recipe, partial(_list_stretches, read))
     return DocumentSizes.of(runner.artifacts.read_table(listed.files["stretches"], _STRETCHES))

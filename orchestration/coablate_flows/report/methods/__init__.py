@@ -5,6 +5,7 @@ Each sentence is said only if the study did what it says.
 
 from dataclasses import dataclass
 
+from coablate_flows.report import corpora
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.methods import removals, scoring, text
 
@@ -47,6 +48,7 @@ class Methods:
                 *scoring.paradigms(lookup),
                 *scoring.leans(lookup),
                 *scoring.effects(lookup),
+                *corpora.methods(lookup),
             ],
         ]
         return [" ".join(dict.fromkeys(sentences)) for sentences in parts if sentences]

@@ -7,6 +7,7 @@ from coablate_flows.report import (
     answers,
     cautions,
     comparisons,
+    corpora,
     exposures,
     finding,
     leans,
@@ -31,7 +32,8 @@ def render(lookup: Lookup) -> SectionLayout:
         description = "What the model knew and what survived, against chance"
         plots["knowledge"] = Plot(description, partial(figures.knowledge, lookup))
     values = {
-        "warnings": readiness.warnings(lookup),
+        "warnings": [*corpora.unequal_sizes(lookup), *readiness.warnings(lookup)],
+        "of_corpora": corpora.findings(lookup),
         "edit_findings": [
             *paradigms.findings(lookup),
             *comparisons.findings(lookup),

@@ -1,13 +1,14 @@
 """Differences between two arms, with the uncertainty that comes from both seeds and items."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from coablate.data.reasons import LIMITED_BY_ITEMS, LIMITED_BY_SEEDS, LIMITED_BY_TEXT
 from coablate.data.vectors import Matrix
 from coablate_evaluator.attributes.scoring import Answers, f1_of, outcomes, resampled_f1
 
@@ -15,10 +16,47 @@ ALPHA = 0.05
 _POWER = 0.8
 # Differences below this are rounding errors of a mean.
 _TINY = 1e-12
+# So many times the seeds stand for any number of them.
+_ENDLESS = 10**9
+# More seeds are worth having if enough of them would take this share off an interval.
+_WORTHWHILE = 0.2
+
+
+class Variances(NamedTuple):
+    """The parts of a mean's variance."""
+
+    by_seed: float
+    seeds: int
+    by_item: float
+    # The independent samples among the items.
+    items: int
+    # The part of `by_item` that is the seeds' noise in each item's mean, which more seeds lessen.
+    item_noise: float = 0
+    # The luck of one selection of text, or of one corpus, which no number of seeds lessens.
+    by_text: float = 0
+    # How many independent sets of seeds `by_seed` and `by_text` were estimated from, in effect.
+    seed_sets: float = 1
+
+    def with_more_seeds(self, times: int) -> Self:
+        noise = min(self.item_noise, self.by_item)
+        return self._replace(
+            by_seed=self.by_seed / times,
+            seeds=self.seeds * times,
+            by_item=self.by_item - noise + noise / times,
+            item_noise=noise / times,
+        )
+
+
+class SeedForecast(NamedTuple):
+    """Half the width of a 95% interval with twice the seeds and with any number, and its limit."""
+
+    half_width_doubled: float | None = None
+    half_width_limit: float | None = None
+    limited_by: str | None = None
 
 
 class Effect(NamedTuple):
-    """A row of `tables.EFFECTS`, from `estimate` on."""
+    """A row of `tables.FORECAST_EFFECTS`, from `estimate` on."""
 
     estimate: float
     ci_low: float | None
@@ -30,6 +68,9 @@ class Effect(NamedTuple):
     equivalence_bound: float | None
     n_items: int
     n_seeds: int
+    half_width_doubled: float | None = None
+    half_width_limit: float | None = None
+    limited_by: str | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +79,7 @@ class Estimate:
     error: float
     freedom: float
     items: int
+    variances: Variances | None = field(default=None, kw_only=True)
 
     def reach(self, probability: float) -> float:
         from scipy.special import stdtrit
@@ -49,6 +91,26 @@ class Estimate:
         """The mean, and the ends of its 95% interval."""
         half = self.reach(1 - ALPHA / 2)
         return self.mean, self.mean - half, self.mean + half
+
+    @property
+    def forecast(self) -> SeedForecast:
+        """What more seeds would do, if they varied as these do. One seed cannot show that."""
+        variances, level = self.variances, 1 - ALPHA / 2
+        if not variances or variances.seeds < 2:
+            return SeedForecast()
+        now, doubled, limit = (
+            estimate_from(self.mean, variances.with_more_seeds(times)).reach(level)
+            for times in (1, 2, _ENDLESS)
+        )
+        if not now:
+            return SeedForecast()
+        lasting = variances.with_more_seeds(_ENDLESS)
+        limited_by = LIMITED_BY_ITEMS if lasting.by_item >= lasting.by_text else LIMITED_BY_TEXT
+        if limit < (1 - _WORTHWHILE) * now:
+            limited_by = LIMITED_BY_SEEDS
+        # A classifier's error may have been raised above what its variances give.
+        scale = self.reach(level) / now
+        return SeedForecast(doubled * scale, limit * scale, limited_by)
 
     def is_within(self, bound: float | None) -> bool:
         """Whether the 90% interval lies inside a bound. Scores that never vary cannot show it."""
@@ -75,7 +137,7 @@ class SelectionEstimate(Estimate):
     # The error that comes from the seeds and the selection, with its degrees of freedom. `freedom`
     # is that of the rest, which comes from the items.
     seed_error: float
-    seed_freedom: int
+    seed_freedom: float
 
     def reach(self, probability: float) -> float:
         from scipy.special import stdtrit
@@ -106,19 +168,27 @@ class Difference(NamedTuple):
     n_seeds: int
 
 
-def _estimate(
-    mean: float, by_seed: float, seeds: int, by_item: float, items: int, selection_luck: float = 0
-) -> Estimate:
-    """Combine the variances of a mean that come from seeds and from items."""
-    by_seed *= 1 + selection_luck * seeds
+def estimate_from(mean: float, variances: Variances) -> Estimate:
+    """Combine the variances of a mean that come from seeds, from items and from the text."""
+    by_seed, by_item, items = (
+        variances.by_seed + variances.by_text,
+        variances.by_item,
+        variances.items,
+    )
     error, item_freedom = math.sqrt(by_seed + by_item), max(items - 1, 1)
+    seed_freedom = max(variances.seeds - 1, 1) * variances.seed_sets
     if error < _TINY:
-        return Estimate(mean, 0, 1, items)
-    if selection_luck:
-        return SelectionEstimate(mean, error, item_freedom, items, math.sqrt(by_seed), seeds - 1)
+        return Estimate(mean, 0, 1, items, variances=variances)
+    if variances.by_text:
+        seed_part = math.sqrt(by_seed), seed_freedom
+        return SelectionEstimate(mean, error, item_freedom, items, *seed_part, variances=variances)
     # Satterthwaite's degrees of freedom.
-    freedom = error**4 / (by_seed**2 / max(seeds - 1, 1) + by_item**2 / item_freedom)
-    return Estimate(mean, error, freedom, items)
+    freedom = error**4 / (by_seed**2 / seed_freedom + by_item**2 / item_freedom)
+    return Estimate(mean, error, freedom, items, variances=variances)
+
+
+def _with_luck(variances: Variances, selection_luck: float) -> Variances:
+    return variances._replace(by_text=selection_luck * variances.seeds * variances.by_seed)
 
 
 def mean_difference(
@@ -132,10 +202,8 @@ def mean_difference(
     (seeds, items), mean = differences.shape, float(differences.mean())
     if seeds < 2:
         return Difference(mean, None, items, seeds)
-    by_seed = float(differences.mean(axis=1).var(ddof=1)) / seeds
-    by_item, samples = _variance_of_mean(differences.mean(axis=0), clusters)
-    estimate = _estimate(mean, by_seed, seeds, by_item, samples, selection_luck)
-    return Difference(mean, estimate, items, seeds)
+    variances = _with_luck(_variances(differences, 1, clusters), selection_luck)
+    return Difference(mean, estimate_from(mean, variances), items, seeds)
 
 
 def _variance_of_mean(values: Matrix, clusters: NDArray[np.int64] | None) -> tuple[float, int]:
@@ -147,6 +215,20 @@ def _variance_of_mean(values: Matrix, clusters: NDArray[np.int64] | None) -> tup
     return float(sums @ sums) / len(values) ** 2 * count / max(count - 1, 1), count
 
 
+def _item_noise(values: Matrix, variance: Callable[[Matrix], float]) -> float:
+    """How much of the variance of the seeds' mean row comes from the seeds' straying from it."""
+    seeds = len(values)
+    return sum(map(variance, values - values.mean(axis=0))) / seeds / max(seeds - 1, 1)
+
+
+def _variances(values: Matrix, dependence: float, clusters: NDArray[np.int64] | None) -> Variances:
+    seeds = len(values)
+    by_seed = float(values.mean(axis=1).var(ddof=1)) / seeds if seeds > 1 else 0
+    by_item, samples = _variance_of_mean(values.mean(axis=0), clusters)
+    noise = _item_noise(values, lambda row: _variance_of_mean(row, clusters)[0])
+    return Variances(by_seed, seeds, by_item * dependence, samples, noise * dependence)
+
+
 def mean_estimate(
     values: Matrix, dependence: float = 1, clusters: NDArray[np.int64] | None = None
 ) -> Estimate:
@@ -154,10 +236,7 @@ def mean_estimate(
 
     `dependence` multiplies the variance between the items.
     """
-    seeds = len(values)
-    by_seed = float(values.mean(axis=1).var(ddof=1)) / seeds if seeds > 1 else 0
-    by_item, samples = _variance_of_mean(values.mean(axis=0), clusters)
-    return _estimate(float(values.mean()), by_seed, seeds, by_item * dependence, samples)
+    return estimate_from(float(values.mean()), _variances(values, dependence, clusters))
 
 
 def bootstrap_estimate(values: Matrix, items: int) -> Estimate:
@@ -165,11 +244,15 @@ def bootstrap_estimate(values: Matrix, items: int) -> Estimate:
 
     Each seed has a row: its value, and then its values in bootstrap samples of the items.
     """
-    observed, seeds = values[:, 0], len(values)
+
+    def variance(samples: Matrix) -> float:
+        # Drawing as many items as there are understates their variance by this factor.
+        return float(samples.var(ddof=1)) * items / (items - 1)
+
+    observed, samples, seeds = values[:, 0], values[:, 1:], len(values)
     by_seed = float(observed.var(ddof=1)) / seeds if seeds > 1 else 0
-    # Drawing as many items as there are understates their variance by this factor.
-    by_item = float(values[:, 1:].mean(axis=0).var(ddof=1)) * items / (items - 1)
-    return _estimate(float(observed.mean()), by_seed, seeds, by_item, items)
+    by_item, noise = variance(samples.mean(axis=0)), _item_noise(samples, variance)
+    return estimate_from(float(observed.mean()), Variances(by_seed, seeds, by_item, items, noise))
 
 
 def seed_estimate(values: Matrix) -> Estimate:
@@ -196,8 +279,11 @@ def f1_difference(
     drawn = np.random.default_rng(1).integers(seeds, size=(len(resampled), seeds - 1))
     total = float(np.take_along_axis(resampled, drawn, axis=1).mean(axis=1).var(ddof=1))
     by_seed = float((before - after).var(ddof=1)) / seeds
-    estimate = _estimate(mean, by_seed, seeds, max(total - by_seed, 0), groups, selection_luck)
-    return Difference(mean, estimate, items, seeds)
+    noise = _item_noise(resampled.T, lambda samples: float(samples.var(ddof=1)))
+    variances = Variances(by_seed, seeds, max(total - by_seed, 0), groups, noise)
+    return Difference(
+        mean, estimate_from(mean, _with_luck(variances, selection_luck)), items, seeds
+    )
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -224,8 +310,7 @@ def judge_family(family: Sequence[Difference], bound: float | None) -> list[Effe
         else:
             verdict = "inconclusive"
         detectable = estimate.reach(1 - ALPHA / 2 / len(family)) + estimate.reach(_POWER)
-        interval = estimate.with_interval
-        effects.append(
-            Effect(*interval, verdict, estimate.p, p_holm, detectable if varies else None, *rest)
-        )
+        interval, smallest = estimate.with_interval, detectable if varies else None
+        effect = Effect(*interval, verdict, estimate.p, p_holm, smallest, *rest)
+        effects.append(effect._replace(**estimate.forecast._asdict()))
     return effects

@@ -77,6 +77,9 @@ class QuestionAnswer(NamedTuple):
     over_unigram: float | None = None
     over_unigram_low: float | None = None
     over_unigram_high: float | None = None
+    half_width_doubled: float | None = None
+    half_width_limit: float | None = None
+    limited_by: str | None = None
 
 
 def by_question(by_arm: Mapping[str, Matrix]) -> dict[str, Matrix]:
@@ -109,6 +112,7 @@ def answer_family(
             verdict = "inconclusive"
         behind = tests.p_concepts, tests.p_traits, tests.reason
         answer = QuestionAnswer(lift, low, high, tests.p, verdict, p_holm, bound, *behind)
+        answer = answer._replace(**estimate.forecast._asdict())
         if tests.over_unigram:
             over, low, high = tests.over_unigram.with_interval
             answer = answer._replace(

@@ -79,7 +79,8 @@ def effects(study: StudyTables) -> Iterator[Row]:
         treatment = contrasts[row["comparison"]].first.treatment
         return place[treatment], probes.index(row["probe"]), row["comparison"]
 
-    for row in sorted(study.read(outcome.judged[SCORES], "effects", tables.EFFECTS), key=order):
+    rows = study.read(outcome.judged[SCORES], "effects", tables.FORECAST_EFFECTS)
+    for row in sorted(rows, key=order):
         contrast = contrasts[row["comparison"]]
         if not contrast.is_tested:
             row.update(verdict=None, p=None, p_holm=None, detectable=None)
