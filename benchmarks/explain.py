@@ -26,7 +26,7 @@ from coablate_flows.outputs.explanation.outcome import Ranking
 from coablate_flows.pipeline.explanation import make_explainer, walk_for
 from coablate_flows.pipeline.explanation.explainers.word_vectors import VectorExplainer
 from coablate_flows.pipeline.explanation.falls import falls
-from coablate_flows.pipeline.explanation.ranking import find_influences, rank
+from coablate_flows.pipeline.explanation.ranking import find_influences, rank, with_kinds
 from coablate_flows.pipeline.runner import Runner, on_threads
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
@@ -59,8 +59,10 @@ class _Frozen(PairedRun):
 
 
 def _ranking(explainer: VectorExplainer) -> Ranking:
-    [by_seed] = find_influences(explainer, [explainer.scores(0).asked]).values()
-    return rank(explainer, by_seed)
+    [by_seed] = find_influences(
+        explainer, [explainer.scores(0).asked], explainer.inquiry.seeds
+    ).values()
+    return with_kinds(explainer, rank(explainer, by_seed))
 
 
 def _gradient(explainer: VectorExplainer, runner: Runner) -> Model:

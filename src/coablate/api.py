@@ -160,6 +160,7 @@ def explain(
     arm: str = "with",
     concept: str | None = None,
     verify: bool = True,
+    parts: int | None = None,
 ) -> Explanation:
     """Do what `coablate explain` does, and load its files. The study is given as for `run`."""
     _submit_study(
@@ -172,6 +173,7 @@ def explain(
         arm=arm,
         concept=concept,
         verify=bool(verify),
+        parts=parts,
     )
     return Explanation.read(Path(out).absolute())
 

@@ -69,6 +69,7 @@ class ExplainScore(StudyRequest):
     arm: ArmToExplain = ArmToExplain.WITH
     concept: str | None = None
     verify: bool = True
+    parts: int | None = None
 
 
 class ExportFiles(StudyRequest):

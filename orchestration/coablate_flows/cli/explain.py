@@ -22,6 +22,10 @@ def explain(
     probe: Annotated[str | None, typer.Option(help="By default, the first that can be.")] = None,
     arm: Annotated[ArmToExplain, typer.Option(case_sensitive=False)] = ArmToExplain.WITH,
     concept: Annotated[str | None, typer.Option(help="Explain this concept's lift alone.")] = None,
+    parts: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Also explain so many concepts or paradigms, one by one."),
+    ] = None,
     no_verify: Annotated[
         bool, typer.Option("--no-verify", help="Do not retrain to check the prediction.")
     ] = False,
@@ -38,6 +42,7 @@ def explain(
         arm=arm,
         concept=concept,
         verify=not no_verify,
+        parts=parts,
         encoding=encoding,
         remote=remote,
     )

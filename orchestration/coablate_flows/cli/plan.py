@@ -138,10 +138,14 @@ def _print_work(planned: "Forecast", workers: int) -> None:
         ["disk, in the store", decimal(totals.disk_bytes)],
     ]
     explaining = [
-        [cost.corpus, clock(cost.cpu_seconds), decimal(cost.memory_bytes), decimal(cost.disk_bytes)]
+        [
+            cost.corpus,
+            *map(clock, [cost.cpu_seconds, cost.part_cpu_seconds]),
+            *map(decimal, [cost.memory_bytes, cost.disk_bytes]),
+        ]
         for cost in planned.explanations
     ]
-    costs = ["corpus", "CPU", "memory", "temporary disk"]
+    costs = ["corpus", "CPU", "each further score", "memory", "temporary disk"]
     print_tables(
         [
             Table("Corpora", ["corpus", "words"], words),

@@ -28,6 +28,7 @@ def explain_score(request: ExplainScore) -> FilesWritten:
         arm=request.arm.value,
         concept=request.concept,
         verify=request.verify,
+        parts=request.parts,
     )
     with open_services(settings) as services, ExitStack() as held:
         catalogue = Catalogue(services)

@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from coablate.data import attribution
-
-# The sums, the marks, the lengths and the ids of a sentence, and their copies at the end.
-_BYTES_PER_SENTENCE = 100
+from coablate_flows.pipeline.explanation.explainers.word_vectors import VectorExplainer
 
 
 class TrainingCost(NamedTuple):
@@ -24,6 +22,8 @@ class ExplanationCost(NamedTuple):
     memory_bytes: int
     # For its snapshots, which are deleted when it ends.
     disk_bytes: int
+    # What each concept adds that is explained beside a whole dataset.
+    part_cpu_seconds: float
 
 
 def estimate_explanation(
@@ -36,11 +36,16 @@ def estimate_explanation(
     size = attribution.segment_words(weights, dimensions, settings["negatives"], predictions)
     segments = settings["epochs"] * math.ceil(training.words / size)
     snapshots = attribution.snapshots(weights)
-    work = sum(leg.work(1) for leg in attribution.legs(segments, snapshots))
+    work = sum(leg.work(1) for leg in attribution.legs(segments, snapshots)) / segments
+    at_once = attribution.scores_at_once(weights, int(training.sentences))
+    further = attribution.taped_work(2) - attribution.taped_work(1) if at_once > 1 else work
+    scores = min(1 + VectorExplainer.default_parts, at_once)
+    held = scores * attribution.score_bytes(weights, int(training.sentences))
     tape = attribution.tape_bytes(weights) * min(1, training.words / size)
     return ExplanationCost(
         corpus,
-        training.cpu_seconds * (1 + work / segments),
-        int(training.memory_bytes + weights + tape + _BYTES_PER_SENTENCE * training.sentences),
+        training.cpu_seconds * (1 + work),
+        int(training.memory_bytes + tape + held),
         weights * min(segments, snapshots + 1),
+        training.cpu_seconds * further,
     )

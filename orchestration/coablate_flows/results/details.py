@@ -26,8 +26,10 @@ STUDY_DETAILS = {
     "titles": pa.schema([("corpus", _TEXT), ("document", _TEXT), ("title", _TEXT)]),
     "inserted": pa.schema([("corpus", _TEXT), ("rule", _TEXT), ("text", _TEXT)]),
 }
-# A row for each of sentences.csv: its text, cut at the words that the page marks.
-EXPLANATION_DETAILS = {"sentences": pa.schema([("pieces", pa.list_(_PIECE))])}
+# A row for each of the CSV file of that name: its text, cut at the words that the page marks.
+EXPLANATION_DETAILS = dict.fromkeys(
+    ["sentences", "parts"], pa.schema([("pieces", pa.list_(_PIECE))])
+)
 
 
 def detail_file(name: str) -> str:

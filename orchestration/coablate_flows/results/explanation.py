@@ -16,7 +16,13 @@ from coablate_flows.results.rows import Row, read_rows
 TOP, BOTTOM, DIRECT, RANDOM = "top", "bottom", "direct", "random"
 # So many of the most supporting sentences are described if none were removed to check them.
 UNVERIFIED_TOP = 100
-_SHOWN = ("sentences", "documents", "words", "groups", "verification")
+# Of the sentences that are called reliable, this share may owe their agreement to luck.
+FALSE_DISCOVERY_RATE = 0.1
+# Two seeds have only one way to disagree, which says too little about luck.
+LEAST_SEEDS = 3
+# The values of `score` in control.csv.
+REAL, DECOY = "real", "decoy"
+_SHOWN = ("sentences", "parts", "documents", "words", "groups", "verification", "control")
 # Beside provenance.json, all that an explanation's page is made from.
 EXPLANATION_DATA = [
     *(f"{name}.csv" for name in _SHOWN),
@@ -71,6 +77,23 @@ class ExplanationWording(Stored):
     limits: str = ""
 
 
+class ReliableCounts(Stored):
+    """How many of all the sentences are reliable."""
+
+    supporting: int
+    opposing: int
+
+
+class PartRecord(Stored):
+    """A part of the dataset that was explained by itself. parts.csv has its sentences."""
+
+    name: str
+    # What the dataset says of it, such as a concept's trait.
+    note: str
+    # Its score, by seed.
+    lifts: list[float]
+
+
 class ExplanationRecord(DesignFile):
     study: str
     corpus: str
@@ -97,6 +120,15 @@ class ExplanationRecord(DesignFile):
     # By a number of the most supporting sentences, their counts by kind. The kind of the direct
     # evidence comes first. There may be no kinds.
     top_kinds: dict[int, dict[str, int]]
+    # It is None in a folder that was written before sentences were tested for it.
+    reliable: ReliableCounts | None = None
+    # Whether the models know the dataset, or the probe has no such test. Otherwise none is marked.
+    may_be_reliable: bool = True
+    parts: list[PartRecord] = []
+    # The number of top sentences that the page's proof is told of, or 0 to leave that to the page.
+    main_size: int = 0
+    # In whole sentences: what the decoy is, or else why there is none.
+    about_decoy: str = ""
 
 
 @dataclass(frozen=True)
@@ -110,6 +142,9 @@ class ExplanationFolder:
     groups: list[Row]
     documents: pa.Table
     words: pa.Table
+    # The rows of parts.csv, with `pieces`, and those of control.csv.
+    parts: list[Row]
+    control: list[Row]
 
 
 def read_explanation(folder: Path) -> ExplanationFolder:
@@ -119,14 +154,20 @@ def read_explanation(folder: Path) -> ExplanationFolder:
     def table(name: str) -> pa.Table:
         return read_table(folder / f"{name}.csv", EXPLANATION_SCHEMAS[name])
 
+    def with_pieces(name: str) -> list[Row]:
+        pieces = read_detail(folder, name).to_pylist()
+        return [row | cut for row, cut in zip(rows(name), pieces, strict=True)]
+
     design = ExplanationRecord.read(folder)
-    pieces = read_detail(folder, "sentences").to_pylist()
     return ExplanationFolder(
         design,
         read_provenance(folder),
-        sentences=[row | cut for row, cut in zip(rows("sentences"), pieces, strict=True)],
+        sentences=with_pieces("sentences"),
         checks=rows("verification"),
         groups=rows("groups"),
         documents=table("documents"),
         words=table("words"),
+        # An older folder has neither file.
+        parts=with_pieces("parts") if design.parts else [],
+        control=rows("control") if design.about_decoy else [],
     )

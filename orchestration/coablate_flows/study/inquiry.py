@@ -26,6 +26,7 @@ class Query(Section):
     arm: Annotated[Literal["with", "blind"], ANY_CASE] = "with"
     concept: str | None = None
     verify: bool = True
+    parts: int | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class Inquiry:
     # Empty for the whole dataset.
     concept: str
     verify: bool
+    # The most parts of a whole dataset that are explained singly. None leaves it to the family.
+    parts: int | None = None
 
     @property
     def probe(self) -> About:
@@ -59,6 +62,11 @@ class Inquiry:
 def narrowed(study: Study, query: Query) -> Study:
     """The study with one corpus and one dataset, and with one split for all its seeds."""
     study.family.check_goal("explain", study.embedding.engine)
+    require((query.parts or 0) >= 0, f"{argument('parts')} must be 0 or more.")
+    require(
+        not (query.parts and query.concept),
+        f"{argument('parts')} divides a whole dataset. Leave it out, or {argument('concept')}.",
+    )
     corpus = chosen_name("corpus", query.corpus, study.corpora)
     datasets = study.datasets_in(study.corpora[corpus].language)
     dataset = chosen_name("dataset", query.dataset, datasets)
@@ -110,7 +118,7 @@ def inquire(plan: Plan, query: Query) -> Inquiry:
     )
     dataset = plan_dataset(whole.name, whole.language, whole.loaded, plan.study, smooth[:1])
     concept = "" if query.concept is None else _concept(query.concept, dataset)
-    return Inquiry(plan, corpus, dataset, query.arm, concept, query.verify)
+    return Inquiry(plan, corpus, dataset, query.arm, concept, query.verify, query.parts)
 
 
 def _concept(given: str, dataset: DatasetPlan) -> str:

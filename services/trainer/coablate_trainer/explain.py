@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from coablate.data import tables
 from coablate.data.arms import EMPTY
+from coablate.data.attribution import MAX_SCORES
 from coablate.data.vectors import stream_vectors
 from coablate.errors import InputError, SetupError, require
 from coablate.plugins.engines import EnginePlugin, Influence, Model, Training
@@ -21,7 +22,6 @@ from coablate_trainer.arm_text import EncodedArmText
 from coablate_trainer.steps import check_corpus, choose_engine, new_training, open_arm
 
 _MARKED_SENTENCES = 20_000
-_MAX_SCORES = 100
 
 
 def _scores(request: ExplainRequest) -> dict[str, ScoreGradient]:
@@ -32,7 +32,7 @@ def _scores(request: ExplainRequest) -> dict[str, ScoreGradient]:
         not (request.vectors or request.contexts),
         "scores stands in place of vectors and contexts. Leave those out.",
     )
-    return {f"{name}.": score for name, score in numbered(request.scores, "scores", _MAX_SCORES)}
+    return {f"{name}.": score for name, score in numbered(request.scores, "scores", MAX_SCORES)}
 
 
 def _check(request: ExplainRequest) -> dict[str, str]:

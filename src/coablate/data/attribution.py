@@ -8,12 +8,18 @@ from collections.abc import Iterator
 from math import comb
 from typing import NamedTuple
 
+# In one request to the trainer.
+MAX_SCORES = 100
 # For each sentence, the words with the largest parts of its influence.
 MARKED_WORDS = 3
 # What going back through a segment costs for one score, in ordinary trainings of it.
 _BACKWARD_WORK = 2
 # Copying the weights must cost little beside a segment's training, so the tape grows with them.
 _TAPE_IN_WEIGHTS, _LEAST_TAPE_BYTES = 3, 2**28
+# The sums, the marks, the lengths and the ids of a sentence, and their copies at the end.
+_BYTES_PER_SENTENCE = 100
+# The scores that share one replay hold no more than this together.
+_SHARED_BYTES = 2**30
 _SNAPSHOT_BYTES, _LEAST_SNAPSHOTS = 2**32, 12
 
 
@@ -23,6 +29,15 @@ def weight_bytes(words: int, dimensions: int) -> int:
 
 def _row_bytes(dimensions: int) -> int:
     return -(-dimensions // 16) * 64
+
+
+def score_bytes(weights: int, sentences: int) -> int:
+    """The memory that each score holds while it is carried backwards."""
+    return weights + _BYTES_PER_SENTENCE * sentences
+
+
+def scores_at_once(weights: int, sentences: int) -> int:
+    return min(max(_SHARED_BYTES // score_bytes(weights, sentences), 1), MAX_SCORES)
 
 
 def tape_bytes(weights: int) -> int:

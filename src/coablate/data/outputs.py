@@ -191,10 +191,17 @@ ATTRIBUTE_SCORES = pa.schema(
 
 _SUM = _reals("influence spread")
 _SENTENCE = [*_counts("id"), *_text("document"), *_SUM]
+_RELIABLE = _columns(pa.bool_(), "reliable")
+_RETRAINED = [
+    *_counts("sentences seed"),
+    *_reals("predicted actual"),
+    *_columns(pa.bool_(), "fresh_seed"),
+]
 # What `explain` writes: influence.parquet, and the CSV files by their names.
-INFLUENCE = pa.schema([*_SENTENCE, *_text("kind checksum")])
+INFLUENCE = pa.schema([*_SENTENCE, *_text("kind checksum"), *_RELIABLE])
 EXPLANATION_SCHEMAS = {
-    "sentences": pa.schema([*_SENTENCE, *_text("title text kind checksum")]),
+    "sentences": pa.schema([*_SENTENCE, *_text("title text kind checksum"), *_RELIABLE]),
+    "parts": pa.schema([*_text("part"), *_SENTENCE, *_text("title text checksum"), *_RELIABLE]),
     "documents": pa.schema([*_text("document title"), *_counts("sentences"), *_SUM]),
     "words": pa.schema([*_text("word"), *_counts("count"), *_SUM]),
     "kinds": pa.schema(
@@ -210,14 +217,8 @@ EXPLANATION_SCHEMAS = {
             *_reals("p p_holm"),
         ]
     ),
-    "verification": pa.schema(
-        [
-            *_text("selection"),
-            *_counts("sentences seed"),
-            *_reals("predicted actual"),
-            *_columns(pa.bool_(), "fresh_seed"),
-        ]
-    ),
+    "verification": pa.schema([*_text("selection"), *_RETRAINED]),
+    "control": pa.schema([*_text("score"), *_reals("value"), *_RETRAINED]),
 }
 
 # A spreadsheet would run such text. With the apostrophes counted in, the escape can be undone.

@@ -31,6 +31,8 @@ class Explanation:
     provenance: dict[str, Any]
     report: Path
     figures: dict[str, Figure]
+    parts: pa.Table = field(default_factory=EXPLANATION_SCHEMAS["parts"].empty_table)
+    control: pa.Table = field(default_factory=EXPLANATION_SCHEMAS["control"].empty_table)
     _html: str = field(default="", compare=False)
 
     @classmethod

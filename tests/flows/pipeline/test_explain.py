@@ -4,6 +4,7 @@ import json
 import random
 import re
 import shutil
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -25,8 +26,9 @@ from coablate_flows.pipeline.explanation import explain
 from coablate_flows.pipeline.explanation.lift_wording import lift_wording
 from coablate_flows.pipeline.explanation.verification import selections
 from coablate_flows.pipeline.runner import recorded_runner
+from coablate_flows.report.explanation.page import page_files
 from coablate_flows.report.explanation.wording import Findings
-from coablate_flows.results.explanation import ExplanationWording, KnowsRecord
+from coablate_flows.results.explanation import ExplanationWording, KnowsRecord, read_explanation
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.inquiry import Query, inquire, narrowed
@@ -78,7 +80,7 @@ def explained(study, warm):
     with pytest.MonkeyPatch.context() as patch:
         for name, value in warm.items():
             patch.setenv(f"COABLATE_{name.upper()}", value)
-        return api.explain(study, study.parent / "out")
+        return api.explain(study, study.parent / "out", parts=2)
 
 
 def inquiry(client, path, embedding=(), **flags):
@@ -120,6 +122,14 @@ def test_the_page_is_made_again_from_its_folder_alone(explained, tmp_path):
     assert files_in(moved) == files_in(out)
 
 
+def test_a_failed_proof_is_told_before_any_list(explained):
+    folder = read_explanation(explained.report.parent)
+    assert "The proof failed" not in explained.report.read_text()
+    failed = replace(folder, checks=[check | {"actual": 0.0} for check in folder.checks])
+    page = page_files(Findings(failed))["report.html"].decode()
+    assert page.index("The proof failed") < page.index("</header>") < page.index("<table")
+
+
 def test_retraining_bears_the_prediction_out(explained):
     checks, ranked = explained.frame("verification"), explained.frame()["influence"]
     assert set(zip(checks["seed"], checks["fresh_seed"], strict=True)) == {(1, False), (3, True)}
@@ -134,6 +144,57 @@ def test_retraining_bears_the_prediction_out(explained):
     random_ones = checks[checks["selection"] == "random"]
     assert (random_ones["actual"].abs().to_numpy() < tops["actual"].to_numpy() / 3).all()
     assert "had no part in the ranking" in explained._repr_html_()
+
+
+def test_a_decoy_falls_too_without_its_own_top_sentences_but_starts_from_nothing(explained):
+    control = explained.frame("control").set_index(["score", "fresh_seed"])
+    lift = explained.provenance["explain"]["lifts"][0]
+    assert control.loc[("real", False), "value"] == pytest.approx(lift)
+    assert (control.loc["decoy", "value"].abs() < lift / 4).all()
+    under_seed_1 = control.xs(False, level="fresh_seed")
+    assert (under_seed_1["actual"] / under_seed_1["predicted"]).between(0.4, 2).all()
+    assert under_seed_1["sentences"].nunique() == 1
+    assert "a meaningless one too" in explained._repr_html_()
+
+
+def test_each_concept_has_the_sentences_that_it_has_when_asked_alone(
+    client, study, explained, tmp_path
+):
+    parts = explained.frame("parts")
+    _, second = parts["part"].unique()
+    alone = explain_here(client, study, tmp_path / "out", concept=second, verify=False)
+    listed, expected = parts[parts["part"] == second][:100], alone.frame()[:100]
+    assert (
+        listed[["id", "influence"]].values.tolist() == expected[["id", "influence"]].values.tolist()
+    )
+    assert all(second in text for text in listed["text"][:5])
+    assert len(alone.parts) == 0
+    page = explained.report.read_text()
+    assert page.index(f"<h3>{second}: ") < page.index('id="supporting"')
+    assert "that takes 3 seeds" in page and not explained.frame("influence")["reliable"].any()
+
+
+def test_planted_sentences_are_reliable_and_none_is_for_a_nonsense_dataset(client, study, tmp_path):
+    keys = json.loads(study.read_text()) | {"seeds": 3}
+    (path := study.with_name("three.yaml")).write_text(json.dumps(keys))
+    real = explain_here(client, path, tmp_path / "out", verify=False, parts=1)
+    top = real.frame()[:50]
+    assert set(top["kind"]) == {"concept with its trait"} and top["reliable"].mean() > 0.9
+    count = real.frame("influence")["reliable"].sum()
+    assert f"{count:,} are reliable" in real.report.read_text()
+    # Each colour's concepts are dealt out evenly among all the colours.
+    colours = list(COLOURS)
+    pairs = [
+        f"{concept},{colours[n % len(colours)]}"
+        for concepts in COLOURS.values()
+        for n, concept in enumerate(concepts)
+    ]
+    study.with_name("nonsense.csv").write_text("\n".join(["concept,trait", *pairs]))
+    keys["datasets"]["colour"]["path"] = "nonsense.csv"
+    path.write_text(json.dumps(keys))
+    nonsense = explain_here(client, path, tmp_path / "out", verify=False)
+    assert not nonsense.frame("influence")["reliable"].any() and len(nonsense.parts) == 0
+    assert "No sentence is reliable, because the model has not" in nonsense.report.read_text()
 
 
 def test_a_large_group_is_measured_by_retraining_without_it(explained):
@@ -201,6 +262,8 @@ def test_one_concept_and_the_blind_arm(client, study, explained, tmp_path):
         ({"embedding": {"threads": 2}}, "The engine paired cannot be explained"),
         ({"probe": "Rank"}, "That rules out rank. Use --probe margin"),
         ({"concept": "bananna"}, "Did you mean 'banana'"),
+        ({"parts": -1}, "--parts must be 0 or more"),
+        ({"parts": 2, "concept": "frog"}, "--parts divides a whole dataset"),
         ({"dataset": "size"}, "the study has colour"),
     ],
 )
@@ -263,6 +326,7 @@ def findings(asked, lift=0.1, knows=None, checks=()):
         lifts=[lift] * 2,
         knows=knows,
         cautions=[],
+        main_size=0,
         wording=ExplanationWording(),
     )
     return Findings(SimpleNamespace(design=design, checks=[check._asdict() for check in checks]))
@@ -285,14 +349,17 @@ def test_the_lift_of_word_sets_is_told_for_its_probe(
     assert ("has this wrong" in " ".join(found.cautions())) == is_wrong_below_0
 
 
-def test_the_cautions_name_the_true_cause(client, study):
+def test_a_failed_proof_and_the_cautions_name_the_true_cause(client, study):
     asked = inquiry(client, study)
 
-    def said(own, fresh):
+    def said(own, fresh, at_random=0):
         checks = [Check("top", 12, 1, 0.1, own, False), Check("top", 12, 3, 0.1, fresh, True)]
-        return " ".join(findings(asked, checks=checks).cautions())
+        return findings(
+            asked, checks=[*checks, Check("random", 12, 3, 0, at_random, True)]
+        ).failure()
 
     assert said(0.1, 0.09) == ""
+    assert "random sentences did as much harm" in said(0.1, 0.09, at_random=0.1)
     assert "Raise `seeds`" in said(0.1, 0.02)
     assert "too many" in said(0.03, 0.02) and "Raise `seeds`" not in said(0.03, 0.02)
     below = {"ci_low": -0.3, "ci_high": -0.1, "p": 1.0, "verdict": "inconclusive", "reason": None}
@@ -312,7 +379,9 @@ def test_the_cautions_name_the_true_cause(client, study):
 )
 def test_the_top_is_compared_with_as_many_direct_meetings(direct, expected):
     ids = np.arange(10_000)
-    ranking = Ranking(ids, ids[None] - 5000.0, np.where(ids < direct, 0, 1), ("direct", "other"))
+    ranking = Ranking(
+        ids, ids[None] - 5000.0, ids < 0, np.where(ids < direct, 0, 1), ("direct", "other")
+    )
     sizes = {}
     for selection, size in selections(ranking, ids):
         sizes.setdefault(selection, []).append(size)
@@ -321,7 +390,7 @@ def test_the_top_is_compared_with_as_many_direct_meetings(direct, expected):
 
 def test_years_are_summed_by_decade_too():
     names, years = [f"d{n}" for n in range(41)], [*range(1965, 2005), None]
-    ranking = Ranking(np.arange(41), np.ones((1, 41)), np.zeros(41))
+    ranking = Ranking.plain(np.arange(41), np.ones((1, 41)))
     fields = pa.table({"document": names, "year": years, "url": names})
     documents = pa.array(names[::-1]).dictionary_encode()
     _, decades = Documents(SimpleNamespace(ranking=ranking, fields=fields), documents).by_field()
@@ -340,7 +409,7 @@ def test_years_are_summed_by_decade_too():
 )
 def test_a_value_at_the_start_of_a_step_is_summed_in_that_step(values, expected):
     size, names = len(values), pa.array(map(str, values))
-    ranking = Ranking(np.arange(size), np.ones((1, size)), np.zeros(size))
+    ranking = Ranking.plain(np.arange(size), np.ones((1, size)))
     found = SimpleNamespace(ranking=ranking, fields=pa.table({"document": names, "x": [*values]}))
     _, steps = Documents(found, names.dictionary_encode()).by_field()
     assert dict(tables.to_rows(steps.select(["value", "influence"]))) == expected

@@ -1,25 +1,29 @@
 """An explanation's design.json and details/."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 import pyarrow as pa
 
-from coablate_flows.outputs.explanation.outcome import Explained
+from coablate_flows.outputs.explanation.outcome import Explained, allows_reliable
 from coablate_flows.results.details import EXPLANATION_DETAILS
 from coablate_flows.results.explanation import (
     TOP,
     UNVERIFIED_TOP,
     ExplanationRecord,
     KnowsRecord,
+    PartRecord,
+    ReliableCounts,
 )
 from coablate_flows.results.rows import Row
 
 
 def explanation_record(explained: Explained) -> ExplanationRecord:
     inquiry, plan = explained.inquiry, explained.inquiry.plan
-    sizes = {check.sentences for check in explained.checks if check.selection == TOP}
+    sizes = {check.sentences for check in explained.verification.checks if check.selection == TOP}
     is_tested = explained.knows and explained.knows["ci_low"] is not None
     words = inquiry.corpus.size(explained.read.counts["words"])
+    reliable = explained.ranking.influence[explained.ranking.is_reliable]
     return ExplanationRecord(
         study=plan.study.name,
         corpus=inquiry.corpus.name,
@@ -31,7 +35,7 @@ def explanation_record(explained: Explained) -> ExplanationRecord:
         training=plan.plugins.engine_for(words).description,
         sentences=len(explained.ranking.ids),
         seeds=list(inquiry.seeds),
-        lifts=explained.lifts,
+        lifts=explained.asked.values,
         lift=explained.meaning,
         wording=explained.wording,
         verify=inquiry.verify,
@@ -40,13 +44,28 @@ def explanation_record(explained: Explained) -> ExplanationRecord:
         mend=plan.family.wording.mend,
         cautions=explained.log.cautions,
         top_kinds={size: _kinds(explained, size) for size in sorted(sizes or {UNVERIFIED_TOP})},
+        reliable=ReliableCounts(
+            supporting=int((reliable > 0).sum()), opposing=int((reliable < 0).sum())
+        ),
+        may_be_reliable=allows_reliable(explained.knows),
+        parts=[
+            PartRecord(name=part.score.part, note=part.score.note, lifts=part.values)
+            for part in explained.parts
+        ],
+        main_size=explained.verification.main_size,
+        about_decoy=explained.about_decoy,
     )
 
 
-def explanation_details(extremes: list[Row]) -> dict[str, pa.Table]:
-    """From the rows of sentences.csv, with `pieces`."""
-    rows = [{"pieces": [piece._asdict() for piece in row["pieces"]]} for row in extremes]
-    return {"sentences": pa.Table.from_pylist(rows, EXPLANATION_DETAILS["sentences"])}
+def explanation_details(listed: Mapping[str, list[Row]]) -> dict[str, pa.Table]:
+    """From the rows of sentences.csv and parts.csv, with `pieces`."""
+    return {
+        name: pa.Table.from_pylist(
+            [{"pieces": [piece._asdict() for piece in row["pieces"]]} for row in listed[name]],
+            schema,
+        )
+        for name, schema in EXPLANATION_DETAILS.items()
+    }
 
 
 def _kinds(explained: Explained, size: int) -> dict[str, int]:

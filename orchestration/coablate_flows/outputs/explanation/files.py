@@ -37,19 +37,23 @@ def write_explanation(out: Path, explained: Explained, scratch: Path) -> Summary
 
 def _write_data(folder: Path, explained: Explained, scratch: Path) -> None:
     with tempfile.NamedTemporaryFile(dir=scratch) as influence:
-        of_sentences, extremes = write_influence(explained, Path(influence.name))
+        of_sentences, (extremes, *by_part) = write_influence(explained, Path(influence.name))
+        listed = {"sentences": extremes, "parts": [row for rows in by_part for row in rows]}
         documents = sums.Documents(explained, of_sentences)
         schemas = EXPLANATION_SCHEMAS
         summed = {
-            "sentences": pa.Table.from_pylist(extremes, schemas["sentences"]),
+            **{name: pa.Table.from_pylist(rows, schemas[name]) for name, rows in listed.items()},
             "documents": documents.table(),
             "words": sums.by_word(explained),
             "kinds": sums.by_kind(explained.ranking),
             "fields": pa.concat_tables([schemas["fields"].empty_table(), *documents.by_field()]),
             "groups": tables.from_rows(schemas["groups"], explained.groups),
-            "verification": tables.from_rows(schemas["verification"], explained.checks),
+            "verification": tables.from_rows(
+                schemas["verification"], explained.verification.checks
+            ),
+            "control": tables.from_rows(schemas["control"], explained.verification.control),
         }
-        details = explanation_details(extremes)
+        details = explanation_details(listed)
         files: dict[str, Iterable[bytes]] = {
             "influence.parquet": iter(lambda: influence.read(_BLOCK_BYTES), b""),
             **{
@@ -76,7 +80,7 @@ def _record(explained: Explained) -> dict[str, Any]:
         "probe": inquiry.probe.plugin.name,
         "arm": inquiry.arm,
         "concept": inquiry.concept or None,
-        "lifts": explained.lifts,
+        "lifts": explained.asked.values,
         "n_items": explained.n_items,
         "fresh_seed": inquiry.fresh_seed if inquiry.verify else None,
     }

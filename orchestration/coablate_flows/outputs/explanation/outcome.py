@@ -1,9 +1,9 @@
 """What the pipeline of `explain` hands to its outputs."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -28,6 +28,8 @@ class ExplainedScore(NamedTuple):
     part: str = ""
     # Whether decoys stand in the places of the words that matter, so that it means nothing.
     is_decoy: bool = False
+    # What the dataset says of the part, such as a concept's trait. The page shows it by its name.
+    note: str = ""
 
 
 class ScoreList(NamedTuple):
@@ -52,14 +54,32 @@ class InfluenceFiles(NamedTuple):
 
 @dataclass(frozen=True)
 class Ranking:
-    """Every sentence that was trained on, in the order of the ids."""
+    """One score's influences of the sentences that were trained on, in the order of the ids."""
 
     ids: Ids
     # The influences, by seed and sentence.
     by_seed: Matrix
+    # Whether each one's influence repeats over the seeds, in a model that knows the dataset.
+    is_reliable: NDArray[np.bool_]
     # Places in `kind_names`, if there are any.
     kinds: NDArray[np.int8]
     kind_names: tuple[str, ...] = ()
+
+    @classmethod
+    def plain(cls, ids: Ids, by_seed: Matrix) -> Self:
+        """A ranking in which no sentence is reliable, or of any kind."""
+        return cls(ids, by_seed, np.zeros(len(ids), bool), np.zeros(len(ids), np.int8))
+
+    def ends(self, size: int) -> Self:
+        """Only so many of the most supporting sentences, and of the most opposing."""
+        places = np.sort(np.concatenate([self.supporting[:size], self.opposing[:size]]))
+        return replace(
+            self,
+            ids=self.ids[places],
+            by_seed=self.by_seed[:, places],
+            is_reliable=self.is_reliable[places],
+            kinds=self.kinds[places],
+        )
 
     @property
     def is_direct(self) -> NDArray[np.bool_]:
@@ -95,6 +115,38 @@ class Check(NamedTuple):
     fresh_seed: bool
 
 
+class ControlCheck(NamedTuple):
+    """A row of control.csv: a score, and its fall without the top of the first seed's ranking."""
+
+    score: str
+    value: float
+    sentences: int
+    seed: int
+    predicted: float
+    actual: float
+    fresh_seed: bool
+
+
+class Verification(NamedTuple):
+    """All the retraining that tests a ranking."""
+
+    checks: Sequence[Check] = ()
+    control: Sequence[ControlCheck] = ()
+    # The number of top sentences that the control removes.
+    main_size: int = 0
+
+
+class Listing(NamedTuple):
+    """A score with the sentences that are listed for it."""
+
+    score: ExplainedScore
+    # Both are by seed.
+    values: list[float]
+    influences: list[InfluenceFiles]
+    # The two ends of its ranking.
+    ends: Ranking
+
+
 class GroupFall(NamedTuple):
     """A row of groups.csv: the fall in the lift when a large group is really removed."""
 
@@ -124,15 +176,20 @@ class Explained:
     fields: pa.Table
     meaning: LiftWording
     wording: ExplanationWording
-    # The asked score, by seed.
-    lifts: list[float]
+    asked: Listing
+    parts: list[Listing]
     # The row `knows` of these very models, on the whole dataset, if it can be answered.
     knows: dict[str, Any] | None
     # What shows that the models have learnt too little, if anything does.
     unlearnt: str
     n_items: int
+    # Of the asked score.
     ranking: Ranking
-    # By seed.
-    influences: list[InfluenceFiles]
-    checks: list[Check]
+    verification: Verification
+    about_decoy: str
     groups: list[GroupFall]
+
+
+def allows_reliable(knows: Mapping[str, Any] | None) -> bool:
+    """A sentence's influence on a meaningless score repeats too, so the models must know."""
+    return knows is None or knows["verdict"] == "yes"

@@ -1,7 +1,8 @@
 """The ranking's sentences with their text: all of them in a file, and the extremes for reading."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,14 +14,13 @@ from coablate.data import tables
 from coablate.data.arms import among
 from coablate.data.outputs import INFLUENCE
 from coablate.data.views import placed_words, read_joins
+from coablate.store.artifacts import Artifacts
 from coablate.v1.trainer_pb2 import TrainingShard
 from coablate_flows.inputs.corpora.shards import titles_of
-from coablate_flows.outputs.explanation.outcome import Explained
+from coablate_flows.outputs.explanation.outcome import Explained, Listing, Ranking
 from coablate_flows.outputs.explanation.sums import over_seeds
 
 Row = dict[str, Any]
-# At each end of sentences.csv.
-LISTED = 1000
 # A word is marked if it carries so much of its sentence's influence.
 _MARKED_SHARE = 0.15
 
@@ -34,58 +34,72 @@ class Piece(NamedTuple):
     is_scored: bool = False
 
 
-def write_influence(explained: Explained, target: Path) -> tuple[pa.DictionaryArray, list[Row]]:
-    """Gives each sentence's document, and the extremes in falling order, in `pieces`."""
+def write_influence(
+    explained: Explained, target: Path
+) -> tuple[pa.DictionaryArray, list[list[Row]]]:
+    """Gives each sentence's document, and the listed sentences in falling order, in `pieces`.
+
+    The asked score's list comes first, and then each part's.
+    """
     ranking, artifacts = explained.ranking, explained.log.artifacts
-    listed = ranking.ids[np.concatenate([ranking.supporting[:LISTED], ranking.opposing[:LISTED]])]
-    marked = _marked_words(explained, listed.tolist())
+    listings = [explained.asked, *explained.parts]
+    marked = [_marked_words(artifacts, listing) for listing in listings]
     documents: list[pa.DictionaryArray] = []
-    extremes: list[Row] = []
+    lists: list[list[Row]] = [[] for _ in listings]
     with pq.ParquetWriter(target, INFLUENCE, compression="zstd") as writer:
         for shard in explained.shards:
-            table = artifacts.read_table(shard.sentences, tables.SENTENCES)
-            if shard.lemmas:
-                lemmas = artifacts.read_table(shard.lemmas, tables.LEMMAS)
-                table = table.append_column("lemmas", lemmas["lemmas"])
-            table = table.filter(among(table["id"].to_numpy(), ranking.ids)).sort_by("id")
-            places = ranking.ids.searchsorted(table["id"].to_numpy())
-            columns = {
-                **over_seeds(ranking.by_seed[:, places]),
-                "kind": pa.array(ranking.kind_names or [None], pa.string()).take(
-                    ranking.kinds[places]
-                ),
-                "checksum": pa.array(
-                    map(tables.sentence_checksum, table["text"].to_pylist()), pa.string()
-                ),
-            }
-            for name, column in columns.items():
-                table = table.append_column(name, [column])
-            writer.write_table(table.select(INFLUENCE.names))
-            documents += table["document"].dictionary_encode().chunks
-            rows = table.filter(among(table["id"].to_numpy(), listed)).to_pylist()
-            extremes += _with_pieces(explained, shard, rows, marked)
-    titles = titles_of(artifacts, explained.read, (row["document"] for row in extremes))
-    extremes.sort(key=lambda row: -row["influence"])
-    return (
-        pa.chunked_array(documents).unify_dictionaries().combine_chunks(),
-        [row | {"title": titles.get(row["document"])} for row in extremes],
-    )
+            sentences = _read_shard(artifacts, shard)
+            ranked = _ranked(sentences, ranking)
+            writer.write_table(ranked.select(INFLUENCE.names))
+            documents += ranked["document"].dictionary_encode().chunks
+            joins = read_joins(artifacts, shard.joins)
+            for listing, marks, rows in zip(listings, marked, lists, strict=True):
+                listed = _ranked(sentences, listing.ends).to_pylist()
+                rows.extend(_with_pieces(explained, joins, listed, marks))
+    titles = titles_of(artifacts, explained.read, (row["document"] for row in chain(*lists)))
+    for listing, rows in zip(listings, lists, strict=True):
+        rows.sort(key=lambda row: -row["influence"])
+        for row in rows:
+            row.update(title=titles.get(row["document"]), part=listing.score.part)
+    return pa.chunked_array(documents).unify_dictionaries().combine_chunks(), lists
 
 
-def _marked_words(explained: Explained, ids: Collection[int]) -> dict[int, Counter[str]]:
+def _read_shard(artifacts: Artifacts, shard: TrainingShard) -> pa.Table:
+    table = artifacts.read_table(shard.sentences, tables.SENTENCES)
+    if shard.lemmas:
+        lemmas = artifacts.read_table(shard.lemmas, tables.LEMMAS)
+        table = table.append_column("lemmas", lemmas["lemmas"])
+    return table
+
+
+def _ranked(sentences: pa.Table, ranking: Ranking) -> pa.Table:
+    """The sentences that a ranking has, with its columns."""
+    table = sentences.filter(among(sentences["id"].to_numpy(), ranking.ids)).sort_by("id")
+    places = ranking.ids.searchsorted(table["id"].to_numpy())
+    columns = {
+        **over_seeds(ranking.by_seed[:, places]),
+        "kind": pa.array(ranking.kind_names or [None], pa.string()).take(ranking.kinds[places]),
+        "checksum": pa.array(map(tables.sentence_checksum, table["text"].to_pylist()), pa.string()),
+        "reliable": ranking.is_reliable[places],
+    }
+    for name, column in columns.items():
+        table = table.append_column(name, [column])
+    return table
+
+
+def _marked_words(artifacts: Artifacts, listing: Listing) -> dict[int, Counter[str]]:
     """By sentence and word, the mean of its part over the seeds."""
     parts: dict[int, Any] = defaultdict(Counter)
-    for of_seed in explained.influences:
-        marks = explained.log.artifacts.read_optional(of_seed.marks, tables.MARKS)
-        for id_, word, part in tables.to_rows(marks.filter(np.isin(marks["id"], list(ids)))):
-            parts[id_][word] += part / len(explained.influences)
+    for of_seed in listing.influences:
+        marks = artifacts.read_optional(of_seed.marks, tables.MARKS)
+        for id_, word, part in tables.to_rows(marks.filter(np.isin(marks["id"], listing.ends.ids))):
+            parts[id_][word] += part / len(listing.influences)
     return parts
 
 
 def _with_pieces(
-    explained: Explained, shard: TrainingShard, rows: list[Row], marked: dict[int, Counter[str]]
+    explained: Explained, joins: Mapping[int, Any], rows: list[Row], marked: dict[int, Counter[str]]
 ) -> Iterator[Row]:
-    joins = read_joins(explained.log.artifacts, shard.joins) if rows else {}
     for row in rows:
         joined, parts = joins.get(row["id"], ()), marked[row["id"]]
         ends = {s: s + len(token) for s, token in zip(row["starts"], row["tokens"], strict=True)}

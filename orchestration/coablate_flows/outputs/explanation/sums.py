@@ -51,7 +51,7 @@ def by_word(explained: Explained) -> pa.Table:
     artifacts = explained.log.artifacts
     words = [
         artifacts.read_optional(of_seed.words, tables.WORD_INFLUENCES)
-        for of_seed in explained.influences
+        for of_seed in explained.asked.influences
     ]
     by_seed = np.array([table["influence"].to_numpy() for table in words])
     return _falling({"word": words[0]["word"], "count": words[0]["count"], **over_seeds(by_seed)})

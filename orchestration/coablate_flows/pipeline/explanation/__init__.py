@@ -10,11 +10,18 @@ import pyarrow as pa
 from coablate.data.arms import WITH
 from coablate.plugins.loading import import_all
 from coablate_flows.inputs.corpora.metadata import document_fields
-from coablate_flows.outputs.explanation.outcome import Explained
+from coablate_flows.outputs.explanation.outcome import (
+    Explained,
+    ExplainedScore,
+    Listing,
+    Ranking,
+    Verification,
+    allows_reliable,
+)
 from coablate_flows.pipeline.explanation.arm import asked
 from coablate_flows.pipeline.explanation.explainers.base import EXPLAINERS, Explainer
 from coablate_flows.pipeline.explanation.groups import measure_groups
-from coablate_flows.pipeline.explanation.ranking import find_influences, rank
+from coablate_flows.pipeline.explanation.ranking import find_influences, rank, with_kinds
 from coablate_flows.pipeline.explanation.verification import verify
 from coablate_flows.pipeline.graph import Walk, stage
 from coablate_flows.pipeline.runner import Runner
@@ -28,6 +35,8 @@ from coablate_flows.pipeline.stages.train import choose_embeddings, store_start
 from coablate_flows.study.inquiry import Inquiry
 
 import_all(f"{__name__}.explainers")
+# At each end of sentences.csv, and of a part's rows in parts.csv.
+_LISTED, _LISTED_FOR_A_PART = 1000, 100
 
 
 def walk_for(inquiry: Inquiry, runner: Runner) -> Walk:
@@ -58,14 +67,24 @@ def _fields(walk: Walk) -> pa.Table:
 @stage(make_explainer, _fields)
 def explanation(walk: Walk) -> Explained:
     inquiry, explainer = walk[asked], walk[make_explainer]
-    scores = explainer.scores(explainer.default_parts)
-    [values] = explainer.values([scores.asked], explainer.arm.models).tolist()
     knows, unlearnt = explainer.knows(), explainer.lack_of_learning()
-    influences = find_influences(explainer, [scores.asked])
-    ranking = rank(explainer, influences[scores.asked])
-    checks, groups = [], []
+    most_parts = explainer.default_parts if inquiry.parts is None else inquiry.parts
+    scores = explainer.scores(most_parts)
+    listed = [scores.asked, *scores.parts]
+    values = dict(zip(listed, explainer.values(listed, explainer.arm.models).tolist(), strict=True))
+    influences = find_influences(explainer, listed, inquiry.seeds)
+
+    def ranking_of(score: ExplainedScore) -> Ranking:
+        return rank(explainer, influences[score], allows_reliable(knows))
+
+    def listing(score: ExplainedScore, ranking: Ranking, size: int) -> Listing:
+        return Listing(score, values[score], influences[score], ranking.ends(size))
+
+    parts = [listing(part, ranking_of(part), _LISTED_FOR_A_PART) for part in scores.parts]
+    ranking = with_kinds(explainer, ranking_of(scores.asked))
+    verification, groups = Verification(), []
     if inquiry.verify:
-        checks = verify(explainer, scores, ranking)
+        verification = verify(explainer, scores, ranking)
         groups = measure_groups(explainer, scores.asked, ranking, walk[_fields])
     return Explained(
         inquiry=inquiry,
@@ -77,12 +96,13 @@ def explanation(walk: Walk) -> Explained:
         fields=walk[_fields],
         meaning=explainer.meaning(),
         wording=explainer.wording(),
-        lifts=values,
+        asked=listing(scores.asked, ranking, _LISTED),
+        parts=parts,
         knows=knows,
         unlearnt=unlearnt,
         n_items=explainer.count_items(),
         ranking=ranking,
-        influences=influences[scores.asked],
-        checks=checks,
+        verification=verification,
+        about_decoy=scores.about_decoy,
         groups=groups,
     )

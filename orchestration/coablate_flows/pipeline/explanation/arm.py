@@ -40,7 +40,8 @@ class ExplainedArm:
     def __init__(self, walk: Walk, overlay: str, keep: Keep, keep_retrained: Keep) -> None:
         """`overlay` makes the arm of the corpus's main part, and is empty for the full text.
 
-        The trainer stores `keep` of the arm's own models, and `keep_retrained` of any other.
+        The trainer stores `keep` of the arm's own models, and `keep_retrained` of any other. An
+        explainer may add to that until it first retrains.
         """
         self.inquiry, self.runner = walk[asked], walk.runner
         corpus, seeds = self.inquiry.corpus.name, self.inquiry.seeds
@@ -49,7 +50,7 @@ class ExplainedArm:
         self.subject = corpus, self.inquiry.dataset.name, self.inquiry.arm
         self.scanned, self.embedding = walk[scan_corpora][corpus], walk[choose_embeddings][corpus]
         self.encoded, self.start = walk[encode_corpora][corpus][seeds[0]], walk[store_start]
-        self.overlay, self._keep_retrained = overlay, keep_retrained
+        self.overlay, self.keep_retrained = overlay, keep_retrained
         self.models = self._train("train", {("", seed): overlay for seed in seeds}, keep)
 
     def _train(
@@ -87,7 +88,7 @@ class ExplainedArm:
             (name, seed): (name if len(ids) else "", seed) for (name, seed), ids in removals.items()
         }
         overlays = {keys[key]: self._emptied(ids) for key, ids in removals.items()}
-        models = self._train("retrain", overlays, self._keep_retrained)
+        models = self._train("retrain", overlays, self.keep_retrained)
         trained = dict(zip(overlays, models, strict=True))
         return {key: trained[model] for key, model in keys.items()}
 

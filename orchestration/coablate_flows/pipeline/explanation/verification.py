@@ -1,13 +1,24 @@
-"""Proves a ranking by retraining without some of its sentences."""
+"""Proves a ranking by retraining without some of its sentences.
+
+Removing the top sentences lowers any score, a meaningless one too, so a decoy gets the same proof.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coablate.data.arms import Purpose, random_ranks
-from coablate_flows.outputs.explanation.outcome import Check, Ranking, ScoreList
-from coablate_flows.pipeline.explanation.explainers.base import Explainer
-from coablate_flows.pipeline.explanation.falls import falls
-from coablate_flows.results.explanation import BOTTOM, DIRECT, RANDOM, TOP
+from coablate_flows.outputs.explanation.outcome import (
+    Check,
+    ControlCheck,
+    ExplainedScore,
+    Ranking,
+    ScoreList,
+    Verification,
+)
+from coablate_flows.pipeline.explanation.explainers.base import Explainer, Proof
+from coablate_flows.pipeline.explanation.falls import falls, values_without
+from coablate_flows.pipeline.explanation.ranking import find_influences, rank
+from coablate_flows.results.explanation import BOTTOM, DECOY, DIRECT, RANDOM, REAL, TOP
 
 # The middle size is the number of direct meetings, so that the two can be compared, within these
 # bounds. The other sizes are so many times smaller and larger.
@@ -16,13 +27,13 @@ _LEAST_SENTENCES, _MOST_SHARE, _FACTOR = 12, 0.02, 4
 _USUAL_SHARE = 0.0005
 
 
-def verify(explainer: Explainer, scores: ScoreList, ranking: Ranking) -> list[Check]:
+def verify(explainer: Explainer, scores: ScoreList, ranking: Ranking) -> Verification:
     inquiry = explainer.inquiry
     shuffled = np.argsort(random_ranks(ranking.ids, inquiry.corpus.first_split, Purpose.DOSE))
     proof = explainer.proof(ranking, shuffled)
     removals = {f"{name} {size}": ranking.ids[at] for (name, size), at in proof.sets.items()}
     actual = falls(explainer, scores.asked, removals, proof.seeds)
-    return [
+    checks = [
         Check(
             selection,
             size,
@@ -32,6 +43,35 @@ def verify(explainer: Explainer, scores: ScoreList, ranking: Ranking) -> list[Ch
             fresh_seed=seed == inquiry.fresh_seed,
         )
         for (selection, size), places in proof.sets.items()
+        for seed in proof.seeds
+    ]
+    control = []
+    if scores.decoy and proof.main_size:
+        [by_seed] = find_influences(explainer, [scores.decoy], inquiry.seeds[:1]).values()
+        # One seed ranks both, since the top of several seeds' mean would be the better chosen.
+        of_first_seed = Ranking.plain(ranking.ids, ranking.by_seed[:1])
+        control += _without_the_top(explainer, scores.asked, of_first_seed, proof)
+        control += _without_the_top(explainer, scores.decoy, rank(explainer, by_seed), proof)
+    return Verification(checks, control, proof.main_size)
+
+
+def _without_the_top(
+    explainer: Explainer, score: ExplainedScore, ranking: Ranking, proof: Proof
+) -> list[ControlCheck]:
+    name, top = DECOY if score.is_decoy else REAL, ranking.supporting[: proof.main_size]
+    removals = {"": np.empty(0, np.int64), name: ranking.ids[top]}
+    wanted = {(key, seed): ids for key, ids in removals.items() for seed in proof.seeds}
+    values = values_without(explainer, score, wanted)
+    return [
+        ControlCheck(
+            name,
+            values["", seed],
+            len(top),
+            seed,
+            predicted=float(ranking.influence[top].sum()),
+            actual=values["", seed] - values[name, seed],
+            fresh_seed=seed == explainer.inquiry.fresh_seed,
+        )
         for seed in proof.seeds
     ]
 

@@ -11,9 +11,9 @@ from coablate.plugins.sections import Plot
 from coablate_flows.report.drawing import draw, figure_files
 from coablate_flows.report.explanation.wording import Findings
 from coablate_flows.report.rendering import render
-from coablate_flows.results.explanation import BOTTOM, DIRECT, RANDOM, TOP
+from coablate_flows.results.explanation import BOTTOM, DIRECT, FALSE_DISCOVERY_RATE, RANDOM, TOP
 
-_SHOWN = 300
+_SHOWN, _SHOWN_FOR_A_PART = 300, 5
 _COLOURS = {TOP: "#0072B2", BOTTOM: "#D55E00", DIRECT: "#009E73", RANDOM: "#777777"}
 _OWN_SEED: dict[str, Any] = {"marker": "o", "markerfacecolor": "none", "markersize": 7, "ls": ""}
 _FRESH_SEED: dict[str, Any] = {"marker": "o", "markersize": 4, "ls": ""}
@@ -32,6 +32,8 @@ def page_files(findings: Findings) -> dict[str, bytes]:
         design=findings.design,
         record=findings.folder.record,
         figures=figures,
+        false_discovery_rate=f"{FALSE_DISCOVERY_RATE:.0%}",
+        parts=findings.parts(_SHOWN_FOR_A_PART),
         supporting=findings.sentences(1, _SHOWN),
         opposing=findings.sentences(-1, _SHOWN),
     )

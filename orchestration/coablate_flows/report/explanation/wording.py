@@ -1,10 +1,12 @@
 """An explanation in sentences and tables, for its page and for the terminal."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,8 +18,11 @@ from coablate_flows.report.prose import counted
 from coablate_flows.report.summary import Summary
 from coablate_flows.results.explanation import (
     BOTTOM,
+    DECOY,
     DIRECT,
+    LEAST_SEEDS,
     RANDOM,
+    REAL,
     TOP,
     UNVERIFIED_TOP,
     ExplanationFolder,
@@ -30,10 +35,10 @@ _SELECTION_NAMES = {
     BOTTOM: "most opposing",
     RANDOM: "random",
 }
-_IN_TERMINAL, _SENTENCE_WIDTH = 5, 110
+_IN_TERMINAL, _OF_A_PART_IN_TERMINAL, _SENTENCE_WIDTH = 5, 1, 100
 _OF_EACH_END = 25
 _MOST_SUMMED = 0.01
-# A retraining that falls by less than this share of what was predicted gets a caution.
+# A retraining that falls by less than this share of what was predicted fails the proof.
 _LEAST_CONFIRMED = 0.5
 
 
@@ -41,6 +46,20 @@ def in_digits(largest: float, digits: int = 3) -> Callable[[float | None, str], 
     """Formats a column's numbers with as many decimals as give its largest so many digits."""
     decimals = max(digits - 1 - math.floor(math.log10(largest or 1)), 0)
     return lambda value, sign: "" if value is None else f"{value:{sign}z.{decimals}f}"
+
+
+class ListedPart(NamedTuple):
+    """A part of the dataset, as the page shows it."""
+
+    name: str
+    note: str
+    lift: str
+    has_reliable: bool
+    sentences: list[Row]
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}: {self.note}" if self.note else self.name
 
 
 @dataclass(frozen=True)
@@ -98,7 +117,7 @@ class Findings:
         """The top sentences at the size at which the others were removed."""
         sizes = {check["selection"]: check["sentences"] for check in self.fresh.values()}
         tops = [check for check in self.fresh.values() if check["selection"] == TOP]
-        wanted = sizes.get(DIRECT) or sizes.get(BOTTOM, 0)
+        wanted = self.design.main_size or sizes.get(DIRECT) or sizes.get(BOTTOM, 0)
         return min(tops, key=lambda check: abs(check["sentences"] - wanted), default=None)
 
     def proof(self) -> list[str]:
@@ -143,8 +162,115 @@ class Findings:
             return ""
         return f"The model has learnt too little to be asked. {design.unlearnt} {design.mend}"
 
+    def failure(self) -> str:
+        """Why the proof failed, if it did. It comes before any list."""
+        if not (top := self.main_check):
+            return ""
+        size, least = top["sentences"], _LEAST_CONFIRMED * top["predicted"]
+        start = "The proof failed, so do not take the lists for evidence. Under a fresh seed, "
+        at_random, ranked = self.fresh.get((RANDOM, size)), self._ranked.get((TOP, size))
+        if at_random and at_random["actual"] >= top["actual"]:
+            return f"{start}removing random sentences did as much harm as removing the top ones."
+        if top["actual"] >= least:
+            return ""
+        if not ranked:
+            why = "Go by the retrained figures."
+        elif ranked["actual"] < least:
+            why = (
+                "That also holds under a seed that ranked them, so they may be too many for their "
+                "influences to add up. Go by the retrained figures."
+            )
+        else:
+            why = "So the ranking mostly fits its own seeds. Raise `seeds`."
+        return f"{start}removing the top sentences gave under half the predicted fall. {why}"
+
+    def warnings(self) -> list[str]:
+        return list(filter(None, [self.design.wording.limits, self.warning(), self.failure()]))
+
+    def control(self) -> str:
+        """The proof beside that of a meaningless score."""
+        if not self.folder.checks or not self.design.about_decoy:
+            return ""
+        start = "Removing the top sentences lowers any score, a meaningless one too. "
+        start += self.design.about_decoy
+        fresh = {row["score"]: row for row in self.folder.control if row["fresh_seed"]}
+        if not fresh:
+            return start
+        real, decoy = (
+            f"from {self.number(row['value'], '+')} to "
+            f"{self.number(row['value'] - row['actual'], '+')}"
+            for row in (fresh[REAL], fresh[DECOY])
+        )
+        return (
+            f"{start} Without its own top sentences, the decoy went {decoy}, and the real "
+            f"{self.noun}, treated alike, {real}. So a fall shows that the sentences move the "
+            "score, and not that the score means anything."
+        )
+
+    def control_table(self) -> Table:
+        by_seed: dict[int, dict[str, Row]] = defaultdict(dict)
+        for row in self.folder.control:
+            by_seed[row["seed"]][row["score"]] = row
+        rows = []
+
+        def add(label: str, checks: dict[str, Row], column: str) -> None:
+            rows.append([label, *(self.number(checks[s][column], "+") for s in (REAL, DECOY))])
+
+        first = next(iter(by_seed.values()))
+        rows.append(["sentences removed", *(f"{first[s]['sentences']:,}" for s in (REAL, DECOY))])
+        add("predicted fall", first, "predicted")
+        for seed, checks in by_seed.items():
+            name = "fresh seed" if checks[REAL]["fresh_seed"] else f"seed {seed}"
+            add(f"{name}: the {self.noun} before", checks, "value")
+            add(f"{name}: its fall", checks, "actual")
+        caption = (
+            f"The real {self.noun} and its decoy, each ranked by seed {self.design.seeds[0]} alone"
+        )
+        return Table(caption, ["", "real", "decoy"], rows)
+
+    def reliability(self) -> str:
+        """How many sentences are reliable, or why none is. An older folder does not say."""
+        design, counts = self.design, self.design.reliable
+        if counts is None:
+            return ""
+        seeds = len(design.seeds)
+        if seeds < LEAST_SEEDS:
+            return (
+                f"No sentence can be called reliable, since that takes {LEAST_SEEDS} seeds and the "
+                f"study has {seeds}. Raise `seeds`."
+            )
+        if not design.may_be_reliable:
+            return (
+                "No sentence is reliable, because the model has not been shown to know "
+                f"{design.wording.subject}. The lists are no evidence of what taught it."
+            )
+        if total := counts.supporting + counts.opposing:
+            return (
+                f"Of all {design.sentences:,} sentences, {total:,} {'is' if total == 1 else 'are'} "
+                f"reliable for {self.subject}: {counts.supporting:,} supporting and "
+                f"{counts.opposing:,} opposing."
+            )
+        return (
+            f"No sentence is reliable for {self.subject}: the {seeds} seeds agree on none beyond "
+            "what luck gives. Raise `seeds`."
+        )
+
+    def parts(self, most: int) -> list[ListedPart]:
+        """Each with its best sentences, which are reliable ones if it has any."""
+        listed = []
+        for part in self.design.parts:
+            supporting = _strongest([r for r in self.folder.parts if r["part"] == part.name], 1)
+            reliable = [row for row in supporting if row["reliable"]]
+            by_text: dict[str, Row] = {}
+            for row in reliable or supporting:
+                by_text.setdefault(row["text"], row)
+            lift = in_digits(abs(fmean(part.lifts)))(fmean(part.lifts), "+")
+            best = list(by_text.values())[:most]
+            listed.append(ListedPart(part.name, part.note, lift, bool(reliable), best))
+        return listed
+
     def cautions(self) -> Iterator[str]:
-        knows, top = self.design.knows, self.main_check
+        knows = self.design.knows
         if knows and knows.p is not None and knows.verdict != "yes":
             low, high = knows.ci_low, knows.ci_high
             shown = in_digits(max(abs(low), abs(high)))
@@ -161,15 +287,6 @@ class Findings:
                 f"The {self.noun} is below 0, so the model has this wrong. The opposing sentences "
                 "show what misled it."
             )
-        if top and top["actual"] < _LEAST_CONFIRMED * top["predicted"]:
-            ranked = self._ranked.get((TOP, top["sentences"]))
-            why = (
-                "That also holds under a seed that ranked them, so they may be too many for "
-                "their influences to add up. Go by the retrained figures."
-                if ranked and ranked["actual"] < _LEAST_CONFIRMED * top["predicted"]
-                else "So the ranking mostly fits its own seeds. Raise `seeds`."
-            )
-            yield f"Retraining without the top sentences gave under half the predicted fall. {why}"
         if len(self.design.lifts) == 1:
             yield "One seed gives no spread, and its ranking partly fits its own random draws."
         yield from self.design.cautions
@@ -229,23 +346,28 @@ class Findings:
         return self.sums("Words", table, word="word", count="occurrences")
 
     def sentences(self, sign: int, most: int) -> list[Row]:
-        """The supporting ones or, with -1, the opposing, with the strongest first."""
-        shown = in_digits(max((abs(row["influence"]) for row in self.folder.sentences), default=0))
-        return [
-            row | {"influence": shown(row["influence"], "+"), "spread": shown(row["spread"], "")}
-            for row in self.folder.sentences[::sign][:most]
-            if row["influence"] * sign > 0
-        ]
+        return _strongest(self.folder.sentences, sign)[:most]
 
     def summary(self) -> Summary:
-        def listed(caption: str, sign: int) -> Table:
-            rows = [
-                [row["influence"], shortened(row["text"], _SENTENCE_WIDTH)]
-                for row in self.sentences(sign, _IN_TERMINAL)
-            ]
-            return Table(caption, ["influence", "sentence"], rows, (1,))
+        def cells(row: Row, width: int) -> list[str]:
+            reliable = "yes" if row["reliable"] else "no"
+            return [row["influence"], reliable, shortened(row["text"], width)]
 
-        shown = [listed("Most supporting", 1), listed("Most opposing", -1)]
+        # The terminal's text follows its tables.
+        unproved = " (the proof failed)" if self.failure() else ""
+        header, shown = ["influence", "reliable", "sentence"], []
+        if parts := self.parts(_OF_A_PART_IN_TERMINAL):
+            rows = [
+                [part.title, *cells(row, _SENTENCE_WIDTH - len(part.title))]
+                for part in parts
+                for row in part.sentences
+            ]
+            noun = self.design.wording.part
+            caption = f"{noun.capitalize()} by {noun}{unproved}"
+            shown.append(Table(caption, [noun, *header], rows, (0, 2, 3)))
+        for caption, sign in [("Most supporting", 1), ("Most opposing", -1)]:
+            rows = [cells(row, _SENTENCE_WIDTH) for row in self.sentences(sign, _IN_TERMINAL)]
+            shown.append(Table(caption + unproved, header, rows, (1, 2)))
         if self.folder.groups:
             shown.append(self.groups())
         if self.fresh:
@@ -254,14 +376,23 @@ class Findings:
         # Such a lift is not simply a score above chance, and a lean's sign says nothing by itself.
         if self.design.lift.is_special:
             opening.append(self.design.lift.meaning)
-        said = [
-            self.design.wording.limits,
-            self.warning(),
-            " ".join([*opening, *self.proof()]),
-            self.composition(),
-        ]
+        said = [*self.warnings(), " ".join([*opening, *self.proof()]), self.control()]
+        said += [self.reliability(), self.composition()]
         said += [f"Caution: {caution}" for caution in self.cautions()]
         return Summary(shown, "\n\n".join(filter(None, said)))
+
+
+def _strongest(rows: list[Row], sign: int) -> list[Row]:
+    """Of rows in falling order, the supporting or, with -1, the opposing, as they are shown.
+
+    The reliable ones lead, and then the strongest come first.
+    """
+    shown = in_digits(max((abs(row["influence"]) for row in rows), default=0))
+    return [
+        row | {"influence": shown(row["influence"], "+"), "spread": shown(row["spread"], "")}
+        for row in sorted(rows[::sign], key=lambda row: not row["reliable"])
+        if row["influence"] * sign > 0
+    ]
 
 
 def _largest(table: pa.Table) -> float:

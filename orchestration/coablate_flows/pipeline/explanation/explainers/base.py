@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from coablate.data import attribution
 from coablate.data.arms import Ids
 from coablate.data.vectors import Matrix
 from coablate.v1.filter_pb2 import AblateSelectionRequest
@@ -29,7 +30,8 @@ class Proof(NamedTuple):
     sets: dict[tuple[str, int], Places]
     # The inquiry's `fresh_seed` must be among them, and one of its `seeds` may be.
     seeds: Sequence[int]
-    # So many of the top sentences are set beside as many of the decoy's. `TOP` has that size.
+    # The size of `TOP` that the page tells of. The control removes so many for the asked score and
+    # for its decoy, which is two more trainings for each of the `seeds`.
     main_size: int
 
 
@@ -106,6 +108,10 @@ class Explainer(ABC):
     @abstractmethod
     def proof(self, ranking: Ranking, shuffled: Places) -> Proof:
         """Choose the retrainings that it can afford. `shuffled` has all places, in random order."""
+
+    def scores_at_once(self) -> int:
+        """The most scores for one request to the trainer, which holds them all in memory."""
+        return attribution.MAX_SCORES
 
     def placebo_source(self) -> PlaceboSource | None:
         """What large groups need. With None they are not retrained, which saves many trainings."""

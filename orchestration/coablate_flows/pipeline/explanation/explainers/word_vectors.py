@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from coablate.data import tables
+from coablate.data import attribution, tables
 from coablate.data.arms import WITH, Ids
 from coablate.data.text import is_plain_word
 from coablate.data.vectors import Matrix
@@ -18,10 +18,16 @@ from coablate.v1.filter_pb2 import AblateSelectionRequest
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.trainer_pb2 import ExplainRequest, Keep
 from coablate_flows.families.word_vectors import WordVectors, learning_request
-from coablate_flows.outputs.explanation.outcome import ExplainedScore, Ranking, ScoreList
+from coablate_flows.outputs.explanation.outcome import (
+    ExplainedScore,
+    Ranking,
+    ScoreList,
+    allows_reliable,
+)
 from coablate_flows.outputs.learning import lack_of_learning
 from coablate_flows.pipeline.explanation import concept_kinds
 from coablate_flows.pipeline.explanation.arm import ExplainedArm, TrainedModel, asked
+from coablate_flows.pipeline.explanation.concept_scores import best_concepts, draw_decoys
 from coablate_flows.pipeline.explanation.explainers.base import (
     Explainer,
     PlaceboSource,
@@ -41,11 +47,19 @@ from coablate_flows.pipeline.stages.arms import make_arms
 from coablate_flows.pipeline.stages.decoys import choose_decoys
 from coablate_flows.pipeline.stages.encode import encode_corpora, frequent_words
 from coablate_flows.pipeline.stages.terms import analyze_datasets
-from coablate_flows.results.explanation import TOP, ExplanationWording, LiftWording
+from coablate_flows.results.explanation import (
+    BOTTOM,
+    DECOY,
+    DIRECT,
+    TOP,
+    ExplanationWording,
+    LiftWording,
+)
 
 
 class VectorExplainer(Explainer):
     name: ClassVar[str] = WordVectors.explainer
+    default_parts: ClassVar[int] = 8
     kinds: tuple[str, ...] = concept_kinds.KINDS
 
     def train(self, walk: Walk) -> ExplainedArm:
@@ -63,7 +77,14 @@ class VectorExplainer(Explainer):
         words = sorted(self.scored_words())
         # The arm's own models are also tested against decoys, and for having learnt anything.
         whole = Keep(plain_words=True, words=[word for word in words if not is_plain_word(word)])
-        return ExplainedArm(walk, overlay, whole, Keep(words=words, made_rare=True))
+        arm = ExplainedArm(walk, overlay, whole, Keep(words=words, made_rare=True))
+        # All seeds' models have the same words.
+        vectors = arm.models[0].artifact.files["vectors"]
+        counts = walk.runner.artifacts.read_table(vectors, tables.VECTORS, "word", "count")
+        self._counts: dict[str, int] = dict(tables.to_rows(counts))
+        self._cast = draw_decoys(self._decoys, self._words, self._counts.keys())
+        arm.keep_retrained.words.extend(sorted(self._cast.values()))
+        return arm
 
     def _check_concept(self, walk: Walk) -> None:
         inquiry = walk[asked]
@@ -79,18 +100,51 @@ class VectorExplainer(Explainer):
         )
 
     def scores(self, most_parts: int) -> ScoreList:
-        return ScoreList(ExplainedScore(self.inquiry.concept))
+        asked_score = ExplainedScore(self.inquiry.concept)
+        parts = self._known_concepts()[:most_parts]
+        if not self._cast:
+            why = (
+                "No decoy was tried, since the model has too few words to stand in for the traits."
+            )
+            return ScoreList(asked_score, parts, about_decoy=why)
+        examples = [f"“{word}” for “{trait}”" for trait, word in self._cast.items()]
+        about = (
+            "The decoy is the same lift with a random word of like frequency in each trait's "
+            f"place, such as {' and '.join(examples[:2])}."
+        )
+        return ScoreList(asked_score, parts, asked_score._replace(is_decoy=True), about)
+
+    def _known_concepts(self) -> list[ExplainedScore]:
+        """With the best first. In a model that does not know the relation, all are luck."""
+        # One word's lean is neither right nor wrong, and one concept's correlation is too rough.
+        if self.inquiry.concept or self.meaning().is_special or not allows_reliable(self.knows()):
+            return []
+
+        def count(concept: str) -> int:
+            terms = self.inquiry.dataset.loaded.concept_words(concept)
+            return min(self._counts.get(self._words[term], 0) for term in terms)
+
+        lifts = self.runner.artifacts.read_table(self._lifts.files["lifts"], tables.LIFTS)
+        return best_concepts(lifts, count)
+
+    def scores_at_once(self) -> int:
+        counts = self.arm.models[0].artifact.counts
+        settings = self.inquiry.plan.training_settings(counts["words"])
+        weights = attribution.weight_bytes(counts["vocabulary"], settings["dimensions"])
+        return attribution.scores_at_once(weights, counts["sentences"])
 
     def differentiate(
         self, score: ExplainedScore, compared: Sequence[TrainedModel] = ()
     ) -> Artifact:
+        words = {**self._words, **self._cast} if score.is_decoy else self._words
         request = DifferentiateRequest(
             models=map(_for_the_evaluator, self.arm.models),
-            task=questions_task(self.inquiry.dataset, self._words),
+            task=questions_task(self.inquiry.dataset, words),
             concept=score.part,
             compared=map(_for_the_evaluator, compared),
         )
-        step, subject = "compare" if compared else "gradient", self.arm.subject
+        step = "compare" if compared else "gradient"
+        subject = *self.arm.subject, *filter(None, [score.part, DECOY if score.is_decoy else ""])
         return self.runner.run_stage(step, {subject: request})[subject]
 
     def values(self, scores: Sequence[ExplainedScore], models: Sequence[TrainedModel]) -> Matrix:
@@ -119,6 +173,10 @@ class VectorExplainer(Explainer):
         return measured[self._group]
 
     def knows(self) -> dict[str, Any] | None:
+        return self._knows
+
+    @cached_property
+    def _knows(self) -> dict[str, Any] | None:
         study = self.inquiry.plan.study
         [rows] = answers_outside_a_study(self.runner, study.name, [self._lifts], study.equivalence)
         return next((row for row in rows if row["question"] == "knows"), None)
@@ -135,8 +193,10 @@ class VectorExplainer(Explainer):
     def proof(self, ranking: Ranking, shuffled: Places) -> Proof:
         sets = selections(ranking, shuffled)
         sizes = [size for selection, size in sets if selection == TOP]
-        seeds = self.inquiry.seeds[0], self.inquiry.fresh_seed
-        return Proof(sets, seeds, sizes[len(sizes) // 2] if sizes else 0)
+        size_of = dict(sets.keys())
+        wanted = size_of.get(DIRECT) or size_of.get(BOTTOM, 0)
+        main_size = min(sizes, key=lambda size: abs(size - wanted), default=0)
+        return Proof(sets, (self.inquiry.seeds[0], self.inquiry.fresh_seed), main_size)
 
     def placebo_source(self) -> PlaceboSource:
         artifacts, scanned = self.runner.artifacts, self.arm.scanned
