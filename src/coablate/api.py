@@ -84,6 +84,8 @@ class Results:
     held_out: pa.Table = field(default_factory=SCHEMAS["held_out"].empty_table)
     curves: pa.Table = field(default_factory=SCHEMAS["curves"].empty_table)
     corpora: pa.Table = field(default_factory=SCHEMAS["corpora"].empty_table)
+    routes: pa.Table = field(default_factory=SCHEMAS["routes"].empty_table)
+    route_words: pa.Table = field(default_factory=SCHEMAS["route_words"].empty_table)
     # These are read at once, as the tables are, because a later run may replace the files.
     figures: dict[str, Figure] = field(default_factory=dict)
     _html: str = field(default="", compare=False)

@@ -88,6 +88,8 @@ class ExportFiles(StudyRequest):
     dose: float | None = None
     replacement: str | None = None
     second_order: str | None = None
+    # A step of the ladder, for the blind arms.
+    route: str | None = None
     # For vectors.
     binary: bool = False
     contexts: bool = False

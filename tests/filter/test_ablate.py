@@ -63,6 +63,17 @@ def ablate(client, artifacts, request_for):
     return ablate
 
 
+@pytest.mark.parametrize("replacement", ["REPLACEMENT_RANDOM", "REPLACEMENT_LENGTH"])
+def test_a_placebo_that_matches_mentions_loses_a_sentence_for_each_concept(ablate, replacement):
+    texts = ["yellow banana frog", "a banana", "a frog", "the banana", "the frog", *["no"] * 9] * 50
+    fields = {"replacement": replacement, "placebo": True, "spare": 5}
+    counts, overlay, placebo = ablate(texts, match_mentions=True, **fields)
+    lost = Counter(texts[n].split()[1] for n in placebo)
+    assert lost == {"banana": len(overlay), "frog": len(overlay)}
+    assert counts["placebo_removed"] == len(set(placebo.values())) == 2 * len(overlay)
+    assert set(overlay.values()) < set(placebo.values())
+
+
 @pytest.mark.parametrize(("rule", "matching"), [("sentence", (NEAR, FAR)), ("window", (NEAR,))])
 def test_matches_in_the_main_part_get_distinct_unmatched_reserve_sentences(ablate, rule, matching):
     counts, overlay = ablate(rule=rule)

@@ -38,3 +38,13 @@ def test_no_plural_of_a_concept_is_an_associate(client):
     pairs = analyze(client, [(c, "green") for c in ("leaf", "shelf", "mouse", "berry")]).pairs
     shard = sentence_table(["green leaves shelves mice berries cone"] * 5 + ["a night"] * 20)
     assert [row[1] for row in find_associates([(shard, None)], pairs, set(), most=5)] == ["cone"]
+
+
+def test_blind_associates_are_counted_apart_from_the_concepts():
+    texts = [*["yellow banana peel"] * 9, *["yellow sun green"] * 4, *["orange juice"] * 3]
+    shard = sentence_table([*texts, *["banana sun"] * 20, *["a night"] * 40])
+    pairs = [("banana", "yellow"), ("orange", "green"), ("carrot", "orange")]
+    found = find_associates([(shard, None)], [literal_pair(*p) for p in pairs], set(), 5, True)
+    assert [row[:3] for row in found] == [("green", "sun", 4), ("orange", "juice", 3), ("yellow", "sun", 4)]
+    ratio = chi2_contingency([[4, 0], [0, 43]], False, "log-likelihood").statistic
+    assert found[0][3] == pytest.approx(ratio)

@@ -122,3 +122,60 @@ def write_routes(folder, concepts_per_trait=8, seed=0, **keys):
     }
     (folder / "study.yaml").write_text(json.dumps(study | keys))
     return folder / "study.yaml"
+
+
+LADDER = ["direct", "associates", "peers"]
+
+
+def write_ladder(folder, carriers=LADDER, concepts_per_trait=8, seed=0, **keys):
+    """A study of made-up words, with a dataset for each route, whose traits only that one carries.
+
+    Every concept has as many sentences of every route. In those of the dataset's own route, it
+    meets its own trait, that trait's associates or concepts of its own trait. In the others, it
+    meets those of every trait equally often. Peers can only pass on what some concept has, so that
+    dataset's groups of concepts are all that can be learnt, which `multiclass` shows.
+    """
+    chance = random.Random(seed)
+    syllables = [consonant + vowel for consonant in "bdgklmnptvz" for vowel in "aiou"]
+    names = ["".join(parts) + "k" for parts in product(syllables, repeat=2)]
+    words = iter(chance.sample(names, len(names)))
+    common = list(islice(words, 150))
+    lines = []
+
+    def say(times, *held, near=()):
+        for _ in range(times):
+            sentence = [*held, *chance.sample(near, min(len(near), 2))]
+            sentence += chance.sample(common, 6 - len(sentence))
+            lines.append(" ".join(chance.sample(sentence, len(sentence))) + ".")
+
+    for carrier in carriers:
+        associates = {next(words): list(islice(words, 4)) for _ in range(3)}
+        concepts = {trait: list(islice(words, concepts_per_trait)) for trait in associates}
+        for trait in associates:
+            say(200, trait, near=associates[trait])
+            for concept in concepts[trait]:
+                say(120, concept)
+                for other in associates:
+                    times = dict.fromkeys(LADDER, 2)
+                    if other == trait:
+                        times[carrier] = 30
+                    peers = [peer for peer in concepts[other] if peer != concept]
+                    say(times["direct"], concept, other, near=associates[other])
+                    say(times["associates"], concept, near=associates[other])
+                    for peer in chance.choices(peers, k=times["peers"] // 2):
+                        say(1, concept, peer)
+        pairs = [f"{concept},{trait}" for trait in concepts for concept in concepts[trait]]
+        (folder / f"{carrier}.csv").write_text("\n".join(["concept,trait", *pairs]))
+    # A placebo finds no sentence with the concept in these, and the reserve needs them.
+    say(len(lines) // 2)
+    (folder / "corpus.txt").write_text("\n".join(chance.sample(lines, len(lines))))
+    study = {
+        "corpora": {"toy": {"path": "corpus.txt", "language": "en", "format": "sentences"}},
+        "datasets": {name: {"path": f"{name}.csv", "language": "en"} for name in carriers},
+        "routes": LADDER,
+        "seeds": 3,
+        "probes": ["margin", "multiclass"],
+        "embedding": TOY_TRAINING,
+    }
+    (folder / "study.yaml").write_text(json.dumps(study | keys))
+    return folder / "study.yaml"

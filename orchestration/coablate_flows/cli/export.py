@@ -43,6 +43,12 @@ def export(
     dose: Annotated[float | None, WHERE_SEVERAL] = None,
     replacement: NameOption = None,
     second_order: NameOption = None,
+    route: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Blind arms: the ladder's step that ends with this route."
+        ),
+    ] = None,
     seed: Annotated[
         int, typer.Option(min=1, max=MAX_SEED, help="Each has a split of its own.")
     ] = 1,
@@ -73,6 +79,7 @@ def export(
         dose=dose,
         replacement=replacement,
         second_order=second_order,
+        route=route,
         binary=binary,
         contexts=contexts,
         as_trained=as_trained,

@@ -33,7 +33,7 @@ def plan(
     from coablate_flows.design.experiment import SCORES
     from coablate_flows.outputs.summary import print_tables
     from coablate_flows.planning.forecast import forecast
-    from coablate_flows.planning.wording import as_record
+    from coablate_flows.planning.wording import as_record, step_record
     from coablate_flows.study.design import design_of
     from coablate_flows.study.file import load_study
     from coablate_flows.study.plugins import Catalogue
@@ -63,6 +63,7 @@ def plan(
                 for (corpus, name), about in planned.edits.items()
             ],
             "outlook": [as_record(outlook) for outlook in planned.outlooks],
+            "routes": [step_record(step) for step in planned.ladders],
             "words": {name: count for name, (count, _) in planned.words.items()},
             "training": planned.training,
             "stages": [stage._asdict() for stage in planned.stages],
@@ -78,7 +79,7 @@ def _print_forecast(planned: "Forecast", workers: int) -> None:
     """The verdicts come last, and so stay on the screen."""
     from coablate.data.text_table import Table
     from coablate_flows.outputs.summary import print_tables
-    from coablate_flows.planning.wording import details, verdict
+    from coablate_flows.planning.wording import details, ladder_table, verdict
 
     rows = [[blind.corpus, blind.dataset, ", ".join(blind.arms)] for blind in planned.questions]
     caption = f"The three questions: {len(rows)}"
@@ -86,6 +87,8 @@ def _print_forecast(planned: "Forecast", workers: int) -> None:
         print_tables([Table(caption, ["corpus", "dataset", "arms"], rows, (0, 1, 2))])
     for outlook in planned.outlooks:
         _print_paragraphs(f"{outlook.dataset} in {outlook.corpus}", details(outlook))
+    if planned.ladders:
+        print_tables([ladder_table(planned.ladders)])
     for (corpus, name), about in planned.edits.items():
         _print_paragraphs(f"The edit {name} in {corpus}", [about])
     for corpus, settings in planned.training.items():

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
-from coablate.data.arms import PLACEBOS, WITH
+from coablate.data.arms import PLACEBOS, WITH, of_step
 
 # The ways to measure a group's models. Scores are compared between arms. Lifts are scores above
 # chance, and answer the three questions.
@@ -50,6 +50,12 @@ class Treatment:
     # Whether its arm `with` is a text of its own, and not the corpus's unedited one.
     has_own_with: bool = field(compare=False, default=False)
     measured_by: str = field(compare=False, default=SCORES)
+    # The rule that says which of its target's meetings count, unless its intervention is that rule.
+    matched_by: str = field(compare=False, default="")
+    # Other treatments of its group, whose sentences it removes as well as its own.
+    holds: Sequence["Treatment"] = field(compare=False, default=())
+    # If it is a step of the study's ladder, the route that it adds.
+    route: str = field(compare=False, default="")
 
     @property
     def corpus(self) -> str:
@@ -60,6 +66,15 @@ class Treatment:
         return self.group.dataset
 
     @property
+    def rule(self) -> str:
+        return self.matched_by or self.group.intervention
+
+    @property
+    def label(self) -> str:
+        """What follows the `/` in the labels of its arms."""
+        return "/".join(self.labels)
+
+    @property
     def subject(self) -> tuple[str, ...]:
         """What its steps are called in progress lines and provenance."""
         return (*self.group, *self.labels)
@@ -68,6 +83,16 @@ class Treatment:
     def columns(self) -> dict[str, Any]:
         """The columns that name it in a table."""
         return {"corpus": self.corpus, "dataset": self.dataset, **self.variant._asdict()}
+
+    @property
+    def answers_questions(self) -> bool:
+        """Whether its arms answer the three questions."""
+        return self.measured_by == LIFTS and not self.labels
+
+    @property
+    def is_further_step(self) -> bool:
+        """Whether it is a step of a ladder, other than the plain blind removal."""
+        return bool(self.route and self.labels)
 
     @property
     def edits_text(self) -> bool:
@@ -85,7 +110,7 @@ class Condition(NamedTuple):
         """Its name within its group. The group's treatments share their arm `with`."""
         if self.arm == WITH:
             return WITH
-        return "/".join([self.arm, *self.treatment.labels])
+        return of_step(self.arm, self.treatment.label)
 
     @property
     def meets_decoys(self) -> bool:
@@ -138,6 +163,15 @@ class Design:
 
     def measured_by(self, kind: str) -> list[Treatment]:
         return [treatment for treatment in self.treatments if treatment.measured_by == kind]
+
+    @property
+    def questions(self) -> list[Treatment]:
+        """For each corpus and dataset, the treatment whose arms answer the three questions."""
+        return [treatment for treatment in self.treatments if treatment.answers_questions]
+
+    def ladder(self, group: Group) -> list[Treatment]:
+        """A group's steps, each of which removes all that those before it do."""
+        return [t for t in self.treatments if t.group == group and t.route]
 
     def only(self, is_wanted: Callable[[Treatment], bool]) -> Self:
         """The part that has the wanted treatments."""

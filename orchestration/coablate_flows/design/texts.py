@@ -1,15 +1,39 @@
 """The arms once they are made, and the distinct texts that they come to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import NamedTuple
 
+from coablate.data import tables
 from coablate.data.arms import PLACEBOS, WITH
+from coablate.store.artifacts import Artifacts
 from coablate.v1.jobs_pb2 import Artifact
 from coablate_flows.design.experiment import Condition
 
-# With a larger shortfall, the placebo is too poor a match to give a share.
+# With a larger shortfall or imbalance, the placebo is too poor a match to give a share.
 MAX_SHORTFALL = 0.2
+
+
+def imbalance(concepts: Iterable[Sequence[float]], least: int) -> float:
+    """How much more of a concept's sentences a removal takes than its placebo, as a mean share.
+
+    Each concept has its sentences, and the numbers that the two take. One that is left with fewer
+    than `least` is not scored. The shortfall counts sentences, and so is ruled by the frequent
+    concepts, while a score is a mean in which each concept counts once.
+    """
+    gaps = [
+        (removed - by_placebo) / sentences
+        for sentences, removed, by_placebo in concepts
+        if sentences - removed >= max(least, 1)
+    ]
+    return fmean(gaps) if gaps else 0
+
+
+def measured_imbalance(artifacts: Artifacts, made: Artifact, least: int) -> float:
+    """From the filter's result for one split."""
+    table = artifacts.read_table(made.files["concepts"], tables.CONCEPTS)
+    return imbalance(tables.to_rows(table.drop_columns("concept")), least)
 
 
 def overlay_file(arm: str) -> str:
@@ -23,6 +47,8 @@ class MadeArms(NamedTuple):
     arms: Sequence[str]
     # Empty if `with` is the only arm.
     by_seed: dict[int, Artifact]
+    # The mean over the seeds. Only a further step of a ladder has it measured.
+    imbalance: float | None = None
 
     @property
     def first(self) -> Artifact:
@@ -52,7 +78,7 @@ class MadeArms(NamedTuple):
 
     @property
     def allows_share(self) -> bool:
-        return self.removes_any and self.shortfall <= MAX_SHORTFALL
+        return self.removes_any and max(self.shortfall, self.imbalance or 0) <= MAX_SHORTFALL
 
     @property
     def shortfall(self) -> float:

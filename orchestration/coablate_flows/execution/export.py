@@ -39,7 +39,7 @@ def export_files(request: ExportFiles) -> FilesWritten:
 
 def _choices(request: ExportFiles) -> dict[str, object]:
     """The arguments that tell one of a corpus's treatments from another."""
-    return {name: getattr(request, name) for name in ("dataset", *Variant._fields)}
+    return {name: getattr(request, name) for name in ("dataset", "route", *Variant._fields)}
 
 
 def _chooses_an_arm(request: ExportFiles) -> bool:

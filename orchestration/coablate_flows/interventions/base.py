@@ -8,6 +8,7 @@ from google.protobuf.message import Message
 
 from coablate.data.arms import BLIND, BLIND_PLACEBO, PLACEBO, WITH, WITHOUT
 from coablate.data.pairs import Pair
+from coablate.plugins.routes import Partner
 from coablate.v1.filter_pb2 import Rule, SurveyRequest
 from coablate.v1.text_pb2 import View
 from coablate_flows.design.experiment import Contrast, Group, Treatment
@@ -42,7 +43,7 @@ class Grid(NamedTuple):
 class Setup(NamedTuple):
     """What is known of a study once the services have described its plug-ins."""
 
-    # By an intervention's name, the rule that finds its sentences. Some of those read trees.
+    # By a treatment's `rule`, the rule that finds its sentences. Some of those read trees.
     rules: Mapping[str, Rule]
     need_trees: Set[str]
     view: View.ValueType
@@ -62,6 +63,15 @@ class Associate(NamedTuple):
     log_likelihood_ratio: float | None = None
 
 
+class Surroundings(NamedTuple):
+    """What is known of a dataset's words in one corpus, before that is scanned."""
+
+    language: str
+    associates: Sequence[Associate] = ()
+    # By trait, as they are found in the sentences that hold no concept.
+    blind_associates: Mapping[str, Sequence[Partner]] = {}
+
+
 class Search(NamedTuple):
     """The pairs that the scan must find for a treatment."""
 
@@ -70,6 +80,11 @@ class Search(NamedTuple):
     label: str = ""
     # Whether each of these concepts is sought with each of these traits.
     is_crossed: bool = False
+    # Another target of the same concepts, if it is to use that one's lemmas, and else go by forms.
+    # It then has no sentence tagged, and changes no trained word.
+    extends: str | None = None
+    # The words that were chosen for it, to be listed in the results.
+    partners: Sequence[Partner] = ()
 
 
 class FilterWork(NamedTuple):
@@ -130,9 +145,11 @@ class Intervention(ABC):
             **told,
         )
 
-    def search(
-        self, treatment: Treatment, dataset: LoadedDataset, associates: Sequence[Associate]
-    ) -> Search:
+    def needs_blind_associates(self, treatment: Treatment) -> bool:
+        """Whether its `search` reads them. They cost a pass through the corpus."""
+        return False
+
+    def search(self, treatment: Treatment, dataset: LoadedDataset, found: Surroundings) -> Search:
         """The pairs of its `target`. By default, each concept with its own trait."""
         return Search(dataset.pairs + dataset.synonyms)
 

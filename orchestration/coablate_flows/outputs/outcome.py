@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from coablate.plugins.routes import Partner
 from coablate.store.artifacts import Artifacts
 from coablate.v1.evaluator_pb2 import Model
 from coablate.v1.jobs_pb2 import Artifact
@@ -93,6 +94,10 @@ class Outcome:
     judged: Mapping[str, Artifact]
     curves: Sequence[CurvePoint] = ()
     compared: ComparedCorpora | None = None
+    # By corpus, dataset and target, the words that a route chose.
+    partners: Mapping[tuple[str, str, int | str | None], Sequence[Partner]] = field(
+        default_factory=dict
+    )
     # Further entries of provenance.json.
     record: dict[str, Any] = field(default_factory=dict)
 

@@ -61,6 +61,9 @@ def record_of_study(
         "format": plugins.formats.values(),
         "intervention": [edit.plugin for edit in study.edits.values() if edit.plugin],
     }
+    if study.has_ladder:
+        routes = {route.words.plugin.name: route.words for route in study.ladder}
+        used["route"] = [route.describe() for route in routes.values()]
     if not (family := study.family_plugin).is_built_in:
         used["family"] = [FAMILIES.choose(family.name, {}, "family").describe()]
     return {

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from coablate.caller import argument
-from coablate.data.arms import WITH
+from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH
 from coablate.errors import InputError, require
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.trainer_pb2 import Keep
-from coablate_flows.design.experiment import LIFTS, SCORES, Condition, Variant
+from coablate_flows.design.experiment import SCORES, Condition, Variant
 from coablate_flows.families.language_models import model_files
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.outputs.export import (
@@ -48,8 +48,15 @@ def choose_condition(study: Study, arm: str, wishes: Mapping[str, object]) -> Co
     if arm == WITH and "rule" not in wishes:
         # An edit's own `with` is meant only if that edit is named.
         fitting = [treatment for treatment in fitting if not treatment.has_own_with]
+    if route := wishes.get("route"):
+        require(
+            route in study.routes,
+            f"{argument('route', route)}: the study has {', '.join(study.routes)}.",
+        )
+        require(arm in (BLIND, BLIND_PLACEBO), f"The arm {arm} has no route to choose.")
     if not fitting:
-        fitting = [treatment for treatment in design.measured_by(LIFTS) if arm in treatment.arms]
+        blind = [t for t in design.treatments if t.route == route] if route else design.questions
+        fitting = [treatment for treatment in blind if arm in treatment.arms]
         require(fitting, f"{argument('arm', arm)}: no rule or edit of the study has it.")
         require(
             wishes.keys().isdisjoint(Variant._fields),

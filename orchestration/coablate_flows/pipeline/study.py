@@ -17,6 +17,7 @@ from coablate_flows.pipeline.stages.feasible import feasible_design
 from coablate_flows.pipeline.stages.items import check_datasets, check_items
 from coablate_flows.pipeline.stages.measure import judge, measure
 from coablate_flows.pipeline.stages.read import read_corpora
+from coablate_flows.pipeline.stages.targets import list_targets
 from coablate_flows.pipeline.stages.terms import analyze_datasets
 from coablate_flows.pipeline.stages.train import read_models
 from coablate_flows.study.plan import Plan
@@ -44,6 +45,11 @@ def outcome(walk: Walk) -> Outcome:
         draws=walk[draw_documents],
         matched={name: terms.pairs for name, terms in walk[analyze_datasets].items()},
         associates=walk[find_associates],
+        partners={
+            (corpus, *key): target.partners
+            for corpus, targets in walk[list_targets].items()
+            for key, target in targets.items()
+        },
         edits=walk[prepare_edits],
         made=walk[make_arms],
         models=readings.models,

@@ -17,9 +17,13 @@ from coablate.v1.text_pb2 import VIEW_LEMMAS, VIEW_RAW, PairSet, Term, View
 _WORD = re.compile(r"[^\W_]+")
 
 
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
+
+
 def spelling(text: str) -> str:
     """A term as the count sees it, with `_` between its words."""
-    return "_".join(_WORD.findall(text.lower()))
+    return "_".join(words_of(text))
 
 
 def _key(term: Term) -> str:
@@ -27,7 +31,7 @@ def _key(term: Term) -> str:
     return f"={term.capitals}" if term.capitals else spelling(term.text)
 
 
-def _forms(term: Term) -> set[str]:
+def term_forms(term: Term) -> set[str]:
     """Only the last word is inflected. A case-sensitive spelling has only its term's key."""
     forms = {_key(term)}
     for spelt in (spelt for spelt in spellings_of(term) if not spelt.capitals):
@@ -61,7 +65,7 @@ class Meetings:
             sides[1].update(traits)
         for terms, by_form in zip(sides, (self._concepts, self._traits), strict=True):
             for text, term in terms.items():
-                for form in _forms(term):
+                for form in term_forms(term):
                     by_form[form].add(text)
         # By the concepts that meet a trait in them.
         self.sentences: Counter[frozenset[str]] = Counter()
@@ -93,7 +97,7 @@ class Census:
         self, terms: Iterable[Term], meetings: Sequence[Meetings], view: View.ValueType
     ) -> None:
         distinct = {term.SerializeToString(deterministic=True): term for term in terms}.values()
-        keys = {form: _key(term) for term in distinct for form in _forms(term)}
+        keys = {form: _key(term) for term in distinct for form in term_forms(term)}
         self._lemmas = keys if view == VIEW_LEMMAS else {}
         self._is_raw, self._meetings = view == VIEW_RAW, meetings
         self._forms = set(keys).union(*(counted.forms for counted in meetings))
@@ -123,7 +127,7 @@ class Census:
     def read(self, sentences: Iterable[str]) -> None:
         beginnings = set(self._runs)
         for sentence in sentences:
-            words, added = _WORD.findall(sentence.lower()), list[str]()
+            words, added = words_of(sentence), list[str]()
             if not beginnings.isdisjoint(words):
                 words, added = self._joined(sentence, words)
             trained = [self._lemmas.get(word, word) for word in words] if self._lemmas else words

@@ -12,7 +12,7 @@ from typing import Any
 from coablate.errors import CoablateError, InputError
 from coablate.rpc.client import Client
 from coablate.settings import Settings
-from coablate_flows.design.experiment import LIFTS, Treatment
+from coablate_flows.design.experiment import Treatment
 from coablate_flows.inputs.corpora.reading import CorpusReader
 from coablate_flows.inputs.corpora.shards import text_shards
 from coablate_flows.inputs.corpora.source import Source
@@ -20,6 +20,10 @@ from coablate_flows.inputs.datasets.loading import load_dataset
 from coablate_flows.interventions.edit import Edit
 from coablate_flows.pipeline.graph import Walk
 from coablate_flows.pipeline.runner import Runner, on_threads
+from coablate_flows.pipeline.stages.associates import stop_words
+from coablate_flows.pipeline.stages.blind_associates import BlindAssociates, terms_in_need
+from coablate_flows.planning.associates import estimate_associates
+from coablate_flows.planning.wording import ladder_notice
 from coablate_flows.pipeline.stages.items import check_datasets
 from coablate_flows.pipeline.stages.nouns import list_nouns
 from coablate_flows.pipeline.stages.targets import targets_of
@@ -32,13 +36,13 @@ from coablate_flows.planning.estimate import (
 )
 from coablate_flows.planning.excerpt import Excerpt, FileExcerpt, StoredExcerpt
 from coablate_flows.planning.explanation import ExplanationCost, estimate_explanation
-from coablate_flows.planning.outlook import Lookahead, Outlook
+from coablate_flows.planning.outlook import Lookahead, Outlook, StepOutlook
 from coablate_flows.planning.progress import Progress, progress_of
 from coablate_flows.planning.sample import Trial, glance, measure
 from coablate_flows.planning.steps import extent_of, planned_steps
 from coablate_flows.study.checks import check_files, check_installed, checked_plan
 from coablate_flows.study.keys import Study
-from coablate_flows.study.plan import CorpusPlan
+from coablate_flows.study.plan import CorpusPlan, Plan
 from coablate_flows.study.plugins import Catalogue, Plugins
 from coablate_flows.study.published_scores import read_published
 from coablate_flows.terminal import stderr
@@ -51,6 +55,8 @@ class Forecast:
     # The removals behind the three questions.
     questions: list[Treatment]
     outlooks: list[Outlook]
+    # The steps of every dataset's ladder, if the study names `routes`.
+    ladders: list[StepOutlook]
     stages: list[StageCost]
     totals: Totals
     notices: list[str]
@@ -66,7 +72,7 @@ def _checks(settings: Settings, study: Study, plugins: Plugins) -> Iterator[Call
     def check_corpus(name: str) -> None:
         source = Source.find(study.corpora[name])
         CorpusReader(source, Counter()).check_beginnings()
-        parses = plugins.need_trees(study.of_corpus(name).rules_in_use)
+        parses = plugins.need_trees(study.of_corpus(name).rules_to_load)
         check_installed(
             settings, source.corpus.language, source.parser(study.parser if parses else None)
         )
@@ -117,6 +123,16 @@ def _about_edit(corpus: CorpusPlan, name: str, progress: Progress) -> str:
     return " ".join(filter(None, [does, known, rest]))
 
 
+def _estimated_associates(
+    runner: Runner, plan: Plan, corpus: CorpusPlan, excerpt: Excerpt
+) -> BlindAssociates:
+    if not (datasets := terms_in_need(runner, plan, corpus)):
+        return {}
+    stderr.print(f"Counting the traits' associates in {corpus.name}")
+    excluded = set(stop_words(runner, corpus.language))
+    return estimate_associates(datasets, excluded, excerpt, corpus.first_split.reserve)
+
+
 def forecast(settings: Settings, study: Study, study_file: Path, services: Client) -> Forecast:
     catalogue = Catalogue(services)
     _refuse_every_problem(_checks(settings, study, Plugins.of(study, catalogue)))
@@ -142,20 +158,28 @@ def forecast(settings: Settings, study: Study, study_file: Path, services: Clien
     trials: dict[tuple[str, bool], Trial] = {}
     words = {}
     outlooks: list[Outlook] = []
+    ladders: list[StepOutlook] = []
     stages: list[StageCost] = []
     joined: set[str] = set()
     explanations = []
     for name, part in parts.items():
         corpus, source, read = part.corpora[name], inputs.sources[name], progress[name].read
-        targets = targets_of(runner, part, corpus, associates={})
-        excerpt: Excerpt = (
-            StoredExcerpt(runner.artifacts, read) if read else FileExcerpt(source, seen[name].words)
+        new_excerpt: Callable[[], Excerpt] = (
+            partial(StoredExcerpt, runner.artifacts, read)
+            if read
+            else partial(FileExcerpt, source, seen[name].words)
         )
-        # Where any word can be scored, the counts foretell nothing.
-        if plan.least_count:
+        associates = progress[name].blind_associates
+        if associates is None:
+            associates = _estimated_associates(runner, part, corpus, new_excerpt())
+        targets, excerpt = targets_of(runner, part, corpus, {}, associates), new_excerpt()
+        # Where any word can be scored, the counts foretell only how far a ladder can go.
+        if plan.least_count or study.has_ladder:
             stderr.print(f"Counting the datasets' words in {name}")
             ahead = Lookahead(runner, part, targets, excerpt, progress[name])
-            outlooks += (ahead.outlook(d, walk[list_nouns][d.name]) for d in corpus.datasets)
+            ladders += (step for d in corpus.datasets for step in ahead.ladder(d.name))
+            if plan.least_count:
+                outlooks += (ahead.outlook(d, walk[list_nouns][d.name]) for d in corpus.datasets)
         elif not read:
             # It learns its size by being read.
             deque(excerpt.sentences(), 0)
@@ -185,10 +209,11 @@ def forecast(settings: Settings, study: Study, study_file: Path, services: Clien
         if training and "influence" in plan.plugins.engine.offers:
             size = corpus.size(words[name][0])
             explanations.append(estimate_explanation(name, plan.training_settings(size), training))
+    notices += (ladder_notice(step) for step in ladders if step.obstacle)
     totals = add_up(settings, study, stages, joined)
     if not settings.stores_in_bucket and totals.disk_bytes > shutil.disk_usage(settings.home).free:
         notices.append(f"{settings.home}: it has too little free disk. Move it with COABLATE_HOME")
-    questions = plan.design.measured_by(LIFTS)
+    questions = plan.design.questions
     engine = {"engine": study.embedding.engine}
     sizes = {name: plan.corpora[name].size(whole) for name, (whole, _) in words.items()}
     trained = {name: engine | plan.engine_options(size) for name, size in sizes.items()}
@@ -199,5 +224,5 @@ def forecast(settings: Settings, study: Study, study_file: Path, services: Clien
         if size < words[name][0]
     ]
     return Forecast(
-        words, questions, outlooks, stages, totals, notices, explanations, edits, trained
+        words, questions, outlooks, ladders, stages, totals, notices, explanations, edits, trained
     )

@@ -1,7 +1,8 @@
 """What a run would find for each dataset: its words' frequencies, its items and its removals."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import starmap
@@ -10,11 +11,12 @@ from typing import NamedTuple
 
 import pyarrow.compute as pc
 
-from coablate.data import tables
+from coablate.data import reasons, tables
 from coablate.data.arms import BLIND_PLACEBO, PLACEBO
 from coablate.v1.evaluator_pb2 import SelectedItems
-from coablate.v1.text_pb2 import Term
-from coablate_flows.design.experiment import SCORES
+from coablate.v1.text_pb2 import PairSet, Term
+from coablate_flows.design.experiment import SCORES, Treatment
+from coablate_flows.design.texts import MAX_SHORTFALL, MadeArms, imbalance, measured_imbalance
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.arms import make_arms
 from coablate_flows.pipeline.stages.encode import frequent_words
@@ -27,7 +29,7 @@ from coablate_flows.planning.progress import Progress
 from coablate_flows.results.rows import ANY_TRAIT
 from coablate_flows.study.dataset_plan import DatasetPlan
 from coablate_flows.study.plan import Plan
-from coablate_flows.study.protocols import QUESTION_ARMS
+from coablate_flows.study.protocols import BLIND_RULE, QUESTION_ARMS
 
 
 class Loss(NamedTuple):
@@ -40,6 +42,31 @@ class Loss(NamedTuple):
     placebo_suffices: bool
     # The share of them for which the placebo finds another sentence with the concept.
     placebo_match: float
+
+
+class StepOutlook(NamedTuple):
+    """One step of a ladder. `loss` is of its route and all before it."""
+
+    corpus: str
+    dataset: str
+    route: str
+    loss: Loss
+    # The count knows no rule, so it is only the most that a narrower one can remove.
+    is_upper_bound: bool
+    has_placebo: bool
+    imbalance: float
+
+    @property
+    def obstacle(self) -> str:
+        """Why it would get no share, if the text is the cause."""
+        if not self.loss.reserve_suffices:
+            return reasons.RESERVE_RUNS_OUT
+        if not self.has_placebo:
+            return ""
+        if not self.loss.placebo_suffices:
+            return reasons.NO_PLACEBO
+        is_poor = max(1 - self.loss.placebo_match, self.imbalance) > MAX_SHORTFALL
+        return reasons.POOR_PLACEBO if is_poor else ""
 
 
 @dataclass(frozen=True)
@@ -69,6 +96,8 @@ class Outlook:
     has_edits: bool = False
     # The terms that are too rare, but that an edit inserts.
     inserted: Sequence[str] = ()
+    # Empty if the study has only the plain blind removal.
+    ladder: Sequence[StepOutlook] = ()
 
     @property
     def leading(self) -> SelectedItems:
@@ -134,6 +163,24 @@ def _estimated_loss(meetings: Meetings, sentences: int, scale: _Scale, dose: flo
     )
 
 
+def _estimated_concepts(meetings: Meetings, scale: _Scale) -> Iterator[tuple[float, float, float]]:
+    """Each concept's sentences, those that the removal takes, and those that its placebo can."""
+    met: Counter[str] = Counter()
+    for concepts, count in meetings.sentences.items():
+        met.update(dict.fromkeys(concepts, count))
+    for concept in sorted({*met, *meetings.others}):
+        removed, others = scale(met[concept]), scale(meetings.others[concept])
+        yield removed + others, removed, min(removed, max(others - scale.min_count, 0))
+
+
+def _meetings_of(step: Treatment, targets: Mapping[TargetKey, Target]) -> Meetings:
+    """Counts the sentences of a step's route, and of all before it."""
+    searched = (targets[part.dataset, part.target or ""] for part in (*step.holds, step))
+    with_words = (target for target in searched if target.partners or not target.extends)
+    pairs = [pair for target in with_words for pair in target.pairs.pairs]
+    return Meetings(PairSet(pairs=pairs, crossed=True))
+
+
 def _stored_frequencies(runner: Runner, digest: str, words: Mapping[str, str]) -> dict[str, int]:
     table = runner.artifacts.read_table(digest, tables.VOCABULARY)
     counts = dict(tables.to_rows(table.filter(pc.field("word").isin(list(words.values())))))
@@ -171,9 +218,13 @@ class Lookahead:
             for (name, purpose), target in targets.items()
             if purpose == ANY_TRAIT
         }
-        self._census = Census(
-            terms, [*self._own_trait.values(), *self._blind.values()], plan.setup.view
-        )
+        self._steps = {
+            step: _meetings_of(step, targets)
+            for step in plan.design.treatments
+            if step.is_further_step
+        }
+        meetings = [*self._own_trait.values(), *self._blind.values(), *self._steps.values()]
+        self._census = Census(terms, meetings, plan.setup.view)
         self._census.read(excerpt.sentences())
         splits = len({split.seed for split in corpus.splits.values()})
         min_count, words = plan.setup.min_count, max(round(excerpt.words / excerpt.share), 1)
@@ -220,7 +271,30 @@ class Lookahead:
             rules_replace=self._replaces,
             has_edits=any(t.dataset == name and t not in self._by_rule for t in self._compared),
             inserted=inserted,
+            ladder=self.ladder(name),
         )
+
+    def ladder(self, dataset: str) -> list[StepOutlook]:
+        if not self._plan.study.has_ladder:
+            return []
+        steps = (t for t in self._plan.design.treatments if t.dataset == dataset and t.route)
+        return list(map(self._step, steps))
+
+    def _step(self, step: Treatment) -> StepOutlook:
+        meetings = self._steps.get(step) or self._blind[step.dataset]
+        loss = _estimated_loss(meetings, self._census.sentences, self._scale)
+        has_placebo, least = BLIND_PLACEBO in step.arms, self._plan.least_count
+        gap = imbalance(_estimated_concepts(meetings, self._scale), least)
+        if made := self._progress.found.get("ablate", {}).get(step.subject):
+            match = 1 - MadeArms(step.arms, {1: made}).shortfall
+            is_made = ("overlay" in made.files, "placebo" in made.files)
+            loss = Loss(made.counts["removed"], True, *is_made, match)
+            gap = measured_imbalance(self._runner.artifacts, made, least)
+        parts = [*step.holds, step]
+        whole = {part.target for part in parts if part.rule in (ANY_TRAIT, BLIND_RULE)}
+        is_bound = not loss.is_exact and any(part.target not in whole for part in parts)
+        limits = is_bound, has_placebo, gap if step.is_further_step else 0
+        return StepOutlook(step.corpus, step.dataset, step.route, loss, *limits)
 
     def _selections(
         self, dataset: DatasetPlan, words: Mapping[str, str], nouns: str
@@ -245,6 +319,9 @@ class Lookahead:
     def _vocabulary(self, name: str, words: Mapping[str, str]) -> set[str]:
         """The words that will have a vector even in the arm that loses the most."""
         vocabulary, meetings = set(self._frequent), self._blind.get(name) or self._own_trait[name]
+        for step, of_step in self._steps.items():
+            if step.dataset == name and of_step.sentences.total() > meetings.sentences.total():
+                meetings = of_step
         is_edited = name in self._blind or bool(self._by_rule)
         for term, word in words.items():
             lost = meetings.words[self._census.key(term, word)] if is_edited else 0

@@ -20,6 +20,7 @@ from coablate_flows.pipeline.graph import Stage, Walk
 from coablate_flows.pipeline.runner import Runner, Subject, on_threads
 from coablate_flows.pipeline.stages import spelling
 from coablate_flows.pipeline.stages.arms import make_arms
+from coablate_flows.pipeline.stages.blind_associates import BlindAssociates, find_blind_associates
 from coablate_flows.pipeline.stages.draw import draw_documents
 from coablate_flows.pipeline.stages.edits import prepare_edits
 from coablate_flows.pipeline.stages.encode import encode_corpora
@@ -44,6 +45,8 @@ class Progress:
     encoded: Mapping[int, EncodedCorpus] = field(default_factory=dict)
     # Empty until the edits have been checked against the corpus.
     edits: Mapping[str, PreparedEdit] = field(default_factory=dict)
+    # None until the store has them all.
+    blind_associates: BlindAssociates | None = None
     notices: list[str] = field(default_factory=list)
 
     @property
@@ -107,6 +110,8 @@ def progress_of(settings: Settings, client: Client, plan: Plan) -> Progress:
         progress.finished = _look_up(walk)
         if read_corpora in walk:
             progress.read = walk[read_corpora][corpus]
+        if find_blind_associates in walk:
+            progress.blind_associates = walk[find_blind_associates][corpus]
         if prepare_edits in walk and scan_corpora in walk:
             progress.edits = walk[prepare_edits][corpus]
             _try_largest_edits(walk, running)

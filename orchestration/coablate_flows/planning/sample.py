@@ -35,7 +35,7 @@ from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.keys import Study
 from coablate_flows.study.plan import Plan, resolve
 from coablate_flows.study.plugins import Catalogue, Plugins
-from coablate_flows.study.protocols import RULES
+from coablate_flows.study.protocols import ROUTES, RULES
 
 SAMPLE_WORDS = 200_000
 # Compressed files are read a block at a time, so their size per word takes more text to tell.
@@ -105,6 +105,12 @@ def _small_study(plan: Plan, sample: Path, words: int) -> Study:
     if not plan.datasets[name].loaded.pairs:
         (pattern := sample.with_suffix(".yaml")).write_text(f"regex: {_TO_REMOVE}")
         rules, edits = {"rules": ["sample"]}, {"sample": PatternMatches(pattern=pattern)}
+    # The other routes have no step that the plain blind removal lacks.
+    routes = [
+        route.name
+        for route in study.ladder
+        if route.needs_associates or route.rule in plan.setup.need_trees
+    ]
     arms = [*study.arms, WITHOUT] if study.edits else study.arms
     options = plan.engine_options(words) | study.options.get(study.embedding.engine, {})
     of_engine = {key: embedding.get(key, value) for key, value in options.items()}
@@ -119,6 +125,7 @@ def _small_study(plan: Plan, sample: Path, words: int) -> Study:
             "dose": [1.0],
             "replacement": study.replacement[:1],
             "second_order": study.second_order[-1:],
+            "routes": routes or ROUTES,
             "seeds": 1,
             "options": study.options | {study.embedding.engine: of_engine},
             "embedding": study.embedding.model_copy(

@@ -20,7 +20,7 @@ def planned_stages() -> list[Stage[Any]]:
 def extent_of(
     shards: int, targets: Collection[Target], parsing_edits: Set[str] = frozenset()
 ) -> Extent:
-    tagged = sum(bool(target.pairs.pairs) for target in targets)
+    tagged = sum(bool(target.pairs.pairs) and not target.extends for target in targets)
     parsed = sum(bool(target.parser) for target in targets)
     return Extent(shards, len(targets), tagged, parsed, parsing_edits)
 

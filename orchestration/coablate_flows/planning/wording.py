@@ -1,18 +1,17 @@
 """An outlook in sentences, and as JSON."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from coablate.data.arms import BLIND_PLACEBO, PLACEBO
+from coablate.data.reasons import NO_PLACEBO, RESERVE_RUNS_OUT
+from coablate.data.text_table import Table
 from coablate_flows.design.texts import MAX_SHORTFALL
 from coablate_flows.pipeline.stages.items import why_skipped
-from coablate_flows.planning.outlook import Loss, Outlook
+from coablate_flows.planning.outlook import Loss, Outlook, StepOutlook
 
 _FEW_CONCEPTS = 15
-_SHORTAGES = {
-    "reserve": "the reserve has too few sentences to replace those that are removed",
-    "placebo": "too few sentences are left for the placebo to take as many",
-}
+_SHORTAGES = {"reserve": RESERVE_RUNS_OUT, "placebo": NO_PLACEBO}
 
 
 def _number(count: int, is_exact: bool) -> str:
@@ -38,6 +37,7 @@ def verdict(outlook: Outlook) -> str:
     blind, scored = outlook.blind, len(outlook.leading.concepts)
     lacking = outlook.lacking(blind, BLIND_PLACEBO) if blind else ""
     has_removals = (blind or outlook.has_rules) and not outlook.has_edits
+    hindered = ", ".join(step.route for step in outlook.ladder if step.obstacle)
     # The gravest first.
     limits = {
         "no sentence would be removed, so it cannot show what is lost": has_removals
@@ -46,6 +46,7 @@ def verdict(outlook: Outlook) -> str:
         "the placebo may be too poor a match to say what share is lost": blind
         and BLIND_PLACEBO in outlook.arms
         and 1 - blind.placebo_match > MAX_SHORTFALL,
+        f"the ladder may give no share for {hindered}": hindered,
         "with so few, the intervals will be wide": scored < _FEW_CONCEPTS and not outlook.by_word,
         "the answers will hold only for those": 3 * len(outlook.leading.left_out) >= scored,
     }
@@ -151,3 +152,35 @@ def as_record(outlook: Outlook) -> dict[str, Any]:
         "blind": outlook.blind and outlook.blind._asdict(),
         "own_trait": outlook.own_trait._asdict(),
     }
+
+
+def ladder_table(steps: Sequence[StepOutlook]) -> Table:
+    rows = []
+    for step in steps:
+        loss = step.loss
+        removed = _number(loss.sentences, loss.is_exact)
+        matched = f"{'' if loss.is_exact else 'about '}{loss.placebo_match:.0%}"
+        if step.is_upper_bound:
+            removed, matched = f"at most {removed}", f"at least {matched}"
+        if not (step.has_placebo and loss.reserve_suffices and loss.placebo_suffices):
+            matched = ""
+        rows.append([step.corpus, step.dataset, step.route, removed, matched])
+    header = ["corpus", "dataset", "route", "sentences removed", "the placebo matches"]
+    return Table("The ladder, in which each step holds all before it", header, rows, (0, 1, 2))
+
+
+def ladder_notice(step: StepOutlook) -> str:
+    """For a step that has an obstacle."""
+    will = "will" if step.loss.is_exact else "may"
+    mend = "Use fewer routes, or fewer words in this one"
+    outcome = f"{will} get no share"
+    if step.obstacle == RESERVE_RUNS_OUT:
+        outcome, mend = f"{will} not be made", "Raise `reserve`, or use fewer routes"
+    place = f"{step.corpus}/{step.dataset}"
+    return f"{place}: the ladder's step {step.route} {outcome}, because {step.obstacle}. {mend}"
+
+
+def step_record(step: StepOutlook) -> dict[str, Any]:
+    named = {"corpus": step.corpus, "dataset": step.dataset, "route": step.route}
+    limits = {"is_upper_bound": step.is_upper_bound, "obstacle": step.obstacle or None}
+    return named | step.loss._asdict() | limits

@@ -16,6 +16,7 @@ from coablate_flows.report import (
     paradigms,
     readiness,
     rewrites,
+    routes,
     seeds,
     tables,
 )
@@ -62,7 +63,7 @@ def summarize(lookup: Lookup) -> Summary:
         said.append(leans.MEANING)
     if lookup.relations:
         meeting = f"{answers.direct_meeting(lookup)} " if lookup.results.blind_removed else ""
-        said += [_picture(lookup), meeting + answers.chance(lookup)]
+        said += [_picture(lookup), meeting + answers.chance(lookup), routes.summary(lookup)]
     said.append("\n".join([*corpora.findings(lookup), *corpora.without_verdict(lookup)]))
     if lookup.study.seeds > 1:
         said.append(" ".join(seeds.advice(lookup)))
@@ -73,6 +74,8 @@ def summarize(lookup: Lookup) -> Summary:
         shown += _removal_tables(lookup)
     if lookup.further_edits and not lookup.compares_only_many:
         shown += [comparisons.scores(lookup), comparisons.effects(lookup)]
+    if routes.ladders(lookup):
+        shown.append(routes.table(lookup))
     if lookup.curves:
         shown.append(exposures.table(lookup))
     if lookup.rows("held_out"):

@@ -235,12 +235,24 @@ class RelationRecord(Stored):
     shortfall: float | None
 
 
+class RouteRecord(Stored):
+    """A value of `route` in routes.csv."""
+
+    name: str
+    # What a concept meets in its sentences.
+    words: PluginRecord
+    # What counts as a meeting, unless any in a sentence does.
+    rule: PluginRecord | None
+
+
 class StudyRecord(DesignFile):
     study: StudySettings
     corpora: dict[str, CorpusRecord]
     datasets: dict[str, DatasetRecord]
     interventions: list[InterventionRecord]
     relations: list[RelationRecord]
+    # In the ladder's order. It is empty if the study has only the plain blind removal.
+    routes: list[RouteRecord] = []
     engine: PluginRecord
     family: FamilyWording
     # If not, the interval of every removal by an edit is widened for the luck of its selection.

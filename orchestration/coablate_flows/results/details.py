@@ -20,6 +20,10 @@ STUDY_DETAILS = {
     # The same for near_misses.csv, with the count of all the sentences that have the row's reason.
     "near_misses": pa.schema([_SPANS, ("sentences", pa.int64())]),
     "rankings": pa.schema([*_RELATION, *RANKINGS]),
+    # A sample of the sentences that each route adds to the steps before it.
+    "route_samples": pa.schema(
+        [*_RELATION, ("route", _TEXT), ("document", _TEXT), ("text", _TEXT), _SPANS]
+    ),
     "ratings": pa.schema(
         [("dataset", _TEXT), ("concept", _TEXT), ("trait", _TEXT), ("rating", pa.float64())]
     ),

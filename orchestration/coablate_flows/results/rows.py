@@ -60,6 +60,11 @@ class CurveKey(NamedTuple):
     rule: str
 
 
+def step_name(route: str) -> str:
+    """In the column `rule`, a step of the ladder other than the plain blind removal."""
+    return f"up to {route}"
+
+
 def relation_of(row: Row) -> Relation:
     return row["corpus"], row["dataset"]
 

@@ -60,6 +60,8 @@ class StudyFolder:
     titles: dict[str, dict[str, str]] = field(default_factory=dict)
     # By corpus and edit, the sentences that it inserts.
     inserted: dict[tuple[str, str], list[str]] = field(default_factory=dict)
+    # Some of the sentences that each route adds.
+    route_samples: list[Row] = field(default_factory=list)
     # items.csv can have millions of rows, so it joins `tables` only once its rows are asked for.
     items: pa.Table = field(default_factory=SCHEMAS["items"].empty_table)
 
@@ -94,6 +96,7 @@ def read_study(folder: Path) -> StudyFolder:
         ratings=_ratings(folder),
         titles=_titles(folder),
         inserted=_inserted(folder),
+        route_samples=read_detail(folder, "route_samples").to_pylist() if design.routes else [],
         items=read_columns(folder / "items.csv", SCHEMAS["items"]),
     )
 

@@ -29,7 +29,7 @@ def interventions_of(study: Study) -> dict[Group, Intervention]:
         is_optional = study.arms == QUESTION_ARMS or dataset in compared
         has_traits = study.datasets[dataset].kind.has_traits
         found[Group(corpus, dataset, ANY_TRAIT)] = BlindRemoval(
-            replacement, is_optional, has_traits
+            study.ladder, replacement, is_optional, has_traits
         )
     return found
 

@@ -14,7 +14,7 @@ from coablate_flows.inputs.fields import ANY_CASE, Section
 from coablate_flows.study.dataset_plan import DatasetPlan, plan_dataset
 from coablate_flows.study.keys import Study
 from coablate_flows.study.plan import CorpusPlan, Plan
-from coablate_flows.study.protocols import BLIND_RULE
+from coablate_flows.study.protocols import BLIND_RULE, ROUTES
 
 
 class Query(Section):
@@ -77,6 +77,7 @@ def narrowed(study: Study, query: Query) -> Study:
             # The blind arm's search also tells which sentences hold a concept with a trait.
             "arms": [WITH, BLIND],
             "rules": [BLIND_RULE],
+            "routes": ROUTES,
             # An edit's list of sentences may be one that `explain` has yet to write.
             "edits": {},
             "probes": probes,

@@ -207,6 +207,7 @@ class Study(Method):
             raise ValueError(f"`published` has scores for {probe}. Add that probe to `probes`")
         rules = {rule for entry in self.datasets.values() for rule in entry.rules or self.rules}
         rules -= self.edits.keys()
+        rules.update(self.routes, self.rules_of_routes)
         for name in self.options.keys() - {*rules, *self.probes_in_use, self.embedding.engine}:
             raise ValueError(f"`options` has {name}, which the study does not use")
         mend = "Add one, or correct a `language`"
@@ -261,3 +262,8 @@ class Study(Method):
     @property
     def rules_in_use(self) -> list[str]:
         return list(dict.fromkeys(rule for name in self.datasets for rule in self.rules_of(name)))
+
+    @property
+    def rules_to_load(self) -> list[str]:
+        """The rules that its removals use, with those of its routes."""
+        return list(dict.fromkeys([*self.rules_in_use, *self.rules_of_routes]))

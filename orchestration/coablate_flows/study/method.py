@@ -1,6 +1,7 @@
 """The keys of a study that say how it is done, with their types and defaults."""
 
 from collections.abc import Iterable
+from itertools import combinations
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -8,6 +9,7 @@ from pydantic import (
     BeforeValidator,
     Field,
     JsonValue,
+    ValidationInfo,
     model_validator,
 )
 
@@ -24,6 +26,8 @@ from coablate.data.arms import (
 from coablate.data.model_formats import MAX_CHECKPOINTS
 from coablate.data.text import normalize
 from coablate.data.triples import ABOUT_PAPER_SYSTEMS, PAPER_SYSTEMS
+from coablate.errors import InputError
+from coablate.plugins.registry import unknown_name
 from coablate.v1.evaluator_pb2 import Probe
 from coablate.v1.trainer_pb2 import Engine
 from coablate_flows.inputs.fields import (
@@ -38,6 +42,7 @@ from coablate_flows.inputs.fields import (
     plugin_name,
 )
 from coablate_flows.interventions.base import Grid
+from coablate_flows.interventions.route import Route, installed_routes
 from coablate_flows.results.rows import LISTED
 from coablate_flows.study import protocols
 
@@ -78,6 +83,15 @@ def _paper_system(name: str) -> str:
     return name
 
 
+def _route(name: str, info: ValidationInfo) -> str:
+    installed = (info.context or {}).get("installed")
+    if installed and name not in (*installed_routes(), *protocols.RULES):
+        known = list(dict.fromkeys([*installed_routes(), *installed("rule")]))
+        if name not in known:
+            raise ValueError(unknown_name("route", known))
+    return name
+
+
 def _all_arms_needed(arms: list[str]) -> list[str]:
     for arm, needed in {PLACEBO: WITHOUT, BLIND_PLACEBO: BLIND}.items():
         if arm in arms and needed not in arms:
@@ -90,6 +104,7 @@ def _all_arms_needed(arms: list[str]) -> list[str]:
 Count = Annotated[int, Field(gt=0, lt=2**31)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 ProbeName = Annotated[str, ANY_CASE, plugin_name("probe", Probe.keys())]
+RouteName = Annotated[str, ANY_CASE, AfterValidator(_route)]
 Dose = Annotated[float, Field(gt=0, le=1)]
 Replacement = Annotated[Literal["random", "concept", "length", "none"], ANY_CASE]
 SecondOrder = Annotated[int | str, BeforeValidator(_second_order)]
@@ -142,6 +157,9 @@ class Method(Section):
         dict[Term, Annotated[list[Word], ONE_OR_MORE, SOME]], BeforeValidator(_by_trait)
     ] = {}
 
+    # The ladder of blind removals, each of which holds all before it.
+    routes: Annotated[list[RouteName], ONE_OR_MORE, SOME, DISTINCT] = protocols.ROUTES
+
     view: Annotated[Literal["tokens", "raw", "lemmas"], ANY_CASE] = "tokens"
     arms: Annotated[
         list[Annotated[str, ANY_CASE, one_of(*ARMS, *EDITS_ARMS)]],
@@ -159,7 +177,7 @@ class Method(Section):
     # In place of the probes, for a dataset of triples.
     systems: Annotated[list[PaperSystem], ONE_OR_MORE, SOME, DISTINCT] = ["cosine", "v4-svm-g"]
     equivalence: dict[Annotated[str, ANY_CASE], Bound] = {}
-    # By the name of a rule, a probe or the engine.
+    # By the name of a rule, a route, a probe or the engine.
     options: dict[str, dict[str, JsonValue]] = {}
 
     @model_validator(mode="before")
@@ -192,6 +210,37 @@ class Method(Section):
                 f"`equivalence` has a bound for {probe}, which is in neither `probes` nor `systems`"
             )
         return self
+
+    @model_validator(mode="after")
+    def _every_route_adds_sentences(self) -> Self:
+        if self.has_ladder and BLIND not in self.arms:
+            raise ValueError(
+                f"`routes` needs the blind arms. Add {BLIND} and {BLIND_PLACEBO} to `arms`"
+            )
+        try:
+            ladder = self.ladder
+        except InputError as error:
+            raise ValueError(str(error).removesuffix(".")) from None
+        for earlier, later in combinations(ladder, 2):
+            if earlier.is_direct and later.meets_traits:
+                raise ValueError(
+                    f"in `routes`, {later.name} would add no sentence after {earlier.name}, which "
+                    "has every direct meeting. Put it earlier, or delete it"
+                )
+        return self
+
+    @property
+    def has_ladder(self) -> bool:
+        """Whether it asks for more than the plain blind removal."""
+        return self.routes != protocols.ROUTES
+
+    @property
+    def ladder(self) -> list[Route]:
+        return [Route.named(name, self.options.get(name, {})) for name in self.routes]
+
+    @property
+    def rules_of_routes(self) -> list[str]:
+        return list(dict.fromkeys(route.rule for route in self.ladder if not route.is_direct))
 
     @property
     def measures(self) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 from coablate.data.arms import WITH, WITHOUT
-from coablate.errors import require
+from coablate.errors import InputError, require
 from coablate.v1.filter_pb2 import Rule
 from coablate.v1.text_pb2 import Split, View
 from coablate.v1.trainer_pb2 import Embedding
@@ -20,6 +20,7 @@ from coablate_flows.study.design import design_of, interventions_of
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.keys import Study
 from coablate_flows.study.plugins import Plugins, options_of
+from coablate_flows.study.protocols import ROUTES
 from coablate_flows.study.published_scores import PublishedScores
 
 _NOTHING_TO_SCORE = (
@@ -90,7 +91,7 @@ class Plan:
     interventions: Mapping[Group, Intervention]
     setup: Setup
     family: ModelFamily
-    # The number of datasets and corpora over which the answers' p-values are corrected.
+    # The most answers whose p-values are corrected together.
     question_family: int
     # Of settings that the engine does not read.
     training_notices: list[str]
@@ -175,9 +176,10 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
     whole = design_of(study, interventions)
     datasets = _plan_datasets(study, inputs, plugins, whole)
     design = whole.only(lambda t: t.measured_by != LIFTS or bool(datasets[t.dataset].questions))
-    relations = [treatment.group[:2] for treatment in design.measured_by(LIFTS)]
-    # The tables of the three questions have no column that would tell two of them apart.
-    assert len(set(relations)) == len(relations)
+    if study.has_ladder:
+        for dataset in datasets.values():
+            _check_routes_fit(study.routes, dataset)
+    further_steps = len(design.measured_by(LIFTS)) - len(design.questions)
     rules = plugins.rules | {ANY_TRAIT: plugins.blind_rule}
     setup = Setup(
         {name: Rule(plugin=rule.plugin) for name, rule in rules.items()},
@@ -201,7 +203,7 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
             treatments=treatments,
             edits=study.edits_on(name),
             parser=study.parser,
-            needs_trees=any(t.group.intervention in setup.need_trees for t in treatments),
+            needs_trees=any(t.rule in setup.need_trees for t in treatments),
             second_order=second_order,
             replaces=study.replacement != ["none"],
         )
@@ -219,9 +221,9 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
         interventions,
         setup,
         study.family,
-        question_family=len(design.measured_by(LIFTS)),
+        question_family=max(len(design.questions), further_steps),
         training_notices=unread,
-        short_rules=_short_rules(plugins),
+        short_rules=_short_rules(plugins, study.rules_in_use),
     )
 
 
@@ -251,14 +253,31 @@ def _plan_datasets(
     return datasets
 
 
-def _short_rules(plugins: Plugins) -> dict[str, str]:
+def _check_routes_fit(routes: Sequence[str], dataset: DatasetPlan) -> None:
+    """Refuse a ladder for a dataset that cannot say what survives it."""
+    if not dataset.loaded.shuffled_terms():
+        why = "it has no concepts whose traits could be shuffled"
+    elif dataset.is_of_single_words:
+        why = "each of its words is judged alone, so it has no lift of which to take a share"
+    elif not dataset.questions:
+        why = "none of the study's probes answers the three questions for it"
+    else:
+        return
+    route = next(name for name in routes if name not in ROUTES)
+    raise InputError(
+        f"The route {route} has no meaning for the dataset {dataset.name!r}: {why}. Delete "
+        "`routes`, or give that dataset a study of its own."
+    )
+
+
+def _short_rules(plugins: Plugins, compared: Sequence[str]) -> dict[str, str]:
     window = int(options_of(plugins.engine).get("window", 0))
     return {
         name: f"this rule removes only pairs within a distance of {rule.reach}, but "
         f"`embedding.window` is {window}, so pairs that are further apart still meet in training. "
         f"Widen the rule to {window}, or lower `embedding.window` to {rule.reach}"
         for name, rule in plugins.rules.items()
-        if 0 < rule.reach < window
+        if name in compared and 0 < rule.reach < window
     }
 
 

@@ -66,7 +66,7 @@ class Plugins:
             list(pool.map(catalogue.installed, _SERVICES))
         formats = {name: Source(entry, [], []).lab_format for name, entry in study.corpora.items()}
         return cls(
-            {name: catalogue.describe("rule", name, study) for name in study.rules_in_use},
+            {name: catalogue.describe("rule", name, study) for name in study.rules_to_load},
             {name: catalogue.describe("probe", name, study) for name in study.probes_in_use},
             {
                 words: catalogue.describe("engine", study.embedding.engine, study, words)

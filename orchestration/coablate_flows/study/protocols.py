@@ -4,6 +4,7 @@ from typing import Any
 
 RULES = ["sentence", "window", "syntactic"]
 PROBES = ["multiclass", "margin", "rank", "swapped", "association"]
+ROUTES = ["direct"]
 ENGINE = "paired"
 TRANSFORMER = "transformer"
 # The arms of a study that asks for no rule and no edit.

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import product
 
 from coablate.data import tables
-from coablate.data.arms import BLIND, WITH
+from coablate.data.arms import BLIND, WITH, without_step
 from coablate.data.decoys import MAX_DECOYS, Decoys, choose_decoys, decoy_words
 from coablate.data.minimal_pairs import filled
 from coablate.data.vectors import read_vectors
@@ -57,7 +57,7 @@ def load_decoys(
     usable = decoy_words(candidates)
     by_arm: dict[str, list[ProbedModel]] = {}
     for stored, model in models:
-        if stored.arm not in TESTED_ARMS:
+        if without_step(stored.arm)[0] not in TESTED_ARMS:
             continue
         if isinstance(model, WordModel):
             model, usable = _with_vectors(artifacts, stored, model, usable)

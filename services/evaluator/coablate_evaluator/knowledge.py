@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from coablate.data import tables
-from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH
+from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH, without_step
 from coablate.errors import require
 from coablate.libraries import library_versions
 from coablate.plugins.probes import ProbedModel, Selection
@@ -28,7 +28,7 @@ from coablate_evaluator.statistics.lifts import (
     p_value,
     resample_lifts,
 )
-from coablate_evaluator.statistics.questions import DECOYS_ARM, by_question
+from coablate_evaluator.statistics.questions import by_question, decoys_arm
 from coablate_evaluator.steps import model_reader, open_evaluation, save_left_out
 
 _MAX_SHUFFLES = 100_000
@@ -49,7 +49,11 @@ def _check_measure(request: MeasureLiftsRequest) -> dict[str, str]:
     seeds = defaultdict(list)
     for name, model in numbered(request.models, "models"):
         known = (WITH, BLIND, BLIND_PLACEBO) if has_traits else (WITH,)
-        require(model.arm in known, f"{name}.arm must be one of {', '.join(known)}.")
+        arm, step = without_step(model.arm)
+        require(
+            model.arm in known or (step and arm in known[1:]),
+            f"{name}.arm must be one of {', '.join(known)}.",
+        )
         seeds[model.arm].append(model.seed)
     require(
         all(sorted(of_arm) == sorted(set(seeds.get(WITH, ()))) for of_arm in seeds.values()),
@@ -85,6 +89,8 @@ def _measure_relation(
     by_arm = defaultdict(list)
     for stored, model in loaded:
         by_arm[stored.arm].append(model)
+    # Single words are shown only in the arms of the three questions.
+    plain = {arm: models for arm, models in by_arm.items() if not without_step(arm)[1]}
     decoys, with_decoys = load_decoys(work.artifacts, request, evaluation, loaded)
     draws = (request.shuffles + 1) * _DRAWS_FOR_A_SHUFFLE - 1
     seeds = sorted({model.seed for model in request.models})
@@ -98,7 +104,7 @@ def _measure_relation(
     for done, (name, selection) in enumerate(selections.items()):
         probe, measured = evaluation.probes[name], dict[str, Lifts]()
         if probe.plugin.by_word:
-            leans += lean_rows(work.artifacts, request, evaluation, name, by_arm)
+            leans += lean_rows(work.artifacts, request, evaluation, name, plain)
             continue
         for arm, models in by_arm.items():
             work.report_progress((done + len(measured) / len(by_arm)) / len(selections))
@@ -126,7 +132,7 @@ def _measure_relation(
     if resamples:
         work.save("resamples", tables.from_rows(tables.RESAMPLES, resamples))
     with_rivals = [selection for selection in selections.values() if selection.rivals]
-    rankings = (row for selection in with_rivals[:1] for row in _rankings(selection, by_arm))
+    rankings = (row for selection in with_rivals[:1] for row in _rankings(selection, plain))
     work.save("rankings", tables.from_rows(tables.RANKINGS, rankings))
 
 
@@ -141,7 +147,7 @@ def _tests(
     # One factor serves every question, since `share` is a ratio of two of them.
     factor = max(map(dependence, null.values()), default=1)
     for question, score in observed.items():
-        of_decoys = p_traits[DECOYS_ARM[question]] if p_traits else None
+        of_decoys = p_traits[decoys_arm(question)] if p_traits else None
         p_concepts = p_value(float(score), shuffled[question])
         least = least_error(null[question]) if null else 0
         yield question, p_concepts, of_decoys, bool(p_traits), factor, least

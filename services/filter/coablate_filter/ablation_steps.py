@@ -21,22 +21,16 @@ from coablate.rpc.request_checks import check_distinct_sentences, check_pairs, n
 from coablate.store.artifacts import Artifacts, check_digest
 from coablate.store.spool import Spool
 from coablate.store.steps import Step, Work
-from coablate.v1.filter_pb2 import AblateRequest, ScannedShard, SurveyRequest
+from coablate.v1.filter_pb2 import AblateRequest, ScannedShard, Surveyed, SurveyRequest
 from coablate_filter.audit import AuditedShard, FreshScan, audit, scan_afresh
 from coablate_filter.interventions.removal import SentenceRemoval, check_removal, paired_concepts
 from coablate_filter.interventions.replacement import TooFewSentencesError
 from coablate_filter.layers import check_shards, read_matches, read_parts, read_trees, with_lemmas
 from coablate_filter.matching import choose_rule
 from coablate_filter.near_misses import NearMisses, NearMissSearch
+from coablate_filter.surveys import SCHEMAS, Survey, union
 
-# By the fields of `Surveyed`.
-_SCHEMAS = {
-    "sentences": tables.SURVEYED,
-    "mentions": tables.MENTIONS,
-    "matches": tables.MATCHES,
-    "near_misses": tables.NEAR_MISSES,
-}
-Survey = dict[str, pa.Table]
+_MAX_FURTHER = 100
 
 
 def _check_survey(request: SurveyRequest | AblateRequest) -> dict[str, str]:
@@ -88,7 +82,7 @@ def _survey_shards(request: SurveyRequest | AblateRequest, work: Work) -> Iterat
 
 def _survey(request: SurveyRequest, work: Work) -> None:
     surveys = list(_survey_shards(request, work))
-    for name in _SCHEMAS:
+    for name in SCHEMAS:
         work.save(name, pa.concat_tables(survey[name] for survey in surveys).combine_chunks())
     work.counts["matches"] = sum(len(survey["matches"]) for survey in surveys)
 
@@ -97,31 +91,48 @@ def _check_ablate(request: AblateRequest) -> dict[str, str]:
     check_split(request.split)
     check_removal(request.dose, request.replacement, request.spare)
     if not request.surveyed:
+        require(not request.further, "further needs surveyed, in place of shards.")
         return _check_survey(request)
     require(
         not (request.shards or request.HasField("rule") or request.view),
         "surveyed stands in place of shards, rule and view. Leave those out.",
     )
     check_pairs(request.dataset, "dataset")
-    for name, surveyed in numbered(request.surveyed, "surveyed"):
-        for field in _SCHEMAS:
-            check_digest(getattr(surveyed, field), f"{name}.{field}")
+    _check_surveyed(request.surveyed, "surveyed")
+    for name, further in numbered(request.further, "further", _MAX_FURTHER):
+        require(
+            len(further.surveyed) == len(request.surveyed),
+            f"{name}.surveyed must be as long as surveyed.",
+        )
+        _check_surveyed(further.surveyed, f"{name}.surveyed")
     return {}
 
 
+def _check_surveyed(batches: Sequence[Surveyed], where: str) -> None:
+    for name, surveyed in numbered(batches, where):
+        for field in SCHEMAS:
+            check_digest(getattr(surveyed, field), f"{name}.{field}")
+
+
 def _stored_surveys(request: AblateRequest, work: Work) -> Iterator[Survey]:
-    digests, read = [surveyed.sentences for surveyed in request.surveyed], work.artifacts.read_table
+    def read(surveyed: Surveyed) -> Survey:
+        return {
+            name: work.artifacts.read_table(getattr(surveyed, name), schema)
+            for name, schema in SCHEMAS.items()
+        }
+
+    digests = [surveyed.sentences for surveyed in request.surveyed]
     check_distinct_sentences(work.artifacts, digests, "surveyed", tables.SURVEYED)
     for done, surveyed in enumerate(request.surveyed):
         work.report_progress(0.3 * done / len(digests))
-        yield {name: read(getattr(surveyed, name), schema) for name, schema in _SCHEMAS.items()}
+        yield union([read(surveyed), *(read(other.surveyed[done]) for other in request.further)])
 
 
 class _Corpus:
     """A whole corpus's surveys. What has a row for every sentence stays on disk."""
 
     def __init__(self, request: AblateRequest, work: Work) -> None:
-        self._spools = {name: Spool(work.scratch / name) for name in _SCHEMAS}
+        self._spools = {name: Spool(work.scratch / name) for name in SCHEMAS}
         for survey in (_stored_surveys if request.surveyed else _survey_shards)(request, work):
             for name, table in survey.items():
                 self._spools[name].add(table)
@@ -146,7 +157,10 @@ def _ablate(request: AblateRequest, work: Work) -> None:
         arms["overlay"] = (without, removal.kept)
         work.counts["replaced"] = without.filled
         if request.placebo:
-            arms["placebo"] = (removal.placebo(without, request.spare), removal.in_main)
+            placebo = removal.placebo(without, request.spare)
+            if request.match_mentions:
+                placebo = removal.with_mentions_matched(placebo, request.spare, request.replacement)
+            arms["placebo"] = (placebo, removal.in_main)
     except TooFewSentencesError as error:
         if not request.if_possible:
             raise

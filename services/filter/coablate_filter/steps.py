@@ -58,7 +58,8 @@ def _associate(request: AssociateRequest, work: Work) -> None:
 
     check_distinct_sentences(work.artifacts, request.shards)
     pairs = read_pairs(work.artifacts, request.dataset).pairs
-    rows = find_associates(main_parts(), pairs, set(request.excluded), request.words)
+    excluded, apart = set(request.excluded), request.apart_from_concepts
+    rows = find_associates(main_parts(), pairs, excluded, request.words, apart)
     work.save("associates", tables.from_rows(tables.ASSOCIATES, rows))
 
 
@@ -81,7 +82,8 @@ def _concepts_among(every: PairIndex, dataset: PairIndex) -> set[int]:
 def _scan(request: ScanRequest, work: Work) -> None:
     sentences = work.artifacts.read_table(request.sentences, tables.SENTENCES)
     parts = read_parts(work.artifacts, sentences, request.parts)
-    every = pair_index(work.artifacts, *(target.dataset for target in request.targets))
+    joining = [target.dataset for target in request.targets if not target.by_forms]
+    every = pair_index(work.artifacts, *joining)
     # Joins and mentions go by forms, so they do not depend on which sentences were tagged. In the
     # view of lemmas all are tagged, and every form of a name is trained as its word.
     if request.view == VIEW_LEMMAS and every.has_names:
@@ -96,10 +98,12 @@ def _scan(request: ScanRequest, work: Work) -> None:
     lengths = np.diff(forms.forms.offsets).astype(np.int32)
     for number, target in enumerate(request.targets):
         dataset = pair_index(work.artifacts, target.dataset)
-        tagged = with_lemmas(work.artifacts, sentences, target.lemmas, untagged_too=False)
+        tagged = with_lemmas(work.artifacts, sentences, target.lemmas, target.by_forms)
         hits = Scan(tagged, dataset, parts=parts).hits(joins, request.view) if len(tagged) else []
         work.save(f"hits/{number}", tables.from_rows(tables.HITS, hits))
         work.counts[f"candidates/{number}"] = len({hit.id for hit in hits})
+        if target.by_forms:
+            continue
         held = forms.mentioned(_concepts_among(every, dataset))
         columns = [sentences["id"], lengths, [held.get(row, ()) for row in range(len(sentences))]]
         work.save(f"mentions/{number}", pa.table(columns, schema=tables.MENTIONS))

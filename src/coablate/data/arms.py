@@ -51,6 +51,17 @@ class Purpose(IntEnum):
     DOCUMENTS = 7
 
 
+def of_step(name: str, step: str) -> str:
+    """The name that an arm or a question has in a ladder's step, such as `blind/peers`."""
+    return f"{name}/{step}" if step else name
+
+
+def without_step(label: str) -> tuple[str, str]:
+    """The arm or the question, and the step. That is empty for the plain blind removal."""
+    name, _, step = label.partition("/")
+    return name, step
+
+
 def _mix(values: Ranks) -> Ranks:
     """One step of SplitMix64. It is a bijection, so two sentences never tie."""
     values = values + np.uint64(0x9E3779B97F4A7C15)

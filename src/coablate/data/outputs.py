@@ -121,6 +121,23 @@ SCHEMAS = {
             _counts("sentences removed placebo_removed"),
         ],
         "knowledge_left_out": [_RELATION, _text("probe concept trait reason")],
+        "routes": [
+            _RELATION,
+            _text("probe route question"),
+            _reals("estimate ci_low ci_high p"),
+            _text("verdict"),
+            _counts("removed"),
+            _reals("shortfall imbalance added added_low added_high p_holm equivalence_bound"),
+            _counts("n_items n_seeds"),
+            _reals("p_concepts p_traits"),
+            _text("reason"),
+        ],
+        "route_words": [
+            _RELATION,
+            _text("route word trait"),
+            _counts("sentences"),
+            _reals("log_likelihood_ratio"),
+        ],
         "leans": [
             _RELATION,
             _text("arm concept trait"),

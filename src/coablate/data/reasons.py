@@ -7,6 +7,14 @@ NO_FREQUENCIES = "no word frequencies are known to set the model against"
 FREQUENCIES_DO_AS_WELL = "the model does not do reliably better than word frequencies alone"
 LEARNT_TOO_LITTLE = "the model has learnt too little to be asked"
 
+# In routes.csv: why a figure is missing.
+RESERVE_RUNS_OUT = "the reserve has too few sentences to replace those that are removed"
+NO_PLACEBO = "too few sentences are left for the placebo to take as many"
+POOR_PLACEBO = "the concepts have too few other sentences for the placebo to match"
+NOTHING_REMOVED = "no sentence is removed"
+NOT_KNOWN = "the model is not shown to know the relation"
+PLACEBO_KNOWS_NOTHING = "the placebo's model scores no better than chance"
+
 # In corpora.csv: why a difference has no verdict, and why one that is reliable is no `effect`.
 ONE_SEED = "one seed cannot show the luck of a corpus"
 USED_WHOLE = "a corpus is used whole, so the seeds cannot show the luck of its documents"

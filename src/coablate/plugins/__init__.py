@@ -16,6 +16,7 @@ from coablate.plugins.formats import Annotation, Document, OpenFile, Paragraph, 
 from coablate.plugins.interventions import CorpusSentence, rewriting_edit, selecting_edit
 from coablate.plugins.probes import Candidates, Score, Selection, WordModel, probe
 from coablate.plugins.registry import Options
+from coablate.plugins.routes import Partner, RouteTerms, route
 from coablate.plugins.rules import Hit, rule
 from coablate.plugins.sections import Plot, StudyResults, report_section
 from coablate.plugins.sentence_models import SentenceModel
@@ -32,7 +33,9 @@ __all__ = [
     "OpenFile",
     "Options",
     "Paragraph",
+    "Partner",
     "Plot",
+    "RouteTerms",
     "Score",
     "Selection",
     "SentenceModel",
@@ -49,6 +52,7 @@ __all__ = [
     "probe",
     "report_section",
     "rewriting_edit",
+    "route",
     "rule",
     "selecting_edit",
 ]

@@ -789,7 +789,10 @@ class MeasureLiftsRequest(_message.Message):
     """
     @_builtins.property
     def models(self) -> _containers.RepeatedCompositeFieldContainer[Global___Model]:
-        """The arm `with`, and optionally `blind` and `blind_placebo`, all with the same seeds."""
+        """The arm `with`, and optionally `blind` and `blind_placebo`, all with the same seeds. A
+        further removal, such as a step of a ladder, has the arms `blind/NAME` and `blind_placebo/NAME`.
+        Its questions are then called `survives/NAME`, `lost/NAME` and `share/NAME`.
+        """
 
     @_builtins.property
     def task(self) -> Global___ProbeTask:
@@ -937,6 +940,7 @@ class MeasuredDataset(_message.Message):
     TESTS_FIELD_NUMBER: _builtins.int
     NO_SHARE_FIELD_NUMBER: _builtins.int
     RESAMPLES_FIELD_NUMBER: _builtins.int
+    LADDER_FIELD_NUMBER: _builtins.int
     lifts: _builtins.str
     """The digest of its `lifts`."""
     tests: _builtins.str
@@ -945,6 +949,12 @@ class MeasuredDataset(_message.Message):
     """Give no share, as when the placebo is a poor match."""
     resamples: _builtins.str
     """The digest of its `resamples`, if it has that file."""
+    @_builtins.property
+    def ladder(self) -> _containers.RepeatedCompositeFieldContainer[Global___LadderStep]:
+        """Its removals, if each holds all before it. All but the first are also asked `added`, which is
+        their `lost` minus that of the one before, and has only an estimate and an interval.
+        """
+
     def __init__(
         self,
         *,
@@ -952,18 +962,47 @@ class MeasuredDataset(_message.Message):
         tests: _builtins.str = ...,
         no_share: _builtins.bool = ...,
         resamples: _builtins.str = ...,
+        ladder: _abc.Iterable[Global___LadderStep] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["lifts", b"lifts", "no_share", b"no_share", "resamples", b"resamples", "tests", b"tests"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ladder", b"ladder", "lifts", b"lifts", "no_share", b"no_share", "resamples", b"resamples", "tests", b"tests"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___MeasuredDataset: _TypeAlias = MeasuredDataset  # noqa: Y015
 
 @_typing.final
+class LadderStep(_message.Message):
+    """One of a dataset's blind removals."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    NO_SHARE_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """What follows the `/` in the names of its arms. It is empty for `blind` and `blind_placebo`."""
+    no_share: _builtins.bool
+    """Give it no share, as when its placebo is a poor match."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        no_share: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "no_share", b"no_share"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LadderStep: _TypeAlias = LadderStep  # noqa: Y015
+
+@_typing.final
 class AnswerQuestionsRequest(_message.Message):
-    """Names all the datasets of a study. Verdicts are corrected over them."""
+    """Names all the datasets of a study. Verdicts are corrected over them, and those of further
+    removals over all of those.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -176,8 +176,13 @@ class AssociateRequest(_message.Message):
     EXCLUDED_FIELD_NUMBER: _builtins.int
     WORDS_FIELD_NUMBER: _builtins.int
     PARTS_FIELD_NUMBER: _builtins.int
+    APART_FROM_CONCEPTS_FIELD_NUMBER: _builtins.int
     words: _builtins.int
     """The most words to give for each trait."""
+    apart_from_concepts: _builtins.bool
+    """Count only the sentences that hold no concept, so that the result says nothing of which trait is
+    whose. A concept that is also a trait bars no sentence. No form of any trait is an associate.
+    """
     @_builtins.property
     def shards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The digests of its sentence shards. No sentence id may occur twice in them."""
@@ -207,10 +212,11 @@ class AssociateRequest(_message.Message):
         excluded: _abc.Iterable[_builtins.str] | None = ...,
         words: _builtins.int = ...,
         parts: _abc.Iterable[_builtins.str] | None = ...,
+        apart_from_concepts: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "split", b"split"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "excluded", b"excluded", "parts", b"parts", "shards", b"shards", "split", b"split", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["apart_from_concepts", b"apart_from_concepts", "dataset", b"dataset", "excluded", b"excluded", "parts", b"parts", "shards", b"shards", "split", b"split", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -248,8 +254,13 @@ class ScanTarget(_message.Message):
 
     DATASET_FIELD_NUMBER: _builtins.int
     LEMMAS_FIELD_NUMBER: _builtins.int
+    BY_FORMS_FIELD_NUMBER: _builtins.int
     lemmas: _builtins.str
     """The digest of the shard's lemmas. Hits are looked for in the sentences that it covers."""
+    by_forms: _builtins.bool
+    """Look for hits in the other sentences too, by their forms alone. Such a target leaves the trained
+    words as they are: it adds nothing to `joins`. It gets no file `mentions/N`.
+    """
     @_builtins.property
     def dataset(self) -> _text_pb2.PairSet:
         """Its pairs."""
@@ -259,10 +270,11 @@ class ScanTarget(_message.Message):
         *,
         dataset: _text_pb2.PairSet | None = ...,
         lemmas: _builtins.str = ...,
+        by_forms: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "lemmas", b"lemmas"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["by_forms", b"by_forms", "dataset", b"dataset", "lemmas", b"lemmas"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -481,6 +493,30 @@ class Surveyed(_message.Message):
 Global___Surveyed: _TypeAlias = Surveyed  # noqa: Y015
 
 @_typing.final
+class CorpusSurvey(_message.Message):
+    """What Survey gave for a whole corpus, under one rule and one set of pairs."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SURVEYED_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def surveyed(self) -> _containers.RepeatedCompositeFieldContainer[Global___Surveyed]:
+        """The results, in the order of their shards."""
+
+    def __init__(
+        self,
+        *,
+        surveyed: _abc.Iterable[Global___Surveyed] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["surveyed", b"surveyed"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CorpusSurvey: _TypeAlias = CorpusSurvey  # noqa: Y015
+
+@_typing.final
 class AblateRequest(_message.Message):
     """Names a corpus to ablate."""
 
@@ -497,6 +533,8 @@ class AblateRequest(_message.Message):
     SPARE_FIELD_NUMBER: _builtins.int
     IF_POSSIBLE_FIELD_NUMBER: _builtins.int
     SURVEYED_FIELD_NUMBER: _builtins.int
+    FURTHER_FIELD_NUMBER: _builtins.int
+    MATCH_MENTIONS_FIELD_NUMBER: _builtins.int
     view: _text_pb2.View.ValueType
     """The view that the shards were scanned under."""
     dose: _builtins.float
@@ -519,6 +557,11 @@ class AblateRequest(_message.Message):
     `replaced`, `residual` and `near_misses`. If the main part has too few sentences for the
     placebo, it lacks only `placebo`. `removed` and `concepts` still say what would be removed.
     """
+    match_mentions: _builtins.bool
+    """One sentence of the placebo may hold only one of a removed sentence's concepts. With this, it
+    loses further sentences for the others, as far as `spare` allows, and those get replacements of
+    their own. The counts `placebo_removed` and `placebo_replaced` then give its numbers.
+    """
     @_builtins.property
     def shards(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScannedShard]:
         """Its shards, in order. No sentence id may occur twice in them."""
@@ -539,6 +582,12 @@ class AblateRequest(_message.Message):
     def surveyed(self) -> _containers.RepeatedCompositeFieldContainer[Global___Surveyed]:
         """In place of `shards`, `rule` and `view`: what Survey gave for them, in order."""
 
+    @_builtins.property
+    def further(self) -> _containers.RepeatedCompositeFieldContainer[Global___CorpusSurvey]:
+        """Beside `surveyed`: surveys of the same batches of shards, under other rules or pairs of the same
+        concepts. A sentence is a match, or holds a pair, if it does so in any survey.
+        """
+
     def __init__(
         self,
         *,
@@ -553,10 +602,12 @@ class AblateRequest(_message.Message):
         spare: _builtins.int = ...,
         if_possible: _builtins.bool = ...,
         surveyed: _abc.Iterable[Global___Surveyed] | None = ...,
+        further: _abc.Iterable[Global___CorpusSurvey] | None = ...,
+        match_mentions: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "rule", b"rule", "split", b"split"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "dose", b"dose", "if_possible", b"if_possible", "placebo", b"placebo", "replacement", b"replacement", "rule", b"rule", "shards", b"shards", "spare", b"spare", "split", b"split", "surveyed", b"surveyed", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "dose", b"dose", "further", b"further", "if_possible", b"if_possible", "match_mentions", b"match_mentions", "placebo", b"placebo", "replacement", b"replacement", "rule", b"rule", "shards", b"shards", "spare", b"spare", "split", b"split", "surveyed", b"surveyed", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

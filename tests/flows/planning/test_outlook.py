@@ -2,7 +2,15 @@
 
 from collections import Counter
 
+from functools import partial
+
 import pytest
+
+from coablate.data.reasons import POOR_PLACEBO
+from coablate_flows.design.texts import imbalance
+from coablate_flows.pipeline.stages.blind_associates import terms_in_need
+from coablate_flows.planning.associates import estimate_associates
+from coablate_flows.planning.wording import ladder_notice
 
 from coablate.data import tables
 from coablate.settings import Settings
@@ -36,7 +44,7 @@ def outlook_of(plan_of, runner):
     def outlook(sentences, pairs=PAIRS, **keys):
         plan = plan_of(sentences, pairs, **keys)
         [corpus], [dataset] = plan.corpora.values(), plan.datasets.values()
-        targets = targets_of(runner, plan, corpus, {})
+        targets = targets_of(runner, plan, corpus, {}, {})
         ahead = Lookahead(runner, plan, targets, FileExcerpt(corpus.source, 0), Progress())
         return ahead.outlook(dataset, nouns_for(runner, [dataset])[dataset.name])
 
@@ -167,3 +175,34 @@ def test_an_excerpt_is_spread_over_the_corpus_and_knows_its_share(tmp_path, runn
     assert len({sentence.split()[3] for sentence in stored.sentences()}) >= 5
     assert stored.share == pytest.approx(0.25, abs=0.05)
     assert stored.words / stored.share == pytest.approx(500_000)
+
+
+def test_a_ladder_whose_placebo_would_run_short_is_foreseen(plan_of, runner):
+    sentences = {
+        "A yellow banana.": 20,
+        "A banana in the sun.": 200,
+        "A banana fell.": 100,
+        "The yellow sun.": 100,
+        "The frog jumped.": 100,
+        "A frog ate a banana.": 400,
+        "A wall.": 1500,
+    }
+    plan = plan_of(sentences, PAIRS, routes=["window", "direct", "associates", "peers"])
+    [corpus] = plan.corpora.values()
+    excerpt = partial(FileExcerpt, corpus.source, 0)
+    associates = estimate_associates(terms_in_need(runner, plan, corpus), {"the"}, excerpt(), 0.2)
+    assert [partner.word for partner in associates["colour"]["yellow"]] == ["sun"]
+    targets = targets_of(runner, plan, corpus, {}, associates)
+    steps = Lookahead(runner, plan, targets, excerpt(), Progress()).ladder("colour")
+    assert [(step.loss.sentences, step.is_upper_bound, step.obstacle) for step in steps] == [
+        (16, True, ""),
+        (16, False, ""),
+        (176, False, POOR_PLACEBO),
+        (496, False, POOR_PLACEBO),
+    ]
+    assert "step peers may get no share" in ladder_notice(steps[-1])
+
+
+def test_the_imbalance_counts_each_scored_concept_once():
+    frequent, rare, unscored = (10_000, 1_000, 1_000), (20, 14, 1), (8, 7, 0)
+    assert imbalance([frequent, rare, unscored], least=5) == pytest.approx(13 / 20 / 2)

@@ -1,7 +1,6 @@
 """A removal under a rule: of the sentences in which a concept meets its own trait."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from itertools import product
 
 from coablate.data.arms import PLACEBOS
@@ -10,12 +9,12 @@ from coablate.v1.filter_pb2 import AblateRequest, SurveyRequest
 from coablate_flows.design.experiment import Contrast, Group, Treatment, Variant
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.interventions.base import (
-    Associate,
     FilterWork,
     Grid,
     Intervention,
     Search,
     Setup,
+    Surroundings,
     Telling,
 )
 from coablate_flows.interventions.removal import removal, removal_contrasts, replacement_message
@@ -47,12 +46,10 @@ class RuleRemoval(Intervention):
             plugin=telling.rules[treatment.group.intervention],
         )
 
-    def search(
-        self, treatment: Treatment, dataset: LoadedDataset, associates: Sequence[Associate]
-    ) -> Search:
+    def search(self, treatment: Treatment, dataset: LoadedDataset, found: Surroundings) -> Search:
         """Under second-order removal, a concept must not meet its trait's associates either."""
         order, words_of = treatment.variant.second_order, defaultdict(list)
-        for associate in associates:
+        for associate in found.associates:
             if associate.second_order == order:
                 words_of[associate.trait].append(associate.word)
         further = [
@@ -73,5 +70,4 @@ def work_of_rule(treatment: Treatment, setup: Setup, may_lack_arms: bool) -> Fil
         spare=setup.min_count,
         if_possible=may_lack_arms,
     )
-    rule = setup.rules[treatment.group.intervention]
-    return FilterWork(request, SurveyRequest(rule=rule, view=setup.view))
+    return FilterWork(request, SurveyRequest(rule=setup.rules[treatment.rule], view=setup.view))

@@ -2,14 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 import pyarrow as pa
 
-from coablate.data.tables import INSERTED, RANKINGS, from_rows
+from coablate.data.arms import among
+from coablate.data.tables import INSERTED, MATCHES, RANKINGS, from_rows
 from coablate_flows.design.experiment import LIFTS, SCORES, Group
 from coablate_flows.inputs.corpora.shards import titles_of
 from coablate_flows.outputs.tables.study.base import StudyTables
 from coablate_flows.outputs.tables.study.exposures import insertions
 from coablate_flows.results.details import STUDY_DETAILS
+from coablate_flows.results.rows import Row
+
+_ROUTE_SAMPLES = 5
 
 
 def study_details(study: StudyTables) -> dict[str, pa.Table]:
@@ -20,13 +25,15 @@ def study_details(study: StudyTables) -> dict[str, pa.Table]:
         )
         for group, table in rankings(study).items()
     ]
+    samples = pa.Table.from_pylist(list(_route_samples(study)), STUDY_DETAILS["route_samples"])
     return {
+        "route_samples": samples,
         "removed": _joined("removed", study.removed(SCORES).values()),
         "knowledge_removed": _joined("knowledge_removed", study.removed(LIFTS).values()),
         "near_misses": pa.Table.from_pylist(study["near_misses"], STUDY_DETAILS["near_misses"]),
         "rankings": _joined("rankings", labelled),
         "ratings": from_rows(STUDY_DETAILS["ratings"], list(_ratings(study))),
-        "titles": from_rows(STUDY_DETAILS["titles"], list(_titles(study))),
+        "titles": from_rows(STUDY_DETAILS["titles"], list(_titles(study, samples))),
         "inserted": from_rows(STUDY_DETAILS["inserted"], list(_inserted(study))),
     }
 
@@ -53,10 +60,27 @@ def _ratings(study: StudyTables) -> Iterator[tuple[str, str, str, float]]:
             yield dataset, concept, trait, rating
 
 
-def _titles(study: StudyTables) -> Iterator[tuple[str, str, str]]:
+def _route_samples(study: StudyTables) -> Iterator[Row]:
+    """Drawn at random from the first seed's sentences that no earlier step removes."""
+    if not study.outcome.plan.study.has_ladder:
+        return
+    for plain in study.outcome.design.questions:
+        earlier = np.empty(0, np.int64)
+        for step in study.outcome.design.ladder(plain.group):
+            if not (made := study.outcome.made[step]).by_seed:
+                continue
+            removed = study.artifacts.read_table(made.first.files["removed"], MATCHES)
+            added = removed.filter(~among(removed["id"].to_numpy(), earlier))
+            earlier = removed["id"].to_numpy()
+            drawn = np.random.default_rng(0).permutation(len(added))[:_ROUTE_SAMPLES]
+            for row in added.take(drawn).to_pylist():
+                yield step.columns | {"route": step.route} | row
+
+
+def _titles(study: StudyTables, route_samples: pa.Table) -> Iterator[tuple[str, str, str]]:
     """Of the documents that are quoted."""
     quoted: dict[str, set[str]] = {corpus: set() for corpus in study.outcome.reads}
-    for row in study["near_misses"]:
+    for row in (*study["near_misses"], *route_samples.to_pylist()):
         quoted[row["corpus"]].add(row["document"])
     for treatment, table in (study.removed(SCORES) | study.removed(LIFTS)).items():
         quoted[treatment.corpus].update(table["document"].to_pylist())

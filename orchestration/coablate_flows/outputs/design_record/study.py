@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from coablate_flows.design.experiment import LIFTS
 from coablate_flows.design.texts import MAX_SHORTFALL
 from coablate_flows.inputs.corpora.conditions import documents_phrase
 from coablate_flows.inputs.corpora.speakers import ALL
@@ -20,13 +19,15 @@ from coablate_flows.results.design import (
     InterventionRecord,
     MeasureRecord,
     RelationRecord,
+    RouteRecord,
     StudyRecord,
     StudySettings,
 )
 from coablate_flows.results.rows import ANY_TRAIT
 from coablate_flows.study.design import design_of
 from coablate_flows.study.keys import Study
-from coablate_flows.study.protocols import PAPER
+from coablate_flows.study.plugins import Plugins
+from coablate_flows.study.protocols import BLIND_RULE, PAPER
 
 
 def study_record(tables: StudyTables) -> StudyRecord:
@@ -40,6 +41,7 @@ def study_record(tables: StudyTables) -> StudyRecord:
         datasets={name: _dataset(name, tables, ranked[name]) for name in plan.datasets},
         interventions=list(_interventions(tables)),
         relations=list(_relations(tables)),
+        routes=list(_routes(plan.study, plan.plugins)),
         engine=plugin_record(plan.plugins.engine),
         family=plan.family.wording,
         has_luck_by_item=plan.family.has_luck_by_item,
@@ -63,13 +65,25 @@ def _interventions(tables: StudyTables) -> Iterator[InterventionRecord]:
 
 
 def _relations(tables: StudyTables) -> Iterator[RelationRecord]:
-    for treatment in tables.outcome.design.measured_by(LIFTS):
+    for treatment in tables.outcome.design.questions:
         made = tables.outcome.made[treatment]
         yield RelationRecord(
             corpus=treatment.corpus,
             dataset=treatment.dataset,
             has_blind_arm=bool(made.by_seed),
             shortfall=made.shortfall if made.has_placebo else None,
+        )
+
+
+def _routes(study: Study, plugins: Plugins) -> Iterator[RouteRecord]:
+    if not study.has_ladder:
+        return
+    for route in study.ladder:
+        is_narrowed = route.rule != BLIND_RULE
+        yield RouteRecord(
+            name=route.name,
+            words=plugin_record(route.words.describe()),
+            rule=plugin_record(plugins.rules[route.rule]) if is_narrowed else None,
         )
 
 

@@ -7,9 +7,15 @@ from google.protobuf.message import Message
 
 from coablate.data import tables
 from coablate.data.decoys import Decoys
-from coablate.v1.evaluator_pb2 import AnswerQuestionsRequest, MeasureLiftsRequest, Model, ProbeTask
+from coablate.v1.evaluator_pb2 import (
+    AnswerQuestionsRequest,
+    LadderStep,
+    MeasureLiftsRequest,
+    Model,
+    ProbeTask,
+)
 from coablate.v1.jobs_pb2 import Artifact
-from coablate_flows.design.experiment import LIFTS, Group
+from coablate_flows.design.experiment import Group
 from coablate_flows.pipeline.graph import Walk
 from coablate_flows.pipeline.measurements.base import Way
 from coablate_flows.pipeline.runner import Runner
@@ -49,9 +55,14 @@ class ByLifts(Way):
 
     def test_request(self, walk: Walk, measured: Mapping[Group, Artifact]) -> Message | None:
         request = AnswerQuestionsRequest(equivalence=walk.plan.study.equivalence)
-        for treatment in walk[feasible_design].measured_by(LIFTS):
-            allows_share = walk[make_arms][treatment].allows_share
-            _ask(request, measured[treatment.group], no_share=not allows_share)
+        design, made = walk[feasible_design], walk[make_arms]
+        for treatment in design.questions:
+            _ask(request, measured[treatment.group], no_share=not made[treatment].allows_share)
+            if walk.plan.study.has_ladder:
+                request.datasets[-1].ladder.extend(
+                    LadderStep(name=step.label, no_share=not made[step].allows_share)
+                    for step in design.ladder(treatment.group)
+                )
         return request if request.datasets else None
 
     def scorings(self, plan: Plan) -> int:

@@ -1,8 +1,9 @@
 """Arms: the filter makes each treatment's arms under each split, and searches them afresh."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import deepcopy
+from statistics import fmean
 from typing import Any
 
 from google.protobuf.message import Message
@@ -11,9 +12,9 @@ from coablate.data.arms import WITH
 from coablate.rpc.pair_sets import by_digest
 from coablate.v1.filter_pb2 import Surveyed, SurveyRequest
 from coablate.v1.jobs_pb2 import Artifact
-from coablate_flows.design.experiment import Design, Treatment
+from coablate_flows.design.experiment import Treatment
 from coablate_flows.design.steps import Extent, Scale, Steps
-from coablate_flows.design.texts import MadeArms, overlay_file
+from coablate_flows.design.texts import MadeArms, measured_imbalance, overlay_file
 from coablate_flows.interventions.base import FilterWork
 from coablate_flows.pipeline.graph import Walk, stage
 from coablate_flows.pipeline.runner import BATCH_SHARDS, in_batches
@@ -26,10 +27,10 @@ from coablate_flows.study.plan import CorpusPlan, Plan
 _Subject = tuple[str | int, ...]
 
 
-def _filter_work(plan: Plan, design: Design) -> dict[Treatment, FilterWork]:
+def _filter_work(plan: Plan, treatments: Iterable[Treatment]) -> dict[Treatment, FilterWork]:
     return {
         treatment: plan.interventions[treatment.group].work(treatment, plan.setup)
-        for treatment in design.treatments
+        for treatment in treatments
         if treatment.edits_text
     }
 
@@ -52,8 +53,8 @@ def _subjects(
 
 
 def _steps(plan: Plan, corpus: CorpusPlan, extent: Extent) -> list[Steps]:
-    works = _filter_work(plan, plan.design)
-    surveys = {(t.group, t.target) for t, work in works.items() if work.survey}
+    works = _filter_work(plan, plan.design.treatments)
+    surveys = {(t.group, t.target, t.rule) for t, work in works.items() if work.survey}
     made = {step for t, work in works.items() for step in _subjects(plan, t, work).values()}
     batches = math.ceil(extent.shards / BATCH_SHARDS)
     return [
@@ -66,12 +67,16 @@ def _steps(plan: Plan, corpus: CorpusPlan, extent: Extent) -> list[Steps]:
 def make_arms(walk: Walk) -> dict[Treatment, MadeArms]:
     """Every arm is made and audited before any hours are spent on training."""
     plan, design = walk.plan, walk[feasible_design]
-    works = _filter_work(plan, design)
-    surveyed = _survey(walk, works)
+    works = _filter_work(plan, design.treatments)
+    # `export` asks for one step of a ladder, which needs the surveys of those before it too.
+    held = [earlier for treatment in works for earlier in treatment.holds]
+    surveyed = _survey(walk, works | _filter_work(plan, held))
     requests: dict[_Subject, Message] = {}
     subjects: dict[Treatment, dict[int, _Subject]] = {t: {} for t in design.treatments}
     for treatment, work in works.items():
         whole = _request(walk, treatment, work, surveyed.get(treatment, []))
+        for earlier in treatment.holds:
+            whole.further.add(surveyed=surveyed[earlier])
         for seed, (subject, draws_apart) in _subjects(plan, treatment, work).items():
             request = deepcopy(whole)
             request.split.CopyFrom(walk[draw_documents][treatment.corpus].splits[seed])
@@ -86,7 +91,7 @@ def make_arms(walk: Walk) -> dict[Treatment, MadeArms]:
 
 
 def _survey(walk: Walk, works: Mapping[Treatment, FilterWork]) -> dict[Treatment, list[Surveyed]]:
-    """The treatments of one group and target share theirs, which is named after the target."""
+    """The treatments of one target and rule share theirs, which is named after the target."""
     requests: dict[_Subject, SurveyRequest] = {}
     subjects: dict[Treatment, list[_Subject]] = {}
     for treatment, work in works.items():
@@ -94,7 +99,7 @@ def _survey(walk: Walk, works: Mapping[Treatment, FilterWork]) -> dict[Treatment
             continue
         assert treatment.target is not None
         scanned, key = walk[scan_corpora][treatment.corpus], (treatment.dataset, treatment.target)
-        target, name = scanned.targets[key], treatment.group.intervention
+        target, name = scanned.targets[key], treatment.rule
         dataset, subjects[treatment] = by_digest(walk.runner.artifacts, target.pairs), []
         shards = scanned.shards(key, with_trees=name in walk.plan.setup.need_trees)
         for number, batch in enumerate(in_batches(shards)):
@@ -139,4 +144,8 @@ def _made(walk: Walk, treatment: Treatment, by_seed: dict[int, Artifact]) -> Mad
         if not any(made.counts["removed"] for made in results):
             runner.notify(subject, "no sentence is removed, so every arm has the same text")
     arms = [arm for arm in treatment.arms if arm not in lacking]
-    return MadeArms(arms, by_seed if arms != [WITH] else {})
+    made_arms = MadeArms(arms, by_seed if arms != [WITH] else {})
+    if not (treatment.is_further_step and made_arms.has_placebo):
+        return made_arms
+    gaps = (measured_imbalance(runner.artifacts, made, walk.plan.least_count) for made in results)
+    return made_arms._replace(imbalance=fmean(gaps))

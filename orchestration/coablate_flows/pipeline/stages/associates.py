@@ -19,6 +19,11 @@ from coablate_flows.study.method import EVERY_TRAIT
 from coablate_flows.study.plan import CorpusPlan, Plan
 
 
+def stop_words(runner: Runner, language: str) -> list[str]:
+    request = ListStopWordsRequest(language=language)
+    return list(runner.client.call(request, ListStopWordsResponse).words)
+
+
 def _sizes(corpus: CorpusPlan) -> list[int]:
     return [size for size in corpus.second_order.orders if isinstance(size, int) and size]
 
@@ -42,15 +47,14 @@ def _associates(
 ) -> dict[str, list[Associate]]:
     associates: dict[str, list[Associate]] = {dataset.name: [] for dataset in corpus.datasets}
     if sizes := _sizes(corpus):
-        request = ListStopWordsRequest(language=corpus.language)
-        stop_words = runner.client.call(request, ListStopWordsResponse).words
+        excluded = stop_words(runner, corpus.language)
         requests = {
             (corpus.name, name): AssociateRequest(
                 shards=split.sentences,
                 parts=split.parts,
                 split=corpus.first_split,
                 dataset=by_digest(runner.artifacts, terms[name].pairs),
-                excluded=stop_words,
+                excluded=excluded,
                 words=max(sizes),
             )
             for name in associates

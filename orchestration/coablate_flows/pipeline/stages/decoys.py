@@ -4,7 +4,7 @@ import pyarrow.compute as pc
 
 from coablate.data import tables
 from coablate.data.decoys import Decoys
-from coablate_flows.design.experiment import LIFTS, Group
+from coablate_flows.design.experiment import Group
 from coablate_flows.inputs.vectors.frequencies import dictionary_counts
 from coablate_flows.pipeline.graph import Walk, stage
 from coablate_flows.pipeline.stages.encode import encode_corpora
@@ -17,7 +17,7 @@ def choose_decoys(walk: Walk) -> dict[Group, Decoys]:
     """By the first seed's counts, so that adding seeds trains no model again."""
     counts: dict[str, dict[str, int]] = {}
     chosen: dict[Group, Decoys] = {}
-    for treatment in walk[feasible_design].measured_by(LIFTS):
+    for treatment in walk[feasible_design].questions:
         corpus, dataset = treatment.corpus, treatment.dataset
         if not walk.plan.datasets[dataset].loaded.has_traits:
             chosen[treatment.group] = {}

@@ -1,6 +1,6 @@
 """The design as far as the corpora allow it."""
 
-from coablate_flows.design.experiment import LIFTS, Design, Treatment
+from coablate_flows.design.experiment import Design, Treatment
 from coablate_flows.pipeline.graph import Walk, stage
 from coablate_flows.pipeline.stages.edits import added_words, prepare_edits
 from coablate_flows.pipeline.stages.encode import encode_corpora, frequent_words
@@ -10,14 +10,15 @@ from coablate_flows.pipeline.stages.terms import analyze_datasets
 @stage(encode_corpora)
 def feasible_design(walk: Walk) -> Design:
     """It lacks the three questions of a dataset whose concepts are all inserted words."""
-    unasked = [t for t in walk.plan.design.measured_by(LIFTS) if _needs_insertion(walk, t)]
+    unasked = [t for t in walk.plan.design.questions if _needs_insertion(walk, t)]
     for treatment in unasked:
         walk.runner.notify(
             f"{treatment.corpus}/{treatment.dataset}",
             "none of its concepts has a vector without the inserted text, so the three questions "
             "are not asked",
         )
-    return walk.plan.design.only(lambda treatment: treatment not in unasked)
+    groups = {treatment.group for treatment in unasked}
+    return walk.plan.design.only(lambda treatment: treatment.group not in groups)
 
 
 def _needs_insertion(walk: Walk, treatment: Treatment) -> bool:

@@ -95,7 +95,11 @@ def search(
 def scan(
     runner: Runner, corpus: SplitCorpus, targets: Mapping[TargetKey, Target], view: View.ValueType
 ) -> ScannedCorpus:
-    lemmas = _tag(runner, corpus, targets.values())
+    # By a target's number, that of the target whose lemmas and mentions it has.
+    sources = [list(targets).index(target.extends or key) for key, target in targets.items()]
+    tagged = {number: t for number, t in enumerate(targets.values()) if not t.extends}
+    layers_of = dict(zip(tagged, _tag(runner, corpus, tagged.values()), strict=True))
+    lemmas = [layers_of[source] for source in sources]
     datasets = [by_digest(runner.artifacts, target.pairs) for target in targets.values()]
     requests = {
         (corpus.name, shard): ScanRequest(
@@ -103,8 +107,8 @@ def scan(
             view=view,
             parts=corpus.parts_of(shard),
             targets=[
-                ScanTarget(dataset=dataset, lemmas=layer[shard])
-                for dataset, layer in zip(datasets, lemmas, strict=True)
+                ScanTarget(dataset=dataset, lemmas=lemmas[n][shard], by_forms=n not in tagged)
+                for n, dataset in enumerate(datasets)
             ],
         )
         for shard, sentences in enumerate(corpus.sentences)
@@ -121,7 +125,7 @@ def scan(
                 sentences=sentences,
                 lemmas=lemmas[number][shard],
                 hits=found.files[f"hits/{number}"],
-                mentions=found.files[f"mentions/{number}"],
+                mentions=found.files[f"mentions/{sources[number]}"],
                 joins=joins,
                 parts=corpus.parts_of(shard),
             )

@@ -3,14 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from coablate.plugins.routes import Partner
 from coablate.v1.text_pb2 import PairSet
-from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.datasets.pairs import searchable
-from coablate_flows.interventions.base import Associate, Search
+from coablate_flows.interventions.base import Associate, Surroundings
 from coablate_flows.pipeline.graph import Walk, stage
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.pipeline.stages.associates import find_associates
-from coablate_flows.pipeline.stages.terms import add_spellings, analyze, analyze_all
+from coablate_flows.pipeline.stages.blind_associates import BlindAssociates, find_blind_associates
+from coablate_flows.pipeline.stages.terms import analyze, analyze_search
 from coablate_flows.study.plan import CorpusPlan, Plan
 
 # A dataset's name, and a treatment's `target`.
@@ -23,18 +24,26 @@ class Target(NamedTuple):
     name: str
     pairs: PairSet
     parser: str | None
+    # As in `Search`.
+    extends: TargetKey | None = None
+    partners: Sequence[Partner] = ()
 
 
-@stage(find_associates)
+@stage(find_associates, find_blind_associates)
 def list_targets(walk: Walk) -> dict[str, dict[TargetKey, Target]]:
+    associates, blind = walk[find_associates], walk[find_blind_associates]
     return {
-        name: targets_of(walk.runner, walk.plan, corpus, walk[find_associates][name])
+        name: targets_of(walk.runner, walk.plan, corpus, associates[name], blind[name])
         for name, corpus in walk.plan.corpora.items()
     }
 
 
 def targets_of(
-    runner: Runner, plan: Plan, corpus: CorpusPlan, associates: Mapping[str, Sequence[Associate]]
+    runner: Runner,
+    plan: Plan,
+    corpus: CorpusPlan,
+    associates: Mapping[str, Sequence[Associate]],
+    blind_associates: BlindAssociates,
 ) -> dict[TargetKey, Target]:
     targets: dict[TargetKey, Target] = {}
     for treatment in corpus.treatments:
@@ -43,10 +52,19 @@ def targets_of(
         name, key = treatment.dataset, (treatment.dataset, treatment.target)
         if key not in targets:
             loaded, intervention = plan.datasets[name].loaded, plan.interventions[treatment.group]
-            search = intervention.search(treatment, loaded, associates.get(name, ()))
-            pairs = _analyzed(runner, search, corpus.language, loaded)
-            targets[key] = Target(f"{name}/{search.label}" if search.label else name, pairs, None)
-        if treatment.group.intervention in plan.setup.need_trees:
+            found = associates.get(name, ()), blind_associates.get(name, {})
+            search = intervention.search(treatment, loaded, Surroundings(corpus.language, *found))
+            targets[key] = Target(
+                f"{name}/{search.label}" if search.label else name,
+                analyze_search(runner, search, corpus.language, loaded),
+                parser=None,
+                extends=(name, search.extends) if search.extends else None,
+                partners=search.partners,
+            )
+            if search.extends and not search.partners:
+                notice = "this route has no word for a concept to meet, so it adds no sentence"
+                runner.notify(f"{corpus.name}/{targets[key].name}", notice)
+        if treatment.rule in plan.setup.need_trees:
             targets[key] = targets[key]._replace(parser=corpus.parser)
     searched = {name for name, _ in targets}
     for dataset in corpus.datasets:
@@ -61,12 +79,3 @@ def targets_of(
             pairs = analyze(runner, compound, corpus.language, loaded)
             targets[name, "joined"] = Target(f"{name}/joined terms", pairs, None)
     return targets
-
-
-def _analyzed(runner: Runner, search: Search, language: str, dataset: LoadedDataset) -> PairSet:
-    if not search.is_crossed:
-        return analyze(runner, search.pairs, language, dataset)
-    # The filter itself keeps a word from meeting its own forms.
-    analyzed = analyze_all(runner, search.pairs, language, dataset.names)
-    add_spellings(runner, analyzed, language, dataset)
-    return PairSet(pairs=analyzed, crossed=True)

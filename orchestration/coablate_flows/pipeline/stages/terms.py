@@ -15,6 +15,7 @@ from coablate_flows.inputs.datasets.kinds import LoadedDataset
 from coablate_flows.inputs.datasets.names.name import Names, name_notices
 from coablate_flows.inputs.datasets.pairs import messages, searchable
 from coablate_flows.inputs.listings import Listing
+from coablate_flows.interventions.base import Search
 from coablate_flows.pipeline.graph import Walk, stage
 from coablate_flows.pipeline.runner import Runner
 from coablate_flows.study.dataset_plan import DatasetPlan
@@ -88,6 +89,17 @@ def analyze(
     if dataset:
         add_spellings(runner, analyzed, language, dataset)
     return PairSet(pairs=[pair for pair in analyzed if not is_one_word(pair.concept, pair.trait)])
+
+
+def analyze_search(
+    runner: Runner, search: Search, language: str, dataset: LoadedDataset
+) -> PairSet:
+    if not search.is_crossed:
+        return analyze(runner, search.pairs, language, dataset)
+    # The filter itself keeps a word from meeting its own forms.
+    analyzed = analyze_all(runner, search.pairs, language, dataset.names)
+    add_spellings(runner, analyzed, language, dataset)
+    return PairSet(pairs=analyzed, crossed=True)
 
 
 def add_spellings(

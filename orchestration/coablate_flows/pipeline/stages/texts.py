@@ -120,6 +120,6 @@ def _name(plan: Plan, condition: Condition, is_edited: bool, seed: int) -> str:
             parts.append(treatment.variant.rule)
         has_variants = sum(other.group == treatment.group for other in plan.design.treatments) > 1
         if has_variants and arm != WITH:
-            parts += treatment.labels
+            parts += (label for label in treatment.labels if label != treatment.route)
     parts += [arm if is_edited else WITH, f"seed {seed}"]
     return "_".join(re.sub(r"\W+", "-", part.lower())[:_LONGEST_PART].strip("-") for part in parts)

@@ -5,7 +5,7 @@ Each sentence is said only if the study did what it says.
 
 from dataclasses import dataclass
 
-from coablate_flows.report import corpora
+from coablate_flows.report import corpora, routes
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.methods import removals, scoring, text
 
@@ -39,6 +39,7 @@ class Methods:
             [*text.corpora(lookup, record), *text.mentions(lookup, record)],
             [
                 *removals.blind_arms(lookup),
+                *routes.methods(lookup),
                 *removals.by_rule(lookup, record),
                 *removals.by_edit(lookup, record),
             ],

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from itertools import product
+from typing import Any, NamedTuple
 
-from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH
+from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH, of_step, without_step
 from coablate.data.reasons import (
     DECOYS_DO_AS_WELL,
     FREQUENCIES_DO_AS_WELL,
@@ -20,9 +21,6 @@ QUESTIONS = {
     "survives": {BLIND: 1},
     "lost": {BLIND_PLACEBO: 1, BLIND: -1},
 }
-# The arm in which each question sets the traits against decoys. Decoys have no removal of their
-# own, so `lost` can ask only that the traits beat them in the full text.
-DECOYS_ARM = {"knows": WITH, "survives": BLIND, "lost": WITH}
 
 # Takes lifts with a row for each seed. Sums of arms' lifts are estimated in the same way.
 Estimator = Callable[[Matrix], Estimate]
@@ -83,12 +81,24 @@ class QuestionAnswer(NamedTuple):
 
 
 def by_question(by_arm: Mapping[str, Matrix]) -> dict[str, Matrix]:
-    """The arms' values combined, for each question whose arms are there."""
-    return {
-        question: sum(sign * by_arm[arm] for arm, sign in signs.items())  # type: ignore[misc]
-        for question, signs in QUESTIONS.items()
-        if signs.keys() <= by_arm.keys()
-    }
+    """The arms' values combined, for each question whose arms are there, in each step."""
+    steps = sorted({without_step(arm)[1] for arm in by_arm})
+    combined: dict[str, Any] = {}
+    for step, (question, signs) in product(steps, QUESTIONS.items()):
+        arms = {of_step(arm, step): sign for arm, sign in signs.items()}
+        if arms.keys() <= by_arm.keys():
+            combined[of_step(question, step)] = sum(s * by_arm[arm] for arm, s in arms.items())
+    return combined
+
+
+def decoys_arm(question: str) -> str:
+    """The arm in which a question sets the traits against decoys.
+
+    Decoys have no removal of their own, so `lost` can ask only that the traits beat them in the
+    full text.
+    """
+    asked, step = without_step(question)
+    return of_step(BLIND, step) if asked == "survives" else WITH
 
 
 def answer_family(

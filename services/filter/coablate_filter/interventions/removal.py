@@ -1,7 +1,7 @@
 """Chooses an ablation's removed sentences, their replacements and the placebo's sentences."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -36,6 +36,7 @@ from coablate_filter.interventions.lookalikes import (
 from coablate_filter.interventions.replacement import TooFewSentencesError, draw_replacements
 
 _NAMED = 10
+_NO_IDS = np.empty(0, np.int64)
 
 
 def check_removal(dose: float, replacement: Replacement.ValueType, spare: int) -> None:
@@ -98,33 +99,42 @@ class SentenceRemoval:
         self._lost_by_placebo: Counter[str] = Counter()
 
     def without(self, replacement: Replacement.ValueType) -> Arm:
+        replacements = self._replacements(self._originals, len(self.removed), replacement, _NO_IDS)
+        if replacement != REPLACEMENT_NONE:
+            self.counts["replaced_same_concept"] = sum(
+                not set(held).isdisjoint(original.paired)
+                for original, (_, held) in self._beside_originals(replacements)
+            )
+        return Arm(self._split, self.removed, replacements)
+
+    def _replacements(
+        self,
+        originals: Sequence[Original],
+        count: int,
+        replacement: Replacement.ValueType,
+        taken: Ids,
+    ) -> Ids:
+        """For the first `count` originals. The others have theirs kept, so doses are nested."""
         if replacement == REPLACEMENT_NONE:
-            return Arm(self._split, self.removed, np.full(len(self.removed), EMPTY))
-        alike: list[int | None] = [None] * len(self.in_main)
-        reserve = partial(self._pool, reserve=True)
+            return np.full(count, EMPTY)
+        alike: list[int | None] = [None] * len(originals)
+        reserve = partial(self._pool, reserve=True, taken=taken)
         if replacement == REPLACEMENT_CONCEPT:
-            alike = find_lookalikes(self._originals, reserve, self._split, False)
+            alike = find_lookalikes(originals, reserve, self._split, False)
         elif replacement == REPLACEMENT_LENGTH:
-            lengths = [Original(original.length, (), ()) for original in self._originals]
+            lengths = [Original(original.length, (), ()) for original in originals]
             alike = find_lookalikes(lengths, reserve, self._split, True)
-        barred = np.array([*self._matched, *(id_ for id_ in alike if id_ is not None)], np.int64)
-        alike = alike[: len(self.removed)]
+        chosen = (id_ for id_ in alike if id_ is not None)
+        barred = np.array([*self._matched, *taken, *chosen], np.int64)
+        alike = alike[:count]
         ids = (table["id"].to_numpy() for table in self._mentions())
         drawn = iter(draw_replacements(ids, barred, alike.count(None), self._split))
-        replacements = np.array([next(drawn) if id_ is None else id_ for id_ in alike], np.int64)
-        self.counts["replaced_same_concept"] = sum(
-            not set(held).isdisjoint(original.paired)
-            for original, (_, held) in self._beside_originals(replacements)
-        )
-        return Arm(self._split, self.removed, replacements)
+        return np.array([next(drawn) if id_ is None else id_ for id_ in alike], np.int64)
 
     def placebo(self, without: Arm, spare: int) -> Arm:
         """An arm that loses similar sentences, but spares some of each concept's if it can."""
         pool = partial(self._pool, reserve=False)
-        # The matches are not counted: they may hold the concept only in a form that is not probed.
-        others = self._sentences - Counter(
-            c for original in self._originals for c in original.concepts
-        )
+        others = self._unmatched_sentences
         if spare:
             allowances = {concept: count - spare for concept, count in others.items()}
             alike = find_sparing_lookalikes(self._originals, pool, self._draws, allowances)
@@ -161,6 +171,35 @@ class SentenceRemoval:
             )
         return Arm(self._split, removed, without.replacements)
 
+    def with_mentions_matched(
+        self, placebo: Arm, spare: int, replacement: Replacement.ValueType
+    ) -> Arm:
+        """The placebo with further losses, for each concept that the removal takes more often."""
+        allowances = {
+            concept: count - self._lost_by_placebo[concept] - max(spare, 1)
+            for concept, count in self._unmatched_sentences.items()
+        }
+        owed = (self._lost - self._lost_by_placebo) & Counter(allowances)
+        wanted = []
+        for original in self._originals[: len(self.removed)]:
+            for concept in (concept for concept in original.concepts if owed[concept]):
+                owed[concept] -= 1
+                wanted.append(Original(original.length, (concept,), (concept,)))
+        pool = partial(self._pool, reserve=False, taken=placebo.removed)
+        alike = find_sparing_lookalikes(wanted, pool, self._draws, allowances)
+        found = {id_: mention for id_, mention in zip(alike, wanted, strict=True) if id_ is not None}
+        further = {}
+        for id_, (_, held) in self._describe(np.array(list(found), np.int64)).items():
+            if found[id_].concepts[0] in held:
+                further[id_] = found[id_]
+                self._lost_by_placebo.update(held)
+        originals, taken = list(further.values()), placebo.replacements
+        replacements = self._replacements(originals, len(originals), replacement, taken)
+        removed = np.array([*placebo.removed, *further], np.int64)
+        arm = Arm(self._split, removed, np.concatenate([taken, replacements]))
+        self.counts.update(placebo_removed=len(removed), placebo_replaced=arm.filled)
+        return arm
+
     def concepts(self, names: Iterable[str]) -> pa.Table:
         columns = (self._sentences, self._lost, self._lost_by_placebo)
         rows = [(name, *(column[name] for column in columns)) for name in sorted(names)]
@@ -180,12 +219,19 @@ class SentenceRemoval:
         sentences.update(concept for original in self._originals for concept in original.concepts)
         return sentences
 
-    def _pool(self, reserve: bool) -> Iterator[pa.Table]:
+    @cached_property
+    def _unmatched_sentences(self) -> Counter[str]:
+        """The matches are left out: they may hold the concept only in a form that is not probed."""
+        matched = Counter(c for original in self._originals for c in original.concepts)
+        return self._sentences - matched
+
+    def _pool(self, reserve: bool, taken: Ids = _NO_IDS) -> Iterator[pa.Table]:
         """The sentences with no pair at all, since a pair that a rule spares still co-occurs."""
         in_part = in_reserve if reserve else in_main_part
         for table in self._mentions():
             ids = table["id"].to_numpy()
-            yield table.filter(in_part(ids, self._split) & ~among(ids, self._with_hits))
+            is_free = ~among(ids, self._with_hits) & ~among(ids, taken)
+            yield table.filter(in_part(ids, self._split) & is_free)
 
     def _describe(self, ids: Ids) -> dict[int, tuple[int, tuple[str, ...]]]:
         found: dict[int, tuple[int, tuple[str, ...]]] = {}

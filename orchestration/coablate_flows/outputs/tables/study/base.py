@@ -63,9 +63,13 @@ class StudyTables:
         return list(self.artifacts.read_optional(artifact.files.get(file, ""), schema).to_pylist())
 
     def edited(self, kind: str | None = None) -> Iterator[tuple[Treatment, MadeArms]]:
-        """The treatments that changed a text, or those of them with one kind of measurement."""
+        """The treatments that changed a text, or those that one kind of measurement's tables have.
+
+        A ladder's further steps have the table `routes` instead.
+        """
         for treatment, made in self.outcome.made.items():
-            if made.by_seed and kind in (None, treatment.measured_by):
+            is_of_kind = kind == treatment.measured_by and not treatment.is_further_step
+            if made.by_seed and (kind is None or is_of_kind):
                 yield treatment, made
 
     def removed(self, kind: str) -> dict[Treatment, pa.Table]:

@@ -13,13 +13,15 @@ from coablate_flows.outputs.learning import lack_of_learning
 from coablate_flows.outputs.tables.study.base import StudyTables, group_columns, table
 from coablate_flows.results.rows import Relation, Row, relation_of
 
+_QUESTIONS = ("knows", "survives", "lost", "share")
+
 
 def _answers(study: StudyTables) -> list[Row]:
-    """The evaluator's answers, which know nothing of how much a model has learnt."""
+    """The evaluator's answers for every step, which know nothing of how much a model has learnt."""
     outcome = study.outcome
     if LIFTS not in outcome.judged:
         return []
-    groups = [treatment.group for treatment in outcome.design.measured_by(LIFTS)]
+    groups = [treatment.group for treatment in outcome.design.questions]
     rows = study.read(outcome.judged[LIFTS], "knowledge", tables.KNOWLEDGE)
     return [group_columns(groups[row["number"]]) | row for row in rows]
 
@@ -56,6 +58,11 @@ def known_verdicts(study: StudyTables, answers: list[Row]) -> dict[Relation, str
 
 @table("knowledge")
 def knowledge(study: StudyTables) -> Iterator[Row]:
+    return (row for row in all_answers(study) if row["question"] in _QUESTIONS)
+
+
+def all_answers(study: StudyTables) -> Iterator[Row]:
+    """The answers to the three questions, and those of a ladder's steps, such as `lost/peers`."""
     doubted = unlearnt(study)
     for row in _answers(study):
         if row["corpus"] in doubted and row["verdict"] in ("no", "inconclusive"):
