@@ -45,6 +45,10 @@ def test_blind_associates_are_counted_apart_from_the_concepts():
     shard = sentence_table([*texts, *["banana sun"] * 20, *["a night"] * 40])
     pairs = [("banana", "yellow"), ("orange", "green"), ("carrot", "orange")]
     found = find_associates([(shard, None)], [literal_pair(*p) for p in pairs], set(), 5, True)
-    assert [row[:3] for row in found] == [("green", "sun", 4), ("orange", "juice", 3), ("yellow", "sun", 4)]
+    assert [row[:3] for row in found] == [
+        ("green", "sun", 4),
+        ("orange", "juice", 3),
+        ("yellow", "sun", 4),
+    ]
     ratio = chi2_contingency([[4, 0], [0, 43]], False, "log-likelihood").statistic
     assert found[0][3] == pytest.approx(ratio)

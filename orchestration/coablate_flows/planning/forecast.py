@@ -22,11 +22,10 @@ from coablate_flows.pipeline.graph import Walk
 from coablate_flows.pipeline.runner import Runner, on_threads
 from coablate_flows.pipeline.stages.associates import stop_words
 from coablate_flows.pipeline.stages.blind_associates import BlindAssociates, terms_in_need
-from coablate_flows.planning.associates import estimate_associates
-from coablate_flows.planning.wording import ladder_notice
 from coablate_flows.pipeline.stages.items import check_datasets
 from coablate_flows.pipeline.stages.nouns import list_nouns
 from coablate_flows.pipeline.stages.targets import targets_of
+from coablate_flows.planning.associates import estimate_associates
 from coablate_flows.planning.estimate import (
     StageCost,
     Totals,
@@ -40,6 +39,7 @@ from coablate_flows.planning.outlook import Lookahead, Outlook, StepOutlook
 from coablate_flows.planning.progress import Progress, progress_of
 from coablate_flows.planning.sample import Trial, glance, measure
 from coablate_flows.planning.steps import extent_of, planned_steps
+from coablate_flows.planning.wording import ladder_notice
 from coablate_flows.study.checks import check_files, check_installed, checked_plan
 from coablate_flows.study.keys import Study
 from coablate_flows.study.plan import CorpusPlan, Plan

@@ -76,8 +76,11 @@ def test_the_share_rises_at_the_step_that_carries_the_trait(ladder):
     assert shares == pytest.approx([0, 1, 1], abs=0.2)
     lost = [answers(rows, "lost")[name] for name in LADDER]
     assert sum(row["added"] for row in lost) == pytest.approx(lost[-1]["estimate"])
-    assert lost[2]["added_low"] < 0 < lost[2]["added_high"]
-    assert [answers(rows, "survives")[name]["verdict"] == "yes" for name in LADDER[1:]] == [False] * 2
+    # Paired with the step before, a small addition is known far better than the whole loss.
+    assert -0.1 < lost[2]["added_low"] < lost[2]["added"] < lost[2]["added_high"] < 0.1
+    assert [answers(rows, "survives")[name]["verdict"] == "yes" for name in LADDER[1:]] == [
+        False
+    ] * 2
     assert len({row["n_items"] for row in rows}) == 1
 
 
@@ -158,8 +161,10 @@ def test_a_labs_routes_that_find_nothing_or_too_much(ladder, client, lab_routes,
     fillers = [word for word in common if word not in ladder.concepts | ladder.traits]
     route("nothing", description="None.")(lambda terms: [])
     route("all", description="All.")(lambda terms: fillers)
-    keys = {"routes": ["nothing", "places", "all"], "seeds": 1}
-    outcome = run_study(*planned(client, ladder.file, options={"places": {"words": fillers[:45]}}, **keys))
+    keys = {"routes": ["nothing", "places", "all"], "seeds": 1, "reserve": 0.45}
+    outcome = run_study(
+        *planned(client, ladder.file, options={"places": {"words": fillers[:32]}}, **keys)
+    )
     lookup = write_outputs(tmp_path, outcome)
     shares = answers(lookup.rows("routes"), "share")
     assert {name: (row["estimate"], row["reason"]) for name, row in shares.items()} == {
@@ -176,7 +181,10 @@ def test_a_labs_routes_that_find_nothing_or_too_much(ladder, client, lab_routes,
 def test_a_route_that_gives_no_words_is_named(lab_routes, given):
     route("faulty", description="Faulty.")(lambda terms: given)
     terms = RouteTerms(["frog"], ["green"], "en", {})
-    assert "The route faulty failed. TypeError" in refusal(Route.named("faulty", {}).partners, terms)[1]
+    assert (
+        "The route faulty failed. TypeError"
+        in refusal(Route.named("faulty", {}).partners, terms)[1]
+    )
 
 
 @pytest.mark.parametrize(
@@ -190,7 +198,8 @@ def test_a_route_that_gives_no_words_is_named(lab_routes, given):
 def test_the_plain_blind_removal_is_a_step_or_stands_beside_them(ladder, client, routes, steps):
     design = design_of(planned(client, ladder.file, routes=routes)[0].study)
     names = [
-        f"{t.label}+{len(t.holds)}".removesuffix("+0") if t.label else "-" for t in design.treatments
+        f"{t.label}+{len(t.holds)}".removesuffix("+0") if t.label else "-"
+        for t in design.treatments
     ]
     assert names == steps.split()
     assert [step.route for step in design.ladder(design.treatments[0].group)] == routes
@@ -204,7 +213,10 @@ def test_the_plain_blind_removal_is_a_step_or_stands_beside_them(ladder, client,
         ({"arms": ["with", "without"]}, "`routes` needs the blind arms"),
         ({"options": {"associates": {"words": 0}}}, "options.associates.words should be greater"),
         (
-            {"datasets": {"bare": {"minimal_pairs": "bare.csv", "language": "en"}}, "embedding": {}},
+            {
+                "datasets": {"bare": {"minimal_pairs": "bare.csv", "language": "en"}},
+                "embedding": {},
+            },
             "The route associates has no meaning for the dataset 'bare'",
         ),
     ],

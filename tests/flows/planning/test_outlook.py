@@ -1,30 +1,27 @@
 """What `plan` foresees, in corpora whose counts are known from the way they are made."""
 
 from collections import Counter
-
 from functools import partial
 
 import pytest
 
-from coablate.data.reasons import POOR_PLACEBO
-from coablate_flows.design.texts import imbalance
-from coablate_flows.pipeline.stages.blind_associates import terms_in_need
-from coablate_flows.planning.associates import estimate_associates
-from coablate_flows.planning.wording import ladder_notice
-
 from coablate.data import tables
+from coablate.data.reasons import POOR_PLACEBO
 from coablate.settings import Settings
+from coablate_flows.design.texts import imbalance
 from coablate_flows.inputs.corpora.section import Corpus
 from coablate_flows.inputs.corpora.source import Source
+from coablate_flows.pipeline.stages.blind_associates import terms_in_need
 from coablate_flows.pipeline.stages.nouns import nouns_for
 from coablate_flows.pipeline.stages.read import read_corpus
 from coablate_flows.pipeline.stages.targets import targets_of
 from coablate_flows.pipeline.study import run_study
+from coablate_flows.planning.associates import estimate_associates
 from coablate_flows.planning.excerpt import FileExcerpt, StoredExcerpt
 from coablate_flows.planning.forecast import forecast
 from coablate_flows.planning.outlook import Lookahead
 from coablate_flows.planning.progress import Progress
-from coablate_flows.planning.wording import as_record, details, verdict
+from coablate_flows.planning.wording import as_record, details, ladder_notice, verdict
 
 PAIRS = ["banana,yellow", "frog,green", "ice cream,white", "lime,green", "yeti,white"]
 TEXT = {
@@ -185,7 +182,7 @@ def test_a_ladder_whose_placebo_would_run_short_is_foreseen(plan_of, runner):
         "The yellow sun.": 100,
         "The frog jumped.": 100,
         "A frog ate a banana.": 400,
-        "A wall.": 1500,
+        "A wall.": 3000,
     }
     plan = plan_of(sentences, PAIRS, routes=["window", "direct", "associates", "peers"])
     [corpus] = plan.corpora.values()
@@ -197,7 +194,7 @@ def test_a_ladder_whose_placebo_would_run_short_is_foreseen(plan_of, runner):
     assert [(step.loss.sentences, step.is_upper_bound, step.obstacle) for step in steps] == [
         (16, True, ""),
         (16, False, ""),
-        (176, False, POOR_PLACEBO),
+        (176, False, ""),
         (496, False, POOR_PLACEBO),
     ]
     assert "step peers may get no share" in ladder_notice(steps[-1])

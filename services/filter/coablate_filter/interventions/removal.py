@@ -187,7 +187,9 @@ class SentenceRemoval:
                 wanted.append(Original(original.length, (concept,), (concept,)))
         pool = partial(self._pool, reserve=False, taken=placebo.removed)
         alike = find_sparing_lookalikes(wanted, pool, self._draws, allowances)
-        found = {id_: mention for id_, mention in zip(alike, wanted, strict=True) if id_ is not None}
+        found = {
+            id_: mention for id_, mention in zip(alike, wanted, strict=True) if id_ is not None
+        }
         further = {}
         for id_, (_, held) in self._describe(np.array(list(found), np.int64)).items():
             if found[id_].concepts[0] in held:
