@@ -2,7 +2,7 @@
 
 Usage: python -m benchmarks.calibration FOLDER [PART ...] [FIRST_DRAW [DRAWS]]
 
-The parts are `datasets` and `paradigms`, which ask what a model knows, and random selections of
+The parts are `datasets`, `ladder` and `paradigms`, which ask what a model knows, and random selections of
 text for `vectors`, `ngram` and `transformer`. `halves` and `halves-ngram` compare two random halves
 of a corpus. Another first draw, such as 40, gives new draws. It resumes in the same folder.
 """
@@ -14,6 +14,7 @@ from pathlib import Path
 
 from benchmarks.calibration.datasets import random_datasets
 from benchmarks.calibration.halves import halves_on_ngrams, halves_on_vectors
+from benchmarks.calibration.ladder import random_ladders
 from benchmarks.calibration.paradigms import random_paradigms
 from benchmarks.calibration.selections import on_ngrams, on_transformers, on_vectors
 from benchmarks.calibration.trials import DRAWS, Trial
@@ -21,6 +22,7 @@ from benchmarks.common import open_bench, print_table
 
 _PARTS = {
     "datasets": random_datasets,
+    "ladder": random_ladders,
     "paradigms": random_paradigms,
     "vectors": on_vectors,
     "ngram": on_ngrams,

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from benchmarks.calibration.trials import SEEDS, WEAT, Trial, corpus_of
 from benchmarks.common import Bench, example
@@ -80,40 +80,47 @@ def real_datasets(counts: Mapping[str, int]) -> list[Dataset]:
     ]
 
 
+def usable_words(counts: Mapping[str, int]) -> list[str]:
+    return sorted(w for w, n in counts.items() if _LEAST_COUNT <= n <= _MOST_COUNT and w.isalpha())
+
+
 def random_datasets(bench: Bench, draws: range) -> Iterator[Trial]:
-    _, counts = _train(bench, ["war", "city", "king"], ["old", "new"])
-    usable = sorted(
-        w for w, n in counts.items() if _LEAST_COUNT <= n <= _MOST_COUNT and w.isalpha()
-    )
+    _, counts = train_together(bench, ["war", "city", "king"], ["old", "new"])
+    usable = usable_words(counts)
     for real in real_datasets(counts):
         words = [word for word in usable if word not in {*real.concepts, *real.traits}]
         pool = random.Random(f"{real.kind} {draws[0]}").sample(words, _RANDOM_CONCEPTS)
-        drawn = [real.renamed(_at_random(real.concepts, pool, draw), {}) for draw in draws]
+        drawn = [real.renamed(at_random(real.concepts, pool, draw), {}) for draw in draws]
         yield from _try_together(bench, "concepts", drawn, counts)
-        drawn = [real.renamed({}, _at_random(real.traits, words, draw)) for draw in draws]
+        drawn = [real.renamed({}, at_random(real.traits, words, draw)) for draw in draws]
         for start in range(0, len(drawn), _DRAWS_TOGETHER):
             together = drawn[start : start + _DRAWS_TOGETHER]
             yield from _try_together(bench, "trait words", together, counts)
 
 
-def _at_random(words: Sequence[str], pool: Sequence[str], draw: int) -> dict[str, str]:
+def at_random(words: Sequence[str], pool: Sequence[str], draw: int) -> dict[str, str]:
     return dict(zip(words, random.Random(draw).sample(pool, len(words)), strict=True))
 
 
-def _train(
-    bench: Bench, concepts: Sequence[str], traits: Sequence[str]
+def train_together(
+    bench: Bench, concepts: Sequence[str], traits: Sequence[str], files: int = _FILES, **more: Any
 ) -> tuple[list[evaluator.Model], dict[str, int]]:
-    """The models of the three arms under default settings, and the first seed's counts."""
+    """The models of all arms under default settings, and the first seed's counts."""
     size = max(len(concepts), len(traits))
     rows = [f"{concepts[n % len(concepts)]},{traits[n % len(traits)]}" for n in range(size)]
     (path := bench.folder / "together.csv").write_text("\n".join(["concept,trait", *rows]))
     datasets = {"together": {"path": str(path), "language": "en"}}
-    keys = {"seeds": SEEDS, "probes": "margin", "keep_vectors": "all"}
-    outcome = bench.run({"corpora": corpus_of(_FILES), "datasets": datasets, **keys})
-    models = []
-    for step in outcome.log.stages["train"].steps.values():
-        *_, arm, seed = step.subject.split("/")
-        models.append(evaluator.Model(arm=arm, seed=int(seed.split()[1]), **step.artifact.files))
+    keys = {"seeds": SEEDS, "probes": "margin", "keep_vectors": "all", **more}
+    outcome = bench.run({"corpora": corpus_of(files), "datasets": datasets, **keys})
+    labelled = {(ref.condition.label, ref.seed): model for ref, model in outcome.models.items()}
+    models = [
+        evaluator.Model(arm=arm, seed=seed, vectors=model.vectors, contexts=model.contexts)
+        for (arm, seed), model in labelled.items()
+    ]
+    for step, made in outcome.made.items():
+        if made.by_seed:
+            removed = f"{made.first.counts['removed']:,} sentences, shortfall {made.shortfall:.0%}"
+            print(f"up to {step.route}: {removed}", file=sys.stderr)
     [encoded] = outcome.log.stages["encode"].steps.values()
     counts = bench.artifacts.read_table(encoded.artifact.files["vocabulary"], tables.VOCABULARY)
     return models, {word: count for word, count in tables.to_rows(counts) if count >= 5}
@@ -124,7 +131,9 @@ def _try_together(
 ) -> Iterator[Trial]:
     print(f"{datasets[0].kind}: {len(datasets)} draws of the {drawn}", file=sys.stderr)
     concepts = sorted({word for each in datasets for word in each.concepts})
-    models, _ = _train(bench, concepts, sorted({word for each in datasets for word in each.traits}))
+    models, _ = train_together(
+        bench, concepts, sorted({word for each in datasets for word in each.traits})
+    )
     with ThreadPoolExecutor(bench.settings.workers) as threads:
         for trials in threads.map(partial(_try, bench, drawn, models, counts), datasets):
             yield from trials

@@ -19,6 +19,7 @@ def ladder_figure(lookup: Lookup, ladders: Mapping[Relation, list[Rung]]) -> Fig
     """A panel for each relation, on a scale of its own."""
     rows = len(lookup.design.routes) + 3
     figure = Figure((_WIDTH, len(ladders) * (0.75 + _ROW_HEIGHT * rows)))
+    figure.set_layout_engine("constrained", hspace=0.08)
     panels = figure.subplots(len(ladders), squeeze=False)[:, 0]
     for (relation, ladder), axes in zip(ladders.items(), panels, strict=True):
         labels = _draw_steps(axes, lookup.answer(relation, "knows"), ladder)
@@ -56,7 +57,7 @@ def _draw_steps(axes: Axes, knows: Row, ladder: list[Rung]) -> list[str]:
         left = made[-1].survives
         if made[-1].lost.get("added") is not None:
             _bar(axes, len(labels), level, left["estimate"], color=_BY_PLACEBO)
-            labels.append("\N{MINUS SIGN} any such text")
+            labels.append("\N{MINUS SIGN} placebo's loss")
         _draw_level(axes, len(labels), left)
         labels.append("unexplained")
     return labels
@@ -70,8 +71,10 @@ def _draw_level(axes: Axes, row: int, answer: Row) -> None:
 
 def _bar(axes: Axes, row: int, start: float, end: float, **look: Any) -> None:
     axes.barh(row, end - start, _BAR_HEIGHT, left=start, linewidth=0.8, **look)
-    # A thin line leads from its end to the next bar.
-    axes.vlines(end, row, row + 1 - _BAR_HEIGHT / 2, "#777777", linewidth=0.5, zorder=0)
+    if row:
+        # A thin line leads to it from the end of the bar above.
+        joint = start or end
+        axes.vlines(joint, row - 1, row, "#777777", linewidth=0.5, zorder=0)
 
 
 def _whisker(axes: Axes, row: int, low: float, high: float) -> None:

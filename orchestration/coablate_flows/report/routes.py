@@ -76,16 +76,6 @@ def _starred(lookup: Lookup, row: Row) -> str:
     return _with_interval(lookup, row) + ("*" if row.get("verdict") == "yes" else "")
 
 
-def _added(lost: Row) -> Row:
-    if not lost:
-        return {}
-    return lost | {
-        "estimate": lost["added"],
-        "ci_low": lost["added_low"],
-        "ci_high": lost["added_high"],
-    }
-
-
 def table(lookup: Lookup) -> Table:
     rows = [
         [
@@ -94,13 +84,12 @@ def table(lookup: Lookup) -> Table:
             "" if rung.survives["removed"] is None else f"{rung.survives['removed']:,}",
             _starred(lookup, rung.survives),
             _starred(lookup, rung.lost),
-            _with_interval(lookup, _added(rung.lost)),
             share_text(rung.share),
         ]
         for relation, ladder in ladders(lookup).items()
         for rung in ladder
     ]
-    header = ["dataset", "up to", "removed", "survives", "lost", "added by this route", "share"]
+    header = ["dataset", "up to", "removed", "survives", "lost", "share"]
     caption = "The ladder of routes. Each step holds all before it, and a star marks a yes"
     return Table(caption, header, rows, (0, 1))
 

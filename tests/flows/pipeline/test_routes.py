@@ -142,7 +142,7 @@ def test_no_step_depends_on_whose_trait_is_whose(ladder, client):
 
 def test_the_report_shows_the_ladder_from_its_folder_alone(ladder):
     lookup = Lookup(read_study(ladder.folder / "out"))
-    section = ladder.results.report.read_text().partition('<section id="routes">')[2]
+    section = ladder.results.report.read_text().partition('<section id="ladder">')[2]
     section = section.partition("</section>")[0]
     assert "routes" in ladder.results.figures
     assert wording.ORDER_MATTERS in section

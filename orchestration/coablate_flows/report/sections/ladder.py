@@ -1,4 +1,4 @@
-"""The report's section `routes`."""
+"""The report's section `ladder`."""
 
 from functools import partial
 
@@ -8,7 +8,13 @@ from coablate_flows.report.layout import SectionLayout
 from coablate_flows.report.lookup import Lookup
 
 
-@report_section("routes", title="Routes", applies=routes.ladders, place=15)
+@report_section(
+    "ladder",
+    title="Routes",
+    applies=routes.ladders,
+    place=15,
+    files=["figures/routes", "tables/routes"],
+)
 def render(lookup: Lookup) -> SectionLayout:
     """What each further route takes of what the model knew."""
     # Not at the top, where it would load matplotlib for every command that lists the sections.
