@@ -2,9 +2,10 @@
 
 Usage: python -m benchmarks.calibration FOLDER [PART ...] [FIRST_DRAW [DRAWS]]
 
-The parts are `datasets`, `ladder` and `paradigms`, which ask what a model knows, and random selections of
-text for `vectors`, `ngram` and `transformer`. `halves` and `halves-ngram` compare two random halves
-of a corpus. Another first draw, such as 40, gives new draws. It resumes in the same folder.
+The parts are `datasets`, `ladder` and `paradigms`, which ask what a model knows, and random
+selections of text for `vectors`, `ngram` and `transformer`. `halves` and `halves-ngram` compare two
+random halves of a corpus. Another first draw, such as 40, gives new draws. It resumes in the same
+folder.
 """
 
 import sys

@@ -62,6 +62,7 @@ def in_pieces(client, artifacts, valid):
     for field in ("shards", "rule", "view"):
         ablate.ClearField(field)
     ablate.surveyed.add(**surveyed)
+    ablate.further.add(surveyed=ablate.surveyed)
     ablate.dataset.CopyFrom(by_digest(artifacts, ablate.dataset))
     encode = trainer.EncodeRequest(indexed=[dict(indexed)], split=SPLIT)
     return {"AblateRequest of surveys": ablate, "EncodeRequest of indexes": encode}
@@ -271,7 +272,9 @@ def probe_requests(artifacts, vectors):
         evaluator.DifferentiateRequest(
             models=arms, task=three_concepts, concept="snow", compared=models(vectors)
         ),
-        evaluator.AnswerQuestionsRequest(datasets=[measured] * 2, equivalence={"margin": 0.1}),
+        evaluator.AnswerQuestionsRequest(
+            datasets=[measured | {"ladder": [{"name": "peers"}]}] * 2, equivalence={"margin": 0.1}
+        ),
         evaluator.MeasureDifferenceRequest(
             task=task, first=arms, second=arms, first_share=0.5, second_share=0.5
         ),

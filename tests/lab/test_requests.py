@@ -30,7 +30,7 @@ VARIANTS |= {"AblateRequest of surveys", "EncodeRequest of indexes"}
 METHODS |= {name: METHODS[name.split()[0]] for name in sorted(VARIANTS)}
 ALTERNATIVES = {
     *("PairSet.pairs", "PairSet.digest"),
-    *(f"AblateRequest.{name}" for name in ("shards", "rule", "view", "surveyed")),
+    *(f"AblateRequest.{name}" for name in ("shards", "rule", "view", "surveyed", "further")),
     *(f"EncodeRequest.{name}" for name in ("shards", "view", "indexed")),
     *(f"ProbeTask.{name}" for name in ("pairs", "probes", "sets", "ratings", "axes")),
     *("ProbeTask.minimal_pairs", "ProbeTask.templates", "ScoreSentencesRequest.installed"),
@@ -85,6 +85,8 @@ MOST_ENTRIES = {
     **dict.fromkeys(["MeasureLiftsRequest.decoys", "Decoys.words"], MAX_DECOYS),
     **dict.fromkeys(["FindNearMissesRequest.words", "FindNearMissesRequest.regex"], 10_000),
     "NearbyWords.choices": 100,
+    "AblateRequest.further": 100,
+    "MeasuredDataset.ladder": 100,
     "PartNames.names": 1000,
     "ProbeTask.ratings": MAX_RATED_CELLS,
     "ProbeTask.minimal_pairs": 20_000,

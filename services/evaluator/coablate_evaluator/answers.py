@@ -32,13 +32,15 @@ from coablate_evaluator.statistics.questions import (
 )
 from coablate_evaluator.steps import check_equivalence
 
+_MAX_STEPS = 100
+
 
 def _check_answer(request: AnswerQuestionsRequest) -> dict[str, str]:
     for name, dataset in numbered(request.datasets, "datasets", least=1):
         check_digest(dataset.lifts, f"{name}.lifts")
         check_digest(dataset.tests, f"{name}.tests")
         check_optional_digest(dataset.resamples, f"{name}.resamples")
-        for field, step in numbered(dataset.ladder, f"{name}.ladder"):
+        for field, step in numbered(dataset.ladder, f"{name}.ladder", _MAX_STEPS):
             if step.name:
                 check_name(step.name, f"{field}.name")
     check_equivalence(request.equivalence)

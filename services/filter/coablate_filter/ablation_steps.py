@@ -100,11 +100,11 @@ def _check_ablate(request: AblateRequest) -> dict[str, str]:
     check_pairs(request.dataset, "dataset")
     _check_surveyed(request.surveyed, "surveyed")
     for name, further in numbered(request.further, "further", _MAX_FURTHER):
+        _check_surveyed(further.surveyed, f"{name}.surveyed")
         require(
             len(further.surveyed) == len(request.surveyed),
             f"{name}.surveyed must be as long as surveyed.",
         )
-        _check_surveyed(further.surveyed, f"{name}.surveyed")
     return {}
 
 
