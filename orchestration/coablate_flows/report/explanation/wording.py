@@ -35,7 +35,7 @@ _SELECTION_NAMES = {
     BOTTOM: "most opposing",
     RANDOM: "random",
 }
-_IN_TERMINAL, _OF_A_PART_IN_TERMINAL, _SENTENCE_WIDTH = 5, 1, 100
+_IN_TERMINAL, _SENTENCE_WIDTH = 5, 110
 _OF_EACH_END = 25
 _MOST_SUMMED = 0.01
 # A retraining that falls by less than this share of what was predicted fails the proof.
@@ -348,26 +348,35 @@ class Findings:
     def sentences(self, sign: int, most: int) -> list[Row]:
         return _strongest(self.folder.sentences, sign)[:most]
 
-    def summary(self) -> Summary:
-        def cells(row: Row, width: int) -> list[str]:
-            reliable = "yes" if row["reliable"] else "no"
-            return [row["influence"], reliable, shortened(row["text"], width)]
-
-        # The terminal's text follows its tables.
+    def _lists_for_a_terminal(self) -> Iterator[Table]:
+        # The terminal's text follows its tables, which is too late for this.
         unproved = " (the proof failed)" if self.failure() else ""
-        header, shown = ["influence", "reliable", "sentence"], []
-        if parts := self.parts(_OF_A_PART_IN_TERMINAL):
-            rows = [
-                [part.title, *cells(row, _SENTENCE_WIDTH - len(part.title))]
-                for part in parts
-                for row in part.sentences
+        rows = [
+            [
+                part.title,
+                row["influence"],
+                "yes" if row["reliable"] else "no",
+                shortened(row["text"], _SENTENCE_WIDTH // 2),
             ]
+            for part in self.parts(1)
+            for row in part.sentences
+        ]
+        if rows:
             noun = self.design.wording.part
-            caption = f"{noun.capitalize()} by {noun}{unproved}"
-            shown.append(Table(caption, [noun, *header], rows, (0, 2, 3)))
+            header = [noun, "influence", "reliable", "best sentence"]
+            yield Table(f"{noun.capitalize()} by {noun}{unproved}", header, rows, (0, 2, 3))
         for caption, sign in [("Most supporting", 1), ("Most opposing", -1)]:
-            rows = [cells(row, _SENTENCE_WIDTH) for row in self.sentences(sign, _IN_TERMINAL)]
-            shown.append(Table(caption + unproved, header, rows, (1, 2)))
+            listed = self.sentences(sign, _IN_TERMINAL)
+            reliable = [row for row in listed if row["reliable"]]
+            rows = [
+                [row["influence"], shortened(row["text"], _SENTENCE_WIDTH)]
+                for row in reliable or listed
+            ]
+            among = ", of the reliable sentences" if reliable else ""
+            yield Table(caption + among + unproved, ["influence", "sentence"], rows, (1,))
+
+    def summary(self) -> Summary:
+        shown = list(self._lists_for_a_terminal())
         if self.folder.groups:
             shown.append(self.groups())
         if self.fresh:
