@@ -8,38 +8,31 @@ import numpy as np
 
 from benchmarks.calibration.selections import CAREERS, small_corpus, small_paradigms
 from benchmarks.calibration.trials import SEEDS, Trial, corpus_of
-from benchmarks.common import Bench, example
+from benchmarks.common import Bench
 from coablate_flows.outputs.tables.study.base import StudyTables
 from coablate_flows.pipeline.graph import Walk
 from coablate_flows.pipeline.stages.draw import document_sizes, draw_documents, draw_from
 from coablate_flows.pipeline.stages.read import read_corpora
 from coablate_flows.pipeline.study import outcome
 
-_FILES, _WORDS_OF_FILES, _WORDS_OF_SMALL = 8, 320_000, 25_000
-# A draw takes 18 trainings, which are therefore shorter than by default.
-_TRAINING = {"dimensions": 64, "epochs": 6, "sample": 1e-4}
+_FILES, _WORDS_OF_FILES, _WORDS_OF_SMALL = 4, 160_000, 25_000
+# A draw takes 18 trainings, which are therefore smaller than by default.
+_TRAINING = {"dimensions": 32, "epochs": 8}
 
 
 def halves_on_vectors(bench: Bench, draws: range) -> Iterator[Trial]:
-    materials = {"path": str(example("mcrae-en").datasets["materials"].path), "language": "en"}
     [corpus] = corpus_of(_FILES).values()
-    corpus["words"] = _WORDS_OF_FILES
-    studies = [
-        {"datasets": {"careers": CAREERS}, "probes": "margin"},
-        {"datasets": {"materials": materials}, "probes": ["margin", "multiclass"], "arms": "with"},
-    ]
+    keys = {"datasets": {"careers": CAREERS}, "probes": "margin", "embedding": _TRAINING}
     for draw in draws:
-        for keys in studies:
-            yield from _compare(bench, corpus, keys | {"embedding": _TRAINING}, draw)
+        yield from _compare(bench, corpus | {"words": _WORDS_OF_FILES}, keys, draw)
 
 
 def halves_on_ngrams(bench: Bench, draws: range) -> Iterator[Trial]:
-    [corpus], datasets = small_corpus(bench).values(), small_paradigms(bench)
-    corpus["words"] = _WORDS_OF_SMALL
+    """Its paradigm's sentences share a frame, and so share the luck of the documents."""
+    [corpus], paradigm = small_corpus(bench).values(), small_paradigms(bench)["quantifiers"]
+    keys = {"datasets": {"quantifiers": paradigm}, "embedding": {"engine": "ngram"}}
     for draw in draws:
-        for name, dataset in datasets.items():
-            keys = {"datasets": {name: dataset}, "embedding": {"engine": "ngram"}}
-            yield from _compare(bench, corpus, keys, draw)
+        yield from _compare(bench, corpus | {"words": _WORDS_OF_SMALL}, keys, draw)
 
 
 def _compare(

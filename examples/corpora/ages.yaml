@@ -33,4 +33,5 @@ datasets:
     language: en
 # Delete this key to compare what survives without the direct meetings too.
 arms: [with]
+probes: margin
 seeds: 8

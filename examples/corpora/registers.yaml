@@ -27,4 +27,5 @@ datasets:
     language: en
 # Delete this key to compare what survives without the direct meetings too.
 arms: [with]
+probes: margin
 seeds: 8

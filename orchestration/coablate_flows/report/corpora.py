@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from coablate.data import reasons
 from coablate.data.text_table import Table
-from coablate_flows.report.lookup import Lookup, number
+from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.prose import counted, listed
 from coablate_flows.results.rows import Row
 
@@ -16,10 +16,12 @@ _TOLERANCE = 0.05
 _MOST_NAMED = 6
 # What the corpus that is ahead has done, by question.
 _AHEAD = {
-    "knows": "The models of {} know more of {}.",
-    "survives": "In {}, more survives of {}.",
-    "lost": "The direct meetings of {} taught more of {}.",
+    "knows": "The models of {} know more than those of {} about {datasets}.",
+    "survives": "Without the direct meetings, the models of {} know more than those of {} about "
+    "{datasets}.",
+    "lost": "The direct meetings matter more in {} than in {} for {datasets}.",
 }
+_ALIKE = "The models of {} and {} know as much about {datasets}, within the study's bound."
 _MENDS = {
     reasons.ONE_SEED: "Set `seeds` to 5 or more.",
     reasons.USED_WHOLE: "Give both `words: {half}`, which is about half of the smaller.",
@@ -58,44 +60,40 @@ def unequal_sizes(lookup: Lookup) -> list[str]:
             sizes |= {row["first"]: row["first_words"], row["second"]: row["second_words"]}
     if not sizes:
         return []
-    each_size = listed(f"{name} has {counted(words, 'word')}" for name, words in sizes.items())
+    named = listed(f"{name} has {counted(words, 'word')}" for name, words in sizes.items())
     return [
-        f"The corpora are unequal in size: {each_size}. A model learns more from more text, so a "
+        f"The corpora are unequal in size: {named}. A model learns more from more text, so a "
         "difference between them may be one of size alone. To compare them at one size, give them "
         "the same `words`."
     ]
 
 
 def findings(lookup: Lookup) -> list[str]:
-    """A paragraph for each two corpora whose differences have verdicts."""
-    return [
-        " ".join([f"{first} against {second}.", *_sentences(rows)])
-        for (first, second), rows in by_pairing(leading_rows(lookup)).items()
-        if rows[0]["verdict"]
-    ]
-
-
-def _sentences(rows: list[Row]) -> Iterator[str]:
-    ahead: dict[tuple[str, str], list[str]] = defaultdict(list)
+    """One paragraph on the differences that have verdicts, if any has."""
+    rows = [row for row in leading_rows(lookup) if row["verdict"]]
+    found: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     for row in rows:
+        pairing = row["first"], row["second"]
         if row["verdict"] == "effect":
-            leader = row["first"] if row["estimate"] > 0 else row["second"]
-            ahead[row["question"], leader].append(row["dataset"])
-    for question, sentence in _AHEAD.items():
-        for leader in (rows[0]["first"], rows[0]["second"]):
-            if datasets := ahead.get((question, leader)):
-                yield sentence.format(leader, _named(datasets))
-    known = [row for row in rows if row["question"] == "knows"]
-    if alike := [row["dataset"] for row in known if row["verdict"] == "equivalent"]:
-        yield f"The two know as much of {_named(alike)}, within the study's bound."
-    if open_rows := [row["dataset"] for row in known if row["verdict"] == "inconclusive"]:
-        yield f"Neither is shown to know more of {_named(open_rows, 'or')}."
+            ahead, behind = pairing if row["estimate"] > 0 else reversed(pairing)
+            found[_AHEAD[row["question"]], ahead, behind].append(row["dataset"])
+        elif row["verdict"] == "equivalent" and row["question"] == "knows":
+            found[_ALIKE, *pairing].append(row["dataset"])
+    said = [
+        sentence.format(first, second, datasets=_named(datasets))
+        for (sentence, first, second), datasets in found.items()
+    ]
+    if open_rows := [row for row in rows if row["verdict"] == "inconclusive"]:
+        names = listed(name for pairing in by_pairing(open_rows) for name in pairing)
+        said.append(
+            f"There is no sign of {'any other' if said else 'a'} difference between {names}, which "
+            "does not mean that there is none."
+        )
+    return [" ".join(said)] if said else []
 
 
-def _named(datasets: list[str], conjunction: str = "and") -> str:
-    if len(datasets) > _MOST_NAMED:
-        return counted(len(datasets), "dataset")
-    return listed(datasets, conjunction)
+def _named(datasets: list[str]) -> str:
+    return counted(len(datasets), "dataset") if len(datasets) > _MOST_NAMED else listed(datasets)
 
 
 def without_verdict(lookup: Lookup) -> list[str]:
@@ -122,14 +120,13 @@ def table(lookup: Lookup) -> Table:
             *(lookup.number(row[c], row["probe"], True) for c in ("first_lift", "second_lift")),
             lookup.number(row["estimate"], row["probe"], signed=True),
             lookup.interval(row),
-            number(row["p_holm"], 3),
             row["verdict"] + ("†" if row["reason"] == reasons.LEADER_UNPROVEN else ""),
         ]
         for row in leading_rows(lookup)
     ]
     header = ["corpora", "dataset", "question", "items", "first's lift", "second's lift"]
-    header += ["difference", "95% interval", "corrected p", "verdict"]
-    return Table("Corpora compared, on the items that both can score", header, cells, (0, 1, 2, 9))
+    header += ["difference", "95% interval", "verdict"]
+    return Table("Corpora compared, on the items that both can score", header, cells, (0, 1, 2, 8))
 
 
 def methods(lookup: Lookup) -> Iterator[str]:

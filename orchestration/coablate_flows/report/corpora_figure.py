@@ -27,7 +27,8 @@ def differences(rows: list[Row], title: str) -> Figure:
     width = max(0.4 + 0.06 * max(map(len, labels)) + 2.2 * across, 3.9)
     height = 0.6 + down * (0.6 + (0.09 + 0.1 * len(questions)) * len(datasets))
     figure = Figure((width, height))
-    panels = figure.subplots(down, across, squeeze=False, sharex=True, sharey=True).ravel()
+    grid = figure.add_gridspec(down, across, wspace=0.12)
+    panels = grid.subplots(squeeze=False, sharex=True, sharey=True).ravel()
     for ((first, second), of_pairing), axes in zip(pairings, panels, strict=False):
         for row in of_pairing:
             offset = (questions.index(row["question"]) - (len(questions) - 1) / 2) * 0.25

@@ -88,10 +88,10 @@ def _advice(lookup: Lookup, limit: str, limited: list[Interval], which: str) -> 
             f"More seeds would narrow {which}: by about {doubled:z.0%} with "
             f"{2 * lookup.study.seeds} seeds, and by about {median(utmost):z.0%} with very many."
         )
-    cause = "The luck of the text is the limit, so only more documents would help"
+    items = listed((_items(lookup, interval.row) for interval in limited), "or")
+    cause = f"The luck of the text is the limit, so use more documents or more {items}"
     if limit == LIMITED_BY_ITEMS:
-        items = listed((_items(lookup, interval.row) for interval in limited), "or")
-        cause = f"The {items} are the limit, so only more of them would help"
+        cause = f"The {items} are the limit, so add more of those"
     return (
         f"More seeds would do little for {which}: no number of them would take off more than "
         f"about {max(utmost):z.0%}. {cause}."

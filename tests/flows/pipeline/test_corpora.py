@@ -106,7 +106,7 @@ def test_the_corpus_that_teaches_is_ahead_and_only_by_its_direct_meetings(compar
     assert abs(knows["first_lift"]) < 0.2 * knows["second_lift"]
     page, said = compared.results.report.read_text(), summarize(compared.lookup).headline
     for text in (page, said):
-        assert "The models of tells know more of pairs." in text
+        assert "The models of tells know more than those of silent about pairs." in text
         assert "unequal in size" not in text
         assert "More seeds would" in text
     assert f"silent ({HALF:,} words drawn from {2 * HALF:,})" in page
