@@ -3,13 +3,12 @@
 import sys
 from pathlib import Path
 
-from coablate.nlp.languages import get_language
 from coablate.nlp.wordnet import open_wordnet
 
 
 def main(target: Path) -> None:
     lines = []
-    for synset in open_wordnet(get_language("en")).all_synsets():
+    for synset in open_wordnet().all_synsets():
         headword = synset.lemma_names()[0].replace("_", " ")
         # Only a space follows the headword, since under the view `raw` a colon would join it.
         lines += [f"{headword} {synset.definition()}", *synset.examples()]

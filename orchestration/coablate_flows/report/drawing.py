@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from coablate.plugins.sections import Plot
@@ -21,6 +22,8 @@ _STYLE: Any = {
     # A name with two dollar signs is not mathematics.
     "text.parse_math": False,
     "pdf.fonttype": 42,
+    # A figure is laid out by this format's sizes of text.
+    "savefig.format": "svg",
     "svg.hashsalt": "coablate",
 }
 
@@ -41,7 +44,10 @@ def draw(plot: Plot) -> Drawn:
         matplotlib.rcParams.update(_STYLE)
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = plot.draw()
-        svg, pdf = _save(figure, "svg", "Date"), _save(figure, "pdf", "CreationDate")
+        _lay_out(figure)
+        svg = _save(figure, "svg", "Date")
+        with _without_shaping_tables():
+            pdf = _save(figure, "pdf", "CreationDate")
     return Drawn(plot.description, svg, pdf)
 
 
@@ -51,9 +57,34 @@ def figure_files(figures: Mapping[str, Drawn]) -> Iterator[tuple[str, bytes]]:
         yield f"figures/{name}.pdf", figure.pdf
 
 
+def _lay_out(figure: "Figure") -> None:
+    """Lay a figure out once. While it has a layout engine, each saving draws it twice."""
+    import matplotlib
+
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    with matplotlib.rc_context({"figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)
+
+
+@contextmanager
+def _without_shaping_tables() -> Iterator[None]:
+    """Leave a font's rules for placing letters out of a PDF, which has every letter's place.
+
+    Cutting them down to the figure's letters takes a fifth of a report's time, and matplotlib has
+    no setting for it.
+    """
+    from fontTools.subset import Options
+
+    usual = getattr(Options, "_drop_tables_default", [])
+    Options._drop_tables_default = [*usual, "GDEF", "GPOS", "GSUB", "MATH"]
+    try:
+        yield
+    finally:
+        Options._drop_tables_default = usual
+
+
 def _save(figure: "Figure", format: str, date_field: str) -> bytes:
     file = io.BytesIO()
     figure.savefig(file, format=format, metadata={date_field: None})
-    # Laying it out again for the next format would draw it once more.
-    figure.set_layout_engine("none")
     return file.getvalue()

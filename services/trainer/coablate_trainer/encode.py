@@ -23,6 +23,7 @@ FROM_ONE_CALL = (
 )
 # The corpus is shuffled a range of ranks at a time, so memory holds a 256th of it.
 _RANGE_STARTS = np.arange(256, dtype=np.uint64) << np.uint64(56)
+_LEAST_SENTENCES = 20_000
 
 
 class IndexedText(NamedTuple):
@@ -63,9 +64,22 @@ def resplit(
     words: pa.ChunkedArray, batches: Iterable[pa.RecordBatch], split: Split, folder: Path
 ) -> pa.Table:
     """Encode a corpus again, from the words and sentences that `encode` gave for another split."""
-    written = _write_unordered(batches, split, folder)
+    written = _write_unordered(_joined(batches), split, folder)
     require(len(written.counts) <= len(words), FROM_ONE_CALL)
     return _write_parts(words, written, split, folder)
+
+
+def _joined(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Small batches as larger ones, since each is later cut into all the ranges."""
+    waiting, sentences = [], 0
+    for batch in batches:
+        waiting.append(batch)
+        sentences += len(batch)
+        if sentences >= _LEAST_SENTENCES:
+            yield pa.concat_batches(waiting)
+            waiting, sentences = [], 0
+    if waiting:
+        yield pa.concat_batches(waiting)
 
 
 class _Unordered(NamedTuple):

@@ -28,12 +28,12 @@ def wordnet_versions(language: Language) -> dict[str, str]:
     return versions
 
 
-def open_wordnet(language: Language) -> Any:
-    """A new reader, which is not safe to share between threads."""
+def open_wordnet() -> Any:
+    """A new reader of the English one, which is not safe to share between threads."""
     folder = find_wordnet()
     with as_if_missing("scipy", "sklearn"):
         import nltk
-        from nltk.corpus.reader import CorpusReader, WordNetCorpusReader
+        from nltk.corpus.reader import WordNetCorpusReader
 
     # NLTK reads only below these folders.
     if str(nltk_folder()) not in nltk.data.path:
@@ -44,8 +44,4 @@ def open_wordnet(language: Language) -> Any:
             """Skip the map that only translations need, which halves the time to open."""
 
     with warnings.catch_warnings(action="ignore"):
-        if language.code == "en":
-            return EnglishReader(str(folder), None)
-        # Its own loader would accept only one release of the multilingual data.
-        multilingual = CorpusReader(str(find_omw(language)), r".*/wn-data-.*\.tab", "utf8")
-        return WordNetCorpusReader(str(folder), multilingual)
+        return EnglishReader(str(folder), None)

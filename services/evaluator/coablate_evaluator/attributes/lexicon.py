@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from functools import cache, cached_property, lru_cache
 from typing import Any
 
-from coablate.nlp.languages import get_language
 from coablate.nlp.wordnet import open_wordnet
 
 # Each word of a bag has a weight: 1 in the commonest sense, and less the further off it is found.
@@ -52,7 +51,7 @@ class Lexicon:
     """Look-ups in English WordNet. Words are in lower case, with `_` for a space."""
 
     def __init__(self) -> None:
-        self._wordnet = open_wordnet(get_language("en"))
+        self._wordnet = open_wordnet()
         from nltk.stem import PorterStemmer
 
         self._porter = PorterStemmer()
