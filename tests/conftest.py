@@ -22,14 +22,27 @@ hypothesis_settings.register_profile("seeded", derandomize=True, database=None, 
 hypothesis_settings.load_profile("seeded")
 
 
+# By group, the folders and files whose tests load the same large things or cache the same steps.
+_ALIKE = {
+    "torch": {
+        *("language_models", "lab", "test_systems", "test_transformer", "test_surprisals"),
+        "test_vector_sources",
+    },
+    "spanish": {"lemmatizer", "parser", "test_run"},
+    "tutorial": {"test_manual", "test_kernel"},
+    "studies": {"test_attribute_studies"},
+}
+
+
 def _group(item):
     """Tests that share a whole study stay in one process, so that it is run once."""
     if "shared_home" in item.fixturenames and item.path.parent.name == "compatibility":
         return "release"
     if {"first_run", "controlled", "shared_home"} & set(item.fixturenames):
         return "studies"
-    if item.path.parent.name == "language_models":
-        return "language_models"
+    for group, names in _ALIKE.items():
+        if names & {item.path.parent.name, item.path.stem}:
+            return group
     return item.path.stem
 
 
@@ -41,7 +54,7 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group(_group(item)))
         needs[_group(item)].update(item.fixturenames)
     # The fixtures of the costliest groups come first.
-    costly = ["first_run", "stack", "finished_programs", "prefect_url", "services"]
+    costly = ["first_run", "stack", "valid", "finished_programs", "prefect_url", "services"]
     items.sort(key=lambda item: [name not in needs[_group(item)] for name in costly])
 
 

@@ -7,6 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
+import grpc
 import pytest
 from google.protobuf.descriptor import FieldDescriptor
 
@@ -270,8 +271,43 @@ def empty_entries(field, count):
     return (bytes([field.number << 3]) if is_number else tag).ljust(2, b"\0") * count
 
 
+def varint(number):
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def with_entries(message, steps, entries):
+    """The message's bytes, with other entries in the list that the steps lead to."""
+    (name, *further), rest = steps, deepcopy(message)
+    if not further:
+        rest.ClearField(name)
+        return rest.SerializeToString() + entries
+    inner = getattr(message, name)
+    if isinstance(further[0], tuple):
+        # A place is always in a list's last entry.
+        inner, further = inner[-1], further[1:]
+        getattr(rest, name).pop()
+    else:
+        rest.ClearField(name)
+    inside = with_entries(inner, further, entries)
+    tag = varint(message.DESCRIPTOR.fields_by_name[name].number << 3 | 2)
+    return rest.SerializeToString() + tag + varint(len(inside)) + inside
+
+
+@pytest.fixture
+def send_bytes(services):
+    """Only the server then unpacks a million entries."""
+
+    def responses(name, body):
+        service = METHODS[name].containing_service
+        address = services[f"{service.name.removesuffix('Service').lower()}_address"]
+        with grpc.insecure_channel(address) as channel:
+            yield from channel.unary_stream(f"/{service.full_name}/{METHODS[name].name}")(body)
+
+    return responses
+
+
 @every_request
-def test_every_list_has_a_limit(client, valid, name):
+def test_every_list_has_a_limit(send_bytes, valid, name):
     # A million entries take a while, so a variant tries only the lists that its request lacks.
     tried = {place.path for place in places(valid[name.split()[0]]) if name in VARIANTS}
     for place in places(valid[name]):
@@ -280,11 +316,13 @@ def test_every_list_has_a_limit(client, valid, name):
         most = MOST_ENTRIES.get(place.field.full_name.removeprefix("coablate.v1."), 10**6)
         if (name, place.path) == ("ProbeVectorsRequest", "task.pairs"):
             most = 2000
-        request = deepcopy(valid[name])
-        place.holder(request).ClearField(place.field.name)
-        place.holder(request).MergeFromString(empty_entries(place.field, most + 1))
+        body = with_entries(valid[name], place.steps, empty_entries(place.field, most + 1))
+        # A long call that is refused gives no update before that.
+        with pytest.raises(grpc.RpcError) as raised:
+            next(send_bytes(name, body))
         limit = f"{place.path} has {most + 1:,} entries. The limit is {most:,}."
-        assert_refused(client, request, limit)
+        assert limit in raised.value.details()
+        assert raised.value.code() == grpc.StatusCode.INVALID_ARGUMENT
 
 
 # By the field that holds a Plugin: the enum that it stands in for, and a built-in plug-in.

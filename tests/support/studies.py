@@ -54,7 +54,7 @@ datasets:
   colour: {path: colour.csv, language: en}
 rules: [sentence, window, syntactic]
 parser: spacy
-embedding: {dimensions: 16, epochs: 100, sample: 0}
+embedding: {dimensions: 16, epochs: 20, alpha: 0.1, sample: 0}
 """
 
 

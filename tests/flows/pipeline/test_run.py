@@ -177,9 +177,8 @@ def test_a_spanish_study_with_two_seeds(data, warm, tmp_path):
 def test_a_run_tells_of_duplicates_and_of_text_without_sentences_and_can_drop(warm, tmp_path):
     corpora = "  single: {path: corpus.txt, language: en, duplicates: drop}\ndatasets:"
     study = STUDY.replace("datasets:", corpora).replace(", window, syntactic", "")
-    study = studies.write_study(
-        tmp_path, study.replace("epochs: 100", "epochs: 1") + "reserve: 0.4\n"
-    )
+    keys = "reserve: 0.4\nprobes: margin\n"
+    study = studies.write_study(tmp_path, study.replace("epochs: 20", "epochs: 1") + keys)
     lines = sorted(set((tmp_path / "corpus.txt").read_text().splitlines()))
     run_on = " ".join(f"fig{number:04}" for number in range(2400))
     (tmp_path / "corpus.txt").write_text("\n".join([*lines, *lines, run_on]))

@@ -104,7 +104,7 @@ def test_a_killed_run_resumes_and_minio_small_shards_and_crashes_change_no_resul
 
 @pytest.mark.parametrize("signum", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_leaves_no_process(home, tmp_path, signum):
-    study = studies.write_study(tmp_path, STUDY.replace("epochs: 100", "epochs: 100000000"))
+    study = studies.write_study(tmp_path, STUDY.replace("epochs: 20", "epochs: 100000000"))
     with started(study, home, workers=1) as run:
         wait_for_a_job(home, "trainer", "train")
         os.killpg(run.pid, signum)  # A terminal signals the whole group.
