@@ -44,6 +44,7 @@ def draw(plot: Plot) -> Drawn:
         matplotlib.rcParams.update(_STYLE)
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = plot.draw()
+        _avoid_ligatures(figure)
         _lay_out(figure)
         svg = _save(figure, "svg", "Date")
         with _without_shaping_tables():
@@ -57,14 +58,25 @@ def figure_files(figures: Mapping[str, Drawn]) -> Iterator[tuple[str, bytes]]:
         yield f"figures/{name}.pdf", figure.pdf
 
 
+def _avoid_ligatures(figure: "Figure") -> None:
+    """The joined "ff" of "effect" would have a PDF embed the font a second time."""
+    from matplotlib.text import Text
+
+    # matplotlib joins no letters before 3.11.
+    if hasattr(Text, "set_fontfeatures"):
+        for text in figure.findobj(Text):
+            text.set_fontfeatures(["-liga"])
+
+
 def _lay_out(figure: "Figure") -> None:
     """Lay a figure out once. While it has a layout engine, each saving draws it twice."""
     import matplotlib
 
     if engine := figure.get_layout_engine():
         engine.execute(figure)
-    with matplotlib.rc_context({"figure.constrained_layout.use": False}):
-        figure.set_layout_engine(None)
+    # None means the default engine, and each saving sets it again. `draw` restores the default.
+    matplotlib.rcParams["figure.constrained_layout.use"] = False
+    figure.set_layout_engine(None)
 
 
 @contextmanager
