@@ -45,7 +45,7 @@ def train(treebank, folder):
         **{"lang": "es", "no_pretrain": None, "no_char": None, "word_cutoff": 0},
         **{"hidden_dim": 48, "deep_biaff_hidden_dim": 32, "num_layers": 1},
         **{"dropout": 0, "word_dropout": 0, "augment_nopunct": 0, "drop_initial_punct_prob": 0},
-        **{"optim": "adam", "lr": 0.01, "max_steps": 60, "eval_interval": 30},
+        **{"optim": "adam", "lr": 0.01, "max_steps": 40, "eval_interval": 40},
     }
     recipes = {
         "tokenize": (
@@ -54,7 +54,7 @@ def train(treebank, folder):
                 **{"txt_file": text, "label_file": labels, "mwt_json_file": expansions},
                 **{"dev_txt_file": text, "dev_label_file": labels, "dev_conll_gold": gold},
                 **{"conll_file": work / "tokens.conllu", "lang": "es", "hidden_dim": 16},
-                **{"steps": 120, "eval_steps": 40, "lr0": 0.02, "batch_size": 8},
+                **{"steps": 60, "eval_steps": 60, "lr0": 0.02, "batch_size": 8},
                 **{"dropout": 0, "unit_dropout": 0, "feat_unit_dropout": 0},
             },
         ),

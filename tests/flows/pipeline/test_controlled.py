@@ -6,7 +6,10 @@ from statistics import fmean
 import pytest
 
 from coablate import api
+from coablate_flows.outputs.files import write_outputs
+from coablate_flows.pipeline.study import run_study
 from support import planted
+from support.pipeline import plan_of, runner_of, where
 from support.studies import COLOURS, TOY_TRAINING
 
 COLOUR_ONLY = {
@@ -14,10 +17,6 @@ COLOUR_ONLY = {
     "dose": 1,
     "arms": ["with", "without", "placebo"],
 }
-
-
-def where(table, **wanted):
-    return [row for row in table.to_pylist() if row.items() >= wanted.items()]
 
 
 def effects(results, **wanted):
@@ -116,12 +115,16 @@ def test_second_order_removal_and_concept_preserving_replacement(run, tmp_path):
     assert {row["verdict"] for row in results.effects.to_pylist()} == {None}
 
 
-def test_lemmas_under_gensim_show_the_effect_for_terms_in_the_plural(run, tmp_path, monkeypatch):
+def test_lemmas_under_gensim_show_the_effect_for_terms_in_the_plural(client, tmp_path, monkeypatch):
     plurals = {"yellow": ["bananas", "canaries", "ice creams"], "green": ["frogs", "ferns"]}
     monkeypatch.setitem(planted.DATASETS, "colour", plurals)
-    embedding = TOY_TRAINING | {"engine": "gensim"}
-    results = run(**COLOUR_ONLY, view="lemmas", embedding=embedding, probes="margin")
-    effect = effects(results)["placebo-without"]
+    # Every sentence is tagged, and those of the other datasets are half of them.
+    monkeypatch.setattr(planted, "MATERIALS", {})
+    monkeypatch.setattr(planted, "CODE", {})
+    keys = {"view": "lemmas", "embedding": TOY_TRAINING | {"engine": "gensim"}, "probes": "margin"}
+    study = planted.write_study(tmp_path, **COLOUR_ONLY, **keys)
+    write_outputs(tmp_path / "out", run_study(plan_of(study, client), runner_of(client)))
+    effect = effects(api.load(tmp_path / "out"))["placebo-without"]
     assert (effect["verdict"], effect["n_items"]) == ("effect", 5)
     assert effect["ci_low"] > 0
 

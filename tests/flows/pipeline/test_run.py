@@ -179,6 +179,8 @@ def test_a_run_tells_of_duplicates_and_of_text_without_sentences_and_can_drop(wa
     study = STUDY.replace("datasets:", corpora).replace(", window, syntactic", "")
     keys = "reserve: 0.4\nprobes: margin\n"
     study = studies.write_study(tmp_path, study.replace("epochs: 20", "epochs: 1") + keys)
+    pairs = [f"{concept},{colour}" for colour, listed in COLOURS.items() for concept in listed[:2]]
+    (tmp_path / "colour.csv").write_text("\n".join(["concept,trait", *pairs]))
     lines = sorted(set((tmp_path / "corpus.txt").read_text().splitlines()))
     run_on = " ".join(f"fig{number:04}" for number in range(2400))
     (tmp_path / "corpus.txt").write_text("\n".join([*lines, *lines, run_on]))
@@ -188,5 +190,5 @@ def test_a_run_tells_of_duplicates_and_of_text_without_sentences_and_can_drop(wa
         assert said.count("are duplicates") == 1
         assert re.search(r"toy: \d+% of its text has no sentences", said)
     twice, once = rows(tmp_path / "out/removals.csv")
-    planted = SENTENCES_PER_PAIR * sum(map(len, COLOURS.values()))
+    planted = SENTENCES_PER_PAIR * len(pairs)
     assert (int(twice["matched"]), int(once["matched"])) == (2 * planted, planted)
