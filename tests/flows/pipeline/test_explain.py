@@ -180,6 +180,7 @@ def test_planted_sentences_are_reliable_and_none_is_for_a_nonsense_dataset(clien
     real = explain_here(client, path, tmp_path / "out", verify=False, parts=1)
     top = real.frame()[:50]
     assert set(top["kind"]) == {"concept with its trait"} and top["reliable"].mean() > 0.9
+    assert real.frame("parts")["reliable"][:10].mean() > 0.5
     count = real.frame("influence")["reliable"].sum()
     assert f"{count:,} are reliable" in real.report.read_text()
     # Each colour's concepts are dealt out evenly among all the colours.

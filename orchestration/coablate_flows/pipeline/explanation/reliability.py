@@ -36,7 +36,9 @@ def find_reliable(by_seed: Matrix) -> NDArray[np.bool_]:
     flips = _flips(seeds)
     for start, end in pairwise(_band_edges(len(largest_first))):
         band = largest_first[start:end]
-        is_reliable[band] = _beyond_luck(by_seed[:, band] / sizes[band], flips)
+        # The first band spans many sizes, and agreement counts for more in its larger influences.
+        scales = np.hypot(sizes[band], sizes[band[-1]])
+        is_reliable[band] = _beyond_luck(by_seed[:, band] / scales, flips)
     return is_reliable
 
 
@@ -59,10 +61,10 @@ def _flips(seeds: int) -> Matrix:
 
 
 def _beyond_luck(directions: Matrix, flips: Matrix) -> NDArray[np.bool_]:
-    """For one band. Each column of `directions` is a sentence's influences, at length 1."""
+    """For one band. Each column of `directions` is a sentence's influences, at most 1 long."""
 
     def agreement(signs: Matrix) -> NDArray[np.intp]:
-        """From 0, where the seeds cancel out, to `_LEVELS`, where all have the same influence."""
+        """From 0, where the seeds cancel out, to at most `_LEVELS`, where all are equal."""
         levels: Matrix = np.rint(np.abs(signs @ directions) * (_LEVELS / len(signs) ** 0.5))
         return levels.astype(np.intp)
 
