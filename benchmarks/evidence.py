@@ -89,15 +89,14 @@ def _inquiry(bench: Bench, name: str, seeds: int) -> Inquiry:
         "seeds": seeds,
     }
     (file := bench.folder / "study.yaml").write_text(json.dumps(keys))
-    query = Query(verify=False)
+    query = Query(verify=name == "wikipedia")
     study = narrowed(load_study(file), query)
     plan = resolve(study, Inputs.load(study), Plugins.of(study, Catalogue(bench.client)))
     return inquire(plan, query)
 
 
-def _read_the_page(folder: Path, name: str) -> None:
+def _read_the_page(findings: Findings, to_be_read: Path) -> None:
     """Sets the first sentences of the page against the top of the whole dataset's ranking."""
-    findings = Findings(read_explanation(folder))
     lists = {
         "the whole dataset's strongest": [
             row | {"part": ""} for row in findings.folder.sentences[:_READ]
@@ -108,7 +107,7 @@ def _read_the_page(folder: Path, name: str) -> None:
     }
     with _LABELS.open() as file:
         labels = {(row["part"], row["checksum"]): row["label"] for row in csv.DictReader(file)}
-    with folder.with_suffix(".csv").open("w") as file:
+    with to_be_read.open("w") as file:
         columns = ["part", "checksum", "reliable", "text"]
         writer = csv.DictWriter(file, columns, extrasaction="ignore")
         writer.writeheader()
@@ -118,7 +117,9 @@ def _read_the_page(folder: Path, name: str) -> None:
         found = Counter(labels.get((row["part"], row["checksum"]), "unlabelled") for row in rows)
         reliable = sum(row["reliable"] for row in rows)
         table.append([title, len(rows), reliable, *(found[kind] for kind in kinds)])
-    print_table(f"{name}: what is read", ["list", "sentences", "reliable", *kinds], table)
+    print_table(
+        f"{findings.design.corpus}: what is read", ["list", "sentences", "reliable", *kinds], table
+    )
 
 
 def _differences(by_seed: Any) -> Iterator[Any]:
@@ -153,7 +154,11 @@ def on_real_text(bench: Bench, name: str) -> None:
     explained = explain(_inquiry(bench, name, _SEEDS), runner)
     (folder := bench.folder / name).mkdir(exist_ok=True)
     write_explanation(folder, explained, bench.settings.scratch())
-    _read_the_page(folder, name)
+    findings = Findings(read_explanation(folder))
+    _read_the_page(findings, folder.with_suffix(".csv"))
+    if findings.folder.control:
+        for table in (findings.verification(), findings.control_table()):
+            print_table(table.caption, table.header, table.rows)
     repeated = [explained.asked, *explained.parts[:_REPEATED_CONCEPTS]]
     explainer = walk_for(_inquiry(bench, name, 2 * _SEEDS), runner)[make_explainer]
     scores = [listing.score for listing in repeated]
@@ -161,7 +166,6 @@ def on_real_text(bench: Bench, name: str) -> None:
     rows = []
     for listing in repeated:
         by_seed = rank(explainer, [*listing.influences, *fresh[listing.score]]).by_seed
-        np.save(bench.folder / f"{name}-{listing.score.part}.npy", by_seed)
         rows.append([listing.score.part or "the dataset", *_agreement(by_seed)])
     header = ["lift of", "correlation", f"shared of the top {_READ}", "reliable: keep their sign"]
     header += ["of the strongest 1,000: reliable", "not reliable", "nulls with any reliable"]

@@ -65,7 +65,14 @@ def in_pieces(client, artifacts, valid):
     ablate.further.add(surveyed=ablate.surveyed)
     ablate.dataset.CopyFrom(by_digest(artifacts, ablate.dataset))
     encode = trainer.EncodeRequest(indexed=[dict(indexed)], split=SPLIT)
-    return {"AblateRequest of surveys": ablate, "EncodeRequest of indexes": encode}
+    explain = deepcopy(valid["ExplainRequest"])
+    explain.scores.add(vectors=explain.vectors, contexts=explain.contexts)
+    explain.vectors = explain.contexts = ""
+    return {
+        "AblateRequest of surveys": ablate,
+        "EncodeRequest of indexes": encode,
+        "ExplainRequest of scores": explain,
+    }
 
 
 def other_kinds(artifacts, vectors):

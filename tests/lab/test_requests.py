@@ -27,12 +27,13 @@ METHODS = {
 }
 # A request has one kind of dataset and of model, so some fields are set only in variants.
 VARIANTS = {f"EvaluateRequest of {kind}" for kind in ("ratings", "minimal_pairs", "templates")}
-VARIANTS |= {"AblateRequest of surveys", "EncodeRequest of indexes"}
+VARIANTS |= {"AblateRequest of surveys", "EncodeRequest of indexes", "ExplainRequest of scores"}
 METHODS |= {name: METHODS[name.split()[0]] for name in sorted(VARIANTS)}
 ALTERNATIVES = {
     *("PairSet.pairs", "PairSet.digest"),
     *(f"AblateRequest.{name}" for name in ("shards", "rule", "view", "surveyed", "further")),
     *(f"EncodeRequest.{name}" for name in ("shards", "view", "indexed")),
+    *(f"ExplainRequest.{name}" for name in ("vectors", "contexts", "scores")),
     *(f"ProbeTask.{name}" for name in ("pairs", "probes", "sets", "ratings", "axes")),
     *("ProbeTask.minimal_pairs", "ProbeTask.templates", "ScoreSentencesRequest.installed"),
     *(f"Model.{name}" for name in ("vectors", "contexts", "sentences", "word_counts")),
@@ -85,6 +86,7 @@ MOST_ENTRIES = {
     **dict.fromkeys(["ProbeTask.sets", "WordSet.terms"], MAX_SET_WORDS),
     **dict.fromkeys(["MeasureLiftsRequest.decoys", "Decoys.words"], MAX_DECOYS),
     **dict.fromkeys(["FindNearMissesRequest.words", "FindNearMissesRequest.regex"], 10_000),
+    "ExplainRequest.scores": 100,
     "NearbyWords.choices": 100,
     "AblateRequest.further": 100,
     "MeasuredDataset.ladder": 100,

@@ -9,17 +9,29 @@ import pytest
 from coablate.data import tables
 from coablate.data.arms import in_reserve
 from coablate.data.vectors import read_vectors, read_vocabulary
-from coablate.v1.trainer_pb2 import Embedding, EncodeRequest, Keep, TrainRequest
+from coablate.v1.trainer_pb2 import Embedding, EncodeRequest, ExplainRequest, Keep, TrainRequest
+from coablate_flows.inputs.vectors.sources import store_vectors
 from coablate_trainer.steps import TRAIN
 from support.calls import SPLIT, encode, refusal, store_overlay, train_request
 from support.plugins import EXAMPLES, describe, services_with
 
 LAB = '''
 import numpy as np
-from coablate.plugins import Model, Options, engine
+from coablate.plugins import Influence, Model, Options, engine
 
 class Fault(Options):
     fault: str = ""
+
+def by_length(training, gradient):
+    """A score is its slope times the count of all words, so a sentence adds its length."""
+    (training.scratch / "in use").mkdir()
+    lengths = np.array([len(sentence) for sentence in training.text])
+    by_word, marks = np.zeros(len(training.text.vocabulary(2))), np.zeros((len(lengths), 1), int)
+    return Influence(lengths * gradient.vectors.sum(dtype=float), by_word, marks, marks)
+
+@engine("lengths", offers=["vectors", "repeatable"], influence=by_length)
+def lengths(training):
+    """It can explain one score at a time."""
 
 @engine("counting", options=Fault)
 def counting(training, options):
@@ -69,6 +81,20 @@ def train(lab, artifacts):
         return lab.send(request).files
 
     return train
+
+
+def test_an_engine_that_explains_one_score_at_a_time_serves_several(lab, artifacts):
+    request = ExplainRequest(
+        corpus=encode(artifacts, TEXTS), embedding={"plugin": {"name": "lengths"}, "min_count": 2}
+    )
+    for slope in (1, -2):
+        request.scores.add(vectors=store_vectors(artifacts, {"a0": np.array([slope], "f4")}))
+    files = lab.send(request).files
+    for number, slope in enumerate((1, -2)):
+        found = artifacts.read_table(files[f"sentences/{number}"], tables.INFLUENCES)
+        assert tables.to_rows(found) == [(n, slope * len(TEXTS[n].split())) for n in MAIN]
+    request.vectors = request.scores[0].vectors
+    assert "scores stands in place of vectors" in refusal(lab.send, request)[1]
 
 
 @pytest.mark.parametrize("dimensions", [3, 50])

@@ -122,6 +122,26 @@ def test_the_page_is_made_again_from_its_folder_alone(explained, tmp_path):
     assert files_in(moved) == files_in(out)
 
 
+def test_a_folder_without_reliable_sentences_parts_or_a_decoy_still_gets_its_page(
+    explained, tmp_path
+):
+    old = shutil.copytree(explained.report.parent, tmp_path / "old")
+    for name in ("parts.csv", "control.csv", "details/parts.parquet"):
+        (old / name).unlink()
+    explained.frame().drop(columns="reliable").to_csv(old / "sentences.csv", index=False)
+    added = {"wording", "reliable", "may_be_reliable", "parts", "main_size", "about_decoy"}
+    design = json.loads((old / "design.json").read_text())
+    (old / "design.json").write_text(
+        json.dumps({key: design[key] for key in design.keys() - added})
+    )
+    page = page_files(Findings(read_explanation(old)))["report.html"].decode()
+    assert "had no part in the ranking" in page and "The frog fire red wine" in re.sub(
+        "<.*?>", "", page
+    )
+    assert not re.search("reliable|decoy", page)
+    assert len(api.Explanation.read(old).parts) == 0
+
+
 def test_a_failed_proof_is_told_before_any_list(explained):
     folder = read_explanation(explained.report.parent)
     assert "The proof failed" not in explained.report.read_text()

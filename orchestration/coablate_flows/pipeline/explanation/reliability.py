@@ -29,7 +29,7 @@ def find_reliable(by_seed: Matrix) -> NDArray[np.bool_]:
     """From the influences by seed and sentence. With too few seeds, none is reliable."""
     seeds, sentences = by_seed.shape
     is_reliable = np.zeros(sentences, bool)
-    if seeds < LEAST_SEEDS:
+    if seeds < LEAST_SEEDS or not by_seed.any():
         return is_reliable
     sizes = np.sqrt(np.einsum("sn,sn->n", by_seed, by_seed))
     largest_first = np.argsort(-sizes)[: np.count_nonzero(sizes)]
