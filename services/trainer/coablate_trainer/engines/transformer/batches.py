@@ -24,6 +24,9 @@ class Rows(NamedTuple):
     targets: NDArray[np.int64]
     # Within the sentence.
     positions: NDArray[np.int64]
+    # The target's number among those of all the sentences that were packed, in their given order.
+    # A sentence has a target for each token, and one for its end.
+    numbers: NDArray[np.int64]
 
     def visible(self) -> NDArray[np.bool_]:
         """By row, head, token and token: whether the one may attend to the other."""
@@ -48,8 +51,9 @@ def pack(sentences: Sequence[Sentence]) -> list[Rows]:
     Attention costs as much as a row is wide, so only the long sentences get wide rows. Longest
     first, each sentence goes to the first row that has room.
     """
-    ordered = sorted(sentences, key=len, reverse=True)
-    sizes = [min(len(sentence) + 1, CONTEXT) for sentence in ordered]
+    spans = np.array([len(sentence) + 1 for sentence in sentences])
+    order = np.argsort(-spans, kind="stable")
+    sizes: list[int] = spans[order].clip(max=CONTEXT).tolist()
     wide = _width(sizes[0])
     narrow = min(_width(2 * sum(sizes) / len(sizes)), wide)
     widths: list[int] = []
@@ -69,10 +73,11 @@ def pack(sentences: Sequence[Sentence]) -> list[Rows]:
             ends.append(taken[row] + widths[row])
         starts.append(taken[row])
         taken[row] += size
-    laid_out, blocks = _laid_out(ordered, sizes, starts, ends[-1]), []
+    firsts = (spans.cumsum() - spans)[order]
+    laid_out, blocks = _laid_out(sentences, firsts, sizes, starts, ends[-1]), []
     for width in dict.fromkeys(widths):
         block, laid_out = np.split(laid_out, [width * widths.count(width)], axis=1)
-        blocks.append(Rows(*block.reshape(3, -1, width)))
+        blocks.append(Rows(*block.reshape(4, -1, width)))
     return blocks
 
 
@@ -81,21 +86,24 @@ def _width(tokens: float) -> int:
 
 
 def _laid_out(
-    sentences: Sequence[Sentence], sizes: list[int], starts: list[int], length: int
+    sentences: Sequence[Sentence],
+    firsts: NDArray[np.int64],
+    sizes: list[int],
+    starts: list[int],
+    length: int,
 ) -> NDArray[np.int64]:
-    """The inputs, the targets and the positions of all rows, laid end to end."""
+    """The arrays of `Rows`, with all rows laid end to end.
+
+    The other arguments are in the order of packing: the number of each sentence's first target, how
+    many of its targets are kept, and where it starts.
+    """
     boundary = np.zeros(1, np.int32)
-    parts = [part for sentence in sentences for part in (sentence[:CONTEXT], boundary)]
-    tokens = np.concatenate(parts)
-    spans = np.array([len(part) + 1 for part in parts[::2]])
+    targets = np.concatenate([part for sentence in sentences for part in (sentence, boundary)])
     positions = np.arange(sum(sizes)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    sources = np.repeat(spans.cumsum() - spans, sizes) + positions
-    laid_out = np.zeros((3, length), np.int64)
-    laid_out[1] = PADDING
+    numbers = np.repeat(firsts, sizes) + positions
+    laid_out = np.zeros((4, length), np.int64)
+    laid_out[[1, 3]] = PADDING
     # The token before a sentence's first is the boundary that ends another.
-    laid_out[:, np.repeat(starts, sizes) + positions] = (
-        tokens[sources - 1],
-        tokens[sources],
-        positions,
-    )
+    places = np.repeat(starts, sizes) + positions
+    laid_out[:, places] = targets[numbers - 1], targets[numbers], positions, numbers
     return laid_out

@@ -4,10 +4,11 @@ import logging
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from coablate_trainer.engines.transformer import network
@@ -30,22 +31,30 @@ class NewModel:
     def __init__(
         self, tokenizer: Any, size: Size, dropout: float, seed: int, hardware: Hardware
     ) -> None:
-        self.tokenizer, self._size, self._dropout = tokenizer, size, dropout
+        self.tokenizer, self.size, self._dropout = tokenizer, size, dropout
         self._hardware, self._kernels = hardware, Kernels()
         weights = network.starting_weights(size, len(tokenizer), seed)
         self.state = starting_state({name: m.to(hardware.device) for name, m in weights.items()})
 
     def compile(self) -> bool:
         """Use compiled kernels from now on, if this machine can make them."""
-        self._kernels = _compiled_kernels(self._size, self._dropout, self._hardware)
+        self._kernels = _compiled_kernels(self.size, self._dropout, self._hardware)
         return self._kernels != Kernels()
 
     def learn(self, sentences: Sequence[Sentence], scale: float, rate: float, step: int) -> None:
-        weights = self.state.weights
-        found = gradients(
-            weights, self._size, sentences, self._kernels, self._dropout, self._hardware
-        )
-        self.state = stepped(self.state, {n: g.mul_(scale) for n, g in found.items()}, rate, step)
+        self.state = stepped(self.state, self.scaled_gradients(sentences, scale), rate, step)
+
+    def scaled_gradients(self, sentences: Sequence[Sentence], scale: float) -> Weights:
+        """What a step on these sentences gives to the optimiser."""
+        found = self._slope(self.state.weights, sentences, self._hardware)
+        return {name: gradient.mul_(scale) for name, gradient in found.gradients.items()}
+
+    def precise_slope(self, weights: Weights, sentences: Sequence[Sentence]) -> "Slope":
+        """At any weights, and with 32 bits whatever the training has."""
+        return self._slope(weights, sentences, self._hardware._replace(precision=torch.float32))
+
+    def _slope(self, weights: Weights, sentences: Sequence[Sentence], on: Hardware) -> "Slope":
+        return slope(weights, self.size, sentences, self._kernels, self._dropout, on)
 
     def weights(self) -> list[Tensor]:
         return list(self.state.weights.values())
@@ -54,53 +63,73 @@ class NewModel:
         return [*self.state.means.values(), *self.state.squares.values()]
 
     def save(self, folder: Path) -> None:
-        network.save(self.state.weights, self._size, folder)
+        network.save(self.state.weights, self.size, folder)
 
 
-def gradients(
+class Slope(NamedTuple):
+    """The loss of some sentences, at some weights."""
+
+    # Of their summed loss.
+    gradients: Weights
+    # By target, as `Rows.numbers` counts them, its probability. It is 1 for one that is cut off.
+    probabilities: NDArray[np.float32]
+
+
+def slope(
     weights: Weights,
     size: Size,
     sentences: Sequence[Sentence],
     kernels: Kernels,
     dropout: float,
     hardware: Hardware,
-) -> Weights:
-    """The gradient of the sentences' summed loss."""
+) -> Slope:
     leaves = {name: matrix.detach().requires_grad_() for name, matrix in weights.items()}
-    of_head = torch.zeros_like(weights[HEAD])
+    of_head, by_part = torch.zeros_like(weights[HEAD]), [np.ones(0, np.float32)]
     for part in in_parts(sentences, _TOKENS_IN_A_PASS):
         blocks = pack(part)
         with hardware.computing():
             states = network.final_states(leaves, size, blocks, kernels, dropout)
         targets = network.end_to_end([rows.targets for rows in blocks], hardware.device)
         head = weights[HEAD].to(hardware.precision)
-        states.backward(_through_head(states.detach(), targets, head, of_head))
+        of_states, probabilities = _through_head(states.detach(), targets, head, of_head)
+        states.backward(of_states)
+        # The padding goes to a last, spare place.
+        by_target = np.ones(sum(map(len, part)) + len(part) + 1, np.float32)
+        by_target[np.concatenate([rows.numbers for rows in blocks], None)] = probabilities.cpu()
+        by_part.append(by_target[:-1])
     found = {n: torch.zeros_like(m) if m.grad is None else m.grad for n, m in leaves.items()}
-    return found | {HEAD: of_head}
+    return Slope(found | {HEAD: of_head}, np.concatenate(by_part))
 
 
-def _through_head(states: Tensor, targets: Tensor, head: Tensor, of_head: Tensor) -> Tensor:
-    """The loss's gradient at the states. That at the head is added to `of_head`.
+def _through_head(
+    states: Tensor, targets: Tensor, head: Tensor, of_head: Tensor
+) -> tuple[Tensor, Tensor]:
+    """The loss's gradient at the states, and each target's probability.
+
+    The gradient at the head is added to `of_head`.
 
     The head is most of a small model's work. At its output, the gradient is the predicted
     probabilities minus 1 at the true token, so the loss itself need never be worked out.
     """
     is_padding = (targets == PADDING)[:, None]
     states, targets = states.masked_fill(is_padding, 0).to(head.dtype), targets.clamp(min=0)
-    at_once, found = len(states) if states.is_cuda else _TOKENS_AT_THE_HEAD, []
+    at_once = len(states) if states.is_cuda else _TOKENS_AT_THE_HEAD
+    found, probabilities = [], []
     # One buffer serves every part, and so stays in the processor's cache.
     buffer, turned = head.new_empty(at_once, len(head)), head.T.contiguous()
     minus_one, summed = head.new_full((at_once, 1), -1), of_head.new_zeros(turned.shape)
     for some, true in zip(states.split(at_once), targets.split(at_once), strict=True):
         errors = torch.mm(some, turned, out=buffer[: len(some)])
-        torch.softmax(errors, 1, out=errors).scatter_add_(1, true[:, None], minus_one)
+        probabilities.append(torch.softmax(errors, 1, out=errors).gather(1, true[:, None]))
+        errors.scatter_add_(1, true[:, None], minus_one)
         if head.dtype == summed.dtype:
             summed.addmm_(some.T, errors)
         else:
             summed += some.T @ errors
         found.append(errors @ head)
     of_head += summed.T
-    return torch.cat(found).float().masked_fill(is_padding, 0)
+    of_states = torch.cat(found).float().masked_fill(is_padding, 0)
+    return of_states, torch.cat(probabilities).float().flatten()
 
 
 @cache
@@ -118,7 +147,7 @@ def _compiled_kernels(size: Size, dropout: float, hardware: Hardware) -> Kernels
     try:
         kernels = Kernels(*(_for_any_tokens(kernel, settings) for kernel in Kernels()))
         sentences = [np.ones(31, np.int32)] * (size.batch_tokens // 32 - 1)
-        gradients(weights, size, sentences, kernels, dropout, hardware)
+        slope(weights, size, sentences, kernels, dropout, hardware)
     except Exception as error:  # Each missing tool of the compiler has an error of its own.
         said = str(error).strip().partition("\n")[0]
         logging.getLogger("coablate").warning("Training goes on without compiling: %s", said)
