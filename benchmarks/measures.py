@@ -23,7 +23,7 @@ from coablate.plugins import SentenceModel
 from coablate.v1.evaluator_pb2 import ProbeTask
 from coablate_evaluator.evaluation import Evaluation
 from coablate_evaluator.sentences.causal_model import CausalModel
-from coablate_evaluator.sentences.word_surprisals import TokenScores, word_surprisals
+from coablate.nlp.word_surprisals import TokenScores, word_surprisals
 from coablate_flows.inputs.datasets.sentences.minimal_pairs import MinimalPairsDataset
 from coablate_flows.inputs.datasets.sentences.suites import SuiteDataset
 from coablate_flows.inputs.install import install_language_model

@@ -79,7 +79,7 @@ def test_packed_sentences_have_the_gradient_that_transformers_gives_them_alone(
     assert [rows.inputs.shape for rows in pack(sentences)] == [(1, 160), (3, 64)]
 
     def found(hardware):
-        return new_model.gradients(weights, SIZE, sentences, network.Kernels(), 0, hardware)
+        return new_model.slope(weights, SIZE, sentences, network.Kernels(), 0, hardware).gradients
 
     assert distance(found(PROCESSOR), expected) < 1e-4
     assert 1e-4 < distance(found(PROCESSOR._replace(precision=torch.bfloat16)), expected) < 0.1
@@ -95,6 +95,8 @@ def test_packing_keeps_every_sentence_whole_unless_it_is_past_the_context():
         for rows in pack(sentences):
             real = rows.targets != PADDING
             starts = np.flatnonzero(rows.positions[real] == 0)[1:]
+            in_order = np.concatenate([[*ids, 0] for ids in sentences])
+            assert (in_order[rows.numbers[real]] == rows.targets[real]).all()
             parts = (np.split(array[real], starts) for array in (rows.inputs, rows.targets))
             found += [(a.tolist(), b.tolist()) for a, b in zip(*parts, strict=True)]
         assert sorted(found) == sorted(([0, *ids], [*ids, 0]) for ids in sentences)
@@ -106,7 +108,7 @@ def test_packing_keeps_every_sentence_whole_unless_it_is_past_the_context():
 def test_a_step_moves_the_weights_as_the_optimisers_of_torch_do():
     weights = large_weights()
     theirs = {name: matrix.clone() for name, matrix in weights.items()}
-    tables_of_tokens = {network.EMBEDDINGS: 0.08, network.HEAD: 0.004}
+    tables_of_tokens = {network.EMBEDDINGS: 0.12, network.HEAD: 0.006}
     matrices = [matrix for name, matrix in theirs.items() if name not in tables_of_tokens]
     groups = [{"params": [theirs[name]], "lr": rate} for name, rate in tables_of_tokens.items()]
     optimizers = [
@@ -116,6 +118,9 @@ def test_a_step_moves_the_weights_as_the_optimisers_of_torch_do():
     state = starting_state(weights)
     for step in (1, 2):
         gradients = {name: torch.randn_like(matrix) for name, matrix in weights.items()}
+        # Its Adam is ours where a row's numbers are of one size, and far above the floor.
+        for name in tables_of_tokens:
+            gradients[name] = gradients[name].sign() * (10 + 50 * torch.rand(300, 1))
         state = stepped(state, gradients, 0.005, step)
         for name, matrix in theirs.items():
             matrix.grad = gradients[name]
@@ -131,8 +136,8 @@ def test_the_compiled_kernels_give_the_gradient_of_the_plain_ones_for_any_batch(
     assert kernels != network.Kernels()
     for sentences in (drawn_sentences(1), drawn_sentences(*range(1, 70))):
         with torch.compiler.set_stance("fail_on_recompile"):
-            found = new_model.gradients(weights, SIZE, sentences, kernels, 0, PROCESSOR)
-        expected = new_model.gradients(weights, SIZE, sentences, network.Kernels(), 0, PROCESSOR)
+            found = new_model.slope(weights, SIZE, sentences, kernels, 0, PROCESSOR).gradients
+        expected = new_model.slope(weights, SIZE, sentences, network.Kernels(), 0, PROCESSOR).gradients
         assert distance(found, expected) < 1e-4
 
 
@@ -144,7 +149,7 @@ def test_without_a_compiler_the_plain_kernels_are_used(monkeypatch, caplog):
     model = new_model.NewModel(range(300), SIZE, 0.25, 1, PROCESSOR)
     assert not model.compile()
     assert "No working C++ compiler" in caplog.text
-    model.learn(drawn_sentences(3, 4), 0.1, 0.005, 1)
+    model.learn({1: drawn_sentences(3, 4)}, 0.005, 1)
     assert model.state.weights[network.HEAD].any()
 
 
@@ -154,7 +159,7 @@ def test_the_text_has_the_tokens_that_the_tokeniser_gives_its_sentences(artifact
         expected = [tokenizer(TEXTS[n])["input_ids"] for n in order]
         for read in (TokenText.word_by_word, TokenText.sentence_by_sentence):
             tokens = read(text, tokenizer, tmp_path / read.__name__)
-            assert [ids.tolist() for ids in tokens.sentences(0, len(MAIN))] == expected
+            assert [ids.tolist() for ids in tokens.sentences(np.arange(len(MAIN)))] == expected
             assert tokens.usual_length == pytest.approx(np.mean([*map(len, expected)]) + 1)
     assert all(map(all, expected))
 
@@ -167,13 +172,13 @@ def test_a_space_before_punctuation_changes_no_token(train):
 
 
 def test_a_changed_sentence_changes_its_own_batch_and_no_other(train, monkeypatch):
-    seen, real = [], new_model.gradients
+    seen, real = [], new_model.slope
 
     def watched(weights, size, sentences, *others):
         seen[-1].append((np.concatenate(sentences).tobytes(), torch.initial_seed()))
         return real(weights, size, sentences, *others)
 
-    monkeypatch.setattr(new_model, "gradients", watched)
+    monkeypatch.setattr(new_model, "slope", watched)
     arms = []
     for swaps in [(), [(MAIN[5], RESERVE[0])], [(MAIN[5], EMPTY)]]:
         seen.append([])
@@ -220,7 +225,7 @@ def test_a_pretrained_model_learns_the_loss_that_transformers_gives_its_sentence
     model = transformers.AutoModelForCausalLM.from_pretrained(folder)
     summed_loss(model, sentences).backward()
     torch.optim.Adam(model.parameters(), lr=0.01).step()
-    learner.learn(sentences, 1, 0.01, 1)
+    learner.learn({1: sentences}, 0.01, 1)
     for found, expected in zip(learner.weights(), model.parameters(), strict=True):
         assert (found - expected).abs().mean() < 1e-5
 

@@ -10,16 +10,28 @@ import pyarrow as pa
 from coablate.data import tables
 from coablate.data.arms import EMPTY
 from coablate.data.attribution import MAX_SCORES
-from coablate.data.vectors import stream_vectors
-from coablate.errors import InputError, SetupError, require
+from coablate.errors import SetupError, require
+from coablate.plugins import SentenceModel
 from coablate.plugins.engines import EnginePlugin, Influence, Model, Training
 from coablate.plugins.registry import Chosen
 from coablate.rpc.request_checks import check_optional_digest, numbered
-from coablate.store.artifacts import Artifacts, check_digest
 from coablate.store.steps import Step, Work
 from coablate.v1.trainer_pb2 import ExplainRequest, ScoreGradient
 from coablate_trainer.arm_text import EncodedArmText
-from coablate_trainer.steps import check_corpus, choose_engine, new_training, open_arm
+from coablate_trainer.score_gradients import (
+    check_score,
+    read_sentence_gradient,
+    read_vector_gradient,
+)
+from coablate_trainer.steps import (
+    check_corpus,
+    check_last_share,
+    choose_engine,
+    new_training,
+    offers_of,
+    open_arm,
+    trains_on_gpu,
+)
 
 _MARKED_SENTENCES = 20_000
 
@@ -38,38 +50,18 @@ def _scores(request: ExplainRequest) -> dict[str, ScoreGradient]:
 def _check(request: ExplainRequest) -> dict[str, str]:
     check_corpus(request.corpus)
     check_optional_digest(request.overlay, "overlay")
-    for prefix, score in _scores(request).items():
-        check_digest(score.vectors, f"{prefix}vectors")
-        check_optional_digest(score.contexts, f"{prefix}contexts")
     engine = choose_engine(request.embedding)
     require(
-        "influence" in engine.plugin.facts(engine.options)["offers"],
+        "influence" in offers_of(engine),
         f"embedding names the engine {engine.plugin.name}, which cannot differentiate its training "
         "with these settings.",
     )
+    is_language_model = "sentences" in offers_of(engine)
+    for prefix, score in _scores(request).items():
+        check_score(score, prefix, is_language_model)
+    check_last_share(request.last_share, "last_share")
+    require(is_language_model or not request.last_share, "last_share is for a language model.")
     return engine.plugin.versions()
-
-
-def _read_gradient(
-    artifacts: Artifacts, prefix: str, score: ScoreGradient, known: set[str], dimensions: int | None
-) -> Model:
-    digests = {"vectors": score.vectors, "contexts": score.contexts}
-    sides = {name: dict(stream_vectors(artifacts, d)) if d else {} for name, d in digests.items()}
-    require(sides["vectors"], f"{prefix}vectors holds no vector.")
-    words = sorted({word for side in sides.values() for word in side})
-    zeros = np.zeros(dimensions or len(next(iter(sides["vectors"].values()))), np.float32)
-    for name, side in sides.items():
-        for word in sorted(side.keys() - known):
-            raise InputError(
-                f"{prefix}{name} has the word {word[:80]!r}, which the model does not."
-            )
-        require(
-            all(len(row) == len(zeros) and np.isfinite(row).all() for row in side.values()),
-            f"{prefix}{name} must hold {len(zeros):,} finite numbers for each word, as the model "
-            "does.",
-        )
-    vectors, contexts = (np.array([side.get(w, zeros) for w in words]) for side in sides.values())
-    return Model(words, vectors, contexts)
 
 
 def _influences(engine: Chosen[EnginePlugin], job: Training, gradients: Sequence[Any]) -> Any:
@@ -96,13 +88,16 @@ def _influences(engine: Chosen[EnginePlugin], job: Training, gradients: Sequence
 def _explain(request: ExplainRequest, work: Work) -> None:
     engine = choose_engine(request.embedding)
     with open_arm(work.artifacts, request.corpus, request.overlay) as text:
-        words = text.vocabulary(request.embedding.min_count)
-        known, dimensions = set(words), getattr(engine.options, "dimensions", None)
-        gradients = [
-            _read_gradient(work.artifacts, prefix, score, known, dimensions)
-            for prefix, score in _scores(request).items()
-        ]
-        found = _influences(engine, new_training(request, text, work), gradients)
+        job, scores = new_training(request, text, work), _scores(request).items()
+        gradients: Sequence[Model | SentenceModel]
+        if "sentences" in offers_of(engine):
+            words, job = text.vocabulary(), replace(job, last_share=request.last_share or 1)
+            gradients = [read_sentence_gradient(work.artifacts, *named) for named in scores]
+        else:
+            words = text.vocabulary(request.embedding.min_count)
+            shape = set(words), getattr(engine.options, "dimensions", None)
+            gradients = [read_vector_gradient(work.artifacts, *named, *shape) for named in scores]
+        found = _influences(engine, job, gradients)
         if not (
             isinstance(found, list | tuple)
             and len(found) == len(gradients)
@@ -127,7 +122,7 @@ def _save(
 ) -> None:
     require(
         np.isfinite(found.by_sentence).all(),
-        "the influences are not finite, so the training is unstable. Lower `embedding.alpha`.",
+        "the influences are not finite, so the training is unstable. Lower its learning rate.",
     )
     ids, counts = text.ids(), text.counts[: len(words)]
     slots = np.argsort(ids)
@@ -147,4 +142,4 @@ def _save(
     work.counts["sentences"] = len(slots)
 
 
-EXPLAIN = Step("explain", 1, ExplainRequest, _check, _explain)
+EXPLAIN = Step("explain", 1, ExplainRequest, _check, _explain, wants_gpu=trains_on_gpu)

@@ -138,24 +138,36 @@ def _check_train(request: messages.TrainRequest) -> dict[str, str]:
         request.checkpoints <= MAX_CHECKPOINTS, f"checkpoints must be at most {MAX_CHECKPOINTS}."
     )
     require(
-        not request.checkpoints or "checkpoints" in _offers(engine),
+        not request.checkpoints or "checkpoints" in offers_of(engine),
         f"checkpoints must be 0, since the engine {engine.plugin.name} offers none.",
     )
     check_files(request.start, "start")
     require(
-        not request.start or "start" in _offers(engine),
+        not request.start or "start" in offers_of(engine),
         f"start must be empty, since the engine {engine.plugin.name} cannot continue from a model.",
     )
+    if request.HasField("reweighting"):
+        check_digest(request.reweighting.sentences, "reweighting.sentences")
+        require(0 <= request.reweighting.weight <= 2, "reweighting.weight must be from 0 to 2.")
+        check_last_share(request.reweighting.last_share, "reweighting.last_share")
+        require(
+            "reweighting" in offers_of(engine),
+            f"reweighting must be unset, since the engine {engine.plugin.name} does not offer it.",
+        )
     return engine.plugin.versions()
 
 
-def _offers(engine: Chosen[EnginePlugin]) -> list[str]:
+def check_last_share(share: float, field: str) -> None:
+    require(0 <= share <= 1, f"{field} must be from 0 to 1.")
+
+
+def offers_of(engine: Chosen[EnginePlugin]) -> list[str]:
     offers: list[str] = engine.plugin.facts(engine.options)["offers"]
     return offers
 
 
-def _trains_on_gpu(request: messages.TrainRequest) -> bool:
-    return "gpu" in _offers(choose_engine(request.embedding))
+def trains_on_gpu(request: messages.TrainRequest | messages.ExplainRequest) -> bool:
+    return "gpu" in offers_of(choose_engine(request.embedding))
 
 
 def choose_engine(embedding: messages.Embedding) -> Chosen[EnginePlugin]:
@@ -197,6 +209,18 @@ def new_training(
     )
 
 
+def _reweighted(
+    job: Training, text: EncodedArmText, asked: messages.Reweighting, artifacts: Artifacts
+) -> Training:
+    ids = artifacts.read_table(asked.sentences, tables.SELECTION)["id"].to_numpy()
+    require(
+        np.isin(ids, text.ids()).all(),
+        "reweighting.sentences has a sentence that is not trained on.",
+    )
+    weights = np.where(np.isin(text.ids(), ids), asked.weight, 1.0)
+    return replace(job, sentence_weights=weights, last_share=asked.last_share or 1)
+
+
 def _train(request: messages.TrainRequest, work: Work) -> None:
     keep, min_count = request.keep, request.embedding.min_count
     engine = choose_engine(request.embedding)
@@ -211,9 +235,11 @@ def _train(request: messages.TrainRequest, work: Work) -> None:
         if request.start:
             write_files(work.artifacts, request.start, work.scratch / "start")
             job = replace(job, start=work.scratch / "start")
+        if request.HasField("reweighting"):
+            job = _reweighted(job, text, request.reweighting, work.artifacts)
         trained = engine(job)
         work.counts.update(sentences=text.sentences, words=text.size)
-        if "sentences" in _offers(engine):
+        if "sentences" in offers_of(engine):
             for name, file in model_files(trained, engine).items():
                 work.files[name] = work.artifacts.put_file(file)
             work.counts.update(words_seen(trained, request.checkpoints, engine))
@@ -243,4 +269,4 @@ def _train(request: messages.TrainRequest, work: Work) -> None:
 INDEX = Step("index", 1, messages.IndexRequest, _check_index, _index)
 ENCODE = Step("encode", 2, messages.EncodeRequest, _check_encode, _encode)
 RESPLIT = Step("resplit", 1, messages.ResplitRequest, _check_resplit, _resplit)
-TRAIN = Step("train", 2, messages.TrainRequest, _check_train, _train, wants_gpu=_trains_on_gpu)
+TRAIN = Step("train", 2, messages.TrainRequest, _check_train, _train, wants_gpu=trains_on_gpu)

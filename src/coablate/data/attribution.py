@@ -50,6 +50,17 @@ def segment_words(weights: int, dimensions: int, negatives: int, predictions_a_w
     return max(1, int(tape_bytes(weights) / prediction_bytes / predictions_a_word))
 
 
+def state_bytes(parameters: int) -> int:
+    """A transformer's weights, and the running means of their gradients."""
+    return 2 * 4 * parameters
+
+
+def segment_steps(parameters: int) -> int:
+    """The steps of a transformer's segment. Its tape has each one's state and gradient."""
+    state = state_bytes(parameters)
+    return tape_bytes(state) // (state + 4 * parameters)
+
+
 def snapshots(weights: int) -> int:
     """The most snapshots on disk at once, beside that of the start. No result depends on it."""
     return max(_SNAPSHOT_BYTES // weights, _LEAST_SNAPSHOTS)

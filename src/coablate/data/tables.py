@@ -241,6 +241,14 @@ LEANS = pa.schema(
 RANKINGS = pa.schema([("arm", pa.string()), *_PAIR, ("rank", pa.int64()), ("cosine", pa.float64())])
 # The lift that is explained, in each model.
 VALUES = pa.schema([("arm", pa.string()), ("seed", pa.int64()), ("value", pa.float64())])
+# A language model's score, as weights on sentences' log-probabilities and words' surprisals.
+SENTENCE_GRADIENT = pa.schema(
+    [
+        ("text", pa.string()),
+        ("log_probability", pa.float64()),
+        ("surprisals", pa.list_(pa.float64())),
+    ]
+)
 # By how much a score is predicted to fall without a sentence, and the same summed by the word that
 # was being predicted. MARKS has the words with the largest parts in the most influential sentences.
 INFLUENCES = pa.schema([_ID, ("influence", pa.float64())])

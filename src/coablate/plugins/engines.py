@@ -15,7 +15,16 @@ from coablate.plugins.registry import Details, Function, Plugin, Registry
 
 # A list, or a function that makes it from the engine's options.
 Offers = Sequence[str] | Callable[[Any], Sequence[str]]
-_OFFERS = ("vectors", "sentences", "contexts", "repeatable", "checkpoints", "start", "gpu")
+_OFFERS = {
+    "vectors",
+    "contexts",
+    "repeatable",
+    "sentences",
+    "checkpoints",
+    "start",
+    "reweighting",
+    "gpu",
+}
 _FIRST_SHARE = 0.01
 # A key of `Training.statistics`, for a language model that grows with its text: the memory that
 # does so. It tells `plan` to scale that memory and the model's files up from a small training.
@@ -84,6 +93,11 @@ class Training:
     checkpoints: int = 0
     # The folder of a pretrained model to continue from, for an engine that offers `start`.
     start: Path | None = None
+    # For an engine that offers `reweighting`: in training order, what each sentence's loss is
+    # multiplied by, if not by 1.
+    sentence_weights: NDArray[np.float64] | None = None
+    # The share of the steps, at the end, in which those weights hold or which is differentiated.
+    last_share: float = 1
 
 
 def checkpoint_shares(checkpoints: int) -> list[float]:
@@ -128,7 +142,7 @@ class LanguageModel(NamedTuple):
 
 
 class Influence(NamedTuple):
-    """The derivative of a score with respect to a weight on each sentence's learning rate."""
+    """The derivative of a score with respect to a weight on each sentence's loss."""
 
     # In training order.
     by_sentence: NDArray[np.floating[Any]]
@@ -155,14 +169,16 @@ class EnginePlugin(Plugin):
 
     def facts(self, options: Any) -> dict[str, Any]:
         offers = self.offers(options) if callable(self.offers) else self.offers
-        if ("vectors" in offers) == ("sentences" in offers) or set(offers) - set(_OFFERS):
+        if ("vectors" in offers) == ("sentences" in offers) or set(offers) - _OFFERS:
             raise SetupError(
                 f"The offers of the engine {self.name} must be a list that has vectors, and may "
                 "have contexts and repeatable. A language model has sentences in place of vectors, "
-                "and may have checkpoints and start. Either may have gpu."
+                "and may have checkpoints, start and reweighting. Either may have gpu."
             )
-        # A derivative describes one training, so a repeat must be that same one.
-        if (self.influence or self.influences) and "repeatable" in offers:
+        # A derivative describes one training, so a repeat must be that same one. A language model's
+        # may be chaotic, which is found out by reweighting.
+        needed = "reweighting" if "sentences" in offers else "repeatable"
+        if (self.influence or self.influences) and needed in offers:
             return {"offers": [*offers, "influence"]}
         return {"offers": [*offers]}
 
@@ -190,7 +206,8 @@ def engine(
     `explain` needs `influence`: a function from a `Training`, and a score's gradient in the shape
     of a `Model`, to an `Influence`. It is called once for each score. An engine that can share
     work between scores gives `influences` in its place, which takes a list of gradients and
-    returns a list.
+    returns a list. A language model's gradient has the shape of a `SentenceModel`, and its engine
+    must offer "reweighting": it follows the job's `sentence_weights` and `last_share`.
     """
     functions = {"influence": influence, "influences": influences}
     return ENGINES.decorator(name, offers=offers, libraries=libraries, **functions, **details)

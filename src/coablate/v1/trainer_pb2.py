@@ -27,7 +27,7 @@ from coablate.v1 import plugins_pb2 as coablate_dot_v1_dot_plugins__pb2
 from coablate.v1 import text_pb2 as coablate_dot_v1_dot_text__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x63oablate/v1/trainer.proto\x12\x0b\x63oablate.v1\x1a\x16\x63oablate/v1/jobs.proto\x1a\x19\x63oablate/v1/plugins.proto\x1a\x16\x63oablate/v1/text.proto\"\xa3\x02\n\tEmbedding\x12#\n\x06\x65ngine\x18\x01 \x01(\x0e\x32\x13.coablate.v1.Engine\x12/\n\x0c\x61rchitecture\x18\x02 \x01(\x0e\x32\x19.coablate.v1.Architecture\x12\x12\n\ndimensions\x18\x03 \x01(\x05\x12\x0e\n\x06window\x18\x04 \x01(\x05\x12\x0e\n\x06\x65pochs\x18\x05 \x01(\x05\x12\x11\n\tnegatives\x18\x06 \x01(\x05\x12\x11\n\tmin_count\x18\x07 \x01(\x05\x12\x0e\n\x06sample\x18\x08 \x01(\x01\x12\r\n\x05\x61lpha\x18\t \x01(\x01\x12\x11\n\tmin_alpha\x18\n \x01(\x01\x12\x0f\n\x07threads\x18\x0b \x01(\x05\x12#\n\x06plugin\x18\x0c \x01(\x0b\x32\x13.coablate.v1.Plugin\"d\n\x04Keep\x12\x12\n\neverything\x18\x01 \x01(\x08\x12\x13\n\x0bplain_words\x18\x02 \x01(\x08\x12\r\n\x05words\x18\x03 \x03(\t\x12\x11\n\tword_list\x18\x04 \x01(\t\x12\x11\n\tmade_rare\x18\x05 \x01(\x08\"A\n\rTrainingShard\x12\x11\n\tsentences\x18\x01 \x01(\t\x12\r\n\x05joins\x18\x02 \x01(\t\x12\x0e\n\x06lemmas\x18\x03 \x01(\t\"[\n\x0cIndexRequest\x12*\n\x06shards\x18\x01 \x03(\x0b\x32\x1a.coablate.v1.TrainingShard\x12\x1f\n\x04view\x18\x02 \x01(\x0e\x32\x11.coablate.v1.View\"7\n\rIndexResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"+\n\x07Indexed\x12\r\n\x05words\x18\x01 \x01(\t\x12\x11\n\tsentences\x18\x02 \x01(\t\"\xa6\x01\n\rEncodeRequest\x12*\n\x06shards\x18\x01 \x03(\x0b\x32\x1a.coablate.v1.TrainingShard\x12!\n\x05split\x18\x02 \x01(\x0b\x32\x12.coablate.v1.Split\x12\x1f\n\x04view\x18\x03 \x01(\x0e\x32\x11.coablate.v1.View\x12%\n\x07indexed\x18\x04 \x03(\x0b\x32\x14.coablate.v1.Indexed\"8\n\x0e\x45ncodeResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"B\n\rEncodedCorpus\x12\x12\n\nvocabulary\x18\x01 \x01(\t\x12\x0c\n\x04main\x18\x02 \x01(\t\x12\x0f\n\x07reserve\x18\x03 \x01(\t\"_\n\x0eResplitRequest\x12*\n\x06\x63orpus\x18\x01 \x01(\x0b\x32\x1a.coablate.v1.EncodedCorpus\x12!\n\x05split\x18\x02 \x01(\x0b\x32\x12.coablate.v1.Split\"9\n\x0fResplitResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"\x9d\x02\n\x0cTrainRequest\x12*\n\x06\x63orpus\x18\x01 \x01(\x0b\x32\x1a.coablate.v1.EncodedCorpus\x12\x0f\n\x07overlay\x18\x02 \x01(\t\x12)\n\tembedding\x18\x03 \x01(\x0b\x32\x16.coablate.v1.Embedding\x12\x0c\n\x04seed\x18\x04 \x01(\r\x12\x1f\n\x04keep\x18\x05 \x01(\x0b\x32\x11.coablate.v1.Keep\x12\x13\n\x0b\x63heckpoints\x18\x06 \x01(\r\x12\x33\n\x05start\x18\x07 \x03(\x0b\x32$.coablate.v1.TrainRequest.StartEntry\x1a,\n\nStartEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"7\n\rTrainResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"2\n\rScoreGradient\x12\x0f\n\x07vectors\x18\x01 \x01(\t\x12\x10\n\x08\x63ontexts\x18\x02 \x01(\t\"\xd5\x01\n\x0e\x45xplainRequest\x12*\n\x06\x63orpus\x18\x01 \x01(\x0b\x32\x1a.coablate.v1.EncodedCorpus\x12\x0f\n\x07overlay\x18\x02 \x01(\t\x12)\n\tembedding\x18\x03 \x01(\x0b\x32\x16.coablate.v1.Embedding\x12\x0c\n\x04seed\x18\x04 \x01(\r\x12\x0f\n\x07vectors\x18\x05 \x01(\t\x12\x10\n\x08\x63ontexts\x18\x06 \x01(\t\x12*\n\x06scores\x18\x07 \x03(\x0b\x32\x1a.coablate.v1.ScoreGradient\"9\n\x0f\x45xplainResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"*\n\nWordVector\x12\x0c\n\x04word\x18\x01 \x01(\t\x12\x0e\n\x06values\x18\x02 \x03(\x02\"3\n\x11GetVectorsRequest\x12\x0f\n\x07vectors\x18\x01 \x01(\t\x12\r\n\x05words\x18\x02 \x03(\t\"O\n\x12GetVectorsResponse\x12(\n\x07vectors\x18\x01 \x03(\x0b\x32\x17.coablate.v1.WordVector\x12\x0f\n\x07missing\x18\x02 \x03(\t*F\n\x06\x45ngine\x12\x16\n\x12\x45NGINE_UNSPECIFIED\x10\x00\x12\x11\n\rENGINE_GENSIM\x10\x01\x12\x11\n\rENGINE_PAIRED\x10\x02*^\n\x0c\x41rchitecture\x12\x1c\n\x18\x41RCHITECTURE_UNSPECIFIED\x10\x00\x12\x15\n\x11\x41RCHITECTURE_CBOW\x10\x01\x12\x19\n\x15\x41RCHITECTURE_SKIPGRAM\x10\x02\x32\xb8\x03\n\x0eTrainerService\x12@\n\x05Index\x12\x19.coablate.v1.IndexRequest\x1a\x1a.coablate.v1.IndexResponse0\x01\x12\x43\n\x06\x45ncode\x12\x1a.coablate.v1.EncodeRequest\x1a\x1b.coablate.v1.EncodeResponse0\x01\x12\x46\n\x07Resplit\x12\x1b.coablate.v1.ResplitRequest\x1a\x1c.coablate.v1.ResplitResponse0\x01\x12@\n\x05Train\x12\x19.coablate.v1.TrainRequest\x1a\x1a.coablate.v1.TrainResponse0\x01\x12\x46\n\x07\x45xplain\x12\x1b.coablate.v1.ExplainRequest\x1a\x1c.coablate.v1.ExplainResponse0\x01\x12M\n\nGetVectors\x12\x1e.coablate.v1.GetVectorsRequest\x1a\x1f.coablate.v1.GetVectorsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x63oablate/v1/trainer.proto\x12\x0b\x63oablate.v1\x1a\x16\x63oablate/v1/jobs.proto\x1a\x19\x63oablate/v1/plugins.proto\x1a\x16\x63oablate/v1/text.proto\"\xa3\x02\n\tEmbedding\x12#\n\x06\x65ngine\x18\x01 \x01(\x0e\x32\x13.coablate.v1.Engine\x12/\n\x0c\x61rchitecture\x18\x02 \x01(\x0e\x32\x19.coablate.v1.Architecture\x12\x12\n\ndimensions\x18\x03 \x01(\x05\x12\x0e\n\x06window\x18\x04 \x01(\x05\x12\x0e\n\x06\x65pochs\x18\x05 \x01(\x05\x12\x11\n\tnegatives\x18\x06 \x01(\x05\x12\x11\n\tmin_count\x18\x07 \x01(\x05\x12\x0e\n\x06sample\x18\x08 \x01(\x01\x12\r\n\x05\x61lpha\x18\t \x01(\x01\x12\x11\n\tmin_alpha\x18\n \x01(\x01\x12\x0f\n\x07threads\x18\x0b \x01(\x05\x12#\n\x06plugin\x18\x0c \x01(\x0b\x32\x13.coablate.v1.Plugin\"d\n\x04Keep\x12\x12\n\neverything\x18\x01 \x01(\x08\x12\x13\n\x0bplain_words\x18\x02 \x01(\x08\x12\r\n\x05words\x18\x03 \x03(\t\x12\x11\n\tword_list\x18\x04 \x01(\t\x12\x11\n\tmade_rare\x18\x05 \x01(\x08\"A\n\rTrainingShard\x12\x11\n\tsentences\x18\x01 \x01(\t\x12\r\n\x05joins\x18\x02 \x01(\t\x12\x0e\n\x06lemmas\x18\x03 \x01(\t\"[\n\x0cIndexRequest\x12*\n\x06shards\x18\x01 \x03(\x0b\x32\x1a.coablate.v1.TrainingShard\x12\x1f\n\x04view\x18\x02 \x01(\x0e\x32\x11.coablate.v1.View\"7\n\rIndexResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"+\n\x07Indexed\x12\r\n\x05words\x18\x01 \x01(\t\x12\x11\n\tsentences\x18\x02 \x01(\t\"\xa6\x01\n\rEncodeRequest\x12*\n\x06shards\x18\x01 \x03(\x0b\x32\x1a.coablate.v1.TrainingShard\x12!\n\x05split\x18\x02 \x01(\x0b\x32\x12.coablate.v1.Split\x12\x1f\n\x04view\x18\x03 \x01(\x0e\x32\x11.coablate.v1.View\x12%\n\x07indexed\x18\x04 \x03(\x0b\x32\x14.coablate.v1.Indexed\"8\n\x0e\x45ncodeResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"B\n\rEncodedCorpus\x12\x12\n\nvocabulary\x18\x01 \x01(\t\x12\x0c\n\x04main\x18\x02 \x01(\t\x12\x0f\n\x07reserve\x18\x03 \x01(\t\"_\n\x0eResplitRequest\x12*\n\x06\x63orpus\x18\x01 \x01(\x0b\x32\x1a.coablate.v1.EncodedCorpus\x12!\n\x05split\x18\x02 \x01(\x0b\x32\x12.coablate.v1.Split\"9\n\x0fResplitResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"\xcc\x02\n\x0cTrainRequest\x12*\n\x06\x63orpus\x18\x01 \x01(\x0b\x32\x1a.coablate.v1.EncodedCorpus\x12\x0f\n\x07overlay\x18\x02 \x01(\t\x12)\n\tembedding\x18\x03 \x01(\x0b\x32\x16.coablate.v1.Embedding\x12\x0c\n\x04seed\x18\x04 \x01(\r\x12\x1f\n\x04keep\x18\x05 \x01(\x0b\x32\x11.coablate.v1.Keep\x12\x13\n\x0b\x63heckpoints\x18\x06 \x01(\r\x12\x33\n\x05start\x18\x07 \x03(\x0b\x32$.coablate.v1.TrainRequest.StartEntry\x12-\n\x0breweighting\x18\x08 \x01(\x0b\x32\x18.coablate.v1.Reweighting\x1a,\n\nStartEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"D\n\x0bReweighting\x12\x11\n\tsentences\x18\x01 \x01(\t\x12\x0e\n\x06weight\x18\x02 \x01(\x01\x12\x12\n\nlast_share\x18\x03 \x01(\x01\"7\n\rTrainResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"E\n\rScoreGradient\x12\x0f\n\x07vectors\x18\x01 \x01(\t\x12\x10\n\x08\x63ontexts\x18\x02 \x01(\t\x12\x11\n\tsentences\x18\x03 \x01(\t\"\xe9\x01\n\x0e\x45xplainRequest\x12*\n\x06\x63orpus\x18\x01 \x01(\x0b\x32\x1a.coablate.v1.EncodedCorpus\x12\x0f\n\x07overlay\x18\x02 \x01(\t\x12)\n\tembedding\x18\x03 \x01(\x0b\x32\x16.coablate.v1.Embedding\x12\x0c\n\x04seed\x18\x04 \x01(\r\x12\x0f\n\x07vectors\x18\x05 \x01(\t\x12\x10\n\x08\x63ontexts\x18\x06 \x01(\t\x12*\n\x06scores\x18\x07 \x03(\x0b\x32\x1a.coablate.v1.ScoreGradient\x12\x12\n\nlast_share\x18\x08 \x01(\x01\"9\n\x0f\x45xplainResponse\x12&\n\x06update\x18\x01 \x01(\x0b\x32\x16.coablate.v1.JobUpdate\"*\n\nWordVector\x12\x0c\n\x04word\x18\x01 \x01(\t\x12\x0e\n\x06values\x18\x02 \x03(\x02\"3\n\x11GetVectorsRequest\x12\x0f\n\x07vectors\x18\x01 \x01(\t\x12\r\n\x05words\x18\x02 \x03(\t\"O\n\x12GetVectorsResponse\x12(\n\x07vectors\x18\x01 \x03(\x0b\x32\x17.coablate.v1.WordVector\x12\x0f\n\x07missing\x18\x02 \x03(\t*F\n\x06\x45ngine\x12\x16\n\x12\x45NGINE_UNSPECIFIED\x10\x00\x12\x11\n\rENGINE_GENSIM\x10\x01\x12\x11\n\rENGINE_PAIRED\x10\x02*^\n\x0c\x41rchitecture\x12\x1c\n\x18\x41RCHITECTURE_UNSPECIFIED\x10\x00\x12\x15\n\x11\x41RCHITECTURE_CBOW\x10\x01\x12\x19\n\x15\x41RCHITECTURE_SKIPGRAM\x10\x02\x32\xb8\x03\n\x0eTrainerService\x12@\n\x05Index\x12\x19.coablate.v1.IndexRequest\x1a\x1a.coablate.v1.IndexResponse0\x01\x12\x43\n\x06\x45ncode\x12\x1a.coablate.v1.EncodeRequest\x1a\x1b.coablate.v1.EncodeResponse0\x01\x12\x46\n\x07Resplit\x12\x1b.coablate.v1.ResplitRequest\x1a\x1c.coablate.v1.ResplitResponse0\x01\x12@\n\x05Train\x12\x19.coablate.v1.TrainRequest\x1a\x1a.coablate.v1.TrainResponse0\x01\x12\x46\n\x07\x45xplain\x12\x1b.coablate.v1.ExplainRequest\x1a\x1c.coablate.v1.ExplainResponse0\x01\x12M\n\nGetVectors\x12\x1e.coablate.v1.GetVectorsRequest\x1a\x1f.coablate.v1.GetVectorsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,10 +36,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_TRAINREQUEST_STARTENTRY']._loaded_options = None
   _globals['_TRAINREQUEST_STARTENTRY']._serialized_options = b'8\001'
-  _globals['_ENGINE']._serialized_start=2076
-  _globals['_ENGINE']._serialized_end=2146
-  _globals['_ARCHITECTURE']._serialized_start=2148
-  _globals['_ARCHITECTURE']._serialized_end=2242
+  _globals['_ENGINE']._serialized_start=2232
+  _globals['_ENGINE']._serialized_end=2302
+  _globals['_ARCHITECTURE']._serialized_start=2304
+  _globals['_ARCHITECTURE']._serialized_end=2398
   _globals['_EMBEDDING']._serialized_start=118
   _globals['_EMBEDDING']._serialized_end=409
   _globals['_KEEP']._serialized_start=411
@@ -63,23 +63,25 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RESPLITRESPONSE']._serialized_start=1167
   _globals['_RESPLITRESPONSE']._serialized_end=1224
   _globals['_TRAINREQUEST']._serialized_start=1227
-  _globals['_TRAINREQUEST']._serialized_end=1512
-  _globals['_TRAINREQUEST_STARTENTRY']._serialized_start=1468
-  _globals['_TRAINREQUEST_STARTENTRY']._serialized_end=1512
-  _globals['_TRAINRESPONSE']._serialized_start=1514
-  _globals['_TRAINRESPONSE']._serialized_end=1569
-  _globals['_SCOREGRADIENT']._serialized_start=1571
-  _globals['_SCOREGRADIENT']._serialized_end=1621
-  _globals['_EXPLAINREQUEST']._serialized_start=1624
-  _globals['_EXPLAINREQUEST']._serialized_end=1837
-  _globals['_EXPLAINRESPONSE']._serialized_start=1839
-  _globals['_EXPLAINRESPONSE']._serialized_end=1896
-  _globals['_WORDVECTOR']._serialized_start=1898
-  _globals['_WORDVECTOR']._serialized_end=1940
-  _globals['_GETVECTORSREQUEST']._serialized_start=1942
-  _globals['_GETVECTORSREQUEST']._serialized_end=1993
-  _globals['_GETVECTORSRESPONSE']._serialized_start=1995
-  _globals['_GETVECTORSRESPONSE']._serialized_end=2074
-  _globals['_TRAINERSERVICE']._serialized_start=2245
-  _globals['_TRAINERSERVICE']._serialized_end=2685
+  _globals['_TRAINREQUEST']._serialized_end=1559
+  _globals['_TRAINREQUEST_STARTENTRY']._serialized_start=1515
+  _globals['_TRAINREQUEST_STARTENTRY']._serialized_end=1559
+  _globals['_REWEIGHTING']._serialized_start=1561
+  _globals['_REWEIGHTING']._serialized_end=1629
+  _globals['_TRAINRESPONSE']._serialized_start=1631
+  _globals['_TRAINRESPONSE']._serialized_end=1686
+  _globals['_SCOREGRADIENT']._serialized_start=1688
+  _globals['_SCOREGRADIENT']._serialized_end=1757
+  _globals['_EXPLAINREQUEST']._serialized_start=1760
+  _globals['_EXPLAINREQUEST']._serialized_end=1993
+  _globals['_EXPLAINRESPONSE']._serialized_start=1995
+  _globals['_EXPLAINRESPONSE']._serialized_end=2052
+  _globals['_WORDVECTOR']._serialized_start=2054
+  _globals['_WORDVECTOR']._serialized_end=2096
+  _globals['_GETVECTORSREQUEST']._serialized_start=2098
+  _globals['_GETVECTORSREQUEST']._serialized_end=2149
+  _globals['_GETVECTORSRESPONSE']._serialized_start=2151
+  _globals['_GETVECTORSRESPONSE']._serialized_end=2230
+  _globals['_TRAINERSERVICE']._serialized_start=2401
+  _globals['_TRAINERSERVICE']._serialized_end=2841
 # @@protoc_insertion_point(module_scope)

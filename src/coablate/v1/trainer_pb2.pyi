@@ -469,6 +469,7 @@ class TrainRequest(_message.Message):
     KEEP_FIELD_NUMBER: _builtins.int
     CHECKPOINTS_FIELD_NUMBER: _builtins.int
     START_FIELD_NUMBER: _builtins.int
+    REWEIGHTING_FIELD_NUMBER: _builtins.int
     overlay: _builtins.str
     """The digest of the filter's overlay. Without one, the main part is trained on as it is."""
     seed: _builtins.int
@@ -496,6 +497,10 @@ class TrainRequest(_message.Message):
         offers `start`.
         """
 
+    @_builtins.property
+    def reweighting(self) -> Global___Reweighting:
+        """Turns some sentences down, for an engine that offers `reweighting`."""
+
     def __init__(
         self,
         *,
@@ -506,14 +511,45 @@ class TrainRequest(_message.Message):
         keep: Global___Keep | None = ...,
         checkpoints: _builtins.int = ...,
         start: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        reweighting: Global___Reweighting | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["corpus", b"corpus", "embedding", b"embedding", "keep", b"keep"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["corpus", b"corpus", "embedding", b"embedding", "keep", b"keep", "reweighting", b"reweighting"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["checkpoints", b"checkpoints", "corpus", b"corpus", "embedding", b"embedding", "keep", b"keep", "overlay", b"overlay", "seed", b"seed", "start", b"start"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checkpoints", b"checkpoints", "corpus", b"corpus", "embedding", b"embedding", "keep", b"keep", "overlay", b"overlay", "reweighting", b"reweighting", "seed", b"seed", "start", b"start"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TrainRequest: _TypeAlias = TrainRequest  # noqa: Y015
+
+@_typing.final
+class Reweighting(_message.Message):
+    """Gives some sentences another weight in the loss, for all of a training or its last part."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SENTENCES_FIELD_NUMBER: _builtins.int
+    WEIGHT_FIELD_NUMBER: _builtins.int
+    LAST_SHARE_FIELD_NUMBER: _builtins.int
+    sentences: _builtins.str
+    """The digest of a table with the sentences' ids, in the column `id`."""
+    weight: _builtins.float
+    """What their loss is multiplied by, from 0 to 2. At 0 they are left out."""
+    last_share: _builtins.float
+    """The share of the steps, at the end, in which that holds: up to 1. 0 stands for 1."""
+    def __init__(
+        self,
+        *,
+        sentences: _builtins.str = ...,
+        weight: _builtins.float = ...,
+        last_share: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["last_share", b"last_share", "sentences", b"sentences", "weight", b"weight"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Reweighting: _TypeAlias = Reweighting  # noqa: Y015
 
 @_typing.final
 class TrainResponse(_message.Message):
@@ -547,19 +583,26 @@ class ScoreGradient(_message.Message):
 
     VECTORS_FIELD_NUMBER: _builtins.int
     CONTEXTS_FIELD_NUMBER: _builtins.int
+    SENTENCES_FIELD_NUMBER: _builtins.int
     vectors: _builtins.str
     """The digest of the score's gradient with respect to the model's vectors, stored as vectors."""
     contexts: _builtins.str
     """The same for its output vectors, if the score reads any."""
+    sentences: _builtins.str
+    """For a language model, in place of both: the digest of a table with a row for each sentence. It
+    has the `text`, the weight on its natural `log_probability`, and as `surprisals` either nothing
+    or a weight on each word's surprisal in bits. The score is the weighted sum.
+    """
     def __init__(
         self,
         *,
         vectors: _builtins.str = ...,
         contexts: _builtins.str = ...,
+        sentences: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["contexts", b"contexts", "vectors", b"vectors"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["contexts", b"contexts", "sentences", b"sentences", "vectors", b"vectors"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -578,6 +621,7 @@ class ExplainRequest(_message.Message):
     VECTORS_FIELD_NUMBER: _builtins.int
     CONTEXTS_FIELD_NUMBER: _builtins.int
     SCORES_FIELD_NUMBER: _builtins.int
+    LAST_SHARE_FIELD_NUMBER: _builtins.int
     overlay: _builtins.str
     """The digest of the filter's overlay. Without one, the main part is trained on as it is."""
     seed: _builtins.int
@@ -586,6 +630,10 @@ class ExplainRequest(_message.Message):
     """The digest of the score's gradient with respect to the model's vectors, stored as vectors."""
     contexts: _builtins.str
     """The same for its output vectors, if the score reads any."""
+    last_share: _builtins.float
+    """For a language model: the share of the steps, at the end, that is differentiated. It is up to
+    1, and 0 stands for 1.
+    """
     @_builtins.property
     def corpus(self) -> Global___EncodedCorpus:
         """The corpus."""
@@ -608,10 +656,11 @@ class ExplainRequest(_message.Message):
         vectors: _builtins.str = ...,
         contexts: _builtins.str = ...,
         scores: _abc.Iterable[Global___ScoreGradient] | None = ...,
+        last_share: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["corpus", b"corpus", "embedding", b"embedding"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["contexts", b"contexts", "corpus", b"corpus", "embedding", b"embedding", "overlay", b"overlay", "scores", b"scores", "seed", b"seed", "vectors", b"vectors"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["contexts", b"contexts", "corpus", b"corpus", "embedding", b"embedding", "last_share", b"last_share", "overlay", b"overlay", "scores", b"scores", "seed", b"seed", "vectors", b"vectors"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from coablate.data.ngrams import START, UNKNOWN, NgramModel, tokens_of
 from coablate.errors import InputError, require
-from coablate_evaluator.sentences.word_surprisals import ScoredSentence
+from coablate.nlp.word_surprisals import ScoredSentence
 
 
 class NgramScorer:

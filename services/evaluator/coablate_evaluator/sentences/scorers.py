@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Protocol
 
 from coablate.data.model_formats import NGRAMS, TRANSFORMERS, ModelFormat
+from coablate.nlp.word_surprisals import ScoredSentence
 from coablate_evaluator.sentences.causal_model import CausalModel
 from coablate_evaluator.sentences.ngram_model import NgramScorer
-from coablate_evaluator.sentences.word_surprisals import ScoredSentence
 
 
 class Scorer(Protocol):

@@ -1,6 +1,9 @@
 """A small causal language model, trained so that two arms differ only where their texts do."""
 
-from coablate.plugins import LanguageModel, Training, engine
+from collections.abc import Sequence
+
+from coablate.plugins import LanguageModel, SentenceModel, Training, engine
+from coablate.plugins.engines import Influence
 from coablate_trainer.checkpoint import Checkpoint
 from coablate_trainer.engines.transformer.sizes import TransformerOptions
 
@@ -28,11 +31,28 @@ def _description(options: TransformerOptions) -> str:
     )
 
 
+def _offers(options: TransformerOptions) -> list[str]:
+    offers = ["sentences", "checkpoints", "start", "gpu"]
+    # A pretrained model has another optimiser. Under dropout, a removal changes its batch's draws.
+    if not (options.start or options.dropout):
+        offers.append("reweighting")
+    return offers
+
+
+def _influences(
+    job: Training, scores: Sequence[SentenceModel], options: TransformerOptions
+) -> list[Influence]:
+    from coablate_trainer.engines.transformer.influence import differentiate
+
+    return differentiate(job, scores, options, Checkpoint.of(job))
+
+
 @engine(
     "transformer",
-    version=2,
+    version=3,
     options=TransformerOptions,
-    offers=("sentences", "checkpoints", "start", "gpu"),
+    offers=_offers,
+    influences=_influences,
     libraries=["torch", "transformers", "tokenizers"],
     description=_description,
     citations=[

@@ -1,7 +1,7 @@
 """A model that is trained from scratch."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,6 +23,15 @@ _TOKENS_IN_A_PASS = 8192
 _TOKENS_AT_THE_HEAD = 192
 
 
+class Slope(NamedTuple):
+    """The loss of some sentences, at some weights."""
+
+    # Of their summed loss.
+    gradients: Weights
+    # By target, as `Rows.numbers` counts them, its probability. It is 1 for one that is cut off.
+    probabilities: NDArray[np.float32]
+
+
 class NewModel:
     """The `Trainee` of `network` and `optimizer`."""
 
@@ -32,29 +41,31 @@ class NewModel:
         self, tokenizer: Any, size: Size, dropout: float, seed: int, hardware: Hardware
     ) -> None:
         self.tokenizer, self.size, self._dropout = tokenizer, size, dropout
-        self._hardware, self._kernels = hardware, Kernels()
+        self.hardware, self._kernels = hardware, Kernels()
         weights = network.starting_weights(size, len(tokenizer), seed)
         self.state = starting_state({name: m.to(hardware.device) for name, m in weights.items()})
 
     def compile(self) -> bool:
         """Use compiled kernels from now on, if this machine can make them."""
-        self._kernels = _compiled_kernels(self.size, self._dropout, self._hardware)
+        self._kernels = _compiled_kernels(self.size, self._dropout, self.hardware)
         return self._kernels != Kernels()
 
-    def learn(self, sentences: Sequence[Sentence], scale: float, rate: float, step: int) -> None:
-        self.state = stepped(self.state, self.scaled_gradients(sentences, scale), rate, step)
+    def learn(self, by_weight: Mapping[float, Sequence[Sentence]], rate: float, step: int) -> None:
+        total = {name: torch.zeros_like(matrix) for name, matrix in self.state.weights.items()}
+        for weight, sentences in by_weight.items():
+            for name, gradient in self.training_slope(sentences).gradients.items():
+                total[name].add_(gradient, alpha=weight)
+        self.state = stepped(self.state, total, rate, step)
 
-    def scaled_gradients(self, sentences: Sequence[Sentence], scale: float) -> Weights:
-        """What a step on these sentences gives to the optimiser."""
-        found = self._slope(self.state.weights, sentences, self._hardware)
-        return {name: gradient.mul_(scale) for name, gradient in found.gradients.items()}
+    def training_slope(self, sentences: Sequence[Sentence]) -> Slope:
+        """At the model's weights, in the training's arithmetic."""
+        weights = self.state.weights
+        return slope(weights, self.size, sentences, self._kernels, self._dropout, self.hardware)
 
-    def precise_slope(self, weights: Weights, sentences: Sequence[Sentence]) -> "Slope":
-        """At any weights, and with 32 bits whatever the training has."""
-        return self._slope(weights, sentences, self._hardware._replace(precision=torch.float32))
-
-    def _slope(self, weights: Weights, sentences: Sequence[Sentence], on: Hardware) -> "Slope":
-        return slope(weights, self.size, sentences, self._kernels, self._dropout, on)
+    def precise_slope(self, weights: Weights, sentences: Sequence[Sentence]) -> Slope:
+        """At any weights, with 32 bits whatever the training has."""
+        precise = self.hardware._replace(precision=torch.float32)
+        return slope(weights, self.size, sentences, self._kernels, self._dropout, precise)
 
     def weights(self) -> list[Tensor]:
         return list(self.state.weights.values())
@@ -64,15 +75,6 @@ class NewModel:
 
     def save(self, folder: Path) -> None:
         network.save(self.state.weights, self.size, folder)
-
-
-class Slope(NamedTuple):
-    """The loss of some sentences, at some weights."""
-
-    # Of their summed loss.
-    gradients: Weights
-    # By target, as `Rows.numbers` counts them, its probability. It is 1 for one that is cut off.
-    probabilities: NDArray[np.float32]
 
 
 def slope(

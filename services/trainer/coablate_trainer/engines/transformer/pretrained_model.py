@@ -1,6 +1,6 @@
 """A pretrained model whose training is continued, with its own architecture and tokeniser."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import torch
@@ -35,8 +35,14 @@ class PretrainedModel:
             state = torch.zeros_like(matrix), torch.zeros_like(matrix), matrix.new_zeros(())
             self._optimizer.state[matrix] = dict(zip(_MOMENTS, state, strict=True))
 
-    def learn(self, sentences: Sequence[Sentence], scale: float, rate: float, step: int) -> None:
+    def learn(self, by_weight: Mapping[float, Sequence[Sentence]], rate: float, step: int) -> None:
         self._optimizer.zero_grad(set_to_none=False)
+        for weight, sentences in by_weight.items():
+            self._add_gradient(sentences, weight)
+        self._optimizer.param_groups[0]["lr"] = rate
+        self._optimizer.step()
+
+    def _add_gradient(self, sentences: Sequence[Sentence], weight: float) -> None:
         for rows in self._passes(sentences):
             logits = self._model(rows[:, :-1].clamp(min=0), use_cache=False).logits
             # The tokens of the start are given, and so are not learnt.
@@ -45,9 +51,7 @@ class PretrainedModel:
             losses = functional.cross_entropy(
                 predicted, true, ignore_index=PADDING, reduction="none"
             )
-            (losses.sum() * scale).backward()
-        self._optimizer.param_groups[0]["lr"] = rate
-        self._optimizer.step()
+            (losses.sum() * weight).backward()
 
     def _passes(self, sentences: Sequence[Sentence]) -> Iterator[Tensor]:
         """Rows of like length, a sentence each: not every architecture can keep two apart."""

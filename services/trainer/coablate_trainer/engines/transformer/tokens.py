@@ -1,7 +1,6 @@
 """The tokeniser that a seed's arms share, and an arm's text as its tokens."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -110,10 +109,25 @@ class TokenText:
         unedited = _spell(tokenizer, [f" {word}" for word in text.shared_vocabulary()])
         return cls(batches(), _usual_length(text, unedited), file)
 
-    def sentences(self, start: int, end: int) -> list[NDArray[np.int32]]:
+    def sentences(self, places: NDArray[np.int64]) -> list[NDArray[np.int32]]:
         """The tokens of the sentences at these places, without the empty ones."""
-        edges = self._starts[start : end + 1].tolist()
-        return [self._tokens[a:b] for a, b in pairwise(edges) if b > a]
+        edges = zip(self._starts[places].tolist(), self._starts[places + 1].tolist(), strict=True)
+        return [self._tokens[start:end] for start, end in edges if end > start]
+
+    def token_numbers(self, places: range) -> NDArray[np.int64]:
+        """For each target of these sentences, its token's number in the whole text.
+
+        A sentence's end is a target too, and counts as its last token.
+        """
+        edges = self._starts[places.start : places.stop + 1]
+        ends = np.unique(edges)[1:]
+        return np.insert(np.arange(edges[0], edges[-1]), ends - edges[0], ends - 1)
+
+
+def word_sizes(tokenizer: Any, words: list[str]) -> NDArray[np.int64]:
+    """The number of each word's tokens, under `train_tokenizer`."""
+    sizes: NDArray[np.int64] = pc.list_value_length(_spell(tokenizer, words)).to_numpy()
+    return sizes
 
 
 def _usual_length(text: TrainingText, spellings: pa.LargeListArray) -> float:
