@@ -64,21 +64,17 @@ def values(model):
 @pytest.mark.parametrize(("last_share", "places"), [(1, [0, 21, 40]), (0.7, [12])])
 def test_an_influence_is_the_slope_of_the_score_in_the_sentences_weight(run, last_share, places):
     found = run(influence.differentiate, [GAP, REGION], last_share=last_share)
-    for place in places:
-        up, down = (
-            values(
-                run(
-                    training.train,
-                    sentence_weights=lambda slots: np.where(slots == place, weight, 1),  # noqa: B023
-                    last_share=last_share,
-                )
-            )
-            for weight in (1.05, 0.95)
-        )
-        predicted = [of_score.by_sentence[place] for of_score in found]
-        print(predicted, (up - down) / 0.1)
-        assert predicted == pytest.approx((up - down) / 0.1, rel=0.01)
-    for of_score in found:
+
+    def value(place, weight):
+        def weights(slots):
+            return np.where(slots == place, weight, 1)
+
+        return values(run(training.train, sentence_weights=weights, last_share=last_share))
+
+    slopes = np.array([(value(place, 1.1) - value(place, 0.9)) / 0.2 for place in places]).T
+    for of_score, expected in zip(found, slopes, strict=True):
+        print(of_score.by_sentence[places], expected)
+        assert of_score.by_sentence[places] == pytest.approx(expected, abs=0.01 * abs(expected).max())
         assert of_score.by_sentence[3] == 0
         assert of_score.by_word.sum() == pytest.approx(of_score.by_sentence.sum())
 

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from coablate_trainer.engines.transformer.batches import Sentence
-from coablate_trainer.engines.transformer.network import Weights
-from coablate_trainer.engines.transformer.new_model import NewModel, Slope
+from coablate_trainer.engines.transformer.network import EMBEDDINGS, Weights
+from coablate_trainer.engines.transformer.new_model import NewModel
 from coablate_trainer.engines.transformer.optimizer import State, stepped
 
 # The longest row of a trial move of the weights. A longer move would feel the loss's curve, and a
 # shorter one the rounding of 32 bits.
-_MOVE = 2e-3
-_LEAST_PROBABILITY = np.finfo(np.float32).tiny
+_MOVE = 0.02
+_LEAST = np.finfo(np.float32).tiny
 
 
 class TapedStep(NamedTuple):
@@ -26,7 +26,7 @@ class TapedStep(NamedTuple):
     rate: float
     sentences: Sequence[Sentence]
     before: State
-    slope: Slope
+    gradients: Weights
 
 
 class Reversal:
@@ -36,11 +36,9 @@ class Reversal:
     """
 
     def __init__(self, model: NewModel, step: TapedStep) -> None:
-        self._model, self._step, self._slope = model, step, step.slope
-        if model.hardware.precision != torch.float32:
-            self._slope = model.precise_slope(step.before.weights, step.sentences)
+        self._model, self._step = model, step
         self._before = State(*map(_as_leaves, step.before))
-        self._gradients = _as_leaves(step.slope.gradients)
+        self._gradients = _as_leaves(step.gradients)
         self._after = stepped(self._before, self._gradients, step.rate, step.number)
 
     def carry(self, adjoint: State) -> tuple[State, NDArray[np.float32]]:
@@ -48,14 +46,11 @@ class Reversal:
         inputs = [*self._before, self._gradients]
         found = iter(
             torch.autograd.grad(
-                tensors_of(self._after),
-                tensors_of(inputs),
-                tensors_of(adjoint),
-                retain_graph=True,
+                tensors_of(self._after), tensors_of(inputs), tensors_of(adjoint), retain_graph=True
             )
         )
         weights, means, squares, of_gradient = (
-            {n: next(found) for n in sorted(part)} for part in inputs
+            {name: next(found) for name in sorted(part)} for part in inputs
         )
         through_loss, influences = self._along(of_gradient)
         weights = {name: matrix + through_loss[name] for name, matrix in weights.items()}
@@ -64,18 +59,30 @@ class Reversal:
     def _along(self, direction: Weights) -> tuple[Weights, NDArray[np.float32]]:
         """How fast the loss's gradient, and each target's loss, change as the weights move.
 
-        A small move gives both, through the very code that trains, for the cost of one more step.
-        The second derivatives of autograd would cost three, and the fused attention has none.
+        A small move each way gives both, through the very code that trains, for the cost of two
+        steps. The second derivatives of autograd would cost more, and the fused attention has none.
         """
-        step, here = self._step, self._slope
-        longest = max(float(matrix.double().norm(dim=1).max()) for matrix in direction.values())
-        # Moving forwards and backwards in turn keeps the small error of the curve from adding up.
-        length = (-1) ** step.number * _MOVE / (longest or 1)
-        moved = {n: m.add(direction[n], alpha=length) for n, m in step.before.weights.items()}
-        there = self._model.precise_slope(moved, step.sentences)
-        of_gradients = {n: g.sub_(here.gradients[n]) / length for n, g in there.gradients.items()}
-        before, after = (at.probabilities.clip(_LEAST_PROBABILITY) for at in (here, there))
-        return of_gradients, np.log(before / after) / np.float32(length)
+        weights, length = self._step.before.weights, _MOVE / (_longest_row(direction) or 1)
+        ahead, behind = (
+            self._model.precise_slope(
+                {name: m.add(direction[name], alpha=sign * length) for name, m in weights.items()},
+                self._step.sentences,
+            )
+            for sign in (1, -1)
+        )
+        of_gradients = {
+            name: (gradient - behind.gradients[name]) / (2 * length)
+            for name, gradient in ahead.gradients.items()
+        }
+        ratios = behind.probabilities.clip(_LEAST) / ahead.probabilities.clip(_LEAST)
+        return of_gradients, np.log(ratios) / np.float32(2 * length)
+
+
+def _longest_row(direction: Weights) -> float:
+    """The embeddings' rows count for less: their numbers are near 1, and so are others' lengths."""
+    longest = {name: float(matrix.double().norm(dim=1).max()) for name, matrix in direction.items()}
+    longest[EMBEDDINGS] /= direction[EMBEDDINGS].shape[1] ** 0.5
+    return max(longest.values())
 
 
 def _as_leaves(matrices: Weights) -> Weights:

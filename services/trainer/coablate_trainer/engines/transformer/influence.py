@@ -68,7 +68,7 @@ class _Pass:
         before = range(1, self._schedule.last_part.start)
         self._work = len(before) + sum(
             sum(map(len, segments[leg.start : leg.segment]))
-            + len(segments[leg.segment]) * (1 + scores)
+            + len(segments[leg.segment]) * attribution.taped_work(scores)
             for leg in legs
         )
         self._train(before)
@@ -117,8 +117,8 @@ class _Pass:
         self._advance()
         model, rate = self._model, self._schedule.rate(step)
         sentences = self._text.sentences(np.array(self._schedule.places(step)))
-        taped = TapedStep(step, rate, sentences, model.state, model.training_slope(sentences))
-        model.state = stepped(model.state, taped.slope.gradients, rate, step)
+        taped = TapedStep(step, rate, sentences, model.state, model.gradients(sentences))
+        model.state = stepped(model.state, taped.gradients, rate, step)
         return taped
 
     def _start_from_the_scores(self) -> None:
@@ -129,13 +129,13 @@ class _Pass:
         reversal = Reversal(self._model, step)
         tokens = self._text.token_numbers(self._schedule.places(step.number))
         for number, by_token in enumerate(self._by_token.numpy()):
-            self._advance()
+            self._advance(attribution.taped_work(1) - 1)
             self._adjoints[number], by_target = reversal.carry(self._adjoints[number])
             np.add.at(by_token, tokens, by_target)
 
-    def _advance(self) -> None:
+    def _advance(self, work: int = 1) -> None:
         self._job.report_progress(self._work_done / self._work)
-        self._work_done += 1
+        self._work_done += work
 
 
 def _zeros_like(state: State) -> State:

@@ -41,30 +41,30 @@ class NewModel:
         self, tokenizer: Any, size: Size, dropout: float, seed: int, hardware: Hardware
     ) -> None:
         self.tokenizer, self.size, self._dropout = tokenizer, size, dropout
-        self.hardware, self._kernels = hardware, Kernels()
+        self._hardware, self._kernels = hardware, Kernels()
         weights = network.starting_weights(size, len(tokenizer), seed)
         self.state = starting_state({name: m.to(hardware.device) for name, m in weights.items()})
 
     def compile(self) -> bool:
         """Use compiled kernels from now on, if this machine can make them."""
-        self._kernels = _compiled_kernels(self.size, self._dropout, self.hardware)
+        self._kernels = _compiled_kernels(self.size, self._dropout, self._hardware)
         return self._kernels != Kernels()
 
     def learn(self, by_weight: Mapping[float, Sequence[Sentence]], rate: float, step: int) -> None:
         total = {name: torch.zeros_like(matrix) for name, matrix in self.state.weights.items()}
         for weight, sentences in by_weight.items():
-            for name, gradient in self.training_slope(sentences).gradients.items():
+            for name, gradient in self.gradients(sentences).items():
                 total[name].add_(gradient, alpha=weight)
         self.state = stepped(self.state, total, rate, step)
 
-    def training_slope(self, sentences: Sequence[Sentence]) -> Slope:
-        """At the model's weights, in the training's arithmetic."""
-        weights = self.state.weights
-        return slope(weights, self.size, sentences, self._kernels, self._dropout, self.hardware)
+    def gradients(self, sentences: Sequence[Sentence]) -> Weights:
+        """Of their summed loss, at the model's weights and in the training's arithmetic."""
+        weights, dropout = self.state.weights, self._dropout
+        return slope(weights, self.size, sentences, self._kernels, dropout, self._hardware).gradients
 
     def precise_slope(self, weights: Weights, sentences: Sequence[Sentence]) -> Slope:
         """At any weights, with 32 bits whatever the training has."""
-        precise = self.hardware._replace(precision=torch.float32)
+        precise = self._hardware._replace(precision=torch.float32)
         return slope(weights, self.size, sentences, self._kernels, self._dropout, precise)
 
     def weights(self) -> list[Tensor]:
