@@ -73,8 +73,7 @@ def test_an_influence_is_the_slope_of_the_score_in_the_sentences_weight(run, las
 
     slopes = np.array([(value(place, 1.1) - value(place, 0.9)) / 0.2 for place in places]).T
     for of_score, expected in zip(found, slopes, strict=True):
-        print(of_score.by_sentence[places], expected)
-        assert of_score.by_sentence[places] == pytest.approx(expected, abs=0.01 * abs(expected).max())
+        assert of_score.by_sentence[places] == pytest.approx(expected, rel=0.01)
         assert of_score.by_sentence[3] == 0
         assert of_score.by_word.sum() == pytest.approx(of_score.by_sentence.sum())
 

@@ -1,6 +1,6 @@
-"""The long call Differentiate: a lift, and how it changes with each of a model's vectors."""
+"""The long call Differentiate: a score, and how it changes with each of a model's vectors."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -15,13 +15,14 @@ from coablate.plugins.registry import Chosen
 from coablate.rpc.request_checks import check_name
 from coablate.store.steps import Step, Work
 from coablate.v1.evaluator_pb2 import DifferentiateRequest, ProbeTask
-from coablate_evaluator.evaluation import check_models, check_task, word_of
+from coablate_evaluator.evaluation import Evaluation, check_models, check_task, word_of
 from coablate_evaluator.statistics.lifts import scores_by_label
+from coablate_evaluator.explained import Lift, check_prediction
+from coablate_evaluator.sentences.gradients import differentiate_sentences
 from coablate_evaluator.steps import open_evaluation, read_model, save_left_out
 
 # Of a vector's length, for a difference that stands in for a derivative.
 _STEP = 1e-5
-_TOLERANCE = 1e-3
 
 
 class ExplainedValue(NamedTuple):
@@ -40,28 +41,10 @@ def lift_query(probe: Chosen[ProbePlugin], selection: Selection, concept: str) -
             return explained(selection, model.cosines(selection), concept)
 
         return ExplainedValue(lambda m: at(m)[0], lambda m: m.cosine_gradient(selection, at(m)[1]))
-    items, size = selection.items, len(selection.items)
-    traits = [item.trait for item in items]
-    _, firsts, labels = np.unique(traits, return_index=True, return_inverse=True)
-    asked = np.array([item.concept == concept if concept else 1 / size for item in items], float)
-    # By item and label. Taking out each row's mean is the shuffle, and each column's the centring.
-    weights = (np.eye(len(firsts))[labels] - np.bincount(labels) / size) * asked[:, None]
-    weights -= weights.mean(axis=0)
-
-    def value(model: WordModel) -> float:
-        return float((weights * scores_by_label(probe, selection, model, firsts, labels)).sum())
-
-    def gradient(model: WordModel) -> WordModel:
-        assert probe.plugin.gradient
-        whole = replace(selection, rivals=selection.traits)
-        return _total(
-            probe.call(
-                probe.plugin.gradient, whole.with_traits_of([items[n]] * size), model, of_label
-            )
-            for n, of_label in zip(firsts, weights.T, strict=True)
-        )
-
-    return ExplainedValue(value, gradient if probe.plugin.gradient else None)
+    lift = Lift(probe, selection, concept)
+    if not probe.plugin.gradient:
+        return ExplainedValue(lift.value, None)
+    return ExplainedValue(lift.value, lambda model: _total(lift.gradients(model)))
 
 
 def checked_gradient(query: ExplainedValue, model: WordModel, probe: str) -> WordModel:
@@ -82,12 +65,7 @@ def checked_gradient(query: ExplainedValue, model: WordModel, probe: str) -> Wor
         ]
     )
     ahead, behind = (query.value(_moved(model, direction, step)) for step in (_STEP, -_STEP))
-    if not abs((ahead - behind) / (2 * _STEP) - parts.sum()) < _TOLERANCE * np.linalg.norm(parts):
-        raise SetupError(
-            f"The probe {probe} is marked `smooth`, but its gradient is 0, or does not predict "
-            "what a small move of the vectors does to its score. Mend its `gradient`, or delete "
-            "the mark."
-        )
+    check_prediction((ahead - behind) / (2 * _STEP), parts, probe)
     return gradient
 
 
@@ -129,8 +107,8 @@ def _check(request: DifferentiateRequest) -> dict[str, str]:
     probes = check_task(request.task)
     require(len(probes) == 1, "task must name exactly one probe.")
     require(probes[0].smooth, f"task names the probe {probes[0].name}, which gives no gradient.")
-    check_models(request.models)
-    check_models(request.compared, "compared", least=0)
+    check_models(request.models, task=request.task)
+    check_models(request.compared, "compared", least=0, task=request.task)
     check_name(request.concept, "concept")
     return library_versions("numpy") | probes[0].versions()
 
@@ -144,8 +122,22 @@ def _differentiate(request: DifferentiateRequest, work: Work) -> None:
         reasons = (why for item, why in selection.left_out if item.concept == request.concept)
         reason = next(reasons, "the dataset does not have it")
         raise InputError(f"The concept {request.concept!r} has no score: {reason}.")
+    of_family = differentiate_sentences if evaluation.dataset.sentences else _differentiate_vectors
+    models = [*request.models, *request.compared]
+    found = zip(models, of_family(request, evaluation, work), strict=True)
+    values = [(model.arm, model.seed, value) for model, value in found]
+    work.counts["items"] = len(selection.items)
+    work.save("values", tables.from_rows(tables.VALUES, values))
+    save_left_out(evaluation, work)
+
+
+def _differentiate_vectors(
+    request: DifferentiateRequest, evaluation: Evaluation, work: Work
+) -> Iterator[float]:
+    """Each model's lift. It saves the gradients too."""
+    [(name, selection)] = evaluation.selections.items()
     query = lift_query(evaluation.probes[name], selection, request.concept)
-    models, values = [*request.models, *request.compared], []
+    models = [*request.models, *request.compared]
     for number, stored in enumerate(models):
         work.report_progress(number / len(models))
         model = read_model(work.artifacts, evaluation, stored, number)
@@ -154,14 +146,11 @@ def _differentiate(request: DifferentiateRequest, work: Work) -> None:
         for terms, side in zip(needed, _sides(model), strict=True):
             for term in sorted(terms - side.keys()):
                 raise InputError(f"compared has a model without a vector for {term!r}.")
-        values.append((stored.arm, stored.seed, query.value(model)))
         if number < len(request.models):
             gradient = checked_gradient(query, model, name)
             for file, slopes in zip(("vectors", "contexts"), _sides(gradient), strict=True):
                 _save(work, f"{file}/{number}", slopes, request.task)
-    work.counts["items"] = len(selection.items)
-    work.save("values", tables.from_rows(tables.VALUES, values))
-    save_left_out(evaluation, work)
+        yield query.value(model)
 
 
 def _save(work: Work, name: str, slopes: Vectors, task: ProbeTask) -> None:

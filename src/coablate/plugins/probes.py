@@ -285,7 +285,7 @@ class Score(NamedTuple):
 Refit = Callable[[Selection, Any, int], Callable[[NDArray[np.str_]], Matrix]]
 # Takes a selection, a model and a weight for each item. It returns the gradient of the weighted sum
 # of the items' scores, in the shape of a model.
-Gradient = Callable[[Selection, WordModel, Matrix], WordModel]
+Gradient = Callable[[Selection, Any, Matrix], Any]
 # Gives two matrices with a row for each item: one from the model, and one from the dataset alone.
 # The lift is that of the rows' mean dot product, and chance shuffles the rows of the second.
 Sides = Callable[[Selection, Any], tuple[Matrix, Matrix]]
@@ -324,7 +324,8 @@ class ProbePlugin(Plugin):
     # With it, an accuracy answers `knows` for a dataset without traits, such as minimal pairs.
     chance: Chance | None = None
     # `explain` needs a score that is a smooth function of the vectors. It finds the gradient by
-    # moving each number of each vector in turn, unless `gradient` gives it.
+    # moving each number of each vector in turn, unless `gradient` gives it. A probe of language
+    # models must give it.
     smooth: bool = False
     gradient: Gradient | None = None
     # For a `smooth` probe that is not `itemwise`: the number that `explain` takes for its lift.
@@ -351,7 +352,11 @@ class ProbePlugin(Plugin):
             )
         if self.has_lift and "nouns" in self.needs:
             raise SetupError(f"The probe {self.name} scores other nouns, so it can have no lift.")
-        can_explain = self.smooth and (self.itemwise or self.explained)
+        if self.smooth and "sentences" in self.needs and not self.gradient:
+            raise SetupError(f"To be `smooth`, the probe {self.name} must have a `gradient`.")
+        # Without traits there is nothing to shuffle, and the mean of the items is explained.
+        is_by_item = self.itemwise or set(self.scores) <= {"minimal_pairs", "suite"}
+        can_explain = self.smooth and (is_by_item or self.explained)
         if (self.smooth or self.gradient or self.explained) and not can_explain:
             raise SetupError(f"To have a gradient, the probe {self.name} must be {_EXPLAINABLE}.")
         if self.decimals not in range(16):

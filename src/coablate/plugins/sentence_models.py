@@ -1,8 +1,9 @@
 """What a probe reads of a language model."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -48,13 +49,30 @@ class SentenceModel:
 
     def nearness(self, selection: "Selection") -> Matrix:
         """By item and trait, the mean log-probability of the templates that hold the two."""
-        templates, traits = selection.candidates.templates, selection.traits
-        spelt = selection.candidates.spellings.get
-        sentences = [
-            filled(template, spelt(item.concept, item.concept), spelt(trait, trait))
-            for item in selection.items
-            for trait in traits
-            for template in templates
-        ]
-        means: Matrix = self.of(sentences).reshape(-1, len(traits), len(templates)).mean(axis=2)
+        shape = len(selection.items), len(selection.traits), -1
+        means: Matrix = self.of(_filled_templates(selection)).reshape(shape).mean(axis=2)
         return means
+
+    @classmethod
+    def of_weights(cls, sentences: Sequence[str], weights: Matrix) -> Self:
+        """The gradient of a weighted sum of log-probabilities. A sentence may come twice."""
+        sums: dict[str, float] = defaultdict(float)
+        for sentence, weight in zip(sentences, weights.tolist(), strict=True):
+            sums[sentence] += weight
+        return cls(dict(sums))
+
+    def nearness_gradient(self, selection: "Selection", weights: Matrix) -> Self:
+        """The gradient of the sum of `weights` times `nearness`."""
+        templates = len(selection.candidates.templates)
+        return self.of_weights(_filled_templates(selection), weights.repeat(templates) / templates)
+
+
+def _filled_templates(selection: "Selection") -> list[str]:
+    """By item, trait and template."""
+    spelt, traits = selection.candidates.spellings.get, selection.traits
+    return [
+        filled(template, spelt(item.concept, item.concept), spelt(trait, trait))
+        for item in selection.items
+        for trait in traits
+        for template in selection.candidates.templates
+    ]

@@ -48,15 +48,20 @@ def mean_difference(paired: Side, rivals: Side) -> Matrix:
     return np.where(paired.size * rivals.size > 0, difference, 0)
 
 
+def mean_difference_slopes(selection: Selection, weights: Matrix) -> Matrix:
+    """By item and trait, how the items' weighted `mean_difference` changes with that value."""
+    paired, rivals = selection.own & ~selection.itself, ~selection.own & ~selection.itself
+    n_paired, n_rivals = paired.sum(axis=1, keepdims=True), rivals.sum(axis=1, keepdims=True)
+    difference = paired / n_paired.clip(1) - rivals / n_rivals.clip(1)
+    slopes: Matrix = np.where(n_paired * n_rivals > 0, difference, 0) * weights[:, None]
+    return slopes
+
+
 def mean_difference_gradient(
     selection: Selection, model: WordModel, weights: Matrix, contexts: bool = False
 ) -> WordModel:
     """The gradient of the items' `mean_difference` of cosines, each times its weight."""
-    paired, rivals = selection.own & ~selection.itself, ~selection.own & ~selection.itself
-    n_paired, n_rivals = paired.sum(axis=1, keepdims=True), rivals.sum(axis=1, keepdims=True)
-    difference = paired / n_paired.clip(1) - rivals / n_rivals.clip(1)
-    slopes = np.where(n_paired * n_rivals > 0, difference, 0)
-    return model.cosine_gradient(selection, slopes * weights[:, None], contexts)
+    return model.cosine_gradient(selection, mean_difference_slopes(selection, weights), contexts)
 
 
 def share_of_wins(selection: Selection, values: Matrix) -> Score:

@@ -7,7 +7,7 @@ import numpy as np
 
 from coablate.data.vectors import Matrix
 from coablate.plugins import Candidates, Score, Selection, SentenceModel, probe
-from coablate_evaluator.probes.cosines import mean_difference, score_against_rivals, share_of_wins
+from coablate_evaluator.probes.cosines import mean_difference, mean_difference_slopes, score_against_rivals, share_of_wins
 
 
 def _select(candidates: Candidates) -> Selection:
@@ -62,7 +62,14 @@ def preference(selection: Selection, model: SentenceModel) -> Score:
     return _with_unigram(score, model)
 
 
-@probe("preference_gap", **_SHARED)
+def _gap_gradient(selection: Selection, model: SentenceModel, weights: Matrix) -> SentenceModel:
+    if selection.candidates.templates:
+        return model.nearness_gradient(selection, mean_difference_slopes(selection, weights))
+    good, bad, _ = zip(*selection.items, strict=True)
+    return model.of_weights(good + bad, np.concatenate([weights, -weights]))
+
+
+@probe("preference_gap", smooth=True, gradient=_gap_gradient, **_SHARED)
 def preference_gap(selection: Selection, model: SentenceModel) -> Score:
     """It is the log-probability of the good sentence minus that of the bad one, on average. At
     0.7, the good one is twice as probable."""

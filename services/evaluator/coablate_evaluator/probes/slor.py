@@ -26,8 +26,11 @@ _SHARED: dict[str, Any] = {
 def _slor(sentences: Sequence[str], model: SentenceModel) -> Matrix:
     if not model.unigram:
         raise InputError("SLOR needs word frequencies, and none are known. Choose other probes.")
-    lengths = [max(len(unigram_words(sentence)), 1) for sentence in sentences]
-    return (model.of(sentences) - model.unigram.of(sentences)) / lengths
+    return (model.of(sentences) - model.unigram.of(sentences)) / _lengths(sentences)
+
+
+def _lengths(sentences: Sequence[str]) -> list[int]:
+    return [max(len(unigram_words(sentence)), 1) for sentence in sentences]
 
 
 def _score(selection: Selection, model: SentenceModel, value: Callable[[Matrix], Matrix]) -> Score:
@@ -45,7 +48,12 @@ def slor(selection: Selection, model: SentenceModel) -> Score:
     return _score(selection, model, lambda gaps: (np.sign(gaps) + 1) / 2)
 
 
-@probe("slor_gap", **_SHARED)
+def _gap_gradient(selection: Selection, model: SentenceModel, weights: Matrix) -> SentenceModel:
+    good, bad, _ = zip(*selection.items, strict=True)
+    return model.of_weights(good + bad, np.concatenate([weights, -weights]) / _lengths(good + bad))
+
+
+@probe("slor_gap", smooth=True, gradient=_gap_gradient, **_SHARED)
 def slor_gap(selection: Selection, model: SentenceModel) -> Score:
     """It is the SLOR (the syntactic log-odds ratio) of the good sentence minus that of the bad
     one, on average."""

@@ -18,6 +18,7 @@ from coablate.rpc.cancellation import stop_if_cancelled
 _MOST_ORDERS = 720
 # In bits. A smaller margin is a tie, with a rounding error.
 _ROUNDING = 1e-5
+_NUDGE = 1e-6
 
 _SHARED: dict[str, Any] = {
     "needs": ("sentences",),
@@ -110,7 +111,30 @@ def suite(selection: Selection, model: SentenceModel) -> Score:
     return _score(selection, model, _holds)
 
 
-@probe("suite_gap", **_SHARED)
+def _gap_gradient(selection: Selection, model: SentenceModel, weights: Matrix) -> SentenceModel:
+    """A margin is made of straight pieces, so nudging each word's surprisal gives its slope."""
+    suite, slopes = selection.candidates.suite, dict[str, Matrix]()
+    assert suite
+    true_order = _orders(len(suite.conditions))[:1]
+
+    def gap(item: SuiteEntry, surprisals: dict[str, Matrix]) -> float:
+        by_region = _by_region(suite, item, SentenceModel({}, surprisals=surprisals))
+        return float(_margins(suite, by_region, true_order)[0])
+
+    for item, weight in zip(suite.items, weights.tolist(), strict=True):
+        stop_if_cancelled()
+        bits = {text: model.by_word(text) for text in map(sentence_of, item.versions)}
+        for text, of_words in bits.items():
+            nudges = _NUDGE * np.eye(len(of_words))
+            rises = [
+                gap(item, bits | {text: of_words + nudge}) - gap(item, bits | {text: of_words - nudge})
+                for nudge in nudges
+            ]
+            slopes[text] = slopes.get(text, 0) + weight * np.array(rises) / (2 * _NUDGE)
+    return SentenceModel({}, surprisals=slopes)
+
+
+@probe("suite_gap", smooth=True, gradient=_gap_gradient, **_SHARED)
 def suite_gap(selection: Selection, model: SentenceModel) -> Score:
     """It is the number of bits by which an item's weakest prediction holds, on average. It is
     below 0 where that prediction fails."""

@@ -9,13 +9,16 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from coablate_trainer.engines.transformer.batches import Sentence
-from coablate_trainer.engines.transformer.network import EMBEDDINGS, Weights
+from coablate_trainer.engines.transformer.network import EMBEDDINGS, HEAD, Weights
 from coablate_trainer.engines.transformer.new_model import NewModel
 from coablate_trainer.engines.transformer.optimizer import State, stepped
 
-# The longest row of a trial move of the weights. A longer move would feel the loss's curve, and a
-# shorter one the rounding of 32 bits.
-_MOVE = 0.02
+# How far a trial move may take any row of a matrix. A longer move would feel the loss's curve, and a
+# shorter one the rounding of 32 bits. The layers have ReLUs, and so the sharpest curve.
+_MOVES, _MOVE_IN_A_LAYER = {EMBEDDINGS: 0.1, HEAD: 0.02}, 0.005
+# In the first steps the head is nearly 0, so that no move is both short enough and long enough.
+# They get 64 bits, and a move that is so many times shorter.
+_DELICATE_STEPS, _SHORTER = 8, 100
 _LEAST = np.finfo(np.float32).tiny
 
 
@@ -62,7 +65,9 @@ class Reversal:
         A small move each way gives both, through the very code that trains, for the cost of two
         steps. The second derivatives of autograd would cost more, and the fused attention has none.
         """
-        weights, length = self._step.before.weights, _MOVE / (_longest_row(direction) or 1)
+        weights, length = self._step.before.weights, 1 / (_size(direction) or 1)
+        if self._step.number <= _DELICATE_STEPS:
+            weights, length = {name: m.double() for name, m in weights.items()}, length / _SHORTER
         ahead, behind = (
             self._model.precise_slope(
                 {name: m.add(direction[name], alpha=sign * length) for name, m in weights.items()},
@@ -71,18 +76,19 @@ class Reversal:
             for sign in (1, -1)
         )
         of_gradients = {
-            name: (gradient - behind.gradients[name]) / (2 * length)
+            name: (gradient - behind.gradients[name]).float() / (2 * length)
             for name, gradient in ahead.gradients.items()
         }
         ratios = behind.probabilities.clip(_LEAST) / ahead.probabilities.clip(_LEAST)
-        return of_gradients, np.log(ratios) / np.float32(2 * length)
+        return of_gradients, (np.log(ratios) / (2 * length)).astype(np.float32)
 
 
-def _longest_row(direction: Weights) -> float:
-    """The embeddings' rows count for less: their numbers are near 1, and so are others' lengths."""
-    longest = {name: float(matrix.double().norm(dim=1).max()) for name, matrix in direction.items()}
-    longest[EMBEDDINGS] /= direction[EMBEDDINGS].shape[1] ** 0.5
-    return max(longest.values())
+def _size(direction: Weights) -> float:
+    """The direction as a multiple of the longest move that is allowed."""
+    return max(
+        float(matrix.double().norm(dim=1).max()) / _MOVES.get(name, _MOVE_IN_A_LAYER)
+        for name, matrix in direction.items()
+    )
 
 
 def _as_leaves(matrices: Weights) -> Weights:

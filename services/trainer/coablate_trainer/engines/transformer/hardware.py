@@ -19,7 +19,7 @@ class Hardware(NamedTuple):
     name: str = "cpu"
 
     def computing(self) -> torch.autocast:
-        is_narrow = self.precision != torch.float32
+        is_narrow = self.precision == torch.bfloat16
         return torch.autocast(self.device.type, torch.bfloat16, enabled=is_narrow)
 
     @property

@@ -55,7 +55,7 @@ def starting_weights(size: Size, vocabulary: int, seed: int) -> Weights:
 
 
 def _normed(states: Tensor) -> Tensor:
-    states = states.float()
+    states = states.to(torch.promote_types(states.dtype, torch.float32))
     return states * torch.rsqrt(states.square().mean(-1, keepdim=True) + _NORM_FLOOR)
 
 

@@ -29,7 +29,7 @@ class Slope(NamedTuple):
     # Of their summed loss.
     gradients: Weights
     # By target, as `Rows.numbers` counts them, its probability. It is 1 for one that is cut off.
-    probabilities: NDArray[np.float32]
+    probabilities: NDArray[np.float64]
 
 
 class NewModel:
@@ -63,9 +63,11 @@ class NewModel:
         return slope(weights, self.size, sentences, self._kernels, dropout, self._hardware).gradients
 
     def precise_slope(self, weights: Weights, sentences: Sequence[Sentence]) -> Slope:
-        """At any weights, with 32 bits whatever the training has."""
-        precise = self._hardware._replace(precision=torch.float32)
-        return slope(weights, self.size, sentences, self._kernels, self._dropout, precise)
+        """At any weights, with as many bits as they have, whatever the training's arithmetic is."""
+        precise = self._hardware._replace(precision=weights[HEAD].dtype)
+        # Compiling anew for a few steps of 64 bits would not pay.
+        kernels = self._kernels if precise.precision == torch.float32 else Kernels()
+        return slope(weights, self.size, sentences, kernels, self._dropout, precise)
 
     def weights(self) -> list[Tensor]:
         return list(self.state.weights.values())
@@ -86,7 +88,7 @@ def slope(
     hardware: Hardware,
 ) -> Slope:
     leaves = {name: matrix.detach().requires_grad_() for name, matrix in weights.items()}
-    of_head, by_part = torch.zeros_like(weights[HEAD]), [np.ones(0, np.float32)]
+    of_head, by_part = torch.zeros_like(weights[HEAD]), [np.ones(0)]
     for part in in_parts(sentences, _TOKENS_IN_A_PASS):
         blocks = pack(part)
         with hardware.computing():
@@ -96,7 +98,7 @@ def slope(
         of_states, probabilities = _through_head(states.detach(), targets, head, of_head)
         states.backward(of_states)
         # The padding goes to a last, spare place.
-        by_target = np.ones(sum(map(len, part)) + len(part) + 1, np.float32)
+        by_target = np.ones(sum(map(len, part)) + len(part) + 1)
         by_target[np.concatenate([rows.numbers for rows in blocks], None)] = probabilities.cpu()
         by_part.append(by_target[:-1])
     found = {n: torch.zeros_like(m) if m.grad is None else m.grad for n, m in leaves.items()}
@@ -130,8 +132,8 @@ def _through_head(
             summed += some.T @ errors
         found.append(errors @ head)
     of_head += summed.T
-    of_states = torch.cat(found).float().masked_fill(is_padding, 0)
-    return of_states, torch.cat(probabilities).float().flatten()
+    of_states = torch.cat(found).type_as(of_head).masked_fill(is_padding, 0)
+    return of_states, torch.cat(probabilities).double().flatten()
 
 
 @cache
