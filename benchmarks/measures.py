@@ -19,11 +19,11 @@ import numpy as np
 from benchmarks.common import ROOT, print_table
 from coablate.data.suites import Suite
 from coablate.nlp.language_models import language_model_folder
+from coablate.nlp.word_surprisals import TokenScores, word_surprisals
 from coablate.plugins import SentenceModel
 from coablate.v1.evaluator_pb2 import ProbeTask
 from coablate_evaluator.evaluation import Evaluation
 from coablate_evaluator.sentences.causal_model import CausalModel
-from coablate.nlp.word_surprisals import TokenScores, word_surprisals
 from coablate_flows.inputs.datasets.sentences.minimal_pairs import MinimalPairsDataset
 from coablate_flows.inputs.datasets.sentences.suites import SuiteDataset
 from coablate_flows.inputs.install import install_language_model

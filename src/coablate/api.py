@@ -160,7 +160,10 @@ def explain(
     dataset: str | None = None,
     probe: str | None = None,
     arm: str = "with",
+    edit: str | None = None,
     concept: str | None = None,
+    item: int | None = None,
+    region: str | None = None,
     verify: bool = True,
     parts: int | None = None,
 ) -> Explanation:
@@ -173,7 +176,10 @@ def explain(
         dataset=dataset,
         probe=probe,
         arm=arm,
+        edit=edit,
         concept=concept,
+        item=item,
+        region=region,
         verify=bool(verify),
         parts=parts,
     )

@@ -67,7 +67,10 @@ class ExplainScore(StudyRequest):
     dataset: str | None = None
     probe: str | None = None
     arm: ArmToExplain = ArmToExplain.WITH
+    edit: str | None = None
     concept: str | None = None
+    item: int | None = None
+    region: str | None = None
     verify: bool = True
     parts: int | None = None
 

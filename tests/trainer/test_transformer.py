@@ -137,7 +137,9 @@ def test_the_compiled_kernels_give_the_gradient_of_the_plain_ones_for_any_batch(
     for sentences in (drawn_sentences(1), drawn_sentences(*range(1, 70))):
         with torch.compiler.set_stance("fail_on_recompile"):
             found = new_model.slope(weights, SIZE, sentences, kernels, 0, PROCESSOR).gradients
-        expected = new_model.slope(weights, SIZE, sentences, network.Kernels(), 0, PROCESSOR).gradients
+        expected = new_model.slope(
+            weights, SIZE, sentences, network.Kernels(), 0, PROCESSOR
+        ).gradients
         assert distance(found, expected) < 1e-4
 
 

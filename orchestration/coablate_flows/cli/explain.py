@@ -21,7 +21,17 @@ def explain(
     dataset: NameOption = None,
     probe: Annotated[str | None, typer.Option(help="By default, the first that can be.")] = None,
     arm: Annotated[ArmToExplain, typer.Option(case_sensitive=False)] = ArmToExplain.WITH,
+    edit: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Explain the text without this edit's sentences."),
+    ] = None,
     concept: Annotated[str | None, typer.Option(help="Explain this concept's lift alone.")] = None,
+    item: Annotated[
+        int | None, typer.Option(metavar="N", help="Explain this item of a paradigm alone.")
+    ] = None,
+    region: Annotated[
+        str | None, typer.Option(metavar="CONDITION:N", help="Explain this region of a suite.")
+    ] = None,
     parts: Annotated[
         int | None,
         typer.Option(metavar="N", help="Also explain so many concepts or paradigms, one by one."),
@@ -40,7 +50,10 @@ def explain(
         dataset=dataset,
         probe=probe,
         arm=arm,
+        edit=edit,
         concept=concept,
+        item=item,
+        region=region,
         verify=not no_verify,
         parts=parts,
         encoding=encoding,

@@ -26,7 +26,10 @@ def explain_score(request: ExplainScore) -> FilesWritten:
         dataset=request.dataset,
         probe=request.probe,
         arm=request.arm.value,
+        edit=request.edit,
         concept=request.concept,
+        item=request.item,
+        region=request.region,
         verify=request.verify,
         parts=request.parts,
     )

@@ -116,7 +116,7 @@ class _Export:
                 request.seed <= study.seeds,
                 f"{argument('seed', request.seed)}: the study's last seed is {study.seeds}.",
             )
-            study.family.check_goal(request.what, study.embedding.engine)
+            study.family.check_export(request.what)
             condition = choose_condition(
                 study, arm, {"corpus": request.corpus, **_choices(request)}
             )

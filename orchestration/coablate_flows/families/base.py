@@ -106,13 +106,14 @@ class ModelFamily(ABC):
     plan_notices: ClassVar[Sequence[str]] = ()
     # The name of its class in `pipeline/explanation/explainers`, if `explain` is among its goals.
     explainer: ClassVar[str] = ""
+    # What a user does whose engine cannot be explained.
+    to_explain: ClassVar[str] = "Use another engine."
 
     def check(self, datasets: Sequence[NamedDataset], view: str) -> None:  # noqa: B027
         """Raise ValueError if a study's keys do not fit it."""
 
-    @abstractmethod
-    def check_goal(self, goal: str, engine: str) -> None:
-        """Refuse a goal that its models do not allow: `explain`, or what `export` is to write."""
+    def check_export(self, what: str) -> None:  # noqa: B027 (most allow everything)
+        """Refuse what `export` is to write, if its models do not allow that."""
 
     @abstractmethod
     def least_count(self, min_count: int) -> int:

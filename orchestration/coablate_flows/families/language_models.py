@@ -9,7 +9,6 @@ from typing import Any, ClassVar
 from coablate.data import tables
 from coablate.data.decoys import decoy_words
 from coablate.data.model_formats import FINISHED, checkpoint_name, scores_file
-from coablate.errors import require
 from coablate.plugins.engines import GROWING_BYTES
 from coablate.plugins.families import model_family
 from coablate.store.artifacts import Artifacts
@@ -68,6 +67,8 @@ class LanguageModels(ModelFamily):
     # It takes a hundred times as long over a word as word vectors do.
     trial_epochs: ClassVar[int] = 1
     trial_words: ClassVar[int] = 20_000
+    explainer: ClassVar[str] = _NAME
+    to_explain: ClassVar[str] = "Use the engine `transformer`, without `start` and `dropout`."
     plan_notices: ClassVar[Sequence[str]] = (
         "whether a language model learns a dataset cannot be told beforehand. Run one seed "
         "without the edits first",
@@ -82,12 +83,6 @@ class LanguageModels(ModelFamily):
                 )
         if view != "raw":
             raise ValueError("a language model scores sentences as written. Delete `view`")
-
-    def check_goal(self, goal: str, engine: str) -> None:
-        require(
-            goal != "explain",
-            f"The engine {engine} cannot be explained: `explain` is for word vectors.",
-        )
 
     def least_count(self, min_count: int) -> int:
         return 0

@@ -49,9 +49,10 @@ class WordVectors(ModelFamily):
     trial_epochs: ClassVar[int] = 20
     trial_words: ClassVar[int] = 400_000
     explainer: ClassVar[str] = "word-vectors"
+    to_explain: ClassVar[str] = "Use `embedding: {engine: paired, threads: 1}`."
 
-    def check_goal(self, goal: str, engine: str) -> None:
-        require(goal != "model", "The study trains no language model. Use `export vectors`.")
+    def check_export(self, what: str) -> None:
+        require(what != "model", "The study trains no language model. Use `export vectors`.")
 
     def least_count(self, min_count: int) -> int:
         return min_count

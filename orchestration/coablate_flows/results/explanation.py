@@ -75,6 +75,8 @@ class ExplanationWording(Stored):
     span: str = "the whole training"
     # Whole sentences that head the page, if the explanation covers less than a reader would think.
     limits: str = ""
+    # For the methods, in whole sentences: how well a derivative was seen to predict a removal.
+    smoothness: str = ""
 
 
 class ReliableCounts(Stored):
@@ -99,7 +101,7 @@ class ExplanationRecord(DesignFile):
     corpus: str
     language: str
     dataset: str
-    # It is empty if the whole dataset is explained.
+    # Or an item or a region. It is empty if the whole dataset is explained.
     concept: str
     arm: str
     reserve: float

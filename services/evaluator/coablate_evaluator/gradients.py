@@ -1,14 +1,13 @@
 """The long call Differentiate: a score, and how it changes with each of a model's vectors."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from coablate.data import tables
 from coablate.data.vectors import Matrix, Vectors, write_vectors
-from coablate.errors import InputError, SetupError, require
+from coablate.errors import InputError, require
 from coablate.libraries import library_versions
 from coablate.plugins.probes import ProbePlugin, Selection, WordModel
 from coablate.plugins.registry import Chosen
@@ -16,7 +15,6 @@ from coablate.rpc.request_checks import check_name
 from coablate.store.steps import Step, Work
 from coablate.v1.evaluator_pb2 import DifferentiateRequest, ProbeTask
 from coablate_evaluator.evaluation import Evaluation, check_models, check_task, word_of
-from coablate_evaluator.statistics.lifts import scores_by_label
 from coablate_evaluator.explained import Lift, check_prediction
 from coablate_evaluator.sentences.gradients import differentiate_sentences
 from coablate_evaluator.steps import open_evaluation, read_model, save_left_out

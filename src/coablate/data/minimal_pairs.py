@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import product
+from operator import and_, or_
 from typing import NamedTuple
 
 MAX_MINIMAL_PAIRS = 20_000
@@ -27,6 +28,22 @@ def _difference(pair: MinimalPair) -> frozenset[tuple[str, ...]]:
     if not any(sides):
         sides = (Counter(one for one, other in zip(good, bad, strict=True) if one != other),) * 2
     return frozenset(tuple(sorted(side.elements())) for side in sides)
+
+
+def differing_words(versions: Iterable[str]) -> set[str]:
+    """In lower case, the words that some versions of a sentence have more often than others."""
+    counts = [Counter(_WORD.findall(version.lower())) for version in versions]
+    return set(reduce(or_, counts) - reduce(and_, counts))
+
+
+def with_other_words(text: str, cast: Mapping[str, str]) -> str:
+    """`cast` has what stands for a word in lower case. It takes over that word's capital."""
+
+    def other(found: re.Match[str]) -> str:
+        word = cast.get(found[0].lower(), found[0])
+        return word[0].upper() + word[1:] if found[0][0].isupper() else word
+
+    return _WORD.sub(other, text)
 
 
 def clusters_of(pairs: Sequence[MinimalPair]) -> list[int] | None:

@@ -198,7 +198,9 @@ class EvaluatorServiceServicer:
 
     def Differentiate(self, request, context):
         """Long call. Gives a probe's lift in each model, as the file `values`, and its gradient with
-        respect to the vectors, as `vectors/N` and `contexts/N` for the model of index N.
+        respect to the vectors, as `vectors/N` and `contexts/N` for the model of index N. For a language
+        model it is `sentences/N`, as the trainer's ScoreGradient has it. Minimal pairs and suites have
+        their mean score in place of a lift.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

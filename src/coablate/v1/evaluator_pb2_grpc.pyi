@@ -67,7 +67,9 @@ class EvaluatorServiceStub:
     """
     Differentiate: _grpc.UnaryStreamMultiCallable[_evaluator_pb2.DifferentiateRequest, _evaluator_pb2.DifferentiateResponse]
     """Long call. Gives a probe's lift in each model, as the file `values`, and its gradient with
-    respect to the vectors, as `vectors/N` and `contexts/N` for the model of index N.
+    respect to the vectors, as `vectors/N` and `contexts/N` for the model of index N. For a language
+    model it is `sentences/N`, as the trainer's ScoreGradient has it. Minimal pairs and suites have
+    their mean score in place of a lift.
     """
     ScoreSentences: _grpc.UnaryStreamMultiCallable[_evaluator_pb2.ScoreSentencesRequest, _evaluator_pb2.ScoreSentencesResponse]
     """Long call. Gives each sentence its log-probability under a causal language model, and each of
@@ -135,7 +137,9 @@ class EvaluatorServiceAsyncStub(EvaluatorServiceStub):
     """
     Differentiate: _aio.UnaryStreamMultiCallable[_evaluator_pb2.DifferentiateRequest, _evaluator_pb2.DifferentiateResponse]  # type: ignore[assignment]
     """Long call. Gives a probe's lift in each model, as the file `values`, and its gradient with
-    respect to the vectors, as `vectors/N` and `contexts/N` for the model of index N.
+    respect to the vectors, as `vectors/N` and `contexts/N` for the model of index N. For a language
+    model it is `sentences/N`, as the trainer's ScoreGradient has it. Minimal pairs and suites have
+    their mean score in place of a lift.
     """
     ScoreSentences: _aio.UnaryStreamMultiCallable[_evaluator_pb2.ScoreSentencesRequest, _evaluator_pb2.ScoreSentencesResponse]  # type: ignore[assignment]
     """Long call. Gives each sentence its log-probability under a causal language model, and each of
@@ -254,7 +258,9 @@ class EvaluatorServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_evaluator_pb2.DifferentiateResponse], _abc.AsyncIterator[_evaluator_pb2.DifferentiateResponse]]:
         """Long call. Gives a probe's lift in each model, as the file `values`, and its gradient with
-        respect to the vectors, as `vectors/N` and `contexts/N` for the model of index N.
+        respect to the vectors, as `vectors/N` and `contexts/N` for the model of index N. For a language
+        model it is `sentences/N`, as the trainer's ScoreGradient has it. Minimal pairs and suites have
+        their mean score in place of a lift.
         """
 
     @_abc_1.abstractmethod

@@ -11,6 +11,7 @@ from coablate_flows.results.explanation import (
     TOP,
     UNVERIFIED_TOP,
     ExplanationRecord,
+    ExplanationWording,
     KnowsRecord,
     PartRecord,
     ReliableCounts,
@@ -28,8 +29,8 @@ def explanation_record(explained: Explained) -> ExplanationRecord:
         study=plan.study.name,
         corpus=inquiry.corpus.name,
         language=inquiry.corpus.language,
-        dataset=inquiry.dataset.name,
-        concept=inquiry.concept,
+        dataset=inquiry.name,
+        concept=inquiry.concept or inquiry.focus.label,
         arm=inquiry.arm,
         reserve=plan.study.reserve,
         training=plan.plugins.engine_for(words).description,
@@ -37,7 +38,7 @@ def explanation_record(explained: Explained) -> ExplanationRecord:
         seeds=list(inquiry.seeds),
         lifts=explained.asked.values,
         lift=explained.meaning,
-        wording=explained.wording,
+        wording=_wording(explained),
         verify=inquiry.verify,
         knows=KnowsRecord.model_validate(explained.knows) if is_tested else None,
         unlearnt=explained.unlearnt,
@@ -66,6 +67,14 @@ def explanation_details(listed: Mapping[str, list[Row]]) -> dict[str, pa.Table]:
         )
         for name, schema in EXPLANATION_DETAILS.items()
     }
+
+
+def _wording(explained: Explained) -> ExplanationWording:
+    inquiry = explained.inquiry
+    if not inquiry.edit:
+        return explained.wording
+    phrase = inquiry.corpus.edits[inquiry.edit].phrase
+    return explained.wording.model_copy(update={"arm": f", without {phrase}"})
 
 
 def _kinds(explained: Explained, size: int) -> dict[str, int]:

@@ -76,10 +76,12 @@ def _record(explained: Explained) -> dict[str, Any]:
     corpus, dataset = inquiry.corpus.name, inquiry.dataset.name
     asked = {
         "corpus": corpus,
-        "dataset": dataset,
+        "dataset": inquiry.name,
         "probe": inquiry.probe.plugin.name,
         "arm": inquiry.arm,
+        "edit": inquiry.edit or None,
         "concept": inquiry.concept or None,
+        "focus": inquiry.focus.label or None,
         "lifts": explained.asked.values,
         "n_items": explained.n_items,
         "fresh_seed": inquiry.fresh_seed if inquiry.verify else None,

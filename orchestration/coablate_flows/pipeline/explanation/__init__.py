@@ -43,7 +43,7 @@ def walk_for(inquiry: Inquiry, runner: Runner) -> Walk:
     walk = Walk(inquiry.plan, runner)
     walk.give(asked, inquiry)
     # A probe that draws negatives has no gradient.
-    walk.give(list_nouns, {inquiry.dataset.name: ""})
+    walk.give(list_nouns, dict.fromkeys(inquiry.plan.datasets, ""))
     if inquiry.arm == WITH:
         walk.give(make_arms, {})
     return walk

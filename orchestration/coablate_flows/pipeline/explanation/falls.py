@@ -2,11 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
 from coablate.data.arms import Ids
 from coablate_flows.outputs.explanation.outcome import ExplainedScore
-from coablate_flows.pipeline.explanation.arm import NameAndSeed
+from coablate_flows.pipeline.explanation.arm import NO_IDS, NameAndSeed
 from coablate_flows.pipeline.explanation.explainers.base import Explainer
 
 
@@ -25,7 +23,7 @@ def falls(
     explainer: Explainer, score: ExplainedScore, removals: Mapping[str, Ids], seeds: Sequence[int]
 ) -> dict[NameAndSeed, float]:
     """By name and seed, how far the score falls when those sentences' places are left empty."""
-    named = {"": np.empty(0, np.int64), **removals}
+    named = {"": NO_IDS, **removals}
     wanted = {(name, seed): ids for seed in seeds for name, ids in named.items()}
     values = values_without(explainer, score, wanted)
     return {(name, seed): values["", seed] - values[name, seed] for name, seed in values if name}

@@ -7,7 +7,7 @@ from coablate_flows.study.inquiry import Inquiry
 
 def lift_wording(inquiry: Inquiry) -> LiftWording:
     loaded = inquiry.dataset.loaded
-    is_special = inquiry.probe.plugin.name in loaded.own_probes
+    is_special = inquiry.probe.plugin.name in loaded.own_probes and not loaded.sentences
     return LiftWording(
         meaning=_special_meaning(inquiry) if is_special else _plain_meaning(inquiry),
         is_special=is_special,

@@ -15,6 +15,7 @@ from coablate_flows.outputs.explanation.outcome import (
     ScoreList,
     Verification,
 )
+from coablate_flows.pipeline.explanation.arm import NO_IDS
 from coablate_flows.pipeline.explanation.explainers.base import Explainer, Proof
 from coablate_flows.pipeline.explanation.falls import falls, values_without
 from coablate_flows.pipeline.explanation.ranking import find_influences, rank
@@ -59,7 +60,7 @@ def _without_the_top(
     explainer: Explainer, score: ExplainedScore, ranking: Ranking, proof: Proof
 ) -> list[ControlCheck]:
     name, top = DECOY if score.is_decoy else REAL, ranking.supporting[: proof.main_size]
-    removals = {"": np.empty(0, np.int64), name: ranking.ids[top]}
+    removals = {"": NO_IDS, name: ranking.ids[top]}
     wanted = {(key, seed): ids for key, ids in removals.items() for seed in proof.seeds}
     values = values_without(explainer, score, wanted)
     return [

@@ -7,7 +7,12 @@ import numpy as np
 
 from coablate.data.vectors import Matrix
 from coablate.plugins import Candidates, Score, Selection, SentenceModel, probe
-from coablate_evaluator.probes.cosines import mean_difference, mean_difference_slopes, score_against_rivals, share_of_wins
+from coablate_evaluator.probes.cosines import (
+    mean_difference,
+    mean_difference_slopes,
+    score_against_rivals,
+    share_of_wins,
+)
 
 
 def _select(candidates: Candidates) -> Selection:

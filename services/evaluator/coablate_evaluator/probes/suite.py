@@ -127,7 +127,8 @@ def _gap_gradient(selection: Selection, model: SentenceModel, weights: Matrix) -
         for text, of_words in bits.items():
             nudges = _NUDGE * np.eye(len(of_words))
             rises = [
-                gap(item, bits | {text: of_words + nudge}) - gap(item, bits | {text: of_words - nudge})
+                gap(item, bits | {text: of_words + nudge})
+                - gap(item, bits | {text: of_words - nudge})
                 for nudge in nudges
             ]
             slopes[text] = slopes.get(text, 0) + weight * np.array(rises) / (2 * _NUDGE)

@@ -53,7 +53,11 @@ def _checked_gradient(
     of_bits = {text: chance.normal(size=len(slopes)) for text, slopes in sides[1].items()}
 
     def value(step: float) -> float:
-        logs = {t: log + step * of_logs[t] for t, log in model.log_probabilities.items() if log is not None}
+        logs = {
+            t: log + step * of_logs[t]
+            for t, log in model.log_probabilities.items()
+            if log is not None
+        }
         bits = {text: model.by_word(text) + step * move for text, move in of_bits.items()}
         surprisals = {**model.surprisals, **bits} if bits else model.surprisals
         return score.value(replace(model, log_probabilities=logs, surprisals=surprisals))

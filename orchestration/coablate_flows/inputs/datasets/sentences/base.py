@@ -3,11 +3,13 @@
 import hashlib
 import re
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import ClassVar, Self
 
+from coablate.data.minimal_pairs import differing_words
 from coablate.store.artifacts import file_digest
 from coablate.v1.plugins_pb2 import DescribePluginResponse
 from coablate_flows.inputs.datasets.kinds import Measure
@@ -47,6 +49,21 @@ class SentenceDataset(ProbedDataset):
             measures.append(measure._replace(phrase=phrase, title=title))
         return measures
 
+    def versions_by_item(self) -> dict[int, list[str]]:
+        """By an item's number, the sentences that it sets against each other."""
+        by_item = defaultdict(list)
+        for sentence in self.labelled_sentences():
+            by_item[sentence.item].append(sentence.text)
+        return dict(by_item)
+
+    @abstractmethod
+    def telling_words(self) -> set[str]:
+        """The words in which an item's sentences differ. There are none if only the order does."""
+
+    @abstractmethod
+    def with_decoys(self, cast: Mapping[str, str]) -> Self:
+        """The same dataset, with the `telling_words` replaced as `cast` says."""
+
 
 class ParadigmDataset(SentenceDataset):
     """Sentences that test one thing. It is a file, which may be one of a folder or archive."""
@@ -72,3 +89,10 @@ class ParadigmDataset(SentenceDataset):
 
     def shuffled_terms(self) -> None:
         return None
+
+    def telling_words(self) -> set[str]:
+        return set().union(*map(differing_words, self.versions_by_item().values()))
+
+    @abstractmethod
+    def only_item(self, number: int) -> Self:
+        """The dataset with one of its items, as `labelled_sentences` numbers them."""

@@ -1,12 +1,19 @@
 """Minimal pairs: a good sentence and a bad one, as in BLiMP."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from io import BufferedReader
 from pathlib import Path
 from typing import ClassVar, Self
 
-from coablate.data.minimal_pairs import LEAST_CLUSTERS, MAX_MINIMAL_PAIRS, MinimalPair, clusters_of
+from coablate.data.minimal_pairs import (
+    LEAST_CLUSTERS,
+    MAX_MINIMAL_PAIRS,
+    MinimalPair,
+    clusters_of,
+    differing_words,
+    with_other_words,
+)
 from coablate.errors import InputError, require
 from coablate.v1.evaluator_pb2 import MinimalPair as PairMessage
 from coablate.v1.evaluator_pb2 import ProbeTask
@@ -97,6 +104,16 @@ class MinimalPairsDataset(ParadigmDataset):
             f"has pairs that differ in under {LEAST_CLUSTERS} ways, so the answer is for these "
             "words, and not for others of their kind."
         )
+
+    def only_item(self, number: int) -> Self:
+        return replace(self, minimal_pairs=[self.minimal_pairs[number - 1]])
+
+    def with_decoys(self, cast: Mapping[str, str]) -> Self:
+        pairs = []
+        for pair in self.minimal_pairs:
+            of_pair = {word: cast[word] for word in differing_words(pair)}
+            pairs.append(MinimalPair(*(with_other_words(text, of_pair) for text in pair)))
+        return replace(self, minimal_pairs=pairs)
 
     def as_task(self) -> ProbeTask:
         pairs = sorted(self.minimal_pairs)

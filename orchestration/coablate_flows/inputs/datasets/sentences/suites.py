@@ -1,11 +1,12 @@
 """SyntaxGym's suites: predictions about the surprisals of a sentence's regions."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from io import BufferedReader
 from pathlib import Path
 from typing import ClassVar, Self
 
+from coablate.data.minimal_pairs import differing_words, with_other_words
 from coablate.data.suites import Suite, sentence_of
 from coablate.errors import require
 from coablate.v1.evaluator_pb2 import ProbeTask
@@ -56,6 +57,29 @@ class SuiteDataset(ParadigmDataset):
     @property
     def sentences(self) -> list[str]:
         return sorted(set(self.suite.sentences))
+
+    def only_item(self, number: int) -> Self:
+        items = [item for item in self.suite.items if item.number == number]
+        return replace(self, suite=replace(self.suite, items=items))
+
+    def only_region(self, condition: str, number: int) -> Self:
+        """The suite whose gap is one region's surprisal, with its sign turned."""
+        return replace(
+            self, suite=replace(self.suite, predictions=[f"({number};%{condition}%) < 0"])
+        )
+
+    def with_decoys(self, cast: Mapping[str, str]) -> Self:
+        items = []
+        for item in self.suite.items:
+            of_item = {
+                word: cast[word] for word in differing_words(map(sentence_of, item.versions))
+            }
+            versions = (
+                tuple(with_other_words(region, of_item) for region in regions)
+                for regions in item.versions
+            )
+            items.append(item._replace(versions=tuple(versions)))
+        return replace(self, suite=replace(self.suite, items=items))
 
     def as_task(self) -> ProbeTask:
         return ProbeTask(suite=self.suite.as_message())

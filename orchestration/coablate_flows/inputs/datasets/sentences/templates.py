@@ -1,7 +1,7 @@
 """Concepts and traits that are put into sentences, for a language model to score."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import ClassVar, Self
 
@@ -33,6 +33,8 @@ class TemplateDataset(SentenceDataset):
     )
 
     templates: Sequence[str]
+    # By trait, the decoy that is written in its place.
+    cast: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, pairs: LoadedDataset, templates: Sequence[str], where: object) -> Self:
@@ -50,7 +52,7 @@ class TemplateDataset(SentenceDataset):
     def _spellings(self) -> dict[str, str]:
         """Each term as it is written in a template. A case-sensitive one has its capitals."""
         capitals = {term: name.main.capitals for term, name in self.names.items()}
-        return {term: capitals.get(term) or term for term in self.terms}
+        return {term: capitals.get(term) or term for term in self.terms} | dict(self.cast)
 
     @property
     def sentences(self) -> list[str]:
@@ -77,6 +79,12 @@ class TemplateDataset(SentenceDataset):
         concepts = {self._spellings[concept] for concept, _ in self.pairs}
         fillings = product(self.templates, concepts, decoys)
         return sorted({filled(*filling) for filling in fillings})
+
+    def telling_words(self) -> set[str]:
+        return {trait for _, trait in self.pairs}
+
+    def with_decoys(self, cast: Mapping[str, str]) -> Self:
+        return replace(self, cast=cast)
 
     def as_task(self) -> ProbeTask:
         task = super().as_task()

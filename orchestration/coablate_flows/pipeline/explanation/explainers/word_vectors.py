@@ -43,7 +43,6 @@ from coablate_flows.pipeline.measurements.lifts import (
     lifts_request,
     questions_task,
 )
-from coablate_flows.pipeline.stages.arms import make_arms
 from coablate_flows.pipeline.stages.decoys import choose_decoys
 from coablate_flows.pipeline.stages.encode import encode_corpora, frequent_words
 from coablate_flows.pipeline.stages.terms import analyze_datasets
@@ -63,21 +62,17 @@ class VectorExplainer(Explainer):
     kinds: tuple[str, ...] = concept_kinds.KINDS
 
     def train(self, walk: Walk) -> ExplainedArm:
-        inquiry = walk[asked]
-        [blind] = walk.plan.design.treatments
+        [blind] = walk.plan.design.questions
         assert blind.target
         self._walk, self._group = walk, blind.group
         self._target = blind.dataset, blind.target
         self._words = walk[analyze_datasets][blind.dataset].words
         self._decoys = walk[choose_decoys][blind.group]
         self._check_concept(walk)
-        overlay = ""
-        if inquiry.arm != WITH:
-            overlay = walk[make_arms][blind].overlay(inquiry.arm, inquiry.seeds[0])
         words = sorted(self.scored_words())
         # The arm's own models are also tested against decoys, and for having learnt anything.
         whole = Keep(plain_words=True, words=[word for word in words if not is_plain_word(word)])
-        arm = ExplainedArm(walk, overlay, whole, Keep(words=words, made_rare=True))
+        arm = ExplainedArm(walk, whole, Keep(words=words, made_rare=True))
         # All seeds' models have the same words.
         vectors = arm.models[0].artifact.files["vectors"]
         counts = walk.runner.artifacts.read_table(vectors, tables.VECTORS, "word", "count")

@@ -13,8 +13,8 @@ from coablate_trainer.engines.transformer.network import EMBEDDINGS, HEAD, Weigh
 from coablate_trainer.engines.transformer.new_model import NewModel
 from coablate_trainer.engines.transformer.optimizer import State, stepped
 
-# How far a trial move may take any row of a matrix. A longer move would feel the loss's curve, and a
-# shorter one the rounding of 32 bits. The layers have ReLUs, and so the sharpest curve.
+# How far a trial move may take any row of a matrix. A longer move would feel the loss's curve, and
+# a shorter one the rounding of 32 bits. The layers have ReLUs, and so the sharpest curve.
 _MOVES, _MOVE_IN_A_LAYER = {EMBEDDINGS: 0.1, HEAD: 0.02}, 0.005
 # In the first steps the head is nearly 0, so that no move is both short enough and long enough.
 # They get 64 bits, and a move that is so many times shorter.

@@ -60,7 +60,9 @@ class NewModel:
     def gradients(self, sentences: Sequence[Sentence]) -> Weights:
         """Of their summed loss, at the model's weights and in the training's arithmetic."""
         weights, dropout = self.state.weights, self._dropout
-        return slope(weights, self.size, sentences, self._kernels, dropout, self._hardware).gradients
+        return slope(
+            weights, self.size, sentences, self._kernels, dropout, self._hardware
+        ).gradients
 
     def precise_slope(self, weights: Weights, sentences: Sequence[Sentence]) -> Slope:
         """At any weights, with as many bits as they have, whatever the training's arithmetic is."""

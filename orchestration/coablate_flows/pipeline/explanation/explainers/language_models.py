@@ -1,0 +1,271 @@
+"""Explains a language model's gap between sentences, or its lift under templates."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, ClassVar, cast
+
+import numpy as np
+import pyarrow.compute as pc
+
+from coablate.data import tables
+from coablate.data.arms import WITH
+from coablate.data.decoys import choose_decoys as decoys_for
+from coablate.data.decoys import decoy_words
+from coablate.data.model_formats import scores_file
+from coablate.data.vectors import Matrix
+from coablate.store.artifacts import Artifacts
+from coablate.v1.evaluator_pb2 import DifferentiateRequest, Model, ScoreSentencesRequest
+from coablate.v1.jobs_pb2 import Artifact
+from coablate.v1.trainer_pb2 import ExplainRequest, Keep
+from coablate_flows.design.experiment import Group
+from coablate_flows.families.language_models import LanguageModels, model_files, put_texts
+from coablate_flows.inputs.datasets.sentences.base import SentenceDataset
+from coablate_flows.outputs.explanation.outcome import (
+    ExplainedScore,
+    Ranking,
+    ScoreList,
+    allows_reliable,
+)
+from coablate_flows.pipeline.explanation import gap_wording
+from coablate_flows.pipeline.explanation.arm import ExplainedArm, TrainedModel
+from coablate_flows.pipeline.explanation.concept_scores import best_concepts, draw_decoys
+from coablate_flows.pipeline.explanation.explainers.base import Explainer, Places, Proof
+from coablate_flows.pipeline.explanation.smoothness import limit_to_smooth_part
+from coablate_flows.pipeline.graph import Walk
+from coablate_flows.pipeline.measurements.lifts import (
+    ByLifts,
+    answers_outside_a_study,
+    lifts_request,
+)
+from coablate_flows.pipeline.stages.decoys import choose_decoys
+from coablate_flows.results.explanation import (
+    DECOY,
+    RANDOM,
+    TOP,
+    ExplanationWording,
+    LiftWording,
+)
+from coablate_flows.results.rows import ANY_TRAIT
+
+# The proof removes this share of the sentences, but at least so many, within 2% of the text.
+_PROOF_SHARE, _LEAST_REMOVED, _MOST_SHARE = 0.001, 12, 0.02
+
+
+class LanguageModelExplainer(Explainer):
+    name: ClassVar[str] = LanguageModels.explainer
+    default_parts: ClassVar[int] = 3
+
+    def __init__(self, walk: Walk) -> None:
+        super().__init__(walk)
+        self._decoys = walk[choose_decoys]
+        self._datasets = {d.name: cast(SentenceDataset, d.loaded) for d in self.inquiry.datasets}
+        vocabulary = self.runner.artifacts.read_table(
+            self.arm.encoded.vocabulary, tables.VOCABULARY
+        )
+        self._counts: dict[str, int] = dict(tables.to_rows(vocabulary))
+        self._smoothness = limit_to_smooth_part(self.arm, self._contrasts)
+
+    def train(self, walk: Walk) -> ExplainedArm:
+        return ExplainedArm(walk, Keep(everything=True), Keep(everything=True))
+
+    def _read(
+        self, sentences: Mapping[str, list[str]], models: Sequence[TrainedModel]
+    ) -> dict[str, list[Model]]:
+        """By the name of some sentences, each model with its scores of them."""
+        first, *further = (put_texts(self.runner.artifacts, s) for s in sentences.values())
+        requests = {
+            (*self.arm.subject, model.name, f"seed {model.seed}"): ScoreSentencesRequest(
+                files=model_files(model.artifact), sentences=first, further_sentences=further
+            )
+            for model in models
+        }
+        scored = self.runner.run_stage("score", requests).values()
+        return {
+            name: [
+                # The evaluator takes models that stand alone as those of the full text.
+                Model(
+                    arm=WITH,
+                    seed=model.seed,
+                    sentences=done.files[scores_file(number)],
+                    word_counts=self.arm.encoded.vocabulary,
+                )
+                for model, done in zip(models, scored, strict=True)
+            ]
+            for number, name in enumerate(sentences)
+        }
+
+    def _contrasts(self, models: Sequence[TrainedModel]) -> Matrix:
+        """By model and sentence, its log-probability minus the mean of its item's sentences."""
+        sentences = {name: dataset.sentences for name, dataset in self._datasets.items()}
+        columns: list[Matrix] = []
+        for name, readings in self._read(sentences, models).items():
+            logs = [self._log_probabilities(reading) for reading in readings]
+            for versions in self._datasets[name].versions_by_item().values():
+                of_item = np.array(
+                    [[of_model[text] for text in versions] for of_model in logs], float
+                )
+                columns.append(of_item - of_item.mean(axis=1, keepdims=True))
+        # A sentence that is too long has no score, which the evaluator reports.
+        return np.nan_to_num(np.hstack(columns))
+
+    def _log_probabilities(self, reading: Model) -> dict[str, float]:
+        columns = "text", "log_probability"
+        table = self.runner.artifacts.read_table(reading.sentences, tables.WORD_SCORES, *columns)
+        return dict(tables.to_rows(table))
+
+    @cached_property
+    def _lifts(self) -> dict[str, Artifact]:
+        """By dataset, of the arm's own models."""
+        plan, corpus = self.inquiry.plan, self.inquiry.corpus.name
+        decoys = {n: self._decoys.get(Group(corpus, n, ANY_TRAIT), {}) for n in self._datasets}
+        sentences = {
+            name: sorted({*dataset.sentences, *dataset.decoy_sentences(decoy_words(decoys[name]))})
+            for name, dataset in self._datasets.items()
+        }
+        requests = {
+            (corpus, name): lifts_request(plan.datasets[name], {}, models, decoys[name], 1)
+            for name, models in self._read(sentences, self.arm.models).items()
+        }
+        return {
+            name: done for (_, name), done in self.runner.run_stage(ByLifts.step, requests).items()
+        }
+
+    @cached_property
+    def _knows(self) -> dict[str, dict[str, Any]]:
+        """By dataset, the row of the study's leading probe, if any has one."""
+        study, found = self.inquiry.plan.study, {}
+        measured = list(self._lifts.values())
+        answers = answers_outside_a_study(self.runner, study.name, measured, study.equivalence)
+        for name, rows in zip(self._lifts, answers, strict=True):
+            by_probe = {row["probe"]: row for row in rows if row["question"] == "knows"}
+            probes = (measure.name for measure in self.inquiry.plan.datasets[name].measures)
+            if probe := next(filter(by_probe.__contains__, probes), None):
+                found[name] = by_probe[probe]
+        return found
+
+    def knows(self) -> dict[str, Any] | None:
+        """Of several paradigms, the model must know one. They have no interval together."""
+        rows = sorted(self._knows.values(), key=lambda row: row["verdict"] != "yes")
+        if len(rows) > 1:
+            return rows[0] | {"ci_low": None, "ci_high": None}
+        return rows[0] if rows else None
+
+    def scores(self, most_parts: int) -> ScoreList:
+        asked = ExplainedScore(self.inquiry.concept)
+        about = gap_wording.about_decoy(len(self.scored_words()), self._cast)
+        decoy = asked._replace(is_decoy=True) if self._cast else None
+        return ScoreList(asked, self._known_parts()[:most_parts], decoy, about)
+
+    def _known_parts(self) -> list[ExplainedScore]:
+        """The paradigms or the concepts that the models get right, with the best first."""
+        if len(self._datasets) > 1:
+            known = [name for name, row in self._knows.items() if row["verdict"] == "yes"]
+            known.sort(key=lambda name: -self._knows[name]["ci_low"])
+            return [ExplainedScore(name) for name in known]
+        dataset = self.inquiry.dataset
+        if self.inquiry.concept or not (
+            dataset.loaded.has_traits and allows_reliable(self.knows())
+        ):
+            return []
+        lifts = self.runner.artifacts.read_table(
+            self._lifts[dataset.name].files["lifts"], tables.LIFTS
+        )
+        of_probe = lifts.filter(pc.field("probe") == self.inquiry.probe.plugin.name)
+        return best_concepts(of_probe, lambda concept: self._counts.get(concept, 0))
+
+    def scored_words(self) -> set[str]:
+        return set().union(*(d.telling_words() for d in self._parts(ExplainedScore()).values()))
+
+    @cached_property
+    def _cast(self) -> dict[str, str]:
+        """For each word in which the sentences differ, a decoy of its own."""
+        words = {word: word for word in self.scored_words()}
+        decoys = decoys_for(words, words.keys() | self.inquiry.dataset.loaded.terms, self._counts)
+        return draw_decoys(decoys, words, words.keys() | self._counts.keys())
+
+    def _parts(self, score: ExplainedScore) -> dict[str, SentenceDataset]:
+        """By name, the datasets whose mean value is the score's."""
+        datasets = self._datasets
+        if self.inquiry.focus.dataset:
+            datasets = {self.inquiry.name: self.inquiry.focus.dataset}
+        elif len(datasets) > 1 and score.part:
+            datasets = {score.part: datasets[score.part]}
+        if score.is_decoy:
+            return {name: dataset.with_decoys(self._cast) for name, dataset in datasets.items()}
+        return datasets
+
+    def _differentiate(
+        self, score: ExplainedScore, compared: Sequence[TrainedModel] = ()
+    ) -> list[Artifact]:
+        """The evaluator's result for each of the score's datasets."""
+        datasets, requests = self._parts(score), {}
+        sentences = {name: dataset.sentences for name, dataset in datasets.items()}
+        of_arm = self._read(sentences, self.arm.models)
+        of_others = self._read(sentences, compared)
+        for name, dataset in datasets.items():
+            task = dataset.as_task()
+            task.MergeFrom(self.inquiry.dataset.task)
+            concept = score.part if dataset.has_traits else ""
+            subject = (
+                *self.arm.subject,
+                *filter(None, [name, concept, DECOY if score.is_decoy else ""]),
+            )
+            requests[subject] = DifferentiateRequest(
+                models=of_arm[name], task=task, concept=concept, compared=of_others[name]
+            )
+        return list(self.runner.run_stage("compare" if compared else "gradient", requests).values())
+
+    def values(self, scores: Sequence[ExplainedScore], models: Sequence[TrainedModel]) -> Matrix:
+        compared = [] if models == self.arm.models else models
+
+        def of_dataset(done: Artifact) -> Any:
+            table = self.runner.artifacts.read_table(done.files["values"], tables.VALUES)
+            return table["value"].to_numpy()[-len(models) :]
+
+        by_dataset = ([*map(of_dataset, self._differentiate(s, compared))] for s in scores)
+        return np.array([np.mean(values, axis=0) for values in by_dataset])
+
+    def explain_requests(self, scores: Sequence[ExplainedScore]) -> list[ExplainRequest]:
+        requests = [self.arm.explain_request(model.seed) for model in self.arm.models]
+        for score in scores:
+            by_dataset = self._differentiate(score)
+            for number, request in enumerate(requests):
+                gradients = [done.files[f"sentences/{number}"] for done in by_dataset]
+                request.scores.add(sentences=mean_gradient(self.runner.artifacts, gradients))
+        return requests
+
+    def count_items(self) -> int:
+        return sum(
+            done.counts["items"]
+            for done in self._differentiate(ExplainedScore(self.inquiry.concept))
+        )
+
+    def meaning(self) -> LiftWording:
+        return gap_wording.gap_meaning(self.inquiry)
+
+    def wording(self) -> ExplanationWording:
+        return gap_wording.gap_wording(self.inquiry, self._smoothness)
+
+    def proof(self, ranking: Ranking, shuffled: Places) -> Proof:
+        """A training takes minutes, so there is one size, under the fresh seed alone."""
+        total = len(shuffled)
+        size = max(int(min(max(_PROOF_SHARE * total, _LEAST_REMOVED), _MOST_SHARE * total)), 1)
+        top = ranking.supporting[:size]
+        sets = {(TOP, len(top)): top, (RANDOM, len(top)): shuffled[: len(top)]}
+        return Proof(sets, [self.inquiry.fresh_seed], len(top))
+
+
+def mean_gradient(artifacts: Artifacts, digests: Sequence[str]) -> str:
+    """Store the mean of some `tables.SENTENCE_GRADIENT`. They may share sentences."""
+    logs: dict[str, float] = defaultdict(float)
+    bits: dict[str, Matrix] = {}
+    for digest in digests:
+        for text, log, by_word in tables.to_rows(
+            artifacts.read_table(digest, tables.SENTENCE_GRADIENT)
+        ):
+            logs[text] += log / len(digests)
+            if by_word:
+                bits[text] = bits.get(text, 0) + np.array(by_word) / len(digests)
+    rows = [(text, log, bits.get(text)) for text, log in logs.items()]
+    return artifacts.put_table(tables.from_rows(tables.SENTENCE_GRADIENT, rows))
