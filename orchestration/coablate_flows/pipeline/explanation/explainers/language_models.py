@@ -64,7 +64,7 @@ class LanguageModelExplainer(Explainer):
             self.arm.encoded.vocabulary, tables.VOCABULARY
         )
         self._counts: dict[str, int] = dict(tables.to_rows(vocabulary))
-        self._smoothness = limit_to_smooth_part(self.arm, self._contrasts)
+        self.smoothness = limit_to_smooth_part(self.arm, self._contrasts)
 
     def train(self, walk: Walk) -> ExplainedArm:
         return ExplainedArm(walk, Keep(everything=True), Keep(everything=True))
@@ -245,7 +245,7 @@ class LanguageModelExplainer(Explainer):
         return gap_wording.gap_meaning(self.inquiry)
 
     def wording(self) -> ExplanationWording:
-        return gap_wording.gap_wording(self.inquiry, self._smoothness)
+        return gap_wording.gap_wording(self.inquiry, self.smoothness)
 
     def proof(self, ranking: Ranking, shuffled: Places) -> Proof:
         """A training takes minutes, so there is one size, under the fresh seed alone."""
