@@ -43,7 +43,7 @@ from coablate_trainer.score_gradients import read_sentence_gradient
 from coablate_trainer.steps import choose_engine, open_arm
 
 _EXAMPLES = Path(__file__).parents[1] / "examples/language-models"
-_QUERIES = {"childes": Query(edit="adjectives"), "wikipedia": Query()}
+_QUERIES = {"childes": Query(edit="plurals"), "wikipedia": Query()}
 _REMOVALS, _SHARE = 20, 0.01
 # About 10,000 sentences of Wikipedia, for which 10 epochs are the default.
 _SMALL_WORDS, _EPOCHS = 240_000, (1, 3, 10)

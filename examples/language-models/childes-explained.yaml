@@ -1,5 +1,5 @@
-# A model that never hears "these big dogs" may still prefer it to "these big dog". What taught it?
-#   coablate explain childes-explained.yaml --edit adjectives --out explained
+# A model that never hears "these dogs" may still prefer it to "these dog". What taught it?
+#   coablate explain childes-explained.yaml --edit plurals --out explained
 name: childes-explained
 corpora:
   childes:
@@ -10,8 +10,8 @@ corpora:
 datasets:
   agreement:
     minimal_pairs: ../../data/zorro.tar.xz
-    paradigms: [agreement_determiner_noun-across_1_adjective]
+    paradigms: [agreement_determiner_noun-between_neighbors]
     language: en
 edits:
-  adjectives: {pattern: demonstrative-adjective}
+  plurals: {pattern: ../patterns/plural-demonstrative.yaml}
 seeds: 3
