@@ -8,6 +8,7 @@ from typing import NamedTuple
 from coablate.settings import Settings, usable_cores
 from coablate_flows.design.steps import Extent, Scale, Steps
 from coablate_flows.families.base import ModelSize
+from coablate_flows.pipeline.explanation.explainers.base import TrainingSize
 from coablate_flows.pipeline.runner import BATCH_SHARDS
 from coablate_flows.planning.explanation import TrainingCost
 from coablate_flows.planning.progress import Progress
@@ -131,15 +132,20 @@ def training_cost(
 ) -> TrainingCost | None:
     """Of one model, from a stored one if there is any."""
     for model in progress.found.get("train", {}).values():
-        sizes = (model.counts[name] for name in ("vocabulary", "sentences", "words"))
-        return TrainingCost(model.cpu_seconds, model.peak_memory_bytes, *sizes)
+        return TrainingCost(model.cpu_seconds, model.peak_memory_bytes, TrainingSize.of(model))
     if not (trial and "train" in trial.stages):
         return None
     seconds, memory, _ = _step_cost(plan, Steps("train", 1, Scale.MODEL), words, 1, trial)
-    counts = next(iter(trial.stages["train"].steps.values())).artifact.counts
+    small = TrainingSize.of(next(iter(trial.stages["train"].steps.values())).artifact)
     words = _trained_words(plan, words)
-    sizes = (counts[name] * words // trial.words for name in ("sentences", "words"))
-    return TrainingCost(seconds, memory, _vocabulary(trial, words), *sizes)
+    growth, epochs = words / trial.words, _epochs(plan, words) / _epochs(trial.plan, words)
+    size = small._replace(
+        vocabulary=math.ceil(_vocabulary(trial, words)),
+        sentences=int(small.sentences * growth),
+        words=int(small.words * growth),
+        steps=int(small.steps * growth * epochs),
+    )
+    return TrainingCost(seconds, memory, size)
 
 
 class Totals(NamedTuple):

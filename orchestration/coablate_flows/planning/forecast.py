@@ -208,7 +208,8 @@ def forecast(settings: Settings, study: Study, study_file: Path, services: Clien
         training = training_cost(part, words[name][0], progress[name], trials.get(kind))
         if training and "influence" in plan.plugins.engine.offers:
             size = corpus.size(words[name][0])
-            explanations.append(estimate_explanation(name, plan.training_settings(size), training))
+            trained_by = plan.training_settings(size)
+            explanations.append(estimate_explanation(name, plan.family, trained_by, training))
     notices += (ladder_notice(step) for step in ladders if step.obstacle)
     totals = add_up(settings, study, stages, joined)
     if not settings.stores_in_bucket and totals.disk_bytes > shutil.disk_usage(settings.home).free:

@@ -1,7 +1,7 @@
 """A dataset with the probes that score it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from coablate.data.arms import BLIND
 from coablate.nlp.languages import get_language
@@ -73,6 +73,11 @@ def plan_dataset(
     return DatasetPlan(
         name, language, loaded, measures, task, questions, not method.compares_arms, notices
     )
+
+
+def with_one_probe(dataset: DatasetPlan, probe: About, method: Method) -> DatasetPlan:
+    task = _probe_task([probe], dataset.language, method)
+    return replace(dataset, measures=dataset.loaded.measures([probe]), task=task, questions=task)
 
 
 def _probe_task(probes: Sequence[About], language: str, method: Method) -> ProbeTask:

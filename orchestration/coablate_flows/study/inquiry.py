@@ -14,7 +14,7 @@ from coablate.v1.plugins_pb2 import DescribePluginResponse as About
 from coablate_flows.inputs.fields import ANY_CASE, Section
 from coablate_flows.interventions.edit import Edit
 from coablate_flows.interventions.selecting import SelectingEdit
-from coablate_flows.study.dataset_plan import DatasetPlan, plan_dataset
+from coablate_flows.study.dataset_plan import DatasetPlan, with_one_probe
 from coablate_flows.study.focus import Focus, chosen_focus
 from coablate_flows.study.keys import Study
 from coablate_flows.study.plan import CorpusPlan, Plan
@@ -153,19 +153,25 @@ def inquire(plan: Plan, query: Query) -> Inquiry:
         f"The engine {engine.plugin.name} cannot be explained with these settings, because its "
         "training cannot be differentiated. " + plan.family.to_explain,
     )
-    asked = [measure for measure in whole.measures if query.probe in (None, measure.name)]
+    measures = whole.measures
+    if not whole.loaded.has_traits:
+        # A paradigm's gaps answer no question, so a study without edits leaves them out.
+        measures = whole.loaded.measures(
+            [*filter(whole.loaded.suits, plan.plugins.probes.values())]
+        )
+    asked = [measure for measure in measures if query.probe in (None, measure.name)]
     smooth = [measure.about for measure in asked if "gradient" in measure.about.offers]
     require(
         smooth,
         "`explain` needs a probe that scores this dataset, with a score that changes smoothly with "
         f"the model. That rules out {query.probe or ', '.join(m.name for m in asked)}. "
-        f"Use {argument('probe', (whole.loaded.leading_probes or ['margin'])[0])}.",
+        f"Use {argument('probe', (whole.loaded.own_probes or ['margin'])[0])}.",
     )
     require(
         query.arm == WITH or whole.loaded.has_traits,
         f"{argument('arm', query.arm)}: a paradigm has no such arm. Use {argument('edit')}.",
     )
-    datasets = [plan_dataset(d.name, d.language, d.loaded, plan.study, smooth[:1]) for d in wholes]
+    datasets = [with_one_probe(dataset, smooth[0], plan.study) for dataset in wholes]
     name = whole.name.partition("/")[0] if len(wholes) > 1 else whole.name
     return Inquiry(
         plan=plan,

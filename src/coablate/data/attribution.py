@@ -36,8 +36,8 @@ def score_bytes(weights: int, sentences: int) -> int:
     return weights + _BYTES_PER_SENTENCE * sentences
 
 
-def scores_at_once(weights: int, sentences: int) -> int:
-    return min(max(_SHARED_BYTES // score_bytes(weights, sentences), 1), MAX_SCORES)
+def scores_at_once(bytes_for_a_score: int) -> int:
+    return min(max(_SHARED_BYTES // bytes_for_a_score, 1), MAX_SCORES)
 
 
 def tape_bytes(weights: int) -> int:

@@ -1,8 +1,8 @@
 """What `explain` asks of a family of models. The ranking, the proof and the page know no more."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from coablate.data import attribution
 from coablate.data.arms import Ids
 from coablate.data.vectors import Matrix
 from coablate.v1.filter_pb2 import AblateSelectionRequest
+from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.trainer_pb2 import ExplainRequest
 from coablate_flows.outputs.explanation.outcome import ExplainedScore, Ranking, ScoreList
 from coablate_flows.pipeline.explanation.arm import ExplainedArm, TrainedModel
@@ -42,6 +43,30 @@ class PlaceboSource(NamedTuple):
     request: AblateSelectionRequest
     # The sentences that a placebo of single sentences never takes.
     spared: Ids
+
+
+class TrainingSize(NamedTuple):
+    """A training's counts. Only a transformer has the last two."""
+
+    vocabulary: int
+    sentences: int
+    words: int
+    parameters: int
+    steps: int
+
+    @classmethod
+    def of(cls, trained: Artifact) -> Self:
+        return cls(*(trained.counts.get(name, 0) for name in cls._fields))
+
+
+class PassSize(NamedTuple):
+    """What a pass backwards through one training takes, as `attribution` divides it."""
+
+    segments: int
+    # Of one snapshot, of one segment's tape, and of what is held for each score.
+    state_bytes: int
+    tape_bytes: int
+    score_bytes: int
 
 
 class Explainer(ABC):
@@ -109,9 +134,16 @@ class Explainer(ABC):
     def proof(self, ranking: Ranking, shuffled: Places) -> Proof:
         """Choose the retrainings that it can afford. `shuffled` has all places, in random order."""
 
+    @staticmethod
+    @abstractmethod
+    def pass_size(settings: Mapping[str, Any], training: TrainingSize) -> PassSize:
+        """For `plan` too. `settings` are those of `embedding`."""
+
     def scores_at_once(self) -> int:
         """The most scores for one request to the trainer, which holds them all in memory."""
-        return attribution.MAX_SCORES
+        size = TrainingSize.of(self.arm.models[0].artifact)
+        settings = self.inquiry.plan.training_settings(size.words)
+        return attribution.scores_at_once(self.pass_size(settings, size).score_bytes)
 
     def placebo_source(self) -> PlaceboSource | None:
         """What large groups need. With None they are not retrained, which saves many trainings."""

@@ -1,5 +1,6 @@
 """Explains a language model's gap between sentences, or its lift under templates."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Any, ClassVar, cast
 import numpy as np
 import pyarrow.compute as pc
 
-from coablate.data import tables
+from coablate.data import attribution, tables
 from coablate.data.arms import WITH
 from coablate.data.decoys import choose_decoys as decoys_for
 from coablate.data.decoys import decoy_words
@@ -30,7 +31,13 @@ from coablate_flows.outputs.explanation.outcome import (
 from coablate_flows.pipeline.explanation import gap_wording
 from coablate_flows.pipeline.explanation.arm import ExplainedArm, TrainedModel
 from coablate_flows.pipeline.explanation.concept_scores import best_concepts, draw_decoys
-from coablate_flows.pipeline.explanation.explainers.base import Explainer, Places, Proof
+from coablate_flows.pipeline.explanation.explainers.base import (
+    Explainer,
+    PassSize,
+    Places,
+    Proof,
+    TrainingSize,
+)
 from coablate_flows.pipeline.explanation.smoothness import limit_to_smooth_part
 from coablate_flows.pipeline.graph import Walk
 from coablate_flows.pipeline.measurements.lifts import (
@@ -50,6 +57,8 @@ from coablate_flows.results.rows import ANY_TRAIT
 
 # The proof removes this share of the sentences, but at least so many, within 2% of the text.
 _PROOF_SHARE, _LEAST_REMOVED, _MOST_SHARE = 0.001, 12, 0.02
+# The influences of a word's tokens, and their copy for a checkpoint.
+_BYTES_PER_WORD = 16
 
 
 class LanguageModelExplainer(Explainer):
@@ -246,6 +255,18 @@ class LanguageModelExplainer(Explainer):
 
     def wording(self) -> ExplanationWording:
         return gap_wording.gap_wording(self.inquiry, self.smoothness)
+
+    @staticmethod
+    def pass_size(settings: Mapping[str, Any], training: TrainingSize) -> PassSize:
+        state = attribution.state_bytes(max(training.parameters, 1))
+        steps = attribution.segment_steps(max(training.parameters, 1))
+        return PassSize(
+            segments=max(math.ceil(training.steps / steps), 1),
+            state_bytes=state,
+            tape_bytes=int(attribution.tape_bytes(state) * min(1, training.steps / steps)),
+            score_bytes=attribution.score_bytes(state, training.sentences)
+            + _BYTES_PER_WORD * training.words,
+        )
 
     def proof(self, ranking: Ranking, shuffled: Places) -> Proof:
         """A training takes minutes, so there is one size, under the fresh seed alone."""

@@ -1,6 +1,7 @@
 """Explains the lift of word vectors, whose gradients the evaluator gives."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -30,9 +31,11 @@ from coablate_flows.pipeline.explanation.arm import ExplainedArm, TrainedModel, 
 from coablate_flows.pipeline.explanation.concept_scores import best_concepts, draw_decoys
 from coablate_flows.pipeline.explanation.explainers.base import (
     Explainer,
+    PassSize,
     PlaceboSource,
     Places,
     Proof,
+    TrainingSize,
 )
 from coablate_flows.pipeline.explanation.lift_wording import lift_wording
 from coablate_flows.pipeline.explanation.verification import selections
@@ -122,11 +125,18 @@ class VectorExplainer(Explainer):
         lifts = self.runner.artifacts.read_table(self._lifts.files["lifts"], tables.LIFTS)
         return best_concepts(lifts, count)
 
-    def scores_at_once(self) -> int:
-        counts = self.arm.models[0].artifact.counts
-        settings = self.inquiry.plan.training_settings(counts["words"])
-        weights = attribution.weight_bytes(counts["vocabulary"], settings["dimensions"])
-        return attribution.scores_at_once(weights, counts["sentences"])
+    @staticmethod
+    def pass_size(settings: Mapping[str, Any], training: TrainingSize) -> PassSize:
+        dimensions = settings["dimensions"]
+        weights = attribution.weight_bytes(training.vocabulary, dimensions)
+        predictions = settings["window"] + 1 if settings["architecture"] == "skipgram" else 1
+        words = attribution.segment_words(weights, dimensions, settings["negatives"], predictions)
+        return PassSize(
+            segments=settings["epochs"] * math.ceil(training.words / words),
+            state_bytes=weights,
+            tape_bytes=int(attribution.tape_bytes(weights) * min(1, training.words / words)),
+            score_bytes=attribution.score_bytes(weights, training.sentences),
+        )
 
     def differentiate(
         self, score: ExplainedScore, compared: Sequence[TrainedModel] = ()
