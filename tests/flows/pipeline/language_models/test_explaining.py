@@ -2,11 +2,13 @@
 
 import json
 import re
+from itertools import product
 
 import numpy as np
 import pytest
 
 from coablate import api
+from coablate.data import tables
 from coablate.errors import InputError
 from coablate_flows.outputs.explanation.files import write_explanation
 from coablate_flows.outputs.files import write_outputs
@@ -23,6 +25,7 @@ from coablate_flows.study.plugins import Catalogue, Plugins
 from support import grammar
 from support.pipeline import plan_of, runner_of
 
+TRAINING = "embedding: {epochs: 3}\noptions: {transformer: {learning_rate: 0.01}}\n"
 STUDY = (
     grammar.CORPORA
     + """\
@@ -36,14 +39,23 @@ edits:
   unrelated: {pattern: there.yaml}
   swapped: {swap: {king: queen}}
 seeds: 3
-embedding: {epochs: 2}
 """
 )
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder = grammar.write_study(tmp_path_factory.mktemp("explaining"), STUDY, 640).parent
+    folder = grammar.write_study(
+        tmp_path_factory.mktemp("explaining"), STUDY + TRAINING, 240
+    ).parent
+    # With more reflexives, fewer steps teach the rule.
+    lines = [
+        f"The {noun} {reflexive} {verb} the {place}."
+        for reflexive, nouns in grammar.NOUNS.items()
+        for noun, verb, place in product(nouns, grammar.VERBS, grammar.PLACES[:4])
+    ]
+    with (folder / "corpus.txt").open("a") as corpus:
+        corpus.write("\n" + "\n".join(lines))
     grammar.write_suite(folder)
     pairs = [
         {
@@ -115,15 +127,14 @@ def test_a_list_has_the_predicted_effect_as_an_edit_of_a_study(explainer_of, fol
     keys = """\
 datasets: {gender: {minimal_pairs: gender.jsonl, language: en}}
 edits: {listed: {sentences: list.csv}}
-embedding: {epochs: 2}
 replacement: none
 arms: [with, without]
 seeds: 1
 """
-    (folder / "listed.yaml").write_text(grammar.CORPORA + keys)
+    (folder / "listed.yaml").write_text(grammar.CORPORA + keys + TRAINING)
     outcome = run_study(plan_of(folder / "listed.yaml", client), runner_of(client))
     write_outputs(folder / "run", outcome)
-    scores = api.load(folder / "run").scores.to_pylist()
+    scores = api.load(folder / "run").results.to_pylist()
     gaps = {row["arm"]: row["score"] for row in scores if row["probe"] == "preference_gap"}
     assert gaps["with"] - gaps["without"] == pytest.approx(ranking.influence[top].sum(), rel=0.15)
 
@@ -142,34 +153,49 @@ def test_an_archive_is_the_mean_of_its_paradigms_and_its_parts_are_the_known_one
     assert nonsense.knows()["verdict"] != "yes"
 
 
-@pytest.mark.parametrize(
-    "flags",
-    [
-        {"dataset": "both"},
-        {"dataset": "gender", "item": 2, "probe": "slor_gap"},
-        {"dataset": "suite"},
-        {"dataset": "suite", "region": "good:2", "item": 1},
-        {"dataset": "nouns", "concept": "queen"},
-    ],
-)
-def test_each_kind_of_score_has_influences_that_give_its_slope(explainer_of, flags):
-    explainer = explainer_of(**flags)
-    arm, asked = explainer.arm, explainer.scores(0).asked
-    ranking = rank(explainer, find_influences(explainer, [asked], [1])[asked])
-    assert np.array_equal(ranking.ids, arm.sentence_ids())
-    [[up, down]] = explainer.values([asked], arm.reweight(ranking.ids[::9], [1.02, 0.98]))
-    assert ranking.influence[::9].sum() == pytest.approx((up - down) / 0.04, rel=0.02)
+def test_each_kind_of_score_has_influences_that_give_its_slope(explainer_of):
+    explainers = [
+        explainer_of(dataset="both"),
+        explainer_of(dataset="gender", item=2, probe="slor_gap"),
+        explainer_of(dataset="suite"),
+        explainer_of(dataset="suite", region="good:2", item=1),
+        explainer_of(dataset="nouns", concept="queen"),
+    ]
+    arm, runner = explainers[0].arm, explainers[0].runner
+    # They are scores of one training, so one pass serves all.
+    request = arm.explain_request(1)
+    for explainer in explainers:
+        request.scores.extend(explainer.explain_requests([explainer.scores(0).asked])[0].scores)
+    [done] = runner.run_stage("explain", {("all",): request}).values()
+    chosen = arm.sentence_ids()[::9]
+    models = arm.reweight(chosen, [1.02, 0.98])
+    for number, explainer in enumerate(explainers):
+        found = runner.artifacts.read_table(done.files[f"sentences/{number}"], tables.INFLUENCES)
+        assert np.array_equal(found["id"][::9], chosen)
+        [[up, down]] = explainer.values([explainer.scores(0).asked], models)
+        predicted = found["influence"].to_numpy()[::9].sum()
+        assert predicted == pytest.approx((up - down) / 0.04, rel=0.02)
 
 
 def test_a_chaotic_training_is_explained_and_proved_in_its_last_part(explainer_of, monkeypatch):
     monkeypatch.setattr(Smoothness, "is_enough", property(lambda trial: trial.last_share < 1))
-    explainer = explainer_of(dataset="gender", edit="unrelated")
+    explainer = explainer_of(dataset="gender")
     assert explainer.wording().limits.startswith("Only the last 50% of the training is explained")
     asked = explainer.scores(0).asked
     ranking = rank(explainer, find_influences(explainer, [asked], [1])[asked])
     top = ranking.supporting[:4]
     [fall] = falls(explainer, asked, {"top": ranking.ids[top]}, [1]).values()
     assert fall == pytest.approx(ranking.influence[top].sum(), rel=0.15)
+
+
+def test_an_edit_is_explained_on_the_text_without_its_sentences(ask, folder, client):
+    (folder / "one.yaml").write_text(STUDY.replace("seeds: 3", "seeds: 1\nembedding: {epochs: 1}"))
+    inquiry = ask(folder / "one.yaml", dataset="gender", edit="unrelated", verify=False)
+    write_explanation(folder / "edited", explain(inquiry, runner_of(client)), folder)
+    explained = api.Explanation.read(folder / "edited")
+    assert len(explained.sentences) > 250
+    assert not explained.frame("sentences")["text"].str.startswith("There").any()
+    assert "without the sentences that match the pattern" in explained.report.read_text()
 
 
 def test_smoothness_tells_a_straight_line_from_noise_and_from_a_wrong_scale():
@@ -216,6 +242,6 @@ def test_a_question_without_a_meaning_is_refused(ask, flags, cause):
     "keys", ["embedding: {engine: ngram}", "options: {transformer: {dropout: 0.1}}"]
 )
 def test_an_engine_without_a_derivative_is_refused(ask, folder, keys):
-    (folder / "other.yaml").write_text(STUDY.replace("embedding: {epochs: 2}", keys))
+    (folder / "other.yaml").write_text(STUDY + keys)
     with pytest.raises(InputError, match="Use the engine `transformer`, without"):
         ask(folder / "other.yaml", dataset="gender")
