@@ -42,6 +42,8 @@ ALTERNATIVES = {
     "TrainRequest.start",
     # tests/evaluator/test_suites.py spoils it.
     "ProbeTask.suite",
+    # tests/trainer/test_transformer_influence.py spoils these.
+    *("TrainRequest.reweighting", "ExplainRequest.last_share", "ScoreGradient.sentences"),
 }
 # The top-level domain `invalid` is reserved: it is the address of nothing.
 NO_REFERENCES = ["../x", "/x", "file:///x", "http://x.invalid/x", "../" + "0" * 61, "x" * 100_000]

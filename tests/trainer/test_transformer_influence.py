@@ -131,5 +131,9 @@ def test_a_bad_score_is_refused(artifacts, rows):
     request = ExplainRequest(corpus=encode(artifacts, TEXTS), embedding=embedding, vectors=digest)
     with pytest.raises(InputError, match="must each have sentences"):
         EXPLAIN.recipe(request)
+    late = ExplainRequest(corpus=request.corpus, embedding=embedding, last_share=1.5)
+    late.scores.add(sentences=digest)
+    with pytest.raises(InputError, match="last_share must be from 0 to 1"):
+        EXPLAIN.recipe(late)
     with pytest.raises(InputError, match=r"scores\[0\].sentences must have"):
         read_sentence_gradient(artifacts, "scores[0].", request.scores.add(sentences=digest))

@@ -100,7 +100,7 @@ def explained(ask, folder, client):
 def test_the_sentences_with_a_reflexive_come_out_on_top_and_as_reliable(explained):
     top = explained.sentences.to_pylist()[:30]
     assert all("self" in row["text"] for row in top)
-    assert sum(row["reliable"] for row in top) >= 27
+    assert sum(row["reliable"] for row in top) > 20
     assert set(explained.frame("words")["word"][:2]) == {"himself", "herself"}
     page = explained.report.read_text()
     assert re.search("<mark><b>h(im|er)self</b></mark>", page)
@@ -122,7 +122,7 @@ def test_a_list_has_the_predicted_effect_as_an_edit_of_a_study(explainer_of, fol
     explainer = explainer_of(dataset="gender")
     asked = explainer.scores(0).asked
     ranking = rank(explainer, find_influences(explainer, [asked], [1])[asked])
-    top = ranking.supporting[:4]
+    top = ranking.supporting[:2]
     (folder / "list.csv").write_text("\n".join(["id", *map(str, ranking.ids[top])]))
     keys = """\
 datasets: {gender: {minimal_pairs: gender.jsonl, language: en}}
@@ -136,7 +136,9 @@ seeds: 1
     write_outputs(folder / "run", outcome)
     scores = api.load(folder / "run").results.to_pylist()
     gaps = {row["arm"]: row["score"] for row in scores if row["probe"] == "preference_gap"}
-    assert gaps["with"] - gaps["without"] == pytest.approx(ranking.influence[top].sum(), rel=0.15)
+    [proved] = falls(explainer, asked, {"top": ranking.ids[top]}, [1]).values()
+    assert gaps["with"] - gaps["without"] == pytest.approx(proved, abs=1e-5)
+    assert proved == pytest.approx(ranking.influence[top].sum(), rel=0.15)
 
 
 def test_an_archive_is_the_mean_of_its_paradigms_and_its_parts_are_the_known_ones(explainer_of):

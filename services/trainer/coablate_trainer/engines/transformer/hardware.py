@@ -15,20 +15,19 @@ class Hardware(NamedTuple):
     device: torch.device
     # Of the products of matrices. The weights and the optimiser always have 32 bits.
     precision: torch.dtype
-    # The model of GPU, or `cpu`.
+    # The model of GPU, or the processor's widest instructions.
     name: str = "cpu"
 
     def computing(self) -> torch.autocast:
         is_narrow = self.precision == torch.bfloat16
         return torch.autocast(self.device.type, torch.bfloat16, enabled=is_narrow)
 
-    @property
-    def statistics(self) -> dict[str, int]:
+    def statistics(self, is_compiled: bool) -> dict[str, int]:
         """For a step's record. Models whose `hardware` differs round differently."""
         return {
             "on_gpu": int(self.device.type == "cuda"),
             "bf16": int(self.precision == torch.bfloat16),
-            "hardware": zlib.crc32(f"{self.name} {self.precision}".encode()),
+            "hardware": zlib.crc32(f"{self.name} {self.precision} {is_compiled}".encode()),
         }
 
 
@@ -38,7 +37,7 @@ def _best_hardware() -> Hardware:
         device, name = torch.device("cuda"), torch.cuda.get_device_name()
         has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        device, name = torch.device("cpu"), "cpu"
+        device, name = torch.device("cpu"), torch.backends.cpu.get_cpu_capability()
         has_bf16 = torch.cpu._is_avx512_bf16_supported()
     return Hardware(device, torch.bfloat16 if has_bf16 else torch.float32, name)
 

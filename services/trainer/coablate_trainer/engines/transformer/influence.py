@@ -34,7 +34,6 @@ def differentiate(
         model, text = new_model_and_text(job, options, hardware)
         sums = [SentenceSum(model, score) for score in scores]
         by_token = _Pass(job, options, model, text, sums, checkpoint).run()
-    job.statistics.update(hardware.statistics)
     sizes = word_sizes(model.tokenizer, job.text.vocabulary())
     return [by_word_and_sentence(job.text, sizes, of_score) for of_score in by_token]
 

@@ -43,7 +43,7 @@ def train(job: Training, options: TransformerOptions, checkpoint: Checkpoint) ->
             trainee, text = new_model_and_text(job, options, hardware)
         trained = _Loop(job, options, trainee, text, checkpoint).run()
     job.statistics.update(
-        hardware.statistics,
+        hardware.statistics(is_compiled=bool(job.statistics["compiled"])),
         vocabulary=len(trainee.tokenizer),
         tokens=text.size,
         parameters=_parameters(trainee),
