@@ -49,7 +49,7 @@ def _checked_gradient(
         for sums, side in zip(sides, (part.log_probabilities, part.surprisals), strict=True):
             sums.update({text: sums.get(text, 0) + slope for text, slope in side.items()})
     chance = np.random.default_rng(0)
-    of_logs = {text: chance.normal() for text in model.log_probabilities}
+    of_logs: dict[str, Any] = {text: chance.normal() for text in model.log_probabilities}
     of_bits = {text: chance.normal(size=len(slopes)) for text, slopes in sides[1].items()}
 
     def value(step: float) -> float:

@@ -83,7 +83,7 @@ class _Pass:
                 self._checkpoint.save(flattened(self._found()), len(segments) - leg.segment)
         self._checkpoint.discard()
         self._job.statistics.update(steps=len(self._schedule.last_part), resumed_segments=resumed)
-        return self._by_token.numpy()
+        return np.asarray(self._by_token)
 
     def _found(self) -> list[torch.Tensor]:
         """All that a later attempt needs."""
