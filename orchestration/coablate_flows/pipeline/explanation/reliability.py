@@ -2,7 +2,8 @@
 
 If a sentence's influence is pure luck, then each seed's sign is a toss of a coin, and the same
 numbers with some seeds' signs flipped agree just as often. So the flipped numbers show how many
-sentences reach any level of agreement by luck alone. No distribution is assumed.
+sentences reach any level of agreement by luck alone. The luck may have any spread and any tails, but
+must be as likely to go up as down.
 
 Sizes differ by many orders of magnitude, and the largest are the ones that are read. The rate is
 therefore held within each band of like size, or a million faint but steady influences would pay for
@@ -18,7 +19,8 @@ from coablate.data.vectors import Matrix
 from coablate_flows.results.explanation import FALSE_DISCOVERY_RATE, LEAST_SEEDS
 
 # The largest influences form a band of this size. Each further band doubles the number so far.
-_FIRST_BAND = 32
+# A smaller one is often lost as a whole, for two or three lucky sentences in it.
+_FIRST_BAND = 128
 # It is added to each band's count of lucky sentences, so that a few alone prove nothing.
 _ASSUMED_LUCKY = 0.5
 _MOST_FLIPS = 31
