@@ -136,7 +136,7 @@ class Verification(NamedTuple):
     main_size: int = 0
 
 
-class Listing(NamedTuple):
+class ListedScore(NamedTuple):
     """A score with the sentences that are listed for it."""
 
     score: ExplainedScore
@@ -176,8 +176,8 @@ class Explained:
     fields: pa.Table
     meaning: LiftWording
     wording: ExplanationWording
-    asked: Listing
-    parts: list[Listing]
+    asked: ListedScore
+    parts: list[ListedScore]
     # The row `knows` of these very models, on the whole dataset, if it can be answered.
     knows: dict[str, Any] | None
     # What shows that the models have learnt too little, if anything does.

@@ -17,7 +17,7 @@ from coablate.data.views import placed_words, read_joins
 from coablate.store.artifacts import Artifacts
 from coablate.v1.trainer_pb2 import TrainingShard
 from coablate_flows.inputs.corpora.shards import titles_of
-from coablate_flows.outputs.explanation.outcome import Explained, Listing, Ranking
+from coablate_flows.outputs.explanation.outcome import Explained, ListedScore, Ranking
 from coablate_flows.outputs.explanation.sums import over_seeds
 
 Row = dict[str, Any]
@@ -87,7 +87,7 @@ def _ranked(sentences: pa.Table, ranking: Ranking) -> pa.Table:
     return table
 
 
-def _marked_words(artifacts: Artifacts, listing: Listing) -> dict[int, Counter[str]]:
+def _marked_words(artifacts: Artifacts, listing: ListedScore) -> dict[int, Counter[str]]:
     """By sentence and word, the mean of its part over the seeds."""
     parts: dict[int, Any] = defaultdict(Counter)
     for of_seed in listing.influences:

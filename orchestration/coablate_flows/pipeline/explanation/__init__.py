@@ -13,7 +13,7 @@ from coablate_flows.inputs.corpora.metadata import document_fields
 from coablate_flows.outputs.explanation.outcome import (
     Explained,
     ExplainedScore,
-    Listing,
+    ListedScore,
     Ranking,
     Verification,
     allows_reliable,
@@ -77,8 +77,8 @@ def explanation(walk: Walk) -> Explained:
     def ranking_of(score: ExplainedScore) -> Ranking:
         return rank(explainer, influences[score], allows_reliable(knows))
 
-    def listing(score: ExplainedScore, ranking: Ranking, size: int) -> Listing:
-        return Listing(score, values[score], influences[score], ranking.ends(size))
+    def listing(score: ExplainedScore, ranking: Ranking, size: int) -> ListedScore:
+        return ListedScore(score, values[score], influences[score], ranking.ends(size))
 
     parts = [listing(part, ranking_of(part), _LISTED_FOR_A_PART) for part in scores.parts]
     ranking = with_kinds(explainer, ranking_of(scores.asked))

@@ -2,8 +2,8 @@
 
 If a sentence's influence is pure luck, then each seed's sign is a toss of a coin, and the same
 numbers with some seeds' signs flipped agree just as often. So the flipped numbers show how many
-sentences reach any level of agreement by luck alone. The luck may have any spread and any tails, but
-must be as likely to go up as down.
+sentences reach any level of agreement by luck alone. The luck may have any spread and any tails,
+but must be as likely to go up as down.
 
 Sizes differ by many orders of magnitude, and the largest are the ones that are read. The rate is
 therefore held within each band of like size, or a million faint but steady influences would pay for

@@ -126,6 +126,8 @@ class Findings:
         size = top["sentences"]
 
         def change(check: Row) -> str:
+            if not float(self.number(check["actual"])):
+                return "did not move"
             way = "fell" if check["actual"] >= 0 else "rose"
             return f"{way} by {self.number(abs(check['actual']))}"
 
