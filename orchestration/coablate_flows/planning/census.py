@@ -81,7 +81,9 @@ class Meetings:
         return trait in self._traits_of.get(concept, ())
 
     def add(self, forms: set[str], trained: Sequence[str]) -> None:
-        if concepts := {term for form in forms for term in self._concepts.get(form, ())}:
+        # A route's words may be in most sentences, while few have a concept.
+        if held := self._concepts.keys() & forms:
+            concepts = {term for form in held for term in self._concepts[form]}
             traits = {term for form in forms for term in self._traits.get(form, ())}
             if met := frozenset(term for term in concepts if self._traits_of[term] & traits):
                 self.sentences[met] += 1
