@@ -1,5 +1,6 @@
 # Does speech to older children teach the properties of things better than speech to younger ones?
 # Each seed draws 600,000 words, which is about half of the smaller corpus.
+# The words for materials are too rare in so little speech, so that dataset is left out.
 # docs/development.md says where these files come from.
 name: ages
 corpora:
@@ -21,9 +22,6 @@ datasets:
     language: en
   components:
     path: ../../data/traits/single-label-trait-datasets/en-mcrae-single/component-attributes.csv
-    language: en
-  materials:
-    path: ../../data/traits/single-label-trait-datasets/en-mcrae-single/material-attributes.csv
     language: en
   size-shape:
     path: ../../data/traits/single-label-trait-datasets/en-mcrae-single/shape-and-size-attributes.csv

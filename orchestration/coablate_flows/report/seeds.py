@@ -44,6 +44,11 @@ def _candidates(lookup: Lookup) -> Iterator[Interval]:
         relation = relation_of(row)
         if row["question"] in _QUESTIONS and row["probe"] == lookup.knows[relation]["probe"]:
             yield Interval(_QUESTIONS[row["question"]], lookup.relation_label(relation), row)
+    for row in lookup.rows("routes"):
+        relation = relation_of(row)
+        if row["question"] in _QUESTIONS and row["probe"] == lookup.knows[relation]["probe"]:
+            subject = f"{lookup.relation_label(relation)}, {row['route']}"
+            yield Interval("the routes", subject, row)
     effects = lookup.rows("effects")
     probes = {row["probe"] for row in effects}
     for row in effects:

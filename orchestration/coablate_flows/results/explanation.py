@@ -105,6 +105,8 @@ class ExplanationRecord(DesignFile):
     concept: str
     arm: str
     reserve: float
+    # Under the corpus's key `words`, the most words that the first seed drew.
+    drawn_words: int | None = None
     # The engine's description of the training, and the number of sentences that it had.
     training: str
     sentences: int

@@ -131,6 +131,7 @@ SCHEMAS = {
             _counts("n_items n_seeds"),
             _reals("p_concepts p_traits"),
             _text("reason"),
+            _FORECAST,
         ],
         "route_words": [
             _RELATION,

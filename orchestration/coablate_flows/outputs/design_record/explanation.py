@@ -33,6 +33,7 @@ def explanation_record(explained: Explained) -> ExplanationRecord:
         concept=inquiry.concept or inquiry.focus.label,
         arm=inquiry.arm,
         reserve=plan.study.reserve,
+        drawn_words=words if words < explained.read.counts["words"] else None,
         training=plan.plugins.engine_for(words).description,
         sentences=len(explained.ranking.ids),
         seeds=list(inquiry.seeds),
