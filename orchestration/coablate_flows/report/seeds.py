@@ -47,7 +47,7 @@ def _candidates(lookup: Lookup) -> Iterator[Interval]:
     for row in lookup.rows("routes"):
         relation = relation_of(row)
         if row["question"] in _QUESTIONS and row["probe"] == lookup.knows[relation]["probe"]:
-            subject = f"{lookup.relation_label(relation)}, {row['route']}"
+            subject = f"{lookup.relation_label(relation)}, {row['route']}, {row['question']}"
             yield Interval("the routes", subject, row)
     effects = lookup.rows("effects")
     probes = {row["probe"] for row in effects}
@@ -58,10 +58,8 @@ def _candidates(lookup: Lookup) -> Iterator[Interval]:
             yield Interval("the effects", lookup.label(cell), row)
     for row in corpora.leading_rows(lookup):
         if row["verdict"]:
-            subject = f"{row['first']} − {row['second']}, {row['dataset']}"
-            yield Interval(
-                f"the corpora's difference in {_QUESTIONS[row['question']]}", subject, row
-            )
+            subject = f"{row['first']} − {row['second']}, {row['dataset']}, {row['question']}"
+            yield Interval("the corpora's differences", subject, row)
 
 
 def advice(lookup: Lookup) -> list[str]:
