@@ -2,7 +2,7 @@
 
 import difflib
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -11,6 +11,7 @@ from coablate.data.arms import BLIND, WITH, WITHOUT
 from coablate.data.text import normalize
 from coablate.errors import InputError, require
 from coablate.v1.plugins_pb2 import DescribePluginResponse as About
+from coablate_flows.inputs.datasets.section import Dataset
 from coablate_flows.inputs.fields import ANY_CASE, Section
 from coablate_flows.interventions.edit import Edit
 from coablate_flows.interventions.selecting import SelectingEdit
@@ -84,7 +85,7 @@ def narrowed(study: Study, query: Query) -> Study:
         f"{argument('parts')} divides a whole dataset. Leave it out, or {argument('concept')}.",
     )
     corpus = chosen_name("corpus", query.corpus, study.corpora)
-    datasets = _chosen_datasets(query.dataset, study.datasets_in(study.corpora[corpus].language))
+    datasets = _chosen_datasets(query.dataset, study.of_corpus(corpus).datasets)
     edits = _chosen_edit(query, study, corpus)
     probes = [query.probe] if query.probe else study.probes
     narrow = study.of_corpus(corpus).model_copy(
@@ -111,14 +112,19 @@ def narrowed(study: Study, query: Query) -> Study:
     )
 
 
-def _chosen_datasets(given: str | None, names: Sequence[str]) -> list[str]:
+def _chosen_datasets(given: str | None, datasets: Mapping[str, Dataset]) -> list[str]:
     """One dataset, or all the paradigms of a folder or archive."""
     by_whole: dict[str, list[str]] = defaultdict(list)
-    for name in names:
-        by_whole[name.partition("/")[0]].append(name)
+    for name, dataset in datasets.items():
+        by_whole[_whole_name(name, dataset)].append(name)
     if given is None or given in by_whole:
         return by_whole[chosen_name("dataset", given, by_whole)]
-    return [chosen_name("dataset", given, names)]
+    return [chosen_name("dataset", given, datasets)]
+
+
+def _whole_name(name: str, dataset: Dataset) -> str:
+    """For a paradigm of a folder or archive, the name of that."""
+    return name.removesuffix(f"/{dataset.paradigms[0]}") if dataset.paradigms else name
 
 
 def _chosen_edit(query: Query, study: Study, corpus: str) -> dict[str, Edit]:
@@ -172,7 +178,9 @@ def inquire(plan: Plan, query: Query) -> Inquiry:
         f"{argument('arm', query.arm)}: a paradigm has no such arm. Use {argument('edit')}.",
     )
     datasets = [with_one_probe(dataset, smooth[0], plan.study) for dataset in wholes]
-    name = whole.name.partition("/")[0] if len(wholes) > 1 else whole.name
+    name = whole.name
+    if len(wholes) > 1:
+        name = _whole_name(name, plan.study.datasets[name])
     return Inquiry(
         plan=plan,
         corpus=corpus,

@@ -1,26 +1,22 @@
 """Explains a language model's gap between sentences, or its lift under templates."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, cast
 
 import numpy as np
 import pyarrow.compute as pc
 
 from coablate.data import attribution, tables
-from coablate.data.arms import WITH
 from coablate.data.decoys import choose_decoys as decoys_for
 from coablate.data.decoys import decoy_words
-from coablate.data.model_formats import scores_file
 from coablate.data.vectors import Matrix
-from coablate.store.artifacts import Artifacts
-from coablate.v1.evaluator_pb2 import DifferentiateRequest, Model, ScoreSentencesRequest
+from coablate.v1.evaluator_pb2 import DifferentiateRequest
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.trainer_pb2 import ExplainRequest, Keep
 from coablate_flows.design.experiment import Group
-from coablate_flows.families.language_models import LanguageModels, model_files, put_texts
+from coablate_flows.families.language_models import LanguageModels
 from coablate_flows.inputs.datasets.sentences.base import SentenceDataset
 from coablate_flows.outputs.explanation.outcome import (
     ExplainedScore,
@@ -37,6 +33,11 @@ from coablate_flows.pipeline.explanation.explainers.base import (
     Places,
     Proof,
     TrainingSize,
+)
+from coablate_flows.pipeline.explanation.sentence_scores import (
+    contrasts,
+    mean_gradient,
+    read_sentences,
 )
 from coablate_flows.pipeline.explanation.smoothness import limit_to_smooth_part
 from coablate_flows.pipeline.graph import Walk
@@ -73,55 +74,12 @@ class LanguageModelExplainer(Explainer):
             self.arm.encoded.vocabulary, tables.VOCABULARY
         )
         self._counts: dict[str, int] = dict(tables.to_rows(vocabulary))
-        self.smoothness = limit_to_smooth_part(self.arm, self._contrasts)
+        self.smoothness = limit_to_smooth_part(
+            self.arm, partial(contrasts, self.arm, self._datasets)
+        )
 
     def train(self, walk: Walk) -> ExplainedArm:
         return ExplainedArm(walk, Keep(everything=True), Keep(everything=True))
-
-    def _read(
-        self, sentences: Mapping[str, list[str]], models: Sequence[TrainedModel]
-    ) -> dict[str, list[Model]]:
-        """By the name of some sentences, each model with its scores of them."""
-        first, *further = (put_texts(self.runner.artifacts, s) for s in sentences.values())
-        requests = {
-            (*self.arm.subject, model.name, f"seed {model.seed}"): ScoreSentencesRequest(
-                files=model_files(model.artifact), sentences=first, further_sentences=further
-            )
-            for model in models
-        }
-        scored = self.runner.run_stage("score", requests).values()
-        return {
-            name: [
-                # The evaluator takes models that stand alone as those of the full text.
-                Model(
-                    arm=WITH,
-                    seed=model.seed,
-                    sentences=done.files[scores_file(number)],
-                    word_counts=self.arm.encoded.vocabulary,
-                )
-                for model, done in zip(models, scored, strict=True)
-            ]
-            for number, name in enumerate(sentences)
-        }
-
-    def _contrasts(self, models: Sequence[TrainedModel]) -> Matrix:
-        """By model and sentence, its log-probability minus the mean of its item's sentences."""
-        sentences = {name: dataset.sentences for name, dataset in self._datasets.items()}
-        columns: list[Matrix] = []
-        for name, readings in self._read(sentences, models).items():
-            logs = [self._log_probabilities(reading) for reading in readings]
-            for versions in self._datasets[name].versions_by_item().values():
-                of_item = np.array(
-                    [[of_model[text] for text in versions] for of_model in logs], float
-                )
-                columns.append(of_item - of_item.mean(axis=1, keepdims=True))
-        # A sentence that is too long has no score, which the evaluator reports.
-        return np.nan_to_num(np.hstack(columns))
-
-    def _log_probabilities(self, reading: Model) -> dict[str, float]:
-        columns = "text", "log_probability"
-        table = self.runner.artifacts.read_table(reading.sentences, tables.WORD_SCORES, *columns)
-        return dict(tables.to_rows(table))
 
     @cached_property
     def _lifts(self) -> dict[str, Artifact]:
@@ -134,7 +92,7 @@ class LanguageModelExplainer(Explainer):
         }
         requests = {
             (corpus, name): lifts_request(plan.datasets[name], {}, models, decoys[name], 1)
-            for name, models in self._read(sentences, self.arm.models).items()
+            for name, models in read_sentences(self.arm, sentences, self.arm.models).items()
         }
         return {
             name: done for (_, name), done in self.runner.run_stage(ByLifts.step, requests).items()
@@ -210,8 +168,8 @@ class LanguageModelExplainer(Explainer):
         """The evaluator's result for each of the score's datasets."""
         datasets, requests = self._parts(score), {}
         sentences = {name: dataset.sentences for name, dataset in datasets.items()}
-        of_arm = self._read(sentences, self.arm.models)
-        of_others = self._read(sentences, compared)
+        of_arm = read_sentences(self.arm, sentences, self.arm.models)
+        of_others = read_sentences(self.arm, sentences, compared)
         for name, dataset in datasets.items():
             task = dataset.as_task()
             task.MergeFrom(self.inquiry.dataset.task)
@@ -275,18 +233,3 @@ class LanguageModelExplainer(Explainer):
         top = ranking.supporting[:size]
         sets = {(TOP, len(top)): top, (RANDOM, len(top)): shuffled[: len(top)]}
         return Proof(sets, [self.inquiry.fresh_seed], len(top))
-
-
-def mean_gradient(artifacts: Artifacts, digests: Sequence[str]) -> str:
-    """Store the mean of some `tables.SENTENCE_GRADIENT`. They may share sentences."""
-    logs: dict[str, float] = defaultdict(float)
-    bits: dict[str, Matrix] = {}
-    for digest in digests:
-        for text, log, by_word in tables.to_rows(
-            artifacts.read_table(digest, tables.SENTENCE_GRADIENT)
-        ):
-            logs[text] += log / len(digests)
-            if by_word:
-                bits[text] = bits.get(text, 0) + np.array(by_word) / len(digests)
-    rows = [(text, log, bits.get(text)) for text, log in logs.items()]
-    return artifacts.put_table(tables.from_rows(tables.SENTENCE_GRADIENT, rows))
