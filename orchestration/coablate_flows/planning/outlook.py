@@ -222,7 +222,8 @@ class Lookahead:
             step: _meetings_of(step, targets)
             for step in plan.design.treatments
             # The count knows no rule, so any other step has the direct meetings.
-            if any(part.target != ANY_TRAIT for part in (*step.holds, step)) and step.is_further_step
+            if any(part.target != ANY_TRAIT for part in (*step.holds, step))
+            and step.is_further_step
         }
         meetings = [*self._own_trait.values(), *self._blind.values(), *self._steps.values()]
         self._census = Census(terms, meetings, plan.setup.view)

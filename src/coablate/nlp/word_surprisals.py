@@ -23,7 +23,7 @@ Surprisals = NDArray[np.float32]
 ScoredSentence = tuple[str, float | None, int, Surprisals | None]
 
 
-class Tokens(NamedTuple):
+class TokenLayout(NamedTuple):
     """The tokens of some sentences, one sentence after another."""
 
     # By sentence, the number of its tokens.
@@ -34,7 +34,7 @@ class Tokens(NamedTuple):
 
 
 class TokenScores(NamedTuple):
-    """The fields of `Tokens`, and a model's scores of them. All logarithms are natural."""
+    """The fields of `TokenLayout`, and a model's scores of them. All logarithms are natural."""
 
     sizes: NDArray[np.int64]
     starts: NDArray[np.int64]
@@ -77,7 +77,7 @@ class _Words(NamedTuple):
     is_closed: NDArray[np.bool_]
 
 
-def _find_words(texts: Sequence[str], tokens: Tokens | TokenScores) -> _Words:
+def _find_words(texts: Sequence[str], tokens: TokenLayout | TokenScores) -> _Words:
     # With the texts on one line, one search finds every token's word.
     text_starts = np.cumsum([0, *(len(text) + 1 for text in texts)])
     word_ends = np.array([word.end() for word in _WORD.finditer(" ".join(texts))], np.int64)
@@ -115,7 +115,7 @@ def word_surprisals(texts: Sequence[str], tokens: TokenScores) -> list[Surprisal
     ]
 
 
-def token_weights(texts: Sequence[str], tokens: Tokens, of_words: Matrix) -> TokenScores:
+def token_weights(texts: Sequence[str], tokens: TokenLayout, of_words: Matrix) -> TokenScores:
     """Turn a weight on each word's surprisal into weights on the tokens' scores.
 
     The two weighted sums are equal. `of_words` has the words of one sentence after another.

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from coablate.errors import InputError
-from coablate.nlp.word_surprisals import Tokens, TokenScores, token_weights, tokens_with_space
+from coablate.nlp.word_surprisals import TokenLayout, TokenScores, token_weights, tokens_with_space
 from coablate.plugins import SentenceModel
 from coablate_trainer.engines.transformer import network
 from coablate_trainer.engines.transformer.batches import Sentence, in_parts, pack
@@ -33,7 +33,7 @@ class SentenceSum:
         of_sentences = [weights.log_probabilities.get(text, 0) for text in texts]
         self._by_target = _by_target(of_tokens, of_sentences)
 
-    def _encode(self, tokenizer: Any, texts: list[str]) -> tuple[list[Sentence], Tokens]:
+    def _encode(self, tokenizer: Any, texts: list[str]) -> tuple[list[Sentence], TokenLayout]:
         encoded = tokenizer(texts, add_special_tokens=False, return_attention_mask=False)
         sentences = [np.array(ids, np.int32) for ids in encoded["input_ids"]]
         for text, sentence in zip(texts, sentences, strict=True):
@@ -41,7 +41,7 @@ class SentenceSum:
                 raise InputError(f"{text[:80]!r} is empty, or too long for the model.")
         starts = np.array([start for text in encoded.encodings for start, _ in text.offsets])
         sizes = np.array([len(sentence) for sentence in sentences])
-        return sentences, Tokens(sizes, starts, self._has_space[np.concatenate(sentences)])
+        return sentences, TokenLayout(sizes, starts, self._has_space[np.concatenate(sentences)])
 
     def gradient(self) -> Weights:
         """At the model's weights as they are now."""
