@@ -18,8 +18,8 @@ import numpy as np
 
 from benchmarks.common import ROOT, print_table
 from coablate.data.suites import Suite
+from coablate.data.word_surprisals import TokenScores, word_surprisals
 from coablate.nlp.language_models import language_model_folder
-from coablate.nlp.word_surprisals import TokenScores, word_surprisals
 from coablate.plugins import SentenceModel
 from coablate.v1.evaluator_pb2 import ProbeTask
 from coablate_evaluator.evaluation import Evaluation

@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coablate.data.vectors import Matrix
-from coablate.errors import InputError
-from coablate.nlp.language_models import load_causal_model
-from coablate.nlp.word_surprisals import (
+from coablate.data.word_surprisals import (
     ScoredSentence,
     TokenScores,
     tokens_with_space,
     word_surprisals,
 )
+from coablate.errors import InputError
+from coablate.nlp.language_models import load_causal_model
 from coablate_evaluator.sentences.packing import ROW_WIDTH, PackedBatch, PackedRows
 
 # The logits of a batch take this many times the vocabulary, in floats.

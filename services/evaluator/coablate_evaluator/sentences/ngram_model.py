@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from coablate.data.ngrams import START, UNKNOWN, NgramModel, tokens_of
+from coablate.data.word_surprisals import ScoredSentence
 from coablate.errors import InputError, require
-from coablate.nlp.word_surprisals import ScoredSentence
 
 
 class NgramScorer:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from coablate.data.model_formats import NGRAMS, TRANSFORMERS, ModelFormat
-from coablate.nlp.word_surprisals import ScoredSentence
+from coablate.data.word_surprisals import ScoredSentence
 from coablate_evaluator.sentences.causal_model import CausalModel
 from coablate_evaluator.sentences.ngram_model import NgramScorer
 

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from coablate.data.word_surprisals import TokenLayout, TokenScores, token_weights, tokens_with_space
 from coablate.errors import InputError
-from coablate.nlp.word_surprisals import TokenLayout, TokenScores, token_weights, tokens_with_space
 from coablate.plugins import SentenceModel
 from coablate_trainer.engines.transformer import network
 from coablate_trainer.engines.transformer.batches import Sentence, in_parts, pack
