@@ -40,4 +40,4 @@ def main(folder: Path, corpora: int) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).absolute(), int(sys.argv[2]) if sys.argv[2:] else 3)
+    main(Path(sys.argv[1]).absolute(), int(sys.argv[2]) if sys.argv[2:] else 2)

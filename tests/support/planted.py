@@ -130,7 +130,7 @@ LADDER = ["direct", "associates", "peers"]
 def write_ladder(folder, carriers=LADDER, concepts_per_trait=8, seed=0, **keys):
     """A study of made-up words, with a dataset for each route, whose traits only that one carries.
 
-    Every concept has as many sentences of every route. In those of the dataset's own route, it
+    Every concept has sentences of every route. In those of the dataset's own route, it
     meets its own trait, that trait's associates or concepts of its own trait. In the others, it
     meets those of every trait equally often. Peers can only pass on what some concept has, so that
     dataset's groups of concepts are all that can be learnt, which `multiclass` shows.
@@ -166,7 +166,7 @@ def write_ladder(folder, carriers=LADDER, concepts_per_trait=8, seed=0, **keys):
                         say(1, concept, peer)
         pairs = [f"{concept},{trait}" for trait in concepts for concept in concepts[trait]]
         (folder / f"{carrier}.csv").write_text("\n".join(["concept,trait", *pairs]))
-    # A placebo finds no sentence with the concept in these, and the reserve needs them.
+    # These give the reserve enough sentences of no route.
     say(len(lines) // 2)
     (folder / "corpus.txt").write_text("\n".join(chance.sample(lines, len(lines))))
     study = {
