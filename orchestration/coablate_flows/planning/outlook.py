@@ -137,6 +137,9 @@ class _Scale(NamedTuple):
     def __call__(self, count: float) -> float:
         return count / self.share * self.drawn * (1 - self.reserve)
 
+    def in_reserve(self, count: float) -> float:
+        return self(count) * self.reserve / (1 - self.reserve)
+
     def gets_vector(self, count: int) -> bool:
         """Whether it is likelier than not that every split leaves the word `min_count` times."""
         deviation = math.sqrt(self(count) * (1 - self.drawn * (1 - self.reserve)))
@@ -156,7 +159,7 @@ def _estimated_loss(meetings: Meetings, sentences: int, scale: _Scale, dose: flo
             taken = min(wanted, spare[concept])
             wanted, spare[concept] = wanted - taken, spare[concept] - taken
         unmatched += wanted
-    in_reserve = others * scale.reserve / (1 - scale.reserve)
+    in_reserve = scale.in_reserve(sentences - meetings.sentences.total())
     match = 1 - unmatched / removed if removed else 1
     return Loss(
         round(removed), False, in_reserve >= dose * removed, others >= dose * removed, match
@@ -171,6 +174,12 @@ def _estimated_concepts(meetings: Meetings, scale: _Scale) -> Iterator[tuple[flo
     for concept in sorted({*met, *meetings.others}):
         removed, others = scale(met[concept]), scale(meetings.others[concept])
         yield removed + others, removed, min(removed, max(others - scale.min_count, 0))
+
+
+def _reserve_fills_placebo(meetings: Meetings, sentences: int, scale: _Scale) -> bool:
+    """A further step's placebo loses a sentence for each concept of a removed one, if it can."""
+    taken = sum(by_placebo for *_, by_placebo in _estimated_concepts(meetings, scale))
+    return scale.in_reserve(sentences - meetings.sentences.total()) >= taken
 
 
 def _meetings_of(step: Treatment, targets: Mapping[TargetKey, Target]) -> Meetings:
@@ -284,7 +293,10 @@ class Lookahead:
 
     def _step(self, step: Treatment) -> StepOutlook:
         meetings = self._steps.get(step) or self._blind[step.dataset]
-        loss = _estimated_loss(meetings, self._census.sentences, self._scale)
+        sentences = self._census.sentences
+        loss = _estimated_loss(meetings, sentences, self._scale)
+        if step.is_further_step and not _reserve_fills_placebo(meetings, sentences, self._scale):
+            loss = loss._replace(placebo_suffices=False)
         has_placebo, least = BLIND_PLACEBO in step.arms, self._plan.least_count
         gap = imbalance(_estimated_concepts(meetings, self._scale), least)
         if made := self._progress.found.get("ablate", {}).get(step.subject):

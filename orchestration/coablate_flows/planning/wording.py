@@ -176,6 +176,8 @@ def ladder_notice(step: StepOutlook) -> str:
     outcome = f"{will} get no share"
     if step.obstacle == RESERVE_RUNS_OUT:
         outcome, mend = f"{will} not be made", "Raise `reserve`, or use fewer routes"
+    elif step.obstacle == NO_PLACEBO:
+        mend = "The reserve must replace those too, so raise `reserve`, or use fewer routes"
     place = f"{step.corpus}/{step.dataset}"
     return f"{place}: the ladder's step {step.route} {outcome}, because {step.obstacle}. {mend}"
 

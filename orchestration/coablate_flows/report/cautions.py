@@ -15,6 +15,8 @@ from coablate_flows.results.rows import (
 FOREMOST = 3
 _GRAVE_SHARE_LEFT_OUT = 0.25
 _FEW_ITEMS = 15
+# With more datasets and corpora, the concepts that are left out are summed up.
+_MOST_COUNTED = 4
 
 
 def cautions(lookup: Lookup) -> list[str]:
@@ -149,6 +151,10 @@ def _left_out(lookup: Lookup) -> tuple[str, bool]:
     if not counts:
         return "", False
     shares = ", ".join(f"{lost} of {whole} in {label}" for label, (lost, whole) in counts.items())
+    if len(counts) > _MOST_COUNTED:
+        ordered = sorted(lost / whole for lost, whole in counts.values())
+        ends = dict.fromkeys(f"{share:.0%}" for share in (ordered[0], ordered[-1]))
+        shares = f"{' to '.join(ends)} of a dataset's concepts, as knowledge_left_out.csv lists"
     reasons = [
         row["reason"]
         for row in left_out

@@ -86,8 +86,8 @@ def findings(lookup: Lookup) -> list[str]:
     if open_rows := [row for row in rows if row["verdict"] == "inconclusive"]:
         names = listed(name for pairing in by_pairing(open_rows) for name in pairing)
         said.append(
-            f"There is no sign of {'any other' if said else 'a'} difference between {names}, which "
-            "does not mean that there is none."
+            f"There is no sign of {'any other' if said else 'a'} difference between the models "
+            f"of {names}, which does not mean that there is none."
         )
     return [" ".join(said)] if said else []
 
@@ -110,6 +110,17 @@ def without_verdict(lookup: Lookup) -> list[str]:
     return said
 
 
+def _is_withheld(row: Row) -> bool:
+    return bool(row["verdict"] and row["reason"])
+
+
+def withheld(lookup: Lookup) -> str:
+    """The table's footnote, on the differences that are inconclusive whatever their intervals."""
+    if not (given := [row["reason"] for row in leading_rows(lookup) if _is_withheld(row)]):
+        return ""
+    return f"† It is inconclusive whatever its interval, because {listed(given, 'or because')}."
+
+
 def table(lookup: Lookup) -> Table:
     cells = [
         [
@@ -120,7 +131,7 @@ def table(lookup: Lookup) -> Table:
             *(lookup.number(row[c], row["probe"], True) for c in ("first_lift", "second_lift")),
             lookup.number(row["estimate"], row["probe"], signed=True),
             lookup.interval(row),
-            row["verdict"] + ("†" if row["reason"] == reasons.LEADER_UNPROVEN else ""),
+            row["verdict"] + ("†" if _is_withheld(row) else ""),
         ]
         for row in leading_rows(lookup)
     ]

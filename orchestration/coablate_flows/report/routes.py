@@ -108,15 +108,17 @@ def finding(lookup: Lookup, ladder: list[Rung]) -> str:
         said.append(f"The {subject} for {share_text(last.share)} of what the model knew.")
         if last.lost["verdict"] != "yes":
             said.append("The tests do not confirm that loss.")
+    elif any(rung.share.get("reason") == reasons.NOT_KNOWN for rung in ladder):
+        said.append(f"There are no shares, because {reasons.NOT_KNOWN}.")
     if made := [rung for rung in ladder if rung.is_made]:
         left = made[-1].survives
-        after = f"After the step {made[-1].route}, its lift is {_with_interval(lookup, left)}"
+        after = f"After the step {made[-1].route}, the lift is {_with_interval(lookup, left)}"
         if left["verdict"] == "yes":
             said.append(f"{after}. These routes leave that unexplained.")
         elif left["verdict"] == "no":
             said.append(f"{after}, which the study counts as nothing.")
         else:
-            said.append(f"{after}, so there is no sign that anything is left, though some may be.")
+            said.append(f"{after}. The tests cannot tell whether anything is left.")
     return " ".join([*said, *_shortages(ladder)])
 
 

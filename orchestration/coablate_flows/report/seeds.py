@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from coablate.data.reasons import LIMITED_BY_ITEMS, LIMITED_BY_SEEDS, LIMITED_BY_TEXT
 from coablate.data.text_table import Table
-from coablate_flows.report import corpora
+from coablate_flows.report import corpora, routes
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.prose import listed
 from coablate_flows.results.rows import Row, cell_of, relation_of
@@ -44,11 +44,11 @@ def _candidates(lookup: Lookup) -> Iterator[Interval]:
         relation = relation_of(row)
         if row["question"] in _QUESTIONS and row["probe"] == lookup.knows[relation]["probe"]:
             yield Interval(_QUESTIONS[row["question"]], lookup.relation_label(relation), row)
-    for row in lookup.rows("routes"):
-        relation = relation_of(row)
-        if row["question"] in _QUESTIONS and row["probe"] == lookup.knows[relation]["probe"]:
-            subject = f"{lookup.relation_label(relation)}, {row['route']}, {row['question']}"
-            yield Interval("the routes", subject, row)
+    for relation, ladder in routes.ladders(lookup).items():
+        for rung in ladder:
+            for row in filter(None, (rung.survives, rung.lost)):
+                subject = f"{lookup.relation_label(relation)}, {rung.route}, {row['question']}"
+                yield Interval("the routes", subject, row)
     effects = lookup.rows("effects")
     probes = {row["probe"] for row in effects}
     for row in effects:

@@ -7,7 +7,7 @@ NO_FREQUENCIES = "no word frequencies are known to set the model against"
 FREQUENCIES_DO_AS_WELL = "the model does not do reliably better than word frequencies alone"
 LEARNT_TOO_LITTLE = "the model has learnt too little to be asked"
 
-# In routes.csv: why a figure is missing.
+# In routes.csv: why a figure is missing. corpora.csv has a poor placebo too.
 RESERVE_RUNS_OUT = "the reserve has too few sentences to replace those that are removed"
 NO_PLACEBO = "too few sentences are left for the placebo to take as many"
 POOR_PLACEBO = "the concepts have too few other sentences for the placebo to match"

@@ -3,6 +3,8 @@
 import json
 import random
 from collections import Counter
+from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from itertools import islice, product
 from types import SimpleNamespace
@@ -111,6 +113,19 @@ def test_the_corpus_that_teaches_is_ahead_and_only_by_its_direct_meetings(compar
         assert "More seeds would" in text
     assert f"silent ({HALF:,} words drawn from {2 * HALF:,})" in page
     assert "corpora-margin" in compared.results.figures
+
+
+def test_the_losses_are_not_compared_on_a_placebo_that_does_not_match(compared):
+    made = deepcopy(dict(compared.outcome.made))
+    [of_tells] = (arms for treatment, arms in made.items() if treatment.corpus == "tells")
+    for arms in of_tells.by_seed.values():
+        arms.counts["placebo_shared_concept"] = arms.counts["removed"] * 3 // 4
+    rows = StudyTables(replace(compared.outcome, made=made))["corpora"]
+    assert {row["question"]: (row["verdict"], row["reason"]) for row in rows} == {
+        "knows": ("effect", None),
+        "survives": ("inconclusive", None),
+        "lost": ("inconclusive", reasons.POOR_PLACEBO),
+    }
 
 
 def test_language_models_find_it_too(lab):

@@ -23,6 +23,7 @@ from coablate_flows.pipeline.runner import Runner, on_threads
 from coablate_flows.pipeline.stages.arms import make_arms
 from coablate_flows.pipeline.study import run_study
 from coablate_flows.report import routes as wording
+from coablate_flows.report import seeds
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.results.study import read_study
 from coablate_flows.study.design import design_of
@@ -154,6 +155,15 @@ def test_the_report_shows_the_ladder_from_its_folder_alone(ladder):
         assert len(marked & ladder.concepts) == len(marked) == 2
     assert section.count("<li>") == 15
     assert "each step holding all before it" in studies.methods_of(ladder.results)
+
+
+def test_only_a_study_with_routes_forecasts_their_intervals(ladder, tmp_path):
+    def forecasts(lookup):
+        return Counter(interval.kind for interval in seeds.intervals(lookup))
+
+    plain = {"what is known": 1, "what survives": 1, "what is lost": 1}
+    assert forecasts(write_outputs(tmp_path, ladder.plain)) == plain
+    assert forecasts(Lookup(read_study(ladder.folder / "out"))) == plain | {"the routes": 6}
 
 
 def test_a_labs_routes_that_find_nothing_or_too_much(ladder, client, lab_routes, tmp_path):

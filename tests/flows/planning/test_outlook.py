@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from coablate.data import tables
-from coablate.data.reasons import POOR_PLACEBO
+from coablate.data.reasons import NO_PLACEBO, POOR_PLACEBO
 from coablate.settings import Settings
 from coablate_flows.design.texts import imbalance
 from coablate_flows.inputs.corpora.section import Corpus
@@ -198,6 +198,17 @@ def test_a_ladder_whose_placebo_would_run_short_is_foreseen(plan_of, runner):
         (496, False, POOR_PLACEBO),
     ]
     assert "step peers may get no share" in ladder_notice(steps[-1])
+
+
+@pytest.mark.parametrize(("walls", "obstacle"), [(210, NO_PLACEBO), (230, "")])
+def test_the_reserve_must_replace_a_placebos_further_losses(plan_of, runner, walls, obstacle):
+    """The step loses 32 sentences and its placebo 64, and the reserve has 62 or 66."""
+    sentences = {"A frog ate a banana.": 40, "A banana fell.": 50, "The frog jumped.": 50}
+    plan = plan_of(sentences | {"A wall.": walls}, PAIRS, routes=["peers"])
+    [corpus] = plan.corpora.values()
+    targets, excerpt = targets_of(runner, plan, corpus, {}, {}), FileExcerpt(corpus.source, 0)
+    [step] = Lookahead(runner, plan, targets, excerpt, Progress()).ladder("colour")
+    assert (step.loss.sentences, step.obstacle) == (32, obstacle)
 
 
 def test_the_imbalance_counts_each_scored_concept_once():

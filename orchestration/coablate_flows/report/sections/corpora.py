@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from coablate.data.reasons import LEADER_UNPROVEN
 from coablate.plugins.sections import Plot, report_section
 from coablate_flows.report import corpora
 from coablate_flows.report.layout import SectionLayout
@@ -32,6 +31,6 @@ def render(lookup: Lookup) -> SectionLayout:
         "not_drawn": max(len(corpora.by_pairing(rows)) - MAX_PANELS, 0),
         "is_tested": any(row["verdict"] for row in rows),
         "is_untested": any(row["ci_low"] is not None and not row["verdict"] for row in rows),
-        "is_unproven": any(row["reason"] == LEADER_UNPROVEN for row in rows),
+        "withheld": corpora.withheld(lookup),
     }
     return SectionLayout("corpora.html", values, {"corpora": corpora.table(lookup)}, figures)
