@@ -34,8 +34,9 @@ EXPLANATION_DATA = [
 class KnowsRecord(Stored):
     """Whether the explained models know the whole dataset, as in a row of knowledge.csv."""
 
-    ci_low: float
-    ci_high: float
+    # Several paradigms have a verdict, but no interval and no p-value.
+    ci_low: float | None
+    ci_high: float | None
     p: float | None
     verdict: str | None
     reason: str | None
@@ -55,6 +56,8 @@ class ExplanationWording(Stored):
 
     # What the explained number is called, after "the" or "a".
     score: str = "lift"
+    # The number by which the models are tested for knowing the dataset. It follows "their".
+    tested: str = "score"
     # What a part of the dataset is called, and several.
     part: str = "concept"
     parts: str = "concepts"

@@ -37,6 +37,11 @@ def chosen_focus(
             f"{argument('item', item)}: the items of {name!r} have numbers from {min(versions)} "
             f"to {max(versions)}, and none has that one.",
         )
+        require(
+            region is not None or len(set(versions[item])) > 1,
+            f"{argument('item', item)}: its sentences are all the same, so it has no gap to "
+            "explain. Choose another item.",
+        )
         dataset, labels = dataset.only_item(item), [versions[item][0]]
     if region is not None:
         if not isinstance(dataset, SuiteDataset):

@@ -80,10 +80,11 @@ class Inquiry:
 def narrowed(study: Study, query: Query) -> Study:
     """The study with one corpus and one dataset, and with one split for all its seeds."""
     require((query.parts or 0) >= 0, f"{argument('parts')} must be 0 or more.")
-    require(
-        not (query.parts and query.concept),
-        f"{argument('parts')} divides a whole dataset. Leave it out, or {argument('concept')}.",
-    )
+    for flag in ("concept", "item", "region"):
+        require(
+            not query.parts or getattr(query, flag) is None,
+            f"{argument('parts')} divides a whole dataset. Leave it out, or {argument(flag)}.",
+        )
     corpus = chosen_name("corpus", query.corpus, study.corpora)
     datasets = _chosen_datasets(query.dataset, study.of_corpus(corpus).datasets)
     edits = _chosen_edit(query, study, corpus)

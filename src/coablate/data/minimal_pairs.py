@@ -21,9 +21,14 @@ class MinimalPair(NamedTuple):
     bad: str
 
 
+def lowered_words(text: str) -> list[str]:
+    """Its words in lower case, without the punctuation around them."""
+    return _WORD.findall(text.lower())
+
+
 def _difference(pair: MinimalPair) -> frozenset[tuple[str, ...]]:
     """The words that only one sentence has, and only the other, or else those that change place."""
-    good, bad = (_WORD.findall(sentence.lower()) for sentence in pair)
+    good, bad = map(lowered_words, pair)
     sides = Counter(good) - Counter(bad), Counter(bad) - Counter(good)
     if not any(sides):
         sides = (Counter(one for one, other in zip(good, bad, strict=True) if one != other),) * 2
@@ -32,7 +37,7 @@ def _difference(pair: MinimalPair) -> frozenset[tuple[str, ...]]:
 
 def differing_words(versions: Iterable[str]) -> set[str]:
     """In lower case, the words that some versions of a sentence have more often than others."""
-    counts = [Counter(_WORD.findall(version.lower())) for version in versions]
+    counts = [Counter(lowered_words(version)) for version in versions]
     return set(reduce(or_, counts) - reduce(and_, counts))
 
 

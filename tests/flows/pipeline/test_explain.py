@@ -276,6 +276,17 @@ def test_one_concept_and_the_blind_arm(client, study, explained, tmp_path):
     assert set(blind.verification["selection"].to_pylist()) == {"top", "bottom", "random"}
 
 
+def test_after_an_edit_its_sentences_are_gone_and_no_group_meets_too_small_a_placebo(
+    client, study, tmp_path
+):
+    keys = json.loads(study.read_text()) | {"seeds": 1, "replacement": "none"}
+    keys["edits"] = {"plain": {"where": {"kind": "neither"}}}
+    (edited := study.with_name("edited.yaml")).write_text(json.dumps(keys))
+    found = explain_here(client, edited, tmp_path / "out", edit="plain", parts=0)
+    assert set(found.fields["value"].to_pylist()) == {kind for kind, _ in records()} - {"neither"}
+    assert len(found.verification) and not len(found.groups)
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
@@ -387,6 +398,9 @@ def test_a_failed_proof_and_the_cautions_name_the_true_cause(client, study):
     assert "below chance (95% interval -0.300 to -0.100" in next(
         findings(asked, -0.2, below).cautions()
     )
+    above = below | {"ci_low": 0.1, "ci_high": 0.3, "p": 0.4, "reason": "decoys do as well"}
+    [caution, *_] = findings(asked, 0.2, above).cautions()
+    assert "not shown to know" in caution and "lies above chance" in caution
 
 
 @pytest.mark.parametrize(

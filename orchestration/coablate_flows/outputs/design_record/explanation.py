@@ -22,7 +22,6 @@ from coablate_flows.results.rows import Row
 def explanation_record(explained: Explained) -> ExplanationRecord:
     inquiry, plan = explained.inquiry, explained.inquiry.plan
     sizes = {check.sentences for check in explained.verification.checks if check.selection == TOP}
-    is_tested = explained.knows and explained.knows["ci_low"] is not None
     words = inquiry.corpus.size(explained.read.counts["words"])
     reliable = explained.ranking.influence[explained.ranking.is_reliable]
     return ExplanationRecord(
@@ -41,7 +40,7 @@ def explanation_record(explained: Explained) -> ExplanationRecord:
         lift=explained.meaning,
         wording=_wording(explained),
         verify=inquiry.verify,
-        knows=KnowsRecord.model_validate(explained.knows) if is_tested else None,
+        knows=KnowsRecord.model_validate(explained.knows) if explained.knows else None,
         unlearnt=explained.unlearnt,
         mend=plan.family.wording.mend,
         cautions=explained.log.cautions,

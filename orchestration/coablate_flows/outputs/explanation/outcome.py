@@ -1,6 +1,6 @@
 """What the pipeline of `explain` hands to its outputs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -170,8 +170,8 @@ class Explained:
     read: Artifact
     matched: PairSet
     shards: Sequence[TrainingShard]
-    # The dataset's words, as they are trained on.
-    scored_words: set[str]
+    # Whether a word, as it is trained on, is one of the dataset's.
+    is_scored: Callable[[str], bool]
     # The documents' metadata.
     fields: pa.Table
     meaning: LiftWording

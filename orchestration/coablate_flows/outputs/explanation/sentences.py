@@ -1,5 +1,6 @@
 """The ranking's sentences with their text: all of them in a file, and the extremes for reading."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import chain
@@ -15,6 +16,7 @@ from coablate.data.arms import among
 from coablate.data.outputs import INFLUENCE
 from coablate.data.views import placed_words, read_joins
 from coablate.store.artifacts import Artifacts
+from coablate.v1.text_pb2 import VIEW_RAW
 from coablate.v1.trainer_pb2 import TrainingShard
 from coablate_flows.inputs.corpora.shards import titles_of
 from coablate_flows.outputs.explanation.outcome import Explained, ListedScore, Ranking
@@ -100,18 +102,21 @@ def _marked_words(artifacts: Artifacts, listing: ListedScore) -> dict[int, Count
 def _with_pieces(
     explained: Explained, joins: Mapping[int, Any], rows: list[Row], marked: dict[int, Counter[str]]
 ) -> Iterator[Row]:
+    view = explained.inquiry.plan.setup.view
     for row in rows:
         joined, parts = joins.get(row["id"], ()), marked[row["id"]]
         ends = {s: s + len(token) for s, token in zip(row["starts"], row["tokens"], strict=True)}
+        if view == VIEW_RAW:
+            # A written word may be several tokens, as "isn't" is.
+            ends = {word.start(): word.end() for word in re.finditer("[^ ]+", row["text"])}
         ends |= {join.start: join.end for join in joined}
         pieces, done = [], 0
-        for start, word in placed_words(row, joined, explained.inquiry.plan.setup.view):
+        for start, word in placed_words(row, joined, view):
             is_marked = parts[word] / row["influence"] >= _MARKED_SHARE
-            if start >= done and (is_marked or word in explained.scored_words):
+            is_scored = explained.is_scored(word)
+            if start >= done and (is_marked or is_scored):
                 end = ends.get(start, start + len(word))
                 pieces.append(Piece(row["text"][done:start]))
-                pieces.append(
-                    Piece(row["text"][start:end], is_marked, word in explained.scored_words)
-                )
+                pieces.append(Piece(row["text"][start:end], is_marked, is_scored))
                 done = end
         yield row | {"pieces": [*pieces, Piece(row["text"][done:])]}

@@ -92,7 +92,7 @@ def explanation(walk: Walk) -> Explained:
         read=walk[read_corpora][inquiry.corpus.name],
         matched=walk[analyze_datasets][inquiry.dataset.name].pairs,
         shards=explainer.arm.scanned.training_shards,
-        scored_words=explainer.scored_words(),
+        is_scored=explainer.is_scored,
         fields=walk[_fields],
         meaning=explainer.meaning(),
         wording=explainer.wording(),

@@ -24,6 +24,9 @@ def gap_meaning(inquiry: Inquiry) -> LiftWording:
         )
         return LiftWording(meaning=said, is_special=True, is_lean=True)
     said = f"The gap is the score {inquiry.probe.plugin.name}. {inquiry.probe.description}"
+    if item := inquiry.focus.dataset:
+        [versions] = item.versions_by_item().values()
+        said += f" The item's sentences are {', '.join(f'“{text}”' for text in versions)}."
     if len(inquiry.datasets) > 1:
         said += f" Each of the {len(inquiry.datasets)} paradigms counts alike."
     return LiftWording(meaning=said, is_special=False, is_lean=False)
@@ -34,6 +37,7 @@ def gap_wording(inquiry: Inquiry, trials: Sequence[smoothness.Smoothness]) -> Ex
     if not inquiry.dataset.loaded.has_traits:
         nouns = {
             "score": "score" if inquiry.focus.is_region else "gap",
+            "tested": "accuracy",
             "part": "paradigm",
             "parts": "paradigms",
             "subject": "the paradigm" if len(inquiry.datasets) == 1 else "any of the paradigms",
@@ -48,15 +52,25 @@ def gap_wording(inquiry: Inquiry, trials: Sequence[smoothness.Smoothness]) -> Ex
     )
 
 
-def about_decoy(telling_words: int, cast: Mapping[str, str]) -> str:
+def about_decoy(telling_words: int, cast: Mapping[str, str], unchanged_items: int) -> str:
     if not telling_words:
         return (
-            "There is no decoy here, since the sentences differ only in the order of their words."
+            "There is no decoy here, since the sentences have the same words, and differ only in "
+            "order, capitals or punctuation."
         )
     if not cast:
-        return "No decoy was tried, since the corpus has too few words to stand in for the others."
+        return (
+            "No decoy was tried, since there are too few words of like frequency to stand in for "
+            "all those in which the sentences differ."
+        )
     examples = [f"“{decoy}” for “{word}”" for word, decoy in cast.items()]
-    return (
+    said = (
         "The decoy is the same score with random words of like frequency in place of those in "
         f"which the sentences differ, such as {' and '.join(examples[:2])}."
     )
+    if unchanged_items:
+        said += (
+            f" In {unchanged_items:,} of the items, the sentences have the same words. Those items "
+            "stay as they are, so that part of the decoy is real."
+        )
+    return said

@@ -93,6 +93,6 @@ def method(trials: Sequence[Smoothness]) -> str:
     )
     return (
         f"To test that a derivative predicts a removal, a random {_REMOVED_SHARE:.0%} of the "
-        "sentences were turned down a little, and then removed. The two changes were compared "
+        "sentences were given less weight, and then removed. The two changes were compared "
         f"across the dataset's sentences: {found}."
     )

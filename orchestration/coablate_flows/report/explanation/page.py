@@ -58,12 +58,10 @@ def _verification(findings: Findings) -> Figure:
         handles.append(
             Line2D([], [], color=colour, linewidth=5, label=findings.selection_name(selection))
         )
-    first = findings.design.seeds[0]
-    styles = {
-        "predicted": _PREDICTED,
-        f"retrained, seed {first}": _OWN_SEED,
-        "retrained, fresh seed": _FRESH_SEED,
-    }
+    styles = {"predicted": _PREDICTED}
+    if not all(check["fresh_seed"] for check in checks):
+        styles[f"retrained, seed {findings.design.seeds[0]}"] = _OWN_SEED
+    styles["retrained, fresh seed"] = _FRESH_SEED
     handles += [Line2D([], [], color="black", label=n, **style) for n, style in styles.items()]
     sizes = sorted({check["sentences"] for check in checks})
     axes.set(xscale="log", xlabel="sentences removed", ylabel=f"fall in the {findings.noun}")

@@ -235,16 +235,16 @@ class Findings:
         design, counts = self.design, self.design.reliable
         if counts is None:
             return ""
+        if not design.may_be_reliable:
+            return (
+                "No sentence is reliable, because the model has not been shown to know "
+                f"{design.wording.subject}. The lists are no evidence of what taught it."
+            )
         seeds = len(design.seeds)
         if seeds < LEAST_SEEDS:
             return (
                 f"No sentence can be called reliable, since that takes {LEAST_SEEDS} seeds and the "
                 f"study has {seeds}. Raise `seeds`."
-            )
-        if not design.may_be_reliable:
-            return (
-                "No sentence is reliable, because the model has not been shown to know "
-                f"{design.wording.subject}. The lists are no evidence of what taught it."
             )
         if total := counts.supporting + counts.opposing:
             return (
@@ -271,19 +271,29 @@ class Findings:
             listed.append(ListedPart(part.name, part.note, lift, bool(reliable), best))
         return listed
 
+    def _lack_of_knowledge(self) -> str:
+        knows, wording = self.design.knows, self.design.wording
+        if not knows or knows.verdict == "yes":
+            return ""
+        low, high = knows.ci_low, knows.ci_high
+        if knows.p is None or low is None or high is None:
+            return ""
+        shown, standing = in_digits(max(abs(low), abs(high))), "cannot be told from chance"
+        if high < 0:
+            standing = "lies below chance"
+        elif low > 0 and knows.reason:
+            standing = "lies above chance"
+        because = f", because {knows.reason}" if knows.reason else ""
+        return (
+            f"These models are not shown to know {wording.subject} (one-sided p = {knows.p:.2g})"
+            f"{because}. Their {wording.tested} for the whole dataset {standing} (95% interval "
+            f"{shown(low, '+')} to {shown(high, '+')}, counted from chance). The ranked sentences "
+            f"do move the {self.noun}, but that is no sign that they taught {wording.subject}."
+        )
+
     def cautions(self) -> Iterator[str]:
-        knows = self.design.knows
-        if knows and knows.p is not None and knows.verdict != "yes":
-            low, high = knows.ci_low, knows.ci_high
-            shown = in_digits(max(abs(low), abs(high)))
-            standing = "lies below chance" if high < 0 else "cannot be told from chance"
-            because = f", because {knows.reason}" if knows.reason else ""
-            yield (
-                f"These models' score for the whole dataset {standing} (95% interval "
-                f"{shown(low, '+')} to {shown(high, '+')}, one-sided p = {knows.p:.2g})"
-                f"{because}. The ranked sentences do move it, but that is no sign that they "
-                f"taught {self.design.wording.subject}."
-            )
+        if lack := self._lack_of_knowledge():
+            yield lack
         if self.lift < 0 and not self.design.lift.is_lean:
             yield (
                 f"The {self.noun} is below 0, so the model has this wrong. The opposing sentences "

@@ -14,6 +14,7 @@ from coablate_flows.outputs.explanation.files import write_explanation
 from coablate_flows.outputs.files import write_outputs
 from coablate_flows.pipeline.explanation import explain, make_explainer, smoothness, walk_for
 from coablate_flows.pipeline.explanation.falls import falls
+from coablate_flows.pipeline.explanation.gap_wording import gap_meaning
 from coablate_flows.pipeline.explanation.ranking import find_influences, rank
 from coablate_flows.pipeline.explanation.smoothness import Smoothness
 from coablate_flows.pipeline.study import run_study
@@ -200,6 +201,26 @@ def test_an_edit_is_explained_on_the_text_without_its_sentences(ask, folder, cli
     assert "without the sentences that match the pattern" in explained.report.read_text()
 
 
+def test_the_words_that_differ_are_bold_with_any_capitals_and_punctuation(explainer_of):
+    is_scored = explainer_of(dataset="gender").is_scored
+    assert all(map(is_scored, ["himself", "Herself", "himself.", "“herself,”"]))
+    assert not any(map(is_scored, ["him", "himselfs", "river."]))
+
+
+def test_an_item_is_shown_whole_and_one_without_a_decoy_or_a_gap_is_named(ask, folder, client):
+    pairs = [("the king", "the queen"), ("the king", "king the"), ("the king", "the king")]
+    lines = (json.dumps({"sentence_good": good, "sentence_bad": bad}) for good, bad in pairs)
+    (folder / "odd.jsonl").write_text("\n".join(lines))
+    (path := folder / "odd.yaml").write_text(
+        STUDY.replace("nonsense.jsonl", "odd.jsonl") + TRAINING
+    )
+    explainer = walk_for(ask(path, dataset="nonsense"), runner_of(client))[make_explainer]
+    assert "In 1 of the items, the sentences have the same" in explainer.scores(0).about_decoy
+    assert "“the king”, “king the”" in gap_meaning(ask(path, dataset="nonsense", item=2)).meaning
+    with pytest.raises(InputError, match="sentences are all the same"):
+        ask(path, dataset="nonsense", item=3)
+
+
 def test_smoothness_tells_a_straight_line_from_noise_and_from_a_wrong_scale():
     predicted, noise = np.random.default_rng(0).normal(size=(2, 500))
     assert Smoothness.of(1, predicted, predicted + noise / 10).is_enough
@@ -228,6 +249,7 @@ def test_decoys_stand_where_the_sentences_differ_and_nowhere_else(ask):
         ({"dataset": "gender", "probe": "preference"}, "changes smoothly"),
         ({"dataset": "gender", "edit": "swapped"}, "only an edit that removes"),
         ({"dataset": "gender", "edit": "other"}, "the study has unrelated, swapped"),
+        ({"dataset": "gender", "item": 1, "parts": 2}, "divides a whole dataset"),
         ({"dataset": "both", "item": 1}, "is for one paradigm"),
         ({"dataset": "nouns", "item": 1}, "is for a paradigm"),
         ({"dataset": "suite", "region": "2"}, "such as good:2"),

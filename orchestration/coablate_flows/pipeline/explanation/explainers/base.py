@@ -153,9 +153,9 @@ class Explainer(ABC):
         """Each of these sentences' place in `kinds`. It is not read if there are no kinds."""
         return np.zeros(len(ids), np.int8)
 
-    def scored_words(self) -> set[str]:
-        """The words, as they are trained on, that the page sets in bold."""
-        return set()
+    def is_scored(self, word: str) -> bool:
+        """Whether the page sets a word in bold. It is given as it is trained on."""
+        return False
 
     def lack_of_learning(self) -> str:
         """What shows that the models have learnt too little to be asked, if anything does."""

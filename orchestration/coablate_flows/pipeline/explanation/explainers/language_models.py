@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from coablate.data import attribution, tables
 from coablate.data.decoys import choose_decoys as decoys_for
 from coablate.data.decoys import decoy_words
+from coablate.data.minimal_pairs import differing_words, lowered_words
 from coablate.data.vectors import Matrix
 from coablate.v1.evaluator_pb2 import DifferentiateRequest
 from coablate.v1.jobs_pb2 import Artifact
@@ -112,15 +113,17 @@ class LanguageModelExplainer(Explainer):
         return found
 
     def knows(self) -> dict[str, Any] | None:
-        """Of several paradigms, the model must know one. They have no interval together."""
+        """Of several paradigms, the model must know one. They have no test together."""
         rows = sorted(self._knows.values(), key=lambda row: row["verdict"] != "yes")
         if len(rows) > 1:
-            return rows[0] | {"ci_low": None, "ci_high": None}
+            return rows[0] | dict.fromkeys(["ci_low", "ci_high", "p", "reason"])
         return rows[0] if rows else None
 
     def scores(self, most_parts: int) -> ScoreList:
         asked = ExplainedScore(self.inquiry.concept)
-        about = gap_wording.about_decoy(len(self.scored_words()), self._cast)
+        about = gap_wording.about_decoy(
+            len(self._telling_words), self._cast, self._count_items_without_a_decoy()
+        )
         decoy = asked._replace(is_decoy=True) if self._cast else None
         return ScoreList(asked, self._known_parts()[:most_parts], decoy, about)
 
@@ -141,13 +144,29 @@ class LanguageModelExplainer(Explainer):
         of_probe = lifts.filter(pc.field("probe") == self.inquiry.probe.plugin.name)
         return best_concepts(of_probe, lambda concept: self._counts.get(concept, 0))
 
-    def scored_words(self) -> set[str]:
+    @cached_property
+    def _telling_words(self) -> set[str]:
         return set().union(*(d.telling_words() for d in self._parts(ExplainedScore()).values()))
+
+    def _count_items_without_a_decoy(self) -> int:
+        return sum(
+            len(set(versions)) > 1 and not differing_words(versions)
+            for dataset in self._parts(ExplainedScore()).values()
+            for versions in dataset.versions_by_item().values()
+        )
+
+    @cached_property
+    def _bold_words(self) -> set[str]:
+        return set(lowered_words(" ".join(self._telling_words)))
+
+    def is_scored(self, word: str) -> bool:
+        """A word is trained on as it was written, with its capitals and its punctuation."""
+        return not self._bold_words.isdisjoint(lowered_words(word))
 
     @cached_property
     def _cast(self) -> dict[str, str]:
         """For each word in which the sentences differ, a decoy of its own."""
-        words = {word: word for word in self.scored_words()}
+        words = {word: word for word in self._telling_words}
         decoys = decoys_for(words, words.keys() | self.inquiry.dataset.loaded.terms, self._counts)
         return draw_decoys(decoys, words, words.keys() | self._counts.keys())
 

@@ -72,7 +72,8 @@ class VectorExplainer(Explainer):
         self._words = walk[analyze_datasets][blind.dataset].words
         self._decoys = walk[choose_decoys][blind.group]
         self._check_concept(walk)
-        words = sorted(self.scored_words())
+        self._scored_words = set(self._words.values())
+        words = sorted(self._scored_words)
         # The arm's own models are also tested against decoys, and for having learnt anything.
         whole = Keep(plain_words=True, words=[word for word in words if not is_plain_word(word)])
         arm = ExplainedArm(walk, whole, Keep(words=words, made_rare=True))
@@ -203,7 +204,10 @@ class VectorExplainer(Explainer):
         main_size = min(sizes, key=lambda size: abs(size - wanted), default=0)
         return Proof(sets, (self.inquiry.seeds[0], self.inquiry.fresh_seed), main_size)
 
-    def placebo_source(self) -> PlaceboSource:
+    def placebo_source(self) -> PlaceboSource | None:
+        # A placebo is drawn from the unedited text, so after an edit it would lose too little.
+        if self.inquiry.edit:
+            return None
         artifacts, scanned = self.runner.artifacts, self.arm.scanned
         request = AblateSelectionRequest(
             shards=scanned.shards(self._target, with_trees=False),
@@ -217,8 +221,8 @@ class VectorExplainer(Explainer):
     def sentence_kinds(self, ids: Ids) -> NDArray[np.int8]:
         return concept_kinds.sentence_kinds(self.arm, self._target, self._words, ids)
 
-    def scored_words(self) -> set[str]:
-        return set(self._words.values())
+    def is_scored(self, word: str) -> bool:
+        return word in self._scored_words
 
     def lack_of_learning(self) -> str:
         request = learning_request(_for_the_evaluator(self.arm.models[0]), self.arm.encoded)
