@@ -136,13 +136,15 @@ def training_cost(
     if not (trial and "train" in trial.stages):
         return None
     seconds, memory, _ = _step_cost(plan, Steps("train", 1, Scale.MODEL), words, 1, trial)
-    small = TrainingSize.of(next(iter(trial.stages["train"].steps.values())).artifact)
+    model = next(iter(trial.stages["train"].steps.values())).artifact
+    small = TrainingSize.of(model)
     words = _trained_words(plan, words)
     growth, epochs = words / trial.words, _epochs(plan, words) / _epochs(trial.plan, words)
     size = small._replace(
         vocabulary=math.ceil(_vocabulary(trial, words)),
         sentences=int(small.sentences * growth),
         words=int(small.words * growth),
+        parameters=model.counts.get("most_parameters", 0),
         steps=int(small.steps * growth * epochs),
     )
     return TrainingCost(seconds, memory, size)

@@ -5,12 +5,13 @@ from collections.abc import Callable, Mapping, Set
 import numpy as np
 import pyarrow as pa
 
-from coablate.data.decoys import Decoys
+from coablate.data.decoys import DECOYS_FOR_A_WORD, Decoys, choose_decoys
 from coablate_flows.outputs.explanation.outcome import ExplainedScore
 
 # A rare word's vector rests on a few sentences, so its lift is large by luck, and alike under every
 # seed. A concept that is trained on so often is credited with half of its lift.
 _HALF_CREDIT = 50
+_AT_ONCE = DECOYS_FOR_A_WORD // 2
 
 
 def best_concepts(lifts: pa.Table, count: Callable[[str], int]) -> list[ExplainedScore]:
@@ -41,4 +42,17 @@ def draw_decoys(decoys: Decoys, words: Mapping[str, str], vocabulary: Set[str]) 
         if not free:
             return {}
         cast[trait] = free[chance.integers(len(free))]
+    return cast
+
+
+def decoys_for_all(words: Set[str], taken: Set[str], counts: Mapping[str, int]) -> dict[str, str]:
+    """For each of any number of words, a decoy of its own. It is empty if the text has too few."""
+    ordered, cast = sorted(words), dict[str, str]()
+    # Words that are alike in frequency share a pool, which so few of them cannot use up.
+    for some in (ordered[n : n + _AT_ONCE] for n in range(0, len(ordered), _AT_ONCE)):
+        terms = {word: word for word in some}
+        pools = choose_decoys(terms, {*words, *taken, *cast.values()}, counts)
+        if not (drawn := draw_decoys(pools, terms, terms.keys() | counts.keys())):
+            return {}
+        cast |= drawn
     return cast

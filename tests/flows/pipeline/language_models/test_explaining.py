@@ -13,6 +13,7 @@ from coablate.errors import InputError
 from coablate_flows.outputs.explanation.files import write_explanation
 from coablate_flows.outputs.files import write_outputs
 from coablate_flows.pipeline.explanation import explain, make_explainer, smoothness, walk_for
+from coablate_flows.pipeline.explanation.concept_scores import decoys_for_all
 from coablate_flows.pipeline.explanation.falls import falls
 from coablate_flows.pipeline.explanation.gap_wording import gap_meaning
 from coablate_flows.pipeline.explanation.ranking import find_influences, rank
@@ -227,6 +228,16 @@ def test_smoothness_tells_a_straight_line_from_noise_and_from_a_wrong_scale():
     for actual in (noise, predicted + noise, predicted / 2, 0 * noise):
         assert not (trial := Smoothness.of(0.05, predicted, actual)).is_enough
         assert "Do not take them for evidence" in smoothness.limits([trial])
+
+
+def test_any_number_of_words_get_decoys_of_their_own_and_of_like_frequency():
+    letters = ["".join(three) for three in product("abcdefghijkl", repeat=3)]
+    counts = {word: number for number, word in enumerate(letters, 1)}
+    absent = {f"{word}x" for word in letters[:300]}
+    cast = decoys_for_all({*absent, letters[-1]}, set(), counts)
+    assert len(set(cast.values())) == len(cast) == 301
+    assert counts[cast[letters[-1]]] > 1500 > 600 > max(counts[cast[word]] for word in absent)
+    assert not decoys_for_all(absent, set(letters[299:]), counts)
 
 
 def test_decoys_stand_where_the_sentences_differ_and_nowhere_else(ask):

@@ -1,6 +1,7 @@
 """Explains a language model's gap between sentences, or its lift under templates."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, ClassVar, cast
@@ -9,7 +10,6 @@ import numpy as np
 import pyarrow.compute as pc
 
 from coablate.data import attribution, tables
-from coablate.data.decoys import choose_decoys as decoys_for
 from coablate.data.decoys import decoy_words
 from coablate.data.minimal_pairs import differing_words, lowered_words
 from coablate.data.vectors import Matrix
@@ -27,7 +27,7 @@ from coablate_flows.outputs.explanation.outcome import (
 )
 from coablate_flows.pipeline.explanation import gap_wording
 from coablate_flows.pipeline.explanation.arm import ExplainedArm, TrainedModel
-from coablate_flows.pipeline.explanation.concept_scores import best_concepts, draw_decoys
+from coablate_flows.pipeline.explanation.concept_scores import best_concepts, decoys_for_all
 from coablate_flows.pipeline.explanation.explainers.base import (
     Explainer,
     PassSize,
@@ -71,10 +71,6 @@ class LanguageModelExplainer(Explainer):
         super().__init__(walk)
         self._decoys = walk[choose_decoys]
         self._datasets = {d.name: cast(SentenceDataset, d.loaded) for d in self.inquiry.datasets}
-        vocabulary = self.runner.artifacts.read_table(
-            self.arm.encoded.vocabulary, tables.VOCABULARY
-        )
-        self._counts: dict[str, int] = dict(tables.to_rows(vocabulary))
         self.smoothness = limit_to_smooth_part(
             self.arm, partial(contrasts, self.arm, self._datasets)
         )
@@ -142,7 +138,7 @@ class LanguageModelExplainer(Explainer):
             self._lifts[dataset.name].files["lifts"], tables.LIFTS
         )
         of_probe = lifts.filter(pc.field("probe") == self.inquiry.probe.plugin.name)
-        return best_concepts(of_probe, lambda concept: self._counts.get(concept, 0))
+        return best_concepts(of_probe, self._counts.__getitem__)
 
     @cached_property
     def _telling_words(self) -> set[str]:
@@ -166,9 +162,17 @@ class LanguageModelExplainer(Explainer):
     @cached_property
     def _cast(self) -> dict[str, str]:
         """For each word in which the sentences differ, a decoy of its own."""
-        words = {word: word for word in self._telling_words}
-        decoys = decoys_for(words, words.keys() | self.inquiry.dataset.loaded.terms, self._counts)
-        return draw_decoys(decoys, words, words.keys() | self._counts.keys())
+        return decoys_for_all(self._telling_words, self.inquiry.dataset.loaded.terms, self._counts)
+
+    @cached_property
+    def _counts(self) -> Counter[str]:
+        """How often the text has each word, whatever its capitals and the marks beside it."""
+        counts, vocabulary = Counter[str](), self.arm.encoded.vocabulary
+        table = self.runner.artifacts.read_table(vocabulary, tables.VOCABULARY)
+        for written, count in tables.to_rows(table):
+            for word in lowered_words(written):
+                counts[word] += count
+        return counts
 
     def _parts(self, score: ExplainedScore) -> dict[str, SentenceDataset]:
         """By name, the datasets whose mean value is the score's."""

@@ -67,6 +67,9 @@ def new_model_and_text(
     tokenizer = train_tokenizer(job.text, size.vocabulary)
     text = TokenText.word_by_word(job.text, tokenizer, _token_file(job))
     model = NewModel(tokenizer, size, options.dropout, job.seed, hardware)
+    # For `plan`, whose trial has too little text to fill the vocabulary.
+    unused = 2 * size.width * max(size.vocabulary - len(tokenizer), 0)
+    job.statistics["most_parameters"] = _parameters(model) + unused
     tokens = options.epochs * job.text.sentences * text.usual_length
     if tokens * _parameters(model) >= _LEAST_WORK_TO_COMPILE:
         job.statistics["compiled"] = int(model.compile())
