@@ -121,4 +121,7 @@ def test_pieces_that_overlap_or_stand_beside_shards_are_refused(valid, refused):
         getattr(both, field).extend(pieces)
         assert refused(both).startswith(f"{field} stands in place of shards")
         pieces.append(pieces[0])
+        if name == "Ablate":
+            assert refused(twice) == "further[0].surveyed must be as long as surveyed."
+            twice.ClearField("further")
         assert refused(twice).startswith(f"{field}[1] repeats sentence ids of {field}[0]")
