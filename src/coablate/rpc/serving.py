@@ -8,7 +8,7 @@ import os
 import signal
 import ssl
 import sys
-import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -58,14 +58,15 @@ def serve(service: str, listen: str, allow_unauthenticated: bool = False) -> Non
         except OSError:
             raise metrics.cannot_listen() from None
 
-    stop = threading.Event()
+    # No Event: a handler that interrupts its `wait` would wait for ever for the lock that it holds.
+    received: list[int] = []
     for signum in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(signum, lambda *_: stop.set())
+        signal.signal(signum, lambda number, _: received.append(number))
     server.start()
     print(bound, flush=True)
     _log.info("serving", extra={"address": str(bound), "slots": settings.workers})
-    while not stop.wait(0.2):
-        pass
+    while not received:
+        time.sleep(0.1)
     _log.info("stopping")
     status.enter_graceful_shutdown()
     jobs.close(settings.drain_seconds)
