@@ -80,6 +80,8 @@ class ExplanationWording(Stored):
     limits: str = ""
     # For the methods, in whole sentences: how well a derivative was seen to predict a removal.
     smoothness: str = ""
+    # Whether a sentence's expected influence is less than the seeds' mean, and is shown beside it.
+    is_discounted: bool = False
 
 
 class ReliableCounts(Stored):
@@ -163,7 +165,9 @@ def read_explanation(folder: Path) -> ExplanationFolder:
 
     def with_pieces(name: str) -> list[Row]:
         pieces = read_detail(folder, name).to_pylist()
-        return [row | cut for row, cut in zip(rows(name), pieces, strict=True)]
+        listed = [row | cut for row, cut in zip(rows(name), pieces, strict=True)]
+        # An older folder's sentences were ranked by their influences alone.
+        return [row | {"expected": row["expected"] or row["influence"]} for row in listed]
 
     design = ExplanationRecord.read(folder)
     return ExplanationFolder(

@@ -209,17 +209,17 @@ ATTRIBUTE_SCORES = pa.schema(
 
 _SUM = _reals("influence spread")
 _SENTENCE = [*_counts("id"), *_text("document"), *_SUM]
-_RELIABLE = _columns(pa.bool_(), "reliable")
+_REPEATING = [*_columns(pa.bool_(), "reliable"), *_reals("expected")]
 _RETRAINED = [
     *_counts("sentences seed"),
     *_reals("predicted actual"),
     *_columns(pa.bool_(), "fresh_seed"),
 ]
 # What `explain` writes: influence.parquet, and the CSV files by their names.
-INFLUENCE = pa.schema([*_SENTENCE, *_text("kind checksum"), *_RELIABLE])
+INFLUENCE = pa.schema([*_SENTENCE, *_text("kind checksum"), *_REPEATING])
 EXPLANATION_SCHEMAS = {
-    "sentences": pa.schema([*_SENTENCE, *_text("title text kind checksum"), *_RELIABLE]),
-    "parts": pa.schema([*_text("part"), *_SENTENCE, *_text("title text checksum"), *_RELIABLE]),
+    "sentences": pa.schema([*_SENTENCE, *_text("title text kind checksum"), *_REPEATING]),
+    "parts": pa.schema([*_text("part"), *_SENTENCE, *_text("title text checksum"), *_REPEATING]),
     "documents": pa.schema([*_text("document title"), *_counts("sentences"), *_SUM]),
     "words": pa.schema([*_text("word"), *_counts("count"), *_SUM]),
     "kinds": pa.schema(

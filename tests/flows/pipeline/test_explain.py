@@ -415,7 +415,7 @@ def test_a_failed_proof_and_the_cautions_name_the_true_cause(client, study):
 def test_the_top_is_compared_with_as_many_direct_meetings(direct, expected):
     ids = np.arange(10_000)
     ranking = Ranking(
-        ids, ids[None] - 5000.0, ids < 0, np.where(ids < direct, 0, 1), ("direct", "other")
+        ids, ids[None] - 5000.0, ids - 5000.0, ids < 0, np.where(ids < direct, 0, 1), ("direct", "other")
     )
     sizes = {}
     for selection, size in selections(ranking, ids):

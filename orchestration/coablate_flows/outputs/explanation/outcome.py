@@ -59,6 +59,8 @@ class Ranking:
     ids: Ids
     # The influences, by seed and sentence.
     by_seed: Matrix
+    # Each one's influence as it is expected under a new seed. It orders the ranking.
+    expected: Matrix
     # Whether each one's influence repeats over the seeds, in a model that knows the dataset.
     is_reliable: NDArray[np.bool_]
     # Places in `kind_names`, if there are any.
@@ -67,8 +69,9 @@ class Ranking:
 
     @classmethod
     def plain(cls, ids: Ids, by_seed: Matrix) -> Self:
-        """A ranking in which no sentence is reliable, or of any kind."""
-        return cls(ids, by_seed, np.zeros(len(ids), bool), np.zeros(len(ids), np.int8))
+        """A ranking by the seeds' mean, in which no sentence is reliable, or of any kind."""
+        size = len(ids)
+        return cls(ids, by_seed, by_seed.mean(axis=0), np.zeros(size, bool), np.zeros(size, np.int8))
 
     def ends(self, size: int) -> Self:
         """Only so many of the most supporting sentences, and of the most opposing."""
@@ -77,6 +80,7 @@ class Ranking:
             self,
             ids=self.ids[places],
             by_seed=self.by_seed[:, places],
+            expected=self.expected[places],
             is_reliable=self.is_reliable[places],
             kinds=self.kinds[places],
         )
@@ -97,11 +101,11 @@ class Ranking:
     @cached_property
     def supporting(self) -> NDArray[np.intp]:
         """The places of the sentences that raise the lift, with the strongest first."""
-        return np.argsort(-self.influence, kind="stable")[: (self.influence > 0).sum()]
+        return np.argsort(-self.expected, kind="stable")[: (self.expected > 0).sum()]
 
     @cached_property
     def opposing(self) -> NDArray[np.intp]:
-        return np.argsort(self.influence, kind="stable")[: (self.influence < 0).sum()]
+        return np.argsort(self.expected, kind="stable")[: (self.expected < 0).sum()]
 
 
 class Check(NamedTuple):

@@ -60,7 +60,7 @@ def write_influence(
                 rows.extend(_with_pieces(explained, joins, listed, marks))
     titles = titles_of(artifacts, explained.read, (row["document"] for row in chain(*lists)))
     for listing, rows in zip(listings, lists, strict=True):
-        rows.sort(key=lambda row: -row["influence"])
+        rows.sort(key=lambda row: -row["expected"])
         for row in rows:
             row.update(title=titles.get(row["document"]), part=listing.score.part)
     return pa.chunked_array(documents).unify_dictionaries().combine_chunks(), lists
@@ -83,6 +83,7 @@ def _ranked(sentences: pa.Table, ranking: Ranking) -> pa.Table:
         "kind": pa.array(ranking.kind_names or [None], pa.string()).take(ranking.kinds[places]),
         "checksum": pa.array(map(tables.sentence_checksum, table["text"].to_pylist()), pa.string()),
         "reliable": ranking.is_reliable[places],
+        "expected": ranking.expected[places],
     }
     for name, column in columns.items():
         table = table.append_column(name, [column])

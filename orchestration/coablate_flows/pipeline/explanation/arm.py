@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from coablate.data import tables
-from coablate.data.arms import EMPTY, WITH, Ids
+from coablate.data.arms import EMPTY, WITH, Ids, Purpose, random_ranks
 from coablate.v1.filter_pb2 import REPLACEMENT_NONE, AblateSelectionRequest
 from coablate.v1.jobs_pb2 import Artifact
 from coablate.v1.trainer_pb2 import ExplainRequest, Keep, Reweighting, TrainRequest
@@ -97,6 +98,10 @@ class ExplainedArm:
         overlay = artifacts.read_optional(self.overlay, tables.OVERLAY)
         leaving = np.append(overlay["removed"].to_numpy(), EMPTY)
         return np.setdiff1d(np.append(ids, overlay["replacement"].to_numpy()), leaving)
+
+    def random_order(self, ids: Ids) -> NDArray[np.intp]:
+        """The places of these sentences, shuffled in the same way on every run."""
+        return np.argsort(random_ranks(ids, self.inquiry.corpus.first_split, Purpose.DOSE))
 
     def reweight(self, ids: Ids, weights: Sequence[float]) -> list[TrainedModel]:
         """Train under the first seed, with each of these weights on some sentences in turn."""

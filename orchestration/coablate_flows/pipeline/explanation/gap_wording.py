@@ -49,6 +49,7 @@ def gap_wording(inquiry: Inquiry, trials: Sequence[smoothness.Smoothness]) -> Ex
         span=smoothness.span(trials),
         limits=smoothness.limits(trials),
         smoothness=smoothness.method(trials),
+        is_discounted=len(inquiry.seeds) > 1,
     )
 
 

@@ -42,7 +42,10 @@ def rank(
         return table[name].to_numpy()
 
     influences = np.array([column(files, "influence") for files in by_seed])
-    ranking = Ranking.plain(column(by_seed[0], "id"), influences)
+    ranking = replace(
+        Ranking.plain(column(by_seed[0], "id"), influences),
+        expected=explainer.expected(influences),
+    )
     if may_be_reliable:
         return replace(ranking, is_reliable=find_reliable(influences))
     return ranking

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coablate.data.arms import Purpose, random_ranks
 from coablate.data.vectors import Matrix
 from coablate_flows.pipeline.explanation.arm import ExplainedArm, TrainedModel
 
@@ -50,8 +49,7 @@ def limit_to_smooth_part(
     `numbers` gives the same many numbers of each model, a row each.
     """
     ids, whole = arm.sentence_ids(), arm.models[0]
-    shuffled = ids[np.argsort(random_ranks(ids, arm.inquiry.corpus.first_split, Purpose.DOSE))]
-    chosen = shuffled[: max(round(_REMOVED_SHARE * len(ids)), 1)]
+    chosen = ids[arm.random_order(ids)[: max(round(_REMOVED_SHARE * len(ids)), 1)]]
     step = _STEP_IN_BF16 if whole.artifact.counts.get("bf16") else _STEP
     trials: list[Smoothness] = []
     for share in _LAST_SHARES:

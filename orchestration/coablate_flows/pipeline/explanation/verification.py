@@ -6,7 +6,6 @@ Removing the top sentences lowers any score, a meaningless one too, so a decoy g
 import numpy as np
 from numpy.typing import NDArray
 
-from coablate.data.arms import Purpose, random_ranks
 from coablate_flows.outputs.explanation.outcome import (
     Check,
     ControlCheck,
@@ -30,8 +29,7 @@ _USUAL_SHARE = 0.0005
 
 def verify(explainer: Explainer, scores: ScoreList, ranking: Ranking) -> Verification:
     inquiry = explainer.inquiry
-    shuffled = np.argsort(random_ranks(ranking.ids, inquiry.corpus.first_split, Purpose.DOSE))
-    proof = explainer.proof(ranking, shuffled)
+    proof = explainer.proof(ranking, explainer.arm.random_order(ranking.ids))
     removals = {f"{name} {size}": ranking.ids[at] for (name, size), at in proof.sets.items()}
     actual = falls(explainer, scores.asked, removals, proof.seeds)
     checks = [
@@ -39,7 +37,7 @@ def verify(explainer: Explainer, scores: ScoreList, ranking: Ranking) -> Verific
             selection,
             size,
             seed,
-            predicted=float(ranking.influence[places].sum()),
+            predicted=float(ranking.expected[places].sum()),
             actual=actual[f"{selection} {size}", seed],
             fresh_seed=seed == inquiry.fresh_seed,
         )
@@ -69,7 +67,7 @@ def _without_the_top(
             values["", seed],
             len(top),
             seed,
-            predicted=float(ranking.influence[top].sum()),
+            predicted=float(ranking.expected[top].sum()),
             actual=values["", seed] - values[name, seed],
             fresh_seed=seed == explainer.inquiry.fresh_seed,
         )

@@ -145,6 +145,11 @@ class Explainer(ABC):
         settings = self.inquiry.plan.training_settings(size.words)
         return attribution.scores_at_once(self.pass_size(settings, size).score_bytes)
 
+    def expected(self, by_seed: Matrix) -> Matrix:
+        """From the influences by seed and sentence, those to expect under a new seed."""
+        mean: Matrix = by_seed.mean(axis=0)
+        return mean
+
     def placebo_source(self) -> PlaceboSource | None:
         """What large groups need. With None they are not retrained, which saves many trainings."""
         return None

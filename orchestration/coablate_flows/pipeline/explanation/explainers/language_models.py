@@ -28,6 +28,7 @@ from coablate_flows.outputs.explanation.outcome import (
 from coablate_flows.pipeline.explanation import gap_wording
 from coablate_flows.pipeline.explanation.arm import ExplainedArm, TrainedModel
 from coablate_flows.pipeline.explanation.concept_scores import best_concepts, decoys_for_all
+from coablate_flows.pipeline.explanation.expectation import expected_influences
 from coablate_flows.pipeline.explanation.explainers.base import (
     Explainer,
     PassSize,
@@ -224,6 +225,9 @@ class LanguageModelExplainer(Explainer):
                 gradients = [done.files[f"sentences/{number}"] for done in by_dataset]
                 request.scores.add(sentences=mean_gradient(self.runner.artifacts, gradients))
         return requests
+
+    def expected(self, by_seed: Matrix) -> Matrix:
+        return expected_influences(by_seed)
 
     def count_items(self) -> int:
         return sum(
