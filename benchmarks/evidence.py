@@ -22,7 +22,7 @@ from coablate_flows.outputs.explanation.files import write_explanation
 from coablate_flows.pipeline.explanation import explain, make_explainer, walk_for
 from coablate_flows.pipeline.explanation.ranking import find_influences, rank
 from coablate_flows.pipeline.explanation.reliability import find_reliable
-from coablate_flows.report.explanation.wording import Findings
+from coablate_flows.report.explanation.findings import Findings
 from coablate_flows.results.explanation import read_explanation
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
@@ -102,7 +102,7 @@ def _read_the_page(findings: Findings, to_be_read: Path) -> None:
             row | {"part": ""} for row in findings.folder.sentences[:_READ]
         ],
         "the page's first": [
-            row for part in findings.parts(_OF_A_CONCEPT) for row in part.sentences
+            row for part in findings.lists.parts(_OF_A_CONCEPT) for row in part.sentences
         ][:_READ],
     }
     with _LABELS.open() as file:
@@ -157,7 +157,7 @@ def on_real_text(bench: Bench, name: str) -> None:
     findings = Findings(read_explanation(folder))
     _read_the_page(findings, folder.with_suffix(".csv"))
     if findings.folder.control:
-        for table in (findings.verification(), findings.control_table()):
+        for table in (findings.proof.table(), findings.proof.control_table()):
             print_table(table.caption, table.header, table.rows)
     repeated = [explained.asked, *explained.parts[:_REPEATED_CONCEPTS]]
     explainer = walk_for(_inquiry(bench, name, 2 * _SEEDS), runner)[make_explainer]

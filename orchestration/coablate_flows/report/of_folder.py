@@ -1,6 +1,7 @@
 """The pages and the summary of either kind of folder."""
 
-from coablate_flows.report.explanation.wording import Findings
+from coablate_flows.report.explanation.findings import Findings
+from coablate_flows.report.explanation.terminal import summarize_explanation
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.page import report_files
 from coablate_flows.report.summary import Summary, summarize
@@ -16,4 +17,4 @@ def pages_and_summary(folder: StudyFolder | ExplanationFolder) -> tuple[dict[str
     from coablate_flows.report.explanation.page import page_files
 
     findings = Findings(folder)
-    return page_files(findings), findings.summary()
+    return page_files(findings), summarize_explanation(findings)

@@ -26,8 +26,8 @@ from coablate_flows.pipeline.explanation import explain
 from coablate_flows.pipeline.explanation.lift_wording import lift_wording
 from coablate_flows.pipeline.explanation.verification import selections
 from coablate_flows.pipeline.runner import recorded_runner
+from coablate_flows.report.explanation.findings import Findings
 from coablate_flows.report.explanation.page import page_files
-from coablate_flows.report.explanation.wording import Findings
 from coablate_flows.results.explanation import ExplanationWording, KnowsRecord, read_explanation
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
@@ -128,7 +128,9 @@ def test_a_folder_without_reliable_sentences_parts_or_a_decoy_still_gets_its_pag
     old = shutil.copytree(explained.report.parent, tmp_path / "old")
     for name in ("parts.csv", "control.csv", "details/parts.parquet"):
         (old / name).unlink()
-    explained.frame().drop(columns="reliable").to_csv(old / "sentences.csv", index=False)
+    explained.frame().drop(columns=["reliable", "expected"]).to_csv(
+        old / "sentences.csv", index=False
+    )
     added = {"wording", "reliable", "may_be_reliable", "parts", "main_size", "about_decoy"}
     design = json.loads((old / "design.json").read_text())
     (old / "design.json").write_text(
@@ -388,7 +390,7 @@ def test_a_failed_proof_and_the_cautions_name_the_true_cause(client, study):
         checks = [Check("top", 12, 1, 0.1, own, False), Check("top", 12, 3, 0.1, fresh, True)]
         return findings(
             asked, checks=[*checks, Check("random", 12, 3, 0, at_random, True)]
-        ).failure()
+        ).proof.failure()
 
     assert said(0.1, 0.09) == ""
     assert "random sentences did as much harm" in said(0.1, 0.09, at_random=0.1)
@@ -415,7 +417,12 @@ def test_a_failed_proof_and_the_cautions_name_the_true_cause(client, study):
 def test_the_top_is_compared_with_as_many_direct_meetings(direct, expected):
     ids = np.arange(10_000)
     ranking = Ranking(
-        ids, ids[None] - 5000.0, ids - 5000.0, ids < 0, np.where(ids < direct, 0, 1), ("direct", "other")
+        ids,
+        ids[None] - 5000.0,
+        ids - 5000.0,
+        ids < 0,
+        np.where(ids < direct, 0, 1),
+        ("direct", "other"),
     )
     sizes = {}
     for selection, size in selections(ranking, ids):

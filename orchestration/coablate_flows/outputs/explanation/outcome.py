@@ -71,7 +71,9 @@ class Ranking:
     def plain(cls, ids: Ids, by_seed: Matrix) -> Self:
         """A ranking by the seeds' mean, in which no sentence is reliable, or of any kind."""
         size = len(ids)
-        return cls(ids, by_seed, by_seed.mean(axis=0), np.zeros(size, bool), np.zeros(size, np.int8))
+        return cls(
+            ids, by_seed, by_seed.mean(axis=0), np.zeros(size, bool), np.zeros(size, np.int8)
+        )
 
     def ends(self, size: int) -> Self:
         """Only so many of the most supporting sentences, and of the most opposing."""

@@ -9,7 +9,7 @@ from matplotlib.ticker import NullLocator
 
 from coablate.plugins.sections import Plot
 from coablate_flows.report.drawing import draw, figure_files
-from coablate_flows.report.explanation.wording import Findings
+from coablate_flows.report.explanation.findings import Findings
 from coablate_flows.report.rendering import render
 from coablate_flows.results.explanation import BOTTOM, DIRECT, FALSE_DISCOVERY_RATE, RANDOM, TOP
 
@@ -33,9 +33,9 @@ def page_files(findings: Findings) -> dict[str, bytes]:
         record=findings.folder.record,
         figures=figures,
         false_discovery_rate=f"{FALSE_DISCOVERY_RATE:.0%}",
-        parts=findings.parts(_SHOWN_FOR_A_PART),
-        supporting=findings.sentences(1, _SHOWN),
-        opposing=findings.sentences(-1, _SHOWN),
+        parts=findings.lists.parts(_SHOWN_FOR_A_PART),
+        supporting=findings.lists.sentences(1, _SHOWN),
+        opposing=findings.lists.sentences(-1, _SHOWN),
     )
     return {"report.html": page, **dict(figure_files(figures))}
 
@@ -56,7 +56,9 @@ def _verification(findings: Findings) -> Figure:
             axes.plot(sizes, [check["actual"] for check in points], color=colour, **style)
         axes.plot(sizes, [check["predicted"] for check in points], color=colour, **_PREDICTED)
         handles.append(
-            Line2D([], [], color=colour, linewidth=5, label=findings.selection_name(selection))
+            Line2D(
+                [], [], color=colour, linewidth=5, label=findings.proof.selection_name(selection)
+            )
         )
     styles = {"predicted": _PREDICTED}
     if not all(check["fresh_seed"] for check in checks):

@@ -113,6 +113,9 @@ def test_the_proof_holds_under_a_fresh_seed_and_has_a_decoy(explained):
     checks = {row["selection"]: row for row in explained.verification.to_pylist()}
     top, at_random = checks["top"], checks["random"]
     assert top["seed"] == 4
+    expected = explained.frame("sentences")["expected"]
+    assert expected.is_monotonic_decreasing
+    assert top["predicted"] == pytest.approx(expected[: top["sentences"]].sum())
     assert 0.5 * top["predicted"] < top["actual"] < 2 * top["predicted"]
     assert abs(at_random["actual"]) < top["actual"] / 2
     real, decoy = explained.control.to_pylist()
