@@ -14,6 +14,7 @@ from hypothesis import settings as hypothesis_settings
 from coablate.rpc.embedded import open_services
 from coablate.settings import Settings
 from coablate.store.artifacts import Artifacts
+from support.browser import Browser, chromium
 from support.forking import FRESH_PYTHON, forking_python
 from support.servers import all_services, answers, free_port, minio_server, running, wait_until
 
@@ -141,6 +142,21 @@ def prefect_url(tmp_path_factory):
         url = f"http://127.0.0.1:{port}/api"
         wait_until(lambda: answers(f"{url}/health"), 600)
         yield url
+
+
+@pytest.fixture(scope="session")
+def shared_chromium():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def browser(shared_chromium):
+    """Every page that it opens must work without an error or a request."""
+    browser = Browser(*shared_chromium)
+    yield browser
+    browser.close()
+    assert browser.problems == []
 
 
 @pytest.fixture(scope="session")

@@ -7,17 +7,21 @@ from coablate.data.text_table import Table
 from coablate.errors import SetupError
 from coablate.plugins.loading import import_all
 from coablate.plugins.sections import SECTIONS, Plot, ReportSection
-from coablate_flows.report import answers, example, latex, sections
+from coablate_flows.report import answers, example, latex, sections, views
+from coablate_flows.report.browsing import SCRIPTS, browsing_data
+from coablate_flows.report.browsing.parts import study_parts
 from coablate_flows.report.drawing import Drawn, draw, figure_files
 from coablate_flows.report.layout import SectionLayout
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.methods import Methods
 from coablate_flows.report.rendering import fill, render
+from coablate_flows.report.sentence_lists import study_lists
 
 PAGE = "report.html"
 _ENDINGS = {"figures": ("svg", "pdf"), "tables": ("tex",)}
 
 import_all(sections.__name__)
+import_all(views.__name__)
 
 
 def installed_sections() -> list[ReportSection]:
@@ -71,7 +75,8 @@ def report_files(lookup: Lookup) -> dict[str, bytes]:
     ]
     page = render(
         PAGE,
-        ["sort.js"],
+        SCRIPTS,
+        browsing=browsing_data(study_parts(lookup), study_lists(lookup)),
         sections=filled,
         links=links,
         worked=example.worked_example(lookup),

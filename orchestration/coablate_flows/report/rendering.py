@@ -4,9 +4,12 @@ import hashlib
 from base64 import b64encode
 from collections.abc import Sequence
 from functools import cache
+from importlib.resources import files
 from typing import Any
 
 import jinja2
+
+from coablate_flows.report.links import href
 
 
 @cache
@@ -21,6 +24,7 @@ def _environment() -> jinja2.Environment:
     environment.filters["base64"] = lambda data: b64encode(data).decode()
     environment.filters["percent"] = "{:.1%}".format
     environment.filters["apply"] = lambda value, function: function(value)
+    environment.filters["href"] = href
     return environment
 
 
@@ -30,6 +34,8 @@ def fill(template: str, **values: Any) -> str:
 
 def render(template: str, scripts: Sequence[str], **values: Any) -> bytes:
     """A whole page. Its policy lets no script run but these."""
-    script = "\n".join(map(fill, scripts))
+    # A script is no template, since JavaScript has its own use for braces.
+    folder = files(__package__) / "templates"
+    script = "\n".join((folder / name).read_text("utf-8") for name in scripts)
     digest = hashlib.sha256(script.encode()).digest()
     return fill(template, script=script, script_digest=digest, **values).encode()

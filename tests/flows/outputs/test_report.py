@@ -2,53 +2,25 @@
 
 import csv
 import re
-import shutil
-from functools import cache
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from coablate.data.text_table import Table
 from coablate_flows.report.figures import comparable
 from coablate_flows.report.latex import escape, table_source
 from coablate_flows.results.rows import CellKey
+from support.browser import unfolded
 from support.planted import CODE_NAME, SCRIPT
 from support.studies import COLOURS
 
 
-@pytest.fixture(scope="module")
-def browser(controlled, first_run):
-    """After the runs, since Playwright keeps an event loop."""
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture(scope="module")
-def pages(browser):
-    """A function that loads each page once, and the list of the pages' errors and requests."""
-    problems = []
-
-    @cache
-    def load(out, width, unfold):
-        url = (out / "report.html").as_uri()
-        page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
-        page.on("request", lambda request: request.url == url or problems.append(request.url))
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("pageerror", lambda error: problems.append(error.message))
-        page.goto(url)
-        if unfold:
-            page.eval_on_selector_all("details", "all => all.forEach(each => each.open = true)")
-        return page
-
-    return load, problems
-
-
 @pytest.fixture
-def visit(pages):
-    """Every page must load without an error or a request."""
-    load, problems = pages
-    yield lambda out, width=1200, unfold=True: load(out, width, unfold)
-    assert problems == []
+def visit(browser):
+    def visit(out, width=1200, unfold=True):
+        page = browser.open(out / "report.html", width=width)
+        return unfolded(page) if unfold else page
+
+    return visit
 
 
 @pytest.mark.parametrize("width", [360, 1200])
@@ -129,7 +101,7 @@ def test_concepts_sort_as_numbers(visit, controlled):
 
 def test_code_stays_text_in_the_page(visit, controlled):
     page = visit(controlled.out)
-    assert (page.evaluate("window.ran"), page.locator("script").count()) == (None, 1)
+    assert (page.evaluate("window.ran"), page.locator("script:not([type])").count()) == (None, 1)
     assert page.inner_text("h1") == CODE_NAME
     assert {SCRIPT, "=1+1", "\\input{x}"} <= set(page.locator("#concepts td").all_inner_texts())
     assert {SCRIPT, "yellow"} <= set(page.locator("mark").all_inner_texts())

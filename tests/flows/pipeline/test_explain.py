@@ -10,7 +10,6 @@ from types import SimpleNamespace
 import numpy as np
 import pyarrow as pa
 import pytest
-from playwright.sync_api import sync_playwright
 
 from coablate import api
 from coablate.data import tables
@@ -235,20 +234,8 @@ def test_a_large_group_is_measured_by_retraining_without_it(explained):
     assert 'id="groups"' in explained.report.read_text()
 
 
-@pytest.fixture
-def page(explained):
-    """After the run, since Playwright keeps an event loop."""
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        problems = []
-        page.on("console", problems.append)
-        page.on("pageerror", problems.append)
-        yield page
-        assert problems == []
-
-
-def test_the_page_searches_sorts_and_keeps_text_as_text(explained, page):
-    page.goto(explained.report.as_uri())
+def test_the_page_searches_sorts_and_keeps_text_as_text(explained, browser):
+    page = browser.open(explained.report)
     first = page.locator("#supporting tbody tr:visible").first
     assert explained.sentences["text"][0].as_py() in first.inner_text()
     assert first.locator("mark").count() > 0

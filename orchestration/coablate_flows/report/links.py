@@ -1,0 +1,26 @@
+"""Links to the page's views. An address such as `#concept=lemon&dataset=colour` names a view."""
+
+from collections.abc import Mapping
+from typing import Self
+from urllib.parse import quote, urlencode
+
+Address = Mapping[str, str]
+
+
+def href(address: Address) -> str:
+    return f"#{urlencode(address, quote_via=quote)}"
+
+
+class Link(str):
+    """A name or a number that opens a view. Anywhere but on the page it is plain text.
+
+    The first key that names a kind of view, such as `concept`, decides what opens. The others
+    narrow it.
+    """
+
+    href: str
+
+    def __new__(cls, text: object, /, **address: object) -> Self:
+        link = super().__new__(cls, text)
+        link.href = href({key: str(value) for key, value in address.items()})
+        return link

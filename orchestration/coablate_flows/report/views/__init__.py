@@ -1,0 +1,1 @@
+"""The parts of the report's views. Each file here registers its own, and needs no listing."""
