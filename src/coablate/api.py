@@ -14,7 +14,15 @@ import pyarrow.parquet as pq
 from google.protobuf.message import Message
 
 from coablate import SERVICES
-from coablate.data.outputs import ATTRIBUTE_SCORES, SCHEMAS, SURPRISALS, SURPRISALS_FILE, read_table
+from coablate.data.outputs import (
+    ATTRIBUTE_SCORES,
+    ITEM_CURVES_FILE,
+    PARQUET_SCHEMAS,
+    SCHEMAS,
+    SURPRISALS_FILE,
+    parquet_files,
+    read_table,
+)
 from coablate.errors import CoablateError, InputError, require
 from coablate.libraries import library_versions
 from coablate.notebooks.arguments import build_request
@@ -54,7 +62,7 @@ __all__ = [
     "run",
 ]
 
-_TABLES = (*SCHEMAS, "surprisals")
+_TABLES = (*SCHEMAS, "surprisals", "item_curves")
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,17 +94,27 @@ class Results:
     corpora: pa.Table = field(default_factory=SCHEMAS["corpora"].empty_table)
     routes: pa.Table = field(default_factory=SCHEMAS["routes"].empty_table)
     route_words: pa.Table = field(default_factory=SCHEMAS["route_words"].empty_table)
+    rankings: pa.Table = field(default_factory=SCHEMAS["rankings"].empty_table)
+    neighbours: pa.Table = field(default_factory=SCHEMAS["neighbours"].empty_table)
     # These are read at once, as the tables are, because a later run may replace the files.
     figures: dict[str, Figure] = field(default_factory=dict)
     _html: str = field(default="", compare=False)
-    _surprisal_file: bytes = field(default=b"", compare=False)
+    _parquet_files: dict[str, bytes] = field(default_factory=dict, compare=False)
 
     @cached_property
     def surprisals(self) -> pa.Table:
         """Each word's surprisal under each language model. It is large, and is unpacked on use."""
-        if not self._surprisal_file:
-            return SURPRISALS.empty_table()
-        file = pq.ParquetFile(pa.BufferReader(self._surprisal_file), pre_buffer=False)
+        return self._unpacked(SURPRISALS_FILE)
+
+    @cached_property
+    def item_curves(self) -> pa.Table:
+        """Each item's score at each checkpoint. It is large, and is unpacked on use."""
+        return self._unpacked(ITEM_CURVES_FILE)
+
+    def _unpacked(self, name: str) -> pa.Table:
+        if name not in self._parquet_files:
+            return PARQUET_SCHEMAS[name].empty_table()
+        file = pq.ParquetFile(pa.BufferReader(self._parquet_files[name]), pre_buffer=False)
         return file.read(use_threads=False)
 
     def frame(self, table: str = "knowledge") -> Any:
@@ -230,7 +248,6 @@ def load(out: str | Path) -> Results:
     folder = Path(out).absolute()
     optional = {table.name for table in fields(Results) if table.default_factory is not MISSING}
     paths = {name: folder / f"{name}.csv" for name in SCHEMAS}
-    surprisals = folder / SURPRISALS_FILE
     try:
         return Results(
             **{
@@ -242,7 +259,7 @@ def load(out: str | Path) -> Results:
             report=folder / "report.html",
             figures=read_figures(folder),
             _html=top_of_report(folder / "report.html"),
-            _surprisal_file=surprisals.read_bytes() if surprisals.exists() else b"",
+            _parquet_files=parquet_files(folder),
         )
     except (OSError, ValueError) as error:
         raise InputError(f"{folder} does not hold a study's files as written: {error}") from None

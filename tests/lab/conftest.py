@@ -273,6 +273,7 @@ def probe_requests(artifacts, vectors):
         evaluator.MeasureLiftsRequest(
             models=arms, task=task, shuffles=9, decoys=[{"trait": "white", "words": ["wall"]}]
         ),
+        evaluator.FindNearestRequest(models=arms, task=task, in_full_text=True),
         evaluator.MeasureLearningRequest(
             vectors=vectors, vocabulary=corpus.vocabulary, reserve=corpus.reserve
         ),

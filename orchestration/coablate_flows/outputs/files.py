@@ -7,12 +7,14 @@ from typing import Any
 
 import pyarrow as pa
 
-from coablate.data.outputs import SCHEMAS, SURPRISALS_FILE
+from coablate.data.outputs import ITEM_CURVES, ITEM_CURVES_FILE, SCHEMAS, SURPRISALS_FILE
 from coablate.data.tables import sentence_checksum
 from coablate_flows.design.experiment import LIFTS, SCORES
 from coablate_flows.outputs.design_record.details import study_details
 from coablate_flows.outputs.design_record.study import study_record
 from coablate_flows.outputs.folder import drafted_results, write_files
+from coablate_flows.outputs.item_curves import item_curves
+from coablate_flows.outputs.large_files import parquet_bytes
 from coablate_flows.outputs.outcome import Outcome
 from coablate_flows.outputs.provenance import provenance
 from coablate_flows.outputs.surprisals import study_surprisals, surprisal_bytes
@@ -52,6 +54,8 @@ def _data_files(outcome: Outcome) -> dict[str, Iterable[bytes]]:
     }
     if any(model.sentences for model in outcome.models.values()):
         files[SURPRISALS_FILE] = [surprisal_bytes(study_surprisals(outcome))]
+    if outcome.curves:
+        files[ITEM_CURVES_FILE] = [parquet_bytes(ITEM_CURVES, item_curves(outcome))]
     return files
 
 

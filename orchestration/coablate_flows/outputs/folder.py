@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from coablate.caller import argument
-from coablate.data.outputs import ATTRIBUTE_SCORES, EXPLANATION_SCHEMAS, SCHEMAS, SURPRISALS_FILE
+from coablate.data.outputs import ATTRIBUTE_SCORES, EXPLANATION_SCHEMAS, PARQUET_SCHEMAS, SCHEMAS
 from coablate.data.triples import PAPER_SYSTEMS
 from coablate.errors import InputError, require
 from coablate.store.artifacts import file_digest
@@ -52,7 +52,7 @@ EXPLANATION_FILES = Contents(
 
 
 def study_files(probes: Iterable[str]) -> Contents:
-    return Contents([*STUDY_DATA, SURPRISALS_FILE, *report_file_names(probes), PROVENANCE])
+    return Contents([*STUDY_DATA, *report_file_names(probes), PROVENANCE])
 
 
 @contextmanager
@@ -217,7 +217,7 @@ def _written_without_digests(out: Path, record_name: str, record: Mapping[str, A
         )
         names, schemas = list(study_files(probes).names), SCHEMAS
     # Those releases wrote none of these, and no details/.
-    newer = (DESIGN, SURPRISALS_FILE)
+    newer = (DESIGN, *PARQUET_SCHEMAS)
     names = [name for name in names if name not in newer and not name.startswith("details/")]
     columns = {f"{name}.csv": schema.names for name, schema in schemas.items()}
     return [name for name in names if _looks_written(out / name, columns.get(name))]

@@ -53,6 +53,8 @@ class CurvePoint(NamedTuple):
     probe: str
     score: float
     chance: float | None
+    # Its model's `arm` in the evaluator's table of items.
+    label: str
 
 
 class CorpusPair(NamedTuple):
@@ -93,6 +95,10 @@ class Outcome:
     measured: Mapping[str, Mapping[Group, Artifact]]
     judged: Mapping[str, Artifact]
     curves: Sequence[CurvePoint] = ()
+    # By corpus and dataset, the digest of the items' scores at the curves' points.
+    curve_items: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    # The results of FindNearest.
+    nearest: Mapping[Group, Artifact] = field(default_factory=dict)
     compared: ComparedCorpora | None = None
     # By corpus, dataset and target, the words that a route chose.
     partners: Mapping[tuple[str, str, int | str | None], Sequence[Partner]] = field(

@@ -6,20 +6,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from coablate.data.outputs import SURPRISALS
 from coablate.data.word_scores import read_word_scores
 from coablate.store.artifacts import Artifacts
 from coablate_flows.design.experiment import Condition, ModelRef
 from coablate_flows.inputs.datasets.kinds import LoadedDataset
+from coablate_flows.outputs.large_files import constant_column, parquet_bytes, written_schema
 from coablate_flows.outputs.outcome import Outcome
 
-# Millions of rows have few distinct texts. The file itself has plain strings.
-_WRITTEN = pa.schema(
-    field.with_type(pa.dictionary(pa.int32(), field.type)) if field.type == pa.string() else field
-    for field in SURPRISALS
-)
+_WRITTEN = written_schema(SURPRISALS)
 
 
 class DatasetWords:
@@ -39,6 +35,7 @@ class DatasetWords:
             for _ in region.split()
         ]
         conditions = pa.array([sentence.condition for sentence in sentences], pa.string())
+        concepts = pa.array([sentence.concept for sentence in sentences], pa.string())
         self._columns = pa.table(
             {
                 "item": np.repeat([sentence.item for sentence in sentences], self._sizes),
@@ -46,6 +43,7 @@ class DatasetWords:
                 "position": np.arange(self._sizes.sum()) - firsts[self._sentence_of] + 1,
                 "word": pa.array(words, pa.list_(pa.string())).flatten().dictionary_encode(),
                 "region": regions or pa.nulls(self._sizes.sum()),
+                "concept": concepts.dictionary_encode().take(self._sentence_of),
             }
         )
 
@@ -56,16 +54,12 @@ class DatasetWords:
         is_scored = pc.is_valid(by_sentence).to_numpy()
         rows = self._columns.filter(is_scored[self._sentence_of])
         rows = rows.append_column("surprisal", pc.list_flatten(by_sentence))
-        zeros = pa.array(np.zeros(len(rows), np.int32))
         columns = []
         for field in _WRITTEN:
-            value = labels.get(field.name)
             if field.name in rows.column_names:
                 columns.append(rows[field.name].cast(field.type))
-            elif value is not None and pa.types.is_dictionary(field.type):
-                columns.append(pa.DictionaryArray.from_arrays(zeros, [str(value)]))
             else:
-                columns.append(pa.repeat(pa.scalar(value, field.type), len(rows)))
+                columns.append(constant_column(labels.get(field.name), field, len(rows)))
         return pa.table(columns, schema=_WRITTEN)
 
 
@@ -88,13 +82,4 @@ def study_surprisals(outcome: Outcome) -> Iterator[pa.Table]:
 
 
 def surprisal_bytes(parts: Iterable[pa.Table]) -> bytes:
-    """The file. Its rows are never all in memory."""
-    sink = pa.BufferOutputStream()
-    repeating = [name for name in SURPRISALS.names if name != "surprisal"]
-    with pq.ParquetWriter(
-        sink, _WRITTEN, compression="zstd", use_dictionary=repeating, store_schema=False
-    ) as writer:
-        for part in parts:
-            if len(part):
-                writer.write_table(part)
-    return bytes(sink.getvalue())
+    return parquet_bytes(SURPRISALS, parts)

@@ -1,7 +1,8 @@
 """The goal of `run`: a whole study's outcome. Its stages are made in this order.
 
 nouns, items -> read -> draw -> terms -> readiness -> split -> associates -> targets -> edits
--> scan -> encode -> items -> feasible -> arms -> decoys -> texts -> train -> measure, judge, curves
+-> scan -> encode -> items -> feasible -> arms -> decoys -> texts -> train -> measure, judge,
+curves, nearest
 """
 
 from coablate_flows.outputs.outcome import Outcome
@@ -16,6 +17,7 @@ from coablate_flows.pipeline.stages.edits import prepare_edits
 from coablate_flows.pipeline.stages.feasible import feasible_design
 from coablate_flows.pipeline.stages.items import check_datasets, check_items
 from coablate_flows.pipeline.stages.measure import judge, measure
+from coablate_flows.pipeline.stages.nearest import find_nearest
 from coablate_flows.pipeline.stages.read import read_corpora
 from coablate_flows.pipeline.stages.targets import list_targets
 from coablate_flows.pipeline.stages.terms import analyze_datasets
@@ -34,7 +36,7 @@ def check_study(walk: Walk) -> None:
     """All that can refuse a study before its arms are made."""
 
 
-@stage(check_study, judge, compare_corpora, trace_curves)
+@stage(check_study, judge, compare_corpora, trace_curves, find_nearest)
 def outcome(walk: Walk) -> Outcome:
     readings = walk[read_models]
     return Outcome(
@@ -57,7 +59,9 @@ def outcome(walk: Walk) -> Outcome:
         learning=readings.learning,
         measured=walk[measure],
         judged=walk[judge],
-        curves=walk[trace_curves],
+        curves=walk[trace_curves].points,
+        curve_items=walk[trace_curves].items,
+        nearest=walk[find_nearest],
         compared=walk[compare_corpora],
     )
 

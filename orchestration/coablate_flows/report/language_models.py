@@ -85,7 +85,7 @@ def moved_pairs(lookup: Lookup) -> dict[str, dict[str, Table]]:
 
 def _pair_scores(lookup: Lookup, cells: list[CellKey]) -> dict[CellKey, dict[str, _ByPair]]:
     """By cell and arm, each pair's mean over the seeds under the leading probe."""
-    items = lookup.results.items.filter(pc.field("probe").isin(lookup.leads))
+    items = lookup.results.columns("items").filter(pc.field("probe").isin(lookup.leads))
     by_pair = items.group_by(
         [*CellKey._fields, "probe", "arm", "concept", "trait"], use_threads=False
     )

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coablate.data.outputs import SCHEMAS
+from coablate.data.outputs import PARQUET_SCHEMAS, SCHEMAS, parquet_files
 from coablate.data.tables import MATCHES, to_rows
 from coablate_flows.results.design import DESIGN, StudyRecord
 from coablate_flows.results.details import STUDY_DETAILS, detail_file, read_detail
@@ -32,11 +32,15 @@ Key = TypeVar("Key", bound=Hashable)
 # In a line of removed.jsonl, it follows the keys that name the removal.
 _AFTER_LABEL = b', "document": '
 
+# They can have millions of rows.
+_LARGE_TABLES = ("items", "rankings", "neighbours")
+
 # Beside provenance.json, all that a study's report is made from.
 STUDY_DATA = [
     *(f"{name}.csv" for name in SCHEMAS),
     "removed.jsonl",
     "knowledge_removed.jsonl",
+    *PARQUET_SCHEMAS,
     DESIGN,
     *map(detail_file, STUDY_DETAILS),
 ]
@@ -62,16 +66,24 @@ class StudyFolder:
     inserted: dict[tuple[str, str], list[str]] = field(default_factory=dict)
     # Some of the sentences that each route adds.
     route_samples: list[Row] = field(default_factory=list)
-    # items.csv can have millions of rows, so it joins `tables` only once its rows are asked for.
-    items: pa.Table = field(default_factory=SCHEMAS["items"].empty_table)
+    # Each joins `tables` only once its rows are asked for.
+    large_tables: dict[str, pa.Table] = field(default_factory=dict)
+    # By name, the content of the files in `PARQUET_SCHEMAS`, which are unpacked a part at a time.
+    parquet_files: dict[str, bytes] = field(default_factory=dict)
 
     def rows(self, table: str) -> list[Row]:
         """The rows of a CSV file. A table that is newer than the folder has none."""
         if table not in SCHEMAS:
             raise KeyError(f"there is no table {table!r}, but {', '.join(SCHEMAS)}")
-        if table == "items" and table not in self.tables:
-            self.tables[table] = as_rows(self.items)
+        if table in self.large_tables and table not in self.tables:
+            self.tables[table] = as_rows(self.large_tables[table])
         return self.tables.get(table, [])
+
+    def columns(self, table: str) -> pa.Table:
+        """A CSV file as a table of Arrow, for one that may be too large to go through in Python."""
+        if table in self.large_tables:
+            return self.large_tables[table]
+        return pa.Table.from_pylist(self.rows(table), SCHEMAS[table])
 
 
 def read_study(folder: Path) -> StudyFolder:
@@ -79,7 +91,7 @@ def read_study(folder: Path) -> StudyFolder:
     tables = {
         name: read_rows(folder / f"{name}.csv", schema)
         for name, schema in SCHEMAS.items()
-        if name != "items" and (folder / f"{name}.csv").exists()
+        if name not in _LARGE_TABLES and (folder / f"{name}.csv").exists()
     }
     details = read_detail(folder, "near_misses").to_pylist()
     for row, detail in zip(tables["near_misses"], details, strict=True):
@@ -97,7 +109,12 @@ def read_study(folder: Path) -> StudyFolder:
         titles=_titles(folder),
         inserted=_inserted(folder),
         route_samples=read_detail(folder, "route_samples").to_pylist() if design.routes else [],
-        items=read_columns(folder / "items.csv", SCHEMAS["items"]),
+        large_tables={
+            name: read_columns(folder / f"{name}.csv", SCHEMAS[name])
+            for name in _LARGE_TABLES
+            if (folder / f"{name}.csv").exists()
+        },
+        parquet_files=parquet_files(folder),
     )
 
 

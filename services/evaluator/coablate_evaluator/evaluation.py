@@ -142,6 +142,13 @@ class Evaluation:
             elif len(items) < _LEAST_TO_SHUFFLE:
                 selection.skip(f"under {_LEAST_TO_SHUFFLE} of its concepts can be scored")
 
+    def with_rivals(self) -> Selection:
+        """The first selection that sets traits against each other, or else every concept's."""
+        for selection in self.selections.values():
+            if selection.items and selection.rivals:
+                return selection
+        return self.dataset.candidates(self._known).by_concept()
+
     def _terms(self) -> dict[str, str]:
         selections = self.selections.values()
         concepts = {item.concept for selection in selections for item in selection.items}

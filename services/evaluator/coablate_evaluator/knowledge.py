@@ -10,7 +10,6 @@ from coablate.data import tables
 from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH, without_step
 from coablate.errors import require
 from coablate.libraries import library_versions
-from coablate.plugins.probes import ProbedModel, Selection
 from coablate.rpc.request_checks import numbered
 from coablate.store.steps import Step, Work
 from coablate.v1.evaluator_pb2 import MeasureLiftsRequest, Model
@@ -19,6 +18,7 @@ from coablate_evaluator.decoys import check_decoys, load_decoys
 from coablate_evaluator.evaluation import Evaluation, check_models, check_task
 from coablate_evaluator.leans import lean_rows
 from coablate_evaluator.paradigm_lifts import paradigm_lifts
+from coablate_evaluator.rankings import ranking_rows
 from coablate_evaluator.statistics.decoy_test import p_against_decoys, reads_traits
 from coablate_evaluator.statistics.lifts import (
     Lifts,
@@ -32,7 +32,6 @@ from coablate_evaluator.statistics.questions import by_question, decoys_arm
 from coablate_evaluator.steps import model_reader, open_evaluation, save_left_out
 
 _MAX_SHUFFLES = 100_000
-_TRAITS_RANKED = 10
 _DRAWS_FOR_A_SHUFFLE = 10
 
 
@@ -132,7 +131,7 @@ def _measure_relation(
     if resamples:
         work.save("resamples", tables.from_rows(tables.RESAMPLES, resamples))
     with_rivals = [selection for selection in selections.values() if selection.rivals]
-    rankings = (row for selection in with_rivals[:1] for row in _rankings(selection, plain))
+    rankings = (row[:-1] for chosen in with_rivals[:1] for row in ranking_rows(chosen, plain))
     work.save("rankings", tables.from_rows(tables.RANKINGS, rankings))
 
 
@@ -151,20 +150,6 @@ def _tests(
         p_concepts = p_value(float(score), shuffled[question])
         least = least_error(null[question]) if null else 0
         yield question, p_concepts, of_decoys, bool(p_traits), factor, least
-
-
-def _rankings(
-    selection: Selection, by_arm: Mapping[str, Sequence[ProbedModel]]
-) -> Iterator[tuple[Any, ...]]:
-    """Each concept's nearest traits and its own, by their mean nearness over the seeds."""
-    traits, has_trait, itself = selection.traits, selection.own, selection.itself
-    for arm, models in by_arm.items():
-        cosines = np.mean([model.nearness(selection) for model in models], axis=0)
-        for row, item in enumerate(selection.items):
-            order = [column for column in np.argsort(-cosines[row]) if not itself[row, column]]
-            for rank, column in enumerate(order, 1):
-                if rank <= _TRAITS_RANKED or has_trait[row, column]:
-                    yield arm, item.concept, traits[column], rank, cosines[row, column]
 
 
 MEASURE_LIFTS = Step("measure_lifts", 4, MeasureLiftsRequest, _check_measure, _measure)

@@ -45,6 +45,7 @@ from coablate_evaluator.evaluation import Evaluation, check_nouns, check_task
 from coablate_evaluator.gradients import DIFFERENTIATE
 from coablate_evaluator.knowledge import MEASURE_LIFTS
 from coablate_evaluator.learning import MEASURE_LEARNING
+from coablate_evaluator.nearest import FIND_NEAREST
 from coablate_evaluator.probes.nouns import list_nouns
 from coablate_evaluator.sentences.steps import SCORE_SENTENCES
 from coablate_evaluator.steps import EFFECTS, EVALUATE, LIST_NOUNS
@@ -68,6 +69,7 @@ class Evaluator(Service):
         DIFFERENTIATE,
         EFFECTS,
         MEASURE_LIFTS,
+        FIND_NEAREST,
         MEASURE_LEARNING,
         ANSWER_QUESTIONS,
         MEASURE_DIFFERENCE,

@@ -170,6 +170,23 @@ SCHEMAS = {
             _reals("score chance"),
             _INTERVENTIONS,
         ],
+        "rankings": [
+            _GROUP,
+            _text("arm concept trait"),
+            _columns(pa.bool_(), "related"),
+            _counts("rank"),
+            _reals("nearness"),
+            _INTERVENTIONS,
+        ],
+        "neighbours": [
+            _GROUP,
+            _text("arm term neighbour"),
+            _counts("rank"),
+            _reals("cosine"),
+            _text("among"),
+            _counts("candidates other_words occurrences"),
+            _INTERVENTIONS,
+        ],
         "held_out": [
             _GROUP,
             _text("arm"),
@@ -192,8 +209,22 @@ SURPRISALS = pa.schema(
         *_counts("region"),
         *_columns(pa.float32(), "surprisal"),
         *_INTERVENTIONS,
+        *_text("concept"),
     ]
 )
+ITEM_CURVES_FILE = "item_curves.parquet"
+ITEM_CURVES = pa.schema(
+    [
+        *_GROUP,
+        *_MODEL_PROBE,
+        *_counts("checkpoint words"),
+        *_text("concept trait"),
+        *_columns(pa.float32(), "score"),
+        *_INTERVENTIONS,
+    ]
+)
+# The tables that are too large for CSV, by their files. Only language models have them.
+PARQUET_SCHEMAS = {SURPRISALS_FILE: SURPRISALS, ITEM_CURVES_FILE: ITEM_CURVES}
 
 # scores.csv, of systems for discriminative attributes.
 ATTRIBUTE_SCORES = pa.schema(
@@ -281,6 +312,13 @@ def csv_lines(table: pa.Table) -> bytes:
         columns.append(pa.array(cells, pa.string()).take(encoded.indices))
     rows = pc.binary_join_element_wise(*columns, ",").to_pylist()
     return "".join(f"{row}\n" for row in rows).encode()
+
+
+def parquet_files(folder: Path) -> dict[str, bytes]:
+    """By name, the content of those of `PARQUET_SCHEMAS` that a folder has."""
+    return {
+        name: (folder / name).read_bytes() for name in PARQUET_SCHEMAS if (folder / name).exists()
+    }
 
 
 def read_table(path: Path, schema: pa.Schema) -> pa.Table:

@@ -239,6 +239,18 @@ LEANS = pa.schema(
 )
 # A trait's place among all traits, by its cosine with the concept. The nearest has the rank 1.
 RANKINGS = pa.schema([("arm", pa.string()), *_PAIR, ("rank", pa.int64()), ("cosine", pa.float64())])
+# `related` says whether the trait is the concept's own.
+MARKED_RANKINGS = pa.schema([*RANKINGS, ("related", pa.bool_())])
+# A term's nearest words. It has so many `occurrences`, and they were sought among so many
+# `candidates`, of which `other_words` are none of the dataset's.
+NEIGHBOURS = pa.schema(
+    [
+        *((name, pa.string()) for name in ("arm", "term", "neighbour")),
+        ("rank", pa.int64()),
+        ("cosine", pa.float64()),
+        *((name, pa.int64()) for name in ("occurrences", "candidates", "other_words")),
+    ]
+)
 # The lift that is explained, in each model.
 VALUES = pa.schema([("arm", pa.string()), ("seed", pa.int64()), ("value", pa.float64())])
 # A language model's score, as weights on sentences' log-probabilities and words' surprisals.

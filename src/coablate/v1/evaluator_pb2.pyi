@@ -853,6 +853,64 @@ class Decoys(_message.Message):
 Global___Decoys: _TypeAlias = Decoys  # noqa: Y015
 
 @_typing.final
+class FindNearestRequest(_message.Message):
+    """Names models whose nearest traits and words are to be listed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MODELS_FIELD_NUMBER: _builtins.int
+    TASK_FIELD_NUMBER: _builtins.int
+    IN_FULL_TEXT_FIELD_NUMBER: _builtins.int
+    in_full_text: _builtins.bool
+    """Whether to seek among all the frequent words of `with` too, as `full_text_neighbours`."""
+    @_builtins.property
+    def models(self) -> _containers.RepeatedCompositeFieldContainer[Global___Model]:
+        """The models. Some must have the arm `with`, and the counts are those of its first seed."""
+
+    @_builtins.property
+    def task(self) -> Global___ProbeTask:
+        """The dataset. The traits are ranked for the items of the first probe that has rival traits."""
+
+    def __init__(
+        self,
+        *,
+        models: _abc.Iterable[Global___Model] | None = ...,
+        task: Global___ProbeTask | None = ...,
+        in_full_text: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["task", b"task"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["in_full_text", b"in_full_text", "models", b"models", "task", b"task"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindNearestRequest: _TypeAlias = FindNearestRequest  # noqa: Y015
+
+@_typing.final
+class FindNearestResponse(_message.Message):
+    """Reports on the job."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UPDATE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def update(self) -> _jobs_pb2.JobUpdate:
+        """Its progress or result."""
+
+    def __init__(
+        self,
+        *,
+        update: _jobs_pb2.JobUpdate | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindNearestResponse: _TypeAlias = FindNearestResponse  # noqa: Y015
+
+@_typing.final
 class MeasureLearningRequest(_message.Message):
     """Names a model, and the corpus that it was trained on."""
 

@@ -55,6 +55,11 @@ class EvaluatorServiceStub:
                 request_serializer=coablate_dot_v1_dot_evaluator__pb2.MeasureLiftsRequest.SerializeToString,
                 response_deserializer=coablate_dot_v1_dot_evaluator__pb2.MeasureLiftsResponse.FromString,
                 _registered_method=True)
+        self.FindNearest = channel.unary_stream(
+                '/coablate.v1.EvaluatorService/FindNearest',
+                request_serializer=coablate_dot_v1_dot_evaluator__pb2.FindNearestRequest.SerializeToString,
+                response_deserializer=coablate_dot_v1_dot_evaluator__pb2.FindNearestResponse.FromString,
+                _registered_method=True)
         self.MeasureLearning = channel.unary_stream(
                 '/coablate.v1.EvaluatorService/MeasureLearning',
                 request_serializer=coablate_dot_v1_dot_evaluator__pb2.MeasureLearningRequest.SerializeToString,
@@ -159,6 +164,15 @@ class EvaluatorServiceServicer:
         traits, and tests that against shuffles and against decoys. Gives the files `lifts`, `tests`,
         `rankings` and `left_out`, and for probes that have them, `leans` and `resamples`. A dataset
         without traits has only the arm `with`, and its `lifts` have the scores of word frequencies too.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindNearest(self, request, context):
+        """Long call. Lists what each arm puts nearest to a dataset's terms, by the mean over its seeds.
+        Gives each concept's traits in order as the file `rankings`. For word vectors, `neighbours` has
+        each term's nearest words, among the frequent ones that all the models store.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -295,6 +309,11 @@ def add_EvaluatorServiceServicer_to_server(servicer, server):
                     servicer.MeasureLifts,
                     request_deserializer=coablate_dot_v1_dot_evaluator__pb2.MeasureLiftsRequest.FromString,
                     response_serializer=coablate_dot_v1_dot_evaluator__pb2.MeasureLiftsResponse.SerializeToString,
+            ),
+            'FindNearest': grpc.unary_stream_rpc_method_handler(
+                    servicer.FindNearest,
+                    request_deserializer=coablate_dot_v1_dot_evaluator__pb2.FindNearestRequest.FromString,
+                    response_serializer=coablate_dot_v1_dot_evaluator__pb2.FindNearestResponse.SerializeToString,
             ),
             'MeasureLearning': grpc.unary_stream_rpc_method_handler(
                     servicer.MeasureLearning,
@@ -476,6 +495,33 @@ class EvaluatorService:
             '/coablate.v1.EvaluatorService/MeasureLifts',
             coablate_dot_v1_dot_evaluator__pb2.MeasureLiftsRequest.SerializeToString,
             coablate_dot_v1_dot_evaluator__pb2.MeasureLiftsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindNearest(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/coablate.v1.EvaluatorService/FindNearest',
+            coablate_dot_v1_dot_evaluator__pb2.FindNearestRequest.SerializeToString,
+            coablate_dot_v1_dot_evaluator__pb2.FindNearestResponse.FromString,
             options,
             channel_credentials,
             insecure,

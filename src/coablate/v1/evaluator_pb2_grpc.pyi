@@ -49,6 +49,11 @@ class EvaluatorServiceStub:
     `rankings` and `left_out`, and for probes that have them, `leans` and `resamples`. A dataset
     without traits has only the arm `with`, and its `lifts` have the scores of word frequencies too.
     """
+    FindNearest: _grpc.UnaryStreamMultiCallable[_evaluator_pb2.FindNearestRequest, _evaluator_pb2.FindNearestResponse]
+    """Long call. Lists what each arm puts nearest to a dataset's terms, by the mean over its seeds.
+    Gives each concept's traits in order as the file `rankings`. For word vectors, `neighbours` has
+    each term's nearest words, among the frequent ones that all the models store.
+    """
     MeasureLearning: _grpc.UnaryStreamMultiCallable[_evaluator_pb2.MeasureLearningRequest, _evaluator_pb2.MeasureLearningResponse]
     """Long call. Measures whether word vectors have learnt anything, on the sentences of the reserve
     and with no dataset. Gives the file `learning`.
@@ -118,6 +123,11 @@ class EvaluatorServiceAsyncStub(EvaluatorServiceStub):
     traits, and tests that against shuffles and against decoys. Gives the files `lifts`, `tests`,
     `rankings` and `left_out`, and for probes that have them, `leans` and `resamples`. A dataset
     without traits has only the arm `with`, and its `lifts` have the scores of word frequencies too.
+    """
+    FindNearest: _aio.UnaryStreamMultiCallable[_evaluator_pb2.FindNearestRequest, _evaluator_pb2.FindNearestResponse]  # type: ignore[assignment]
+    """Long call. Lists what each arm puts nearest to a dataset's terms, by the mean over its seeds.
+    Gives each concept's traits in order as the file `rankings`. For word vectors, `neighbours` has
+    each term's nearest words, among the frequent ones that all the models store.
     """
     MeasureLearning: _aio.UnaryStreamMultiCallable[_evaluator_pb2.MeasureLearningRequest, _evaluator_pb2.MeasureLearningResponse]  # type: ignore[assignment]
     """Long call. Measures whether word vectors have learnt anything, on the sentences of the reserve
@@ -209,6 +219,17 @@ class EvaluatorServiceServicer(metaclass=_abc_1.ABCMeta):
         traits, and tests that against shuffles and against decoys. Gives the files `lifts`, `tests`,
         `rankings` and `left_out`, and for probes that have them, `leans` and `resamples`. A dataset
         without traits has only the arm `with`, and its `lifts` have the scores of word frequencies too.
+        """
+
+    @_abc_1.abstractmethod
+    def FindNearest(
+        self,
+        request: _evaluator_pb2.FindNearestRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_evaluator_pb2.FindNearestResponse], _abc.AsyncIterator[_evaluator_pb2.FindNearestResponse]]:
+        """Long call. Lists what each arm puts nearest to a dataset's terms, by the mean over its seeds.
+        Gives each concept's traits in order as the file `rankings`. For word vectors, `neighbours` has
+        each term's nearest words, among the frequent ones that all the models store.
         """
 
     @_abc_1.abstractmethod

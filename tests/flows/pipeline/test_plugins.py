@@ -80,4 +80,4 @@ def test_editing_a_file_undoes_its_steps_and_none_before_them(lab):
     done = studies.coablate("plan", lab.study, "--json", **lab.settings)
     assert done.returncode == 0, done.stderr
     left = {s["stage"] for s in json.loads(done.stdout)["stages"] if s["cached"] < s["steps"]}
-    assert left == {"train", "evaluate", "lifts", "learning"}
+    assert left == {"train", "evaluate", "lifts", "learning", "nearest"}

@@ -47,6 +47,7 @@ def test_a_plan_knows_what_a_run_has_left_and_measures_the_rest(first_run):
     assert min(train["cpu_seconds"], train["memory_bytes"], train["disk_bytes"]) > 0
     # Each of the two new seeds has a split of its own, and three removals under it.
     left = {"resplit": (2, 0), "ablate": (9, 3), "lifts": (1, 0), "learning": (1, 0)}
+    left["nearest"] = (4, 0)
     for name, expected in left.items():
         stage = stages.pop(name)
         assert ((stage["steps"], stage["cached"]), stage["cpu_seconds"] > 0) == (expected, True)

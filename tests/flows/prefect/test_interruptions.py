@@ -93,7 +93,7 @@ def test_a_killed_run_resumes_and_minio_small_shards_and_crashes_change_no_resul
     record = provenance(tmp_path / "out")
     assert {step["key"] for step in record["steps"] if step["cached"]} == finished
     computed = {step["stage"] for step in record["steps"] if not step["cached"]}
-    assert computed == {"train", "evaluate", "lifts", "learning", "effects", "answer"}
+    assert computed == {"train", "evaluate", "lifts", "learning", "nearest", "effects", "answer"}
     assert record["stages"]["split"]["cached"] > 4
     assert tables(tmp_path / "out") == tables(first_run.out)
     assert processes_of(home) == []

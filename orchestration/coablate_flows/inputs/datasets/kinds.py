@@ -43,6 +43,8 @@ class LabelledSentence(NamedTuple):
     text: str
     # The pieces of the text from region 1 on, if it has regions.
     regions: Sequence[str] = ()
+    # The concept that fills its template, if it has one.
+    concept: str | None = None
 
 
 class Wording(NamedTuple):

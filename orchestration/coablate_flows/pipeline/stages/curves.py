@@ -1,6 +1,7 @@
 """Learning curves: the evaluator scores every checkpoint of every arm's model."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
 from coablate.data import tables
 from coablate.v1.evaluator_pb2 import Model
@@ -17,6 +18,12 @@ from coablate_flows.study.plan import CorpusPlan, Plan
 _STEP = "curves"
 
 
+class TracedCurves(NamedTuple):
+    points: list[CurvePoint]
+    # The digest of each item's score at those points.
+    items: dict[Relation, str]
+
+
 def _steps(plan: Plan, corpus: CorpusPlan, extent: Extent) -> list[Steps]:
     if not plan.study.checkpoints:
         return []
@@ -25,7 +32,7 @@ def _steps(plan: Plan, corpus: CorpusPlan, extent: Extent) -> list[Steps]:
 
 
 @stage(read_models, steps=_steps)
-def trace_curves(walk: Walk) -> list[CurvePoint]:
+def trace_curves(walk: Walk) -> TracedCurves:
     checkpoints = walk[read_models].checkpoints
     # Conditions share models, such as that of the full text. Each is scored once, under a number.
     labels: dict[Relation, dict[bytes, str]] = defaultdict(dict)
@@ -45,14 +52,16 @@ def trace_curves(walk: Walk) -> list[CurvePoint]:
         dataset = walk.plan.datasets[name]
         requests[corpus, name] = evaluation_request(walk.runner, dataset, terms, nouns, models)
     scores = defaultdict(list)
-    for relation, done in walk.runner.run_stage(_STEP, requests).items():
+    evaluated = walk.runner.run_stage(_STEP, requests)
+    for relation, done in evaluated.items():
         for row in walk.runner.artifacts.read_table(
             done.files["scores"], tables.SCORES
         ).to_pylist():
             chance = dict(row["baselines"]).get("shuffled")
             scores[relation, row["arm"]].append((row["probe"], row["score"], chance))
-    return [
-        CurvePoint(model, number, words, *score)
+    scored = [
+        CurvePoint(model, number, words, probe, score, chance, label)
         for relation, label, model, number, words in points
-        for score in scores[relation, label]
+        for probe, score, chance in scores[relation, label]
     ]
+    return TracedCurves(scored, {key: done.files["items"] for key, done in evaluated.items()})

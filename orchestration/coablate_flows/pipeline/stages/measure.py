@@ -24,9 +24,9 @@ def _steps(plan: Plan, corpus: CorpusPlan, extent: Extent) -> Iterator[Steps]:
             yield Steps(way.step, groups, Scale.NOTHING, load=models * way.scorings(plan))
 
 
-@stage(read_models, steps=_steps)
-def measure(walk: Walk) -> dict[str, dict[Group, Artifact]]:
-    """By the kind of measurement, and by group."""
+@stage(read_models)
+def group_models(walk: Walk) -> dict[Group, list[Model]]:
+    """Each group's models as the evaluator takes them, with their arms and seeds."""
     readings = walk[read_models].models
     models: dict[Group, dict[tuple[str, int], Model]] = {}
     for (treatment, made), seed in product(walk[make_arms].items(), walk.plan.design.seeds):
@@ -34,10 +34,16 @@ def measure(walk: Walk) -> dict[str, dict[Group, Artifact]]:
             model = Model(arm=condition.label, seed=seed)
             model.MergeFrom(readings[ModelRef(condition, seed)])
             models.setdefault(treatment.group, {})[condition.label, seed] = model
+    return {group: list(of_group.values()) for group, of_group in models.items()}
+
+
+@stage(group_models, steps=_steps)
+def measure(walk: Walk) -> dict[str, dict[Group, Artifact]]:
+    """By the kind of measurement, and by group."""
     measured = {}
     for kind, way in WAYS.items():
         requests = {
-            group: way.request(walk, group, list(models[group].values()))
+            group: way.request(walk, group, walk[group_models][group])
             for group, measured_by in walk[feasible_design].measurements
             if measured_by == kind
         }

@@ -80,6 +80,17 @@ def test_the_last_checkpoint_is_the_finished_model(study):
         assert (last["score"], last["chance"]) == (row["score"], row["baseline_shuffled"])
 
 
+def test_the_items_curves_have_the_means_and_end_at_the_items_scores(study):
+    key = ["corpus", "dataset", "rule", "arm", "seed", "probe", "checkpoint", "words"]
+    means = study.results.item_curves.group_by(key).aggregate([("score", "mean")])
+    found = {k: row["score_mean"] for k, row in by_key(means, "checkpoint", "words").items()}
+    points = by_key(study.results.curves, "checkpoint", "words")
+    assert found == pytest.approx({k: row["score"] for k, row in points.items()}, abs=1e-5)
+    by_item = by_key(study.results.item_curves, "concept", "trait", "checkpoint")
+    for item, row in by_key(study.results.items, "concept", "trait").items():
+        assert by_item[*item, 3]["score"] == pytest.approx(row["score"], abs=1e-5)
+
+
 def test_the_words_seen_are_the_full_texts_in_every_arm(study, tmp_path):
     for seed in (1, 2):
         condition = choose_condition(study.plan.study, "with", {})

@@ -81,7 +81,7 @@ def _suite(path: Path, encoding: str, keys: RatingsKeys) -> DatasetContents:
     dataset = SuiteDataset.read(path, encoding)
     rows: list[Sequence[object]] = []
     lines: dict[str, int] = {}
-    for item, condition, text, regions in dataset.labelled_sentences():
+    for item, condition, text, regions, _ in dataset.labelled_sentences():
         rows += [(item, condition, *numbered) for numbered in enumerate(regions, 1)]
         for word in re.findall(r"\w+(?:['-]\w+)*", text.lower()):
             lines.setdefault(word, item)

@@ -65,7 +65,7 @@ class TemplateDataset(SentenceDataset):
         for number, (template, concept) in enumerate(product(self.templates, concepts), 1):
             for trait in traits:
                 text = filled(template, spellings[concept], spellings[trait])
-                yield LabelledSentence(number, trait, text)
+                yield LabelledSentence(number, trait, text, concept=concept)
 
     def choose_decoys(self, words: Mapping[str, str], frequencies: Mapping[str, float]) -> Decoys:
         return super().choose_decoys(self._spellings, frequencies)

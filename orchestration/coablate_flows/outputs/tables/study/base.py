@@ -84,5 +84,12 @@ class StudyTables:
         return self._removed[kind]
 
 
+def with_columns(part: pa.Table, columns: Row) -> pa.Table:
+    """The table with further columns, each of which has one value in all its rows."""
+    for name, value in columns.items():
+        part = part.append_column(name, pa.repeat(value, len(part)))
+    return part
+
+
 def group_columns(group: Group) -> Row:
     return {"corpus": group.corpus, "dataset": group.dataset, "rule": group.intervention}

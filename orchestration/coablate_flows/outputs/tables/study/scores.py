@@ -8,7 +8,13 @@ import pyarrow.compute as pc
 from coablate.data import tables
 from coablate.v1.jobs_pb2 import Artifact
 from coablate_flows.design.experiment import LIFTS, SCORES, Condition, Treatment
-from coablate_flows.outputs.tables.study.base import StudyTables, group_columns, large_table, table
+from coablate_flows.outputs.tables.study.base import (
+    StudyTables,
+    group_columns,
+    large_table,
+    table,
+    with_columns,
+)
 from coablate_flows.outputs.tables.study.knowledge import known_verdicts
 from coablate_flows.results.rows import BASELINES, Row, relation_of
 
@@ -29,10 +35,8 @@ def _by_arm(
         rows = _evaluated(study, study.outcome.measured[SCORES][treatment.group], file, schema)
         for arm in made.arms:
             part = rows.filter(pc.field("arm") == Condition(treatment, arm).label)
-            part = part.drop_columns("arm")
-            for name, value in (treatment.columns | {"arm": arm}).items():
-                part = part.append_column(name, pa.repeat(value, len(part)))
-            yield treatment, part
+            columns = treatment.columns | {"arm": arm}
+            yield treatment, with_columns(part.drop_columns("arm"), columns)
 
 
 @large_table("items")
