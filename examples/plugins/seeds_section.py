@@ -24,7 +24,7 @@ def seeds(results: StudyResults) -> Iterator[str | Table | Plot]:
         # Every service loads this file too, and theirs need not have matplotlib.
         from matplotlib.figure import Figure
 
-        figure = Figure((3.9, 2.4))
+        figure = Figure()
         axes = figure.subplots()
         axes.plot([model["lift"] for model in models], [model["probe"] for model in models], "o")
         axes.set_xlabel("lift, for each dataset and seed")

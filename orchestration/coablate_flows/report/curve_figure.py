@@ -1,7 +1,6 @@
-"""The figure of the learning curves. With many datasets, it is as wide as a page."""
+"""The figure of the learning curves. With many datasets, it takes several columns."""
 
 import math
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +12,8 @@ from matplotlib.ticker import MaxNLocator
 
 from coablate.data.arms import PLACEBOS
 from coablate_flows.report.curves import FULL_TEXT, Line, Panel
-from coablate_flows.report.lookup import shortened
+from coablate_flows.report.drawing import COLUMN_WIDTH
+from coablate_flows.report.lookup import shortened, wrapped
 
 # Okabe and Ito's colours, with a shape each for print in grey.
 _EDITS = [
@@ -25,66 +25,75 @@ _EDITS = [
     ("#56B4E9", "X"),
 ]
 # In inches. The places are worked out here, since matplotlib would take seconds over many panels.
-_LEFT, _RIGHT, _BETWEEN, _TITLE, _TICKS, _AXIS_LABEL, _LEGEND_ROW = (
-    0.6,
-    0.1,
-    0.45,
-    0.4,
-    0.2,
-    0.3,
-    0.17,
-)
-_TITLE_LETTERS = 29
+_LEFT, _RIGHT, _BETWEEN = 0.5, 0.16, 0.44
+_TITLE_LINE, _TICKS, _AXIS_LABEL, _LEGEND_ROW = 0.115, 0.24, 0.24, 0.125
+_LETTERS_TO_AN_INCH = 20
+_PANELS_IN_A_COLUMN = 8
 
 
-def learning_curves(panels: Sequence[Panel], score: str) -> Figure:
+def learning_curves(panels: Sequence[Panel], score: str) -> list[Figure]:
     """`score` is what the vertical axis is called."""
-    columns = min(4, math.ceil(math.sqrt(len(panels))))
-    rows = math.ceil(len(panels) / columns)
-    wide, high = (3.2, 2.0) if columns == 1 else (1.45, 0.95) if columns > 2 else (2.2, 1.4)
     styles = _styles(panels)
-    legend_columns = 1 if columns == 1 else 2
-    below = _AXIS_LABEL + _LEGEND_ROW * math.ceil((len(styles) + 1) / legend_columns) + 0.15
-    width = _LEFT + columns * wide + (columns - 1) * _BETWEEN + _RIGHT
-    height = below + rows * (_TITLE + high + _TICKS)
-    figure = Figure((width, height))
-    figure.set_layout_engine("none")
     # A flat curve on a scale of its own would look as steep as any other.
     least_span = float(np.median([np.ptp(np.vstack([*p.scores.values()])) for p in panels]))
-    for number, panel in enumerate(panels):
-        row, column = divmod(number, columns)
-        left = _LEFT + column * (wide + _BETWEEN)
-        bottom = below + _TICKS + (rows - 1 - row) * (_TITLE + high + _TICKS)
-        axes = figure.add_axes((left / width, bottom / height, wide / width, high / height))
-        _draw(axes, panel, styles, round(_TITLE_LETTERS * wide / 1.45))
+    columns = 1 if len(panels) <= 2 else 2
+    figures = [
+        _sheet(panels[start : start + _PANELS_IN_A_COLUMN], columns, styles, score)
+        for start in range(0, len(panels), _PANELS_IN_A_COLUMN)
+    ]
+    for axes in (axes for figure in figures for axes in figure.axes):
         low, top = axes.get_ylim()
         room = max(least_span - (top - low), 0) / 2
         axes.set_ylim(low - room, top + room)
-        if column == 0:
-            axes.set_ylabel(shortened(score, round(high * 24)), fontsize=7)
-    figure.text(0.5, (below - 0.15) / height, "words seen in training", ha="center")
-    handles = [Line2D([], [], label=shortened(line.label, 56), **styles[line]) for line in styles]
+    return figures
+
+
+def _sheet(
+    panels: Sequence[Panel], columns: int, styles: dict[Line, dict[str, Any]], score: str
+) -> Figure:
+    rows, width = math.ceil(len(panels) / columns), COLUMN_WIDTH
+    wide = (width - _LEFT - _RIGHT - (columns - 1) * _BETWEEN) / columns
+    high = 1.5 if columns == 1 else 0.8
+    # A paradigm's name has no spaces, and is broken at its underscores and hyphens.
+    letters = round(_LETTERS_TO_AN_INCH * wide) + 1
+    titles = [wrapped(panel.title.replace("_", " "), letters, 4) for panel in panels]
+    above = 0.05 + _TITLE_LINE * max(title.count("\n") + 1 for title in titles)
+    below = _AXIS_LABEL + _LEGEND_ROW * (len(styles) + 1) + 0.08
+    height = below + rows * (above + high + _TICKS)
+    figure = Figure((width, height))
+    figure.set_layout_engine("none")
+    for number, (panel, title) in enumerate(zip(panels, titles, strict=True)):
+        row, column = divmod(number, columns)
+        left = _LEFT + column * (wide + _BETWEEN)
+        bottom = below + _TICKS + (rows - 1 - row) * (above + high + _TICKS)
+        axes = figure.add_axes((left / width, bottom / height, wide / width, high / height))
+        _draw(axes, panel, styles)
+        axes.set_title(title, loc="left", fontsize=7, pad=3, y=1, linespacing=1.05)
+    side = shortened(score, round(_LETTERS_TO_AN_INCH * (height - below)))
+    figure.text(0.005, (1 + below / height) / 2, side, rotation=90, va="center")
+    figure.text(0.55, (below - 0.08) / height, "words seen in training", ha="center")
+    handles = [Line2D([], [], label=shortened(line.label, 46), **styles[line]) for line in styles]
     handles.append(Line2D([], [], label="chance", color="#999999", linestyle=":", linewidth=1))
-    figure.legend(handles=handles, loc="lower center", ncols=legend_columns, handlelength=3)
+    figure.legend(handles=handles, loc="lower center", handlelength=3, labelspacing=0.25)
     return figure
 
 
 def _styles(panels: Sequence[Panel]) -> dict[Line, dict[str, Any]]:
-    """An edit has a colour, and its placebo is dashed. The full text shows from beneath them."""
+    """An edit has a colour and a shape, and its placebo is dashed and hollow."""
+    # It is the thickest, so that it shows from beneath the others.
     styles: dict[Line, dict[str, Any]] = {
-        FULL_TEXT: {"color": "black", "marker": "o", "markersize": 4.5, "linewidth": 2.2}
+        FULL_TEXT: {"color": "black", "marker": "o", "markersize": 4, "linewidth": 1.8}
     }
     edits: dict[str, int] = {}
     for line in (line for panel in panels for line in panel.scores if line != FULL_TEXT):
         colour, marker = _EDITS[edits.setdefault(line.edit, len(edits)) % len(_EDITS)]
+        styles[line] = {"color": colour, "marker": marker, "markersize": 3, "linewidth": 0.9}
         if line.arm in PLACEBOS:
-            styles[line] = {"color": colour, "linestyle": "--", "linewidth": 0.8}
-        else:
-            styles[line] = {"color": colour, "marker": marker, "markersize": 2.5, "linewidth": 1}
+            styles[line] |= {"linestyle": "--", "linewidth": 0.7, "mfc": "white", "mew": 0.5}
     return styles
 
 
-def _draw(axes: Axes, panel: Panel, styles: dict[Line, dict[str, Any]], letters: int) -> None:
+def _draw(axes: Axes, panel: Panel, styles: dict[Line, dict[str, Any]]) -> None:
     places = np.log10(panel.words.clip(1))
     full = panel.scores[FULL_TEXT]
     axes.fill_between(places, full.min(axis=0), full.max(axis=0), color="#dddddd", linewidth=0)
@@ -95,10 +104,7 @@ def _draw(axes: Axes, panel: Panel, styles: dict[Line, dict[str, Any]], letters:
     ticks = np.unique(np.linspace(places[0], places[-1], 3))
     axes.set_xticks(ticks, [_in_short(10**tick) for tick in ticks])
     axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    axes.tick_params(labelsize=6.5, length=2, pad=1.5)
-    # A paradigm's name has no spaces, and is broken at its underscores and hyphens.
-    name = shortened(panel.title, 3 * letters - 12).replace("_", " ")
-    axes.set_title(textwrap.fill(name, letters), loc="left", fontsize=7, pad=3, y=1)
+    axes.tick_params(length=2, pad=1.5)
 
 
 def _in_short(words: float) -> str:

@@ -11,9 +11,14 @@ from coablate.plugins.sections import Plot
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+# In inches: the 7.7 cm of a column in an ACL paper. A figure is drawn at the size of its print.
+COLUMN_WIDTH = 3.03
+# On the page it is half as large again, so that its letters are about as large as the text's.
+_PIXELS_TO_AN_INCH = 144
 _STYLE: Any = {
-    "font.size": 8,
-    "axes.titlesize": 9,
+    "figure.figsize": (COLUMN_WIDTH, 2.2),
+    "font.size": 7,
+    "axes.titlesize": 7.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
@@ -28,10 +33,23 @@ _STYLE: Any = {
 }
 
 
-class Drawn(NamedTuple):
-    description: str
+class Sheet(NamedTuple):
     svg: bytes
     pdf: bytes
+    # On the page, in pixels.
+    width: int
+    height: int
+
+
+class Drawn(NamedTuple):
+    description: str
+    # A plot with too many panels for one column has several.
+    sheets: list[Sheet]
+
+    def by_stem(self, name: str) -> dict[str, Sheet]:
+        """By their files' names, without the endings."""
+        first, *further = self.sheets
+        return {name: first} | {f"{name}-part{n}": sheet for n, sheet in enumerate(further, 2)}
 
 
 def draw(plot: Plot) -> Drawn:
@@ -43,19 +61,26 @@ def draw(plot: Plot) -> Drawn:
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE)
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = plot.draw()
-        _avoid_ligatures(figure)
-        _lay_out(figure)
-        svg = _save(figure, "svg", "Date")
-        with _without_shaping_tables():
-            pdf = _save(figure, "pdf", "CreationDate")
-    return Drawn(plot.description, svg, pdf)
+        drawn = plot.draw()
+        figures = drawn if isinstance(drawn, list) else [drawn]
+        return Drawn(plot.description, list(map(_sheet, figures)))
+
+
+def _sheet(figure: "Figure") -> Sheet:
+    _avoid_ligatures(figure)
+    _lay_out(figure)
+    svg = _save(figure, "svg", "Date")
+    with _without_shaping_tables():
+        pdf = _save(figure, "pdf", "CreationDate")
+    width, height = (round(inches * _PIXELS_TO_AN_INCH) for inches in figure.get_size_inches())
+    return Sheet(svg, pdf, width, height)
 
 
 def figure_files(figures: Mapping[str, Drawn]) -> Iterator[tuple[str, bytes]]:
     for name, figure in figures.items():
-        yield f"figures/{name}.svg", figure.svg
-        yield f"figures/{name}.pdf", figure.pdf
+        for stem, sheet in figure.by_stem(name).items():
+            yield f"figures/{stem}.svg", sheet.svg
+            yield f"figures/{stem}.pdf", sheet.pdf
 
 
 def _avoid_ligatures(figure: "Figure") -> None:

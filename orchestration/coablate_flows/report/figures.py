@@ -1,5 +1,6 @@
-"""The figures. They are narrow enough for one column of a paper, or a phone."""
+"""The figures. Each is as wide as a paper's column, and tells nothing by colour alone."""
 
+import math
 from itertools import groupby
 from statistics import fmean
 from typing import Any
@@ -11,12 +12,14 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from coablate_flows.report import exposures, paradigms
-from coablate_flows.report.lookup import Lookup, shortened
+from coablate_flows.report.drawing import COLUMN_WIDTH
+from coablate_flows.report.lookup import Lookup, shortened, wrapped
 from coablate_flows.report.tables import CONTRAST_NAMES
-from coablate_flows.results.rows import CellKey, Row
+from coablate_flows.results.rows import CellKey, Relation, Row
 
-_WIDTH = 3.9
-_MAX_LABEL = 56
+# In letters, across a figure. Bold ones are wider.
+_MAX_LABEL, _MAX_TITLE = 46, 31
+_PARADIGMS_IN_A_COLUMN = 34
 # Okabe and Ito's colours, with a shape each for print in grey.
 _CONTRASTS = {
     "with-without": ("#0072B2", "o"),
@@ -25,6 +28,11 @@ _CONTRASTS = {
 }
 _KNOWN = {"knows": ("knew", "#0072B2"), "survives": ("survived", "#D55E00")}
 _BLUE, _GREY = "#0072B2", "#777777"
+_PARADIGM_MARKS = [
+    ("learnt", _BLUE, "o", "white"),
+    ("not shown to be", _GREY, "s", "white"),
+    ("filled: effect", _BLUE, "o", _BLUE),
+]
 
 
 def _legend(figure: Figure, contrasts: list[str]) -> None:
@@ -41,9 +49,7 @@ def _legend(figure: Figure, contrasts: list[str]) -> None:
         for name, (colour, marker) in _CONTRASTS.items()
         if name in contrasts
     ]
-    figure.legend(
-        handles=handles, loc="outside lower center", ncols=2, handletextpad=0, columnspacing=0.8
-    )
+    figure.legend(handles=handles, loc="outside lower center", handletextpad=0, labelspacing=0.2)
 
 
 def _against_zero(axes: Axes, title: str) -> None:
@@ -57,13 +63,14 @@ def knowledge(lookup: Lookup) -> Figure:
     """A panel for each leading probe, since their scales differ."""
     probes = list(dict.fromkeys(lookup.relations.values()))
     groups = [[r for r, lead in lookup.relations.items() if lead == probe] for probe in probes]
-    figure = Figure((_WIDTH, 0.6 * len(probes) + 0.66 * len(lookup.relations)))
+    figure = Figure((COLUMN_WIDTH, 0.6 * len(probes) + 0.55 * len(lookup.relations)))
     panels = figure.subplots(len(probes), squeeze=False, height_ratios=list(map(len, groups)))[:, 0]
     for probe, relations, axes in zip(probes, groups, panels, strict=True):
         ticks = {}
         for number, relation in enumerate(relations):
             top = number * 3.3
-            _label_row(axes, top, lookup.relation_label(relation), fontweight="bold")
+            label = shortened(lookup.relation_label(relation), _MAX_TITLE + 6)
+            _label_row(axes, top, label, fontweight="bold")
             for line, (question, (label, colour)) in enumerate(_KNOWN.items(), 1):
                 if row := lookup.answer(relation, question):
                     ticks[top + line] = label
@@ -74,7 +81,8 @@ def knowledge(lookup: Lookup) -> Figure:
         axes.text(0, 1.01, "chance", transform=axes.get_xaxis_transform(), ha="center", va="bottom")
         axes.set_yticks(list(ticks), list(ticks.values()))
         axes.set_ylim(len(relations) * 3.3 - 0.6, -0.8)
-        axes.set_xlabel(f"{lookup.measures[probe].title} above chance, with its 95% interval")
+        title = lookup.measures[probe].title
+        axes.set_xlabel(wrapped(f"{title} above chance, with its 95% interval", _MAX_LABEL))
         axes.xaxis.set_major_locator(MaxNLocator(4))
         axes.tick_params(left=False)
         axes.spines["left"].set_visible(False)
@@ -84,25 +92,19 @@ def knowledge(lookup: Lookup) -> Figure:
 def _label_row(axes: Axes, y: float, text: str, **style: Any) -> None:
     backing = {"color": "white", "pad": 0.5}
     place = axes.get_yaxis_transform()
-    axes.text(
-        0,
-        y,
-        shortened(text, _MAX_LABEL),
-        transform=place,
-        va="center",
-        bbox=backing,
-        in_layout=False,
-        **style,
-    )
+    axes.text(0, y, text, transform=place, va="center", bbox=backing, in_layout=False, **style)
 
 
 def forest(lookup: Lookup, probe: str) -> Figure:
     cells, contrasts = lookup.scored_cells(probe), lookup.contrasts
-    lines = len(contrasts) + 1.9
-    figure = Figure((_WIDTH, 1.1 + 0.105 * lines * len(cells)))
+    labels = [wrapped(lookup.label(cell), _MAX_LABEL + 6) for cell in cells]
+    # In lines, the room above a cell's marks.
+    above = 2.3 if any("\n" in label for label in labels) else 1.2
+    lines = len(contrasts) + above + 0.7
+    figure = Figure((COLUMN_WIDTH, 0.7 + 0.13 * len(contrasts) + 0.095 * lines * len(cells)))
     axes = figure.subplots()
     for row, cell in enumerate(cells):
-        _label_row(axes, row * lines - 0.2, lookup.label(cell))
+        _label_row(axes, row * lines + 0.4 - above / 2, labels[row])
         for line, contrast in enumerate(contrasts, 1):
             effect, y = lookup.effects[cell, probe, contrast], row * lines + line
             colour, marker = _CONTRASTS[contrast]
@@ -110,7 +112,7 @@ def forest(lookup: Lookup, probe: str) -> Figure:
                 axes.hlines(y, effect["ci_low"], effect["ci_high"], colour, linewidth=1.2)
             face = colour if effect["verdict"] == "effect" else "white"
             axes.plot(effect["estimate"], y, marker, color=colour, markerfacecolor=face, ms=4)
-    axes.set(yticks=[], ylim=(len(cells) * lines - 1, -1))
+    axes.set(yticks=[], ylim=(len(cells) * lines - above + 0.2, 0.2 - above))
     interval = ", 95% interval (filled: effect)" if lookup.study.seeds > 1 else ""
     axes.set_xlabel(f"fall in score{interval}")
     _against_zero(axes, lookup.measures[probe].title)
@@ -118,25 +120,51 @@ def forest(lookup: Lookup, probe: str) -> Figure:
     return figure
 
 
-def by_paradigm(lookup: Lookup) -> Figure:
-    """A panel for each edit, with its change to each of many paradigms."""
-    changes, labels = paradigms.leading_changes(lookup), paradigms.short_labels(lookup)[1]
-    places = {relation: place for place, relation in enumerate(labels)}
-    figure = Figure((_WIDTH + 1.9 * len(changes), 0.8 + 0.17 * len(labels)))
-    panels = figure.subplots(1, len(changes), squeeze=False, sharex=True, sharey=True)[0]
-    for (edit, by_relation), axes in zip(changes.items(), panels, strict=True):
-        for relation, change in by_relation.items():
-            y, colour = places[relation], _GREY if lookup.is_unlearnt(relation) else _BLUE
+def by_paradigm(lookup: Lookup) -> list[Figure]:
+    """Each edit's change to each of many paradigms, all on one scale."""
+    labels = paradigms.short_labels(lookup)[1]
+    relations = list(labels)
+    size = math.ceil(len(relations) / math.ceil(len(relations) / _PARADIGMS_IN_A_COLUMN))
+    figures = []
+    for edit, changes in paradigms.leading_changes(lookup).items():
+        for start in range(0, len(relations), size):
+            shown = {relation: labels[relation] for relation in relations[start : start + size]}
+            figures.append(_changes(lookup, edit, changes, shown))
+    ends = [end for figure in figures for end in figure.axes[0].get_xlim()]
+    for figure in figures:
+        figure.axes[0].set_xlim(min(ends), max(ends))
+    return figures
+
+
+def _changes(
+    lookup: Lookup, edit: str, changes: dict[Relation, Row], labels: dict[Relation, str]
+) -> Figure:
+    names = [wrapped(label.replace("_", " "), 32) for label in labels.values()]
+    row_height = 0.235 if any("\n" in name for name in names) else 0.15
+    figure = Figure((COLUMN_WIDTH, 0.9 + row_height * len(labels)))
+    axes = figure.subplots()
+    for y, relation in enumerate(labels):
+        if change := changes.get(relation):
+            colour, marker = (_GREY, "s") if lookup.is_unlearnt(relation) else (_BLUE, "o")
             if change["ci_low"] is not None:
                 axes.hlines(y, change["ci_low"], change["ci_high"], colour, linewidth=1.2)
             face = colour if change["verdict"] == "effect" else "white"
-            axes.plot(change["estimate"], y, "o", color=colour, markerfacecolor=face, ms=4)
-        titles = dict.fromkeys(lookup.measures[row["probe"]].title for row in by_relation.values())
-        axes.set_xlabel(f"change in {' or '.join(titles)}")
-        axes.tick_params(left=False)
-        _against_zero(axes, shortened(edit, 24))
-    panels[0].set_yticks(range(len(labels)), [shortened(n, _MAX_LABEL) for n in labels.values()])
-    panels[0].set_ylim(len(labels) - 0.4, -0.6)
+            axes.plot(change["estimate"], y, marker, color=colour, markerfacecolor=face, ms=3.5)
+    titles = dict.fromkeys(lookup.measures[row["probe"]].title for row in changes.values())
+    axes.set_xlabel(wrapped(f"change in {' or '.join(titles)}", 24))
+    axes.tick_params(axis="y", length=0)
+    _against_zero(axes, "")
+    axes.xaxis.set_major_locator(MaxNLocator(3))
+    axes.set_yticks(range(len(names)), names, linespacing=0.95)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    figure.suptitle(shortened(edit, _MAX_LABEL - 4), size=7.5, fontweight="bold")
+    handles = [
+        Line2D([], [], color=colour, marker=marker, mfc=face, ms=3.5, linestyle="", label=name)
+        for name, colour, marker, face in _PARADIGM_MARKS
+    ]
+    figure.legend(
+        handles=handles, loc="outside lower center", ncols=3, handletextpad=0, columnspacing=0.4
+    )
     return figure
 
 
@@ -159,7 +187,7 @@ def strips(lookup: Lookup, field: str) -> Figure:
     """A dot for each removal and seed, and a bar at their mean."""
     probes = [p for p in lookup.probes if p in lookup.leads or p == lookup.study.paper_probe]
     names = list(dict.fromkeys(getattr(cell, field) for cell in lookup.cells))
-    figure = Figure((_WIDTH, 0.3 + len(probes) * (0.6 + 0.27 * len(names))))
+    figure = Figure((COLUMN_WIDTH, 0.3 + len(probes) * (0.6 + 0.27 * len(names))))
     panels = figure.subplots(len(probes), squeeze=False)[:, 0]
     for probe, axes in zip(probes, panels, strict=True):
         cells = comparable(lookup.scored_cells(probe), field)
@@ -176,11 +204,11 @@ def strips(lookup: Lookup, field: str) -> Figure:
                 spread = row + np.linspace(-0.25, 0.25, len(differences) + 2)[1:-1]
                 axes.plot(differences, spread, "o", color="#0072B2", ms=3, alpha=0.55, mew=0)
                 axes.vlines(fmean(differences), row - 0.35, row + 0.35, "black", linewidth=1.2)
-        axes.set_yticks(range(len(names)), [shortened(name, 20) for name in names])
+        axes.set_yticks(range(len(names)), [wrapped(name, 18) for name in names])
         axes.set_ylim(len(names) - 0.5, -0.5)
         axes.tick_params(left=False)
         _against_zero(axes, lookup.measures[probe].title)
-    panels[-1].set_xlabel("fall in score, for each removal and seed")
+    panels[-1].set_xlabel("fall in score, by removal and seed")
     return figure
 
 
@@ -190,7 +218,7 @@ def by_dose(lookup: Lookup, probe: str) -> Figure:
         for cell, cells in groupby(lookup.scored_cells(probe), lambda cell: cell._replace(dose=1))
     ]
     contrasts = [name for name in lookup.contrasts if name.startswith("with-")]
-    figure = Figure((_WIDTH, 0.5 + 1.5 * len(series)))
+    figure = Figure((COLUMN_WIDTH, 0.5 + 1.3 * len(series)))
     panels = figure.subplots(len(series), squeeze=False)[:, 0]
     for (whole, cells), axes in zip(series, panels, strict=True):
         doses = [cell.dose for cell in cells]
@@ -198,26 +226,26 @@ def by_dose(lookup: Lookup, probe: str) -> Figure:
             effects = [lookup.effects[cell, probe, contrast] for cell in cells]
             colour, marker = _CONTRASTS[contrast]
             estimates = [0, *(effect["estimate"] for effect in effects)]
-            axes.plot([0, *doses], estimates, marker=marker, color=colour, ms=4, linewidth=1)
+            style = "--" if contrast == "with-placebo" else "-"
+            axes.plot([0, *doses], estimates, style, marker=marker, color=colour, ms=4, linewidth=1)
             if effects[0]["ci_low"] is not None:
                 ends = ([effect[end] for effect in effects] for end in ("ci_low", "ci_high"))
-                axes.vlines(doses, *ends, color=colour, linewidth=1, alpha=0.7)
+                axes.vlines(doses, *ends, colour, style, linewidth=1, alpha=0.7)
         axes.axhline(0, color="#bbbbbb", linewidth=0.8, zorder=0)
         axes.set(xticks=[0, *doses], ylabel=f"fall in {probe}")
-        axes.set_title(shortened(lookup.label(whole), 38), loc="left", fontweight="bold")
+        axes.set_title(wrapped(lookup.label(whole), _MAX_TITLE), loc="left", fontweight="bold")
     panels[-1].set_xlabel("share of the matching sentences removed")
     _legend(figure, contrasts)
     return figure
 
 
 def by_exposures(lookup: Lookup) -> Figure:
-    drawn = Figure((_WIDTH, 0.2 + 2.4 * len(lookup.curves)))
+    drawn = Figure((COLUMN_WIDTH, 0.2 + 2.1 * len(lookup.curves)))
     panels = drawn.subplots(len(lookup.curves), squeeze=False)[:, 0]
     for (group, rows), axes in zip(lookup.curves.items(), panels, strict=True):
         _curve(axes, rows)
-        axes.set_title(
-            shortened(exposures.label(lookup, group), 38), loc="left", fontweight="bold", pad=18
-        )
+        title = wrapped(exposures.label(lookup, group), _MAX_TITLE)
+        axes.set_title(title, loc="left", fontweight="bold", pad=32)
         axes.set_ylabel(lookup.measures[rows[0]["probe"]].title)
     panels[-1].set_xlabel("exposures: copies of each inserted sentence")
     return drawn
@@ -236,7 +264,8 @@ def _curve(axes: Axes, rows: list[Row]) -> None:
     if rows[0]["chance"] is not None:
         chances = [row["chance"] for row in rows]
         axes.plot(times, chances, ":", color="black", linewidth=1, label="chance")
-    axes.legend(loc="upper center", bbox_to_anchor=(0.5, 1.14), ncols=3, columnspacing=1)
+    legend = axes.legend(loc="lower left", bbox_to_anchor=(0, 1), borderpad=0, labelspacing=0.1)
+    legend.set_in_layout(False)
     if interval:
         axes.vlines(times, low, high, color=_BLUE, linewidth=1, alpha=0.7)
         # With few seeds, one interval can be so long that the curve would look flat.

@@ -1,6 +1,7 @@
 """Looks things up in a study's results, for the report and the terminal."""
 
 import math
+import textwrap
 from collections import defaultdict
 from collections.abc import Collection, Set
 from functools import cached_property
@@ -46,6 +47,14 @@ def shortened(text: str, most: int) -> str:
     """On one line, and cut in the middle, since names often differ only at an end."""
     text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def wrapped(text: str, width: int, most_lines: int = 2) -> str:
+    """A figure's label, on lines of at most `width` letters. It is shortened until it fits."""
+    most = width * most_lines
+    while len(lines := textwrap.wrap(shortened(text, most), width)) > most_lines:
+        most -= 2
+    return "\n".join(lines)
 
 
 class Lookup:

@@ -1,6 +1,7 @@
 """Fills a template, as a page that needs no other file."""
 
 import hashlib
+import json
 from base64 import b64encode
 from collections.abc import Sequence
 from functools import cache
@@ -9,6 +10,7 @@ from typing import Any
 
 import jinja2
 
+from coablate_flows.report import latex
 from coablate_flows.report.links import href
 
 
@@ -33,9 +35,10 @@ def fill(template: str, **values: Any) -> str:
 
 
 def render(template: str, scripts: Sequence[str], **values: Any) -> bytes:
-    """A whole page. Its policy lets no script run but these."""
+    """A whole page. Its policy lets no script run but these, and the one that saves things."""
     # A script is no template, since JavaScript has its own use for braces.
     folder = files(__package__) / "templates"
-    script = "\n".join((folder / name).read_text("utf-8") for name in scripts)
+    sources = [(folder / name).read_text("utf-8") for name in (*scripts, "save.js")]
+    script = "\n".join([f"const LATEX = {json.dumps(latex.RULES)};", *sources])
     digest = hashlib.sha256(script.encode()).digest()
     return fill(template, script=script, script_digest=digest, **values).encode()

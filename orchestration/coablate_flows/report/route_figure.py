@@ -7,18 +7,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from coablate_flows.report.lookup import Lookup, shortened
+from coablate_flows.report.drawing import COLUMN_WIDTH
+from coablate_flows.report.lookup import Lookup, shortened, wrapped
 from coablate_flows.report.routes import Rung, share_text
 from coablate_flows.results.rows import Relation, Row
 
-_WIDTH, _ROW_HEIGHT, _BAR_HEIGHT = 5.4, 0.25, 0.62
-_KNOWN, _TAKEN, _BY_PLACEBO = "#0072B2", "#D55E00", "#bbbbbb"
+_ROW_HEIGHT, _BAR_HEIGHT = 0.21, 0.62
+_KNOWN, _TAKEN, _PALE, _BY_PLACEBO = "#0072B2", "#D55E00", "#fbe3cf", "#bbbbbb"
 
 
 def ladder_figure(lookup: Lookup, ladders: Mapping[Relation, list[Rung]]) -> Figure:
     """A panel for each relation, on a scale of its own."""
     rows = len(lookup.design.routes) + 3
-    figure = Figure((_WIDTH, len(ladders) * (0.75 + _ROW_HEIGHT * rows)))
+    figure = Figure((COLUMN_WIDTH, len(ladders) * (0.75 + _ROW_HEIGHT * rows)))
     figure.set_layout_engine("constrained", hspace=0.08)
     panels = figure.subplots(len(ladders), squeeze=False)[:, 0]
     for (relation, ladder), axes in zip(ladders.items(), panels, strict=True):
@@ -27,13 +28,13 @@ def ladder_figure(lookup: Lookup, ladders: Mapping[Relation, list[Rung]]) -> Fig
         axes.set_ylim(len(labels) - 0.4, -0.6)
         axes.axvline(0, color="#555555", linewidth=0.9)
         axes.use_sticky_edges = False
-        axes.xaxis.set_major_locator(MaxNLocator(5))
-        axes.tick_params(left=False)
+        axes.xaxis.set_major_locator(MaxNLocator(3))
+        axes.tick_params(axis="y", length=0)
         axes.spines["left"].set_visible(False)
         title = lookup.measures[lookup.relations[relation]].title
-        axes.set_xlabel(f"{title} above chance, with 95% intervals")
+        axes.set_xlabel(wrapped(f"{title} above chance, with 95% intervals", 26, 3))
         axes.set_title(
-            shortened(lookup.relation_label(relation), 40), loc="left", fontweight="bold"
+            shortened(lookup.relation_label(relation), 28), loc="left", fontweight="bold"
         )
     return figure
 
@@ -41,17 +42,18 @@ def ladder_figure(lookup: Lookup, ladders: Mapping[Relation, list[Rung]]) -> Fig
 def _draw_steps(axes: Axes, knows: Row, ladder: list[Rung]) -> list[str]:
     """Each bar begins where the one above it ends. Returns the rows' labels."""
     _draw_level(axes, 0, knows)
-    _note(axes, 0, "share so far", fontstyle="italic")
+    _note(axes, 0, "share\nso far", fontstyle="italic")
     labels, level = ["known"], knows["estimate"]
     for row, rung in enumerate(ladder, 1):
-        labels.append(f"\N{MINUS SIGN} {shortened(rung.route, 20)}")
+        labels.append(f"\N{MINUS SIGN} {shortened(rung.route, 14)}")
         if (added := rung.lost.get("added")) is None:
-            _note(axes, row, "no placebo" if rung.is_made else "not made")
+            _note(axes, row, "no\nplacebo" if rung.is_made else "not made")
             continue
-        look = {"fill": False, "hatch": "////"} if rung.shortage else {"color": _TAKEN}
+        # In grey, the stripes tell it from a lift.
+        look = {"fill": False, "ls": ":"} if rung.shortage else {"color": _PALE, "hatch": "//////"}
         _bar(axes, row, level, level - added, edgecolor=_TAKEN, **look)
         _whisker(axes, row, level - rung.lost["added_high"], level - rung.lost["added_low"])
-        _note(axes, row, "poor placebo" if rung.shortage else share_text(rung.share))
+        _note(axes, row, "poor\nplacebo" if rung.shortage else share_text(rung.share))
         level -= added
     if made := [rung for rung in ladder if rung.is_made]:
         left = made[-1].survives
@@ -82,4 +84,4 @@ def _whisker(axes: Axes, row: int, low: float, high: float) -> None:
 
 
 def _note(axes: Axes, row: int, text: str, **style: Any) -> None:
-    axes.text(1.03, row, text, transform=axes.get_yaxis_transform(), va="center", **style)
+    axes.text(1.03, row, text, transform=axes.get_yaxis_transform(), va="center", linespacing=0.9, **style)

@@ -28,8 +28,8 @@ class StudyResults(Protocol):
 class Plot(NamedTuple):
     # For a reader who cannot see it.
     description: str
-    # It is called once the report's style is in force.
-    draw: "Callable[[], Figure]"
+    # It is called once the report's style is in force. Several figures are shown side by side.
+    draw: "Callable[[], Figure | list[Figure]]"
 
 
 @dataclass(kw_only=True)

@@ -1,0 +1,226 @@
+// Gives every table and figure its buttons for saving, also in a view that is drawn later.
+// LATEX has the `RULES` of latex.py.
+(() => {
+  const NUMBER = String.raw`[-+−]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:e[-+]?\d+)?%?`;
+  const [LONE_NUMBER, INTERVAL] = [RegExp(`^${NUMBER}$`), RegExp(`^${NUMBER} to ${NUMBER}$`)];
+  const PNG_WIDTH = 1800;
+  const SVG_STYLES = `fill fill-opacity stroke stroke-width stroke-dasharray stroke-opacity opacity
+    font-family font-size font-weight font-style text-anchor dominant-baseline`.split(/\s+/);
+
+  const oneLine = (text) => text.normalize().replace(RegExp(LATEX.spaces, "g"), " ").trim();
+
+  // The text that a table shows, in its present order. Headings above each other are joined.
+  function columnsOf(table) {
+    const [headings, rows] = [[], []];
+    for (const row of table.rows) {
+      if (row.parentElement === table.tHead) headings.push(row);
+      else if (!row.hidden) rows.push(row);
+    }
+    const [above, body] = [gridOf(headings), gridOf(rows)];
+    return (above[0] ?? body[0] ?? []).map((_, column) => {
+      const stack = [...new Set(above.map((cells) => cells[column]))].filter(Boolean);
+      return {
+        heading: stack.map((cell) => oneLine(cell.textContent)).join(": "),
+        isNumber: (stack.at(-1) ?? body[0][column]).classList.contains("number"),
+        cells: body.map((cells) => oneLine(cells[column]?.textContent ?? "")),
+      };
+    });
+  }
+
+  // A cell stands in every place that it spans.
+  function gridOf(rows) {
+    const grid = rows.map(() => []);
+    rows.forEach((row, top) => {
+      let left = 0;
+      for (const cell of row.cells) {
+        while (grid[top][left]) left++;
+        for (const spanned of grid.slice(top, top + cell.rowSpan)) {
+          for (let step = 0; step < cell.colSpan; step++) spanned[left + step] = cell;
+        }
+      }
+    });
+    return grid;
+  }
+
+  const rowsOf = (columns) => (columns[0] ?? []).map((_, row) => columns.map((cells) => cells[row]));
+
+  function asCsv(table) {
+    const columns = columnsOf(table).flatMap(endsApart).map(({ heading, isNumber, cells }) => [
+      csvText(heading),
+      ...cells.map((cell) => (isNumber && LONE_NUMBER.test(cell) ? csvNumber(cell) : csvText(cell))),
+    ]);
+    // The first character tells a spreadsheet that the file is in UTF-8.
+    return `\ufeff${rowsOf(columns).map((cells) => `${cells.join(",")}\r\n`).join("")}`;
+  }
+
+  // A column of intervals becomes two columns of numbers.
+  function endsApart(column) {
+    const filled = column.cells.filter(Boolean);
+    if (!column.isNumber || !filled.length || !filled.every((cell) => INTERVAL.test(cell))) return column;
+    return ["low", "high"].map((end, place) => ({
+      heading: `${column.heading}: ${end}`,
+      isNumber: true,
+      cells: column.cells.map((cell) => cell.split(" to ")[place] ?? ""),
+    }));
+  }
+
+  const csvNumber = (text) => text.replace(/^\+|,/g, "").replace("−", "-");
+
+  // As in the folder's files, an apostrophe keeps a spreadsheet from running a text as a formula.
+  function csvText(text) {
+    return text && `"${text.replace(/^'*[-=+@]/, "'$&").replaceAll('"', '""')}"`;
+  }
+
+  function asLatex(table, label) {
+    const columns = columnsOf(table);
+    const escaped = columns.map(({ heading, isNumber, cells }) => [
+      latexHeading(heading),
+      ...cells.map(latexText).map((cell) => (isNumber ? cell.replace(/\$-\$|\{-\}|-/g, () => "$-$") : cell)),
+    ]);
+    const [header, ...rows] = rowsOf(escaped).map((cells) => `${cells.join(" & ")} \\\\`);
+    const begin = `\\begin{tabular}{${columns.map(latexColumn).join("")}}`;
+    const lines = [begin, "\\toprule", header, "\\midrule", ...rows, "\\bottomrule", "\\end{tabular}"];
+    return `${[`% ${label}. ${LATEX.needs}`, ...standIns(lines.join("")), ...lines].join("\n")}\n`;
+  }
+
+  function latexText(text) {
+    const escaped = [...text].map((character) => LATEX.escapes[character] ?? character);
+    return escaped.join("").replace(RegExp(LATEX.loneMark, "g"), "$1");
+  }
+
+  function latexHeading(text) {
+    const lines = [];
+    for (const word of text.split(" ")) {
+      const longer = `${lines.at(-1)} ${word}`;
+      if (lines.length && [...longer].length <= LATEX.headingWidth) lines[lines.length - 1] = longer;
+      else lines.push(word);
+    }
+    const stacked = lines.map(latexText).join("\\\\");
+    return lines.length > 1 ? `\\shortstack[r]{${stacked}}` : stacked;
+  }
+
+  function latexColumn({ isNumber, cells }) {
+    if (isNumber) return "r";
+    return cells.some((cell) => [...cell].length > LATEX.longestLine) ? LATEX.paragraphColumn : "l";
+  }
+
+  function standIns(source) {
+    const lines = [...new Set(source.match(RegExp(LATEX.foreign, "gu")))].map((letter) => {
+      const code = letter.codePointAt(0).toString(16).toUpperCase().padStart(4, "0");
+      return LATEX.standIn.replace("LETTER", letter).replace("CODE", code);
+    });
+    return lines.length ? [LATEX.aboutStandIns, ...lines] : [];
+  }
+
+  const decoded = (base64) => Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+
+  // A figure that a script has drawn takes its looks from the page, and here from the light theme.
+  function asSvg(drawing) {
+    const copy = drawing.cloneNode(true);
+    const [shown, copied] = [drawing, copy].map((svg) => [svg, ...svg.querySelectorAll("*")]);
+    document.documentElement.classList.add("light");
+    shown.forEach((part, place) => {
+      const style = getComputedStyle(part);
+      for (const name of SVG_STYLES) copied[place].style.setProperty(name, style.getPropertyValue(name));
+    });
+    document.documentElement.classList.remove("light");
+    return new XMLSerializer().serializeToString(copy);
+  }
+
+  async function asPng(drawing) {
+    const image = new Image();
+    image.src = `data:image/svg+xml,${encodeURIComponent(asSvg(drawing))}`;
+    await image.decode();
+    const { width, height } = drawing.viewBox.baseVal?.width ? drawing.viewBox.baseVal : image;
+    const canvas = new OffscreenCanvas(PNG_WIDTH, Math.round((PNG_WIDTH * height) / width));
+    const context = canvas.getContext("2d");
+    context.fillStyle = "white";
+    context.fillRect(0, 0, canvas.width, canvas.height);
+    context.drawImage(image, 0, 0, canvas.width, canvas.height);
+    return canvas.convertToBlob();
+  }
+
+  function download(name, content) {
+    const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+    Object.assign(document.createElement("a"), { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  }
+
+  // What a table or a figure is called: its own label, or else the heading that it stands under.
+  function labelOf(holder) {
+    const named = holder.querySelector("caption, figcaption, img, svg[aria-label]");
+    const heading = holder.parentElement.closest(":has(> :is(summary, h2, h3))")?.querySelector("summary, h2, h3");
+    return oneLine(holder.ariaLabel || named?.alt || named?.ariaLabel || (named ?? heading)?.textContent || "table");
+  }
+
+  const stemOf = (label) => (label.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? ["table"]).join("-").slice(0, 60);
+
+  // `formats` has, by a button's text, the file's ending and a function that gives its content.
+  function saveBar(holder, formats, stem) {
+    const bar = Object.assign(document.createElement("div"), { className: "save" });
+    for (const [format, [ending, content]] of Object.entries(formats)) {
+      const button = Object.assign(document.createElement("button"), { type: "button", textContent: format });
+      button.ariaLabel = `Save as ${format}: ${labelOf(holder)}`;
+      button.addEventListener("click", async () => download(`${stem || stemOf(labelOf(holder))}.${ending}`, await content()));
+      bar.append(button);
+    }
+    return bar;
+  }
+
+  function offerTable(holder) {
+    const table = () => holder.querySelector("table") ?? holder;
+    const formats = { CSV: ["csv", () => asCsv(table())], LaTeX: ["tex", () => asLatex(table(), labelOf(holder))] };
+    holder.after(saveBar(holder, formats));
+  }
+
+  function offerFigure(figure) {
+    const part = (name) => figure.querySelector(name);
+    const formats = figure.dataset.pdf
+      ? { SVG: ["svg", () => decoded(part("img").src.split(",")[1])], PDF: ["pdf", () => decoded(figure.dataset.pdf)] }
+      : { SVG: ["svg", () => asSvg(part("svg"))], PNG: ["png", () => asPng(part("svg"))] };
+    figure.append(saveBar(figure, formats, figure.id));
+  }
+
+  function offerAll() {
+    for (const table of document.querySelectorAll("table")) {
+      const holder = table.closest(".scroll") ?? table;
+      if (!holder.nextElementSibling?.matches(".save")) offerTable(holder);
+    }
+    for (const figure of document.querySelectorAll("figure[data-pdf], figure:has(svg)")) {
+      if (!figure.querySelector(":scope > .save")) offerFigure(figure);
+    }
+  }
+
+  // The macro `copyable` gives a text, its file's name, and a place for what became of it.
+  function offerText(holder) {
+    const [text, status] = [holder.querySelector("pre"), holder.querySelector("output")];
+    const [copy, save] = holder.querySelectorAll("button");
+    save.addEventListener("click", () => download(holder.dataset.file, text.textContent));
+    copy.addEventListener("click", async () => {
+      try {
+        await navigator.clipboard.writeText(text.textContent);
+        status.value = "Copied.";
+      } catch {
+        // A page that came by plain HTTP has no clipboard.
+        text.closest("details").open = true;
+        getSelection().selectAllChildren(text);
+        status.value = "It is selected. Press Ctrl+C or ⌘C.";
+      }
+    });
+    copy.hidden = save.hidden = false;
+  }
+
+  offerAll();
+  new MutationObserver(offerAll).observe(document.body, { childList: true, subtree: true });
+  document.querySelectorAll(".copyable").forEach(offerText);
+
+  // On paper, nothing can be unfolded.
+  let unfolded = [];
+  addEventListener("beforeprint", () => {
+    unfolded = [...document.querySelectorAll("details:not([open])")];
+    for (const details of unfolded) details.open = true;
+  });
+  addEventListener("afterprint", () => {
+    for (const details of unfolded) details.open = false;
+  });
+})();
