@@ -9,6 +9,7 @@ from coablate.data import tables
 from coablate.data.arms import PLACEBOS, WITH
 from coablate.store.artifacts import Artifacts
 from coablate.v1.jobs_pb2 import Artifact
+from coablate.v1.text_pb2 import PairSet
 from coablate_flows.design.experiment import Condition
 
 # With a larger shortfall or imbalance, the placebo is too poor a match to give a share.
@@ -41,6 +42,18 @@ def overlay_file(arm: str) -> str:
     return "placebo" if arm in PLACEBOS else "overlay"
 
 
+class Evidence(NamedTuple):
+    """What the filter worked from, by which the results can show a treatment's sentences."""
+
+    # The pairs that were searched for.
+    terms: PairSet = PairSet()
+    # The digests of the corpus's `MENTIONS`, and of all `NEAR_MISSES` before any arm was made.
+    mentions: tuple[str, ...] = ()
+    near_misses: tuple[str, ...] = ()
+    # Those of the `MATCHES` that have the words for which an edit selects its sentences.
+    marks: tuple[str, ...] = ()
+
+
 class MadeArms(NamedTuple):
     """The arms that one treatment gave, and the filter's result for each seed's split."""
 
@@ -49,6 +62,7 @@ class MadeArms(NamedTuple):
     by_seed: dict[int, Artifact]
     # The mean over the seeds. Only a further step of a ladder has it measured.
     imbalance: float | None = None
+    evidence: Evidence = Evidence()
 
     @property
     def first(self) -> Artifact:

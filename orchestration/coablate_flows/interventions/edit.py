@@ -84,6 +84,9 @@ class PreparedEdit(NamedTuple):
     files: Sequence[Mapping[str, str]] = ()
     # A sample of the sentences that it rewrites.
     examples: Sequence[NewText] = ()
+    # As in `Evidence`.
+    near_misses: tuple[str, ...] = ()
+    marks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

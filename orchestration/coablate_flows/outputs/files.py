@@ -24,6 +24,8 @@ from coablate_flows.report.page import report_files
 from coablate_flows.results.design import DESIGN
 from coablate_flows.results.details import detail_bytes, detail_file
 from coablate_flows.results.record import PROVENANCE
+from coablate_flows.outputs.sentences import SentencesFile
+from coablate_flows.results.sentences import SENTENCES_FILE
 from coablate_flows.results.study import read_study
 
 
@@ -38,7 +40,8 @@ def write_outputs(out: Path, outcome: Outcome) -> Lookup:
 
 def _data_files(outcome: Outcome) -> dict[str, Iterable[bytes]]:
     tables = StudyTables(outcome)
-    design, details = study_record(tables), study_details(tables)
+    sentences = SentencesFile(outcome)
+    design, details = study_record(tables), study_details(tables, sentences.documents)
     files: dict[str, Iterable[bytes]] = {
         **{f"{name}.csv": tables.csv(name) for name in SCHEMAS},
         "removed.jsonl": _removed_lines(
@@ -48,6 +51,7 @@ def _data_files(outcome: Outcome) -> dict[str, Iterable[bytes]]:
             ({"corpus": blind.corpus, "dataset": blind.dataset}, table)
             for blind, table in tables.removed(LIFTS).items()
         ),
+        SENTENCES_FILE: [sentences.content],
         **{detail_file(name): [detail_bytes(table)] for name, table in details.items()},
         DESIGN: [design.as_bytes()],
         PROVENANCE: [json.dumps(provenance(outcome)).encode()],

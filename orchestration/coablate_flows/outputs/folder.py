@@ -24,6 +24,7 @@ from coablate_flows.report.page import is_report_file, report_file_names
 from coablate_flows.results.design import DESIGN
 from coablate_flows.results.details import EXPLANATION_DETAILS, detail_file
 from coablate_flows.results.record import ATTRIBUTES_RECORD, PROVENANCE, WRITTEN, read_record
+from coablate_flows.results.sentences import SENTENCES_FILE
 from coablate_flows.results.study import STUDY_DATA
 from coablate_flows.study.protocols import PAPER, PROBES
 
@@ -217,7 +218,7 @@ def _written_without_digests(out: Path, record_name: str, record: Mapping[str, A
         )
         names, schemas = list(study_files(probes).names), SCHEMAS
     # Those releases wrote none of these, and no details/.
-    newer = (DESIGN, *PARQUET_SCHEMAS)
+    newer = (DESIGN, SENTENCES_FILE, *PARQUET_SCHEMAS)
     names = [name for name in names if name not in newer and not name.startswith("details/")]
     columns = {f"{name}.csv": schema.names for name, schema in schemas.items()}
     return [name for name in names if _looks_written(out / name, columns.get(name))]

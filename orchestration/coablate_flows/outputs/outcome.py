@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+
 from coablate.plugins.routes import Partner
 from coablate.store.artifacts import Artifacts
 from coablate.v1.evaluator_pb2 import Model
@@ -104,6 +106,9 @@ class Outcome:
     partners: Mapping[tuple[str, str, int | str | None], Sequence[Partner]] = field(
         default_factory=dict
     )
+    # By corpus, the digests of its `SENTENCES`, and its documents' fields if it has any.
+    sentences: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    fields: Mapping[str, pa.Table] = field(default_factory=dict)
     # Further entries of provenance.json.
     record: dict[str, Any] = field(default_factory=dict)
 

@@ -12,6 +12,8 @@ from coablate_flows.pipeline.stages.arms import make_arms
 from coablate_flows.pipeline.stages.associates import find_associates
 from coablate_flows.pipeline.stages.compare import compare_corpora
 from coablate_flows.pipeline.stages.curves import trace_curves
+from coablate_flows.pipeline.stages.describe import describe_documents
+from coablate_flows.pipeline.stages.split import split_corpora
 from coablate_flows.pipeline.stages.draw import draw_documents
 from coablate_flows.pipeline.stages.edits import prepare_edits
 from coablate_flows.pipeline.stages.feasible import feasible_design
@@ -36,7 +38,7 @@ def check_study(walk: Walk) -> None:
     """All that can refuse a study before its arms are made."""
 
 
-@stage(check_study, judge, compare_corpora, trace_curves, find_nearest)
+@stage(check_study, describe_documents, judge, compare_corpora, trace_curves, find_nearest)
 def outcome(walk: Walk) -> Outcome:
     readings = walk[read_models]
     return Outcome(
@@ -63,6 +65,8 @@ def outcome(walk: Walk) -> Outcome:
         curve_items=walk[trace_curves].items,
         nearest=walk[find_nearest],
         compared=walk[compare_corpora],
+        sentences={name: split.sentences for name, split in walk[split_corpora].items()},
+        fields=walk[describe_documents],
     )
 
 

@@ -28,6 +28,7 @@ STUDY_DETAILS = {
         [("dataset", _TEXT), ("concept", _TEXT), ("trait", _TEXT), ("rating", pa.float64())]
     ),
     "titles": pa.schema([("corpus", _TEXT), ("document", _TEXT), ("title", _TEXT)]),
+    "fields": pa.schema([(name, _TEXT) for name in ("corpus", "document", "field", "value")]),
     "inserted": pa.schema([("corpus", _TEXT), ("rule", _TEXT), ("text", _TEXT)]),
 }
 # A row for each of the CSV file of that name: its text, cut at the words that the page marks.

@@ -27,6 +27,7 @@ from coablate_flows.results.rows import (
     read_rows,
     relation_of,
 )
+from coablate_flows.results.sentences import SENTENCES_FILE, ChangedSentences, from_other_files, read_sentences
 
 Key = TypeVar("Key", bound=Hashable)
 # In a line of removed.jsonl, it follows the keys that name the removal.
@@ -40,6 +41,7 @@ STUDY_DATA = [
     *(f"{name}.csv" for name in SCHEMAS),
     "removed.jsonl",
     "knowledge_removed.jsonl",
+    SENTENCES_FILE,
     *PARQUET_SCHEMAS,
     DESIGN,
     *map(detail_file, STUDY_DETAILS),
@@ -62,6 +64,11 @@ class StudyFolder:
     ratings: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
     # By corpus, the titles of the documents that are quoted.
     titles: dict[str, dict[str, str]] = field(default_factory=dict)
+    # By corpus and document, the fields of those.
+    fields: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)
+    # The concordance's lists. Without their file, they are what the other files have.
+    sentences: list[ChangedSentences] = field(default_factory=list)
+    has_sentences_file: bool = False
     # By corpus and edit, the sentences that it inserts.
     inserted: dict[tuple[str, str], list[str]] = field(default_factory=dict)
     # Some of the sentences that each route adds.
@@ -98,12 +105,22 @@ def read_study(folder: Path) -> StudyFolder:
         row.update(detail)
     cells = map(cell_of, tables["removals"])
     blinded = [(r.corpus, r.dataset) for r in design.relations if r.has_blind_arm]
+    removed = _removed(folder, "removed", cell_of, cells)
+    blind_removed = _removed(folder, "knowledge_removed", relation_of, blinded)
+    # The two files came together, and only this one cannot be a file of the user's own.
+    if has_sentences_file := (folder / detail_file("fields")).exists():
+        sentences = read_sentences(folder)
+    else:
+        sentences = from_other_files(design, removed, blind_removed, tables["near_misses"])
     return StudyFolder(
         design,
         read_provenance(folder),
         tables,
-        removed=_removed(folder, "removed", cell_of, cells),
-        blind_removed=_removed(folder, "knowledge_removed", relation_of, blinded),
+        removed=removed,
+        blind_removed=blind_removed,
+        sentences=sentences,
+        has_sentences_file=has_sentences_file,
+        fields=_fields(folder) if has_sentences_file else {},
         rankings=_rankings(folder, design),
         ratings=_ratings(folder),
         titles=_titles(folder),
@@ -162,6 +179,13 @@ def _titles(folder: Path) -> dict[str, dict[str, str]]:
     for corpus, document, title in to_rows(read_detail(folder, "titles")):
         titles[corpus][document] = title
     return dict(titles)
+
+
+def _fields(folder: Path) -> dict[str, dict[str, dict[str, str]]]:
+    fields: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)
+    for corpus, document, name, value in to_rows(read_detail(folder, "fields")):
+        fields[corpus].setdefault(document, {})[name] = value
+    return dict(fields)
 
 
 def _inserted(folder: Path) -> dict[tuple[str, str], list[str]]:

@@ -11,7 +11,7 @@ from coablate_flows.design.steps import Scale, Steps
 from coablate_flows.inputs.edits.patterns import read_audit
 from coablate_flows.interventions.edit import EditedCorpus, Pipeline, PreparedEdit
 from coablate_flows.interventions.pattern_audit import audit_pattern
-from coablate_flows.interventions.pattern_search import search_pattern
+from coablate_flows.interventions.pattern_search import Found, search_pattern
 from coablate_flows.interventions.selecting import SelectingEdit, store_selection
 from coablate_flows.interventions.with_pattern import PatternEdit
 
@@ -28,17 +28,23 @@ class PatternMatches(PatternEdit, SelectingEdit):
         )
 
     def select(self, corpus: EditedCorpus) -> Ids:
+        return self._search(corpus).ids(corpus.runner.artifacts)
+
+    def _search(self, corpus: EditedCorpus) -> Found:
         found = search_pattern(corpus, self.read(corpus.source))
         hint = found.hint or "Try it with `coablate find --pattern`."
         require(found.counts["matches"], f"no sentence matches the pattern. {hint}")
-        return found.ids(corpus.runner.artifacts)
+        return found
 
     def prepare(self, corpus: EditedCorpus, pipeline: Pipeline) -> PreparedEdit:
-        prepared = super().prepare(corpus, pipeline)
-        request = AblateSelectionRequest(selection=prepared.selected, by_pattern=True)
-        if audited := self._audit(corpus, prepared.selected):
-            request.near_misses = audited.files["near_misses"]
-        return prepared._replace(request=request)
+        found, artifacts = self._search(corpus), corpus.runner.artifacts
+        ids = found.ids(artifacts)
+        request = AblateSelectionRequest(selection=store_selection(artifacts, ids), by_pattern=True)
+        prepared = PreparedEdit(request, request.selection, size=len(ids), marks=tuple(found.shards))
+        if not (audited := self._audit(corpus, request.selection)):
+            return prepared
+        request.near_misses = audited.files["near_misses"]
+        return prepared._replace(near_misses=(request.near_misses,))
 
     def _audit(self, corpus: EditedCorpus, selection: str) -> Artifact | None:
         audit = read_audit(self.pattern, corpus.source.corpus.language, self.encoding)

@@ -1,24 +1,29 @@
 """A study's tables in details/."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Set
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from coablate.data.arms import among
-from coablate.data.tables import INSERTED, MATCHES, RANKINGS, from_rows
+from coablate.data.tables import INSERTED, MATCHES, RANKINGS, from_rows, to_rows
 from coablate_flows.design.experiment import LIFTS, SCORES, Group
 from coablate_flows.inputs.corpora.shards import titles_of
 from coablate_flows.outputs.tables.study.base import StudyTables
 from coablate_flows.outputs.tables.study.exposures import insertions
+from coablate_flows.inputs.corpora.metadata import DOCUMENT
+from coablate_flows.outputs.explanation.fields import dividing_fields
+from coablate_flows.report.lookup import shortened
 from coablate_flows.results.details import STUDY_DETAILS
 from coablate_flows.results.rows import Row
 
 _ROUTE_SAMPLES = 5
+_FIELDS, _FIELD_CHARACTERS = 12, 120
 
 
-def study_details(study: StudyTables) -> dict[str, pa.Table]:
-    """By a name in `STUDY_DETAILS`."""
+def study_details(study: StudyTables, quoted: Mapping[str, Set[str]]) -> dict[str, pa.Table]:
+    """By a name in `STUDY_DETAILS`. `quoted` has each corpus's documents that the results quote."""
     labelled = [
         table.add_column(0, "dataset", pa.repeat(group.dataset, len(table))).add_column(
             0, "corpus", pa.repeat(group.corpus, len(table))
@@ -33,7 +38,8 @@ def study_details(study: StudyTables) -> dict[str, pa.Table]:
         "near_misses": pa.Table.from_pylist(study["near_misses"], STUDY_DETAILS["near_misses"]),
         "rankings": _joined("rankings", labelled),
         "ratings": from_rows(STUDY_DETAILS["ratings"], list(_ratings(study))),
-        "titles": from_rows(STUDY_DETAILS["titles"], list(_titles(study, samples))),
+        "titles": from_rows(STUDY_DETAILS["titles"], list(_titles(study, quoted))),
+        "fields": from_rows(STUDY_DETAILS["fields"], list(_fields(study, quoted))),
         "inserted": from_rows(STUDY_DETAILS["inserted"], list(_inserted(study))),
     }
 
@@ -77,16 +83,22 @@ def _route_samples(study: StudyTables) -> Iterator[Row]:
                 yield step.columns | {"route": step.route} | row
 
 
-def _titles(study: StudyTables, route_samples: pa.Table) -> Iterator[tuple[str, str, str]]:
-    """Of the documents that are quoted."""
-    quoted: dict[str, set[str]] = {corpus: set() for corpus in study.outcome.reads}
-    for row in (*study["near_misses"], *route_samples.to_pylist()):
-        quoted[row["corpus"]].add(row["document"])
-    for treatment, table in (study.removed(SCORES) | study.removed(LIFTS)).items():
-        quoted[treatment.corpus].update(table["document"].to_pylist())
+def _titles(study: StudyTables, quoted: Mapping[str, Set[str]]) -> Iterator[tuple[str, str, str]]:
     for corpus, documents in quoted.items():
         titles = titles_of(study.artifacts, study.outcome.reads[corpus], documents)
         yield from ((corpus, *entry) for entry in sorted(titles.items()))
+
+
+def _fields(study: StudyTables, quoted: Mapping[str, Set[str]]) -> Iterator[tuple[str, ...]]:
+    """The first few of the fields that tell documents apart, and are no mere labels of them."""
+    for corpus, fields in study.outcome.fields.items():
+        others = fields.drop_columns([n for n in (DOCUMENT, "title") if n in fields.column_names])
+        names = [name for name, _ in dividing_fields(others) if name in others.column_names]
+        shown = fields.filter(pc.is_in(fields[DOCUMENT], pa.array(quoted[corpus], pa.string())))
+        for name in names[:_FIELDS]:
+            for document, value in to_rows(shown.select([DOCUMENT, name])):
+                if value is not None:
+                    yield corpus, document, name, shortened(str(value), _FIELD_CHARACTERS)
 
 
 def _inserted(study: StudyTables) -> Iterator[tuple[str, str, str]]:

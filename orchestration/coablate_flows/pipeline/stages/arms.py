@@ -12,9 +12,10 @@ from coablate.data.arms import WITH
 from coablate.rpc.pair_sets import by_digest
 from coablate.v1.filter_pb2 import Surveyed, SurveyRequest
 from coablate.v1.jobs_pb2 import Artifact
+from coablate.v1.text_pb2 import PairSet
 from coablate_flows.design.experiment import Treatment
 from coablate_flows.design.steps import Extent, Scale, Steps
-from coablate_flows.design.texts import MadeArms, measured_imbalance, overlay_file
+from coablate_flows.design.texts import Evidence, MadeArms, measured_imbalance, overlay_file
 from coablate_flows.interventions.base import FilterWork
 from coablate_flows.pipeline.graph import Walk, stage
 from coablate_flows.pipeline.runner import BATCH_SHARDS, in_batches
@@ -84,10 +85,30 @@ def make_arms(walk: Walk) -> dict[Treatment, MadeArms]:
                 request.draw_seed = seed - 1
             subjects[treatment][seed], requests[subject] = subject, request
     done = walk.runner.run_stage("ablate", requests)
-    return {
+    made = {
         treatment: _made(walk, treatment, {seed: done[s] for seed, s in by_seed.items()})
         for treatment, by_seed in subjects.items()
     }
+    return made | {t: made[t]._replace(evidence=_evidence(walk, t, surveyed)) for t in works}
+
+
+def _evidence(
+    walk: Walk, treatment: Treatment, surveyed: Mapping[Treatment, list[Surveyed]]
+) -> Evidence:
+    surveys = (surveyed.get(step, []) for step in (treatment, *treatment.holds))
+    evidence = Evidence(near_misses=tuple(s.near_misses for batches in surveys for s in batches))
+    if prepared := walk[prepare_edits][treatment.corpus].get(treatment.group.intervention):
+        evidence = Evidence(near_misses=prepared.near_misses, marks=prepared.marks)
+    if treatment.target is None:
+        return evidence
+    scanned, terms = walk[scan_corpora][treatment.corpus], PairSet()
+    for step in (treatment, *treatment.holds):
+        assert step.target is not None
+        terms.pairs.extend(scanned.targets[step.dataset, step.target].pairs.pairs)
+    if not terms.pairs:
+        return evidence
+    shards = scanned.by_target[treatment.dataset, treatment.target]
+    return evidence._replace(terms=terms, mentions=tuple(shard.mentions for shard in shards))
 
 
 def _survey(walk: Walk, works: Mapping[Treatment, FilterWork]) -> dict[Treatment, list[Surveyed]]:

@@ -51,8 +51,8 @@ class SentenceList:
     - `spans`, the [start, end] in characters of the words to mark, and `span_terms`, the facet's
       value that each stands for, so that the lines are aligned on the word that was asked for;
     - `bold`, further spans;
-    - `rewritten`, a text that is shown below it;
-    - `before`, `after` and `replacement`, texts that are shown on request.
+    - `rewritten`, a text that is shown below it, and its `rewritten_spans`;
+    - `before`, `after` and `replacement`, texts that are shown on request, or null if unknown.
     """
 
     # Its value of `sentences` in an address, and the name on its tab.
@@ -190,6 +190,8 @@ def _lines(listed: SentenceList, held: Numbers) -> dict[str, Any]:
         lines[name] = list(map(_in_utf16, texts, rows[name].to_pylist()))
     for name in _present(listed, ("span_terms", "rewritten")):
         lines[name] = rows[name].to_pylist()
+    for name in _present(listed, ("rewritten_spans",)):
+        lines[name] = list(map(_in_utf16, lines["rewritten"], rows[name].to_pylist()))
     lines["numbers"] = [
         {
             "key": number.column,

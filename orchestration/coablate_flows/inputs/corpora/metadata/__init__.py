@@ -25,7 +25,7 @@ from coablate_flows.inputs.corpora.metadata.joining import join_table
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.corpora.speakers import ALL
 
-__all__ = ["DOCUMENT", "Fields", "chosen_documents", "document_fields", "read_fields"]
+__all__ = ["DOCUMENT", "Fields", "chosen_documents", "document_fields", "read_fields", "stored_fields"]
 
 
 class FieldsRunner(Protocol):
@@ -59,6 +59,16 @@ def document_fields(
     `needed` names the fields by which documents are to be selected. InputError is raised if one of
     them does not exist, or if records that share an id differ in it.
     """
+    fields = stored_fields(runner, name, source, needed)
+    for notice in fields.notices + fields.cautions:
+        runner.notify(name, notice, may_bias=notice in fields.cautions)
+    return fields.table
+
+
+def stored_fields(
+    runner: FieldsRunner, name: str, source: Source, needed: Collection[str] = ()
+) -> Fields:
+    """The same as `document_fields`, which leaves the notices to the caller."""
 
     def step(work: Work) -> None:
         work.save("fields", records.collect(source, work.counts, work.report_progress))
@@ -67,12 +77,9 @@ def document_fields(
     with runner.artifacts.open_table(stored.files["fields"], records.IDS) as file:
         texts = file.read(use_threads=False)
     try:
-        fields = _complete(texts, Counter(dict(stored.counts)), source, needed)
+        return _complete(texts, Counter(dict(stored.counts)), source, needed)
     except InputError as error:
         raise error.about(name) from None
-    for notice in fields.notices + fields.cautions:
-        runner.notify(name, notice, may_bias=notice in fields.cautions)
-    return fields.table
 
 
 def read_fields(source: Source, needed: Collection[str] = ()) -> Fields:

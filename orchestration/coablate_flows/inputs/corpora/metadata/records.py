@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Callable
-from itertools import islice
+from itertools import chain, islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,13 +15,13 @@ from coablate_flows.inputs.corpora.field_values import (
     MAX_FIELDS,
     flattened,
 )
-from coablate_flows.inputs.corpora.reading import CorpusReader
+from coablate_flows.inputs.corpora.reading import Choice, CorpusReader
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.corpora.speakers import ALL
 
 # Raise it whenever the same files would give other fields.
 _STEP_VERSION = 1
-_BATCH_DOCUMENTS = 2000
+_BATCH_DOCUMENTS, _FIRST_DOCUMENTS = 2000, 10
 
 IDS = pa.schema([(DOCUMENT, pa.string())])
 # The names of counts. A field's name follows the first two.
@@ -31,6 +31,16 @@ DIFFERING, TOO_LONG, SURPLUS = "ids_differing_in_", "long_values_of_", "values_o
 def recipe(source: Source) -> Recipe:
     read = source.recipe(shard_words=0)
     return Recipe("fields", _STEP_VERSION, {"read": read.key}, read.tools)
+
+
+def may_have_fields(source: Source) -> bool:
+    """By its first documents, since collecting the fields takes a second reading of all."""
+    if source.metadata or source.corpus.where:
+        return True
+    files = CorpusReader(source, Counter(), with_fields=True).part(Choice(None, None))
+    first = islice(chain.from_iterable(files), _FIRST_DOCUMENTS)
+    # An address says no more than the title does.
+    return any(document.fields.keys() - {"url", "revid"} for document in first)
 
 
 def collect(

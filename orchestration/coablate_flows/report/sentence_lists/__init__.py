@@ -1,0 +1,110 @@
+"""A study's lists of sentences, for the concordance."""
+
+import json
+from collections.abc import Iterator
+from itertools import count
+
+import pyarrow as pa
+
+from coablate_flows.report.browsing.lists import Facet, ListedDocument, SentenceList
+from coablate_flows.report.lookup import Lookup
+from coablate_flows.report.sentence_lists.changes import Change, changes
+from coablate_flows.report.sentence_lists.wording import COVERAGE, about, title
+from coablate_flows.results.design import RULE
+from coablate_flows.results.rows import ANY_TRAIT
+from coablate_flows.results.sentences import LOST, NEAR_MISSES, SENTENCES_FILE
+
+_FACETS = [
+    Facet("concept", "concept"),
+    Facet("trait", "trait"),
+    Facet("meeting", "pair"),
+    Facet("added_by", "taken by the route", is_shown=True),
+    Facet("reason", "kept because", is_shown=True),
+]
+
+
+def study_lists(lookup: Lookup) -> list[SentenceList]:
+    documents = {corpus: _documents(lookup, corpus) for corpus in lookup.design.corpora}
+    lists = [
+        listed
+        for change in changes(lookup).all
+        for listed in _lists(lookup, change, documents[change.cell.corpus])
+    ]
+    # An insertion opens with what it brings, and not with what gave way.
+    return [*_inserted(lookup), *lists]
+
+
+def _documents(lookup: Lookup, corpus: str) -> dict[str, ListedDocument]:
+    titles, fields = lookup.results.titles.get(corpus, {}), lookup.results.fields.get(corpus, {})
+    return {
+        name: ListedDocument(titles.get(name, ""), fields.get(name, {}))
+        for name in titles.keys() | fields.keys()
+    }
+
+
+def _lists(
+    lookup: Lookup, change: Change, documents: dict[str, ListedDocument]
+) -> Iterator[SentenceList]:
+    cell = change.cell
+    scope = {"corpus": [cell.corpus], "dataset": change.datasets}
+    scope |= {key: [value] for key, value in change.subject.items()}
+    if cell.rule in lookup.rules:
+        scope[RULE] = [cell.rule]
+    for name, rows in change.lists.items():
+        facets = [facet for facet in _FACETS if facet.column in rows.column_names]
+        if cell.second_order or (change.route and cell.rule != ANY_TRAIT):
+            facets = [f._replace(label="word met") if f.column == "trait" else f for f in facets]
+        yield SentenceList(
+            name,
+            title(change, name),
+            rows,
+            lookup.design.corpora[cell.corpus].language,
+            group=change.label,
+            scope=scope,
+            about=about(lookup, change, name),
+            coverage=COVERAGE,
+            facets=facets,
+            documents=documents,
+            file=_file(lookup, change, name),
+            is_main=name == LOST,
+            spread_over="concept" if "concept" in rows.column_names else "",
+            study_lines=_study_lines(lookup, cell.corpus),
+        )
+
+
+def _file(lookup: Lookup, change: Change, name: str) -> str:
+    if lookup.results.has_sentences_file:
+        return SENTENCES_FILE
+    if name == NEAR_MISSES:
+        return "near_misses.csv"
+    return "knowledge_removed.jsonl" if change.cell.rule == ANY_TRAIT else "removed.jsonl"
+
+
+def _study_lines(lookup: Lookup, corpus: str) -> str:
+    names = ("chosen" if number == 1 else f"chosen-{number}" for number in count(1))
+    name = next(name for name in names if name not in lookup.interventions)
+    lines = ["edits:", f"  {name}:", "    sentences: chosen.csv"]
+    if len(lookup.design.corpora) > 1:
+        lines.append(f"    corpus: {json.dumps(corpus, ensure_ascii=False)}")
+    if lookup.study.splits_differ:
+        lines += [
+            "# The list is from the first seed's text. This gives every seed that text.",
+            f"split_seed: {lookup.record.get('seeds', {}).get('split', 0)}",
+        ]
+    return "\n".join(lines)
+
+
+def _inserted(lookup: Lookup) -> Iterator[SentenceList]:
+    for (corpus, edit), texts in lookup.results.inserted.items():
+        label = f"{corpus}, {edit}" if len(lookup.design.corpora) > 1 else edit
+        yield SentenceList(
+            "inserted",
+            "Inserted",
+            pa.table({"text": texts}),
+            lookup.design.corpora[corpus].language,
+            group=label,
+            scope={"corpus": [corpus], "dataset": list(lookup.datasets), "edit": [edit]},
+            about=f"The edit {edit} inserts these sentences.",
+            file="the edit's own file",
+            order="place in the file",
+        )

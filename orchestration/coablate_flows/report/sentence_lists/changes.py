@@ -1,0 +1,171 @@
+"""A study's changes to the text with their sentences, and the links from counts to those."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coablate.data.arms import REWRITTEN
+from coablate.data.listing import first_few
+from coablate_flows.report.links import Link
+from coablate_flows.report.lookup import Lookup
+from coablate_flows.report.sentence_lists.rewritten import with_differences
+from coablate_flows.results.design import DatasetRecord
+from coablate_flows.results.rows import ANY_TRAIT, CellKey, Relation
+from coablate_flows.results.sentences import LOST, NEAR_MISSES, ChangedSentences
+
+_NAMED_DATASETS = 3
+_TEXTS = pa.list_(pa.string())
+
+
+def meeting(concept: str, trait: str) -> str:
+    """A pair, as the concordance's filter of that name has it."""
+    return f"{concept} + {trait}"
+
+
+class Change:
+    """One change to the text. Its `lists` have the columns of a `SentenceList`."""
+
+    def __init__(self, lookup: Lookup, stored: ChangedSentences) -> None:
+        self.cell, self.route = stored.cells[0], stored.route
+        self.datasets = [cell.dataset for cell in stored.cells]
+        self.label = lookup.text_label(self.cell)
+        if self.datasets[1:] and lookup.has_traits(self.cell[:2]):
+            named = self.cell._replace(dataset=first_few(self.datasets, _NAMED_DATASETS))
+            self.label = f"{lookup.relation_label(named[:2])}, {lookup.edit_label(self.cell)}"
+        # The view that shows it, if it has one.
+        self.subject = {"route": self.route} if self.route else {}
+        if self.cell.rule in lookup.edits:
+            self.subject = {"edit": self.cell.rule}
+        self._stored, self._dataset = stored.lists, lookup.datasets[self.cell.dataset]
+        self._counts: dict[tuple[str, str], Counter[str]] = {}
+
+    @cached_property
+    def lists(self) -> dict[str, pa.Table]:
+        return {name: self._as_listed(name, rows) for name, rows in self._stored.items()}
+
+    def _as_listed(self, name: str, rows: pa.Table) -> pa.Table:
+        if "replaced_by" in rows.column_names:
+            if self.cell.replacement == REWRITTEN:
+                rows = with_differences(rows)
+            elif name == NEAR_MISSES:
+                rows = rows.drop_columns("replaced_by")
+            else:
+                rows = rows.rename_columns({"replaced_by": "replacement"})
+        for column in {"added_by", "reason"}.intersection(rows.column_names):
+            if rows[column].unique().to_pylist() == [""]:
+                rows = rows.drop_columns(column)
+        if not self._dataset.has_traits or self.cell.replacement == REWRITTEN:
+            return rows
+        return _with_terms(rows, self._dataset)
+
+    def count(self, name: str, facet: str = "", value: str = "") -> int:
+        """The sentences of a list, or those of them that have one value of a facet."""
+        rows = self.lists.get(name)
+        if rows is None or (facet and facet not in rows.column_names):
+            return 0
+        if not facet:
+            return len(rows)
+        if (name, facet) not in self._counts:
+            values = rows[facet]
+            values = pc.list_flatten(values) if pa.types.is_list(values.type) else values
+            self._counts[name, facet] = Counter(values.to_pylist())
+        return self._counts[name, facet][value]
+
+
+def _with_terms(rows: pa.Table, dataset: DatasetRecord) -> pa.Table:
+    """With the facets `concept`, `trait` and `meeting`. A word brings its axes and its sets."""
+    axes, sets = _having(dataset.axes), _having(dataset.sets)
+
+    def with_groups(words: Iterable[str], having: Mapping[str, list[str]]) -> list[str]:
+        return list(dict.fromkeys(name for word in words for name in (word, *having.get(word, ()))))
+
+    pairs = rows["pairs"].to_pylist()
+    concepts = [[concept for concept, _ in of_row] for of_row in pairs]
+    if "concepts" in rows.column_names:
+        concepts = rows["concepts"].to_pylist()
+    facets = {
+        "concept": [with_groups(words, axes) for words in concepts],
+        "trait": [with_groups((trait for _, trait in of_row), sets) for of_row in pairs],
+        "meeting": [
+            list(
+                dict.fromkeys(
+                    meeting(concept, trait)
+                    for word, met in of_row
+                    for concept in (word, *axes.get(word, ()))
+                    for trait in (met, *sets.get(met, ()))
+                )
+            )
+            for of_row in pairs
+        ],
+    }
+    if (axes or sets) and "span_terms" in rows.column_names:
+        named = [
+            ["|".join(with_groups(terms.split("|"), axes | sets)) for terms in of_row]
+            for of_row in rows["span_terms"].to_pylist()
+        ]
+        rows = rows.drop_columns("span_terms").append_column("span_terms", pa.array(named, _TEXTS))
+    for name, values in facets.items():
+        if any(values):
+            rows = rows.append_column(name, pa.array(values, _TEXTS))
+    return rows
+
+
+def _having(groups: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    """By word, the axes or the sets that have it."""
+    having = defaultdict(list)
+    for name, words in groups.items():
+        for word in words:
+            having[word].append(name)
+    return dict(having)
+
+
+class Changes:
+    """All of a study's. The plain blind removal comes first, since a concept opens with it."""
+
+    def __init__(self, lookup: Lookup) -> None:
+        stored = sorted(lookup.results.sentences, key=lambda s: s.cells[0].rule != ANY_TRAIT)
+        self.all = [Change(lookup, changed) for changed in stored]
+        self._by_cell = {
+            cell: change
+            for changed, change in zip(stored, self.all, strict=True)
+            for cell in changed.cells
+        }
+
+    def of_cell(self, cell: CellKey) -> Change | None:
+        return self._by_cell.get(cell)
+
+    def of_step(self, relation: Relation, route: str = "") -> Change | None:
+        """A step of the ladder, or without a route the plain blind removal."""
+        for cell, change in self._by_cell.items():
+            is_meant = change.route == route if route else cell.rule == ANY_TRAIT
+            if cell[:2] == relation and is_meant:
+                return change
+        return None
+
+
+_changes: WeakKeyDictionary[Lookup, Changes] = WeakKeyDictionary()
+
+
+def changes(lookup: Lookup) -> Changes:
+    if lookup not in _changes:
+        _changes[lookup] = Changes(lookup)
+    return _changes[lookup]
+
+
+def count_link(count: int, change: Change | None, name: str = LOST, /, **facet: str) -> str:
+    """A count of sentences, as a link to a list, or to those of it that have one facet's value.
+
+    It stays plain text unless the page would count just as many, so that no link ever misleads.
+    """
+    key, value = next(iter(facet.items()), ("", ""))
+    if not (count and change and change.count(name, key, value) == count):
+        return f"{count:,}"
+    address = (facet | change.subject) if key == "concept" else (change.subject | facet)
+    address |= {"corpus": change.cell.corpus, "removal": change.label, "sentences": name}
+    if not change.datasets[1:]:
+        address["dataset"] = change.cell.dataset
+    return Link(f"{count:,}", **address)
