@@ -17,6 +17,7 @@ from coablate_flows.outputs.item_curves import item_curves
 from coablate_flows.outputs.large_files import parquet_bytes
 from coablate_flows.outputs.outcome import Outcome
 from coablate_flows.outputs.provenance import provenance
+from coablate_flows.outputs.sentences import SentencesFile
 from coablate_flows.outputs.surprisals import study_surprisals, surprisal_bytes
 from coablate_flows.outputs.tables.study.base import StudyTables
 from coablate_flows.report.lookup import Lookup
@@ -24,7 +25,6 @@ from coablate_flows.report.page import report_files
 from coablate_flows.results.design import DESIGN
 from coablate_flows.results.details import detail_bytes, detail_file
 from coablate_flows.results.record import PROVENANCE
-from coablate_flows.outputs.sentences import SentencesFile
 from coablate_flows.results.sentences import SENTENCES_FILE
 from coablate_flows.results.study import read_study
 

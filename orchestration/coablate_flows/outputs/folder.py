@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ from coablate_flows.outputs.guard import (
     refuse_losing_inputs,
     would_overwrite,
 )
-from coablate_flows.report.page import is_report_file, report_file_names
+from coablate_flows.report.page import report_file_names
 from coablate_flows.results.design import DESIGN
 from coablate_flows.results.details import EXPLANATION_DETAILS, detail_file
 from coablate_flows.results.record import ATTRIBUTES_RECORD, PROVENANCE, WRITTEN, read_record
@@ -91,13 +91,15 @@ def drafted_results(out: Path) -> Iterator[Path]:
         _move_in(draft, names, out, stale)
 
 
-def replace_pages(out: Path, pages: Mapping[str, bytes]) -> None:
+def replace_pages(
+    out: Path, pages: Mapping[str, bytes], is_replaced: Callable[[str], bool]
+) -> None:
     """Write pages, figures and LaTeX tables in place of the earlier ones. All else stays."""
     record = read_record(out / PROVENANCE)
     written = record[WRITTEN]
-    stale = [n for n in filter(is_report_file, written) if _is_unchanged(out, n, written[n])]
+    stale = [n for n in filter(is_replaced, written) if _is_unchanged(out, n, written[n])]
     _refuse_foreign(out, pages, stale, mend="Move that away, and try again.")
-    kept = {name: digest for name, digest in written.items() if not is_report_file(name)}
+    kept = {name: digest for name, digest in written.items() if not is_replaced(name)}
     with _draft_folder(out) as draft:
         write_files(draft, {name: [content] for name, content in pages.items()})
         _write_record(draft / PROVENANCE, record, kept | _digests(draft))

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from coablate_flows.outputs.folder import replace_pages
 from coablate_flows.outputs.guard import locked_folder
-from coablate_flows.report.of_folder import pages_and_summary
+from coablate_flows.report.of_folder import page_without_text, pages_and_summary
+from coablate_flows.report.page import PAGE_WITHOUT_TEXT, is_report_file
 from coablate_flows.report.summary import Summary
 from coablate_flows.results.checks import read_checked, require_results
 
@@ -14,5 +15,14 @@ def write_report(folder: Path) -> Summary:
     require_results(folder)
     with locked_folder(folder):
         pages, summary = pages_and_summary(read_checked(folder))
-        replace_pages(folder, pages)
+        replace_pages(folder, pages, is_report_file)
     return summary
+
+
+def write_report_without_text(folder: Path) -> Path:
+    """The page stands beside the full one, which stays as it is."""
+    require_results(folder)
+    with locked_folder(folder):
+        pages = {PAGE_WITHOUT_TEXT: page_without_text(read_checked(folder))}
+        replace_pages(folder, pages, pages.__contains__)
+    return folder / PAGE_WITHOUT_TEXT

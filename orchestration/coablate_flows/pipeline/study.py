@@ -13,7 +13,6 @@ from coablate_flows.pipeline.stages.associates import find_associates
 from coablate_flows.pipeline.stages.compare import compare_corpora
 from coablate_flows.pipeline.stages.curves import trace_curves
 from coablate_flows.pipeline.stages.describe import describe_documents
-from coablate_flows.pipeline.stages.split import split_corpora
 from coablate_flows.pipeline.stages.draw import draw_documents
 from coablate_flows.pipeline.stages.edits import prepare_edits
 from coablate_flows.pipeline.stages.feasible import feasible_design
@@ -21,6 +20,7 @@ from coablate_flows.pipeline.stages.items import check_datasets, check_items
 from coablate_flows.pipeline.stages.measure import judge, measure
 from coablate_flows.pipeline.stages.nearest import find_nearest
 from coablate_flows.pipeline.stages.read import read_corpora
+from coablate_flows.pipeline.stages.split import split_corpora
 from coablate_flows.pipeline.stages.targets import list_targets
 from coablate_flows.pipeline.stages.terms import analyze_datasets
 from coablate_flows.pipeline.stages.train import read_models

@@ -6,8 +6,10 @@ from coablate.data.listing import first_few
 from coablate.data.text_table import Table
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.paradigms import unlearnt_effects
+from coablate_flows.report.sentence_lists.changes import changes, count_link
 from coablate_flows.results.design import ContrastRecord
 from coablate_flows.results.rows import CellKey, Row, cell_of, relation_of
+from coablate_flows.results.sentences import list_of_arm
 
 _NAMED = 10
 _VERDICTS = {
@@ -124,13 +126,19 @@ def arms(lookup: Lookup) -> Table:
             lookup.text_label(cell_of(row)),
             row["arm"],
             _count(row["sentences"]),
-            _count(row["removed"]),
+            _changed(lookup, row),
         ]
         for row in _rows(lookup, "arms")
         if row["seed"] == 1 and lookup.has_own_text(cell_of(row))
     ]
     header = ["edit", "arm", "trained on", "changed or removed"]
     return Table("Sentences, by arm", header, rows, (0, 1))
+
+
+def _changed(lookup: Lookup, row: Row) -> str:
+    if row["removed"] is None:
+        return ""
+    return count_link(row["removed"], changes(lookup).of_row(row), list_of_arm(row["arm"]))
 
 
 def _count(count: int | None) -> str:

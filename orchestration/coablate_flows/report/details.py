@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from coablate.data.text import marked_pieces
 from coablate.data.text_table import Table
+from coablate_flows.report.links import Link
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.prose import counted
+from coablate_flows.report.sentence_lists.changes import changes, count_link, meeting
 from coablate_flows.report.tables import CONTRAST_NAMES
 from coablate_flows.results.rows import (
     CellKey,
@@ -16,6 +18,7 @@ from coablate_flows.results.rows import (
     cell_of,
     relation_of,
 )
+from coablate_flows.results.sentences import LOST, OF_PLACEBO
 
 _TOP_PAIRS = 10
 _SAMPLES = 6
@@ -31,8 +34,9 @@ class Sample(NamedTuple):
 def top_pairs(lookup: Lookup, cell: CellKey) -> Table:
     removed = lookup.results.removed[cell]
     counts = Counter(tuple(pair) for pairs in removed["pairs"].to_pylist() for pair in pairs)
+    change = changes(lookup).of_cell(cell)
     rows = [
-        [*pair, f"{count:,}", f"{count / len(removed):.1%}"]
+        [*pair, count_link(count, change, meeting=meeting(*pair)), f"{count / len(removed):.1%}"]
         for pair, count in sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:_TOP_PAIRS]
     ]
     caption = f"The {len(rows)} most frequent of {len(counts):,} pairs"
@@ -43,7 +47,11 @@ def top_documents(lookup: Lookup, cell: CellKey) -> Table:
     removed, titles = lookup.results.removed[cell], lookup.results.titles.get(cell.corpus, {})
     counts = Counter(removed["document"].to_pylist())
     rows = [
-        [titles.get(document) or document, f"{count:,}", f"{count / len(removed):.1%}"]
+        [
+            titles.get(document) or document,
+            count_link(count, changes(lookup).of_cell(cell), document=document),
+            f"{count / len(removed):.1%}",
+        ]
         for document, count in counts.most_common(_TOP_PAIRS)
     ]
     caption = f"The {len(rows)} of {len(counts):,} documents that lose the most"
@@ -72,8 +80,8 @@ class Spared(NamedTuple):
     samples: list[Sample]
 
 
-def near_misses(lookup: Lookup) -> dict[tuple[str, str], list[Spared]]:
-    """By the corpus and the removal's label. Datasets that share a removal share an entry."""
+def near_misses(lookup: Lookup) -> dict[tuple[CellKey, str], list[Spared]]:
+    """By the removal and its label. Datasets that share a removal share an entry."""
     by_cell: dict[CellKey, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in lookup.rows("near_misses"):
         by_cell[cell_of(row)][row["reason"]].append(row)
@@ -86,7 +94,7 @@ def near_misses(lookup: Lookup) -> dict[tuple[str, str], list[Spared]]:
         label = lookup.text_label(cell)
         if others and lookup.has_traits(cell[:2]):
             label += f" (and {counted(len(others), 'other dataset')})"
-        shown[cell.corpus, label] = [
+        shown[cell, label] = [
             Spared(
                 reason,
                 rows[0]["sentences"],
@@ -111,9 +119,9 @@ def concepts(lookup: Lookup) -> dict[CellKey, Table]:
     for row in lookup.removal_rows("items"):
         if lookup.is_leading(row) and row["related"]:
             scores[cell_of(row), row["concept"], row["arm"]].append(row)
-    counts = {"sentences": "sentences", "lost": "removed"}
+    counts = ["sentences", "lost"]
     if lookup.has_placebo:
-        counts["lost by placebo"] = "placebo_removed"
+        counts.append("lost by placebo")
     tables = {}
     for cell in lookup.cells:
         lead = lookup.measures.get(lookup.lead_of(cell))
@@ -130,8 +138,12 @@ def concepts(lookup: Lookup) -> dict[CellKey, Table]:
             trait = ", ".join(dict.fromkeys(item["trait"] for item in scored))
             probe = lookup.lead_of(cell)
             shown = [lookup.number(whole, probe), lookup.number(before - after, probe, signed=True)]
-        sizes = [f"{row[name]:,}" for name in counts.values()]
-        tables[cell].rows.append([row["concept"], trait, *sizes, *shown])
+        concept, change = row["concept"], changes(lookup).of_cell(cell)
+        sizes = [f"{row['sentences']:,}", count_link(row["removed"], change, LOST, concept=concept)]
+        if lookup.has_placebo:
+            sizes.append(count_link(row["placebo_removed"], change, OF_PLACEBO, concept=concept))
+        name = Link(concept, concept=concept, dataset=cell.dataset, corpus=cell.corpus)
+        tables[cell].rows.append([name, trait, *sizes, *shown])
     return {cell: table for cell, table in tables.items() if table.rows}
 
 

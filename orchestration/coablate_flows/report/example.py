@@ -8,12 +8,15 @@ from weakref import WeakKeyDictionary
 from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH
 from coablate.data.text_table import Table
 from coablate_flows.report.details import Sample, sample_of
+from coablate_flows.report.links import Link
 from coablate_flows.report.lookup import Lookup
+from coablate_flows.report.sentence_lists.changes import changes, count_link
 from coablate_flows.results.rows import (
     Relation,
     Row,
     relation_of,
 )
+from coablate_flows.results.sentences import LOST
 
 _SENTENCES = 4
 _PLEASANT_LENGTH = 120
@@ -129,21 +132,37 @@ def concepts(lookup: Lookup, relation: Relation) -> Table:
         r["concept"]: r for r in lookup.rows("knowledge_concepts") if relation_of(r) == relation
     }
     dataset, of_words = lookup.datasets[relation[1]], dict(counts)
-    # An axis has the sum of its words' counts.
+    change, place = (
+        changes(lookup).of_step(relation),
+        {"dataset": relation[1], "corpus": relation[0]},
+    )
+    # An axis has the sum of its words' counts. A lost sentence with two of them counts once.
     for concept in traits:
         parts = [of_words[word] for word in dataset.concept_words(concept) if word in of_words]
         for row in parts:
             counts.pop(row["concept"], None)
         if parts:
             counts[concept] = {c: sum(row[c] for row in parts) for c in ("sentences", "removed")}
+        if parts[1:] and change and lookup.results.has_sentences_file:
+            counts[concept]["removed"] = change.count(LOST, "concept", concept)
     sums = {"knew": {WITH: 1}, "survived": {BLIND: 1}, "lost": {BLIND_PLACEBO: 1, BLIND: -1}}
     sums = {name: signs for name, signs in sums.items() if signs.keys() <= lifts.keys()}
-    sizes = {"sentences": "sentences", "taken out": "removed"} if counts else {}
+    sizes = ["sentences", "taken out"] if counts else []
+
+    def counted(concept: str) -> list[str]:
+        if not (row := counts.get(concept)):
+            return [""] * len(sizes)
+        return [f"{row['sentences']:,}", count_link(row["removed"], change, concept=concept)]
+
+    def trait_of(concept: str) -> str:
+        trait = traits.get(concept, "")
+        return Link(trait, trait=trait, **place) if trait and ", " not in trait else trait
+
     rows = [
         [
-            concept,
-            traits.get(concept, ""),
-            *(f"{counts[concept][c]:,}" if concept in counts else "" for c in sizes.values()),
+            Link(concept, concept=concept, **place),
+            trait_of(concept),
+            *counted(concept),
             *(
                 lookup.number(
                     sum(sign * fmean(lifts[arm][concept]) for arm, sign in signs.items()),

@@ -24,3 +24,9 @@ class Link(str):
         link = super().__new__(cls, text)
         link.href = href({key: str(value) for key, value in address.items()})
         return link
+
+    def worded(self, text: str) -> "Link":
+        """The same link with another text."""
+        link = Link(text)
+        link.href = self.href
+        return link

@@ -16,8 +16,9 @@ from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.methods import Methods
 from coablate_flows.report.rendering import fill, render
 from coablate_flows.report.sentence_lists import study_lists
+from coablate_flows.report.sentence_lists.changes import changes, count_link, sentences_link
 
-PAGE = "report.html"
+PAGE, PAGE_WITHOUT_TEXT = "report.html", "report-no-text.html"
 _ENDINGS = {"figures": ("svg", "pdf"), "tables": ("tex",)}
 
 import_all(sections.__name__)
@@ -67,18 +68,26 @@ def report_files(lookup: Lookup) -> dict[str, bytes]:
             links[section.name] = section.title
 
     shared = {"lookup": lookup, "study": lookup.study, "record": lookup.record}
+    shared |= {
+        "changes": changes(lookup),
+        "count_link": count_link,
+        "sentences_link": sentences_link,
+    }
     filled = [
         fill(
             f"sections/{layout.template}", tables=tables, figures=figures, **shared, **layout.values
         )
         for layout in layouts
     ]
+    lists, no_lists = study_lists(lookup), ""
+    if not lookup.results.has_text:
+        lists, no_lists = [], "This version of the report has none of the corpus's sentences."
     page = render(
         PAGE,
         SCRIPTS,
-        browsing=browsing_data(study_parts(lookup), study_lists(lookup)),
+        browsing=browsing_data(study_parts(lookup), lists, no_lists),
         sections=filled,
-        links=links,
+        links=links | ({"sentences=": "All sentences"} if lists else {}),
         worked=example.worked_example(lookup),
         answers=answers,
         methods=Methods(lookup),

@@ -7,8 +7,10 @@ from typing import NamedTuple
 from coablate.data import reasons
 from coablate.data.text_table import Table
 from coablate_flows.report.details import Sample, sample_of
+from coablate_flows.report.links import Link
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.prose import continued, listed
+from coablate_flows.report.sentence_lists.changes import changes, count_link
 from coablate_flows.results.design import RouteRecord
 from coablate_flows.results.rows import Relation, Row, relation_of
 
@@ -76,12 +78,18 @@ def _starred(lookup: Lookup, row: Row) -> str:
     return _with_interval(lookup, row) + ("*" if row.get("verdict") == "yes" else "")
 
 
+def _removed(lookup: Lookup, relation: Relation, rung: Rung) -> str:
+    if (removed := rung.survives["removed"]) is None:
+        return ""
+    return count_link(removed, changes(lookup).of_step(relation, rung.route))
+
+
 def table(lookup: Lookup) -> Table:
     rows = [
         [
             lookup.relation_label(relation),
-            rung.route,
-            "" if rung.survives["removed"] is None else f"{rung.survives['removed']:,}",
+            Link(rung.route, route=rung.route, dataset=relation[1], corpus=relation[0]),
+            _removed(lookup, relation, rung),
             _starred(lookup, rung.survives),
             _starred(lookup, rung.lost),
             share_text(rung.share),

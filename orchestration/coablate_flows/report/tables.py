@@ -5,10 +5,12 @@ from statistics import fmean
 from coablate.data.text_table import Table
 from coablate_flows.report.lookup import UNLEARNT_EFFECT, Lookup, number
 from coablate_flows.report.prose import checked_count
+from coablate_flows.report.sentence_lists.changes import Change, changes, count_link, subject_link
 from coablate_flows.results.rows import (
     BASELINES,
     cell_of,
 )
+from coablate_flows.results.sentences import LOST, NEAR_MISSES, list_of_arm
 
 # What each contrast in effects.csv sets against what. Its estimate is the fall in the score.
 CONTRAST_NAMES = {
@@ -60,15 +62,26 @@ def removals(lookup: Lookup) -> Table:
         del columns["hold a pair"]
     if not lookup.has_residuals:
         del columns["residual"]
-    rows = [
-        [
-            lookup.text_label(cell),
-            *(checked_count(row[name]) for name in columns.values()),
-            f"{row['sentences'] - row['removed'] + row['replaced']:,}",
-        ]
-        for cell, row in lookup.distinct_removals.items()
-    ]
+    rows = []
+    for cell, row in lookup.distinct_removals.items():
+        change = changes(lookup).of_cell(cell)
+        rows.append(
+            [
+                subject_link(lookup.text_label(cell), change),
+                *(_stage_count(row[name], name, change) for name in columns.values()),
+                f"{row['sentences'] - row['removed'] + row['replaced']:,}",
+            ]
+        )
     return Table("Sentences, by stage", ["removal", *columns, "trained on"], rows)
+
+
+def _stage_count(count: int | None, column: str, change: Change | None) -> str:
+    """The results do not keep the sentences of the whole corpus, which the other columns count."""
+    if count is None or column not in ("removed", "replaced", "near_misses"):
+        return checked_count(count)
+    if column == "replaced":
+        return count_link(count, change, LOST, context="shown")
+    return count_link(count, change, NEAR_MISSES if column == "near_misses" else LOST)
 
 
 def matching(lookup: Lookup) -> Table:
@@ -93,9 +106,14 @@ def matching(lookup: Lookup) -> Table:
 
 def documents(lookup: Lookup) -> Table:
     """Of the edits that remove whole documents."""
-    counts = ("removed_documents", "removed", "removed_words")
     rows = [
-        [lookup.text_label(cell_of(row)), row["arm"], *(f"{row[name]:,}" for name in counts)]
+        [
+            lookup.text_label(cell_of(row)),
+            row["arm"],
+            f"{row['removed_documents']:,}",
+            count_link(row["removed"], changes(lookup).of_row(row), list_of_arm(row["arm"])),
+            f"{row['removed_words']:,}",
+        ]
         for row in lookup.removal_rows("arms")
         if row["seed"] == 1
         and row["removed_documents"] is not None

@@ -154,6 +154,8 @@ class ExplanationFolder:
     # The rows of parts.csv, with `pieces`, and those of control.csv.
     parts: list[Row]
     control: list[Row]
+    # It is false once `without_text` has put labels in place of the corpus's text.
+    has_text: bool = True
 
 
 def read_explanation(folder: Path) -> ExplanationFolder:

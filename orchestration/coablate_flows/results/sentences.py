@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from coablate.data.arms import PLACEBOS
 from coablate.data.tables import MATCHES
 from coablate_flows.results.design import BLIND_KIND, StudyRecord
 from coablate_flows.results.rows import ANY_TRAIT, CellKey, Relation, Row, cell_of
@@ -51,6 +52,11 @@ class ChangedSentences:
     route: str = ""
     # By a value of `list`. In a folder without the file, a table has only some of the columns.
     lists: dict[str, pa.Table] = field(default_factory=dict)
+
+
+def list_of_arm(arm: str) -> str:
+    """The list that has the sentences which an arm loses."""
+    return OF_PLACEBO if arm in PLACEBOS else LOST
 
 
 def read_sentences(folder: Path) -> list[ChangedSentences]:

@@ -27,7 +27,12 @@ from coablate_flows.results.rows import (
     read_rows,
     relation_of,
 )
-from coablate_flows.results.sentences import SENTENCES_FILE, ChangedSentences, from_other_files, read_sentences
+from coablate_flows.results.sentences import (
+    SENTENCES_FILE,
+    ChangedSentences,
+    from_other_files,
+    read_sentences,
+)
 
 Key = TypeVar("Key", bound=Hashable)
 # In a line of removed.jsonl, it follows the keys that name the removal.
@@ -73,6 +78,8 @@ class StudyFolder:
     inserted: dict[tuple[str, str], list[str]] = field(default_factory=dict)
     # Some of the sentences that each route adds.
     route_samples: list[Row] = field(default_factory=list)
+    # It is false once `without_text` has put labels in place of the corpus's text.
+    has_text: bool = True
     # Each joins `tables` only once its rows are asked for.
     large_tables: dict[str, pa.Table] = field(default_factory=dict)
     # By name, the content of the files in `PARQUET_SCHEMAS`, which are unpacked a part at a time.

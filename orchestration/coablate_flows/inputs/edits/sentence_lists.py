@@ -12,13 +12,15 @@ from coablate_flows.inputs.record_files import Columns, read_records
 _COLUMNS = ("id", "document", "checksum", "text")
 # These show where a list came from: one arm's text, a run's removed sentences, or a ranking.
 _OF_ONE_ARM, _RANKED = ("replaces", "dataset"), "influence"
+# The report gives this column to the sentences that a reader has ticked one by one.
+_TICKED = "ticked"
 _WHOLE = re.compile(r"([0-9]{1,18})(?:[.,]0{1,2})?")
 # `65.000` is left out, since it may be 65 with three decimals.
 _GROUPED = re.compile(r"(?![0-9]+[.,]000$)[0-9]{1,3}([., '’])[0-9]{3}(?:\1[0-9]{3}){0,4}")
 _ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?e\+?[0-9]+", re.IGNORECASE)
 
 _LIST = Columns(
-    (*_COLUMNS, *_OF_ONE_ARM, _RANKED),
+    (*_COLUMNS, *_OF_ONE_ARM, _RANKED, _TICKED),
     lambda names: "id" in names,
     "has no column `id`. Give a list of sentences as `coablate explain` or `coablate export corpus "
     "--json` writes it, or add a line `id` above the ids.",
@@ -38,7 +40,8 @@ class Listed(NamedTuple):
     checksum: str
     text: str
     is_of_one_arm: bool
-    is_ranked: bool
+    # Whether it was ranked or ticked, and not found by a search for all of some kind.
+    is_singled_out: bool
 
 
 def read_sentence_list(path: Path, encoding: str = "utf-8") -> list[Listed]:
@@ -51,8 +54,8 @@ def _listed(place: str, record: Mapping[str, Any]) -> Listed:
     id_, *others = ("" if record.get(c) is None else normalize(str(record[c])) for c in _COLUMNS)
     document, checksum, text = others
     # Of the tables with influences, only the ranking has the texts. The other is a whole arm.
-    is_ranked = _RANKED in record and "text" in record
-    origin = any(name in record for name in (*_OF_ONE_ARM, _RANKED)), is_ranked
+    is_singled_out = (_RANKED in record and "text" in record) or _TICKED in record
+    origin = any(name in record for name in (*_OF_ONE_ARM, _RANKED)), is_singled_out
     return Listed(place, _sentence_id(place, id_.lstrip("'")), document, checksum, text, *origin)
 
 

@@ -40,7 +40,9 @@ class PatternMatches(PatternEdit, SelectingEdit):
         found, artifacts = self._search(corpus), corpus.runner.artifacts
         ids = found.ids(artifacts)
         request = AblateSelectionRequest(selection=store_selection(artifacts, ids), by_pattern=True)
-        prepared = PreparedEdit(request, request.selection, size=len(ids), marks=tuple(found.shards))
+        prepared = PreparedEdit(
+            request, request.selection, size=len(ids), marks=tuple(found.shards)
+        )
         if not (audited := self._audit(corpus, request.selection)):
             return prepared
         request.near_misses = audited.files["near_misses"]

@@ -72,14 +72,14 @@ class ListedSentences(SelectingEdit):
                 "`checksum` or `text`, so nothing shows that their ids were made for this version "
                 "of the corpus. Keep one of those columns, or read the sentences in removed.jsonl"
             )
-        if not all(row.is_ranked for row in listed):
+        if not all(row.is_singled_out for row in listed):
             self._check_whole(ids, any(row.is_of_one_arm for row in listed), corpus)
         return ids
 
     def _check_whole(self, ids: Ids, is_of_one_arm: bool, corpus: EditedCorpus) -> None:
         """A search of one seed's text has missed that seed's reserve, on which the others train.
 
-        A ranking is no search: it means those very sentences.
+        A ranking is no search, and nor are a reader's ticks: they mean those very sentences.
         """
         chances = {seed: _chance_of_so_few(ids, split) for seed, split in corpus.splits.items()}
         if not chances:

@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 from coablate.data.arms import among
 from coablate.data.tables import INSERTED, MATCHES, RANKINGS, from_rows, to_rows
 from coablate_flows.design.experiment import LIFTS, SCORES, Group
+from coablate_flows.inputs.corpora.metadata import DOCUMENT
 from coablate_flows.inputs.corpora.shards import titles_of
+from coablate_flows.outputs.explanation.fields import dividing_fields
 from coablate_flows.outputs.tables.study.base import StudyTables
 from coablate_flows.outputs.tables.study.exposures import insertions
-from coablate_flows.inputs.corpora.metadata import DOCUMENT
-from coablate_flows.outputs.explanation.fields import dividing_fields
 from coablate_flows.report.lookup import shortened
 from coablate_flows.results.details import STUDY_DETAILS
 from coablate_flows.results.rows import Row

@@ -42,7 +42,9 @@ def _lists(outcome: Outcome, corpus: str) -> Iterator[pa.Table]:
         digests: mentions_of(artifacts, digests, listed)
         for digests in {members.made.evidence.mentions for members in lists}
     }
-    tables = [_with_concepts(members, mentions[members.made.evidence.mentions]) for members in lists]
+    tables = [
+        _with_concepts(members, mentions[members.made.evidence.mentions]) for members in lists
+    ]
     masks = list(map(_has_context, tables))
     in_context = pa.concat_tables(
         table.select(["id", "replacement"]).filter(mask)
@@ -76,7 +78,9 @@ def _has_context(table: pa.Table) -> pa.Array:
     return pa.array(mask)
 
 
-def _complete(members: Members, table: pa.Table, has_context: pa.Array, texts: pa.Table) -> pa.Table:
+def _complete(
+    members: Members, table: pa.Table, has_context: pa.Array, texts: pa.Table
+) -> pa.Table:
     found = at_ids(texts, table["id"])
     from_corpus = at_ids(texts, table["replacement"])["text"].fill_null("")
     columns = {name: table[name] for name in table.column_names} | {
@@ -87,7 +91,9 @@ def _complete(members: Members, table: pa.Table, has_context: pa.Array, texts: p
         "replaced_by": pc.coalesce(table["new_text"], pc.if_else(has_context, from_corpus, None)),
     }
     marker = TermMarker(members.made.evidence.terms)
-    rows = zip(*(columns[n].to_pylist() for n in ("text", "spans", "concepts", "pairs")), strict=True)
+    rows = zip(
+        *(columns[n].to_pylist() for n in ("text", "spans", "concepts", "pairs")), strict=True
+    )
     spans: Sequence[object]
     spans, columns["span_terms"] = zip(*(marker.marks(*row) for row in rows), strict=True)
     columns["spans"] = spans

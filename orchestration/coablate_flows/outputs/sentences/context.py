@@ -44,7 +44,9 @@ def texts_in_context(
         for name, step in [("before", -1), ("after", 1)]:
             beside = padded.take(rows + step)
             is_shown = pc.and_(pc.equal(beside["document"], wanted["document"]), is_asked)
-            wanted = wanted.append_column(name, pc.if_else(is_shown, beside["text"], "").fill_null(""))
+            wanted = wanted.append_column(
+                name, pc.if_else(is_shown, beside["text"], "").fill_null("")
+            )
         found.append(wanted)
         last = table.slice(len(table) - 1)
     return pa.concat_tables(found).combine_chunks()

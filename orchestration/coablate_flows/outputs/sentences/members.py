@@ -110,6 +110,7 @@ def _near_misses(outcome: Outcome, treatment: Treatment) -> pa.Table:
         arm = Arm.from_overlay(split, read_overlay(artifacts, made.first.files["overlay"])[0])
         reasons = found["reason"].unique()
         if not made.evidence.near_misses:
+            # Only an edit's selection has no search of its own.
             return _copies(outcome, treatment, arm, reasons[0])
         read = (artifacts.read_table(d, tables.NEAR_MISSES) for d in made.evidence.near_misses)
         found = pa.concat_tables(t.filter(arm.has(t["id"].to_numpy())) for t in read)

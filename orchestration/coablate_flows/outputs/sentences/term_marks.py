@@ -1,4 +1,4 @@
-"""Finds where a sentence has the terms that the filter says it holds. It only serves to show them."""
+"""Finds where a sentence has the terms that the filter says it holds, so that they can be shown."""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -82,6 +82,8 @@ class SentenceList:
     order: str = "place in the corpus"
     # For a study file, the lines that remove what the reader has saved as `chosen.csv`.
     study_lines: str = "edits:\n  chosen: {sentences: chosen.csv}"
+    # Further lines, for a reader who has saved all that a filter shows.
+    lines_for_all: str = ""
 
 
 def pack_lists(pack: Pack, lists: Sequence[SentenceList]) -> list[dict[str, Any]]:
@@ -107,6 +109,7 @@ def pack_lists(pack: Pack, lists: Sequence[SentenceList]) -> list[dict[str, Any]
             "isRanked": listed.is_ranked,
             "order": listed.order,
             "studyLines": listed.study_lines,
+            "linesForAll": listed.lines_for_all,
             "size": len(listed.rows),
             "facets": pack.add(_facets(listed)),
             "lines": pack.add(_lines(listed, held[number])),

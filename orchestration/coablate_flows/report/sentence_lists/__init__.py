@@ -69,6 +69,7 @@ def _lists(
             is_main=name == LOST,
             spread_over="concept" if "concept" in rows.column_names else "",
             study_lines=_study_lines(lookup, cell.corpus),
+            lines_for_all=_lines_for_all(lookup),
         )
 
 
@@ -86,12 +87,17 @@ def _study_lines(lookup: Lookup, corpus: str) -> str:
     lines = ["edits:", f"  {name}:", "    sentences: chosen.csv"]
     if len(lookup.design.corpora) > 1:
         lines.append(f"    corpus: {json.dumps(corpus, ensure_ascii=False)}")
-    if lookup.study.splits_differ:
-        lines += [
-            "# The list is from the first seed's text. This gives every seed that text.",
-            f"split_seed: {lookup.record.get('seeds', {}).get('split', 0)}",
-        ]
     return "\n".join(lines)
+
+
+def _lines_for_all(lookup: Lookup) -> str:
+    if not lookup.study.splits_differ:
+        return ""
+    return (
+        "# The list lacks what the first seed holds back, on which other seeds train.\n"
+        "# So all seeds must hold back the same, although that narrows the intervals.\n"
+        "split_seed: 0"
+    )
 
 
 def _inserted(lookup: Lookup) -> Iterator[SentenceList]:

@@ -12,9 +12,10 @@ from coablate.data.arms import REWRITTEN
 from coablate.data.listing import first_few
 from coablate_flows.report.links import Link
 from coablate_flows.report.lookup import Lookup
+from coablate_flows.report.prose import counted
 from coablate_flows.report.sentence_lists.rewritten import with_differences
 from coablate_flows.results.design import DatasetRecord
-from coablate_flows.results.rows import ANY_TRAIT, CellKey, Relation
+from coablate_flows.results.rows import ANY_TRAIT, CellKey, Relation, Row, cell_of
 from coablate_flows.results.sentences import LOST, NEAR_MISSES, ChangedSentences
 
 _NAMED_DATASETS = 3
@@ -40,6 +41,9 @@ class Change:
         self.subject = {"route": self.route} if self.route else {}
         if self.cell.rule in lookup.edits:
             self.subject = {"edit": self.cell.rule}
+        self.address = {"corpus": self.cell.corpus, "removal": self.label}
+        if not self.datasets[1:]:
+            self.address["dataset"] = self.cell.dataset
         self._stored, self._dataset = stored.lists, lookup.datasets[self.cell.dataset]
         self._counts: dict[tuple[str, str], Counter[str]] = {}
 
@@ -138,6 +142,9 @@ class Changes:
     def of_cell(self, cell: CellKey) -> Change | None:
         return self._by_cell.get(cell)
 
+    def of_row(self, row: Row) -> Change | None:
+        return self.of_cell(cell_of(row))
+
     def of_step(self, relation: Relation, route: str = "") -> Change | None:
         """A step of the ladder, or without a route the plain blind removal."""
         for cell, change in self._by_cell.items():
@@ -156,7 +163,9 @@ def changes(lookup: Lookup) -> Changes:
     return _changes[lookup]
 
 
-def count_link(count: int, change: Change | None, name: str = LOST, /, **facet: str) -> str:
+def count_link(
+    count: int, change: Change | None, name: str = LOST, /, context: str = "", **facet: str
+) -> str:
     """A count of sentences, as a link to a list, or to those of it that have one facet's value.
 
     It stays plain text unless the page would count just as many, so that no link ever misleads.
@@ -165,7 +174,19 @@ def count_link(count: int, change: Change | None, name: str = LOST, /, **facet: 
     if not (count and change and change.count(name, key, value) == count):
         return f"{count:,}"
     address = (facet | change.subject) if key == "concept" else (change.subject | facet)
-    address |= {"corpus": change.cell.corpus, "removal": change.label, "sentences": name}
-    if not change.datasets[1:]:
-        address["dataset"] = change.cell.dataset
-    return Link(f"{count:,}", **address)
+    if context:
+        address["context"] = context
+    return Link(f"{count:,}", **address, **change.address, sentences=name)
+
+
+def sentences_link(count: int, change: Change | None, name: str = LOST, /, **facet: str) -> str:
+    """The same for running text, with the noun: "1,405 sentences"."""
+    link, text = count_link(count, change, name, **facet), counted(count, "sentence")
+    return link.worded(text) if isinstance(link, Link) else text
+
+
+def subject_link(text: str, change: Change | None) -> str:
+    """The name of a change, as a link to its view, or else to its sentences."""
+    if not change or not (change.subject or change.lists):
+        return text
+    return Link(text, **(change.subject | change.address))

@@ -1,7 +1,8 @@
 """Marks the words in which a rewritten sentence differs from what it was."""
 
 import re
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 
 import pyarrow as pa
 
@@ -25,8 +26,12 @@ def _differences(old: str, new: str) -> tuple[list[tuple[int, int]], list[tuple[
         differing = [(a, b) for a, b in zip(first, second, strict=True) if a[0] != b[0]]
         return [a.span() for a, _ in differing], [b.span() for _, b in differing]
     words = [[word[0] for word in sentence] for sentence in (first, second)]
-    start = len(commonprefix(words))
-    end = len(commonprefix([sentence[start:][::-1] for sentence in words]))
+    start = _shared_beginning(*words)
+    end = _shared_beginning(*(sentence[start:][::-1] for sentence in words))
     middles = (sentence[start : len(sentence) - end] for sentence in (first, second))
     old_spans, new_spans = ([(m[0].start(), m[-1].end())] if m else [] for m in middles)
     return old_spans, new_spans
+
+
+def _shared_beginning(first: list[str], second: list[str]) -> int:
+    return sum(takewhile(bool, map(eq, first, second)))

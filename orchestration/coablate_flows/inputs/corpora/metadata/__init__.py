@@ -25,7 +25,14 @@ from coablate_flows.inputs.corpora.metadata.joining import join_table
 from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.corpora.speakers import ALL
 
-__all__ = ["DOCUMENT", "Fields", "chosen_documents", "document_fields", "read_fields", "stored_fields"]
+__all__ = [
+    "DOCUMENT",
+    "Fields",
+    "chosen_documents",
+    "document_fields",
+    "read_fields",
+    "stored_fields",
+]
 
 
 class FieldsRunner(Protocol):

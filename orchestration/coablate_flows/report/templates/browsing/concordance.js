@@ -6,7 +6,9 @@ const MOST_OPTIONS = 500;
 // A list fits unless it stands for something else, or lacks the kind of thing that the view is of.
 function fittingLists(lists, address, kind) {
   const knows = (list, key) => key in list.scope || list.keys.includes(key);
-  const needed = [...address.keys()].filter((key) => lists.some((list) => (key === kind ? knows(list, key) : key in list.scope)));
+  const needed = [...address.keys()].filter((key) =>
+    lists.some((list) => (key === kind ? knows(list, key) : key in list.scope)),
+  );
   return lists.filter((list) =>
     needed.every((key) => list.scope[key]?.includes(address.get(key)) ?? knows(list, key)),
   );
@@ -19,7 +21,8 @@ class Concordance {
     this.searchBox = element("input", {
       type: "search",
       id: "concordance-search",
-      placeholder: 'lemon*  "bright red"',
+      placeholder: 'fruit*  "bright red"',
+      title: 'It finds whole words. A * stands for any letters, and quotes join a phrase.',
       input: () => this.search(),
     });
     this.choice = element("div");
@@ -54,6 +57,7 @@ class Concordance {
     fillElement(this.filters, [
       list.facets.map((facet) => this.filter(facet, selected.counts.get(facet))),
       this.sorter(list),
+      list.context !== null && this.select("context", "context", [new Option("on request", ""), new Option("of every line", "shown")]),
     ]);
     fillElement(this.count, [countOf(list, selected), this.unheeded(list)]);
     fillElement(this.results, this.lines(list, selected));

@@ -20,9 +20,10 @@ function lineElement(list, line, selected, address) {
     {},
     list.ids && tickBox(list, line),
     element("p", { class: node ? "sentence aligned" : "sentence", lang: list.language, dir: "auto" }, halves),
-    rewritten && quotedLine(list, "Rewritten", rewritten),
+    rewritten &&
+      quotedLine(list, "Rewritten", markedText(rewritten, { mark: pairedEnds(list.lines.rewritten_spans?.[line]) }, 0, rewritten.length)),
   );
-  item.append(element("p", { class: "source" }, sourceOf(list, line, address), contextButton(list, line, item)));
+  item.append(element("p", { class: "source" }, sourceOf(list, line, address), contextButton(list, line, item, address.has("context"))));
   return item;
 }
 
@@ -65,29 +66,34 @@ function quotedLine(list, label, text) {
   return element("p", { class: "quoted" }, element("span", { class: "label" }, `${label}: `), quoted);
 }
 
-function contextButton(list, line, item) {
+function contextButton(list, line, item, isOpen) {
   if (list.context === null) return null;
-  let context;
-  const toggle = async ({ currentTarget: button }) => {
-    context ??= item.appendChild(element("div", { class: "context", hidden: true }));
+  const button = element("button", { type: "button", "aria-expanded": "false" }, "Context");
+  const context = element("div", { class: "context", hidden: true });
+  const toggle = async () => {
+    fillElement(context, await contextOf(list, line));
+    item.append(context);
     context.hidden = !context.hidden;
     button.ariaExpanded = !context.hidden;
-    fillElement(context, await contextOf(list, line));
   };
-  return element("button", { type: "button", "aria-expanded": "false", click: toggle }, "Context");
+  button.addEventListener("click", toggle);
+  if (isOpen) toggle();
+  return button;
 }
 
 async function contextOf(list, line) {
   const context = await unpack(list.context);
-  context.rows ??= summedSteps(context.rowSteps);
-  const at = context.rows.indexOf(list.rowOfLine[line]);
+  context.places ??= new Map(summedSteps(context.rowSteps).map((row, at) => [row, at]));
+  const at = context.places.get(list.rowOfLine[line]);
   const note = (text) => element("p", { class: "quoted label" }, text);
-  if (at < 0) return [note(`This page has no room for this sentence's context. It is in ${list.file}.`)];
-  return [
+  if (at === undefined) return [note(`This page has no room for this sentence's context. See ${list.file}.`)];
+  const kinds = [
     ["before", "Before it", "It begins its document."],
     ["after", "After it", "It ends its document."],
     ["replacement", "Replaced by", "Nothing took its place."],
-  ]
-    .filter(([column]) => context[column])
-    .map(([column, label, none]) => (context[column][at] ? quotedLine(list, label, context[column][at]) : note(none)));
+  ].filter(([column]) => context[column] && context[column][at] !== null);
+  if (!kinds.length) return [note("The list is so long that this sentence's context was not kept.")];
+  return kinds.map(([column, label, none]) =>
+    context[column][at] ? quotedLine(list, label, context[column][at]) : note(none),
+  );
 }

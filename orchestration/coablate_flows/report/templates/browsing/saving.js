@@ -24,12 +24,13 @@ function tickBox(list, line) {
 function savingBar(list, selected) {
   const ticks = ticksOf(list);
   const saved = element("div", { class: "saved", role: "status" });
-  const save = (chosen, caution) => {
-    saveFile(SAVED_FILE, sentencesAsCsv(chosen));
+  const save = (chosen, areTicked, caution) => {
+    saveFile(SAVED_FILE, sentencesAsCsv(chosen, areTicked));
+    const lines = [list.studyLines, !areTicked && list.linesForAll].filter(Boolean);
     fillElement(saved, [
       element("p", {}, `${SAVED_FILE} has ${countedAs(chosen.length, "sentence")}. `, caution && element("b", {}, caution),
         "To train without them, put it beside your study file, and add these lines there:"),
-      element("pre", { tabindex: 0 }, list.studyLines),
+      element("pre", { tabindex: 0 }, lines.join("\n")),
     ]);
   };
   const isSample = selected.heldRows < selected.rows;
@@ -37,10 +38,10 @@ function savingBar(list, selected) {
   const caution = isSample && `They are not all that fit, since this page holds only some. The rest are in ${list.file}. `;
   const saveAll = element(
     "button",
-    { type: "button", disabled: !selected.lines.length, click: () => save(selected.lines.map((line) => [list, line]), caution) },
+    { type: "button", disabled: !selected.lines.length, click: () => save(selected.lines.map((line) => [list, line]), false, caution) },
     isSample ? `Save only the ${size} that this page holds` : `Save all ${size}`,
   );
-  const saveTicked = element("button", { type: "button", click: () => save([...ticks.values()]) });
+  const saveTicked = element("button", { type: "button", click: () => save([...ticks.values()], true) });
   const untick = element("button", { type: "button" }, "Untick all");
   const refresh = () => {
     saveTicked.textContent = `Save the ${withCommas(ticks.size)} ticked`;
@@ -55,7 +56,8 @@ function savingBar(list, selected) {
   return { bar: [element("p", { class: "buttons" }, "For an edit:", saveAll, saveTicked, untick), saved], refresh };
 }
 
-function sentencesAsCsv(chosen) {
+// The column `ticked` tells the edit that just these sentences are meant, and not all of their kind.
+function sentencesAsCsv(chosen, areTicked) {
   const numbers = chosen[0][0].lines.numbers.map(({ key }) => key);
   const records = chosen.map(([list, line]) => {
     const documents = list.facets.find((facet) => facet.isOfDocument);
@@ -65,6 +67,7 @@ function sentencesAsCsv(chosen) {
     return [list.ids[line], checksumOf(text), textCell(name), textCell(text), ...values];
   });
   const rows = [["id", "checksum", "document", "text", ...numbers], ...records];
+  if (areTicked) rows.forEach((row, number) => row.push(number ? "yes" : "ticked"));
   // The first character tells a spreadsheet that the file is in UTF-8.
   return `\ufeff${rows.map((row) => row.join(",")).join("\r\n")}\r\n`;
 }
