@@ -84,4 +84,6 @@ def _whisker(axes: Axes, row: int, low: float, high: float) -> None:
 
 
 def _note(axes: Axes, row: int, text: str, **style: Any) -> None:
-    axes.text(1.03, row, text, transform=axes.get_yaxis_transform(), va="center", linespacing=0.9, **style)
+    axes.text(
+        1.03, row, text, transform=axes.get_yaxis_transform(), va="center", linespacing=0.9, **style
+    )

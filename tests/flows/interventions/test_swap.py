@@ -19,7 +19,9 @@ from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.plan import resolve
 from coablate_flows.study.plugins import Catalogue, Plugins
+from support.browser import go, unpacked_text
 from support.calls import refusal
+from support.sentence_pages import check_counts, check_without_text
 from support.studies import PLACES
 
 HE = {"he": "she", "himself": "herself"}
@@ -153,7 +155,9 @@ def test_swapped_word_vectors_score_swapped_items_as_the_others_score_the_origin
     assert scores(results, "usual", "rewritten", "margin") == pytest.approx([-s for s in before])
 
 
-def test_a_swap_reverses_what_an_ngram_model_prefers_and_harms_nothing_else(studied):
+def test_a_swap_reverses_what_an_ngram_model_prefers_and_harms_nothing_else(
+    studied, browser, tmp_path
+):
     header = ("good", "bad")
     usual = [(f"The {n}, {p} left.", f"The {n}, {OTHER[p]} left.") for n, p in NOUNS]
     datasets = {
@@ -183,6 +187,10 @@ def test_a_swap_reverses_what_an_ngram_model_prefers_and_harms_nothing_else(stud
     page = results.report.read_text()
     assert "order (untouched)" in page and "usual (untouched)" not in page
     assert "<mark>she</mark> left" in page
+    opened = go(check_counts(browser, tmp_path / "out"), "#edit=swapped&search=queen+left")
+    assert opened.locator(".lines li").first.locator("mark").all_inner_texts() == ["she", "he"]
+    without_text = check_without_text(tmp_path / "out", tmp_path / "copy", []).read_text()
+    assert "left the" in page and "left the" not in unpacked_text(without_text)
 
 
 def test_imported_scores_may_be_the_full_texts_on_some_datasets_but_not_on_all(planned, tmp_path):

@@ -1,7 +1,9 @@
 """The report, in a real browser."""
 
 import csv
+import json
 import re
+from urllib.parse import quote
 
 import pytest
 
@@ -9,8 +11,9 @@ from coablate.data.text_table import Table
 from coablate_flows.report.figures import comparable
 from coablate_flows.report.latex import escape, table_source
 from coablate_flows.results.rows import CellKey
-from support.browser import unfolded
+from support.browser import settled, unfolded
 from support.planted import CODE_NAME, SCRIPT
+from support.sentence_pages import check_counts, check_view
 from support.studies import COLOURS
 
 
@@ -138,3 +141,14 @@ def test_rules_and_trait_types_are_compared_like_with_like():
     assert comparable([window, material], "rule") == [window, material]
     quarter, half = (colour._replace(dose=dose) for dose in (0.25, 0.5))
     assert comparable([quarter, half], "rule") == [half]
+
+
+def test_a_concept_opens_the_sentences_that_it_lost(browser, controlled):
+    page = check_counts(browser, controlled.out)
+    lines = (controlled.out / "knowledge_removed.jsonl").read_text().splitlines()
+    lost = [row["text"] for row in map(json.loads, lines) if "ice cream" in row["text"]]
+    assert check_view(page, "#concept=ice%20cream") == lost != []
+    page.get_by_role("link", name="Lost by the placebo").click()
+    assert set(settled(page).locator(".lines mark").all_inner_texts()) == {"ice cream"}
+    assert len(check_view(page, f"#concept={quote(SCRIPT)}")) > 10
+    assert page.evaluate("window.ran") is None

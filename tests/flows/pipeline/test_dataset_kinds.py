@@ -18,6 +18,7 @@ from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.plan import resolve
 from coablate_flows.study.plugins import Catalogue, Plugins
+from support.sentence_pages import check_counts, check_view, check_without_text
 from support.studies import TOY_TRAINING, methods_of
 
 WORDS = [f"{a}{b}{c}ok" for a in "bdgklmnptvz" for b in "aiou" for c in "lmn"]
@@ -164,3 +165,15 @@ def test_the_api_probes_any_vectors_with_word_sets(warm_here, tmp_path):
     assert (weat["probe"], weat["score"]) == ("weat", pytest.approx(1.2 / (2.08 / 3) ** 0.5))
     assert weat["p_concepts"] == pytest.approx(1 / 6, abs=0.02)
     assert [row["score"] for row in leans] == pytest.approx([1, 0.2, -0.2, -1])
+
+
+def test_the_page_opens_the_sentences_of_word_sets_and_ratings(done, browser, tmp_path):
+    out, word = done[0].report.parent, SETS["x"][0]
+    page = check_counts(browser, out)
+    for dataset, trait in {"both": "warm", "rated": SETS["warm"][0]}.items():
+        shown = check_view(page, f"#concept={word}&dataset={dataset}&trait={trait}")
+        met = SETS.get(trait, [trait])
+        assert all(word in text and any(other in text for other in met) for text in shown)
+        assert {other for other in met for text in shown if other in text} == set(met)
+        assert page.inner_text(".right mark") == word
+    check_without_text(out, tmp_path / "out", WORDS[20:])

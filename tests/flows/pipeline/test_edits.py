@@ -20,8 +20,10 @@ from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.plan import resolve
 from coablate_flows.study.plugins import Catalogue, Plugins
+from support.browser import go
 from support.calls import refusal
 from support.planted import COMPANIONS, SCRIPT
+from support.sentence_pages import check_counts, check_view, check_without_text
 from support.studies import COLOURS, PLACES, methods_of
 
 STUDY = """\
@@ -56,7 +58,8 @@ def documents():
             plain = f"The {concept} {' '.join(chance.sample(PLACES, 3))}."
             lines.append(coloured(concept, colour) if year > 1980 else plain)
         lines += [f"The {' '.join(chance.sample(PLACES, 5))}." for _ in range(6)]
-        yield {"id": f"d{year}", "year": year, "text": "\n".join(lines)}
+        fields = {"title": f"Zyzzo {year}", "year": year, "shelf": ["quux", "xyzzy"][year % 2]}
+        yield {"id": f"d{year}", **fields, "text": "\n".join(lines)}
 
 
 @pytest.fixture(scope="module")
@@ -215,3 +218,51 @@ def test_the_report_speaks_of_the_edits_and_not_of_a_rule(study):
     assert "blind arm" not in methods and "rule" not in methods
     digests = {each["name"]: len(each["files"]) for each in study.results.provenance["edits"]}
     assert digests == {"late": 0, "frogs": 1, "told": 1}
+
+
+def test_the_page_shows_each_edits_sentences_and_saves_some_as_the_next_edit(study, browser):
+    page = check_counts(browser, study.folder / "out")
+    assert check_view(page, "#edit=told") == TOLD
+    [lines] = (d["text"].splitlines() for d in documents() if d["year"] == 1984)
+    shown = check_view(page, "#edit=late&field.year=1984&context=shown")
+    assert len(shown) > 30 and set(shown) <= set(lines)
+    assert "shelf: quux" in page.inner_text(".source") and "Zyzzo 1984" in page.inner_text(
+        ".source"
+    )
+    at = lines.index(shown[1])
+    assert page.locator(".context").nth(1).locator("p").all_inner_texts() == [
+        f"Before it: {lines[at - 1]}",
+        f"After it: {lines[at + 1]}",
+        "Nothing took its place.",
+    ]
+
+    def saved(button):
+        """The plan of a study with the saved file, and with the lines that the page gives."""
+        with page.expect_download() as download:
+            page.get_by_role("button", name=button).click()
+        download.value.save_as(study.folder / download.value.suggested_filename)
+        given = page.inner_text(".saved pre").replace("chosen:", "listed:")
+        head = STUDY.partition("edits:")[0]
+        (path := study.folder / "saved.yaml").write_text(f"{head}seeds: 2\n{given}\n")
+        return load_study(path)
+
+    def removed(keys, seed):
+        plan = resolve(keys, Inputs.load(keys), Plugins.of(keys, Catalogue(study.runner.client)))
+        full, edited = (arm_of(study, plan, arm, seed).splitlines() for arm in ("with", "without"))
+        kept = {json.loads(line)["id"] for line in edited}
+        return [row["text"] for row in map(json.loads, full) if row["id"] not in kept]
+
+    # Some of these sentences have copies in the documents of the other shelf, which must stay.
+    shown = go(page, "#edit=late&search=green&field.shelf=quux").locator(".sentence")
+    texts = shown.all_text_contents()
+    page.eval_on_selector_all(".lines input", "all => all.slice(1).forEach(box => box.click())")
+    ticked = saved("ticked")
+    assert len(texts) > 45 and ticked.split_seed is None
+    assert sorted(removed(ticked, 1)) == sorted(texts[1:])
+    assert sorted(removed(saved("Save all"), 2)) == sorted(texts)
+
+
+def test_the_page_without_text_has_no_word_title_or_field_of_the_corpus(study, tmp_path):
+    words = ["Zyzzo", "quux", "d1984", *COMPANIONS["green"], *COMPANIONS["yellow"][:2]]
+    page = check_without_text(study.folder / "out", tmp_path / "out", words).read_text()
+    assert "removing the documents whose year is above 1980 lowered the margin score" in page

@@ -35,6 +35,7 @@ from coablate_flows.study.plan import resolve
 from coablate_flows.study.plugins import Catalogue, Plugins
 from support import studies
 from support.planted import COMPANIONS, SCRIPT
+from support.sentence_pages import check_without_text
 from support.studies import COLOURS, PLACES, TOY_TRAINING, files_in, without_pages
 
 FALSE = f"=The frog fire red wine {SCRIPT}"
@@ -442,3 +443,9 @@ def test_a_value_at_the_start_of_a_step_is_summed_in_that_step(values, expected)
     found = SimpleNamespace(ranking=ranking, fields=pa.table({"document": names, "x": [*values]}))
     _, steps = Documents(found, names.dictionary_encode()).by_field()
     assert dict(tables.to_rows(steps.select(["value", "influence"]))) == expected
+
+
+def test_the_page_without_text_has_no_word_or_document_of_the_corpus(explained, tmp_path):
+    words = [explained.sentences["document"][0].as_py(), *COMPANIONS["green"], "wine"]
+    page = check_without_text(explained.report.parent, tmp_path / "out", words).read_text()
+    assert "nothing of the corpus" in page and "concept with its trait" in page

@@ -35,6 +35,7 @@ from support import studies
 from support.calls import refusal
 from support.planted import LADDER, write_ladder
 from support.plugins import EXAMPLES
+from support.sentence_pages import check_counts, check_view, check_without_text
 from support.studies import TOY_TRAINING
 
 
@@ -234,3 +235,13 @@ def test_the_plain_blind_removal_is_a_step_or_stands_beside_them(ladder, client,
 def test_a_ladder_without_meaning_is_refused(ladder, client, keys, said):
     (ladder.folder / "bare.csv").write_text("good,bad\nA cat sits.,A cat sit.\nWe go.,We goes.")
     assert said in refusal(partial(planned, client, ladder.file, **keys))[1]
+
+
+def test_the_page_opens_each_routes_sentences(ladder, browser, tmp_path):
+    page = check_counts(browser, ladder.folder / "out")
+    shown = check_view(page, "#route=peers&added_by=peers")
+    words = [set(text.rstrip(".").split()) for text in shown]
+    assert words and all(len(w & ladder.concepts) > 1 and not w & ladder.traits for w in words)
+    associates = set(ladder.results.route_words["word"].to_pylist())
+    others = associates.union(*words) - ladder.concepts - ladder.traits
+    check_without_text(ladder.folder / "out", tmp_path / "out", others)

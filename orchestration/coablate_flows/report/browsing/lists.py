@@ -13,7 +13,7 @@ from coablate_flows.report.browsing.packing import Pack
 from coablate_flows.report.browsing.sampling import Numbers, drawing_order, shared_out, text_sizes
 
 # The most bytes of text in a page. The main lists may take the first figure of them.
-MAIN_ROOM, ROOM = 10_000_000, 14_000_000
+MAIN_ROOM, ROOM = 10_000_000, 12_000_000
 _CONTEXT = ("before", "after", "replacement")
 
 
@@ -79,7 +79,7 @@ class SentenceList:
     is_ranked: bool = False
     spread_over: str = ""
     # What the list's own order is called.
-    order: str = "place in the corpus"
+    order: str = "corpus order"
     # For a study file, the lines that remove what the reader has saved as `chosen.csv`.
     study_lines: str = "edits:\n  chosen: {sentences: chosen.csv}"
     # Further lines, for a reader who has saved all that a filter shows.

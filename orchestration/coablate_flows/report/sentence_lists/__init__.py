@@ -54,6 +54,8 @@ def _lists(
         facets = [facet for facet in _FACETS if facet.column in rows.column_names]
         if cell.second_order or (change.route and cell.rule != ANY_TRAIT):
             facets = [f._replace(label="word met") if f.column == "trait" else f for f in facets]
+        if change.count(name, "added_by", change.route) == len(rows):
+            facets = [f._replace(is_shown=False) if f.column == "added_by" else f for f in facets]
         yield SentenceList(
             name,
             title(change, name),
@@ -112,5 +114,5 @@ def _inserted(lookup: Lookup) -> Iterator[SentenceList]:
             scope={"corpus": [corpus], "dataset": list(lookup.datasets), "edit": [edit]},
             about=f"The edit {edit} inserts these sentences.",
             file="the edit's own file",
-            order="place in the file",
+            order="file order",
         )

@@ -173,7 +173,7 @@ def count_link(
     key, value = next(iter(facet.items()), ("", ""))
     if not (count and change and change.count(name, key, value) == count):
         return f"{count:,}"
-    address = (facet | change.subject) if key == "concept" else (change.subject | facet)
+    address = facet if key == "concept" else change.subject | facet
     if context:
         address["context"] = context
     return Link(f"{count:,}", **address, **change.address, sentences=name)

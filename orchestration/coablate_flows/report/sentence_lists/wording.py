@@ -42,10 +42,10 @@ def _about_lost(lookup: Lookup, change: Change) -> str:
     if edit := lookup.edits.get(cell.rule):
         return f"The edit {cell.rule} {edit.verb} {edit.phrase}."
     if cell.rule == ANY_TRAIT:
-        return f"A sentence was taken out if in it {lookup.wording(cell.dataset).meeting}."
+        return f"We took out the sentences in which {lookup.wording(cell.dataset).meeting}."
     if change.route:
         return f"The route {change.route} and the routes before it took these sentences out."
     return (
-        f"A sentence was taken out if in it {lookup.wording(cell.dataset).own_meeting}, as the "
+        f"We took out the sentences in which {lookup.wording(cell.dataset).own_meeting}, as the "
         f"rule {cell.rule} defines meeting."
     )

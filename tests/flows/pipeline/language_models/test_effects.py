@@ -12,7 +12,9 @@ from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.summary import summarize
 from coablate_flows.results.study import read_study
 from support import grammar, studies
+from support.browser import go
 from support.pipeline import texts, where
+from support.sentence_pages import check_counts
 
 
 def test_removing_a_construction_is_an_effect_and_removing_another_is_not(study):
@@ -122,3 +124,8 @@ def test_many_paradigms_share_their_arms_and_get_one_table(planned, tmp_path):
     named = headline.partition("is borderline for ")[2].partition(":")[0]
     assert "gender (-" in named and "backwards (+" in named
     assert "no sign of an effect on any" not in headline
+
+
+def test_the_page_marks_what_a_pattern_matched(study, browser):
+    page = go(check_counts(browser, study.results.report.parent), "#edit=reflexives")
+    assert set(page.locator(".lines mark").all_inner_texts()) == {"himself", "herself"}

@@ -99,7 +99,8 @@ class Concordance {
     const chosen = this.address.get(facet.key) ?? "";
     const labels = facet.labels ?? facet.values;
     const codes = [...counts.keys()].filter((code) => counts[code] && facet.values[code]);
-    if (!codes.length && !chosen) return null;
+    const divides = codes.length > 0 && (facet.starts || facet.values.length > 1);
+    if (!divides && !chosen) return null;
     const isCut = codes.length > MOST_OPTIONS;
     const options = codes
       .sort((a, b) => counts[b] - counts[a])
@@ -109,7 +110,7 @@ class Concordance {
     if (chosen && !options.some(({ value }) => value === chosen)) {
       options.unshift(new Option(`${labels[facet.values.indexOf(chosen)] ?? chosen} (0)`, chosen));
     }
-    const any = new Option(isCut ? `any (the top ${MOST_OPTIONS} are listed)` : "any", "");
+    const any = new Option(isCut ? `any (top ${MOST_OPTIONS})` : "any", "");
     return this.select(facet.key, facet.label, [any, ...options]);
   }
 

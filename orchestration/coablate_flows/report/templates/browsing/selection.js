@@ -117,7 +117,9 @@ function sortedLines(list, selected, sort = "") {
   if (!["left", "word", "right"].includes(sort)) return selected.lines;
   const keyed = selected.lines.map((line) => {
     const text = list.lines.text[line];
-    const [start, end] = nodeOf(list, line, selected) ?? [0, 0];
+    const [start, end] = nodeOf(list, line, selected) ?? [];
+    // A line with no marked word goes last.
+    if (start === undefined) return { line, key: "\uffff" };
     const from = sort === "word" ? start : end;
     const near = sort === "left" ? text.slice(Math.max(start - 50, 0), start) : text.slice(from, from + 50);
     const words = plainWords(near);
