@@ -14,7 +14,7 @@ from coablate.errors import InputError, require
 from coablate.rpc.request_checks import MAX_SENTENCE_TOKENS, numbered
 from coablate.v1.parser_pb2 import AnyWord, Pattern, WordTest
 from coablate_parser.patterns.sequences import Repeat
-from coablate_parser.patterns.trees import RELATIONS, Link
+from coablate_parser.patterns.trees import RELATIONS, TreeLink
 
 # The attributes that take a tagger or a parser.
 ANALYZED = ("LEMMA", "POS", "TAG", "MORPH", "DEP")
@@ -53,7 +53,7 @@ class PatternEntry(NamedTuple):
     tokens: list[dict[str, Any]]
     repeats: list[Repeat]
     # In a piece of a tree, a link for each word but the first. A sequence has None.
-    links: list[Link] | None = None
+    links: list[TreeLink] | None = None
     # For a rewriting, each word's part, or "". In a tree, also whether it carries its phrase, or
     # None if the pattern does not say.
     names: Sequence[str] = ()
@@ -210,12 +210,12 @@ def _piece_of_tree(field: str, parts: Sequence[Mapping[str, Any]]) -> PatternEnt
     return PatternEntry(field, tokens, [Repeat()] * len(tokens), links, part_names, phrases)
 
 
-def _link(field: str, node: Mapping[str, Any], earlier: Sequence[str]) -> Link:
+def _link(field: str, node: Mapping[str, Any], earlier: Sequence[str]) -> TreeLink:
     about = f"{field}: the word {str(node['RIGHT_ID'])[:40]} needs"
     require(node.get("LEFT_ID") in earlier, f"{about} a LEFT_ID that is an earlier RIGHT_ID.")
     relation = str(node.get("REL_OP"))
     require(relation in RELATIONS, f"{about} a REL_OP, in quotes: {' '.join(RELATIONS)}")
-    return Link(earlier.index(node["LEFT_ID"]), relation)
+    return TreeLink(earlier.index(node["LEFT_ID"]), relation)
 
 
 def _in_upper_case(field: str, given: Mapping[str, Any]) -> dict[str, Any]:

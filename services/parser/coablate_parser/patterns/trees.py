@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 
-class Link(NamedTuple):
+class TreeLink(NamedTuple):
     """How a node stands to an earlier one."""
 
     # The index of that earlier node.
@@ -74,7 +74,7 @@ RELATIONS: dict[str, Callable[[Tree, int, int], bool]] = {
 }
 
 
-def matched_words(links: Sequence[Link], fitting: Sequence[Set[int]], tree: Tree) -> set[int]:
+def matched_words(links: Sequence[TreeLink], fitting: Sequence[Set[int]], tree: Tree) -> set[int]:
     """The words that take part in any match.
 
     `fitting` has, for each node, the words that pass its tests. Each but the first has a link.
@@ -83,7 +83,7 @@ def matched_words(links: Sequence[Link], fitting: Sequence[Set[int]], tree: Tree
 
 
 def each_match(
-    links: Sequence[Link], fitting: Sequence[Set[int]], tree: Tree
+    links: Sequence[TreeLink], fitting: Sequence[Set[int]], tree: Tree
 ) -> Iterator[tuple[int, ...]]:
     """Each match, as a word for each node. There may be very many, but none is a long search."""
     candidates = [sorted(words) for words in _candidates(links, fitting, tree)]
@@ -102,7 +102,9 @@ def each_match(
             yield from completed((word,))
 
 
-def _candidates(links: Sequence[Link], fitting: Sequence[Set[int]], tree: Tree) -> list[Set[int]]:
+def _candidates(
+    links: Sequence[TreeLink], fitting: Sequence[Set[int]], tree: Tree
+) -> list[Set[int]]:
     """For each node, the words that it has in some match. It is empty if there is none."""
     if not all(fitting):
         return []
