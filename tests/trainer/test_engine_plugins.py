@@ -184,6 +184,6 @@ def test_an_engine_describes_itself(lab):
     assert f"gensim {metadata.version('gensim')} (Řehůřek" in gensim.description
     assert paired.offers == ["vectors", "contexts", "repeatable", "influence"]
     assert paired.caution == ""
-    assert (gensim.offers, len(gensim.citations)) == (["vectors", "contexts"], 2)
+    assert (gensim.offers, len(gensim.citations)) == (["vectors", "contexts"], 3)
     assert "several threads" in gensim.caution
     assert describe(lab, "trainer", "counting").offers == ["vectors"]

@@ -219,9 +219,9 @@ def _written_without_digests(out: Path, record_name: str, record: Mapping[str, A
             plugin["name"] for plugin in record.get("plugins", ()) if plugin["kind"] == "probe"
         )
         names, schemas = list(study_files(probes).names), SCHEMAS
-    # Those releases wrote none of these, and no details/.
-    newer = (DESIGN, SENTENCES_FILE, *PARQUET_SCHEMAS)
-    names = [name for name in names if name not in newer and not name.startswith("details/")]
+    # Those releases wrote none of these.
+    newer, folders = (DESIGN, SENTENCES_FILE, *PARQUET_SCHEMAS), ("details/", "methods/")
+    names = [name for name in names if name not in newer and not name.startswith(folders)]
     columns = {f"{name}.csv": schema.names for name, schema in schemas.items()}
     return [name for name in names if _looks_written(out / name, columns.get(name))]
 

@@ -17,3 +17,5 @@ class SectionLayout:
     # By the names under which they are saved in tables/ and figures/.
     tables: Mapping[str, Table] = field(default_factory=dict)
     figures: Mapping[str, Plot] = field(default_factory=dict)
+    # Any further files, by their paths below the folder of results.
+    texts: Mapping[str, str] = field(default_factory=dict)

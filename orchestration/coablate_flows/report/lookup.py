@@ -277,12 +277,13 @@ class Lookup:
 
     @property
     def described(self) -> list[PluginRecord]:
-        """The lab's formats, the rules, routes, engine and measures that the study used."""
+        """The formats, rules, routes, engine and measures that the study used."""
         formats = (corpus.format for corpus in self.design.corpora.values() if corpus.format)
         rules = (entry.plugin for entry in self.design.interventions if entry.plugin)
         measures = (measure.about for measure in self.measures.values())
         routes = (route.words for route in self.design.routes)
-        return [*formats, *rules, *routes, self.design.engine, *measures]
+        narrowing = (route.rule for route in self.design.routes if route.rule)
+        return [*formats, *rules, *routes, *narrowing, self.design.engine, *measures]
 
     def scored_cells(self, probe: str) -> list[CellKey]:
         return [cell for cell in self.cells if (cell, probe, "with") in self._scores]

@@ -19,7 +19,7 @@ from coablate_flows.report.sentence_lists import study_lists
 from coablate_flows.report.sentence_lists.changes import changes, count_link, sentences_link
 
 PAGE, PAGE_WITHOUT_TEXT = "report.html", "report-no-text.html"
-_ENDINGS = {"figures": ("svg", "pdf"), "tables": ("tex",)}
+_ENDINGS = {"figures": ("svg", "pdf"), "tables": ("tex",), "methods": ("txt", "tex", "bib")}
 
 import_all(sections.__name__)
 import_all(views.__name__)
@@ -94,6 +94,8 @@ def report_files(lookup: Lookup) -> dict[str, bytes]:
         **shared,
     )
     sources = {f"tables/{name}.tex": latex.table_source(table) for name, table in tables.items()}
+    for layout in layouts:
+        sources.update(layout.texts)
     files = {name: source.encode() for name, source in sources.items()}
     return {PAGE: page, **dict(figure_files(figures)), **files}
 

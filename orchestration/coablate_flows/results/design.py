@@ -6,6 +6,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
+from coablate.data.citation import Citation
 from coablate.errors import require
 
 DESIGN = "design.json"
@@ -51,6 +52,8 @@ class PluginRecord(Stored):
     offers: list[str]
     precedence: int
     decimals: int
+    # Those of the `citations` whose parts are known.
+    works: list[Citation] = []
 
 
 class MeasureRecord(Stored):
@@ -117,6 +120,9 @@ class DatasetRecord(Stored):
     sets: dict[str, list[str]]
     # Without traits it is a paradigm, which is asked only `knows`.
     has_traits: bool = True
+    # If its file is a published one: what ends "It came from", and the works to cite.
+    source: str = ""
+    works: list[Citation] = []
 
     def concept_words(self, concept: str) -> list[str]:
         return self.axes.get(concept, [concept])
@@ -137,7 +143,7 @@ class CorpusRecord(Stored):
     # The documents and the speakers that were kept, unless all were.
     documents: str
     speakers: list[str]
-    # A lab's own format, if it was read in one.
+    # Its format, if that is a lab's own or has a work to cite.
     format: PluginRecord | None
     # The engine's description of its training, which may depend on the corpus's size.
     training: str

@@ -5,15 +5,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from coablate.data import works
 from coablate.plugins import Options, Training
 
 _Count = Annotated[int, Field(gt=0, lt=2**31)]
 _Share = Annotated[float, Field(ge=0, lt=1)]
 
-CITATION = (
-    "Mikolov, T., Chen, K., Corrado, G. and Dean, J. 2013. Efficient estimation of word "
-    "representations in vector space. ICLR."
-)
+# The architectures, and negative sampling.
+CITATIONS = (works.MIKOLOV_2013A, works.MIKOLOV_2013B)
 
 
 class Word2VecOptions(Options):

@@ -1,5 +1,6 @@
 """What a lab needs to write a plug-in: see docs/plugins.md."""
 
+from coablate.data.citation import Citation
 from coablate.data.text_table import Table
 from coablate.plugins.engines import (
     Influence,
@@ -24,6 +25,7 @@ from coablate.plugins.sentence_models import SentenceModel
 __all__ = [
     "Annotation",
     "Candidates",
+    "Citation",
     "CorpusSentence",
     "Document",
     "Hit",

@@ -12,6 +12,7 @@ from google.protobuf.message import Message
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from coablate import SERVICES
+from coablate.data.citation import Citation
 from coablate.errors import InputError, SetupError, require
 from coablate.plugins.loading import load_installed
 from coablate.store.artifacts import digest_of_files
@@ -20,6 +21,8 @@ from coablate.v1 import plugins_pb2
 Function = TypeVar("Function", bound=Callable[..., Any])
 # A text for the report, or a function that makes it from the plug-in's options.
 Text = str | Callable[[Any], str]
+# The works to cite, likewise. A plain string has no parts, so it is only a note in BibTeX.
+Citations = Sequence[Citation | str] | Callable[[Any], Sequence[Citation | str]]
 
 # A name becomes part of file names, and is typed in any letter case.
 _NAME = re.compile("[a-z][a-z0-9_-]{0,39}")
@@ -40,7 +43,7 @@ class Details(TypedDict, total=False):
     description: Text
     method: Text
     caution: Text
-    citations: Sequence[str]
+    citations: Citations
 
 
 @dataclass(kw_only=True)
@@ -61,7 +64,7 @@ class Plugin:
     method: Text = ""
     # What a reader of its results should keep in mind.
     caution: Text = ""
-    citations: Sequence[str] = ()
+    citations: Citations = ()
     # A lab's plug-in has its file's digest, so that editing the file recomputes its steps.
     _file: Path | None = field(init=False, default=None)
     _digest: str = field(init=False, default="")
@@ -141,10 +144,11 @@ class Chosen(Generic[Kind]):
         fields: dict[str, Any] = {
             n: text if isinstance(text, str) else text(self.options) for n, text in texts.items()
         }
+        cited = plugin.citations(self.options) if callable(plugin.citations) else plugin.citations
         response = plugins_pb2.DescribePluginResponse(
             plugin=plugins_pb2.Plugin(name=plugin.name),
             version=plugin.full_version,
-            citations=plugin.citations,
+            **citation_fields(cited),
             **fields | plugin.facts(self.options),
         )
         if options := self.options.model_dump(mode="json"):
@@ -231,6 +235,14 @@ def as_dict(message: Message, where: str, defaults: bool = False) -> dict[str, A
         return MessageToDict(message, defaults, preserving_proto_field_name=True)
     except (ValueError, SerializeToJsonError):
         raise InputError(f"{where} must hold only finite numbers.") from None
+
+
+def citation_fields(cited: Sequence[Citation | str]) -> dict[str, Any]:
+    """The fields of DescribePluginResponse that say what to cite."""
+    return {
+        "citations": list(map(str, cited)),
+        "works": [work.model_dump(mode="json") for work in cited if isinstance(work, Citation)],
+    }
 
 
 def unknown_name(kind: str, known: Sequence[str]) -> str:

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x63oablate/v1/plugins.proto\x12\x0b\x63oablate.v1\x1a\x1cgoogle/protobuf/struct.proto\"@\n\x06Plugin\x12\x0c\n\x04name\x18\x01 \x01(\t\x12(\n\x07options\x18\x02 \x01(\x0b\x32\x17.google.protobuf.Struct\"\x14\n\x12ListPluginsRequest\"D\n\x13ListPluginsResponse\x12-\n\x07plugins\x18\x01 \x03(\x0b\x32\x1c.coablate.v1.InstalledPlugin\"O\n\x0fInstalledPlugin\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x0f\n\x07options\x18\x04 \x03(\t\"<\n\x15\x44\x65scribePluginRequest\x12#\n\x06plugin\x18\x01 \x01(\x0b\x32\x13.coablate.v1.Plugin\"\xfb\x01\n\x16\x44\x65scribePluginResponse\x12#\n\x06plugin\x18\x01 \x01(\x0b\x32\x13.coablate.v1.Plugin\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x03 \x01(\t\x12\x0e\n\x06method\x18\x04 \x01(\t\x12\x0f\n\x07\x63\x61ution\x18\x05 \x01(\t\x12\x11\n\tcitations\x18\x06 \x03(\t\x12\r\n\x05needs\x18\x07 \x03(\t\x12\x0e\n\x06offers\x18\x08 \x03(\t\x12\x12\n\nprecedence\x18\t \x01(\x05\x12\x10\n\x08\x64\x65\x63imals\x18\n \x01(\x05\x12\r\n\x05reach\x18\x0b \x01(\x05\x12\x0e\n\x06scores\x18\x0f \x03(\t2\xbc\x01\n\rPluginService\x12P\n\x0bListPlugins\x12\x1f.coablate.v1.ListPluginsRequest\x1a .coablate.v1.ListPluginsResponse\x12Y\n\x0e\x44\x65scribePlugin\x12\".coablate.v1.DescribePluginRequest\x1a#.coablate.v1.DescribePluginResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x63oablate/v1/plugins.proto\x12\x0b\x63oablate.v1\x1a\x1cgoogle/protobuf/struct.proto\"@\n\x06Plugin\x12\x0c\n\x04name\x18\x01 \x01(\t\x12(\n\x07options\x18\x02 \x01(\x0b\x32\x17.google.protobuf.Struct\"\x14\n\x12ListPluginsRequest\"D\n\x13ListPluginsResponse\x12-\n\x07plugins\x18\x01 \x03(\x0b\x32\x1c.coablate.v1.InstalledPlugin\"O\n\x0fInstalledPlugin\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x0f\n\x07options\x18\x04 \x03(\t\"<\n\x15\x44\x65scribePluginRequest\x12#\n\x06plugin\x18\x01 \x01(\x0b\x32\x13.coablate.v1.Plugin\"\xa2\x02\n\x16\x44\x65scribePluginResponse\x12#\n\x06plugin\x18\x01 \x01(\x0b\x32\x13.coablate.v1.Plugin\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x03 \x01(\t\x12\x0e\n\x06method\x18\x04 \x01(\t\x12\x0f\n\x07\x63\x61ution\x18\x05 \x01(\t\x12\x11\n\tcitations\x18\x06 \x03(\t\x12\r\n\x05needs\x18\x07 \x03(\t\x12\x0e\n\x06offers\x18\x08 \x03(\t\x12\x12\n\nprecedence\x18\t \x01(\x05\x12\x10\n\x08\x64\x65\x63imals\x18\n \x01(\x05\x12\r\n\x05reach\x18\x0b \x01(\x05\x12\x0e\n\x06scores\x18\x0f \x03(\t\x12%\n\x05works\x18\x10 \x03(\x0b\x32\x16.coablate.v1.CitedWork\"\xbd\x01\n\tCitedWork\x12\x0f\n\x07\x61uthors\x18\x01 \x03(\t\x12\x0c\n\x04year\x18\x02 \x01(\x05\x12\r\n\x05title\x18\x03 \x01(\t\x12\x0f\n\x07journal\x18\x04 \x01(\t\x12\x11\n\tbooktitle\x18\x05 \x01(\t\x12\x11\n\tpublisher\x18\x06 \x01(\t\x12\x0f\n\x07\x65\x64ition\x18\x07 \x01(\t\x12\x0e\n\x06volume\x18\x08 \x01(\t\x12\x0e\n\x06number\x18\t \x01(\t\x12\r\n\x05pages\x18\n \x01(\t\x12\x0b\n\x03url\x18\x0b \x01(\t2\xbc\x01\n\rPluginService\x12P\n\x0bListPlugins\x12\x1f.coablate.v1.ListPluginsRequest\x1a .coablate.v1.ListPluginsResponse\x12Y\n\x0e\x44\x65scribePlugin\x12\".coablate.v1.DescribePluginRequest\x1a#.coablate.v1.DescribePluginResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -43,7 +43,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DESCRIBEPLUGINREQUEST']._serialized_start=311
   _globals['_DESCRIBEPLUGINREQUEST']._serialized_end=371
   _globals['_DESCRIBEPLUGINRESPONSE']._serialized_start=374
-  _globals['_DESCRIBEPLUGINRESPONSE']._serialized_end=625
-  _globals['_PLUGINSERVICE']._serialized_start=628
-  _globals['_PLUGINSERVICE']._serialized_end=816
+  _globals['_DESCRIBEPLUGINRESPONSE']._serialized_end=664
+  _globals['_CITEDWORK']._serialized_start=667
+  _globals['_CITEDWORK']._serialized_end=856
+  _globals['_PLUGINSERVICE']._serialized_start=859
+  _globals['_PLUGINSERVICE']._serialized_end=1047
 # @@protoc_insertion_point(module_scope)

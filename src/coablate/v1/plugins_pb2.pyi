@@ -168,6 +168,7 @@ class DescribePluginResponse(_message.Message):
     DECIMALS_FIELD_NUMBER: _builtins.int
     REACH_FIELD_NUMBER: _builtins.int
     SCORES_FIELD_NUMBER: _builtins.int
+    WORKS_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """As in InstalledPlugin."""
     description: _builtins.str
@@ -210,6 +211,10 @@ class DescribePluginResponse(_message.Message):
         stands for `pairs`.
         """
 
+    @_builtins.property
+    def works(self) -> _containers.RepeatedCompositeFieldContainer[Global___CitedWork]:
+        """Those of the `citations` whose parts are known."""
+
     def __init__(
         self,
         *,
@@ -225,11 +230,76 @@ class DescribePluginResponse(_message.Message):
         decimals: _builtins.int = ...,
         reach: _builtins.int = ...,
         scores: _abc.Iterable[_builtins.str] | None = ...,
+        works: _abc.Iterable[Global___CitedWork] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["plugin", b"plugin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["caution", b"caution", "citations", b"citations", "decimals", b"decimals", "description", b"description", "method", b"method", "needs", b"needs", "offers", b"offers", "plugin", b"plugin", "precedence", b"precedence", "reach", b"reach", "scores", b"scores", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["caution", b"caution", "citations", b"citations", "decimals", b"decimals", "description", b"description", "method", b"method", "needs", b"needs", "offers", b"offers", "plugin", b"plugin", "precedence", b"precedence", "reach", b"reach", "scores", b"scores", "version", b"version", "works", b"works"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DescribePluginResponse: _TypeAlias = DescribePluginResponse  # noqa: Y015
+
+@_typing.final
+class CitedWork(_message.Message):
+    """A work to cite. Its fields are those of BibTeX, as plain text, and most may be empty."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AUTHORS_FIELD_NUMBER: _builtins.int
+    YEAR_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    JOURNAL_FIELD_NUMBER: _builtins.int
+    BOOKTITLE_FIELD_NUMBER: _builtins.int
+    PUBLISHER_FIELD_NUMBER: _builtins.int
+    EDITION_FIELD_NUMBER: _builtins.int
+    VOLUME_FIELD_NUMBER: _builtins.int
+    NUMBER_FIELD_NUMBER: _builtins.int
+    PAGES_FIELD_NUMBER: _builtins.int
+    URL_FIELD_NUMBER: _builtins.int
+    year: _builtins.int
+    """The year of its publication."""
+    title: _builtins.str
+    """Its title, with the capitals that it should keep."""
+    journal: _builtins.str
+    """For an article."""
+    booktitle: _builtins.str
+    """For a paper in proceedings."""
+    publisher: _builtins.str
+    """For a book."""
+    edition: _builtins.str
+    """For a book, such as `Third`."""
+    volume: _builtins.str
+    """Of the journal or the proceedings."""
+    number: _builtins.str
+    """Of the journal's issue."""
+    pages: _builtins.str
+    """Such as `65-70`."""
+    url: _builtins.str
+    """Where it can be read."""
+    @_builtins.property
+    def authors(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Each is "Surname, Given names", or an institution. A last one may be `others`."""
+
+    def __init__(
+        self,
+        *,
+        authors: _abc.Iterable[_builtins.str] | None = ...,
+        year: _builtins.int = ...,
+        title: _builtins.str = ...,
+        journal: _builtins.str = ...,
+        booktitle: _builtins.str = ...,
+        publisher: _builtins.str = ...,
+        edition: _builtins.str = ...,
+        volume: _builtins.str = ...,
+        number: _builtins.str = ...,
+        pages: _builtins.str = ...,
+        url: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["authors", b"authors", "booktitle", b"booktitle", "edition", b"edition", "journal", b"journal", "number", b"number", "pages", b"pages", "publisher", b"publisher", "title", b"title", "url", b"url", "volume", b"volume", "year", b"year"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CitedWork: _TypeAlias = CitedWork  # noqa: Y015

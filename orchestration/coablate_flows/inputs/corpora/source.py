@@ -2,13 +2,12 @@
 
 import hashlib
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 
-from coablate.errors import require
+from coablate.errors import CoablateError, require
 from coablate.libraries import library_versions
 from coablate.plugins.formats import FORMATS, Format
 from coablate.plugins.registry import Chosen
@@ -71,14 +70,27 @@ class Source:
         named = self._named_format
         return named.describe() if named and not named.plugin.is_built_in else None
 
-    @cached_property
+    @property
+    def cited_format(self) -> DescribePluginResponse | None:
+        """For the report: the description of its first file's format, if that names a work."""
+        # The files may be gone when a long study ends, which must not cost it its results.
+        with suppress(CoablateError, OSError):
+            if self._first_format and (about := self._first_format.describe()).citations:
+                return about
+        return None
+
+    @property
     def is_annotated(self) -> bool:
         """Whether it brings sentences, lemmas and trees, by its first file. No mixture is read."""
+        return bool(self._first_format and self._first_format.plugin.is_annotated)
+
+    @cached_property
+    def _first_format(self) -> Chosen[Format] | None:
         if self._named_format:
-            return self._named_format.plugin.is_annotated
+            return self._named_format
         with closing(iter(FileStreams(self.files, Counter(), self.corpus))) as streams:
             filled = (stream for stream in streams if stream.content.peek(1))
-            return any(recognize(first).is_annotated for first in islice(filled, 1))
+            return next(map(self.format_of, filled), None)
 
     def parser(self, chosen: str | None) -> str | None:
         """The parser that must be installed: none for a corpus that has trees of its own."""

@@ -15,6 +15,7 @@ from coablate.v1 import text_pb2
 from coablate.v1.evaluator_pb2 import ProbeTask
 from coablate.v1.plugins_pb2 import DescribePluginResponse
 from coablate_flows.inputs.datasets.names.name import Names
+from coablate_flows.inputs.datasets.sources import DatasetSource, source_of
 
 
 class Measure(NamedTuple):
@@ -129,6 +130,11 @@ class LoadedDataset(ABC):
     def terms(self) -> set[str]:
         """The terms whose vectors may be scored."""
         return {term for pair in (*self.pairs, *self.asked) for term in pair}
+
+    @property
+    def source(self) -> DatasetSource | None:
+        """Where it was published, if it is a file that is known."""
+        return source_of(self.digest)
 
     @property
     def sentences(self) -> list[str]:

@@ -6,6 +6,8 @@ import difflib
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from coablate.data import works
+from coablate.data.citation import Citation
 from coablate_flows.inputs.datasets.building.norms import TRAIT_TYPES
 
 
@@ -15,31 +17,12 @@ class Published(NamedTuple):
     commit: str
     # SHA-256 by path in the repository.
     files: Mapping[str, str]
-    citations: tuple[str, ...]
+    citations: tuple[Citation, ...]
     licence: str
     # The right spelling by the published one.
     corrections: Mapping[str, str]
 
 
-_ANDERSON = (
-    "Mark Anderson and Jose Camacho-Collados. 2022. Assessing the Limits of the Distributional "
-    "Hypothesis in Semantic Spaces: Trait-based Relational Knowledge and the Impact of "
-    "Co-occurrences. *SEM 2022."
-)
-_MCRAE = (
-    "Ken McRae, George S. Cree, Mark S. Seidenberg and Chris McNorgan. 2005. Semantic feature "
-    "production norms for a large set of living and nonliving things. Behavior Research Methods "
-    "37:547–559."
-)
-_CSLB = (
-    "Barry Devereux, Lorraine K. Tyler, Jeroen Geertzen and Billi Randall. 2014. The Centre for "
-    "Speech, Language and the Brain (CSLB) concept property norms. Behavior Research Methods "
-    "46:1119–1127."
-)
-_KREBS = (
-    "Alicia Krebs, Alessandro Lenci and Denis Paperno. 2018. SemEval-2018 Task 10: Capturing "
-    "Discriminative Attributes. SemEval-2018, 732–740."
-)
 _CORRECTIONS = {
     "en": {"castenets": "castanets", "catapault": "catapult"},
     "es": {
@@ -52,7 +35,7 @@ _CORRECTIONS = {
 
 
 def _trait_files(
-    name: str, language: str, folder: str, norms: str, checksums: Mapping[str, str]
+    name: str, language: str, folder: str, norms: Citation, checksums: Mapping[str, str]
 ) -> dict[str, Published]:
     """A dataset for each trait type. `checksums` is by a file's stem, in the types' order."""
     return {
@@ -60,7 +43,7 @@ def _trait_files(
             language,
             "cardiffnlp/trait-concept-datasets/8b38e0a5604727d13516dd6f00ec7b0a2414f0df",
             {f"{folder}/{stem}-attributes.csv": checksum},
-            (_ANDERSON, norms),
+            (works.ANDERSON_2022, norms),
             "none stated",
             _CORRECTIONS[language],
         )
@@ -73,7 +56,7 @@ PUBLISHED = {
         "mcrae-{}",
         "en",
         "single-label-trait-datasets/en-mcrae-single",
-        _MCRAE,
+        works.MCRAE_2005,
         {
             "colour": "0abdf6cb70c2a7e1fa45de34540b8dccab39126ab6b47da3345ed7f968de4c3e",
             "component": "823e7e3ec0ec7597c0f28c803a4a4d3376871f85bace3c582fbf82f8b7808758",
@@ -86,7 +69,7 @@ PUBLISHED = {
         "norms-{}",
         "en",
         "single-label-trait-datasets/en-norms-single",
-        _CSLB,
+        works.DEVEREUX_2014,
         {
             "colour": "464411626c66926fdd170113502c54498b82c57f4da07d72cb2b232311281e66",
             "component": "6322389f612d2bc95f8328d34ae4af2d319929120f2749c4813b59991fd62ebe",
@@ -99,7 +82,7 @@ PUBLISHED = {
         "mcrae-es-{}",
         "es",
         "single-label-trait-datasets/es-mcrae-single",
-        _MCRAE,
+        works.MCRAE_2005,
         {
             "colour": "2802aa36e8d902ffafd66588c7711958e6305fb62bb6c093f48d17d90e57ef5e",
             "component": "0ccbda716ac7155ef9399f234c603d2aa0f37d9508bb264e33aa03977a590d48",
@@ -112,7 +95,7 @@ PUBLISHED = {
         "mcrae-{}-multi",
         "en",
         "multi-label-trait-datasets/en-mcrae-multi-csv-files",
-        _MCRAE,
+        works.MCRAE_2005,
         {
             "colour": "8fa5f1859821c8146c1aa9b5e1274780a87f7059c37fe6745214b3cae0a65415",
             "component": "4531fa2032207e4c083bd0c396e6eb2839a196204783c1955cdd4312a95ee8c8",
@@ -125,7 +108,7 @@ PUBLISHED = {
         "norms-{}-multi",
         "en",
         "multi-label-trait-datasets/en-norms-multi-csv-files",
-        _CSLB,
+        works.DEVEREUX_2014,
         {
             "color": "53aac2efa721d18191a1fc666f6ac3223ceee3f49639a17ae69750c2dd5b3b38",
             "component": "47bb20e3793d372f4caf3a09f39c70287964beb849b2c22e5a9bbaebc9ef19cc",
@@ -142,7 +125,7 @@ PUBLISHED = {
             "training/validation.txt": "8b3a9c104d695bff286f5d537120089b18610641f4d89e310ba04e1836261f9c",
             "test/ref/truth.txt": "9de490d91b2c283de61e30db5e8b191ba3da5b96fc9f350d09a7ab0e2543cf98",
         },
-        (_KREBS,),
+        (works.KREBS_2018,),
         "BSD-2-Clause",
         {},
     ),

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Self
 
+from coablate.data import works
 from coablate.data.pairs import Pair
 from coablate.data.triples import TripleSet, default_training, put_split, word_pairs
 from coablate.errors import require
+from coablate.plugins.registry import citation_fields
 from coablate.store.artifacts import Artifacts
 from coablate.v1.evaluator_pb2 import (
     EvaluateTriplesRequest,
@@ -19,6 +21,7 @@ from coablate.v1.evaluator_pb2 import (
 from coablate.v1.plugins_pb2 import DescribePluginResponse, Plugin
 from coablate_flows.inputs.datasets.kinds import LoadedDataset, Measure, Wording
 from coablate_flows.inputs.datasets.pairs import searchable
+from coablate_flows.inputs.datasets.sources import DatasetSource, source_of
 from coablate_flows.inputs.datasets.triple_files import TaskFolder, overlap_notice
 
 _WAYS = {
@@ -34,12 +37,7 @@ _ABOUT_SYSTEMS = DescribePluginResponse(
     caution="For triples, the removal follows the labels: only the first word of a positive one "
     "loses its sentences with the attribute. A classifier that is fitted anew can learn that "
     "trace, so its F1 need not fall with what the vectors know.",
-    citations=[
-        "Krebs, A., Lenci, A. and Paperno, D. 2018. SemEval-2018 Task 10: capturing discriminative "
-        "attributes. SemEval.",
-        "Zhang, A. and Carpuat, M. 2018. UMD at SemEval-2018 Task 10: can word embeddings capture "
-        "discriminative attributes? SemEval.",
-    ],
+    **citation_fields([works.KREBS_2018, works.ZHANG_2018]),
     decimals=3,
 )
 _INTERVALS = (
@@ -59,6 +57,11 @@ class TripleDataset(LoadedDataset):
     systems: Sequence[str]
     # The test split, and those that the systems learn from.
     splits: dict[str, TripleSet]
+    test_digest: str = ""
+
+    @property
+    def source(self) -> DatasetSource | None:
+        return source_of(self.test_digest)
 
     @classmethod
     def read(cls, folder: Path, encoding: str, systems: Sequence[str]) -> Self:
@@ -79,6 +82,7 @@ class TripleDataset(LoadedDataset):
             digest=hashlib.sha256(" ".join(task.digests.values()).encode()).hexdigest(),
             notices=[overlap] if overlap else [],
             systems=systems,
+            test_digest=task.digests["test"],
             splits=splits,
         )
 

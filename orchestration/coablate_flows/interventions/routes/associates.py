@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeFloat
 
+from coablate.data import works
 from coablate.plugins import Options, Partner, RouteTerms, route
 from coablate.plugins.routes import MAX_ASSOCIATES
 
@@ -23,7 +24,13 @@ def _method(options: AssociatesOptions) -> str:
     )
 
 
-@route("associates", needs=("associates",), options=AssociatesOptions, method=_method)
+@route(
+    "associates",
+    needs=("associates",),
+    options=AssociatesOptions,
+    method=_method,
+    citations=[works.DUNNING_1993],
+)
 def associates(terms: RouteTerms, options: AssociatesOptions) -> list[Partner]:
     """A concept meets an associate of any trait: a word that often goes with that trait."""
     return [

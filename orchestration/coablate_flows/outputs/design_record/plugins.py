@@ -1,5 +1,7 @@
 """A plug-in's description of itself, for design.json."""
 
+from coablate.data.citation import Citation
+from coablate.plugins.registry import as_dict
 from coablate.v1.plugins_pb2 import DescribePluginResponse
 from coablate_flows.results.design import PluginRecord
 
@@ -11,6 +13,7 @@ def plugin_record(about: DescribePluginResponse) -> PluginRecord:
         method=about.method,
         caution=about.caution,
         citations=list(about.citations),
+        works=[Citation(**as_dict(work, "works")) for work in about.works],
         needs=list(about.needs),
         offers=list(about.offers),
         precedence=about.precedence,

@@ -116,11 +116,12 @@ def _corpus(outcome: Outcome, name: str) -> CorpusRecord:
         draw = DrawRecord(
             words=list(draws.words.values()), documents=list(draws.documents.values())
         )
+    format = plugins.formats.get(name) or outcome.plan.corpora[name].source.cited_format
     return CorpusRecord(
         language=keys.language,
         documents=documents_phrase(keys.where) if keys.where else "",
         speakers=[] if ALL in keys.speakers else list(keys.speakers),
-        format=plugin_record(plugins.formats[name]) if name in plugins.formats else None,
+        format=plugin_record(format) if format else None,
         training=plugins.engine_for(words).description,
         draw=draw,
     )
@@ -142,6 +143,8 @@ def _dataset(name: str, tables: StudyTables, ranked: set[str]) -> DatasetRecord:
     return DatasetRecord(
         kind=loaded.kind,
         has_traits=loaded.has_traits,
+        source=loaded.source.phrase if loaded.source else "",
+        works=list(loaded.source.citations) if loaded.source else [],
         wording=DatasetWording(**loaded.wording._asdict()),
         measures=[
             MeasureRecord(

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from coablate_flows.report.lookup import Lookup
+from coablate_flows.report.manuscript import software
 from coablate_flows.report.prose import continued, counted, listed
 
 Record = Mapping[str, Any]
@@ -28,10 +29,11 @@ def _searches_for_terms(lookup: Lookup) -> bool:
 
 def corpora(lookup: Lookup, record: Record) -> Iterator[str]:
     study, versions = lookup.study, record["versions"]
+    version = versions["coablate"]
     sizes = (f"{n} ({counted(c['counts']['words'], 'word')})" for n, c in record["corpora"].items())
     yield (
-        f"We ran coablate {versions['coablate']}, which builds on Anderson and Camacho-Collados "
-        f"(2022), under its {study.protocol} protocol, on {listed(sizes)}."
+        f"We ran coablate {version} ({software(version).mention}), which builds on Anderson and "
+        f"Camacho-Collados (2022), under its {study.protocol} protocol, on {listed(sizes)}."
     )
     anew = ", anew for each seed" if study.splits_differ else ""
     for name, corpus in lookup.design.corpora.items():
@@ -47,6 +49,7 @@ def corpora(lookup: Lookup, record: Record) -> Iterator[str]:
     for name, corpus in lookup.design.corpora.items():
         if about := corpus.format:
             yield f"The corpus {name} was read in the format {about.name}. {about.description}"
+            yield from filter(None, [about.method])
     plain = plain_corpora(record)
     if plain:
         is_tagged = {"tag", "lemmatize"} & record["stages"].keys()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from coablate.data import works
 from coablate.data.vectors import Matrix
 from coablate.libraries import as_if_missing
 from coablate.plugins import Candidates, Score, Selection
@@ -21,10 +22,7 @@ MAX_UNSCALED_VALUE = 100
 SVM: dict[str, Any] = {
     "method": "Classifiers were linear support vector machines from scikit-learn (Pedregosa et al. "
     "2011), cross-validated in three folds.",
-    "citations": [
-        "Pedregosa, F. et al. 2011. Scikit-learn: machine learning in Python. Journal of Machine "
-        "Learning Research 12."
-    ],
+    "citations": [works.PEDREGOSA_2011],
 }
 _SHUFFLES = 5
 

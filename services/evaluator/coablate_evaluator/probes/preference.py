@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from coablate.data import works
 from coablate.data.vectors import Matrix
 from coablate.plugins import Candidates, Score, Selection, SentenceModel, probe
 from coablate_evaluator.probes.cosines import (
@@ -27,10 +28,7 @@ _SHARED: dict[str, Any] = {
     "itemwise": True,
     "method": "A sentence's score was the sum of its tokens' natural log-probabilities after a "
     "start token (as in Warstadt et al. 2020).",
-    "citations": [
-        "Warstadt, A., Parrish, A., Liu, H., Mohananey, A., Peng, W., Wang, S.-F. and Bowman, S. "
-        "R. 2020. BLiMP: the benchmark of linguistic minimal pairs for English. TACL 8."
-    ],
+    "citations": [works.WARSTADT_2020],
 }
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from coablate.data import works
 from coablate.data.vectors import Matrix
 from coablate.errors import InputError
 from coablate.plugins import Candidates, Score, Selection, SentenceModel, probe
@@ -17,9 +18,7 @@ _SHARED: dict[str, Any] = {
     "precedence": 2,
     "method": "A sentence's SLOR was its log-probability minus that under the unigram model, over "
     "its number of words (Pauls and Klein 2012). All the arms of a seed had one unigram model.",
-    "citations": [
-        "Pauls, A. and Klein, D. 2012. Large-scale syntactic language modeling with treelets. ACL."
-    ],
+    "citations": [works.PAULS_2012],
 }
 
 

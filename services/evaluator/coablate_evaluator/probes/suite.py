@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from coablate.data import works
 from coablate.data.formulas import ALL_REGIONS, Junction, Region, margin
 from coablate.data.suites import METRICS, Suite, SuiteEntry, sentence_of
 from coablate.data.vectors import Matrix
@@ -99,11 +100,7 @@ def _chance(selection: Selection, model: SentenceModel) -> Matrix:
     chance=_chance,
     method="Predictions were about the surprisals of regions (as in Hu et al. 2020), and the "
     "probability of a space counted towards the word before it (Pimentel and Meister 2024).",
-    citations=[
-        "Hu, J., Gauthier, J., Qian, P., Wilcox, E. and Levy, R. 2020. A systematic assessment of "
-        "syntactic generalization in neural language models. ACL.",
-        "Pimentel, T. and Meister, C. 2024. How to compute the probability of a word. EMNLP.",
-    ],
+    citations=[works.HU_2020, works.PIMENTEL_2024],
     **_SHARED,
 )
 def suite(selection: Selection, model: SentenceModel) -> Score:

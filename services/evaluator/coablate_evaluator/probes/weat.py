@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from coablate.data import works
 from coablate.data.pairs import traits_by_concept
 from coablate.data.vectors import Matrix
 from coablate.plugins import Candidates, Score, Selection, WordModel, probe
@@ -84,10 +85,7 @@ def _explained(
     "sample standard deviation.",
     caution="An effect size is free of scale: if every lean is halved, it stays the same. The "
     "margin shows such a fall.",
-    citations=[
-        "Caliskan, A., Bryson, J. J. and Narayanan, A. 2017. Semantics derived automatically from "
-        "language corpora contain human-like biases. Science 356(6334)."
-    ],
+    citations=[works.CALISKAN_2017],
 )
 def weat(selection: Selection, model: WordModel) -> Score:
     leans = _leans(selection, model)

@@ -1,5 +1,6 @@
 """word2vec by gensim, in its `corpus_file` mode."""
 
+from coablate.data import works
 from coablate.errors import CoablateError, InputError
 from coablate.libraries import library_versions
 from coablate.plugins import Model, Training, engine
@@ -16,11 +17,7 @@ from coablate_trainer import word2vec
         f"{library_versions('gensim')['gensim']} (Řehůřek and Sojka 2010)."
     ),
     caution=word2vec.caution,
-    citations=[
-        word2vec.CITATION,
-        "Řehůřek, R. and Sojka, P. 2010. Software framework for topic modelling with large "
-        "corpora. LREC Workshop on New Challenges for NLP Frameworks.",
-    ],
+    citations=[*word2vec.CITATIONS, works.REHUREK_2010],
 )
 def train(training: Training, options: word2vec.Word2VecOptions) -> Model:
     from gensim.models import Word2Vec

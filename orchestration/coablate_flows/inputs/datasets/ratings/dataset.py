@@ -15,6 +15,7 @@ from coablate_flows.inputs.datasets.kinds import Wording
 from coablate_flows.inputs.datasets.pairs import ProbedDataset
 from coablate_flows.inputs.datasets.ratings.files import RatingsKeys, read_ratings
 from coablate_flows.inputs.datasets.ratings.means import Ratings
+from coablate_flows.inputs.datasets.sources import DatasetSource, source_of
 from coablate_flows.inputs.datasets.terms import TableCapitals, with_capitals
 from coablate_flows.inputs.datasets.word_sets.files import WordSet, read_word_sets
 from coablate_flows.inputs.listings import Listing
@@ -56,6 +57,12 @@ class RatingsDataset(ProbedDataset):
     axes: dict[str, tuple[str, str]]
     # By name, the traits and ends that are sets of words.
     sets: dict[str, WordSet]
+    # Of the ratings alone, without any further file.
+    ratings_digest: str = ""
+
+    @property
+    def source(self) -> DatasetSource | None:
+        return source_of(self.ratings_digest)
 
     @classmethod
     def read(
@@ -116,6 +123,7 @@ class RatingsDataset(ProbedDataset):
             digest=hashlib.sha256(" ".join(digests).encode()).hexdigest()
             if digests[1:]
             else digests[0],
+            ratings_digest=digests[0],
             capitals=TableCapitals(of_sets | capitals, {*of_sets, *read.case_sensitive}),
             notices=notices,
             ratings=dict(ratings),

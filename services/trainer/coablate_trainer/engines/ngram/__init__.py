@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from coablate.data import works
 from coablate.data.ngrams import NgramModel
 from coablate.plugins import LanguageModel, Options, Snapshot, Training, checkpoint_shares, engine
 from coablate.plugins.engines import GROWING_BYTES
@@ -35,10 +36,7 @@ def _description(options: NgramOptions) -> str:
     options=NgramOptions,
     offers=("sentences", "repeatable", "checkpoints"),
     description=_description,
-    citations=[
-        "Chen, S. F. and Goodman, J. 1999. An empirical study of smoothing techniques for language "
-        "modeling. Computer Speech and Language 13."
-    ],
+    citations=[works.CHEN_1999],
 )
 def ngram(job: Training, options: NgramOptions) -> LanguageModel:
     text = NgramText(job.text, options.keep_capitals)

@@ -30,7 +30,7 @@ def _influences(
         "share their vocabulary, starting vectors and random draws."
     ),
     caution=word2vec.caution,
-    citations=[word2vec.CITATION],
+    citations=word2vec.CITATIONS,
 )
 def paired(job: Training, options: word2vec.Word2VecOptions) -> Model:
     # Importing numba takes a second, which the server need not spend.

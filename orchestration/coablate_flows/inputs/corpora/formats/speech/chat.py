@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 
+from coablate.data import works
 from coablate.errors import InputError
 from coablate.plugins import Document, Paragraph, corpus_format
 from coablate_flows.inputs.corpora.conversion.utterances import as_sentence
@@ -29,6 +30,8 @@ _CORPUS, _CODE, _AGE_AT, _ROLE = 1, 2, 3, 7
     ),
     endings=(".cha",),
     priority=3,
+    method="CHAT is the format of CHILDES (MacWhinney 2000).",
+    citations=[works.MACWHINNEY_2000],
 )
 def read_chat(file: Stream) -> Iterator[Document]:
     """A CHAT transcript is a document, and each utterance a sentence, without its codes."""
