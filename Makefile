@@ -11,7 +11,7 @@ demo: build/wordnet.txt | setup
 	$(BIN)/coablate run examples/demo/study.yaml --out build/demo
 
 # The tests start hundreds of processes, which may be forbidden to keep their own bytecode.
-test: .venv/installed-dev .venv/installed-browser setup tools
+test: .venv/installed-dev .venv/installed-browser .venv/installed-latex setup tools
 	$(BIN)/coablate setup --language-model cross-encoder/ms-marco-MiniLM-L6-v2 > /dev/null
 	$(BIN)/python -m compileall -q src services orchestration
 	PATH="$(CURDIR)/.venv/tools/bin:$$PATH" $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
@@ -75,6 +75,12 @@ constraints: .venv/installed-dev
 	command -v chromium || { [ "$$(id -u)" = 0 ] && apt-get update -qq && \
 	  apt-get install -y -qq chromium > /dev/null; } || $(BIN)/playwright install chromium
 	touch $@
+
+# For the test that compiles a report's tables and methods. Without LaTeX, that test fails.
+.venv/installed-latex: | .venv/installed-browser
+	if kpsewhich booktabs.sty > /dev/null 2>&1 || { [ "$$(id -u)" = 0 ] && apt-get update -qq && \
+	  apt-get install -y -qq --no-install-recommends texlive-latex-recommended > /dev/null; }; \
+	then touch $@; else echo 'One test needs TeX Live, with booktabs. Install it.' >&2; fi
 
 $(TOOLS): | .venv/installed-core
 	$(BIN)/python scripts/install_tool.py $@

@@ -118,7 +118,8 @@ def files_in(folder):
 
 def without_pages(out, copy):
     """A copy of a folder of results, without all that the command `report` writes."""
-    return shutil.copytree(out, copy, ignore=shutil.ignore_patterns("*.html", "figures", "tables"))
+    pages = shutil.ignore_patterns("*.html", "figures", "tables", "methods")
+    return shutil.copytree(out, copy, ignore=pages)
 
 
 def provenance(out):

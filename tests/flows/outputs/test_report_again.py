@@ -82,7 +82,7 @@ def test_the_example_section_joins_the_report(moved, first_run):
     section = page.partition('<section id="seeds">')[2].partition('<section id="near-misses">')[0]
     lift = api.load(moved).knowledge_scores["lift"][0].as_py()
     assert f"{lift:+.4f}</td>" in section
-    assert '<figure id="seeds">' in section
+    assert '<figure id="seeds" ' in section
     added = {"tables/seeds.tex", "figures/seeds.svg", "figures/seeds.pdf"}
     assert now.keys() - before.keys() == added
     assert {name for name in before if now[name] != before[name]} == {"report.html", *RECORD}
