@@ -33,7 +33,7 @@ _STYLE: Any = {
 }
 
 
-class Sheet(NamedTuple):
+class FigureSheet(NamedTuple):
     svg: bytes
     pdf: bytes
     # On the page, in pixels.
@@ -44,9 +44,9 @@ class Sheet(NamedTuple):
 class Drawn(NamedTuple):
     description: str
     # A plot with too many panels for one column has several.
-    sheets: list[Sheet]
+    sheets: list[FigureSheet]
 
-    def by_stem(self, name: str) -> dict[str, Sheet]:
+    def by_stem(self, name: str) -> dict[str, FigureSheet]:
         """By their files' names, without the endings."""
         first, *further = self.sheets
         return {name: first} | {f"{name}-part{n}": sheet for n, sheet in enumerate(further, 2)}
@@ -66,14 +66,14 @@ def draw(plot: Plot) -> Drawn:
         return Drawn(plot.description, list(map(_sheet, figures)))
 
 
-def _sheet(figure: "Figure") -> Sheet:
+def _sheet(figure: "Figure") -> FigureSheet:
     _avoid_ligatures(figure)
     _lay_out(figure)
     svg = _save(figure, "svg", "Date")
     with _without_shaping_tables():
         pdf = _save(figure, "pdf", "CreationDate")
     width, height = (round(inches * _PIXELS_TO_AN_INCH) for inches in figure.get_size_inches())
-    return Sheet(svg, pdf, width, height)
+    return FigureSheet(svg, pdf, width, height)
 
 
 def figure_files(figures: Mapping[str, Drawn]) -> Iterator[tuple[str, bytes]]:
