@@ -109,7 +109,7 @@ def effects(lookup: Lookup) -> Table:
                 lookup.label(cell_of(effect)),
                 probe,
                 f"{contrast.first} minus {contrast.second}",
-                lookup.number(effect["estimate"], probe, signed=True),
+                lookup.cell_link(cell_of(effect), lookup.number(effect["estimate"], probe, True)),
                 lookup.interval(effect),
                 lookup.number(effect["detectable"], probe),
                 lookup.verdict(effect),

@@ -125,7 +125,7 @@ def table(lookup: Lookup) -> Table:
     cells = [
         [
             f"{row['first']} − {row['second']}",
-            row["dataset"],
+            lookup.relation_link((row["first"], row["dataset"]), row["dataset"]),
             row["question"],
             f"{row['n_items']:,}",
             *(lookup.number(row[c], row["probe"], True) for c in ("first_lift", "second_lift")),

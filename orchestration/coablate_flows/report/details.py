@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from coablate.data.text import marked_pieces
 from coablate.data.text_table import Table
-from coablate_flows.report.links import Link
+from coablate_flows.report.links import Link, trait_link
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.prose import counted
 from coablate_flows.report.sentence_lists.changes import changes, count_link, meeting
@@ -135,7 +135,7 @@ def concepts(lookup: Lookup) -> dict[CellKey, Table]:
                 fmean(item["score"] for item in scores[cell, row["concept"], arm])
                 for arm in ("with", first, "without")
             )
-            trait = ", ".join(dict.fromkeys(item["trait"] for item in scored))
+            trait = trait_link(cell[:2], "|".join(dict.fromkeys(item["trait"] for item in scored)))
             probe = lookup.lead_of(cell)
             shown = [lookup.number(whole, probe), lookup.number(before - after, probe, signed=True)]
         concept, change = row["concept"], changes(lookup).of_cell(cell)

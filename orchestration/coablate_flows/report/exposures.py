@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from coablate.data.text_table import Table
+from coablate_flows.report.links import link_in
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.prose import counted
 from coablate_flows.results.rows import (
@@ -17,7 +18,7 @@ _UNEVEN = (
 
 
 def label(lookup: Lookup, group: CurveKey) -> str:
-    return f"{lookup.relation_label(group[:2])}, {group.rule}"
+    return link_in(group[:2], f"{lookup.relation_label(group[:2])}, {group.rule}", edit=group.rule)
 
 
 def findings(lookup: Lookup) -> list[str]:

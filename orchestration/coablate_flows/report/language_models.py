@@ -7,6 +7,8 @@ import pyarrow.compute as pc
 
 from coablate.data.arms import WITH, WITHOUT
 from coablate.data.text_table import Table
+from coablate_flows.report.by_item.sample import item_link
+from coablate_flows.report.by_item.scores import item_name
 from coablate_flows.report.lookup import Lookup, number
 from coablate_flows.report.tables import CONTRAST_NAMES
 from coablate_flows.results.rows import (
@@ -76,11 +78,20 @@ def moved_pairs(lookup: Lookup) -> dict[str, dict[str, Table]]:
     for cell, by_arm in _pair_scores(lookup, cells).items():
         falls = {pair: by_arm[first][pair] - score for pair, score in by_arm[WITHOUT].items()}
         rows = [
-            [*pair, number(by_arm[WITH][pair], 2, True), number(falls[pair], 2, True)]
+            [
+                _pair_link(lookup, cell, pair),
+                pair[1],
+                number(by_arm[WITH][pair], 2, True),
+                number(falls[pair], 2, True),
+            ]
             for pair in sorted(falls, key=lambda pair: (-falls[pair], pair))[:_PAIRS_SHOWN]
         ]
         shown[lookup.text_label(cell)][cell.dataset] = Table("", header, rows, (0, 1))
     return shown
+
+
+def _pair_link(lookup: Lookup, cell: CellKey, pair: tuple[str, str]) -> str:
+    return item_link(lookup, cell[:2], item_name(*pair), pair[0])
 
 
 def _pair_scores(lookup: Lookup, cells: list[CellKey]) -> dict[CellKey, dict[str, _ByPair]]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH
 from coablate.data.text_table import Table
 from coablate_flows.report.answers import Answer
+from coablate_flows.report.links import link_in, trait_link
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.results.rows import (
     Relation,
@@ -138,7 +139,9 @@ def table(lookup: Lookup, words: _Leans) -> Table:
             [lookup.number(shown["lean"], shown["probe"], signed=True), lookup.interval(shown)]
             for shown in (arms[arm] for arm in (WITH, *later))
         )
-        labels = [word, row["trait"]] if has_classes else [word]
+        labels: list[str] = [link_in(relation_of(row), word, concept=word)]
+        if has_classes:
+            labels.append(trait_link(relation_of(row), row["trait"]))
         rows.append(
             [
                 *labels,

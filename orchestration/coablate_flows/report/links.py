@@ -30,3 +30,19 @@ class Link(str):
         link = Link(text)
         link.href = self.href
         return link
+
+
+def address_in(relation: tuple[str, str], /, **subject: str) -> Address:
+    """The address of a subject, such as `concept="lemon"`, in one corpus and dataset."""
+    return {**subject, "dataset": relation[1], "corpus": relation[0]}
+
+
+def link_in(relation: tuple[str, str], text: object, /, **subject: str) -> Link:
+    return Link(text, **address_in(relation, **subject))
+
+
+def trait_link(relation: tuple[str, str], traits: str) -> str:
+    """A concept's traits, as the tables join them with `|`. A single one is a link."""
+    if not traits or "|" in traits:
+        return traits.replace("|", ", ")
+    return link_in(relation, traits, trait=traits)

@@ -7,6 +7,7 @@ from collections.abc import Collection, Set
 from functools import cached_property
 from statistics import fmean, stdev
 
+from coablate_flows.report.links import link_in
 from coablate_flows.results.design import (
     BLIND_KIND,
     KINDS,
@@ -184,7 +185,27 @@ class Lookup:
         return next((probe for probe in in_order if probe in probes and probe in names), "")
 
     def label(self, cell: CellKey) -> str:
-        return f"{self.relation_label(cell[:2])}, {self.edit_label(cell)}"
+        return self.cell_link(cell, f"{self.relation_label(cell[:2])}, {self.edit_label(cell)}")
+
+    def cell_link(self, cell: CellKey, text: str) -> str:
+        """The text, which opens a paradigm's items, or else the concepts under the rule or edit."""
+        if self.has_traits(cell[:2]):
+            return self.edit_link(cell, text)
+        return self.relation_link(cell[:2], text)
+
+    def edit_link(self, cell: CellKey, text: str) -> str:
+        """The text, which opens the cell's rule or edit. A blind removal opens its dataset."""
+        if cell.rule in self.edits:
+            return link_in(cell[:2], text, edit=cell.rule)
+        if cell.rule in self.rules:
+            return link_in(cell[:2], text, rule=cell.rule)
+        return self.relation_link(cell[:2], text)
+
+    def relation_link(self, relation: Relation, text: str) -> str:
+        """The text, which opens a dataset's view, if it has one."""
+        if relation in self.paradigms:
+            return link_in(relation, text, paradigm=relation[1])
+        return link_in(relation, text, relation=relation[1]) if relation in self.relations else text
 
     def edit_label(self, cell: CellKey) -> str:
         """A rule or an edit, with its setting. For a paradigm, a sole replacement is left out."""
@@ -197,7 +218,9 @@ class Lookup:
         if self.has_traits(cell[:2]):
             return self.label(cell)
         label = "full text" if cell.rule == ANY_TRAIT else self.edit_label(cell)
-        return f"{cell.corpus}, {label}" if len(self.design.corpora) > 1 else label
+        if len(self.design.corpora) > 1:
+            label = f"{cell.corpus}, {label}"
+        return label if cell.rule == ANY_TRAIT else self.edit_link(cell, label)
 
     def has_own_text(self, cell: CellKey) -> bool:
         """Whether its texts are not those of an earlier paradigm."""
@@ -224,7 +247,8 @@ class Lookup:
         return bool(cells) and all(map(self.is_one_of_many, cells))
 
     def relation_label(self, relation: Relation) -> str:
-        return ", ".join(relation) if len(self.design.corpora) > 1 else relation[1]
+        label = ", ".join(relation) if len(self.design.corpora) > 1 else relation[1]
+        return self.relation_link(relation, label)
 
     def has_traits(self, relation: Relation) -> bool:
         return self.datasets[relation[1]].has_traits

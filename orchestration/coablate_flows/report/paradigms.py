@@ -98,7 +98,7 @@ def _main_effects(lookup: Lookup) -> dict[str, dict[Relation, dict[str, Row]]]:
     return found
 
 
-def _as_change(lookup: Lookup, effect: Row) -> Row:
+def as_change(lookup: Lookup, effect: Row) -> Row:
     """A contrast's row, signed so that it is the edited arm minus the other one."""
     contrasts = lookup.interventions[effect["rule"]].contrasts
     if next(c.second for c in contrasts if c.name == effect["contrast"]) == WITH:
@@ -110,7 +110,7 @@ def _as_change(lookup: Lookup, effect: Row) -> Row:
 def _figure(lookup: Lookup, effect: Row | None) -> ShownNumber:
     if effect is None:
         return ShownNumber()
-    change = _as_change(lookup, effect)
+    change = as_change(lookup, effect)
     return ShownNumber(_signed(lookup, change), lookup.interval(change))
 
 
@@ -140,10 +140,15 @@ def overview(lookup: Lookup) -> Overview:
             verdict = lookup.verdict(by_probe[leads[relation]]) if by_probe else ""
             changes.append(EditChange(figures, verdict))
         shown = [lookup.number(means[relation][name], answer["probe"]) for name in scores.values()]
-        lines.append(ParadigmLine(labels[relation], _learnt(answer), shown, changes))
+        name = lookup.relation_link(relation, labels[relation])
+        lines.append(ParadigmLine(name, _learnt(answer), shown, changes))
     measures = ["accuracy", *(lookup.measures[probe].title for probe in others)]
     title = f"paradigm of {folder}" if folder else "paradigm"
-    return Overview(title, list(scores), list(effects), measures, lines)
+    edits = []
+    for label, by_relation in effects.items():
+        effect, *_ = next(iter(by_relation.values())).values()
+        edits.append(lookup.edit_link(cell_of(effect), label))
+    return Overview(title, list(scores), edits, measures, lines)
 
 
 def overview_table(lookup: Lookup) -> Table:
@@ -230,7 +235,7 @@ def leading_changes(lookup: Lookup) -> dict[str, dict[Relation, Row]]:
     """By an edit's label and paradigm, its change under the probe that the finding rests on."""
     return {
         label: {
-            relation: _as_change(lookup, by_probe[lookup.first_probe(relation[1], by_probe)])
+            relation: as_change(lookup, by_probe[lookup.first_probe(relation[1], by_probe)])
             for relation, by_probe in by_relation.items()
         }
         for label, by_relation in _main_effects(lookup).items()

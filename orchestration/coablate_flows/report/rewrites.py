@@ -94,8 +94,11 @@ def beside(lookup: Lookup) -> Table:
             means = (lookup.mean(cell_of(effect), probe, arm) for arm in (WITH, REWRITTEN))
             rows.append(
                 [
-                    label(lookup, key),
-                    f"{dataset} (untouched)" if dataset in untouched else dataset,
+                    lookup.edit_link(cell_of(effect), label(lookup, key)),
+                    lookup.cell_link(
+                        cell_of(effect),
+                        f"{dataset} (untouched)" if dataset in untouched else dataset,
+                    ),
                     probe,
                     *(lookup.number(mean, probe) for mean in means),
                     lookup.number(effect["estimate"], probe, signed=True),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from coablate.data import reasons
 from coablate.data.text_table import Table
 from coablate_flows.report.details import Sample, sample_of
-from coablate_flows.report.links import Link
+from coablate_flows.report.links import link_in
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.prose import continued, listed
 from coablate_flows.report.sentence_lists.changes import changes, count_link
@@ -84,15 +84,20 @@ def _removed(lookup: Lookup, relation: Relation, rung: Rung) -> str:
     return count_link(removed, changes(lookup).of_step(relation, rung.route))
 
 
+def _figures(lookup: Lookup, rung: Rung) -> list[str]:
+    return [_starred(lookup, rung.survives), _starred(lookup, rung.lost), share_text(rung.share)]
+
+
 def table(lookup: Lookup) -> Table:
     rows = [
         [
             lookup.relation_label(relation),
-            Link(rung.route, route=rung.route, dataset=relation[1], corpus=relation[0]),
+            link_in(relation, rung.route, route=rung.route),
             _removed(lookup, relation, rung),
-            _starred(lookup, rung.survives),
-            _starred(lookup, rung.lost),
-            share_text(rung.share),
+            *(
+                text and link_in(relation, text, route=rung.route)
+                for text in _figures(lookup, rung)
+            ),
         ]
         for relation, ladder in ladders(lookup).items()
         for rung in ladder

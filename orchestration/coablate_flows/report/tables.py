@@ -38,6 +38,8 @@ def knowledge(lookup: Lookup) -> Table:
             ends = [] if row["ci_low"] is None else [row["ci_low"], row["ci_high"]]
             share = "" if row["ci_low"] is None else f"{row['estimate']:z.0%}"
             shown = [share, " to ".join(f"{end:z.0%}" for end in ends)]
+        if shown[0] and probe == lookup.relations[relation]:
+            shown[0] = lookup.relation_link(relation, shown[0])
         p = number(row["p_holm"], 4)
         rows.append(
             [lookup.relation_label(relation), probe, question, *shown, p, row["verdict"] or ""]
@@ -142,7 +144,7 @@ def effects(lookup: Lookup, probe: str, contrast: str | None = None) -> Table:
         [
             lookup.label(cell),
             CONTRAST_NAMES[effect["contrast"]],
-            lookup.number(effect["estimate"], probe, signed=True),
+            lookup.cell_link(cell, lookup.number(effect["estimate"], probe, signed=True)),
             lookup.interval(effect),
             lookup.number(effect["detectable"], probe),
             lookup.verdict(effect),

@@ -123,6 +123,9 @@ class DatasetRecord(Stored):
     # If its file is a published one: what ends "It came from", and the works to cite.
     source: str = ""
     works: list[Citation] = []
+    # For a suite, the versions that each item has, and the formulas that should hold of them.
+    conditions: list[str] = []
+    predictions: list[str] = []
 
     def concept_words(self, concept: str) -> list[str]:
         return self.axes.get(concept, [concept])

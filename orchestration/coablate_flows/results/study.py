@@ -39,7 +39,7 @@ Key = TypeVar("Key", bound=Hashable)
 _AFTER_LABEL = b', "document": '
 
 # They can have millions of rows.
-_LARGE_TABLES = ("items", "rankings", "neighbours")
+_LARGE_TABLES = ("items", "knowledge_items", "rankings", "neighbours")
 
 # Beside provenance.json, all that a study's report is made from.
 STUDY_DATA = [

@@ -145,6 +145,16 @@ class LoadedDataset(ABC):
         return iter(())
 
     @property
+    def conditions(self) -> Sequence[str]:
+        """The versions that each of its items has, if it names them."""
+        return ()
+
+    @property
+    def predictions(self) -> Sequence[str]:
+        """The formulas that should hold of an item's surprisals, if it states any."""
+        return ()
+
+    @property
     def raw_spellings(self) -> Mapping[str, str]:
         """The `capitals` that count in a model which is trained on the text as written."""
         return {}

@@ -145,6 +145,8 @@ def _dataset(name: str, tables: StudyTables, ranked: set[str]) -> DatasetRecord:
         has_traits=loaded.has_traits,
         source=loaded.source.phrase if loaded.source else "",
         works=list(loaded.source.citations) if loaded.source else [],
+        conditions=list(loaded.conditions),
+        predictions=list(loaded.predictions),
         wording=DatasetWording(**loaded.wording._asdict()),
         measures=[
             MeasureRecord(

@@ -1,6 +1,6 @@
 """SyntaxGym's suites: predictions about the surprisals of a sentence's regions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from io import BufferedReader
 from pathlib import Path
@@ -48,6 +48,14 @@ class SuiteDataset(ParadigmDataset):
     @property
     def leading_probes(self) -> list[str]:
         return ["suite"]
+
+    @property
+    def conditions(self) -> Sequence[str]:
+        return self.suite.conditions
+
+    @property
+    def predictions(self) -> Sequence[str]:
+        return self.suite.predictions
 
     def labelled_sentences(self) -> Iterator[LabelledSentence]:
         for number, versions in self.suite.items:

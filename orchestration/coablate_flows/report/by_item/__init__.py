@@ -1,0 +1,1 @@
+"""What the views show of single concepts and items: their scores, lists, surprisals and curves."""
