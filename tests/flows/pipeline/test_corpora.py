@@ -25,11 +25,13 @@ from coablate_flows.pipeline.stages.draw import draw_documents
 from coablate_flows.pipeline.stages.read import read_corpora
 from coablate_flows.pipeline.stages.train import choose_embeddings
 from coablate_flows.pipeline.study import run_study
+from coablate_flows.report.browsing.parts import study_parts
 from coablate_flows.report.summary import summarize
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.plan import resolve
 from coablate_flows.study.plugins import Catalogue, Plugins
+from support import views
 from support.studies import TOY_TRAINING
 
 DOCUMENTS, SENTENCES, WORDS_OF_A_SENTENCE = 60, 50, 5
@@ -193,3 +195,15 @@ def test_the_default_training_is_that_of_the_drawn_size(lab):
 def test_documents_that_are_all_too_long_are_refused(lab):
     with pytest.raises(InputError, match="tells: `words` draws whole documents, up to 100 words"):
         lab.walk(words=(HALF, 100))[draw_documents]
+
+
+def test_a_concept_has_a_view_in_each_corpus(compared):
+    concept = compared.results.knowledge_items["concept"][0].as_py()
+    parts = [part for part in study_parts(compared.lookup) if part.heading == "Its scores"]
+    tables = {p.address["corpus"]: p.blocks[0] for p in parts if p.address["concept"] == concept}
+    assert list(tables) == ["silent", "tells"]
+    for corpus, table in tables.items():
+        wanted = {"corpus": corpus, "concept": concept, "arm": "with"}
+        lift = views.mean_of(compared.results.knowledge_items, "lift", **wanted)
+        assert views.rounds(table.rows[0][table.header.index("full text")], lift)
+    views.assert_every_link_opens(compared.lookup, compared.results.report)

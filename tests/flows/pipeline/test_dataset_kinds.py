@@ -18,6 +18,9 @@ from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.plan import resolve
 from coablate_flows.study.plugins import Catalogue, Plugins
+from support import views
+from support.browser import go
+from support.pipeline import where
 from support.sentence_pages import check_counts, check_view, check_without_text
 from support.studies import TOY_TRAINING, methods_of
 
@@ -177,3 +180,37 @@ def test_the_page_opens_the_sentences_of_word_sets_and_ratings(done, browser, tm
         assert {other for other in met for text in shown if other in text} == set(met)
         assert page.inner_text(".right mark") == word
     check_without_text(out, tmp_path / "out", WORDS[20:])
+
+
+def test_a_word_of_a_set_and_a_rated_concept_open_the_tables_figures(done, browser):
+    results, word = done[0], SETS["y"][0]
+    page = browser.open(results.report, f"#concept={word}")
+    leans = where(results.leans, dataset="both", concept=word)
+    for row, lean in zip(views.shown(page, "Its lean"), leans, strict=True):
+        assert views.rounds(row["lean"], lean["lean"])
+    arms = {"full text": "with", "placebo": "blind_placebo", "without": "blind"}
+    wanted = {"concept": word, "rule": None}
+    traits = views.shown(page, "The traits")
+    views.assert_lists(
+        traits, results.rankings, "trait", "nearness", arms, dataset="both", **wanted
+    )
+    assert traits[0]["full text"].startswith("cold")
+    views.check_view(page)
+    assert ", ".join(SETS["cold"]) in go(page, "#trait=cold").inner_text("#view")
+
+    traits = views.shown(go(page, f"#concept={word}&dataset=rated"), "The traits")
+    views.assert_lists(
+        traits, results.rankings, "trait", "nearness", arms, dataset="rated", **wanted
+    )
+    assert {row["rating"].split()[0] for row in traits[:2]} == set(SETS["cold"])
+    [row] = views.shown(page, "above chance")
+    for title, arm in arms.items():
+        lift = views.mean_of(
+            results.knowledge_items, "lift", dataset="rated", concept=word, arm=arm
+        )
+        assert views.rounds(row[title], lift)
+    views.check_view(page)
+    rows = views.shown(go(page, f"#trait={SETS['cold'][0]}&dataset=rated"), "by their rating")
+    assert {row["concept"] for row in rows[:8]} == set(SETS["y"])
+    assert {row["rank, full text"] for row in rows[:8]} <= {"1", "2"}
+    views.assert_every_link_opens(done[2], results.report)

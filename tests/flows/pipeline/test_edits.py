@@ -20,6 +20,7 @@ from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.plan import resolve
 from coablate_flows.study.plugins import Catalogue, Plugins
+from support import views
 from support.browser import go
 from support.calls import refusal
 from support.planted import COMPANIONS, SCRIPT
@@ -266,3 +267,19 @@ def test_the_page_without_text_has_no_word_title_or_field_of_the_corpus(study, t
     words = ["Zyzzo", "quux", "d1984", *COMPANIONS["green"], *COMPANIONS["yellow"][:2]]
     page = check_without_text(study.folder / "out", tmp_path / "out", words).read_text()
     assert "removing the documents whose year is above 1980 lowered the margin score" in page
+
+
+def test_an_edit_opens_its_verdicts_and_its_concepts(study, browser):
+    results, page = study.results, browser.open(study.results.report, "#edit=frogs")
+    [row] = views.shown(page, "Scores and verdicts")
+    [effect] = where(results.effects, rule="frogs", contrast="placebo-without")
+    assert views.rounds(row["placebo − without"], effect["estimate"])
+    first = views.shown(page, "Concepts, by")[0]
+    wanted = {"rule": "frogs", "concept": "frog", "arm": "without"}
+    assert first["concept"] == "frog"
+    assert views.rounds(first["without"], views.mean_of(results.items, "score", **wanted))
+    views.check_view(page)
+    rows = views.shown(go(page, "#concept=zorp%20fruit"), "By the margin score")
+    for row, times in zip(rows, (1, 40), strict=True):
+        wanted = {"concept": "zorp fruit", "arm": "inserted", "dose": times}
+        assert views.rounds(row["inserted"], views.mean_of(results.items, "score", **wanted))

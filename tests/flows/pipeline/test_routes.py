@@ -31,8 +31,10 @@ from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.plan import resolve
 from coablate_flows.study.plugins import Catalogue, Plugins
-from support import studies
+from support import studies, views
+from support.browser import go, settled
 from support.calls import refusal
+from support.pipeline import where
 from support.planted import LADDER, write_ladder
 from support.plugins import EXAMPLES
 from support.sentence_pages import check_counts, check_view, check_without_text
@@ -245,3 +247,36 @@ def test_the_page_opens_each_routes_sentences(ladder, browser, tmp_path):
     associates = set(ladder.results.route_words["word"].to_pylist())
     others = associates.union(*words) - ladder.concepts - ladder.traits
     check_without_text(ladder.folder / "out", tmp_path / "out", others)
+
+
+def test_a_route_opens_its_answers_its_concepts_and_its_words(ladder, browser):
+    results, page = ladder.results, browser.open(ladder.results.report)
+    page.locator("#ladder table").locator("a[href^='#route=associates']").first.click()
+    rows = {row["question"]: row for row in views.shown(settled(page), "By the margin")}
+    for answer in where(results.routes, route="associates"):
+        row = rows[answer["question"]]
+        if answer["question"] == "share":
+            assert row["estimate"] == f"{answer['estimate']:.0%}"
+        else:
+            assert views.rounds(row["estimate"], answer["estimate"])
+            assert row["verdict"] == answer["verdict"]
+    concepts = views.shown(page, "Concepts, by")
+    assert {row["concept"] for row in concepts} == ladder.concepts
+    mean = sum(float(row["placebo − without"]) for row in concepts) / len(concepts)
+    assert mean == pytest.approx(float(rows["lost"]["estimate"]), abs=2e-4)
+    words = [(row["word"], row["of the trait"]) for row in views.shown(page, "one of these words")]
+    assert words == [
+        (r["word"], r["trait"]) for r in where(results.route_words, route="associates")
+    ]
+    views.check_view(page)
+
+    concept = concepts[0]["concept"]
+    steps = views.shown(go(page, f"#concept={concept}"), "above chance")
+    for row, arm in zip(steps, ["blind", "blind/associates", "blind/peers"], strict=True):
+        lift = views.mean_of(results.knowledge_items, "lift", concept=concept, arm=arm)
+        assert views.rounds(row["without"], lift)
+    wanted = {"concept": concept, "rule": "up to peers"}
+    traits = views.shown(page, "The traits", -1)
+    views.assert_lists(
+        traits, results.rankings, "trait", "nearness", {"without": "blind"}, **wanted
+    )

@@ -4,7 +4,9 @@ import hashlib
 import json
 import math
 import shutil
+from collections import defaultdict
 from dataclasses import replace
+from statistics import fmean
 from types import SimpleNamespace
 
 import pytest
@@ -19,9 +21,13 @@ from coablate_flows.pipeline.round_trip import export_arms
 from coablate_flows.pipeline.study import run_study
 from coablate_flows.planning.steps import planned_steps
 from coablate_flows.report import curves, paradigms
-from support import grammar, studies
+from coablate_flows.report.browsing.parts import study_parts
+from coablate_flows.report.by_item import sample
+from coablate_flows.report.lookup import Lookup
+from support import grammar, studies, views
+from support.browser import go, settled
 from support.calls import refusal
-from support.pipeline import plan_of, runner_of
+from support.pipeline import plan_of, runner_of, where
 
 STUDY = (
     grammar.CORPORA
@@ -206,3 +212,94 @@ def test_two_studies_curves_and_effects_are_set_side_by_side(study):
     assert labels == ["pairs/gender, reflexives", "pairs/order, reflexives"]
     assert [list(line.get_xdata()) for line in axes.lines[:2]] == [[0.5, 0], [0.5, 0]]
     assert "but with-without" in refusal(compared.figure, None, "lost")[1]
+
+
+def assert_words(page, surprisals, conditions, arms, **wanted):
+    """The table has each word's mean in each arm, and their sums. It ends with any change."""
+    for condition, (*lines, sums) in zip(conditions, views.word_rows(page), strict=True):
+        rows = where(surprisals, condition=condition, **wanted)
+        assert [line[0] for line in lines] == [r["word"] for r in rows[: len(lines)]]
+        for position, line in enumerate(lines, 1):
+            of_word = [row for row in rows if row["position"] == position]
+            bits = [fmean(r["surprisal"] for r in of_word if r["arm"] == arm) for arm in arms]
+            if len(arms) > 1:
+                bits.append(bits[-1] - bits[-2])
+            assert all(map(views.rounds, line[-len(bits) :], bits))
+        assert float(sums[-1]) == pytest.approx(sum(float(line[-1]) for line in lines), abs=0.04)
+
+
+def test_a_paradigm_opens_its_pairs_and_a_pair_its_words_and_its_curve(study, browser):
+    results, page = study.results, browser.open(study.results.report)
+    page.locator("#overview").get_by_role("link", name="gender").click()
+    rows = views.shown(settled(page), "All pairs")
+    sizes = [abs(float(row["reflexives"])) for row in rows]
+    assert len(rows) == 32 and sizes == sorted(sizes, reverse=True)
+    pair = {"concept": rows[0]["good"], "trait": rows[0]["bad"], "probe": "preference_gap"}
+    arms = ["with", "placebo", "without"]
+    gaps = [views.mean_of(results.items, "score", arm=arm, **pair) for arm in arms]
+    assert views.rounds(rows[0]["reflexives"], gaps[2] - gaps[1])
+    views.check_view(page)
+
+    page.get_by_role("link", name=rows[0]["good"]).click()
+    [row] = views.shown(settled(page), "By the gap")
+    assert all(map(views.rounds, [row["full text"], row["placebo"], row["without"]], gaps))
+    number = int(page.inner_text("#view-title").split()[1])
+    assert_words(
+        page, results.surprisals, ["good", "bad"], arms, dataset="pairs/gender", item=number
+    )
+    good, bad = views.word_rows(page)
+    assert " ".join(line[0] for line in good[:-1]) == rows[0]["good"]
+    assert (float(bad[-1][1]) - float(good[-1][1])) * math.log(2) == pytest.approx(
+        gaps[0], abs=0.01
+    )
+    assert set(page.locator(".surprisals mark").all_inner_texts()) == {"himself", "herself"}
+    drawn = page.eval_on_selector_all("#view polyline", "all => all.map(line => line.points[2].y)")
+    assert drawn[0] > max(drawn[1:])
+    for row, arm in zip(views.shown(page, "The curves in numbers"), arms, strict=True):
+        for checkpoint, figure in enumerate(list(row.values())[2:], 1):
+            score = views.mean_of(
+                results.item_curves, "score", arm=arm, checkpoint=checkpoint, **pair
+            )
+            assert views.rounds(figure, score)
+    views.check_view(page)
+    views.assert_every_link_opens(study.lookup, results.report)
+
+
+def test_a_page_without_room_holds_the_largest_changes_and_some_at_random(study, monkeypatch):
+    monkeypatch.setattr(sample, "MOST_SENTENCES", 48)
+    parts = study_parts(Lookup(study.lookup.results))
+    parts = [part for part in parts if part.address.get("dataset") == "pairs/gender"]
+    [(_, most, said, drawn)] = (part.blocks for part in parts if part.heading == "Its pairs")
+    assert most.caption == "The 8 of 32 pairs that changed most"
+    assert "items.csv and surprisals.parquet" in said and len(drawn.rows) == 4
+    gaps = defaultdict(float)
+    for row in where(study.results.items, dataset="pairs/gender", probe="preference_gap"):
+        gaps[row["concept"]] += row["score"] * {"placebo": 1, "without": -1}.get(row["arm"], 0)
+    largest = sorted(gaps.values(), reverse=True)[:8]
+    assert [gaps[row[0]] for row in most.rows] == pytest.approx(largest)
+    assert len({part.address["item"] for part in parts if "item" in part.address}) == 12
+
+
+def test_a_suites_item_and_a_concept_under_templates_open_their_words(study, browser, tmp_path):
+    datasets = f"""\
+datasets:
+  suite: {{suite: {grammar.write_suite(tmp_path)}, language: en}}
+  told: {{path: gender.csv, templates: "The {{concept}} {{trait}} saw.", language: en}}
+seeds: 1
+embedding: {{engine: ngram}}
+checkpoints: 3
+"""
+    outcome = run_study(study.planned(grammar.CORPORA + datasets), runner_of(study.runner.client))
+    write_outputs(tmp_path / "out", outcome)
+    results = api.load(tmp_path / "out")
+    page = browser.open(results.report, "#item=suite/5")
+    assert_words(page, results.surprisals, ["good", "bad"], ["with"], dataset="suite", item=5)
+    assert [line[1] for line in views.word_rows(page)[0][:4]] == ["1", "1", "2", "3"]
+    assert "(2;%good%) < (2;%bad%)" in page.inner_text("#view")
+    assert page.locator("#view polyline").count() == 1
+    go(page, "#concept=queen")
+    arms = ["with", "blind_placebo", "blind"]
+    assert_words(page, results.surprisals, ["herself", "himself"], arms, concept="queen")
+    assert views.word_rows(page)[0][1][0] == "queen"
+    assert page.locator("#view polyline").count() == 3
+    views.check_view(page)
