@@ -67,6 +67,10 @@ def test_a_concept_a_trait_and_a_rule_show_the_tables_figures(browser, controlle
     assert f"among {candidates} words that occur at least 30 times" in page.inner_text(PARTS)
     check_view(page)
 
+    page.locator(PARTS).get_by_role("link", name=str(counts["removed"]), exact=True).first.click()
+    assert settled(page).inner_text(".count") == f"{counts['removed']} sentences."
+    assert abs(page.locator(".concordance").bounding_box()["y"]) < 50
+
     page.locator(PARTS).get_by_role("link", name="yellow").first.click()
     rows = shown(settled(page), "the direct meetings")
     assert {row["concept"] for row in rows} == set(COLOURS["yellow"])

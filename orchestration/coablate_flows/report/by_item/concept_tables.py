@@ -8,6 +8,8 @@ from coablate_flows.report.by_item.scores import ItemScores, shown_number, shown
 from coablate_flows.report.by_item.terms import count_of, dataset_terms
 from coablate_flows.report.by_item.treatments import ShownTreatment, arm_title
 from coablate_flows.report.lookup import Lookup
+from coablate_flows.report.sentence_lists.changes import changes, count_link
+from coablate_flows.results.sentences import LOST
 
 BY_LUCK = "The largest differences come first, and owe something to luck."
 
@@ -47,8 +49,8 @@ def concept_table(
         shown = [terms.link("trait", of[0]) if len(of) == 1 else ", ".join(of) for of in owned]
         columns[lookup.wording(cell.dataset).trait_heading] = shown
     text_columns = tuple(range(len(columns)))
-    if cell in terms.counts:
-        columns["sentences lost"] = [lost_sentences(lookup, treatment, name) for name in names]
+    if contrast and any(lost := [lost_sentences(lookup, treatment, name) for name in names]):
+        columns["sentences lost"] = lost
     figures = [shown_scores(lookup, treatment, scores, name) for name in names]
     for number, arm in enumerate(treatment.arms):
         columns[arm_title(arm)] = [of_concept[number] for of_concept in figures]
@@ -66,5 +68,15 @@ def concept_table(
 
 
 def lost_sentences(lookup: Lookup, treatment: ShownTreatment, concept: str) -> str:
-    count = count_of(lookup, treatment.cell, concept, "removed")
-    return "" if count is None else f"{count:,}"
+    """Their number under the first seed, as a link to them, or "" if they were not counted."""
+    cell, count = treatment.cell, count_of(lookup, treatment.cell, concept, "removed")
+    if treatment.is_blind:
+        change = changes(lookup).of_step(cell[:2], treatment.route)
+    else:
+        change = changes(lookup).of_cell(cell)
+    lost = change.lists.get(LOST) if change and lookup.results.has_sentences_file else None
+    # No table counts by concept for a further step, and a sentence may hold both ends of an axis.
+    needs_list = count is None or concept in lookup.datasets[cell.dataset].axes
+    if change and lost is not None and "concept" in lost.column_names and needs_list:
+        count = change.count(LOST, "concept", concept)
+    return "" if count is None else count_link(count, change, concept=concept)

@@ -76,7 +76,7 @@ class SideBySide(NamedTuple):
     sums: Sequence[str] = ()
 
     @property
-    def rows(self) -> Iterator[tuple[int | str, list[tuple[object, ...]]]]:
+    def rows(self) -> Iterator[tuple[int | str, Sequence[tuple[object, ...]]]]:
         """Each with its rank, unless all its cells have their own. A cell gains its address."""
         blank = ListCell("", "")
         for rank, cells in enumerate(zip_longest(*self.columns, fillvalue=blank), 1):

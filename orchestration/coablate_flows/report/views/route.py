@@ -17,6 +17,7 @@ from coablate_flows.report.by_item.scores import scored_treatments
 from coablate_flows.report.by_item.terms import DatasetTerms, dataset_terms
 from coablate_flows.report.links import address_in, link_in
 from coablate_flows.report.lookup import Lookup, number
+from coablate_flows.report.sentence_lists.changes import changes, sentences_link
 from coablate_flows.results.design import RouteRecord
 from coablate_flows.results.rows import Relation, Row, relation_of
 
@@ -60,7 +61,8 @@ def _answers(lookup: Lookup, relation: Relation, route: str) -> Iterator[Table |
     rows = [r for r in lookup.rows("routes") if (relation_of(r), r["route"]) == (relation, route)]
     lead = lookup.relations[relation]
     if (removed := rows[0]["removed"]) is not None:
-        yield f"Up to this step, the first seed's text loses {removed:,} of its sentences."
+        lost = sentences_link(removed, changes(lookup).of_step(relation, route))
+        yield phrase("Up to this step, the first seed's text loses ", lost, ".")
     header = ["question", "estimate", "95% interval", "corrected p", "verdict", "reason"]
     lines = [line for row in rows if row["probe"] == lead for line in _lines(lookup, row)]
     yield without_empty_columns(

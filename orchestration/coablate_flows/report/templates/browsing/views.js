@@ -26,6 +26,7 @@ async function showAddress() {
   if (location.hash !== hash) return;
 
   const focused = document.activeElement;
+  const wasAtSentences = concordance.element.contains(focused);
   const subject = JSON.stringify([view.title, view.entries, Boolean(found)]);
   if (found) concordance.show(found, view.address);
   if (subject !== shownSubject) layOutView(view, found ? concordance.element : noSentences(view, contents));
@@ -36,9 +37,23 @@ async function showAddress() {
   else if (!focused.isConnected && found && document.activeElement === document.body) {
     concordance.element.scrollIntoView();
     concordance.searchBox.focus({ preventScroll: true });
+  } else if (found && asked.has("sentences") && !wasAtSentences && view.parts.some(isBeforeSentences)) {
+    // A count was clicked, and the view's other parts stand before its sentences.
+    goToSentences();
   }
   viewElement.dataset.address = hash;
   viewElement.dispatchEvent(new Event("viewshown", { bubbles: true }));
+}
+
+// The focus does not go to the search box, for which a phone would bring up its keyboard.
+function goToSentences() {
+  concordance.element.tabIndex = -1;
+  concordance.element.focus({ preventScroll: true });
+  concordance.element.scrollIntoView();
+}
+
+function isBeforeSentences(part) {
+  return part.blocks.length > 0 && part.place <= 0;
 }
 
 // Each entry that fits the address completes it, so a concept opens in the first dataset that has it.
@@ -85,6 +100,9 @@ function layOutView(view, sentences) {
     heading,
     (here || links.length > 0) &&
       element("p", { class: "muted" }, here && `In ${here}. `, links.length > 0 && ["Also in: ", links, "."]),
+    sentences === concordance.element &&
+      view.parts.some(isBeforeSentences) &&
+      element("button", { type: "button", class: "to-sentences", click: goToSentences }, "Go to the sentences ↓"),
     partsWhere((place) => place <= 0),
     sentences,
     partsWhere((place) => place > 0),
