@@ -7,10 +7,10 @@ from urllib.parse import parse_qsl
 
 import pyarrow.parquet as pq
 
+from coablate import api
 from coablate_flows.outputs.reports import write_report_without_text
 
 from .browser import check_wide_and_narrow, go, unpacked_text
-from .studies import rows
 
 # The headings of the columns that count removed sentences, or near misses.
 _COUNTING = ["taken out", "removed", "replaced", "near misses", "changed or removed"]
@@ -19,23 +19,23 @@ _CHANGE = ("corpus", "rule", "replacement")
 
 def check_sentences_file(out):
     """sentences.parquet has as many sentences as the CSV files count, also for each concept."""
-    counts = Counter()
+    counts, results = Counter(), api.load(out)
     for row in pq.read_table(out / "sentences.parquet").to_pylist():
         for dataset in row["datasets"]:
             for concept in ["", *row["concepts"]]:
                 counts[_change(row | {"dataset": dataset}), row["list"], concept] += 1
-    for row in (row for row in rows(out / "arms.csv") if row["seed"] == "1"):
+    for row in (row for row in results.arms.to_pylist() if row["seed"] == 1):
         is_placebo = "placebo" in row["arm"]
-        assert counts[_change(row), "placebo" if is_placebo else "lost", ""] == int(row["removed"])
+        assert counts[_change(row), "placebo" if is_placebo else "lost", ""] == row["removed"]
         if not is_placebo:
-            assert counts[_change(row), "near-misses", ""] == int(row["near_misses"] or 0)
-    for row in rows(out / "concepts.csv"):
-        assert counts[_change(row), "lost", row["concept"]] == int(row["removed"])
-        assert counts[_change(row), "placebo", row["concept"]] == int(row["placebo_removed"] or 0)
+            assert counts[_change(row), "near-misses", ""] == (row["near_misses"] or 0)
+    for row in results.concepts.to_pylist():
+        assert counts[_change(row), "lost", row["concept"]] == row["removed"]
+        assert counts[_change(row), "placebo", row["concept"]] == (row["placebo_removed"] or 0)
 
 
 def _change(row):
-    return (*(row[name] or "" for name in _CHANGE), row["dataset"], float(row["dose"] or 1))
+    return (*(row[name] or "" for name in _CHANGE), row["dataset"], row["dose"] or 1)
 
 
 def check_counts(browser, out):

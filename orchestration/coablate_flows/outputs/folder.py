@@ -20,7 +20,7 @@ from coablate_flows.outputs.guard import (
     refuse_losing_inputs,
     would_overwrite,
 )
-from coablate_flows.report.page import report_file_names
+from coablate_flows.report.page import is_report_file, report_file_names
 from coablate_flows.results.design import DESIGN
 from coablate_flows.results.details import EXPLANATION_DETAILS, detail_file
 from coablate_flows.results.record import ATTRIBUTES_RECORD, PROVENANCE, WRITTEN, read_record
@@ -92,7 +92,7 @@ def drafted_results(out: Path) -> Iterator[Path]:
 
 
 def replace_pages(
-    out: Path, pages: Mapping[str, bytes], is_replaced: Callable[[str], bool]
+    out: Path, pages: Mapping[str, bytes], is_replaced: Callable[[str], bool] = is_report_file
 ) -> None:
     """Write pages, figures and LaTeX tables in place of the earlier ones. All else stays."""
     record = read_record(out / PROVENANCE)

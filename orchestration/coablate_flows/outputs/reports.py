@@ -5,7 +5,7 @@ from pathlib import Path
 from coablate_flows.outputs.folder import replace_pages
 from coablate_flows.outputs.guard import locked_folder
 from coablate_flows.report.of_folder import page_without_text, pages_and_summary
-from coablate_flows.report.page import PAGE_WITHOUT_TEXT, is_report_file
+from coablate_flows.report.page import PAGE_WITHOUT_TEXT
 from coablate_flows.report.summary import Summary
 from coablate_flows.results.checks import read_checked, require_results
 
@@ -15,7 +15,7 @@ def write_report(folder: Path) -> Summary:
     require_results(folder)
     with locked_folder(folder):
         pages, summary = pages_and_summary(read_checked(folder))
-        replace_pages(folder, pages, is_report_file)
+        replace_pages(folder, pages)
     return summary
 
 
