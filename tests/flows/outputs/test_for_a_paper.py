@@ -10,6 +10,8 @@ import pytest
 
 from coablate.data import works
 from coablate.plugins import Citation, Table
+from coablate_flows.inputs.corpora.section import Corpus
+from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.section import Dataset, kind_of
 from coablate_flows.report.latex import table_source
 from coablate_flows.report.links import Link
@@ -177,6 +179,16 @@ def test_a_published_dataset_is_known_by_its_content(data, tmp_path, key, path, 
         shorter = tmp_path / "colour-attributes.csv"
         shorter.write_text("\n".join((data / path).read_text().splitlines()[:-1]))
         assert source(shorter) is None
+
+
+def test_a_corpus_in_chat_gets_its_formats_citation(tmp_path):
+    def cited_format(text):
+        (tmp_path / "talk").write_text(text)
+        return Source.find(Corpus(path=tmp_path / "talk", language="en")).cited_format
+
+    [work] = cited_format("@UTF8\n@Begin\n*MOT:\tmore juice ?\n@End\n").works
+    assert (work.authors, work.year) == (["MacWhinney, Brian"], 2000)
+    assert cited_format("More juice?\n") is None
 
 
 def test_every_figure_has_a_columns_width_and_no_text_under_7_points(controlled, first_run):

@@ -3,7 +3,7 @@
 (() => {
   const NUMBER = String.raw`[-+−]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:e[-+]?\d+)?%?`;
   const [LONE_NUMBER, INTERVAL] = [RegExp(`^${NUMBER}$`), RegExp(`^${NUMBER} to ${NUMBER}$`)];
-  const PNG_WIDTH = 1800;
+  const [COLUMN_WIDTH, PNG_WIDTH] = ["7.7cm", 1800];
   const SVG_STYLES = `fill fill-opacity stroke stroke-width stroke-dasharray stroke-opacity opacity
     font-family font-size font-weight font-style text-anchor dominant-baseline`.split(/\s+/);
 
@@ -124,6 +124,7 @@
       for (const name of SVG_STYLES) copied[place].style.setProperty(name, style.getPropertyValue(name));
     });
     document.documentElement.classList.remove("light");
+    if (!copy.hasAttribute("width")) copy.setAttribute("width", COLUMN_WIDTH);
     return new XMLSerializer().serializeToString(copy);
   }
 
