@@ -98,9 +98,7 @@ def _inquiry(bench: Bench, name: str, seeds: int) -> Inquiry:
 def _read_the_page(findings: Findings, to_be_read: Path) -> None:
     """Sets the first sentences of the page against the top of the whole dataset's ranking."""
     lists = {
-        "the whole dataset's strongest": [
-            row | {"part": ""} for row in findings.folder.sentences[:_READ]
-        ],
+        "the whole dataset's strongest": findings.lists.rows()[:_READ],
         "the page's first": [
             row for part in findings.lists.parts(_OF_A_CONCEPT) for row in part.sentences
         ][:_READ],

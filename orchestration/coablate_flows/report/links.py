@@ -18,18 +18,20 @@ class Link(str):
     narrow it.
     """
 
-    href: str
+    address: Address
 
     def __new__(cls, text: object, /, **address: object) -> Self:
         link = super().__new__(cls, text)
-        link.href = href({key: str(value) for key, value in address.items()})
+        link.address = {key: str(value) for key, value in address.items()}
         return link
+
+    @property
+    def href(self) -> str:
+        return href(self.address)
 
     def worded(self, text: str) -> "Link":
         """The same link with another text."""
-        link = Link(text)
-        link.href = self.href
-        return link
+        return Link(text, **self.address)
 
 
 def address_in(relation: tuple[str, str], /, **subject: str) -> Address:

@@ -79,15 +79,13 @@ def report_files(lookup: Lookup) -> dict[str, bytes]:
         )
         for layout in layouts
     ]
-    lists, no_lists = study_lists(lookup), ""
-    if not lookup.results.has_text:
-        lists, no_lists = [], "This version of the report has none of the corpus's sentences."
+    lists, has_text = study_lists(lookup), lookup.results.has_text
     page = render(
         PAGE,
         SCRIPTS,
-        browsing=browsing_data(study_parts(lookup), lists, no_lists),
+        browsing=browsing_data(study_parts(lookup), lists, has_text),
         sections=filled,
-        links=links | ({"sentences=": "All sentences"} if lists else {}),
+        links=links | ({"sentences=": "All sentences"} if lists and has_text else {}),
         worked=example.worked_example(lookup),
         answers=answers,
         methods=Methods(lookup),

@@ -6,12 +6,12 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from coablate.data.outputs import EXPLANATION_SCHEMAS
 from coablate.data.tables import MATCHES, RANKINGS
 
 _TEXT = pa.string()
 _RELATION = [("corpus", _TEXT), ("dataset", _TEXT)]
 _SPANS = MATCHES.field("spans")
-_PIECE = pa.struct([("text", _TEXT), ("is_marked", pa.bool_()), ("is_scored", pa.bool_())])
 
 STUDY_DETAILS = {
     # A row for each line of the file of that name: the places of the words to mark.
@@ -31,10 +31,21 @@ STUDY_DETAILS = {
     "fields": pa.schema([(name, _TEXT) for name in ("corpus", "document", "field", "value")]),
     "inserted": pa.schema([("corpus", _TEXT), ("rule", _TEXT), ("text", _TEXT)]),
 }
-# A row for each of the CSV file of that name: its text, cut at the words that the page marks.
-EXPLANATION_DETAILS = dict.fromkeys(
-    ["sentences", "parts"], pa.schema([("pieces", pa.list_(_PIECE))])
-)
+EXPLANATION_DETAILS = {
+    # The sentences that the page has: of the asked score, whose `part` is empty, and of its parts.
+    "listed": pa.schema(
+        [
+            *EXPLANATION_SCHEMAS["parts"],
+            *((name, _TEXT) for name in ("kind", "before", "after")),
+            # The words that carry much of the influence, and the dataset's words.
+            _SPANS,
+            _SPANS.with_name("bold"),
+            # As they are trained on: all its words, and the dataset's.
+            *((name, pa.list_(_TEXT)) for name in ("words", "scored_words")),
+        ]
+    ),
+    "fields": pa.schema([(name, _TEXT) for name in ("document", "field", "value")]),
+}
 
 
 def detail_file(name: str) -> str:

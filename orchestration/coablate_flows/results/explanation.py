@@ -22,7 +22,9 @@ FALSE_DISCOVERY_RATE = 0.1
 LEAST_SEEDS = 3
 # The values of `score` in control.csv.
 REAL, DECOY = "real", "decoy"
-_SHOWN = ("sentences", "parts", "documents", "words", "groups", "verification", "control")
+# The value of `by` in groups.csv, where it is no field.
+BY_KIND = "kind of sentence"
+_SHOWN = ("documents", "words", "groups", "verification", "control")
 # Beside provenance.json, all that an explanation's page is made from.
 EXPLANATION_DATA = [
     *(f"{name}.csv" for name in _SHOWN),
@@ -118,7 +120,7 @@ class ExplanationRecord(DesignFile):
     seeds: list[int]
     lifts: list[float]
     lift: LiftWording
-    wording: ExplanationWording = ExplanationWording()
+    wording: ExplanationWording
     # Whether retraining was asked for.
     verify: bool
     knows: KnowsRecord | None
@@ -129,15 +131,14 @@ class ExplanationRecord(DesignFile):
     # By a number of the most supporting sentences, their counts by kind. The kind of the direct
     # evidence comes first. There may be no kinds.
     top_kinds: dict[int, dict[str, int]]
-    # It is None in a folder that was written before sentences were tested for it.
-    reliable: ReliableCounts | None = None
+    reliable: ReliableCounts
     # Whether the models know the dataset, or the probe has no such test. Otherwise none is marked.
-    may_be_reliable: bool = True
-    parts: list[PartRecord] = []
-    # The number of top sentences that the page's proof is told of, or 0 to leave that to the page.
-    main_size: int = 0
+    may_be_reliable: bool
+    parts: list[PartRecord]
+    # The number of top sentences that the page's proof is told of.
+    main_size: int
     # In whole sentences: what the decoy is, or else why there is none.
-    about_decoy: str = ""
+    about_decoy: str
 
 
 @dataclass(frozen=True)
@@ -145,15 +146,16 @@ class ExplanationFolder:
     design: ExplanationRecord
     # The provenance.
     record: dict[str, Any]
-    # The rows of sentences.csv, with `pieces`, and those of verification.csv and groups.csv.
-    sentences: list[Row]
+    # The rows of details/listed.parquet. Each score's are in falling order.
+    listed: list[Row]
+    # The fields of their documents.
+    fields: pa.Table
+    # The rows of verification.csv, control.csv and groups.csv.
     checks: list[Row]
+    control: list[Row]
     groups: list[Row]
     documents: pa.Table
     words: pa.Table
-    # The rows of parts.csv, with `pieces`, and those of control.csv.
-    parts: list[Row]
-    control: list[Row]
     # It is false once `without_text` has put labels in place of the corpus's text.
     has_text: bool = True
 
@@ -165,22 +167,14 @@ def read_explanation(folder: Path) -> ExplanationFolder:
     def table(name: str) -> pa.Table:
         return read_table(folder / f"{name}.csv", EXPLANATION_SCHEMAS[name])
 
-    def with_pieces(name: str) -> list[Row]:
-        pieces = read_detail(folder, name).to_pylist()
-        listed = [row | cut for row, cut in zip(rows(name), pieces, strict=True)]
-        # An older folder's sentences were ranked by their influences alone.
-        return [row | {"expected": row["expected"] or row["influence"]} for row in listed]
-
-    design = ExplanationRecord.read(folder)
     return ExplanationFolder(
-        design,
+        ExplanationRecord.read(folder),
         read_provenance(folder),
-        sentences=with_pieces("sentences"),
+        listed=read_detail(folder, "listed").to_pylist(),
+        fields=read_detail(folder, "fields"),
         checks=rows("verification"),
+        control=rows("control"),
         groups=rows("groups"),
         documents=table("documents"),
         words=table("words"),
-        # An older folder has neither file.
-        parts=with_pieces("parts") if design.parts else [],
-        control=rows("control") if design.about_decoy else [],
     )

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 
-from coablate_flows.results.explanation import ExplanationFolder
+from coablate_flows.results.explanation import BY_KIND, ExplanationFolder
 from coablate_flows.results.rows import Row
 from coablate_flows.results.study import StudyFolder
 
@@ -28,6 +28,8 @@ _OWN_COLUMNS = {
 _OWN_PARTS = {"ratings", "parquet_files"}
 # With labels in place of their words, these would say nothing.
 _WORD_TABLES = {"neighbours", "route_words", "second_order"}
+# Even as labels or as places, these would show a sentence's shape.
+_WITHIN_A_SENTENCE = {"spans", "bold", "words", "scored_words"}
 
 
 def without_text(folder: Folder) -> Folder:
@@ -89,16 +91,13 @@ class _Labels:
     def _of_row(self, row: Row) -> Row:
         labelled = {name: self._of_cell(name, value) for name, value in row.items()}
         # In groups.csv, a kind of sentence is named where a field's value would be.
-        return labelled | {"value": row["value"]} if row.get("by") == "kind" else labelled
+        return labelled | {"value": row["value"]} if row.get("by") == BY_KIND else labelled
 
     def _of_cell(self, column: str, value: Any) -> Any:
         if column in _OWN_COLUMNS or not value:
             return value
-        if column == "spans":
+        if column in _WITHIN_A_SENTENCE:
             return []
-        if column == "pieces":
-            whole = "".join(piece["text"] for piece in value)
-            return [dict.fromkeys(value[0], False) | {"text": self._of_cell("text", whole)}]
         if isinstance(value, dict):
             return {key: self._of_cell(column, entry) for key, entry in value.items()}
         if isinstance(value, list):

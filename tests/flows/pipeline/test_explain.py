@@ -3,7 +3,6 @@
 import json
 import random
 import re
-import shutil
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -17,7 +16,7 @@ from coablate.errors import InputError
 from coablate.settings import Settings
 from coablate_flows.cli import explain as command
 from coablate_flows.outputs.explanation.files import write_explanation
-from coablate_flows.outputs.explanation.outcome import BY_KIND, Check, Ranking
+from coablate_flows.outputs.explanation.outcome import Check, Ranking
 from coablate_flows.outputs.explanation.sums import Documents
 from coablate_flows.outputs.folder import EXPLANATION_FILES, claimed_folder, study_files
 from coablate_flows.outputs.reports import write_report
@@ -27,13 +26,19 @@ from coablate_flows.pipeline.explanation.verification import selections
 from coablate_flows.pipeline.runner import recorded_runner
 from coablate_flows.report.explanation.findings import Findings
 from coablate_flows.report.explanation.page import page_files
-from coablate_flows.results.explanation import ExplanationWording, KnowsRecord, read_explanation
+from coablate_flows.results.explanation import (
+    BY_KIND,
+    ExplanationWording,
+    KnowsRecord,
+    read_explanation,
+)
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.inquiry import Query, inquire, narrowed
 from coablate_flows.study.plan import resolve
 from coablate_flows.study.plugins import Catalogue, Plugins
 from support import studies
+from support.browser import check_wide_and_narrow, go, settled
 from support.planted import COMPANIONS, SCRIPT
 from support.sentence_pages import check_without_text
 from support.studies import COLOURS, PLACES, TOY_TRAINING, files_in, without_pages
@@ -122,28 +127,6 @@ def test_the_page_is_made_again_from_its_folder_alone(explained, tmp_path):
     assert files_in(moved) == files_in(out)
 
 
-def test_a_folder_without_reliable_sentences_parts_or_a_decoy_still_gets_its_page(
-    explained, tmp_path
-):
-    old = shutil.copytree(explained.report.parent, tmp_path / "old")
-    for name in ("parts.csv", "control.csv", "details/parts.parquet"):
-        (old / name).unlink()
-    explained.frame().drop(columns=["reliable", "expected"]).to_csv(
-        old / "sentences.csv", index=False
-    )
-    added = {"wording", "reliable", "may_be_reliable", "parts", "main_size", "about_decoy"}
-    design = json.loads((old / "design.json").read_text())
-    (old / "design.json").write_text(
-        json.dumps({key: design[key] for key in design.keys() - added})
-    )
-    page = page_files(Findings(read_explanation(old)))["report.html"].decode()
-    assert "had no part in the ranking" in page and "The frog fire red wine" in re.sub(
-        "<.*?>", "", page
-    )
-    assert not re.search("reliable|decoy", page)
-    assert len(api.Explanation.read(old).parts) == 0
-
-
 def test_a_failed_proof_is_told_before_any_list(explained):
     folder = read_explanation(explained.report.parent)
     assert "The proof failed" not in explained.report.read_text()
@@ -192,7 +175,7 @@ def test_each_concept_has_the_sentences_that_it_has_when_asked_alone(
     assert all(second in text for text in listed["text"][:5])
     assert len(alone.parts) == 0
     page = explained.report.read_text()
-    assert page.index(f"<h3>{second}: ") < page.index('id="supporting"')
+    assert page.index(f">{second}: ") < page.index('id="supporting"')
     assert "that takes 3 seeds" in page and not explained.frame("influence")["reliable"].any()
 
 
@@ -235,22 +218,58 @@ def test_a_large_group_is_measured_by_retraining_without_it(explained):
     assert 'id="groups"' in explained.report.read_text()
 
 
+def counted_lines(page):
+    return int(page.locator(".concordance .count b").inner_text().split()[0].replace(",", ""))
+
+
 def test_the_page_searches_sorts_and_keeps_text_as_text(explained, browser):
     page = browser.open(explained.report)
-    first = page.locator("#supporting tbody tr:visible").first
+    first = page.locator("#supporting tbody tr").first
     assert explained.sentences["text"][0].as_py() in first.inner_text()
     assert first.locator("mark").count() > 0
-    page.get_by_role("searchbox").fill("frog SCRIPT")
-    assert page.locator("#supporting tbody tr:visible").count() == 0
-    assert FALSE in page.locator("#opposing tbody tr:visible").first.inner_text()
-    page.get_by_role("searchbox").fill("")
     page.locator("#supporting th button").first.click()
     shown = page.locator("#supporting td:first-child").all_inner_texts()
     assert shown == sorted(shown, key=float) and len(set(shown)) > 10
+    check_wide_and_narrow(page)
+    page.get_by_role("link", name="Search the sentences").click()
+    settled(page).get_by_role("searchbox").fill("frog SCRIPT")
+    lines = settled(page).locator(".lines .sentence").all_text_contents()
+    assert set(lines) == {FALSE} and len(lines) == (explained.frame()["text"] == FALSE).sum()
+    said = page.locator(".concordance .count").inner_text()
+    assert f"covers all {len(explained.influence):,} sentences" in said
+    check_wide_and_narrow(page, "#view")
     assert page.evaluate("window.ran") is None
-    page.set_viewport_size({"width": 380, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 380
     assert "'=The frog" in (explained.report.parent / "sentences.csv").read_text()
+
+
+def test_words_documents_kinds_and_the_proofs_sets_open_their_sentences(explained, browser):
+    texts, every = [text for _, text in records()], explained.frame("influence")
+    trained = [texts[int(name[1:])] for name in every["document"]]
+    page = browser.open(explained.report)
+
+    def follow(link):
+        name = link.inner_text()
+        link.click()
+        found = counted_lines(settled(page)), page.locator(".lines .sentence").all_text_contents()
+        page.go_back()
+        return name, *found
+
+    documents, words = page.locator("#sums table").all()
+    document, _, lines = follow(documents.get_by_role("link").first)
+    assert lines == [texts[int(document[1:])]]
+    word, count, _ = follow(words.get_by_role("link").first)
+    assert count == sum(
+        word in re.findall(r"\w+", text.replace("ice c", "ice_c")) for text in trained
+    )
+    kind, count, _ = follow(page.locator("#groups").get_by_role("link").first)
+    assert count == (every["kind"] == kind).sum()
+    size, count, lines = follow(page.locator("#proof").get_by_role("link").first)
+    assert count == int(size) and lines == list(explained.frame()["text"][:count])
+    parts = explained.frame("parts")
+    concept = parts["part"].iloc[-1]
+    assert counted_lines(go(page, f"#concept={concept}")) == (parts["part"] == concept).sum()
+    go(page, "#sentences=all&effect=opposes&field.kind=trait alone")
+    assert counted_lines(page) == len(every.query("kind == 'trait alone' and influence < 0"))
 
 
 def test_one_concept_and_the_blind_arm(client, study, explained, tmp_path):
@@ -348,7 +367,7 @@ def findings(asked, lift=0.1, knows=None, checks=()):
         lifts=[lift] * 2,
         knows=knows,
         cautions=[],
-        main_size=0,
+        main_size=12,
         wording=ExplanationWording(),
     )
     return Findings(SimpleNamespace(design=design, checks=[check._asdict() for check in checks]))

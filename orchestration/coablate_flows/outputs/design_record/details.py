@@ -4,22 +4,18 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from coablate.data.arms import among
-from coablate.data.tables import INSERTED, MATCHES, RANKINGS, from_rows, to_rows
+from coablate.data.tables import INSERTED, MATCHES, RANKINGS, from_rows
 from coablate_flows.design.experiment import LIFTS, SCORES, Group
-from coablate_flows.inputs.corpora.metadata import DOCUMENT
 from coablate_flows.inputs.corpora.shards import titles_of
-from coablate_flows.outputs.explanation.fields import dividing_fields
+from coablate_flows.outputs.fields import shown_fields
 from coablate_flows.outputs.tables.study.base import StudyTables
 from coablate_flows.outputs.tables.study.exposures import insertions
-from coablate_flows.report.lookup import shortened
 from coablate_flows.results.details import STUDY_DETAILS
 from coablate_flows.results.rows import Row
 
 _ROUTE_SAMPLES = 5
-_FIELDS, _FIELD_CHARACTERS = 12, 120
 
 
 def study_details(study: StudyTables, quoted: Mapping[str, Set[str]]) -> dict[str, pa.Table]:
@@ -90,15 +86,8 @@ def _titles(study: StudyTables, quoted: Mapping[str, Set[str]]) -> Iterator[tupl
 
 
 def _fields(study: StudyTables, quoted: Mapping[str, Set[str]]) -> Iterator[tuple[str, ...]]:
-    """The first few of the fields that tell documents apart, and are no mere labels of them."""
     for corpus, fields in study.outcome.fields.items():
-        others = fields.drop_columns([n for n in (DOCUMENT, "title") if n in fields.column_names])
-        names = [name for name, _ in dividing_fields(others) if name in others.column_names]
-        shown = fields.filter(pc.is_in(fields[DOCUMENT], pa.array(quoted[corpus], pa.string())))
-        for name in names[:_FIELDS]:
-            for document, value in to_rows(shown.select([DOCUMENT, name])):
-                if value is not None:
-                    yield corpus, document, name, shortened(str(value), _FIELD_CHARACTERS)
+        yield from ((corpus, *entry) for entry in shown_fields(fields, quoted[corpus]))
 
 
 def _inserted(study: StudyTables) -> Iterator[tuple[str, str, str]]:

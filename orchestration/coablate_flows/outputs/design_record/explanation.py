@@ -1,11 +1,12 @@
 """An explanation's design.json and details/."""
 
 from collections import Counter
-from collections.abc import Mapping
 
 import pyarrow as pa
 
+from coablate.data.tables import from_rows
 from coablate_flows.outputs.explanation.outcome import Explained, allows_reliable
+from coablate_flows.outputs.fields import shown_fields
 from coablate_flows.results.details import EXPLANATION_DETAILS
 from coablate_flows.results.explanation import (
     TOP,
@@ -58,14 +59,11 @@ def explanation_record(explained: Explained) -> ExplanationRecord:
     )
 
 
-def explanation_details(listed: Mapping[str, list[Row]]) -> dict[str, pa.Table]:
-    """From the rows of sentences.csv and parts.csv, with `pieces`."""
+def explanation_details(explained: Explained, listed: list[Row]) -> dict[str, pa.Table]:
+    fields = shown_fields(explained.fields, {row["document"] for row in listed})
     return {
-        name: pa.Table.from_pylist(
-            [{"pieces": [piece._asdict() for piece in row["pieces"]]} for row in listed[name]],
-            schema,
-        )
-        for name, schema in EXPLANATION_DETAILS.items()
+        "listed": pa.Table.from_pylist(listed, EXPLANATION_DETAILS["listed"]),
+        "fields": from_rows(EXPLANATION_DETAILS["fields"], list(fields)),
     }
 
 

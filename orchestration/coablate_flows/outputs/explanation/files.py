@@ -22,8 +22,11 @@ from coablate_flows.results.design import DESIGN
 from coablate_flows.results.details import detail_bytes, detail_file
 from coablate_flows.results.explanation import read_explanation
 from coablate_flows.results.record import PROVENANCE
+from coablate_flows.results.rows import Row
 
 _BLOCK_BYTES = 2**20
+# At each end of sentences.csv.
+_IN_THE_TABLE = 1000
 
 
 def write_explanation(out: Path, explained: Explained, scratch: Path) -> Summary:
@@ -38,7 +41,8 @@ def write_explanation(out: Path, explained: Explained, scratch: Path) -> Summary
 def _write_data(folder: Path, explained: Explained, scratch: Path) -> None:
     with tempfile.NamedTemporaryFile(dir=scratch) as influence:
         of_sentences, (extremes, *by_part) = write_influence(explained, Path(influence.name))
-        listed = {"sentences": extremes, "parts": [row for rows in by_part for row in rows]}
+        of_parts = [row for rows in by_part for row in rows]
+        listed = {"sentences": _both_ends(extremes), "parts": of_parts}
         documents = sums.Documents(explained, of_sentences)
         schemas = EXPLANATION_SCHEMAS
         summed = {
@@ -53,7 +57,7 @@ def _write_data(folder: Path, explained: Explained, scratch: Path) -> None:
             ),
             "control": tables.from_rows(schemas["control"], explained.verification.control),
         }
-        details = explanation_details(listed)
+        details = explanation_details(explained, [*extremes, *of_parts])
         files: dict[str, Iterable[bytes]] = {
             "influence.parquet": iter(lambda: influence.read(_BLOCK_BYTES), b""),
             **{
@@ -65,6 +69,11 @@ def _write_data(folder: Path, explained: Explained, scratch: Path) -> None:
             PROVENANCE: [json.dumps(_record(explained)).encode()],
         }
         write_files(folder, files)
+
+
+def _both_ends(falling: list[Row]) -> list[Row]:
+    supporting = [row for row in falling if row["expected"] > 0]
+    return supporting[:_IN_THE_TABLE] + falling[len(supporting) :][-_IN_THE_TABLE:]
 
 
 def _csv(table: pa.Table) -> Iterator[bytes]:

@@ -18,7 +18,7 @@ from coablate_flows.outputs.outcome import RunLog
 from coablate_flows.results.explanation import ExplanationWording, LiftWording
 from coablate_flows.study.inquiry import Inquiry
 
-BY_KIND, FULL_TEXT = "kind of sentence", "full text"
+FULL_TEXT = "full text"
 
 
 class ExplainedScore(NamedTuple):

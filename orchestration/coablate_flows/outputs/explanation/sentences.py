@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -21,25 +21,17 @@ from coablate.v1.trainer_pb2 import TrainingShard
 from coablate_flows.inputs.corpora.shards import titles_of
 from coablate_flows.outputs.explanation.outcome import Explained, ListedScore, Ranking
 from coablate_flows.outputs.explanation.sums import over_seeds
+from coablate_flows.outputs.sentences.context import texts_in_context
 
 Row = dict[str, Any]
 # A word is marked if it carries so much of its sentence's influence.
 _MARKED_SHARE = 0.15
 
 
-class Piece(NamedTuple):
-    """Part of a sentence's text."""
-
-    text: str
-    # Whether it carries much of the influence, and whether the score reads its vector.
-    is_marked: bool = False
-    is_scored: bool = False
-
-
 def write_influence(
     explained: Explained, target: Path
 ) -> tuple[pa.DictionaryArray, list[list[Row]]]:
-    """Gives each sentence's document, and the listed sentences in falling order, in `pieces`.
+    """Gives each sentence's document, and the listed sentences in falling order.
 
     The asked score's list comes first, and then each part's.
     """
@@ -57,13 +49,22 @@ def write_influence(
             joins = read_joins(artifacts, shard.joins)
             for listing, marks, rows in zip(listings, marked, lists, strict=True):
                 listed = _ranked(sentences, listing.ends).to_pylist()
-                rows.extend(_with_pieces(explained, joins, listed, marks))
+                rows.extend(_with_spans(explained, joins, listed, marks))
     titles = titles_of(artifacts, explained.read, (row["document"] for row in chain(*lists)))
-    for listing, rows in zip(listings, lists, strict=True):
+    neighbours = _neighbours(explained, [row["id"] for row in chain(*lists)])
+    for part, rows in zip(["", *(part.score.part for part in explained.parts)], lists, strict=True):
         rows.sort(key=lambda row: -row["expected"])
         for row in rows:
-            row.update(title=titles.get(row["document"]), part=listing.score.part)
+            row["before"], row["after"] = neighbours[row["id"]]
+            row.update(title=titles.get(row["document"]), part=part)
     return pa.chunked_array(documents).unify_dictionaries().combine_chunks(), lists
+
+
+def _neighbours(explained: Explained, listed: list[int]) -> dict[int, tuple[str, str]]:
+    ids, shards = np.unique(np.array(listed, np.int64)), (s.sentences for s in explained.shards)
+    found = texts_in_context(explained.log.artifacts, shards, ids, ids)
+    rows = tables.to_rows(found.select(["id", "before", "after"]))
+    return {id_: (before, after) for id_, before, after in rows}
 
 
 def _read_shard(artifacts: Artifacts, shard: TrainingShard) -> pa.Table:
@@ -100,7 +101,7 @@ def _marked_words(artifacts: Artifacts, listing: ListedScore) -> dict[int, Count
     return parts
 
 
-def _with_pieces(
+def _with_spans(
     explained: Explained, joins: Mapping[int, Any], rows: list[Row], marked: dict[int, Counter[str]]
 ) -> Iterator[Row]:
     view = explained.inquiry.plan.setup.view
@@ -111,13 +112,14 @@ def _with_pieces(
             # A written word may be several tokens, as "isn't" is.
             ends = {word.start(): word.end() for word in re.finditer("[^ ]+", row["text"])}
         ends |= {join.start: join.end for join in joined}
-        pieces, done = [], 0
-        for start, word in placed_words(row, joined, view):
-            is_marked = parts[word] / row["influence"] >= _MARKED_SHARE
-            is_scored = explained.is_scored(word)
-            if start >= done and (is_marked or is_scored):
-                end = ends.get(start, start + len(word))
-                pieces.append(Piece(row["text"][done:start]))
-                pieces.append(Piece(row["text"][start:end], is_marked, is_scored))
-                done = end
-        yield row | {"pieces": [*pieces, Piece(row["text"][done:])]}
+        placed = list(placed_words(row, joined, view))
+        words = list(dict.fromkeys(word for _, word in placed))
+        scored = list(filter(explained.is_scored, words))
+        telling = [word for word in words if parts[word] / row["influence"] >= _MARKED_SHARE]
+        places = [(word, [start, ends.get(start, start + len(word))]) for start, word in placed]
+        yield row | {
+            "spans": [span for word, span in places if word in telling],
+            "bold": [span for word, span in places if word in scored],
+            "words": words,
+            "scored_words": scored,
+        }

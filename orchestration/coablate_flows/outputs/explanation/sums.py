@@ -13,8 +13,8 @@ from coablate.data.outputs import EXPLANATION_SCHEMAS
 from coablate.data.vectors import Matrix
 from coablate_flows.inputs.corpora.metadata import DOCUMENT
 from coablate_flows.inputs.corpora.shards import titles_of
-from coablate_flows.outputs.explanation.fields import dividing_fields
 from coablate_flows.outputs.explanation.outcome import Explained, Ranking
+from coablate_flows.outputs.fields import dividing_fields
 
 
 def over_seeds(by_seed: Matrix) -> dict[str, Any]:

@@ -35,8 +35,8 @@ from coablate_flows.pipeline.stages.train import choose_embeddings, store_start
 from coablate_flows.study.inquiry import Inquiry
 
 import_all(f"{__name__}.explainers")
-# At each end of sentences.csv, and of a part's rows in parts.csv.
-_LISTED, _LISTED_FOR_A_PART = 1000, 100
+# The page has so many sentences from each end of a ranking.
+_LISTED, _LISTED_FOR_A_PART = 5000, 100
 
 
 def walk_for(inquiry: Inquiry, runner: Runner) -> Walk:

@@ -18,17 +18,17 @@ from coablate.v1.evaluator_pb2 import EstimateEffectsRequest
 from coablate.v1.jobs_pb2 import Artifact
 from coablate_flows.inputs.corpora.metadata import DOCUMENT
 from coablate_flows.interventions.selecting import selection_luck
-from coablate_flows.outputs.explanation.fields import readable_fields
 from coablate_flows.outputs.explanation.outcome import (
-    BY_KIND,
     FULL_TEXT,
     ExplainedScore,
     GroupFall,
     Ranking,
 )
+from coablate_flows.outputs.fields import readable_fields
 from coablate_flows.pipeline.explanation.arm import ExplainedArm
 from coablate_flows.pipeline.explanation.explainers.base import Explainer
 from coablate_flows.pipeline.explanation.falls import values_without
+from coablate_flows.results.explanation import BY_KIND
 
 # Each group costs two trainings a seed.
 _MOST_FIELDS, _VALUES_OF_A_FIELD = 3, 4

@@ -21,10 +21,12 @@ SCRIPTS = [
 
 
 def browsing_data(
-    parts: Iterable[ViewPart], lists: Sequence[SentenceList], no_lists: str = ""
+    parts: Iterable[ViewPart], lists: Sequence[SentenceList], has_text: bool = True
 ) -> Markup:
-    """For the macro `views`. A view says `no_lists` if the page has no sentences at all."""
-    pack = Pack()
+    """For the macro `views`. A page without the corpus's text gets no lists."""
+    pack, no_lists = Pack(), ""
+    if not has_text:
+        lists, no_lists = [], "This version of the report has none of the corpus's sentences."
     contents = {
         "views": pack_parts(pack, parts),
         "lists": pack_lists(pack, lists),

@@ -56,10 +56,8 @@ class Findings(AboutScore):
         )
 
     def reliability(self) -> str:
-        """How many sentences are reliable, or why none is. An older folder does not say."""
+        """How many sentences are reliable, or why none is."""
         design, counts = self.design, self.design.reliable
-        if counts is None:
-            return ""
         if not design.may_be_reliable:
             return (
                 "No sentence is reliable, because the model has not been shown to know "

@@ -4,9 +4,10 @@ from collections import defaultdict
 from functools import cached_property
 
 from coablate.data.text_table import Table
-from coablate_flows.report.explanation.score import AboutScore
+from coablate_flows.report.explanation.score import WHOLE, AboutScore
+from coablate_flows.report.links import Link
 from coablate_flows.report.prose import counted
-from coablate_flows.results.explanation import BOTTOM, DECOY, DIRECT, RANDOM, REAL, TOP
+from coablate_flows.results.explanation import BOTTOM, BY_KIND, DECOY, DIRECT, RANDOM, REAL, TOP
 from coablate_flows.results.rows import Row
 
 _SELECTION_NAMES = {TOP: "most supporting", BOTTOM: "most opposing", RANDOM: "random"}
@@ -25,7 +26,7 @@ class ProofWording(AboutScore):
         return {(c["selection"], c["sentences"]): c for c in self.folder.checks if c["fresh_seed"]}
 
     @cached_property
-    def _ranked(self) -> dict[tuple[str, int], Row]:
+    def ranked(self) -> dict[tuple[str, int], Row]:
         """As `fresh`, under a seed that helped to rank the sentences."""
         return {
             (c["selection"], c["sentences"]): c for c in self.folder.checks if not c["fresh_seed"]
@@ -34,10 +35,29 @@ class ProofWording(AboutScore):
     @property
     def main_check(self) -> Row | None:
         """The top sentences at the size at which the others were removed."""
-        sizes = {check["selection"]: check["sentences"] for check in self.fresh.values()}
-        tops = [check for check in self.fresh.values() if check["selection"] == TOP]
-        wanted = self.design.main_size or sizes.get(DIRECT) or sizes.get(BOTTOM, 0)
-        return min(tops, key=lambda check: abs(check["sentences"] - wanted), default=None)
+        return self.fresh.get((TOP, self.design.main_size))
+
+    @cached_property
+    def listed_sets(self) -> dict[tuple[str, int], list[int]]:
+        """By selection and size, the ids of each removed set that the page has all of."""
+        falling = [row for row in self.folder.listed if not row["part"]]
+        ends = {
+            TOP: [row["id"] for row in falling if row["expected"] > 0],
+            BOTTOM: [row["id"] for row in reversed(falling) if row["expected"] < 0],
+        }
+        return {
+            (selection, size): ends[selection][:size]
+            for selection, size in self.fresh
+            if size <= len(ends.get(selection, ()))
+        }
+
+    def set_name(self, selection: str, size: int) -> str:
+        return f"the {size:,} {self.selection_name(selection)}"
+
+    def _size(self, selection: str, size: int) -> str:
+        if (selection, size) not in self.listed_sets:
+            return f"{size:,}"
+        return Link(f"{size:,}", sentences=WHOLE, proof=self.set_name(selection, size))
 
     def sentences(self) -> list[str]:
         if not (top := self.main_check):
@@ -72,7 +92,7 @@ class ProofWording(AboutScore):
             return ""
         size, least = top["sentences"], _LEAST_CONFIRMED * top["predicted"]
         start = "The proof failed, so do not take the lists for evidence. Under a fresh seed, "
-        at_random, ranked = self.fresh.get((RANDOM, size)), self._ranked.get((TOP, size))
+        at_random, ranked = self.fresh.get((RANDOM, size)), self.ranked.get((TOP, size))
         if at_random and at_random["actual"] >= top["actual"]:
             return f"{start}removing random sentences did as much harm as removing the top ones."
         if top["actual"] >= least:
@@ -90,7 +110,7 @@ class ProofWording(AboutScore):
 
     def control(self) -> str:
         """The proof beside that of a meaningless score."""
-        if not self.folder.checks or not self.design.about_decoy:
+        if not self.folder.checks:
             return ""
         start = "Removing the top sentences lowers any score, a meaningless one too. "
         start += self.design.about_decoy
@@ -130,12 +150,12 @@ class ProofWording(AboutScore):
         return Table(caption, ["", "real", "decoy"], rows)
 
     def table(self) -> Table:
-        by_seed = {f"seed {self.design.seeds[0]}": self._ranked, "fresh seed": self.fresh}
+        by_seed = {f"seed {self.design.seeds[0]}": self.ranked, "fresh seed": self.fresh}
         by_seed = {heading: checks for heading, checks in by_seed.items() if checks}
         rows = [
             [
                 self.selection_name(check["selection"]),
-                f"{check['sentences']:,}",
+                self._size(*key),
                 self.number(check["predicted"], "+"),
                 *(self.number(checks[key]["actual"], "+") for checks in by_seed.values()),
             ]
@@ -153,7 +173,10 @@ class ProofWording(AboutScore):
                 if end is not None
             ]
             figures = self.number(group["estimate"], "+"), " to ".join(ends)
-            label = group["by"], group["value"], f"{group['sentences']:,}"
+            name = group["value"]
+            if group["by"] == BY_KIND:
+                name = Link(name, kind=name)
+            label = group["by"], name, f"{group['sentences']:,}"
             rows.append([*label, *figures, group["against"], group["verdict"]])
         header = ["by", "group", "sentences", "fall", "95% interval", "against", "verdict"]
         caption = f"The fall in the {self.noun} when a whole group is left out of the training"

@@ -7,10 +7,18 @@ from statistics import fmean
 
 from coablate_flows.results.explanation import ExplanationFolder, ExplanationRecord
 
+# In an address, the name of the asked score's list of sentences.
+WHOLE = "all"
 
-def in_digits(largest: float, digits: int = 3) -> Callable[[float | None, str], str]:
-    """Formats a column's numbers with as many decimals as give its largest so many digits."""
-    decimals = max(digits - 1 - math.floor(math.log10(largest or 1)), 0)
+
+def decimals_for(largest: float) -> int:
+    """As many as give a column's largest number three digits."""
+    return max(2 - math.floor(math.log10(largest or 1)), 0)
+
+
+def in_digits(largest: float) -> Callable[[float | None, str], str]:
+    """Formats a column's numbers. The function takes a number, and `+` if it is to have a sign."""
+    decimals = decimals_for(largest)
     return lambda value, sign: "" if value is None else f"{value:{sign}z.{decimals}f}"
 
 

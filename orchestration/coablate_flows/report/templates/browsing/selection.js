@@ -99,7 +99,8 @@ function nodeOf(list, line, { terms, asked }) {
   for (const value of asked) {
     const at = names.findIndex((name) => name.split("|").includes(value));
     if (at >= 0) return spans[at];
-    const word = spans.find((span) => text.slice(...span).toLowerCase().startsWith(value));
+    const marked = spans.find((span) => text.slice(...span).toLowerCase().startsWith(value));
+    const word = marked ?? spansOfTerms(text, searchTerms(`"${value}*"`))[0];
     if (word) return word;
   }
   return spans[0] ?? pairedEnds(list.lines.bold?.[line])[0];
