@@ -20,6 +20,7 @@ from coablate_flows.outputs.guard import (
     refuse_losing_inputs,
     would_overwrite,
 )
+from coablate_flows.report.manuscript import STEM as METHODS_STEM
 from coablate_flows.report.page import is_report_file, report_file_names
 from coablate_flows.results.design import DESIGN
 from coablate_flows.results.details import EXPLANATION_DETAILS, detail_file
@@ -47,6 +48,7 @@ EXPLANATION_FILES = Contents(
         *("report.html", "influence.parquet", PROVENANCE, DESIGN),
         *map(detail_file, EXPLANATION_DETAILS),
         *("figures/verification.svg", "figures/verification.pdf"),
+        *(f"{METHODS_STEM}.{ending}" for ending in ("txt", "tex", "bib")),
     ],
     is_explanation=True,
 )

@@ -6,8 +6,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from coablate.data.citation import Citation
 from coablate.data.outputs import EXPLANATION_SCHEMAS, read_table
-from coablate_flows.results.design import DESIGN, DesignFile, Stored
+from coablate_flows.results.design import DESIGN, DesignFile, PluginRecord, Stored
 from coablate_flows.results.details import EXPLANATION_DETAILS, detail_file, read_detail
 from coablate_flows.results.record import read_provenance
 from coablate_flows.results.rows import Row, read_rows
@@ -139,6 +140,10 @@ class ExplanationRecord(DesignFile):
     main_size: int
     # In whole sentences: what the decoy is, or else why there is none.
     about_decoy: str
+    # What the methods cite: the engine, the probe, and the source of a published dataset.
+    plugins: list[PluginRecord]
+    dataset_source: str
+    dataset_works: list[Citation]
 
 
 @dataclass(frozen=True)

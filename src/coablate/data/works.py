@@ -71,6 +71,13 @@ FIELLER_1954 = _work(
     number="2",
     pages="175-185",
 )
+HARA_2019 = _work(
+    "Hara, Satoshi; Nitanda, Atsushi; Maehara, Takanori",
+    2019,
+    "Data cleansing for models trained with SGD",
+    booktitle="Advances in Neural Information Processing Systems",
+    volume="32",
+)
 HOLM_1979 = _work(
     "Holm, Sture",
     1979,

@@ -5,6 +5,7 @@ from collections import Counter
 import pyarrow as pa
 
 from coablate.data.tables import from_rows
+from coablate_flows.outputs.design_record.plugins import plugin_record
 from coablate_flows.outputs.explanation.outcome import Explained, allows_reliable
 from coablate_flows.outputs.fields import shown_fields
 from coablate_flows.results.details import EXPLANATION_DETAILS
@@ -25,6 +26,7 @@ def explanation_record(explained: Explained) -> ExplanationRecord:
     sizes = {check.sentences for check in explained.verification.checks if check.selection == TOP}
     words = inquiry.corpus.size(explained.read.counts["words"])
     reliable = explained.ranking.influence[explained.ranking.is_reliable]
+    engine, source = plan.plugins.engine_for(words), inquiry.dataset.loaded.source
     return ExplanationRecord(
         study=plan.study.name,
         corpus=inquiry.corpus.name,
@@ -34,7 +36,7 @@ def explanation_record(explained: Explained) -> ExplanationRecord:
         arm=inquiry.arm,
         reserve=plan.study.reserve,
         drawn_words=words if words < explained.read.counts["words"] else None,
-        training=plan.plugins.engine_for(words).description,
+        training=engine.description,
         sentences=len(explained.ranking.ids),
         seeds=list(inquiry.seeds),
         lifts=explained.asked.values,
@@ -56,6 +58,9 @@ def explanation_record(explained: Explained) -> ExplanationRecord:
         ],
         main_size=explained.verification.main_size,
         about_decoy=explained.about_decoy,
+        plugins=[plugin_record(engine), plugin_record(inquiry.probe)],
+        dataset_source=source.phrase if source else "",
+        dataset_works=list(source.citations) if source else [],
     )
 
 

@@ -8,6 +8,7 @@ from coablate_flows.report.drawing import draw, figure_files
 from coablate_flows.report.explanation.browsing import OPPOSES, SUPPORTS, ExplanationBrowser
 from coablate_flows.report.explanation.figure import proof_figure
 from coablate_flows.report.explanation.findings import Findings
+from coablate_flows.report.explanation.methods import manuscript
 from coablate_flows.report.explanation.score import WHOLE
 from coablate_flows.report.rendering import render
 from coablate_flows.results.explanation import FALSE_DISCOVERY_RATE
@@ -21,6 +22,7 @@ def page_files(findings: Findings) -> dict[str, bytes]:
     if findings.folder.checks:
         description = f"The predicted fall in the {findings.noun}, and the fall after retraining"
         figures["verification"] = draw(Plot(description, partial(proof_figure, findings.proof)))
+    methods = manuscript(findings)
     browser = ExplanationBrowser(findings)
     page = render(
         "explanation.html",
@@ -33,9 +35,11 @@ def page_files(findings: Findings) -> dict[str, bytes]:
         false_discovery_rate=f"{FALSE_DISCOVERY_RATE:.0%}",
         parts=findings.lists.parts(_SHOWN_FOR_A_PART),
         whole=WHOLE,
+        methods=methods,
         strongest={
             SUPPORTS: findings.lists.sentences(1, _SHOWN),
             OPPOSES: findings.lists.sentences(-1, _SHOWN),
         },
     )
-    return {"report.html": page, **dict(figure_files(figures))}
+    texts = {name: text.encode() for name, text in methods.files().items()}
+    return {"report.html": page, **dict(figure_files(figures)), **texts}
