@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from coablate.data import tables
-from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH
+from coablate.data.arms import WITH
 from coablate.data.vectors import Matrix
 from coablate.errors import require
 from coablate.libraries import library_versions
@@ -22,8 +22,8 @@ from coablate.rpc.request_checks import numbered
 from coablate.store.artifacts import check_digest
 from coablate.store.steps import Step, Work
 from coablate.v1.evaluator_pb2 import JudgeDifferencesRequest, MeasureDifferenceRequest
-from coablate_evaluator.datasets import TaskDataset
-from coablate_evaluator.evaluation import Evaluation, check_models, check_task
+from coablate_evaluator.evaluation import Evaluation, check_models
+from coablate_evaluator.knowledge import check_lift_task, lift_arms
 from coablate_evaluator.paradigm_lifts import paradigm_lifts, paradigm_scores
 from coablate_evaluator.statistics.effects import (
     Difference,
@@ -61,13 +61,7 @@ class _Compared(NamedTuple):
 
 
 def _check_measure(request: MeasureDifferenceRequest) -> dict[str, str]:
-    versions = library_versions("scikit-learn", "numpy")
-    probes, has_traits = check_task(request.task), TaskDataset.of(request.task).has_traits
-    for probe in probes:
-        has_lift = probe.has_lift if has_traits else probe.chance
-        require(has_lift, f"task.probes has {probe.name}, which gives no lift.")
-        versions |= probe.versions()
-    known = (WITH, BLIND, BLIND_PLACEBO) if has_traits else (WITH,)
+    versions, known = check_lift_task(request.task), lift_arms(request.task)
     labels = []
     for side in _SIDES:
         models, share = getattr(request, side), getattr(request, f"{side}_share")

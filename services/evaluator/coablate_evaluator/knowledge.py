@@ -12,7 +12,7 @@ from coablate.errors import require
 from coablate.libraries import library_versions
 from coablate.rpc.request_checks import numbered
 from coablate.store.steps import Step, Work
-from coablate.v1.evaluator_pb2 import MeasureLiftsRequest, Model
+from coablate.v1.evaluator_pb2 import MeasureLiftsRequest, Model, ProbeTask
 from coablate_evaluator.datasets import TaskDataset
 from coablate_evaluator.decoys import check_decoys, load_decoys
 from coablate_evaluator.evaluation import Evaluation, check_models, check_task
@@ -35,19 +35,29 @@ _MAX_SHUFFLES = 100_000
 _DRAWS_FOR_A_SHUFFLE = 10
 
 
-def _check_measure(request: MeasureLiftsRequest) -> dict[str, str]:
+def check_lift_task(task: ProbeTask) -> dict[str, str]:
+    """Refuse a probe that gives no lift. It returns the versions that the lifts depend on."""
     versions = library_versions("scikit-learn", "numpy")
-    probes, has_traits = check_task(request.task), TaskDataset.of(request.task).has_traits
+    probes, has_traits = check_task(task), TaskDataset.of(task).has_traits
     for probe in probes:
         has_lift = probe.has_lift if has_traits else probe.chance
         require(has_lift, f"task.probes has {probe.name}, which gives no lift.")
         versions |= probe.versions()
+    return versions
+
+
+def lift_arms(task: ProbeTask) -> tuple[str, ...]:
+    """The arms in which a task's lifts can be measured."""
+    return (WITH, BLIND, BLIND_PLACEBO) if TaskDataset.of(task).has_traits else (WITH,)
+
+
+def _check_measure(request: MeasureLiftsRequest) -> dict[str, str]:
+    versions, known = check_lift_task(request.task), lift_arms(request.task)
     check_models(request.models, task=request.task)
     require(0 < request.shuffles <= _MAX_SHUFFLES, f"shuffles must be 1 to {_MAX_SHUFFLES:,}.")
     check_decoys(request)
     seeds = defaultdict(list)
     for name, model in numbered(request.models, "models"):
-        known = (WITH, BLIND, BLIND_PLACEBO) if has_traits else (WITH,)
         arm, step = without_step(model.arm)
         require(
             model.arm in known or (step and arm in known[1:]),
