@@ -11,7 +11,10 @@ ROOT = Path(__file__).parents[1]
 FLOWS = "orchestration/coablate_flows"
 GENERATED = "src/coablate/v1/"
 # The manual shows `selection.own` to the authors of probes.
-PUBLIC_NAMES = {("src/coablate/plugins/probes.py", "own")}
+PUBLIC_NAMES = {
+    ("src/coablate/plugins/probes.py", "own"),
+    ("services/evaluator/coablate_evaluator/statistics/decoy_test.py", "own"),
+}
 
 
 def is_sequence(node):

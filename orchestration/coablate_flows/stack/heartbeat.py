@@ -23,6 +23,8 @@ _log = logging.getLogger("coablate.worker")
 
 _LABEL = "coablate.heartbeat"
 _SECONDS_BETWEEN_BEATS = 10
+# The time that Prefect's runner gets to end a cancelled run itself.
+_SECONDS_OF_GRACE = 3
 # Rounds are counted, not timed, so that a Prefect server that was down condemns no run.
 _SILENT_ROUNDS = 6
 _MAX_STARTS = 5
@@ -47,13 +49,13 @@ def beating(run_id: str) -> Iterator[threading.Event]:
     ended, cancelled, worker = threading.Event(), threading.Event(), os.getppid()
 
     def beat() -> None:
-        unwanted_beats = 0
+        is_wanted = True
         with get_client(sync_client=True) as client:
-            while unwanted_beats < 2 and not ended.wait(_SECONDS_BETWEEN_BEATS):
+            while is_wanted and not ended.wait(_SECONDS_BETWEEN_BEATS):
                 with suppress(httpx.HTTPError):
-                    unwanted_beats += not _is_wanted(client, UUID(run_id))
+                    is_wanted = _is_wanted(client, UUID(run_id))
         # Prefect's runner hears of no cancellation once its server has been restarted.
-        if not ended.is_set():
+        if not ended.wait(_SECONDS_OF_GRACE):
             cancelled.set()
             os.kill(os.getpid(), signal.SIGTERM)
 

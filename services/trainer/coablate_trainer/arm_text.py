@@ -38,7 +38,7 @@ class EncodedArmText:
         if extended:
             vocabulary, reserve = extended.vocabulary, chain(reserve, [extended.sentences])
         if vocabulary["count"].to_numpy().sum() <= _MOST_WORDS_HELD:
-            main = _joined(main)
+            main = list(_joined(main))
         self._main = main
         self._removed = overlay["removed"].combine_chunks()
         self._arriving_ids = overlay["replacement"]
@@ -146,16 +146,17 @@ class EncodedArmText:
                 file.writelines(f"{line}\n" for line in lines.to_pylist() if line)
 
 
-def _joined(batches: Iterable[pa.RecordBatch]) -> list[pa.RecordBatch]:
+def _joined(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Small batches, joined to larger ones."""
     chunks = tables.in_chunks((pa.Table.from_batches([b]) for b in batches), _SENTENCES_IN_A_BATCH)
-    return [batch for chunk in chunks for batch in chunk.to_batches()]
+    return (batch for chunk in chunks for batch in chunk.to_batches())
 
 
 def _sentences(batches: Iterable[pa.RecordBatch], ids: pa.ChunkedArray) -> pa.ListArray:
     """The words of these sentences, in the order of the ids. EMPTY has none."""
     found = []
     if len(ids):
-        found = [batch.filter(pc.is_in(batch["id"], ids)) for batch in batches]
+        found = [batch.filter(pc.is_in(batch["id"], ids)) for batch in _joined(batches)]
     # Only an inserted sentence may stand in several places.
     numbers = ids.to_numpy()
     wanted = (numbers > EMPTY).sum() + len(np.unique(numbers[numbers < EMPTY]))

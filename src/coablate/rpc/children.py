@@ -24,14 +24,9 @@ class Children:
     def __init__(self) -> None:
         self._processes: list[subprocess.Popen[str]] = []
         self._lock = threading.Lock()
-        self._guardian = subprocess.Popen(
-            [sys.executable, "-I", __file__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            text=True,
-            start_new_session=True,
-        )
+        self._is_over = False
+        # It comes with the first child. A command that uses running servers has none.
+        self._guardian: subprocess.Popen[str] | None = None
 
     def start(
         self,
@@ -43,10 +38,10 @@ class Children:
         cwd: Path | None = None,
     ) -> "subprocess.Popen[str]":
         """Run a Python module. Its output goes to the log, or with `pipe` only its errors do."""
-        assert self._guardian.stdin
         with self._lock, log.open("a") as log_file:
-            if self._guardian.stdin.closed:
+            if self._is_over:
                 raise RuntimeError("The run is over.")
+            self._guardian = self._guardian or _start_guardian()
             process = subprocess.Popen(
                 # -P: a file of the user's in the working folder must not shadow a library.
                 [sys.executable, "-P", "-m", module, *arguments],
@@ -66,12 +61,26 @@ class Children:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        assert self._guardian.stdin
         with self._lock:
-            self._guardian.stdin.close()
+            self._is_over = True
+        if self._guardian is None:
+            return
+        assert self._guardian.stdin
+        self._guardian.stdin.close()
         for process in self._processes:
             process.communicate()
         self._guardian.wait()
+
+
+def _start_guardian() -> "subprocess.Popen[str]":
+    return subprocess.Popen(
+        [sys.executable, "-I", __file__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        text=True,
+        start_new_session=True,
+    )
 
 
 def _signal_groups(groups: Collection[int], signum: int) -> list[int]:

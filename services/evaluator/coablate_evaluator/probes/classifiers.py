@@ -92,7 +92,7 @@ def correct_answers(gram: Matrix, truth: NDArray[Any], tests: Iterable[NDArray[n
     """1 for each item that a linear SVM, fitted on the other folds, classifies correctly."""
     correct = np.zeros(len(truth))
     for test in tests:
-        train = np.setdiff1d(np.arange(len(truth)), test)
+        train = np.delete(np.arange(len(truth)), test)
         seen, unseen = gram[np.ix_(train, train)], gram[np.ix_(test, train)]
         correct[test] = balanced_predictions(seen, truth[train], unseen) == truth[test]
     return correct

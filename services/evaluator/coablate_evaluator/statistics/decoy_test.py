@@ -7,10 +7,13 @@ nearer to one group than to the other.
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 
+from coablate.data.blends import Blend
 from coablate.data.minimal_pairs import filled
 from coablate.data.vectors import Matrix, Vectors, unit_rows
 from coablate.plugins import SentenceModel
@@ -40,6 +43,27 @@ def reads_traits(probe: Chosen[ProbePlugin], selection: Selection, model: Probed
     return False
 
 
+class _FixedSelection(Selection):
+    """A selection whose items stay as they are, so that a thousand draws can share its matrices."""
+
+    @cached_property
+    def _matrices(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        return super().own, super().itself
+
+    @property
+    def own(self) -> NDArray[np.bool_]:
+        # A copy, since a lab's probe may write to it.
+        return self._matrices[0].copy()
+
+    @property
+    def itself(self) -> NDArray[np.bool_]:
+        return self._matrices[1].copy()
+
+    @cached_property
+    def blend(self) -> Blend:
+        return super().blend
+
+
 def p_against_decoys(
     probe: Chosen[ProbePlugin],
     selection: Selection,
@@ -52,6 +76,7 @@ def p_against_decoys(
     `models` has one for each seed. Real traits lie nearer to each other than random words do, which
     makes their lift smaller and steadier, so each lift is taken over its standard error.
     """
+    selection = _FixedSelection(**vars(selection))
     pools = {word: decoys.get(word, ()) for word in selection.blend.trait_words}
     if not any(pools.values()):
         return None

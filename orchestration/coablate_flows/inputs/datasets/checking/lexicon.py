@@ -3,8 +3,11 @@
 import json
 import math
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
+from functools import cache
+from itertools import dropwhile
 from pathlib import Path
 
 from coablate.errors import SetupError
@@ -49,12 +52,20 @@ def synsets(words: Set[str]) -> dict[str, dict[str, list[str]]]:
     senses: dict[str, dict[str, list[str]]] = {word: {} for word in words}
     with suppress(SetupError):
         for part in ("noun", "adj", "verb"):
-            for line in _lines(find_wordnet() / f"index.{part}"):
-                if (word := line.partition(" ")[0]) and word in words:
+            lines = _sorted_index(find_wordnet() / f"index.{part}")
+            for word in words:
+                place = bisect_left(lines, f"{word} ")
+                fields = lines[place].split() if place < len(lines) else []
+                if fields[:1] == [word]:
                     # A line ends with its synsets, and its third field counts them.
-                    fields = line.split()
                     senses[word][part] = fields[-int(fields[2]) :]
     return senses
+
+
+@cache
+def _sorted_index(file: Path) -> list[str]:
+    """An index's lines, which WordNet keeps in order, after the indented ones of its licence."""
+    return list(dropwhile(lambda line: line.startswith(" "), _lines(file)))
 
 
 def other_names(typed: Mapping[str, str]) -> dict[str, set[str]]:
