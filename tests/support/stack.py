@@ -29,17 +29,11 @@ ROOT = Path(__file__).parents[2]
 _PORTS = ("9000", "5432", "4200", "4300", "50051", "9464")
 _PORT = "|".join(_PORTS)
 _FOREIGN = ("COABLATE_", "PREFECT_", "MINIO_", "PG")
-_CREATE_TABLES = [
-    sys.executable,
-    "-c",
-    "import gc, os; gc.disable(); from coablate_flows.prefect import lean_server; "
-    "lean_server.create_tables(); os._exit(0)",
-]
-# No test has an automation, and SQLite pays for each write.
+# No test has an automation, a schedule or a pause, and SQLite pays for each write.
 _FEWER_WRITES = {
-    "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
-    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "300",
-}
+    f"PREFECT_SERVER_SERVICES_{service}_ENABLED": "false"
+    for service in ("TRIGGERS", "EVENT_PERSISTER", "SCHEDULER", "PAUSE_EXPIRATIONS")
+} | {"PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "300"}
 _TOOLS = [Path(sys.executable).parent, Path(sys.prefix, "tools", "bin")]
 
 
@@ -133,8 +127,9 @@ class Stack:
             if container.service == "postgres":
                 command, options = self._as_postgres_image(container)
             if container.service == "prefect" and not self._postgres:
-                # Prefect's own migrations of SQLite would take ten seconds.
-                subprocess.run(_CREATE_TABLES, env=self.environment(container), check=True)
+                create = [sys.executable, "-m", "support.prefect_tables"]
+                env = self.environment(container)
+                subprocess.run(create, env=env, cwd=ROOT / "tests", check=True)
             with container.log.open("a") as log:
                 container.process = subprocess.Popen(
                     command,

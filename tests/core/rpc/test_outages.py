@@ -12,17 +12,18 @@ import pytest
 
 from coablate import retries
 from coablate.errors import explain
+from coablate.rpc import connection
 from coablate.rpc.client import Client
 from coablate.rpc.connection import Replica
 from coablate.settings import Settings
 from coablate.store.folder import FolderStore
 from coablate.store.patient import PatientStore
 from coablate.store.scratch import OwnedFolder, sweep
+from coablate.v1.jobs_pb2 import ListJobsRequest
+from coablate.v1.jobs_pb2_grpc import JobServiceStub
 from support.calls import refusal, train_request
 from support.jobs import TEXTS, job, stand_in_trainer
 from support.servers import service, wait_until
-
-pytestmark = pytest.mark.usefixtures("fresh_processes")
 
 FORKING = """
 import multiprocessing, os, pathlib, time
@@ -40,7 +41,10 @@ def forking(training):
 """
 
 
-def test_a_job_leaves_a_frozen_replica_for_another(artifacts):
+@pytest.mark.usefixtures("fresh_processes")
+def test_a_job_leaves_a_frozen_replica_for_another(artifacts, monkeypatch):
+    hurried = [(n, v // 4 if n.endswith("_ms") else v) for n, v in connection.CLIENT_OPTIONS]
+    monkeypatch.setattr(connection, "CLIENT_OPTIONS", hurried)
     with stand_in_trainer() as (frozen, first), stand_in_trainer() as (_, second):
         replicas = [Replica(first)]
 
@@ -60,6 +64,11 @@ def test_a_job_leaves_a_frozen_replica_for_another(artifacts):
     assert not update.cached
 
 
+def has_a_job(address):
+    with Replica(address).open() as channel:
+        return bool(JobServiceStub(channel).ListJobs(ListJobsRequest()).jobs)
+
+
 def test_a_job_that_keeps_losing_its_server_is_given_up(artifacts):
     request = job(artifacts, "endless")
     with ExitStack() as servers:
@@ -67,8 +76,8 @@ def test_a_job_that_keeps_losing_its_server_is_given_up(artifacts):
         lost = set()
 
         def kill_its_server(share):
-            for process, _ in alive:
-                if process.poll() is None and psutil.Process(process.pid).children():
+            for process, address in alive:
+                if process.poll() is None and has_a_job(address):
                     process.kill()
                     lost.add(process.wait() and process.pid)
 
@@ -77,6 +86,7 @@ def test_a_job_that_keeps_losing_its_server_is_given_up(artifacts):
     assert (status, "lost 5 times" in message, len(lost)) == ("UNAVAILABLE", True, 5)
 
 
+@pytest.mark.usefixtures("fresh_processes")
 def test_a_run_that_is_cancelled_spares_a_job_that_another_follows(artifacts):
     endless = job(artifacts, "endless")
     with stand_in_trainer() as (process, address), ThreadPoolExecutor() as pool:
@@ -151,6 +161,7 @@ def test_only_what_nobody_owns_any_more_is_swept(tmp_path):
     assert set(tmp_path.glob("*/*")) == {live.path, new, recent}
 
 
+@pytest.mark.usefixtures("fresh_processes")
 def test_a_job_that_freezes_is_started_again_and_a_busy_one_is_not(artifacts, monkeypatch):
     request, warnings = train_request(artifacts, TEXTS, seed=302), []
     monkeypatch.setattr(retries._log, "warning", lambda text, problem: warnings.append(problem))
@@ -171,6 +182,7 @@ def test_a_job_that_freezes_is_started_again_and_a_busy_one_is_not(artifacts, mo
     assert ["froze: it did nothing for 2 seconds" in each for each in warnings] == [True]
 
 
+@pytest.mark.usefixtures("fresh_processes")
 def test_stopping_a_worker_ends_the_processes_that_a_plugin_has_started(artifacts, tmp_path):
     (tmp_path / "forking.py").write_text(FORKING)
     request = job(artifacts, "forking")

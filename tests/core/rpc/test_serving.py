@@ -25,7 +25,7 @@ from support.studies import coablate
 
 
 @pytest.fixture
-def trainer(fresh_processes):
+def trainer():
     with (
         stand_in_trainer(COABLATE_WORKERS="1") as (process, address),
         grpc.insecure_channel(address) as channel,
@@ -65,6 +65,7 @@ def test_a_port_is_never_shared(trainer):
     assert "Cannot listen" in done.stderr
 
 
+@pytest.mark.usefixtures("fresh_processes")
 def test_a_job_outlives_its_stream_holds_its_slot_and_stops_on_cancel(trainer, artifacts):
     server, _, channel = trainer
     endless = job(artifacts, "endless")
@@ -113,6 +114,7 @@ def test_each_gpu_runs_one_training_and_other_jobs_need_none(artifacts, tmp_path
         assert result("on-gpu", 102).notices == ["GPU-a"]
 
 
+@pytest.mark.usefixtures("fresh_processes")
 def test_a_killed_worker_is_reported_as_aborted(trainer, artifacts):
     server, _, channel = trainer
     stream, _ = start(channel, job(artifacts, "endless"))
@@ -120,6 +122,7 @@ def test_a_killed_worker_is_reported_as_aborted(trainer, artifacts):
     assert final_status(stream) == "ABORTED"
 
 
+@pytest.mark.usefixtures("fresh_processes")
 def test_a_worker_ends_with_its_killed_server(trainer, artifacts):
     server, _, channel = trainer
     start(channel, job(artifacts, "endless"))
@@ -142,6 +145,7 @@ def test_the_client_passes_over_full_and_dead_replicas(trainer, artifacts):
         assert refusal(client.run, job(artifacts, "brief"))[0] == "UNAVAILABLE"
 
 
+@pytest.mark.usefixtures("fresh_processes")
 def test_cancelling_a_client_stops_its_jobs(trainer, artifacts):
     server, address, _ = trainer
     with closing(Client(lambda _: [Replica(address)])) as client, ThreadPoolExecutor() as pool:

@@ -54,7 +54,7 @@ def home(shared_home, first_run):
 
 
 @contextmanager
-def started(study, home, python=FRESH_PYTHON, **settings):
+def started(study, home, python, **settings):
     with subprocess.Popen(
         [python, "-m", "coablate_flows", "run", study, "--out", study.parent / "out"],
         env=studies.environment(home=home, **settings),
@@ -76,7 +76,7 @@ def test_a_killed_run_resumes_and_minio_small_shards_and_crashes_change_no_resul
     # A bucket of its own, because other tests use this MinIO too.
     bucket = minio | {"s3_url": f"{minio['s3_url']}-interrupted"}
     settings = {"workers": 1, "shard_words": 4000, **bucket}
-    with started(study, home, **settings) as run:
+    with started(study, home, sys.executable, **settings) as run:
         wait_for_a_job(home, "lemmatizer", "split").kill()
         wait_for_a_job(home, "trainer", "train")
         run.kill()
@@ -104,8 +104,10 @@ def test_a_killed_run_resumes_and_minio_small_shards_and_crashes_change_no_resul
 
 @pytest.mark.parametrize("signum", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_leaves_no_process(home, tmp_path, signum):
+    # Both signals take one way to the end, so only one run need start all its processes fresh.
+    python = FRESH_PYTHON if signum == signal.SIGINT else sys.executable
     study = studies.write_study(tmp_path, STUDY.replace("epochs: 20", "epochs: 100000000"))
-    with started(study, home, workers=1) as run:
+    with started(study, home, python, workers=1) as run:
         wait_for_a_job(home, "trainer", "train")
         os.killpg(run.pid, signum)  # A terminal signals the whole group.
         _, stderr = run.communicate(timeout=120)

@@ -4,12 +4,15 @@ import json
 import re
 import shlex
 import signal
+import sys
 
 import urllib3
 import yaml
+from prefect.client.orchestration import SyncPrefectClient
 
 from coablate.store import open_store
 from coablate_flows.housekeeping import Inventory
+from coablate_flows.stack.heartbeat import Watch
 from coablate_flows.study.method import Method
 from support import faults, studies
 from support.servers import wait_until
@@ -19,6 +22,10 @@ ENDLESS = "epochs: 1000000000"
 
 def remote(stack, study, out):
     return stack.user(*studies.command("run", study, "--remote", "--out", out))
+
+
+def prefect_command(stack, *arguments):
+    return stack.user(sys.executable, "-m", "prefect", *arguments)
 
 
 def finished(process, status=0):
@@ -54,9 +61,9 @@ def test_a_deployment_run_gives_the_tables_of_embedded_mode(stack, study, embedd
     parameter = yaml.safe_load(described.replace("texts/", "toy/texts/"))
     for dataset in parameter["datasets"].values():
         dataset["rules"] = [dataset["rules"]]
-    command = ["prefect", "deployment", "run", "ablation-study/stack"]
-    finished(stack.user(*command, "--param", f"study={json.dumps(parameter)}"))
-    wait_until(lambda: newest_run(stack)["end_time"], 600, every=1)
+    command = ["deployment", "run", "ablation-study/stack"]
+    finished(prefect_command(stack, *command, "--param", f"study={json.dumps(parameter)}"))
+    wait_until(lambda: newest_run(stack)["end_time"], 600, every=0.5)
     run = newest_run(stack)
     assert (run["name"], run["state_name"]) == ("planted", "Completed"), run["state"]
 
@@ -155,7 +162,7 @@ def test_a_run_outlives_its_command_and_its_flow_and_stops_on_cancel(stack, stud
     run = newest_run(stack)
     wait_until(lambda: len(lookups(run)) == 13)
     assert len(watcher.jobs("started", "train")) == 2
-    finished(stack.user("prefect", "flow-run", "cancel", run["id"]))
+    finished(prefect_command(stack, "flow-run", "cancel", run["id"]))
     assert "The run ended as Cancelled" in finished(third, 1)[1]
     assert [record["status"] for _, record in watcher.jobs("ended", "train")] == ["CANCELLED"] * 2
     assert not list(tmp_path.iterdir())
@@ -212,16 +219,12 @@ def test_a_silent_run_is_started_again_and_one_that_beats_is_left(stack):
         "parameters": {"study": {"discriminate": {"vectors": ["x"]}}},
     }
     silent, alive = (stack.prefect(f"deployments/{deployment}/create_flow_run", body) for _ in "12")
-    rounds = f"""
-from prefect.client.orchestration import get_client
-from coablate_flows.stack.heartbeat import Watch
-watch = Watch()
-with get_client(sync_client=True) as client:
-    for beat in range(7):
-        client.update_flow_run_labels("{alive["id"]}", {{"coablate.heartbeat": beat}})
-        watch.one_round(client)
-"""
-    finished(stack.user("python", "-c", rounds))
+    url, login = (stack.settings[f"PREFECT_API_{name}"] for name in ("URL", "AUTH_STRING"))
+    watch = Watch()
+    with SyncPrefectClient(url, auth_string=login, httpx_settings={"trust_env": False}) as client:
+        for beat in range(7):
+            client.update_flow_run_labels(alive["id"], {"coablate.heartbeat": beat})
+            watch.one_round(client)
     assert stack.prefect(f"flow_runs/{alive['id']}")["state_name"] == "Running"
     wait_until(
         lambda: stack.prefect(f"flow_runs/{silent['id']}")["state_name"] == "BadInput", every=1

@@ -11,9 +11,12 @@ PROGRAMS = (
     "coablate_flows",
     "coablate_flows.api_process",
     "coablate_flows.inputs.corpora.helpers",
+    "coablate_flows.prefect.lean_server",
     "coablate.rpc.serving",
     "coablate.rpc.worker",
+    "prefect",
     "prefect.engine",
+    "support.prefect_tables",
 )
 
 
