@@ -77,15 +77,16 @@ class WordVectors(ModelFamily):
         }
         full_texts = [ref for ref in models if ref.condition.arm == WITH]
         requests = {}
-        for corpus, encoded in work.encoded.items():
+        # A corpus that can score no dataset has no model.
+        for corpus in dict.fromkeys(ref.condition.treatment.corpus for ref in full_texts):
             # The unedited text's model is asked, unless an insertion's own `with` is all there is.
             asked = min(
                 (ref for ref in full_texts if ref.condition.treatment.corpus == corpus),
                 key=lambda ref: (ref.seed, ref.condition.treatment.has_own_with),
             )
-            requests[corpus,] = learning_request(models[asked], encoded[asked.seed])
+            requests[corpus,] = learning_request(models[asked], work.encoded[corpus][asked.seed])
         done = runner.run_stage("learning", requests)
-        return Readings(models, learning={corpus: done[corpus,] for corpus in work.encoded})
+        return Readings(models, learning={corpus: found for (corpus,), found in done.items()})
 
     def reading_steps(self, models: int, datasets: int) -> list[Steps]:
         return [Steps("learning", 1, Scale.NOTHING)]

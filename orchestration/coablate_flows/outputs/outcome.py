@@ -70,7 +70,15 @@ class CorpusPair(NamedTuple):
 class ComparedCorpora(NamedTuple):
     # In the order of the evaluator's numbers, each with the reason why it has no verdict, or "".
     pairs: Mapping[CorpusPair, str]
-    judged: Artifact
+    # None if there are no pairs.
+    judged: Artifact | None
+    # By corpus and dataset, why nothing could be scored.
+    unscored: Mapping[tuple[str, str], str]
+    # The pairs with too few items that both can score.
+    unshared: Sequence[CorpusPair]
+
+
+NOT_COMPARED = ComparedCorpora({}, None, {}, [])
 
 
 @dataclass(frozen=True)
@@ -101,7 +109,7 @@ class Outcome:
     curve_items: Mapping[tuple[str, str], str] = field(default_factory=dict)
     # The results of FindNearest.
     nearest: Mapping[Group, Artifact] = field(default_factory=dict)
-    compared: ComparedCorpora | None = None
+    compared: ComparedCorpora = NOT_COMPARED
     # By corpus, dataset and target, the words that a route chose.
     partners: Mapping[tuple[str, str, int | str | None], Sequence[Partner]] = field(
         default_factory=dict

@@ -26,6 +26,7 @@ from coablate_flows.pipeline.stages.items import check_datasets
 from coablate_flows.pipeline.stages.nouns import list_nouns
 from coablate_flows.pipeline.stages.targets import targets_of
 from coablate_flows.planning.associates import estimate_associates
+from coablate_flows.planning.comparison import comparison_costs
 from coablate_flows.planning.estimate import (
     StageCost,
     Totals,
@@ -210,6 +211,7 @@ def forecast(settings: Settings, study: Study, study_file: Path, services: Clien
             size = corpus.size(words[name][0])
             trained_by = plan.training_settings(size)
             explanations.append(estimate_explanation(name, plan.family, trained_by, training))
+    stages += comparison_costs(settings, services, plan, progress, stages)
     notices += (ladder_notice(step) for step in ladders if step.obstacle)
     totals = add_up(settings, study, stages, joined)
     if not settings.stores_in_bucket and totals.disk_bytes > shutil.disk_usage(settings.home).free:

@@ -18,7 +18,7 @@ from coablate.v1.trainer_pb2 import EncodedCorpus
 from coablate_flows.interventions.edit import PreparedEdit
 from coablate_flows.pipeline.graph import Stage, Walk
 from coablate_flows.pipeline.runner import Runner, Subject, on_threads
-from coablate_flows.pipeline.stages import spelling
+from coablate_flows.pipeline.stages import compare, spelling
 from coablate_flows.pipeline.stages.arms import make_arms
 from coablate_flows.pipeline.stages.blind_associates import BlindAssociates, find_blind_associates
 from coablate_flows.pipeline.stages.draw import draw_documents
@@ -120,6 +120,17 @@ def progress_of(settings: Settings, client: Client, plan: Plan) -> Progress:
         elif progress.cached["encode"]:
             _add_earlier_seeds(progress, walk, _LookingRunner(settings, client))
     return progress
+
+
+def stored_comparisons(settings: Settings, client: Client, plan: Plan) -> tuple[int, bool]:
+    """How many comparisons of the plan's corpora the store has, and whether those are all."""
+    looking = _LookingRunner(settings, client)
+    running = Runner(settings, client, partial(on_threads, 1), quiet=True)
+    running.records = looking.records
+    walk = Walk(plan, looking, for_small_steps=running)
+    with looking.records.on_trust(), suppress(_NotStored):
+        walk[compare.compare_corpora]
+    return looking.progress.cached[compare.STEP], compare.compare_corpora in walk
 
 
 def _try_largest_edits(walk: Walk, runner: Runner) -> None:

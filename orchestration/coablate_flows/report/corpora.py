@@ -96,6 +96,24 @@ def _named(datasets: list[str]) -> str:
     return counted(len(datasets), "dataset") if len(datasets) > _MOST_NAMED else listed(datasets)
 
 
+def uncompared(lookup: Lookup) -> list[str]:
+    """One paragraph on the comparisons that could not be made, if there are any."""
+    unscored: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for entry in lookup.design.unscored:
+        unscored[entry.dataset, entry.reason].append(entry.corpus)
+    said = [
+        f"No comparison on {dataset} includes {listed(corpora, 'or')}, where nothing of that "
+        f"dataset can be scored: {reason}."
+        for (dataset, reason), corpora in sorted(unscored.items())
+    ]
+    said += (
+        f"The corpora {pair.first} and {pair.second} cannot be compared on {pair.dataset}, because "
+        "too few of its items can be scored in both."
+        for pair in lookup.design.unshared
+    )
+    return [" ".join(said)] if said else []
+
+
 def without_verdict(lookup: Lookup) -> list[str]:
     """For each two corpora whose differences have no verdict: why, and what to change."""
     said = []

@@ -64,7 +64,8 @@ def summarize(lookup: Lookup) -> Summary:
     if lookup.relations:
         meeting = f"{answers.direct_meeting(lookup)} " if lookup.results.blind_removed else ""
         said += [_picture(lookup), meeting + answers.chance(lookup), routes.summary(lookup)]
-    said.append("\n".join([*corpora.findings(lookup), *corpora.without_verdict(lookup)]))
+    not_judged = [*corpora.uncompared(lookup), *corpora.without_verdict(lookup)]
+    said.append("\n".join([*corpora.findings(lookup), *not_judged]))
     if lookup.study.seeds > 1:
         said.append(" ".join(seeds.advice(lookup)))
     if foremost := cautions.cautions(lookup)[: cautions.FOREMOST]:

@@ -244,6 +244,22 @@ class RelationRecord(Stored):
     shortfall: float | None
 
 
+class UnscoredRecord(Stored):
+    """A corpus that can score nothing of a dataset, and so is left out of its comparisons."""
+
+    corpus: str
+    dataset: str
+    reason: str
+
+
+class UnsharedRecord(Stored):
+    """Two corpora that have too few of a dataset's items in common to be compared on it."""
+
+    first: str
+    second: str
+    dataset: str
+
+
 class RouteRecord(Stored):
     """A value of `route` in routes.csv."""
 
@@ -260,6 +276,8 @@ class StudyRecord(DesignFile):
     datasets: dict[str, DatasetRecord]
     interventions: list[InterventionRecord]
     relations: list[RelationRecord]
+    unscored: list[UnscoredRecord] = []
+    unshared: list[UnsharedRecord] = []
     # In the ladder's order. It is empty if the study has only the plain blind removal.
     routes: list[RouteRecord] = []
     engine: PluginRecord

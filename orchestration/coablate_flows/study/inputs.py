@@ -74,11 +74,13 @@ class Inputs:
             yield from filter(None, [source.corpus.metadata])
 
     def check_concepts_occur(self, study: Study) -> None:
-        """Refuse an empty corpus, or one in which no concept of a dataset could get a vector.
+        """Refuse an empty corpus, or a dataset of which no corpus could give a concept a vector.
 
         It stops reading at the first concept that is frequent enough, which mostly comes soon.
         """
         min_count = study.family.least_count(study.embedding.min_count)
+        occurring: set[str] = set()
+        refusals: dict[str, InputError] = {}
         for corpus, source in self.sources.items():
             edits = study.edits_on(corpus).values()
             added = {first for edit in edits for w in edit.words(source) for first in _words(w)}
@@ -88,10 +90,16 @@ class Inputs:
                 beginnings = {next(_words(concept), "") for concept in concepts}
                 # That fails for a term without letters, for aliases, and for a lemma's other forms.
                 has_forms = self.datasets[name].names or study.view == "lemmas"
-                if not min_count or "" in beginnings or has_forms or beginnings & added:
+                cannot_tell = not min_count or "" in beginnings or has_forms or beginnings & added
+                if cannot_tell or name in occurring:
                     next(_corpus_words(source), "")
                 elif not _any_reaches(min_count, beginnings, _corpus_words(source)):
-                    raise no_concept(corpus, name, concepts[0], min_count)
+                    refusals.setdefault(name, no_concept(corpus, name, concepts[0], min_count))
+                    continue
+                occurring.add(name)
+        for name, refusal in refusals.items():
+            if name not in occurring:
+                raise refusal
 
 
 def as_matched(dataset: LoadedDataset, language: str, method: Method) -> LoadedDataset:

@@ -1,5 +1,6 @@
 """A study once its inputs are read and its plug-ins known: all that the stages need of it."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
@@ -97,6 +98,8 @@ class Plan:
     training_notices: list[str]
     # By rule, a notice that the pairs which it spares still meet in training.
     short_rules: dict[str, str]
+    # Those that several corpora are asked about. A corpus that cannot score one goes without it.
+    shared_datasets: frozenset[str]
 
     @property
     def least_count(self) -> int:
@@ -211,6 +214,7 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
         f"the engine {study.embedding.engine} does not read `{key}`"
         for key in plugins.unread_settings(study.embedding)
     ]
+    asked = Counter(dataset.name for corpus in corpora.values() for dataset in corpus.datasets)
     return Plan(
         study,
         plugins,
@@ -224,6 +228,7 @@ def resolve(study: Study, inputs: Inputs, plugins: Plugins) -> Plan:
         question_family=max(len(design.questions), further_steps),
         training_notices=unread,
         short_rules=_short_rules(plugins, study.rules_in_use),
+        shared_datasets=frozenset(name for name, count in asked.items() if count > 1),
     )
 
 

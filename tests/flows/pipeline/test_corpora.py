@@ -25,8 +25,13 @@ from coablate_flows.pipeline.stages.draw import draw_documents
 from coablate_flows.pipeline.stages.read import read_corpora
 from coablate_flows.pipeline.stages.train import choose_embeddings
 from coablate_flows.pipeline.study import run_study
+from coablate_flows.planning.comparison import comparison_costs
+from coablate_flows.planning.estimate import StageCost
+from coablate_flows.planning.forecast import forecast
+from coablate_flows.planning.progress import Progress
 from coablate_flows.report.browsing.parts import study_parts
 from coablate_flows.report.summary import summarize
+from coablate_flows.results.design import UnsharedRecord
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
 from coablate_flows.study.plan import resolve
@@ -128,6 +133,67 @@ def test_the_losses_are_not_compared_on_a_placebo_that_does_not_match(compared):
         "survives": ("inconclusive", None),
         "lost": ("inconclusive", reasons.POOR_PLACEBO),
     }
+
+
+@pytest.fixture
+def with_others(lab):
+    """Keys that add `farm`, which alone can score `colours`, and `bare`, which can score none."""
+    pairs = ["banana,yellow", "lemon,yellow", "frog,green", "fern,green"]
+    told = (f"The {pair.replace(',', ' is ')}." for pair in pairs * 20)
+    (lab.folder / "farm.txt").write_text("\n".join(told))
+    (lab.folder / "bare.txt").write_text("The banana is yellow or green.\n" * 20)
+    (lab.folder / "colours.csv").write_text("\n".join(["concept,trait", *pairs]))
+    lab.walk()
+    study = json.loads((lab.folder / "study.yaml").read_text())
+    others = {name: {"path": f"{name}.txt", "language": "en"} for name in ("farm", "bare")}
+    colours = {"colours": {"path": "colours.csv", "language": "en"}}
+    corpora, datasets = others | study["corpora"], study["datasets"] | colours
+    return {"corpora": corpora, "datasets": datasets, "arms": ["with"]}
+
+
+def test_a_corpus_that_cannot_score_a_dataset_costs_only_its_own_comparisons(
+    lab, compared, with_others, services, client
+):
+    walk = lab.walk(**with_others)
+    Inputs.load(walk.plan.study).check_concepts_occur(walk.plan.study)
+    lookup = write_outputs(lab.folder / "more", run_study(walk.plan, walk.runner))
+    assert lookup.rows("corpora") == compared.lookup.rows("corpora")[:1]
+    asked = {("farm", "colours"), ("silent", "pairs"), ("tells", "pairs")}
+    assert {(row["corpus"], row["dataset"]) for row in lookup.rows("knowledge")} == asked
+    for text in (summarize(lookup).headline, (lab.folder / "more/report.html").read_text()):
+        assert "The models of tells know more than those of silent about pairs." in text
+        assert (
+            "No comparison on pairs includes farm or bare, where nothing of that dataset can be "
+            "scored: for margin, under 2 of its traits have vectors."
+        ) in text
+        assert "No comparison on colours includes silent or tells, where" in text
+        assert "No comparison on colours includes bare, where" in text
+    lookup.design.unshared.append(UnsharedRecord(first="a", second="b", dataset="pairs"))
+    assert "The corpora a and b cannot be compared on pairs, because" in summarize(lookup).headline
+
+    planned = forecast(Settings(**services), walk.plan.study, lab.folder / "study.yaml", client)
+    assert planned.stages[-1][:5] == ("(all)", "difference", 1, 1, 0)
+    assert planned.totals.cpu_seconds == 0
+
+
+def test_a_dataset_that_no_corpus_can_score_still_stops_the_study(lab, with_others):
+    del with_others["corpora"]["farm"]
+    walk = lab.walk(**with_others)
+    with pytest.raises(InputError, match="'colours' could be scored with the corpus 'bare', or w"):
+        run_study(walk.plan, walk.runner)
+    assert "train" not in walk.runner.log.stages
+    del with_others["corpora"]["bare"]
+    study = lab.walk(**with_others).plan.study
+    with pytest.raises(InputError, match="No concept of the dataset 'colours'"):
+        Inputs.load(study).check_concepts_occur(study)
+
+
+def test_a_plan_counts_the_comparisons_that_are_still_to_be_made(lab, with_others):
+    plan = lab.walk(**with_others).plan
+    lifts = [StageCost(corpus, "lifts", 2, 0, 8, 1000, 0) for corpus in plan.corpora]
+    progress = dict.fromkeys(plan.corpora, Progress())
+    [cost] = comparison_costs(Settings(), None, plan, progress, lifts)
+    assert cost == ("(all)", "difference", 12, 0, 12, 1000, 0)
 
 
 def test_language_models_find_it_too(lab):

@@ -22,6 +22,8 @@ from coablate_flows.results.design import (
     RouteRecord,
     StudyRecord,
     StudySettings,
+    UnscoredRecord,
+    UnsharedRecord,
 )
 from coablate_flows.results.rows import ANY_TRAIT
 from coablate_flows.study.design import design_of
@@ -41,6 +43,11 @@ def study_record(tables: StudyTables) -> StudyRecord:
         datasets={name: _dataset(name, tables, ranked[name]) for name in plan.datasets},
         interventions=list(_interventions(tables)),
         relations=list(_relations(tables)),
+        unscored=[
+            UnscoredRecord(corpus=corpus, dataset=dataset, reason=reason)
+            for (corpus, dataset), reason in outcome.compared.unscored.items()
+        ],
+        unshared=[UnsharedRecord(**pair._asdict()) for pair in outcome.compared.unshared],
         routes=list(_routes(plan.study, plan.plugins)),
         engine=plugin_record(plan.plugins.engine),
         family=plan.family.wording,

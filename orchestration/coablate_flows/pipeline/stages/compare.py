@@ -12,35 +12,50 @@ from coablate_flows.pipeline.graph import Walk, stage
 from coablate_flows.pipeline.measurements.lifts import questions_task
 from coablate_flows.pipeline.stages.arms import make_arms
 from coablate_flows.pipeline.stages.draw import draw_documents
+from coablate_flows.pipeline.stages.items import find_unscorable
 from coablate_flows.pipeline.stages.terms import analyze_datasets
 from coablate_flows.pipeline.stages.train import choose_embeddings, read_models
 from coablate_flows.results.rows import Relation
+from coablate_flows.study.plan import Plan
+
+STEP = "difference"
+
+
+def corpus_pairs(plan: Plan) -> list[CorpusPair]:
+    """The comparisons that a study makes, if each corpus can score each dataset."""
+    asked = {treatment.group[:2] for treatment in plan.design.questions}
+    return [
+        CorpusPair(first, second, dataset)
+        for (first, second), dataset in product(combinations(plan.corpora, 2), plan.datasets)
+        if (first, dataset) in asked and (second, dataset) in asked
+    ]
 
 
 @stage(read_models)
-def compare_corpora(walk: Walk) -> ComparedCorpora | None:
+def compare_corpora(walk: Walk) -> ComparedCorpora:
     """It trains nothing, but uses the models of the three questions."""
     plan, runner, models = walk.plan, walk.runner, _models(walk)
+    unscored = {relation: why.reasons for relation, why in walk[find_unscorable].items()}
     pairs = [
-        CorpusPair(first, second, dataset)
-        for (first, second), dataset in product(combinations(plan.corpora, 2), plan.datasets)
-        if (first, dataset) in models and (second, dataset) in models
+        pair
+        for pair in corpus_pairs(plan)
+        if (pair.first, pair.dataset) in models and (pair.second, pair.dataset) in models
     ]
     if not pairs:
-        return None
-    measured = runner.run_stage("difference", {p: _request(walk, p, models) for p in pairs})
+        return ComparedCorpora({}, None, unscored, [])
+    measured = runner.run_stage(STEP, {p: _request(walk, p, models) for p in pairs})
     reasons = {pair: _why_untested(walk, pair) for pair in pairs}
     request = JudgeDifferencesRequest(equivalence=plan.study.equivalence)
+    unshared = []
     for pair, reason in reasons.items():
         request.comparisons.add(
             differences=measured[pair].files["differences"], untested=bool(reason)
         )
         is_by_word = plan.datasets[pair.dataset].is_of_single_words
         if not (measured[pair].counts["differences"] or is_by_word):
-            notice = f"{pair.first} and {pair.second} share too few of its concepts to be compared"
-            runner.notify(pair.dataset, notice)
+            unshared.append(pair)
     [judged] = runner.run_stage("compare", {(plan.study.name,): request}).values()
-    return ComparedCorpora(reasons, judged)
+    return ComparedCorpora(reasons, judged, unscored, unshared)
 
 
 def _models(walk: Walk) -> dict[Relation, list[Model]]:

@@ -73,9 +73,12 @@ def encode_corpora(walk: Walk) -> dict[str, dict[int, EncodedCorpus]]:
 
 
 def _concepts_of_the_text(walk: Walk, corpus: CorpusPlan) -> dict[str, list[str]]:
-    """By dataset, its concepts' words, unless each of its edits inserts some of them."""
+    """By dataset that no other corpus has, its concepts' words, unless each of its edits inserts
+    some of them."""
     found = {}
     for dataset in corpus.datasets:
+        if dataset.name in walk.plan.shared_datasets:
+            continue
         word_of = walk[analyze_datasets][dataset.name].words
         words = [word_of[pair.concept] for pair in dataset.loaded.pairs]
         added = added_words(corpus, walk[prepare_edits][corpus.name], dataset.name)

@@ -1,7 +1,7 @@
 """Items: the evaluator says what it will be able to score, before any model is trained."""
 
 from collections.abc import Mapping, Sequence, Set
-from typing import Any
+from typing import Any, NamedTuple
 
 from coablate.data import tables
 from coablate.errors import InputError
@@ -12,6 +12,7 @@ from coablate_flows.pipeline.stages.edits import added_words, prepare_edits
 from coablate_flows.pipeline.stages.encode import encode_corpora, frequent_words
 from coablate_flows.pipeline.stages.nouns import list_nouns
 from coablate_flows.pipeline.stages.terms import analyze_datasets
+from coablate_flows.results.rows import Relation
 from coablate_flows.study.dataset_plan import DatasetPlan
 
 
@@ -61,10 +62,19 @@ def check_datasets(walk: Walk) -> None:
             )
 
 
+class Unscorable(NamedTuple):
+    """Why a corpus can score nothing of a dataset."""
+
+    reasons: str
+    # How many of the dataset's words are frequent enough, and what to do about it.
+    advice: str
+
+
 @stage(list_nouns, encode_corpora)
-def check_items(walk: Walk) -> None:
-    """Refuse a corpus in which too few of a dataset's words are frequent enough to score it."""
+def find_unscorable(walk: Walk) -> dict[Relation, Unscorable]:
+    """By corpus and dataset, where too few of its words are frequent enough to score it."""
     runner, min_count = walk.runner, walk.plan.setup.min_count
+    found: dict[Relation, Unscorable] = {}
     for name, corpus in walk.plan.corpora.items():
         unedited = frequent_words(runner.artifacts, walk[encode_corpora][name].values(), min_count)
         for dataset in corpus.datasets:
@@ -76,11 +86,31 @@ def check_items(walk: Walk) -> None:
                 frequent, needed = unedited | added, set(words.values())
                 selections = select_items(runner, dataset, words, nouns, frequent)
                 if not any(selection.n_items for selection in selections):
-                    raise InputError(
-                        f"Nothing in the dataset {dataset.name!r} could be scored with the corpus "
-                        f"{name!r}: {why_skipped(selections)}. A word needs {min_count} "
-                        "occurrences in the training text for a vector, and "
-                        f"{len(needed & frequent):,} of the dataset's {len(needed):,} words have "
-                        "them. `coablate plan` lists their frequencies. Use a larger corpus, lower "
-                        "`embedding.min_count`, or leave the dataset out."
+                    found[name, dataset.name] = Unscorable(
+                        why_skipped(selections),
+                        f"A word needs {min_count} occurrences in the training text for a vector, "
+                        f"and {len(needed & frequent):,} of the dataset's {len(needed):,} words "
+                        "have them. `coablate plan` lists their frequencies. Use a larger corpus, "
+                        "lower `embedding.min_count`, or leave the dataset out",
                     )
+                    break
+    return found
+
+
+@stage(find_unscorable)
+def check_items(walk: Walk) -> None:
+    """Refuse a dataset that none of its corpora can score."""
+    unscorable = walk[find_unscorable]
+    scored = {
+        dataset.name
+        for name, corpus in walk.plan.corpora.items()
+        for dataset in corpus.datasets
+        if (name, dataset.name) not in unscorable
+    }
+    for (corpus, dataset), why in unscorable.items():
+        if dataset not in scored:
+            others = ", or with any other" if dataset in walk.plan.shared_datasets else ""
+            raise InputError(
+                f"Nothing in the dataset {dataset!r} could be scored with the corpus {corpus!r}"
+                f"{others}: {why.reasons}. {why.advice}."
+            )

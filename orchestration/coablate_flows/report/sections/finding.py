@@ -33,7 +33,7 @@ def render(lookup: Lookup) -> SectionLayout:
         plots["knowledge"] = Plot(description, partial(figures.knowledge, lookup))
     values = {
         "warnings": [*corpora.unequal_sizes(lookup), *readiness.warnings(lookup)],
-        "of_corpora": corpora.findings(lookup),
+        "of_corpora": [*corpora.findings(lookup), *corpora.uncompared(lookup)],
         "edit_findings": [
             *paradigms.findings(lookup),
             *comparisons.findings(lookup),

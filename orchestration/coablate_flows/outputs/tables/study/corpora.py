@@ -14,7 +14,8 @@ _SIGNIFICANT = 0.05
 
 @table("corpora")
 def corpora(study: StudyTables) -> Iterator[Row]:
-    if not (compared := study.outcome.compared):
+    compared = study.outcome.compared
+    if compared.judged is None:
         return
     pairs, draws, doubted = list(compared.pairs.items()), study.outcome.draws, unlearnt(study)
     passed = {
