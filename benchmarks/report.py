@@ -21,7 +21,7 @@ from coablate.data.outputs import csv_text
 from coablate_flows.outputs.reports import write_report
 
 _REPEATS = 5
-# The words are frequent, and their pairs mean nothing.
+# Most sentences hold one of these.
 _CONCEPTS = """
     city country state government war system world family group language church century area name
     number population water law power school university film series game book music art work life
@@ -31,11 +31,13 @@ _CONCEPTS = """
     model method force field species animal plant body cell market trade industry service community
     nation town village road star planet
 """
-_TRAITS = "new large early small major high old modern important common different great"
+# Rare traits spare the tagger, so an edit takes the sentences, by these frequent adjectives.
+_TRAITS = "purple crimson beige pink"
+_ADJECTIVES = "new|large|early|small|major|high|old|modern|common|different|great|first|many"
+_FILES = 50
 _OPENED = {"the answers": "", "a concept": "#concept=city", "all sentences": "#sentences=lost"}
 _FILTERS = {
     "by concept": "concept=river",
-    "by trait": "trait=new",
     "by document": "document=303",
     "a rare word": "search=lemon",
     "a common word": "search=the",
@@ -56,9 +58,14 @@ def _run(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     pairs = zip(_CONCEPTS.split(), cycle(_TRAITS.split()))
     (folder / "frequent.csv").write_text(csv_text(["concept", "trait"], pairs))
+    (folder / "adjectives.yaml").write_text(f"regex: '(?i)\\b({_ADJECTIVES})\\b'")
+    files = [str(file) for file in sorted((WIKIPEDIA / "AA").iterdir())[:_FILES]]
     study = {
-        "corpora": {"wikipedia": {"path": str(WIKIPEDIA / "AA"), "language": "en"}},
+        "corpora": {"wikipedia": {"path": files, "language": "en"}},
         "datasets": {"frequent": {"path": "frequent.csv", "language": "en"}},
+        "edits": {"adjectives": {"pattern": "adjectives.yaml"}},
+        "arms": ["with", "without", "placebo"],
+        "reserve": 0.25,
         "seeds": 1,
         "probes": "margin",
         # The page does not depend on how good the models are.

@@ -1,6 +1,7 @@
 """The views and the concordance, on a small page that is written by hand."""
 
 import csv
+from dataclasses import replace
 
 import pyarrow as pa
 import pytest
@@ -132,7 +133,7 @@ def test_the_concordance_searches_filters_sorts_and_saves(browser, file):
         assert shown(page) == found, query
     assert page.inner_text(".count") == "1 sentence found among 4. That is 1% of the corpus."
     page.go_back()
-    assert shown(page) == list(LINES)
+    assert shown(page) == list(LINES) and page.get_by_role("searchbox").input_value() == ""
     for address, found in {
         "#sort=left": [EMOJI, APPLE, FROG, ZESTY],
         "#sort=right": [EMOJI, APPLE, ZESTY, FROG],
@@ -160,8 +161,11 @@ def test_a_sample_says_so_keeps_the_counts_and_has_the_rare_concepts(
     browser, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(lists, "MAIN_ROOM", 40 * len("A lemon 100."))
-    lines = {f"A lemon {n}.": ("lemon", "a", 0.0) for n in range(100, 400)}
-    many = listed(lines | {"A frog 1000.": ("frog", "b", 0.0)})
+    monkeypatch.setattr(lists, "MOST_DOCUMENTS", 100)
+    monkeypatch.setattr(lists, "_LARGEST_DOCUMENTS", 1)
+    lines = {f"A lemon {n}.": ("lemon", f"d{n}", 0.0) for n in range(100, 400)}
+    documents = {f"d{n}": ListedDocument("", {"hundred": str(n // 100)}) for n in range(100, 400)}
+    many = replace(listed(lines | {"A frog 1000.": ("frog", "b", 0.0)}), documents=documents)
     page = browser.open(write_page(tmp_path, [], [many]), "#concept=lemon")
     assert page.inner_text(".count") == (
         "300 sentences. This page holds only a random sample of 39 of them. All are in all.jsonl."
@@ -169,3 +173,7 @@ def test_a_sample_says_so_keeps_the_counts_and_has_the_rare_concepts(
     assert len(saved_rows(page, "Save only the 39")) == 39
     assert "They are not all that fit" in page.inner_text(".saved")
     assert shown(go(page, "#concept=frog")) == ["A frog 1000."]
+    assert go(page, "#field.hundred=2").inner_text(".count b") == "100 sentences"
+    unheld = set(lines).difference(shown(go(page, "#concept=lemon")))
+    said = go(page, f"#document={lines[max(unheld)][1]}").inner_text(".count")
+    assert "has not counted them" in said

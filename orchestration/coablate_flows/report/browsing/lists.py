@@ -14,6 +14,8 @@ from coablate_flows.report.browsing.sampling import Numbers, drawing_order, shar
 
 # The most bytes of text in a page. The main lists may take the first figure of them.
 MAIN_ROOM, ROOM = 10_000_000, 12_000_000
+# A sampled list with more documents than this names only its sample's, and the largest others.
+MOST_DOCUMENTS, _LARGEST_DOCUMENTS = 20_000, 500
 _CONTEXT = ("before", "after", "replacement")
 
 
@@ -111,7 +113,7 @@ def pack_lists(pack: Pack, lists: Sequence[SentenceList]) -> list[dict[str, Any]
             "studyLines": listed.study_lines,
             "linesForAll": listed.lines_for_all,
             "size": len(listed.rows),
-            "facets": pack.add(_facets(listed)),
+            "facets": pack.add(_facets(listed, held[number])),
             "lines": pack.add(_lines(listed, held[number])),
             "context": _context(pack, listed, with_context[number]),
         }
@@ -149,7 +151,7 @@ def _rows_that_fit(
     return list(map(np.sort, held)), list(map(np.sort, with_context))
 
 
-def _facets(listed: SentenceList) -> dict[str, Any]:
+def _facets(listed: SentenceList, held: Numbers) -> dict[str, Any]:
     facets = [
         {"key": facet.column, "label": facet.label, "isShown": facet.is_shown}
         | _coded(listed.rows[facet.column])
@@ -157,15 +159,36 @@ def _facets(listed: SentenceList) -> dict[str, Any]:
     ]
     if "document" not in listed.rows.column_names:
         return {"facets": facets}
-    documents = _coded(listed.rows["document"])
-    described = [listed.documents.get(name, ListedDocument()) for name in documents["values"]]
-    names = dict.fromkeys(name for document in described for name in document.fields)
-    documents["titles"] = [document.title for document in described]
-    documents["fields"] = [
-        {"label": name} | _coded(pa.chunked_array([[d.fields.get(name, "") for d in described]]))
-        for name in names
-    ]
-    return {"facets": facets, "documents": documents}
+    return {"facets": facets, "documents": _documents(listed, held)}
+
+
+def _documents(listed: SentenceList, held: Numbers) -> dict[str, Any]:
+    """Each row's document, and each document's title and fields."""
+    coded = _coded(listed.rows["document"])
+    codes, is_named = np.array(coded["codes"], np.int64), np.ones(len(coded["values"]), bool)
+    if len(is_named) > MOST_DOCUMENTS:
+        is_named[np.argsort(-np.bincount(codes), kind="stable")[_LARGEST_DOCUMENTS:]] = False
+        is_named[codes[held]] = True
+    # Unnamed documents with the same fields are one entry, so that a field's counts stay right.
+    entries: dict[tuple[str, str, tuple[tuple[str, str], ...]], int] = {}
+    numbers = []
+    for name, keeps_name in zip(coded["values"], is_named, strict=True):
+        title, fields = listed.documents.get(name, ListedDocument())
+        described = tuple(fields.items())
+        entry = (name, title, described) if keeps_name else ("", "", described)
+        numbers.append(entries.setdefault(entry, len(entries)))
+    by_entry = [dict(fields) for *_, fields in entries]
+    return {
+        "values": [name for name, *_ in entries],
+        "titles": [title for _, title, _ in entries],
+        "codes": np.array(numbers, np.int64)[codes].tolist(),
+        "namesAll": bool(is_named.all()),
+        "fields": [
+            {"label": name}
+            | _coded(pa.chunked_array([[fields.get(name, "") for fields in by_entry]]))
+            for name in dict.fromkeys(name for fields in by_entry for name in fields)
+        ],
+    }
 
 
 def _coded(column: pa.ChunkedArray) -> dict[str, Any]:

@@ -14,6 +14,8 @@ from coablate_flows.results.design import RULE
 from coablate_flows.results.rows import ANY_TRAIT
 from coablate_flows.results.sentences import LOST, NEAR_MISSES, SENTENCES_FILE
 
+# The view of a route without a list must not show another removal's.
+_OF_NOTHING: dict[str, list[str]] = {"route": [], "edit": [], RULE: []}
 _FACETS = [
     Facet("concept", "concept"),
     Facet("trait", "trait"),
@@ -46,7 +48,7 @@ def _lists(
     lookup: Lookup, change: Change, documents: dict[str, ListedDocument]
 ) -> Iterator[SentenceList]:
     cell = change.cell
-    scope = {"corpus": [cell.corpus], "dataset": change.datasets}
+    scope = _OF_NOTHING | {"corpus": [cell.corpus], "dataset": change.datasets}
     scope |= {key: [value] for key, value in change.subject.items()}
     if cell.rule in lookup.rules:
         scope[RULE] = [cell.rule]
@@ -111,7 +113,8 @@ def _inserted(lookup: Lookup) -> Iterator[SentenceList]:
             pa.table({"text": texts}),
             lookup.design.corpora[corpus].language,
             group=label,
-            scope={"corpus": [corpus], "dataset": list(lookup.datasets), "edit": [edit]},
+            scope=_OF_NOTHING
+            | {"corpus": [corpus], "dataset": list(lookup.datasets), "edit": [edit]},
             about=f"The edit {edit} inserts these sentences.",
             file="the edit's own file",
             order="file order",

@@ -31,7 +31,7 @@ class Concordance {
     this.results = element("div");
     this.element = element(
       "section",
-      { class: "concordance" },
+      { class: "concordance", tabindex: -1 },
       element("h3", {}, "Sentences"),
       this.choice,
       element("div", { class: "controls" }, labelled("search", this.searchBox), this.filters),
@@ -51,7 +51,8 @@ class Concordance {
 
   show({ fitting, list }, address) {
     this.address = address;
-    if (document.activeElement !== this.searchBox) this.searchBox.value = address.get("search") ?? "";
+    const query = address.get("search") ?? "";
+    if (this.searchBox.value !== query) this.searchBox.value = query;
     const selected = selectRows(list, address);
     fillElement(this.choice, [this.tabs(fitting, list), list.about && element("p", { class: "muted" }, list.about)]);
     fillElement(this.filters, [
@@ -59,7 +60,12 @@ class Concordance {
       this.sorter(list),
       list.context !== null && this.select("context", "context", [new Option("on request", ""), new Option("of every line", "shown")]),
     ]);
-    fillElement(this.count, [countOf(list, selected), this.unheeded(list)]);
+    const isUnnamed = ({ key, namesAll, values }) =>
+      namesAll === false && address.has(key) && !values.includes(address.get(key));
+    const count = list.facets.some(isUnnamed)
+      ? `This page holds none of that document's sentences, and has not counted them. See ${list.file}.`
+      : countOf(list, selected);
+    fillElement(this.count, [count, this.unheeded(list)]);
     fillElement(this.results, this.lines(list, selected));
   }
 

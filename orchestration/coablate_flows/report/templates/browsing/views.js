@@ -29,17 +29,15 @@ async function showAddress() {
   const wasAtSentences = concordance.element.contains(focused);
   const subject = JSON.stringify([view.title, view.entries, Boolean(found)]);
   if (found) concordance.show(found, view.address);
-  if (subject !== shownSubject) layOutView(view, found ? concordance.element : noSentences(view, contents));
+  const isNew = subject !== shownSubject;
+  if (isNew) layOutView(view, found ? concordance.element : noSentences(view, contents));
   shownSubject = subject;
   // A filter's control is made anew, and the keyboard must not lose its place.
   const control = focused.id.startsWith("concordance-") && document.getElementById(focused.id);
-  if (control) control.focus({ preventScroll: true });
-  else if (!focused.isConnected && found && document.activeElement === document.body) {
+  if (control) control.focus({ preventScroll: !isNew });
+  else if (!isNew && found && !focused.isConnected) {
     concordance.element.scrollIntoView();
-    concordance.searchBox.focus({ preventScroll: true });
-  } else if (found && asked.has("sentences") && !wasAtSentences && view.parts.some(isBeforeSentences)) {
-    // A count was clicked, and the view's other parts stand before its sentences.
-    goToSentences();
+    concordance.element.focus({ preventScroll: true });
   }
   viewElement.dataset.address = hash;
   viewElement.dispatchEvent(new Event("viewshown", { bubbles: true }));
@@ -78,7 +76,9 @@ async function findView(indexes, asked) {
 function noSentences(view, contents) {
   let said = contents.lists.length ? "" : contents.noLists;
   if (view.isUnknown) said = `This report has no such ${view.kind}${view.others.length ? " there" : ""}.`;
-  else if (!view.kind || view.address.has("sentences")) said ||= "This page has no such list of sentences.";
+  else if (view.address.has("sentences") || !view.parts.some(({ blocks }) => blocks.length)) {
+    said ||= "This page has no such sentences.";
+  }
   return said && element("p", { class: "no-sentences" }, said);
 }
 
@@ -94,7 +94,6 @@ function layOutView(view, sentences) {
   };
   const heading = element("h2", { id: "view-title", tabindex: -1 }, view.title);
   if (viewElement.hidden) leftAt = { top: scrollY, focused: document.activeElement, hash: lastReportHash };
-  const keepsPlace = concordance.element.contains(document.activeElement);
   fillElement(viewElement, [
     element("p", { class: "back" }, element("a", { href: leftAt.hash || "#" }, "← The report")),
     heading,
@@ -110,7 +109,7 @@ function layOutView(view, sentences) {
   viewElement.hidden = false;
   document.body.classList.add("shows-view");
   document.title = `${view.title} – ${reportTitle}`;
-  if (!keepsPlace) scrollTo(0, 0);
+  scrollTo(0, 0);
   heading.focus({ preventScroll: true });
 }
 
