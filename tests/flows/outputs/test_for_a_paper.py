@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import struct
 import subprocess
 from types import SimpleNamespace
 
@@ -211,6 +212,13 @@ def test_the_page_serves_a_dark_phone_a_keyboard_and_a_printer(browser, first_ru
     background = "getComputedStyle(document.body).backgroundColor"
     assert page.evaluate(background) == "rgb(26, 26, 26)"
     assert serious_findings(page) == []
+
+    drawn = '<svg viewBox="0 0 9 3"><path d="M0 0H9V3z" style="fill: var(--text)"/></svg>'
+    page.evaluate(
+        f"""main.insertAdjacentHTML("beforeend", '<figure id="drawn">{drawn}</figure>')"""
+    )
+    assert b"fill: rgb(27, 31, 36)" in saved(page, "#drawn", "SVG")[1]
+    assert struct.unpack(">II", saved(page, "#drawn", "PNG")[1][16:24]) == (1800, 600)
 
     closed = page.locator("details:not([open])").count()
     page.emulate_media(media="print")

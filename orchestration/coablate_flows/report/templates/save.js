@@ -149,7 +149,8 @@
 
   // What a table or a figure is called: its own label, or else the heading that it stands under.
   function labelOf(holder) {
-    const named = holder.querySelector("caption, figcaption, img, svg[aria-label]");
+    const caption = holder.previousElementSibling?.matches(".caption") ? holder.previousElementSibling : null;
+    const named = caption ?? holder.querySelector("caption, figcaption, img, svg[aria-label]");
     const heading = holder.parentElement.closest(":has(> :is(summary, h2, h3))")?.querySelector("summary, h2, h3");
     return oneLine(holder.ariaLabel || named?.alt || named?.ariaLabel || (named ?? heading)?.textContent || "table");
   }
