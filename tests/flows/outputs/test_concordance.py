@@ -126,6 +126,7 @@ def test_the_concordance_searches_filters_sorts_and_saves(browser, file):
         "LEMON": [ZESTY, EMOJI, APPLE],
         "lemon* él": [EMOJI],
         "lemona": [],
+        "*nade s*w": [EMOJI],
         '"the lemon" (': [],
         '"the lemon"': [APPLE],
     }.items():
@@ -168,7 +169,7 @@ def test_a_sample_says_so_keeps_the_counts_and_has_the_rare_concepts(
     many = replace(listed(lines | {"A frog 1000.": ("frog", "b", 0.0)}), documents=documents)
     page = browser.open(write_page(tmp_path, [], [many]), "#concept=lemon")
     assert page.inner_text(".count") == (
-        "300 sentences. This page holds only a random sample of 39 of them. All are in all.jsonl."
+        "300 sentences. This page holds only a sample of 39 of them. All are in all.jsonl."
     )
     assert len(saved_rows(page, "Save only the 39")) == 39
     assert "They are not all that fit" in page.inner_text(".saved")

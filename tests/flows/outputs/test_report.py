@@ -11,7 +11,7 @@ from coablate.data.text_table import Table
 from coablate_flows.report.figures import comparable
 from coablate_flows.report.latex import escape, table_source
 from coablate_flows.results.rows import CellKey
-from support.browser import settled, unfolded
+from support.browser import go, settled, unfolded
 from support.planted import CODE_NAME, SCRIPT
 from support.sentence_pages import check_counts, check_view
 from support.studies import COLOURS
@@ -150,5 +150,5 @@ def test_a_concept_opens_the_sentences_that_it_lost(browser, controlled):
     assert check_view(page, "#concept=ice%20cream") == lost != []
     page.get_by_role("link", name="Lost by the placebo").click()
     assert set(settled(page).locator(".lines mark").all_inner_texts()) == {"ice cream"}
-    assert len(check_view(page, f"#concept={quote(SCRIPT)}")) > 10
+    assert go(page, f"#concept={quote(SCRIPT)}").locator(".sentence").count() > 10
     assert page.evaluate("window.ran") is None

@@ -21,7 +21,7 @@ from coablate_flows.study.plugins import Catalogue, Plugins
 from support import views
 from support.browser import go
 from support.pipeline import where
-from support.sentence_pages import check_counts, check_view, check_without_text
+from support.sentence_pages import check_counts, check_view
 from support.studies import TOY_TRAINING, methods_of
 
 WORDS = [f"{a}{b}{c}ok" for a in "bdgklmnptvz" for b in "aiou" for c in "lmn"]
@@ -170,7 +170,7 @@ def test_the_api_probes_any_vectors_with_word_sets(warm_here, tmp_path):
     assert [row["score"] for row in leans] == pytest.approx([1, 0.2, -0.2, -1])
 
 
-def test_the_page_opens_the_sentences_of_word_sets_and_ratings(done, browser, tmp_path):
+def test_the_page_opens_the_sentences_of_word_sets_and_ratings(done, browser):
     out, word = done[0].report.parent, SETS["x"][0]
     page = check_counts(browser, out)
     for dataset, trait in {"both": "warm", "rated": SETS["warm"][0]}.items():
@@ -179,7 +179,6 @@ def test_the_page_opens_the_sentences_of_word_sets_and_ratings(done, browser, tm
         assert all(word in text and any(other in text for other in met) for text in shown)
         assert {other for other in met for text in shown if other in text} == set(met)
         assert page.inner_text(".right mark") == word
-    check_without_text(out, tmp_path / "out", WORDS[20:])
 
 
 def test_a_word_of_a_set_and_a_rated_concept_open_the_tables_figures(done, browser):

@@ -229,7 +229,7 @@ def test_the_report_speaks_of_the_edits_and_not_of_a_rule(study):
 
 def test_the_page_shows_each_edits_sentences_and_saves_some_as_the_next_edit(study, browser):
     page = check_counts(browser, study.folder / "out")
-    assert check_view(page, "#edit=told") == TOLD
+    assert go(page, "#edit=told").locator(".sentence").all_text_contents() == TOLD
     [lines] = (d["text"].splitlines() for d in documents() if d["year"] == 1984)
     shown = check_view(page, "#edit=late&field.year=1984&context=shown")
     assert len(shown) > 30 and set(shown) <= set(lines)

@@ -180,7 +180,7 @@ function labelled(label, control) {
 // How many sentences fit, and how many of them the page could show or search.
 function countOf(list, { lines, rows, heldRows, terms }) {
   const number = (count) => element("b", {}, countedAs(count, "sentence"));
-  const held = list.isRanked ? `the first ${withCommas(heldRows)}` : `a random sample of ${withCommas(heldRows)}`;
+  const held = list.isRanked ? `the first ${withCommas(heldRows)}` : `a sample of ${withCommas(heldRows)}`;
   const rest = heldRows < rows && ` This page holds only ${held} of ${terms.length ? `these ${withCommas(rows)}` : "them"}. All are in ${list.file}.`;
   if (!terms.length) return [number(rows), ".", rest];
   return [number(lines.length), ` found among ${withCommas(heldRows)}.`, rest, list.coverage && ` ${list.coverage}`];

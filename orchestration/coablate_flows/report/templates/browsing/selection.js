@@ -122,7 +122,7 @@ function sortedLines(list, selected, sort = "") {
     // A line with no marked word goes last.
     if (start === undefined) return { line, key: "\uffff" };
     const from = sort === "word" ? start : end;
-    const near = sort === "left" ? text.slice(Math.max(start - 50, 0), start) : text.slice(from, from + 50);
+    const near = sort === "left" ? text.slice(Math.max(start - 30, 0), start) : text.slice(from, from + 30);
     const words = plainWords(near);
     return { line, key: (sort === "left" ? words.reverse() : words).join(" ") };
   });
