@@ -89,8 +89,9 @@ def test_a_concept_a_trait_and_a_rule_show_the_tables_figures(browser, controlle
     ]
     assert fmean(weighted) == pytest.approx(lost["estimate"], abs=1e-4)
 
-    rows = shown(go(page, f"#rule={last['rule']}"), "Scores and verdicts")
+    rows = shown(go(page, f"#rule={last['rule']}"), "Verdicts")
     effects = where(results.effects, rule=last["rule"], probe="margin", contrast="placebo-without")
+    effects.sort(key=lambda effect: 1 if effect["p"] is None else effect["p"])
     for row, effect in zip(rows, effects, strict=True):
         assert rounds(row["placebo − without"], effect["estimate"])
         assert row["verdict"] == effect["verdict"]

@@ -277,7 +277,7 @@ def test_the_page_without_text_has_no_word_title_or_field_of_the_corpus(study, t
 
 def test_an_edit_opens_its_verdicts_and_its_concepts(study, browser):
     results, page = study.results, browser.open(study.results.report, "#edit=frogs")
-    [row] = views.shown(page, "Scores and verdicts")
+    [row] = views.shown(page, "Verdicts")
     [effect] = where(results.effects, rule="frogs", contrast="placebo-without")
     assert views.rounds(row["placebo − without"], effect["estimate"])
     first = views.shown(page, "Concepts, by")[0]

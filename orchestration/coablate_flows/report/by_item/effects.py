@@ -1,9 +1,13 @@
 """The verdicts on rules and edits, with the scores of the arms that they compare."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from operator import itemgetter
+
+from markupsafe import Markup
 
 from coablate.data.text_table import Table
+from coablate_flows.report.by_item.blocks import folded
 from coablate_flows.report.by_item.grouping import once_for_a_study
 from coablate_flows.report.by_item.treatments import ShownTreatment, arm_title
 from coablate_flows.report.lookup import Lookup, number
@@ -21,42 +25,41 @@ def _effects(lookup: Lookup) -> dict[tuple[CellKey, str], dict[str, Row]]:
 
 
 def effect_tables(
-    lookup: Lookup, named: Iterable[tuple[str, ShownTreatment]], heading: str, is_leading: bool
-) -> list[Table]:
-    """Each treatment's main contrast, under the probe that its finding rests on or the others.
+    lookup: Lookup, named: Iterable[tuple[str, ShownTreatment]], heading: str
+) -> Iterator[Table | Markup]:
+    """Each treatment's main contrast, beside the name of its row, with the lowest p first.
 
-    Each comes with the name of its row, and those with the same arms share a table.
+    A table has one probe and one set of arms. It is folded unless the findings rest on it.
     """
-    tables: dict[tuple[str, ...], Table] = {}
+    by_table: dict[tuple[bool, str, tuple[str, ...]], list[tuple[float, list[str]]]] = {}
     for name, treatment in named:
         cell = treatment.cell
         by_probe = _effects(lookup).get((cell, "-".join(treatment.contrast or ())), {})
         lead = lookup.first_probe(cell.dataset, by_probe)
         for probe, effect in by_probe.items():
-            if (probe == lead) != is_leading or probe not in lookup.measures:
+            if probe not in lookup.measures:
                 continue
             title = treatment.contrast_title
             if not lookup.has_traits(cell[:2]):
                 title, effect = change_title(treatment), as_change(lookup, effect)
-            header = [heading, "measure", *map(arm_title, treatment.arms), title]
-            header += ["95% interval", "corrected p", "verdict"]
-            caption = "Scores and verdicts" if is_leading else "Under the other measures"
-            table = Table(caption, header, [], (0, 1, len(header) - 1))
-            tables.setdefault(tuple(header), table).rows.append(
-                [
-                    name,
-                    lookup.measures[probe].title,
-                    *(
-                        lookup.number(lookup.mean(cell, probe, arm), probe)
-                        for arm in treatment.arms
-                    ),
-                    lookup.number(effect["estimate"], probe, signed=True),
-                    lookup.interval(effect),
-                    number(effect["p_holm"], 4),
-                    lookup.verdict(effect),
-                ]
-            )
-    return list(tables.values())
+            row = [
+                name,
+                *(lookup.number(lookup.mean(cell, probe, arm), probe) for arm in treatment.arms),
+                lookup.number(effect["estimate"], probe, signed=True),
+                lookup.interval(effect),
+                number(effect["p_holm"], 4),
+                lookup.verdict(effect),
+            ]
+            key = probe != lead, probe, (*map(arm_title, treatment.arms), title)
+            by_table.setdefault(key, []).append((1 if effect["p"] is None else effect["p"], row))
+    for (is_folded, probe, titles), rows in sorted(by_table.items(), key=lambda item: item[0][0]):
+        header = [heading, *titles, "95% interval", "corrected p", "verdict"]
+        caption = f"Verdicts, by {lookup.measures[probe].phrase}"
+        if rows[1:]:
+            caption += f": {len(rows):,} comparisons, from the clearest"
+        in_order = [row for _, row in sorted(rows, key=itemgetter(0))]
+        table = Table(caption, header, in_order, (0, len(header) - 1))
+        yield folded(table) if is_folded else table
 
 
 def change_title(treatment: ShownTreatment) -> str:

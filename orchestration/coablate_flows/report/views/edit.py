@@ -26,8 +26,7 @@ def edit_views(lookup: Lookup) -> Iterator[ViewPart]:
                 for treatment in shown
                 if treatment.cell.rule == name and not treatment.is_blind
             ]
-            blocks: list[Table | str] = [*effect_tables(lookup, named, "dataset", is_leading=True)]
-            blocks += map(folded, effect_tables(lookup, named, "dataset", is_leading=False))
+            blocks = list(effect_tables(lookup, named, "dataset"))
             yield ViewPart({kind: name}, "What it changed", blocks, place=20, is_wide=True)
             yield from _concepts(lookup, kind, name)
 

@@ -6,7 +6,7 @@ from coablate.data.arms import WITH
 from coablate.data.text_table import Table
 from coablate_flows.report import paradigms
 from coablate_flows.report.browsing.parts import ViewPart, view_parts
-from coablate_flows.report.by_item.blocks import folded, note
+from coablate_flows.report.by_item.blocks import note
 from coablate_flows.report.by_item.effects import change_title, effect_tables
 from coablate_flows.report.by_item.sample import ItemSample, item_link, item_samples
 from coablate_flows.report.by_item.scores import scored_treatments, shown_number, texts_of
@@ -26,8 +26,7 @@ def paradigm_views(lookup: Lookup) -> Iterator[ViewPart]:
         if relation in learnt:
             blocks.append(Table(answers.caption, answers.header[1:], [learnt[relation][1:]], (6,)))
         named = [(t.name, t) for t in treatments(lookup)[relation] if t.contrast]
-        blocks += effect_tables(lookup, named, "edit", is_leading=True)
-        blocks += map(folded, effect_tables(lookup, named, "edit", is_leading=False))
+        blocks += effect_tables(lookup, named, "edit")
         if caution := lookup.datasets[relation[1]].caution:
             blocks.append(note(f"This paradigm {caution}"))
         yield ViewPart(address, "Its scores", blocks, place=20, is_wide=True)

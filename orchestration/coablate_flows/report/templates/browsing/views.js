@@ -101,7 +101,7 @@ function layOutView(view, sentences) {
       element("p", { class: "muted" }, here && `In ${here}. `, links.length > 0 && ["Also in: ", links, "."]),
     sentences === concordance.element &&
       view.parts.some(isBeforeSentences) &&
-      element("button", { type: "button", class: "to-sentences", click: goToSentences }, "Go to the sentences ↓"),
+      element("button", { type: "button", class: "to-sentences", click: goToSentences }, "Go to the corpus's sentences ↓"),
     partsWhere((place) => place <= 0),
     sentences,
     partsWhere((place) => place > 0),
