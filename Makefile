@@ -16,7 +16,7 @@ test: .venv/installed-dev .venv/installed-browser .venv/installed-latex setup to
 	$(BIN)/python -m compileall -q src services orchestration
 	PATH="$(CURDIR)/.venv/tools/bin:$$PATH" $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
-BENCHMARKS ?= calibration planted planted_routes recipe explain evidence engines transformer measures kernel text near_misses names patterns study stages growth scale reading tables report attributes planning grid load replicas faults
+BENCHMARKS ?= calibration planted planted_routes recipe explain evidence engines transformer measures kernel text near_misses names patterns study stages growth scale reading tables report views attributes planning grid load replicas faults
 
 bench: .venv/installed-dev setup tools
 	@test -d data || { echo 'Link the real data as `data`: see docs/development.md.' >&2; exit 2; }

@@ -184,8 +184,9 @@ def test_the_page_opens_the_sentences_of_word_sets_and_ratings(done, browser):
 def test_a_word_of_a_set_and_a_rated_concept_open_the_tables_figures(done, browser):
     results, word = done[0], SETS["y"][0]
     page = browser.open(results.report, f"#concept={word}")
-    leans = where(results.leans, dataset="both", concept=word)
-    for row, lean in zip(views.shown(page, "Its lean"), leans, strict=True):
+    in_order = ["with", "blind_placebo", "blind", "blind_placebo-blind"]
+    for row, arm in zip(views.shown(page, "Its lean"), in_order, strict=True):
+        [lean] = where(results.leans, dataset="both", concept=word, arm=arm)
         assert views.rounds(row["lean"], lean["lean"])
     arms = {"full text": "with", "placebo": "blind_placebo", "without": "blind"}
     wanted = {"concept": word, "rule": None}

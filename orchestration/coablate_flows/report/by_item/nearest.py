@@ -217,8 +217,9 @@ def _ranked_traits(
             0, [ListCell(terms.link("trait", t), f"{r:z.3g}", is_own(t)) for t, r in highest]
         )
         notes.append(
-            "The trait that is rated highest is marked. Some traits are near to everything, so the "
-            "score first takes each trait's mean from its cosines and its ratings."
+            "Of the traits with vectors, the one that is rated highest is marked. Some traits are "
+            "near to everything, so the score first takes each trait's mean from its cosines and "
+            "its ratings."
         )
     elif terms.concepts[concept]:
         notes.append("Its own trait is marked.")
@@ -253,7 +254,7 @@ def _nearest_words(
             f"list a little, {compare}."
         )
     if (count := around.occurrences[word]) < LEAST_COUNT:
-        notes.append(f"{word} occurs only {counted(count, 'time')}, so its lists owe much to luck.")
+        notes.append(f"It occurs only {counted(count, 'time')}, so its lists owe much to luck.")
     titles = list(map(arm_title, treatment.arms))
     return SideBySide("words", f"The words nearest to {word}", titles, columns, notes, sums)
 

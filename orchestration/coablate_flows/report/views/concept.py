@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from markupsafe import Markup
 
-from coablate.data.arms import BLIND, BLIND_PLACEBO
+from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH
 from coablate.data.text_table import Table
 from coablate_flows.report import leans
 from coablate_flows.report.browsing.parts import ViewPart, view_parts
@@ -21,7 +21,7 @@ from coablate_flows.results.rows import Row
 
 _PLACEBO = (
     "A placebo loses as many other sentences as the removal does, so the difference between those "
-    "two is what the removed sentences did. "
+    "two is what the removed sentences did, the other concepts' too. "
 )
 _MEANS = "The figures are means over the seeds. "
 _SEEDS = "its range over the seeds"
@@ -54,7 +54,10 @@ def _about(lookup: Lookup, terms: DatasetTerms, concept: str) -> Markup:
         pieces += [f"{dataset.wording.trait_heading.capitalize()}: ", *separated(links), ". "]
     counts = (count_of(lookup, cell, concept, "sentences") for cell in terms.counts)
     if (sentences := next(counts, None)) is not None:
-        pieces.append(f"The first seed's full text has it in {counted(sentences, 'sentence')}. ")
+        held = "its words" if concept in dataset.axes else "it"
+        pieces.append(
+            f"The first seed's full text has {held} in {counted(sentences, 'sentence')}. "
+        )
     for reason, places in terms.left_out.get(concept, {}).items():
         probes = listed(probe for _, probe in places)
         where = listed(rule or "the three questions" for rule, _ in places)
@@ -88,14 +91,16 @@ def _score_tables(lookup: Lookup, terms: DatasetTerms, concept: str) -> list[Tab
 
 
 def _lean_table(lookup: Lookup, arms: dict[str, Row]) -> Table:
-    titles = {f"{BLIND_PLACEBO}-{BLIND}": "placebo − without", BLIND: "without the direct meetings"}
+    titles = {WITH: arm_title(WITH), BLIND_PLACEBO: "placebo", BLIND: "without the direct meetings"}
+    titles[f"{BLIND_PLACEBO}-{BLIND}"] = "placebo − without"
     rows = [
         [
-            titles.get(arm) or arm_title(arm),
-            lookup.number(row["lean"], row["probe"], signed=True),
-            lookup.interval(row),
+            title,
+            lookup.number(arms[arm]["lean"], arms[arm]["probe"], signed=True),
+            lookup.interval(arms[arm]),
         ]
-        for arm, row in arms.items()
+        for arm, title in titles.items()
+        if arm in arms
     ]
     caption = "Its lean: above 0 is towards {towards}, and below 0 towards {away_from}"
     header = ["text", "lean", "95% interval over the seeds"]

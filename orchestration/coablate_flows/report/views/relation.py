@@ -32,12 +32,13 @@ def relation_views(lookup: Lookup) -> Iterator[ViewPart]:
         if scores := item_scores(lookup).get(blind_cell(relation)):
             [treatment] = (t for t in shown if t.cell == blind_cell(relation))
             terms = dataset_terms(lookup)[relation]
-            blocks: list[Table | str] = [
-                _by_trait(lookup, terms, treatment, scores),
-                note(f"A trait's figures are the means over its concepts. {BY_LUCK}"),
-                folded(concept_table(lookup, treatment, scores, terms.concepts)),
-            ]
-            yield ViewPart(address, "Its traits and concepts", blocks, place=20, is_wide=True)
+            concepts = concept_table(lookup, treatment, scores, terms.concepts)
+            blocks: list[Table | str] = [concepts, note(BY_LUCK)]
+            # Two traits are only set against each other, so each would have the whole's figures.
+            if len(terms.traits) > 2:
+                said = note(f"A trait's figures are the means over its concepts. {BY_LUCK}")
+                blocks = [_by_trait(lookup, terms, treatment, scores), said, folded(concepts)]
+            yield ViewPart(address, "Its parts", blocks, place=20, is_wide=True)
 
 
 def _by_trait(
