@@ -36,8 +36,8 @@ def relation_views(lookup: Lookup) -> Iterator[ViewPart]:
             blocks: list[Table | str] = [concepts, note(BY_LUCK)]
             # Two traits are only set against each other, so each would have the whole's figures.
             if len(terms.traits) > 2:
-                said = note(f"A trait's figures are the means over its concepts. {BY_LUCK}")
-                blocks = [_by_trait(lookup, terms, treatment, scores), said, folded(concepts)]
+                meaning = note(f"A trait's figures are the means over its concepts. {BY_LUCK}")
+                blocks = [_by_trait(lookup, terms, treatment, scores), meaning, folded(concepts)]
             yield ViewPart(address, "Its parts", blocks, place=20, is_wide=True)
 
 

@@ -35,9 +35,10 @@ async function showAddress() {
   // A filter's control is made anew, and the keyboard must not lose its place.
   const control = focused.id.startsWith("concordance-") && document.getElementById(focused.id);
   if (control) control.focus({ preventScroll: !isNew });
-  else if (!isNew && found && !focused.isConnected) {
-    concordance.element.scrollIntoView();
-    concordance.element.focus({ preventScroll: true });
+  else if (!isNew && found && !focused.isConnected) goToSentences();
+  // A count was clicked, and the view's other parts stand before its sentences.
+  else if (found && asked.has("sentences") && (isNew || !wasAtSentences) && view.parts.some(isBeforeSentences)) {
+    goToSentences();
   }
   viewElement.dataset.address = hash;
   viewElement.dispatchEvent(new Event("viewshown", { bubbles: true }));
@@ -45,7 +46,6 @@ async function showAddress() {
 
 // The focus does not go to the search box, for which a phone would bring up its keyboard.
 function goToSentences() {
-  concordance.element.tabIndex = -1;
   concordance.element.focus({ preventScroll: true });
   concordance.element.scrollIntoView();
 }
