@@ -109,6 +109,12 @@ JORDAN_2024 = _work(
     "Muon: An optimizer for hidden layers in neural networks",
     url="https://kellerjordan.github.io/posts/muon/",
 )
+KINGMA_2015 = _work(
+    "Kingma, Diederik P.; Ba, Jimmy",
+    2015,
+    "Adam: A method for stochastic optimization",
+    booktitle="International Conference on Learning Representations",
+)
 KREBS_2018 = _work(
     "Krebs, Alicia; Lenci, Alessandro; Paperno, Denis",
     2018,
@@ -213,6 +219,15 @@ SU_2024 = _work(
     journal="Neurocomputing",
     volume="568",
     pages="127063",
+)
+VASWANI_2017 = _work(
+    "Vaswani, Ashish; Shazeer, Noam; Parmar, Niki; Uszkoreit, Jakob; Jones, Llion; "
+    "Gomez, Aidan N.; Kaiser, Łukasz; Polosukhin, Illia",
+    2017,
+    "Attention is all you need",
+    booktitle="Advances in Neural Information Processing Systems",
+    volume="30",
+    pages="5998-6008",
 )
 WARSTADT_2020 = _work(
     "Warstadt, Alex; Parrish, Alicia; Liu, Haokun; Mohananey, Anhad; Peng, Wei; Wang,"

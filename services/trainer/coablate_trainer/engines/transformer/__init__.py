@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from coablate.plugins import LanguageModel, SentenceModel, Training, engine
+from coablate.data import works
+from coablate.plugins import Citation, LanguageModel, SentenceModel, Training, engine
 from coablate.plugins.engines import Influence
 from coablate_trainer.checkpoint import Checkpoint
 from coablate_trainer.engines.transformer.sizes import TransformerOptions
@@ -31,6 +32,13 @@ def _description(options: TransformerOptions) -> str:
     )
 
 
+def _citations(options: TransformerOptions) -> list[Citation]:
+    cited = [works.KINGMA_2015, works.VASWANI_2017, works.WOLF_2020]
+    if not options.start:
+        cited += [works.JORDAN_2024, works.SU_2024]
+    return cited
+
+
 def _offers(options: TransformerOptions) -> list[str]:
     offers = ["sentences", "checkpoints", "start", "gpu"]
     # A pretrained model has another optimiser. Under dropout, a removal changes its batch's draws.
@@ -55,14 +63,7 @@ def _influences(
     influences=_influences,
     libraries=["torch", "transformers", "tokenizers"],
     description=_description,
-    citations=[
-        "Jordan, K., Jin, Y., Boza, V., You, J., Cesista, F., Newhouse, L. and Bernstein, J. 2024. "
-        "Muon: an optimizer for hidden layers in neural networks.",
-        "Su, J., Ahmed, M., Lu, Y., Pan, S., Bo, W. and Liu, Y. 2024. RoFormer: enhanced "
-        "transformer with rotary position embedding. Neurocomputing 568.",
-        "Wolf, T. et al. 2020. Transformers: state-of-the-art natural language processing. EMNLP "
-        "System Demonstrations.",
-    ],
+    citations=_citations,
 )
 def transformer(job: Training, options: TransformerOptions) -> LanguageModel:
     # torch is an extra, and takes seconds to import.
