@@ -1,7 +1,7 @@
 """Whether a transformer's influences predict retraining, what they cost, and how smooth it is.
 
 Usage: python -m benchmarks.transformer_influence childes|wikipedia [REMOVALS]
-       python -m benchmarks.transformer_influence steps
+       python -m benchmarks.transformer_influence steps|seeds
 
 It works in the user's store, so it shares every model with `explain` on the two examples.
 """
@@ -19,6 +19,7 @@ from scipy.stats import linregress
 from transformers import AutoTokenizer
 
 from benchmarks.common import print_table
+from benchmarks.evidence import AGREEMENT, agreement
 from coablate.data import attribution
 from coablate.rpc.embedded import open_services
 from coablate.rpc.folders import write_files
@@ -45,6 +46,7 @@ from coablate_trainer.steps import choose_engine, open_arm
 _EXAMPLES = Path(__file__).parents[1] / "examples/language-models"
 _QUERIES = {"childes": Query(edit="plurals"), "wikipedia": Query()}
 _REMOVALS, _SHARE = 20, 0.01
+_TOPS = (40, 400, 4000)
 # About 10,000 sentences of Wikipedia, for which 10 epochs are the default.
 _SMALL_WORDS, _EPOCHS = 240_000, (1, 3, 10)
 
@@ -135,6 +137,24 @@ def cost(explainer: LanguageModelExplainer) -> None:
     print_table(title, ["call", "CPU s", "in trainings", "peak MB"], rows)
 
 
+def over_seeds(explainer: LanguageModelExplainer) -> None:
+    """Whether what seeds 1 to 3 find holds under seeds 4 to 6."""
+    asked = explainer.scores(0).asked
+    files = find_influences(explainer, [asked], explainer.inquiry.seeds)[asked]
+    by_seed = rank(explainer, files).by_seed
+    print_table("Seeds 1 to 3 against seeds 4 to 6", AGREEMENT, [agreement(by_seed)])
+    rows = []
+    for name, order in [("1 to 3", by_seed), ("4 to 6", by_seed[::-1])]:
+        choosing, fresh = order[:3], order[3:].mean(axis=0)
+        rankings = {"mean": choosing.mean(axis=0), "expected": explainer.expected(choosing)}
+        for by, claimed in rankings.items():
+            tops = [np.argsort(-claimed)[:size] for size in _TOPS]
+            sums = [f"{claimed[top].sum():.3f} and {fresh[top].sum():.3f}" for top in tops]
+            rows.append([name, by, *sums])
+    header = ["seeds", "ranked by", *(f"top {size:,}" for size in _TOPS)]
+    print_table("The top's sum: as claimed, and under the other three seeds", header, rows)
+
+
 def _smoothness_rows(explainer: LanguageModelExplainer) -> list[list[str]]:
     counts = explainer.arm.models[0].artifact.counts
     sizes = [f"{counts[name]:,}" for name in ("sentences", "steps")]
@@ -158,6 +178,10 @@ def main(part: str, removals: int = _REMOVALS) -> None:
         runner = Runner(settings, services, partial(on_threads, settings.workers))
         if part == "steps":
             explainers = [_explainer(_small(epochs), Query(), runner) for epochs in _EPOCHS]
+        elif part == "seeds":
+            study = load_study(_EXAMPLES / "childes-explained.yaml").model_copy(update={"seeds": 6})
+            explainers = [_explainer(study, _QUERIES["childes"], runner)]
+            over_seeds(explainers[0])
         else:
             study = load_study(_EXAMPLES / f"{part}-explained.yaml")
             explainers = [_explainer(study, _QUERIES[part], runner)]
