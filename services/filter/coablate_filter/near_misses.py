@@ -221,8 +221,8 @@ def pattern_notices(found: pa.Table, matched: int, confirmed: int) -> Iterator[s
         yield (
             f"the removal may be incomplete: the pattern matches {matched:,} sentences of the "
             f"corpus, and a looser search finds {len(found):,} more, such as {_excerpt(example)}. "
-            "Not all of those have the construction. Read them in near_misses.csv, or with "
-            "`coablate find --near-misses`"
+            "Not all of those have the construction. Read them with `coablate find "
+            "--near-misses`, or in the near_misses.csv that `run` writes"
         )
 
 
