@@ -8,13 +8,16 @@ from pydantic import AfterValidator, ValidatorFunctionWrapHandler, WrapValidator
 
 from coablate.errors import InputError
 from coablate.v1.parser_pb2 import PartNames, Pattern
+from coablate_flows.design.experiment import Treatment
 from coablate_flows.design.steps import Scale, StepRunner, Steps
 from coablate_flows.inputs.corpora.source import Source
-from coablate_flows.inputs.edits.patterns import BUILT_IN, read_pattern
+from coablate_flows.inputs.edits.patterns import BUILT_IN, pattern_text, read_pattern
 from coablate_flows.inputs.fields import InputPath, any_case
 from coablate_flows.inputs.textfiles import codec_name
+from coablate_flows.interventions.base import Telling
 from coablate_flows.interventions.edit import Edit, EditedCorpus
 from coablate_flows.interventions.pattern_search import check_pattern, search_pattern
+from coablate_flows.results.design import InterventionRecord
 
 
 def _name_or_file(given: Any, as_file: ValidatorFunctionWrapHandler) -> Any:
@@ -47,6 +50,10 @@ class PatternEdit(Edit):
 
     def read(self, source: Source) -> Pattern:
         return read_pattern(self.pattern, source.corpus.language, self.encoding)
+
+    def describe(self, treatment: Treatment, telling: Telling) -> InterventionRecord:
+        text = pattern_text(self.pattern, self.encoding)
+        return super().describe(treatment, telling).model_copy(update={"pattern": text})
 
     def check(self, source: Source) -> None:
         self.read(source)

@@ -72,7 +72,7 @@ def chance(lookup: Lookup) -> str:
     for (_, dataset), probe in lookup.relations.items():
         led.setdefault(probe, {})[dataset] = None
     scores = " ".join(
-        f"The answers {'for ' + ', '.join(datasets) if len(led) > 1 else 'to the three questions'} "
+        f"The answers {'for ' + ', '.join(datasets) + ' ' if len(led) > 1 else ''}"
         f"rest on {lookup.measures[probe].phrase}. {lookup.measures[probe].about.description}"
         for probe, datasets in led.items()
     )

@@ -64,6 +64,18 @@ def _learnt(answer: Row) -> str:
     return "above chance only" if answer["reason"] == FREQUENCIES_DO_AS_WELL else "no sign"
 
 
+def _is_borderline(effect: Row) -> bool:
+    """Whether only the correction keeps it from being an effect."""
+    return bool(effect["verdict"] == "inconclusive" and effect["p"] < _SIGNIFICANT)
+
+
+def shown_verdict(lookup: Lookup, effect: Row) -> str:
+    """A table calls a change borderline wherever the findings do."""
+    if lookup.is_one_of_many(cell_of(effect)) and _is_borderline(effect):
+        return "borderline"
+    return lookup.verdict(effect)
+
+
 def short_labels(lookup: Lookup) -> tuple[str, dict[Relation, str]]:
     """The name of the one folder that has all the paradigms, or "", and their names within it."""
     labels = {relation: lookup.relation_label(relation) for relation in lookup.paradigms}
@@ -137,7 +149,7 @@ def overview(lookup: Lookup) -> Overview:
         for by_relation in effects.values():
             by_probe = by_relation.get(relation, {})
             figures = [_figure(lookup, by_probe.get(probe)) for probe in (answer["probe"], *others)]
-            verdict = lookup.verdict(by_probe[leads[relation]]) if by_probe else ""
+            verdict = shown_verdict(lookup, by_probe[leads[relation]]) if by_probe else ""
             changes.append(EditChange(figures, verdict))
         shown = [lookup.number(means[relation][name], answer["probe"]) for name in scores.values()]
         name = lookup.relation_link(relation, labels[relation])
@@ -293,11 +305,10 @@ def findings(lookup: Lookup) -> list[str]:
 def _borderline(lookup: Lookup, changes: dict[Relation, Row]) -> list[str]:
     """The paradigms that only the correction keeps from an effect, the clearest first."""
     labels = short_labels(lookup)[1]
-    undecided = [item for item in changes.items() if item[1]["verdict"] == "inconclusive"]
+    borderline = [item for item in changes.items() if _is_borderline(item[1])]
     return [
         f"{labels[relation]} ({_signed(lookup, change)})"
-        for relation, change in sorted(undecided, key=lambda item: item[1]["p"])
-        if change["p"] < _SIGNIFICANT
+        for relation, change in sorted(borderline, key=lambda item: item[1]["p"])
     ]
 
 

@@ -179,6 +179,8 @@ class InterventionRecord(Stored):
     # Sentences for the methods, and what a reader of its result should keep in mind.
     method: str = ""
     caution: str = ""
+    # For an edit that searches for a pattern, the text of the pattern's file.
+    pattern: str = ""
     # For a selection: what its placebo loses, and whether it takes whole documents.
     placebo_phrase: str = ""
     whole_documents: bool = False

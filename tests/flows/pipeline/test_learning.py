@@ -38,5 +38,5 @@ def test_too_little_training_is_said_first(client, services, data, tmp_path, emb
     page = (tmp_path / "out/report.html").read_text()
     warning = "The model has learnt too little from wiki to be asked."
     assert (said.startswith(warning), warning in page) == (is_warned, is_warned)
-    assert page.find(warning) < page.index("The answers to the three questions rest")
+    assert page.find(warning) < page.index("The answers rest")
     assert f"{embedding.get('epochs', 30)} epoch" in page

@@ -11,7 +11,7 @@ from coablate_flows.report.by_item.blocks import folded
 from coablate_flows.report.by_item.grouping import once_for_a_study
 from coablate_flows.report.by_item.treatments import ShownTreatment, arm_title
 from coablate_flows.report.lookup import Lookup, number
-from coablate_flows.report.paradigms import as_change
+from coablate_flows.report.paradigms import as_change, shown_verdict
 from coablate_flows.results.rows import CellKey, Row, cell_of
 
 
@@ -48,7 +48,7 @@ def effect_tables(
                 lookup.number(effect["estimate"], probe, signed=True),
                 lookup.interval(effect),
                 number(effect["p_holm"], 4),
-                lookup.verdict(effect),
+                shown_verdict(lookup, effect),
             ]
             key = probe != lead, probe, (*map(arm_title, treatment.arms), title)
             by_table.setdefault(key, []).append((1 if effect["p"] is None else effect["p"], row))

@@ -54,7 +54,7 @@ def _about(lookup: Lookup, terms: DatasetTerms, concept: str) -> Markup:
         pieces += [f"{dataset.wording.trait_heading.capitalize()}: ", *separated(links), ". "]
     counts = (count_of(lookup, cell, concept, "sentences") for cell in terms.counts)
     if (sentences := next(counts, None)) is not None:
-        held = "its words" if concept in dataset.axes else "it"
+        held = "its words" if concept in dataset.axes else f"“{concept}”"
         pieces.append(
             f"The first seed's full text has {held} in {counted(sentences, 'sentence')}. "
         )

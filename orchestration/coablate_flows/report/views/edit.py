@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from markupsafe import Markup
+
 from coablate.data.text_table import Table
 from coablate_flows.report.browsing.parts import ViewPart, view_parts
 from coablate_flows.report.by_item.blocks import folded, note
@@ -12,6 +14,7 @@ from coablate_flows.report.by_item.terms import dataset_terms
 from coablate_flows.report.by_item.treatments import ShownTreatment, treatments
 from coablate_flows.report.links import address_in
 from coablate_flows.report.lookup import Lookup
+from coablate_flows.report.rendering import fill
 from coablate_flows.results.design import InterventionRecord
 
 
@@ -19,7 +22,7 @@ from coablate_flows.results.design import InterventionRecord
 def edit_views(lookup: Lookup) -> Iterator[ViewPart]:
     for kind, records in {"rule": lookup.rules, "edit": lookup.edits}.items():
         for name, record in records.items():
-            yield ViewPart({kind: name}, "", list(_about(record)), place=10, is_wide=True)
+            yield ViewPart({kind: name}, "", list(_about(lookup, record)), place=10, is_wide=True)
             named = [
                 (_row_name(lookup, treatment), treatment)
                 for shown in treatments(lookup).values()
@@ -31,12 +34,15 @@ def edit_views(lookup: Lookup) -> Iterator[ViewPart]:
             yield from _concepts(lookup, kind, name)
 
 
-def _about(record: InterventionRecord) -> Iterator[str]:
+def _about(lookup: Lookup, record: InterventionRecord) -> Iterator[str]:
     yield record.plugin.description if record.plugin else f"It {record.verb} {record.phrase}."
     if record.placebo_phrase and "placebo" in record.arms:
         yield f"Its placebo loses {record.placebo_phrase}."
     caution = record.plugin.caution if record.plugin else record.caution
     yield from map(note, filter(None, [record.method, caution]))
+    # A pattern's comments may quote the corpus.
+    if record.pattern and lookup.results.has_text:
+        yield Markup(fill("views/pattern.html", text=record.pattern))
 
 
 def _row_name(lookup: Lookup, treatment: ShownTreatment) -> str:

@@ -8,6 +8,7 @@ from coablate.data.outputs import csv_text
 from coablate_flows.outputs.arm_folder import read_manifest
 from coablate_flows.outputs.files import write_outputs
 from coablate_flows.pipeline.study import run_study
+from coablate_flows.report import paradigms
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.summary import summarize
 from coablate_flows.results.study import read_study
@@ -120,7 +121,10 @@ def test_many_paradigms_share_their_arms_and_get_one_table(planned, tmp_path):
     # As if the correction for many paradigms had left no verdict standing.
     effects = tmp_path / "out/effects.csv"
     effects.write_bytes(effects.read_bytes().replace(b",effect,", b",inconclusive,"))
-    headline = summarize(Lookup(read_study(tmp_path / "out"))).headline
+    lookup = Lookup(read_study(tmp_path / "out"))
+    verdicts = {line.paradigm: line.changes[0].verdict for line in paradigms.overview(lookup).lines}
+    assert (verdicts["gender"], verdicts["counts"]) == ("borderline", "inconclusive")
+    headline = summarize(lookup).headline
     named = headline.partition("is borderline for ")[2].partition(":")[0]
     assert "gender (-" in named and "backwards (+" in named
     assert "no sign of an effect on any" not in headline
@@ -129,3 +133,5 @@ def test_many_paradigms_share_their_arms_and_get_one_table(planned, tmp_path):
 def test_the_page_marks_what_a_pattern_matched(study, browser):
     page = go(check_counts(browser, study.results.report.parent), "#edit=reflexives")
     assert set(page.locator(".lines mark").all_inner_texts()) == {"himself", "herself"}
+    pattern = study.plan.study.edits["reflexives"].pattern
+    assert page.text_content(".pattern") == pattern.read_text()

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from coablate.errors import InputError, require
 from coablate.v1.parser_pb2 import Pattern
+from coablate_flows.inputs.textfiles import read_small_text
 from coablate_flows.inputs.yaml_files import YamlDocument
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.yaml"))}
@@ -25,6 +26,13 @@ def read_pattern(given: str | Path, language: str, encoding: str = "utf-8") -> P
 def read_audit(given: str | Path, language: str, encoding: str = "utf-8") -> list[str]:
     """The regular expressions of the pattern's own looser search, if it gives one."""
     return _read_entries(given, language, encoding).get(_AUDIT, [])
+
+
+def pattern_text(given: str | Path, encoding: str = "utf-8") -> str:
+    """The pattern's file as it was written, with its comments."""
+    if isinstance(given, str):
+        return read_small_text(BUILT_IN[given])
+    return read_small_text(given, encoding)
 
 
 def _read_entries(given: str | Path, language: str, encoding: str) -> dict[str, list[str]]:
