@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from coablate_flows.inputs.datasets.sentences.base import SentenceDataset
 from coablate_flows.pipeline.explanation import smoothness
 from coablate_flows.pipeline.explanation.lift_wording import lift_wording
 from coablate_flows.results.explanation import ExplanationWording, LiftWording
@@ -26,10 +27,18 @@ def gap_meaning(inquiry: Inquiry) -> LiftWording:
     said = f"The gap is the score {inquiry.probe.plugin.name}. {inquiry.probe.description}"
     if item := inquiry.focus.dataset:
         [versions] = item.versions_by_item().values()
-        said += f" The item's sentences are {', '.join(f'“{text}”' for text in versions)}."
+        said += f" The item's sentences are {_quoted(versions)}."
+    else:
+        assert isinstance(inquiry.dataset.loaded, SentenceDataset)
+        versions, *_ = inquiry.dataset.loaded.versions_by_item().values()
+        said += f" For example, one item's sentences are {_quoted(versions)}."
     if len(inquiry.datasets) > 1:
         said += f" Each of the {len(inquiry.datasets)} paradigms counts alike."
     return LiftWording(meaning=said, is_special=False, is_lean=False)
+
+
+def _quoted(sentences: Sequence[str]) -> str:
+    return ", ".join(f"“{text}”" for text in sentences)
 
 
 def gap_wording(inquiry: Inquiry, trials: Sequence[smoothness.Smoothness]) -> ExplanationWording:

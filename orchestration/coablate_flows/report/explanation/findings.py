@@ -110,4 +110,5 @@ class Findings(AboutScore):
             )
         if len(self.design.lifts) == 1:
             yield "One seed gives no spread, and its ranking partly fits its own random draws."
-        yield from self.design.cautions
+        # The later stages' are nearer to the result.
+        yield from reversed(self.design.cautions)

@@ -4,6 +4,7 @@ from functools import partial
 
 from coablate.plugins.sections import Plot
 from coablate_flows.report.browsing import SCRIPTS, browsing_data
+from coablate_flows.report.cautions import FOREMOST
 from coablate_flows.report.drawing import draw, figure_files
 from coablate_flows.report.explanation.browsing import OPPOSES, SUPPORTS, ExplanationBrowser
 from coablate_flows.report.explanation.figure import proof_figure
@@ -32,6 +33,7 @@ def page_files(findings: Findings) -> dict[str, bytes]:
         design=findings.design,
         record=findings.folder.record,
         figures=figures,
+        foremost=FOREMOST,
         false_discovery_rate=f"{FALSE_DISCOVERY_RATE:.0%}",
         parts=findings.lists.parts(_SHOWN_FOR_A_PART),
         whole=WHOLE,

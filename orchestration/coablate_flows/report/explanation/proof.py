@@ -122,6 +122,11 @@ class ProofWording(AboutScore):
             f"{self.number(row['value'] - row['actual'], '+')}"
             for row in (fresh[REAL], fresh[DECOY])
         )
+        if len(self.design.seeds) > 1:
+            start += (
+                " For this comparison, one seed alone ranked the sentences, so its figures differ "
+                "from those above."
+            )
         return (
             f"{start} Without its own top sentences, the decoy went {decoy}, and the real "
             f"{self.noun}, treated alike, {real}. So a fall shows that the sentences move the "

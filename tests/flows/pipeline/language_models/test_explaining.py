@@ -221,6 +221,7 @@ def test_an_item_is_shown_whole_and_one_without_a_decoy_or_a_gap_is_named(ask, f
     explainer = walk_for(ask(path, dataset="nonsense"), runner_of(client))[make_explainer]
     assert "In 1 of the items, the sentences have the same" in explainer.scores(0).about_decoy
     assert "“the king”, “king the”" in gap_meaning(ask(path, dataset="nonsense", item=2)).meaning
+    assert "“the king”, “the queen”" in gap_meaning(ask(path, dataset="nonsense")).meaning
     with pytest.raises(InputError, match="sentences are all the same"):
         ask(path, dataset="nonsense", item=3)
 
