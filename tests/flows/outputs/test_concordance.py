@@ -140,6 +140,8 @@ def test_the_concordance_searches_filters_sorts_and_saves(browser, file):
         "#sort=right": [EMOJI, APPLE, ZESTY, FROG],
         "#sort=-influence": [FROG, ZESTY, EMOJI, APPLE],
         "#reliable=yes": [FROG],
+        "#search=A&capitals=typed": [ZESTY],
+        "#search=a&capitals=typed": [EMOJI],
         "#field.year=1990": [ZESTY, APPLE],
     }.items():
         assert shown(go(page, address)) == found, address
@@ -154,8 +156,26 @@ def test_the_concordance_searches_filters_sorts_and_saves(browser, file):
     rows = saved_rows(go(page, "#document=b"), "Save all 2")
     assert [row["text"] for row in rows] == [EMOJI, f"'{FROG}"]
     assert [row["checksum"] for row in rows] == list(map(sentence_checksum, [EMOJI, FROG]))
-    assert [int(row["id"]) for row in saved_rows(page, "Save the 1 ticked")] == [2**40 + 3]
+    [ticked] = saved_rows(page, "Save the 1 ticked")
+    assert (int(ticked["id"]), ticked["document"], ticked["title"]) == (2**40 + 3, "a", CODE)
     assert page.evaluate("window.ran") is None
+
+
+def test_a_long_table_gives_its_length_can_be_skipped_and_saves_its_intervals(browser, tmp_path):
+    rows = [[Link("frog", concept="frog"), "+0.5 (-0.1 to +0.9)*", "55% (29 to 94)"]] * 12
+    table = Table("Steps. A star marks a yes", ["step", "lost", "share"], [*rows, ["x", "0.1", ""]])
+    parts = [ViewPart({"concept": "frog"}, "Steps", [table])]
+    page = browser.open(write_page(tmp_path, parts, []), "#concept=frog")
+    assert "13 rows in all" in page.inner_text(".save")
+    page.locator(".scroll.long").focus()
+    with page.expect_download() as download:
+        for key in ("Tab", "Enter", "Enter"):
+            page.keyboard.press(key)
+    assert download.value.suggested_filename == "steps.csv"
+    header, first, *_, last = csv.reader(download.value.path().read_text("utf-8-sig").splitlines())
+    assert header[1:5] == ["lost", "lost: low", "lost: high", "lost: star"]
+    assert first == ["frog", "0.5", "-0.1", "0.9", "*", "55%", "29%", "94%"]
+    assert last == ["x", "0.1", *[""] * 6]
 
 
 def test_a_sample_says_so_keeps_the_counts_and_has_the_rare_concepts(

@@ -3,6 +3,7 @@
 (() => {
   const NUMBER = String.raw`[-+−]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:e[-+]?\d+)?%?`;
   const [LONE_NUMBER, INTERVAL] = [RegExp(`^${NUMBER}$`), RegExp(`^${NUMBER} to ${NUMBER}$`)];
+  const WITH_INTERVAL = RegExp(String.raw`^(${NUMBER})(?: \((${NUMBER}) to (${NUMBER})\))?(\*?)$`);
   const [COLUMN_WIDTH, PNG_WIDTH] = ["7.7cm", 1800];
   const SVG_STYLES = `fill fill-opacity stroke stroke-width stroke-dasharray stroke-opacity opacity
     font-family font-size font-weight font-style text-anchor dominant-baseline`.split(/\s+/);
@@ -45,7 +46,7 @@
   const rowsOf = (columns) => (columns[0] ?? []).map((_, row) => columns.map((cells) => cells[row]));
 
   function asCsv(table) {
-    const columns = columnsOf(table).flatMap(endsApart).map(({ heading, isNumber, cells }) => [
+    const columns = columnsOf(table).flatMap(endsApart).flatMap(estimatesApart).map(({ heading, isNumber, cells }) => [
       csvText(heading),
       ...cells.map((cell) => (isNumber && LONE_NUMBER.test(cell) ? csvNumber(cell) : csvText(cell))),
     ]);
@@ -62,6 +63,24 @@
       isNumber: true,
       cells: column.cells.map((cell) => cell.split(" to ")[place] ?? ""),
     }));
+  }
+
+  // So does the interval in "0.5 (0.1 to 0.9)*", and the star gets a column too.
+  function estimatesApart(column) {
+    const matches = column.cells.map((cell) => cell.match(WITH_INTERVAL));
+    if (!column.isNumber || !matches.some((match) => match?.[2])) return column;
+    const part = (name, place) => ({
+      heading: `${column.heading}: ${name}`,
+      isNumber: true,
+      cells: matches.map((match) => {
+        const text = match?.[place] ?? "";
+        // In "55% (29 to 94)", the ends are percentages too.
+        return match?.[1].endsWith("%") && /\d$/.test(text) ? `${text}%` : text;
+      }),
+    });
+    const estimates = { ...column, cells: matches.map((match, row) => match?.[1] ?? column.cells[row]) };
+    const stars = matches.some((match) => match?.[4]) ? [part("star", 4)] : [];
+    return [estimates, part("low", 2), part("high", 3), ...stars];
   }
 
   const csvNumber = (text) => text.replace(/^\+|,/g, "").replace("−", "-");
@@ -155,7 +174,7 @@
     return oneLine(holder.ariaLabel || named?.alt || named?.ariaLabel || (named ?? heading)?.textContent || "table");
   }
 
-  const stemOf = (label) => (label.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? ["table"]).join("-").slice(0, 60);
+  const stemOf = (label) => (label.split(". ")[0].toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? ["table"]).join("-").slice(0, 60);
 
   // `formats` has, by a button's text, the file's ending and a function that gives its content.
   function saveBar(holder, formats, stem) {
@@ -172,7 +191,19 @@
   function offerTable(holder) {
     const table = () => holder.querySelector("table") ?? holder;
     const formats = { CSV: ["csv", () => asCsv(table())], LaTeX: ["tex", () => asLatex(table(), labelOf(holder))] };
-    holder.after(saveBar(holder, formats));
+    const bar = saveBar(holder, formats);
+    holder.after(bar);
+    if (holder.matches(".long")) describeLong(holder, bar);
+  }
+
+  // A long table scrolls in a box, often with no scroll bar, and may have hundreds of links to tab through.
+  function describeLong(holder, bar) {
+    const rows = holder.querySelector("tbody").rows.length;
+    bar.append(`${rows.toLocaleString("en")} ${rows === 1 ? "row" : "rows"} in all`);
+    const skip = Object.assign(document.createElement("button"), { type: "button", className: "skip-table" });
+    skip.textContent = "Skip this table";
+    skip.addEventListener("click", () => bar.querySelector("button").focus());
+    holder.prepend(skip);
   }
 
   function offerFigure(figure) {

@@ -56,6 +56,7 @@ class Concordance {
     const selected = selectRows(list, address);
     fillElement(this.choice, [this.tabs(fitting, list), list.about && element("p", { class: "muted" }, list.about)]);
     fillElement(this.filters, [
+      this.select("capitals", "its capitals", [new Option("ignored", ""), new Option("as typed", "typed")]),
       list.facets.map((facet) => this.filter(facet, selected.counts.get(facet))),
       this.sorter(list),
       list.context !== null && this.select("context", "context", [new Option("on request", ""), new Option("of every line", "shown")]),

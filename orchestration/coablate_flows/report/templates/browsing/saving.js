@@ -62,11 +62,12 @@ function sentencesAsCsv(chosen, areTicked) {
   const records = chosen.map(([list, line]) => {
     const documents = list.facets.find((facet) => facet.isOfDocument);
     const text = list.lines.text[line];
-    const name = documents?.values[documents.codes[list.rowOfLine[line]]] ?? "";
+    const code = documents?.codes[list.rowOfLine[line]];
+    const texts = [documents?.values[code] ?? "", documents?.titles[code] ?? "", text];
     const values = numbers.map((key) => list.lines.numbers.find((number) => number.key === key)?.values[line]);
-    return [list.ids[line], checksumOf(text), textCell(name), textCell(text), ...values];
+    return [list.ids[line], checksumOf(text), ...texts.map(textCell), ...values];
   });
-  const rows = [["id", "checksum", "document", "text", ...numbers], ...records];
+  const rows = [["id", "checksum", "document", "title", "text", ...numbers], ...records];
   if (areTicked) rows.forEach((row, number) => row.push(number ? "yes" : "ticked"));
   // The first character tells a spreadsheet that the file is in UTF-8.
   return `\ufeff${rows.map((row) => row.join(",")).join("\r\n")}\r\n`;

@@ -1,11 +1,12 @@
-// A search finds whole words, in any case. A * stands for any letters, and quotes join a phrase.
+// A search finds whole words. A * stands for any letters, and quotes join a phrase.
 
 const LETTER = "[\\p{L}\\p{N}\\p{M}]";
 // These scripts put no spaces between words.
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}]/u;
 
 // A sentence must hold every term. `found` is quicker than `whole`, since it leaves outer stars out.
-function searchTerms(query) {
+function searchTerms(query, keepsCapitals = false) {
+  const flags = keepsCapitals ? "u" : "iu";
   const found = query.normalize().replace(/[“”„]/g, '"').matchAll(/"([^"]+)"?|[^\s"]+/g);
   const terms = [...found].map(([whole, phrase]) => (phrase ?? whole).trim());
   return terms.filter((term) => /[^*\s]/.test(term)).map((term) => {
@@ -15,8 +16,8 @@ function searchTerms(query) {
     const start = hasEdge(term[0]) ? `(?<!${LETTER})` : "";
     const end = hasEdge(term.at(-1)) ? `(?!${LETTER})` : "";
     return {
-      found: new RegExp(start + inner + end, "iu"),
-      whole: new RegExp(star(term[0]) + start + inner + end + star(term.at(-1)), "giu"),
+      found: new RegExp(start + inner + end, flags),
+      whole: new RegExp(star(term[0]) + start + inner + end + star(term.at(-1)), `g${flags}`),
     };
   });
 }

@@ -50,7 +50,7 @@ function selectRows(list, address) {
   const filters = list.facets
     .filter((facet) => address.get(facet.key))
     .map((facet) => ({ facet, code: facet.values.indexOf(address.get(facet.key)) }));
-  const terms = searchTerms(address.get("search") ?? "");
+  const terms = searchTerms(address.get("search") ?? "", address.get("capitals") === "typed");
   const counts = new Map(list.facets.map((facet) => [facet, new Int32Array(facet.values.length)]));
   const countIn = (facet, row) => {
     const tally = counts.get(facet);

@@ -83,7 +83,9 @@ function noSentences(view, contents) {
 }
 
 function layOutView(view, sentences) {
-  const placeOf = (keys) => [keys.dataset, keys.corpus].filter(Boolean).join(", ");
+  // A dataset's own view has its name in the title.
+  const placeOf = (keys) =>
+    [!["relation", "paradigm"].includes(view.kind) && keys.dataset, keys.corpus].filter(Boolean).join(", ");
   const here = placeOf(Object.assign({}, ...view.entries.map(([keys]) => keys)));
   const elsewhere = new Map(view.others.map((keys) => [placeOf(keys), hrefOf(Object.entries(keys))]));
   elsewhere.delete(here);
