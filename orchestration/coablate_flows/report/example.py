@@ -143,7 +143,7 @@ def concepts(lookup: Lookup, relation: Relation) -> Table:
             counts.pop(row["concept"], None)
         if parts:
             counts[concept] = {c: sum(row[c] for row in parts) for c in ("sentences", "removed")}
-        if parts[1:] and change and lookup.results.has_sentences_file:
+        if parts[1:] and change:
             counts[concept]["removed"] = change.count(LOST, "concept", concept)
     sums = {"knew": {WITH: 1}, "survived": {BLIND: 1}, "lost": {BLIND_PLACEBO: 1, BLIND: -1}}
     sums = {name: signs for name, signs in sums.items() if signs.keys() <= lifts.keys()}

@@ -36,16 +36,9 @@ def software(version: str) -> Citation:
 
 
 def cited_by(plugin: PluginRecord) -> Iterator[Citation | str]:
-    """A reference that is only a text stays one, unless it has a known work's title and year."""
+    """Its works, and the references that it gives only as texts."""
     yield from plugin.works
-    for text in set(plugin.citations).difference(map(str, plugin.works)):
-        known = (
-            work
-            for work in works.ALL
-            if f". {work.title.lower()}" in text.lower() and str(work.year) in text
-        )
-        if text.strip():
-            yield next(known, text)
+    yield from filter(str.strip, set(plugin.citations).difference(map(str, plugin.works)))
 
 
 class Manuscript:

@@ -1,7 +1,5 @@
 """sentences.parquet: the sentences that each change to the text concerns, under the first seed."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,8 +8,7 @@ import pyarrow.parquet as pq
 
 from coablate.data.arms import PLACEBOS
 from coablate.data.tables import MATCHES
-from coablate_flows.results.design import BLIND_KIND, StudyRecord
-from coablate_flows.results.rows import ANY_TRAIT, CellKey, Relation, Row, cell_of
+from coablate_flows.results.rows import CellKey, cell_of
 
 SENTENCES_FILE = "sentences.parquet"
 # The values of its column `list`.
@@ -50,7 +47,7 @@ class ChangedSentences:
     cells: list[CellKey]
     # If it is a step of the ladder, the route that it adds.
     route: str = ""
-    # By a value of `list`. In a folder without the file, a table has only some of the columns.
+    # By a value of `list`.
     lists: dict[str, pa.Table] = field(default_factory=dict)
 
 
@@ -71,32 +68,4 @@ def read_sentences(folder: Path) -> list[ChangedSentences]:
             cells = [cell_of(key | {"dataset": dataset}) for dataset in key["datasets"]]
             changed = found.setdefault(tuple(cells), ChangedSentences(cells, key["route"]))
             changed.lists[key["list"]] = table.drop_columns(LIST_KEY.names)
-    return list(found.values())
-
-
-def from_other_files(
-    design: StudyRecord,
-    removed: Mapping[CellKey, pa.Table],
-    blind_removed: Mapping[Relation, pa.Table],
-    near_misses: Iterable[Row],
-) -> list[ChangedSentences]:
-    """What a folder without the file has: the lost sentences, and a sample of the near misses."""
-    blind = next((i.replacement for i in design.interventions if i.kind == BLIND_KIND), "")
-    lost = {
-        CellKey(*relation, ANY_TRAIT, 1.0, blind, 0): table
-        for relation, table in blind_removed.items()
-    }
-    missed = defaultdict(list)
-    for row in near_misses:
-        pairs = [[row["concept"], row["trait"]]] if row["concept"] else []
-        missed[cell_of(row)].append(row | {"pairs": pairs})
-    schema = pa.schema([*MATCHES, ("reason", _TEXT)])
-    found: dict[object, ChangedSentences] = {}
-    for cell, table in (lost | dict(removed)).items():
-        # An edit has the same sentences under every paradigm.
-        key = cell if design.datasets[cell.dataset].has_traits else cell._replace(dataset="")
-        if key not in found:
-            lists = {LOST: table, NEAR_MISSES: pa.Table.from_pylist(missed[cell], schema)}
-            found[key] = ChangedSentences([], lists={n: t for n, t in lists.items() if len(t)})
-        found[key].cells.append(cell)
     return list(found.values())

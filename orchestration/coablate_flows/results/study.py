@@ -30,7 +30,6 @@ from coablate_flows.results.rows import (
 from coablate_flows.results.sentences import (
     SENTENCES_FILE,
     ChangedSentences,
-    from_other_files,
     read_sentences,
 )
 
@@ -71,9 +70,8 @@ class StudyFolder:
     titles: dict[str, dict[str, str]] = field(default_factory=dict)
     # By corpus and document, the fields of those.
     fields: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)
-    # The concordance's lists. Without their file, they are what the other files have.
+    # The concordance's lists.
     sentences: list[ChangedSentences] = field(default_factory=list)
-    has_sentences_file: bool = False
     # By corpus and edit, the sentences that it inserts.
     inserted: dict[tuple[str, str], list[str]] = field(default_factory=dict)
     # Some of the sentences that each route adds.
@@ -112,27 +110,19 @@ def read_study(folder: Path) -> StudyFolder:
         row.update(detail)
     cells = map(cell_of, tables["removals"])
     blinded = [(r.corpus, r.dataset) for r in design.relations if r.has_blind_arm]
-    removed = _removed(folder, "removed", cell_of, cells)
-    blind_removed = _removed(folder, "knowledge_removed", relation_of, blinded)
-    # The two files came together, and only this one cannot be a file of the user's own.
-    if has_sentences_file := (folder / detail_file("fields")).exists():
-        sentences = read_sentences(folder)
-    else:
-        sentences = from_other_files(design, removed, blind_removed, tables["near_misses"])
     return StudyFolder(
         design,
         read_provenance(folder),
         tables,
-        removed=removed,
-        blind_removed=blind_removed,
-        sentences=sentences,
-        has_sentences_file=has_sentences_file,
-        fields=_fields(folder) if has_sentences_file else {},
+        removed=_removed(folder, "removed", cell_of, cells),
+        blind_removed=_removed(folder, "knowledge_removed", relation_of, blinded),
+        sentences=read_sentences(folder),
+        fields=_fields(folder),
         rankings=_rankings(folder, design),
         ratings=_ratings(folder),
         titles=_titles(folder),
         inserted=_inserted(folder),
-        route_samples=read_detail(folder, "route_samples").to_pylist() if design.routes else [],
+        route_samples=read_detail(folder, "route_samples").to_pylist(),
         large_tables={
             name: read_columns(folder / f"{name}.csv", SCHEMAS[name])
             for name in _LARGE_TABLES

@@ -4,12 +4,9 @@ from typing import Any
 
 from coablate.data.citation import Citation
 
-ALL: list[Citation] = []
-
 
 def _work(authors: str, year: int, title: str, **venue: Any) -> Citation:
-    ALL.append(Citation(authors=tuple(authors.split("; ")), year=year, title=title, **venue))
-    return ALL[-1]
+    return Citation(authors=tuple(authors.split("; ")), year=year, title=title, **venue)
 
 
 ANDERSON_2022 = _work(

@@ -16,10 +16,9 @@ from coablate_flows.inputs.corpora.source import Source
 from coablate_flows.inputs.datasets.section import Dataset, kind_of
 from coablate_flows.report.latex import table_source
 from coablate_flows.report.links import Link
-from coablate_flows.report.manuscript import Manuscript, cited_by
+from coablate_flows.report.manuscript import Manuscript
 from coablate_flows.report.rendering import fill
 from support.browser import NARROW, serious_findings
-from support.designs import plugin
 
 MARKS = 'R&D 5% a_b #1 \\input{x} ~ ^^M $ <i> | [y] "q" a--b'
 ODD = Table(
@@ -106,7 +105,8 @@ def test_the_saved_latex_compiles(browser, controlled, tmp_path):
     assert len(from_page) == page.locator("table").count()
     assert set(from_folder) <= set(from_page)
     methods = {path.name: path.read_text() for path in (controlled.out / "methods").iterdir()}
-    others = [work for work in works.ALL if f"{{{work.key}," not in methods["methods.bib"]]
+    known = [work for work in vars(works).values() if isinstance(work, Citation)]
+    others = [work for work in known if f"{{{work.key}," not in methods["methods.bib"]]
     said = f"As Núñez and R&D Group (2020) say, {MARKS} ¿año? яблоко ± ≥"
     odd = Manuscript([said], [LAB_WORK, f"A lab's note with {MARKS} {{", *others])
     sources = [*from_page, *from_folder, methods["methods.tex"], odd.latex()]
@@ -144,15 +144,6 @@ def test_the_methods_cite_what_the_study_used(controlled, first_run):
     assert r"\citep{mikolov2013distributed,mikolov2013efficient}" in source
     assert source.count(r"\citep{holm1979simple}") == 1
     assert "No source is known for colour" in (controlled.out / "report.html").read_text()
-
-
-def test_an_older_folders_plain_reference_gets_its_parts_only_if_it_is_known():
-    texts = [
-        "Pauls, A. and Klein, D. 2012. Large-scale syntactic language modeling with treelets. ACL.",
-        "Doe, J. 2022. A guide to spaCy.",
-    ]
-    cited = cited_by(plugin("slor").model_copy(update={"citations": texts}))
-    assert set(cited) == {works.PAULS_2012, texts[1]}
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """What a concept, a trait, a dataset and a rule open, in a study of pairs."""
 
-from dataclasses import replace
 from statistics import fmean
 
 import pytest
@@ -123,10 +122,3 @@ def test_a_page_without_room_keeps_the_first_removal_and_names_the_files(folder,
     assert all(
         "rankings.csv and neighbours.csv have all" in blocks[-1] for blocks in lists.values()
     )
-
-
-def test_an_older_folder_shows_the_ranking_that_it_has(folder):
-    newer = ("rankings", "neighbours")
-    kept = {name: table for name, table in folder.large_tables.items() if name not in newer}
-    [block] = lists_of(replace(folder, large_tables=kept))["concept", CONCEPT]
-    assert block.count("<table") == 1 and block.count("<mark>") == 3

@@ -2,7 +2,6 @@
 
 import json
 import random
-import shutil
 from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
@@ -17,8 +16,6 @@ from coablate_flows.outputs.files import write_outputs
 from coablate_flows.pipeline.export import ExportedArm, choose_condition, export_whole_corpus
 from coablate_flows.pipeline.runner import Runner, on_threads
 from coablate_flows.pipeline.study import run_study
-from coablate_flows.report.lookup import Lookup
-from coablate_flows.report.sentence_lists import study_lists
 from coablate_flows.report.summary import summarize
 from coablate_flows.results.study import read_study
 from coablate_flows.results.without_text import without_text
@@ -289,21 +286,6 @@ def test_an_edit_opens_its_verdicts_and_its_concepts(study, browser):
     for row, times in zip(rows, (1, 40), strict=True):
         wanted = {"concept": "zorp fruit", "arm": "inserted", "dose": times}
         assert views.rounds(row["inserted"], views.mean_of(results.items, "score", **wanted))
-
-
-def test_a_folder_without_the_file_of_sentences_still_lists_what_was_lost(study, tmp_path):
-    newer = shutil.ignore_patterns("sentences.parquet", "fields.parquet")
-    old = shutil.copytree(study.folder / "out", tmp_path / "old", ignore=newer)
-    lost_before, lost_now = (
-        {
-            (listed.group, text)
-            for listed in study_lists(Lookup(read_study(folder)))
-            for text in listed.rows["text"].to_pylist()
-            if listed.name == "lost" and listed.scope["edit"] != ["told"]
-        }
-        for folder in (old, study.folder / "out")
-    )
-    assert lost_before == lost_now != set()
 
 
 def test_a_notice_that_quotes_the_corpus_is_withheld_with_its_text(study):

@@ -74,7 +74,7 @@ def lost_sentences(lookup: Lookup, treatment: ShownTreatment, concept: str) -> s
         change = changes(lookup).of_step(cell[:2], treatment.route)
     else:
         change = changes(lookup).of_cell(cell)
-    lost = change.lists.get(LOST) if change and lookup.results.has_sentences_file else None
+    lost = change.lists.get(LOST) if change else None
     # No table counts by concept for a further step, and a sentence may hold both ends of an axis.
     needs_list = count is None or concept in lookup.datasets[cell.dataset].axes
     if change and lost is not None and "concept" in lost.column_names and needs_list:

@@ -30,10 +30,10 @@ def _opened(lookup: Lookup) -> dict[str, tuple[pq.ParquetFile, dict[CellKey, lis
 
 
 def rows_of(lookup: Lookup, name: str, cell: CellKey, columns: Sequence[str]) -> pa.Table:
-    """It has no rows if the folder lacks the file, or the file lacks one of the columns."""
+    """It has no rows if the study wrote no such file."""
     if name in _opened(lookup):
         file, groups = _opened(lookup)[name]
-        if cell in groups and set(columns) <= set(file.schema_arrow.names):
+        if cell in groups:
             return file.read_row_groups(groups[cell], list(columns), use_threads=False)
     return PARQUET_SCHEMAS[name].empty_table().select(columns)
 

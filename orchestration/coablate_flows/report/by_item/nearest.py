@@ -16,7 +16,6 @@ from coablate_flows.report.by_item.terms import DatasetTerms, dataset_terms
 from coablate_flows.report.by_item.treatments import (
     ShownTreatment,
     arm_title,
-    blind_cell,
     main_first,
     treatment_cell,
     treatments,
@@ -96,21 +95,10 @@ def _lists(rows: pa.Table, *columns: str) -> Lists:
 @once_for_a_study
 def rankings(lookup: Lookup) -> dict[CellKey, Lists]:
     table = lookup.results.columns("rankings")
-    found = {
+    return {
         treatment_cell(lookup, key): _lists(rows, "concept", "trait", "rank", "nearness", "related")
         for key, rows in grouped(table, CellKey._fields)
     }
-    # A folder without that file has the rankings of the plain blind removal.
-    for relation, terms in dataset_terms(lookup).items():
-        if blind_cell(relation) not in found and relation in lookup.results.rankings:
-            rows = lookup.results.rankings[relation]
-            pairs = zip(rows["concept"].to_pylist(), rows["trait"].to_pylist(), strict=True)
-            related = [trait in terms.concepts.get(concept, ()) for concept, trait in pairs]
-            rows = rows.append_column("related", pa.array(related, pa.bool_()))
-            found[blind_cell(relation)] = _lists(
-                rows, "concept", "trait", "rank", "cosine", "related"
-            )
-    return found
 
 
 @once_for_a_study

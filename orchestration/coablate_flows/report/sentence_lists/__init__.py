@@ -69,20 +69,12 @@ def _lists(
             coverage=COVERAGE,
             facets=facets,
             documents=documents,
-            file=_file(lookup, change, name),
+            file=SENTENCES_FILE,
             is_main=name == LOST,
             spread_over="concept" if "concept" in rows.column_names else "",
             study_lines=_study_lines(lookup, cell.corpus),
             lines_for_all=_lines_for_all(lookup),
         )
-
-
-def _file(lookup: Lookup, change: Change, name: str) -> str:
-    if lookup.results.has_sentences_file:
-        return SENTENCES_FILE
-    if name == NEAR_MISSES:
-        return "near_misses.csv"
-    return "knowledge_removed.jsonl" if change.cell.rule == ANY_TRAIT else "removed.jsonl"
 
 
 def _study_lines(lookup: Lookup, corpus: str) -> str:

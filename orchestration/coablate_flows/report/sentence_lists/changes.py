@@ -88,9 +88,7 @@ def _with_terms(rows: pa.Table, dataset: DatasetRecord) -> pa.Table:
         return list(dict.fromkeys(name for word in words for name in (word, *having.get(word, ()))))
 
     pairs = rows["pairs"].to_pylist()
-    concepts = [[concept for concept, _ in of_row] for of_row in pairs]
-    if "concepts" in rows.column_names:
-        concepts = rows["concepts"].to_pylist()
+    concepts = rows["concepts"].to_pylist()
     facets = {
         "concept": [with_groups(words, axes) for words in concepts],
         "trait": [with_groups((trait for _, trait in of_row), sets) for of_row in pairs],

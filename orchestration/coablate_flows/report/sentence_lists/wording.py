@@ -24,15 +24,7 @@ def about(lookup: Lookup, change: Change, name: str) -> str:
     }[name]
     if lookup.study.seeds > 1:
         said += " The list is the first seed's."
-    if lookup.results.has_sentences_file:
-        return said
-    if name == NEAR_MISSES:
-        return f"{said} It has at most 200 for each reason."
-    return (
-        f"{said} These results are from an earlier release, so a concept has only the sentences in "
-        "which it is part of a pair. Run the study again for the others, the placebo's sentences "
-        "and the context."
-    )
+    return said
 
 
 def _about_lost(lookup: Lookup, change: Change) -> str:
