@@ -35,7 +35,7 @@ class SentencesFile:
 
 def _lists(outcome: Outcome, corpus: str) -> Iterator[pa.Table]:
     artifacts = outcome.log.artifacts
-    if not (lists := [members for members in all_members(outcome, corpus) if len(members.rows)]):
+    if not (lists := list(all_members(outcome, corpus))):
         return
     listed = np.unique(np.concatenate([members.rows["id"].to_numpy() for members in lists]))
     mentions = {

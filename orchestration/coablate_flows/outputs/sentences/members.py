@@ -44,6 +44,7 @@ class Members(NamedTuple):
 
 
 def all_members(outcome: Outcome, corpus: str) -> Iterator[Members]:
+    """The lists that have any sentences."""
     # Datasets share an edit if the filter has made it once for them all.
     sharing = defaultdict(list)
     for treatment, made in outcome.made.items():
@@ -60,7 +61,7 @@ def all_members(outcome: Outcome, corpus: str) -> Iterator[Members]:
         if made.has_placebo:
             lists[OF_PLACEBO] = _swaps(outcome.log.artifacts, made.first.files["placebo"])
         for name in (LOST, OF_PLACEBO, NEAR_MISSES):
-            if name in lists:
+            if len(lists.get(name, ())):
                 yield Members(key | {"list": name}, made, _filled(lists[name]).sort_by("id"))
 
 
