@@ -79,13 +79,14 @@ def report_files(lookup: Lookup) -> dict[str, bytes]:
         )
         for layout in layouts
     ]
-    lists, has_text = study_lists(lookup), lookup.results.has_text
+    has_text = lookup.results.has_text
+    lists = study_lists(lookup) if has_text else []
     page = render(
         PAGE,
         SCRIPTS,
         browsing=browsing_data(study_parts(lookup), lists, has_text),
         sections=filled,
-        links=links | ({"sentences=": "All sentences"} if lists and has_text else {}),
+        links=links | ({"sentences=": "All sentences"} if lists else {}),
         worked=example.worked_example(lookup),
         answers=answers,
         methods=Methods(lookup),

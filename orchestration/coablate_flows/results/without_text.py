@@ -5,6 +5,7 @@ stay right. A column of text is taken to be the corpus's unless it is listed her
 table or section cannot give anything away.
 """
 
+import re
 from collections import defaultdict
 from dataclasses import fields, replace
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ import pyarrow as pa
 
 from coablate_flows.results.explanation import BY_KIND, ExplanationFolder
 from coablate_flows.results.rows import Row
+from coablate_flows.results.sentences import LOST, ChangedSentences
 from coablate_flows.results.study import StudyFolder
 
 Folder = TypeVar("Folder", bound=StudyFolder | ExplanationFolder)
@@ -22,13 +24,13 @@ _OWN_COLUMNS = {
     *("corpus", "dataset", "rule", "replacement", "second_order", "route", "first", "second"),
     *("concept", "trait", "other", "term", "towards", "away_from", "part", "kind"),
     *("arm", "probe", "contrast", "question", "verdict", "knows", "limited_by", "reason"),
-    *("obstacle", "among", "by", "against", "selection", "score"),
+    *("obstacle", "among", "by", "against", "selection", "score", "concepts"),
 }
 # The parts of a folder that have only the datasets' words.
 _OWN_PARTS = {"ratings", "parquet_files"}
 # With labels in place of their words, these would say nothing.
 _WORD_TABLES = {"neighbours", "route_words", "second_order"}
-# Even as labels or as places, these would show a sentence's shape.
+# Even as labels or as places, these lists would show a sentence's shape.
 _WITHIN_A_SENTENCE = {"spans", "bold", "words", "scored_words"}
 
 
@@ -38,10 +40,14 @@ def without_text(folder: Folder) -> Folder:
     parts = {
         part.name: labels.of_part(getattr(folder, part.name))
         for part in fields(folder)
-        if part.name not in {"design", "record", *_OWN_PARTS}
+        if part.name not in {"design", "record", "sentences", *_OWN_PARTS}
     }
-    cautions = _withheld(folder.design.cautions)
-    parts["design"] = folder.design.model_copy(update={"cautions": cautions})
+    texts: dict[str, object] = {"cautions": _withheld(folder.design.cautions)}
+    if isinstance(folder, ExplanationFolder):
+        texts["about_decoy"] = labels.of_quoted_words(folder.design.about_decoy)
+    else:
+        parts["sentences"] = list(map(labels.of_change, folder.sentences))
+    parts["design"] = folder.design.model_copy(update=texts)
     parts["record"] = folder.record | {"notices": _withheld(folder.record.get("notices", []))}
     parts["has_text"] = False
     return replace(folder, **parts)
@@ -83,6 +89,16 @@ class _Labels:
             ]
         return part if isinstance(part, int | float) else None
 
+    def of_change(self, changed: ChangedSentences) -> ChangedSentences:
+        """Only what the counts of each concept's lost sentences are made from."""
+        lists = {}
+        if LOST in changed.lists:
+            lists[LOST] = self.of_part(changed.lists[LOST].select(["concepts", "pairs"]))
+        return replace(changed, lists=lists)
+
+    def of_quoted_words(self, text: str) -> str:
+        return re.sub("“([^”]*)”", lambda quoted: self._of_cell("word", quoted[1]), text)
+
     def _of_column(self, name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
         if name in _OWN_COLUMNS or pa.types.is_primitive(column.type):
             return column
@@ -96,11 +112,11 @@ class _Labels:
     def _of_cell(self, column: str, value: Any) -> Any:
         if column in _OWN_COLUMNS or not value:
             return value
-        if column in _WITHIN_A_SENTENCE:
-            return []
         if isinstance(value, dict):
             return {key: self._of_cell(column, entry) for key, entry in value.items()}
         if isinstance(value, list):
+            if column in _WITHIN_A_SENTENCE:
+                return []
             return [self._of_cell(column, entry) for entry in value]
         if not isinstance(value, str) or (column == "pairs" and value in self._terms):
             return value

@@ -24,8 +24,10 @@ from coablate_flows.pipeline.stages.arms import make_arms
 from coablate_flows.pipeline.study import run_study
 from coablate_flows.report import routes as wording
 from coablate_flows.report import seeds
+from coablate_flows.report.browsing.parts import study_parts
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.results.study import read_study
+from coablate_flows.results.without_text import without_text
 from coablate_flows.study.design import design_of
 from coablate_flows.study.file import load_study
 from coablate_flows.study.inputs import Inputs
@@ -247,6 +249,19 @@ def test_the_page_opens_each_routes_sentences(ladder, browser, tmp_path):
     associates = set(ladder.results.route_words["word"].to_pylist())
     others = associates.union(*words) - ladder.concepts - ladder.traits
     check_without_text(ladder.folder / "out", tmp_path / "out", others)
+
+
+def test_the_version_without_text_counts_what_each_concept_loses_to_a_route(ladder):
+    folder = read_study(ladder.folder / "out")
+    full, shared = (
+        [
+            part.blocks[0]
+            for part in study_parts(Lookup(version))
+            if "route" in part.address and part.heading == "Its concepts"
+        ]
+        for version in (folder, without_text(folder))
+    )
+    assert shared == full and "sentences lost" in full[-1].header
 
 
 def test_a_route_opens_its_answers_its_concepts_and_its_words(ladder, browser):

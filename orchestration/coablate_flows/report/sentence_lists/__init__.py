@@ -12,7 +12,7 @@ from coablate_flows.report.sentence_lists.changes import Change, changes
 from coablate_flows.report.sentence_lists.wording import COVERAGE, about, title
 from coablate_flows.results.design import RULE
 from coablate_flows.results.rows import ANY_TRAIT
-from coablate_flows.results.sentences import LOST, NEAR_MISSES, SENTENCES_FILE
+from coablate_flows.results.sentences import LOST, SENTENCES_FILE
 
 # The view of a route without a list must not show another removal's.
 _OF_NOTHING: dict[str, list[str]] = {"route": [], "edit": [], RULE: []}

@@ -44,6 +44,8 @@ class Change:
         self.address = {"corpus": self.cell.corpus, "removal": self.label}
         if not self.datasets[1:]:
             self.address["dataset"] = self.cell.dataset
+        # A page without the corpus's text counts the sentences, but has no list to open.
+        self.is_listed = bool(stored.lists) and lookup.results.has_text
         self._stored, self._dataset = stored.lists, lookup.datasets[self.cell.dataset]
         self._counts: dict[tuple[str, str], Counter[str]] = {}
 
@@ -169,7 +171,7 @@ def count_link(
     It stays plain text unless the page would count just as many, so that no link ever misleads.
     """
     key, value = next(iter(facet.items()), ("", ""))
-    if not (count and change and change.count(name, key, value) == count):
+    if not (count and change and change.is_listed and change.count(name, key, value) == count):
         return f"{count:,}"
     address = facet if key == "concept" else change.subject | facet
     if context:
@@ -185,6 +187,6 @@ def sentences_link(count: int, change: Change | None, name: str = LOST, /, **fac
 
 def subject_link(text: str, change: Change | None) -> str:
     """The name of a change, as a link to its view, or else to its sentences."""
-    if not change or not (change.subject or change.lists):
+    if not change or not (change.subject or change.is_listed):
         return text
     return Link(text, **(change.subject | change.address))

@@ -24,6 +24,7 @@ from coablate_flows.report import curves, paradigms
 from coablate_flows.report.browsing.parts import study_parts
 from coablate_flows.report.by_item import sample
 from coablate_flows.report.lookup import Lookup
+from coablate_flows.results.without_text import without_text
 from support import grammar, studies, views
 from support.browser import go, settled
 from support.calls import refusal
@@ -140,6 +141,11 @@ def test_the_report_draws_each_paradigm_and_their_mean(study):
     methods = studies.methods_of(study.results)
     assert "n-gram model of order 3" in methods and "at 3 points of its training" in methods
     assert "GPT-2" not in methods
+
+
+def test_the_version_without_text_keeps_the_counts_of_words(study):
+    shared = without_text(study.lookup.results)
+    assert shared.rows("curves") == study.lookup.rows("curves") != []
 
 
 def test_plan_counts_the_steps_that_the_run_took(study):
