@@ -12,6 +12,7 @@ from coablate.data.text_table import Table
 from coablate_flows.report import rendering
 from coablate_flows.report.browsing import SCRIPTS, browsing_data, lists
 from coablate_flows.report.browsing.lists import Facet, ListedDocument, NumberColumn, SentenceList
+from coablate_flows.report.browsing.next_edit import next_edit
 from coablate_flows.report.browsing.parts import ViewPart
 from coablate_flows.report.links import Link
 from support.browser import check_wide_and_narrow, go, settled
@@ -176,6 +177,13 @@ def test_a_long_table_gives_its_length_can_be_skipped_and_saves_its_intervals(br
     assert header[1:5] == ["lost", "lost: low", "lost: high", "lost: star"]
     assert first == ["frog", "0.5", "-0.1", "0.9", "*", "55%", "29%", "94%"]
     assert last == ["x", "0.1", *[""] * 6]
+
+
+def test_a_second_saved_list_takes_neither_the_name_nor_the_file_of_an_earlier_one():
+    edits = {"chosen": {"where": {}}, "films": {"sentences": "lists/chosen-2.csv"}}
+    edit = next_edit({"edits": edits, "corpora": {"a": {}, "b": {}}, "dose": [1]}, "b")
+    assert edit.file == "chosen-3.csv"
+    assert edit.lines == 'edits:\n  chosen-3:\n    sentences: chosen-3.csv\n    corpus: "b"'
 
 
 def test_a_sample_says_so_keeps_the_counts_and_has_the_rare_concepts(

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coablate_flows.report.browsing.next_edit import NextEdit
 from coablate_flows.report.browsing.packing import Pack
 from coablate_flows.report.browsing.sampling import Numbers, drawing_order, shared_out, text_sizes
 
@@ -82,10 +83,7 @@ class SentenceList:
     spread_over: str = ""
     # What the list's own order is called.
     order: str = "corpus order"
-    # For a study file, the lines that remove what the reader has saved as `chosen.csv`.
-    study_lines: str = "edits:\n  chosen: {sentences: chosen.csv}"
-    # Further lines, for a reader who has saved all that a filter shows.
-    lines_for_all: str = ""
+    edit: NextEdit = field(default_factory=NextEdit)
 
 
 def pack_lists(pack: Pack, lists: Sequence[SentenceList]) -> list[dict[str, Any]]:
@@ -110,8 +108,9 @@ def pack_lists(pack: Pack, lists: Sequence[SentenceList]) -> list[dict[str, Any]
             "file": listed.file,
             "isRanked": listed.is_ranked,
             "order": listed.order,
-            "studyLines": listed.study_lines,
-            "linesForAll": listed.lines_for_all,
+            "savedAs": listed.edit.file,
+            "studyLines": listed.edit.lines,
+            "linesForAll": listed.edit.lines_for_all,
             "size": len(listed.rows),
             "facets": pack.add(_facets(listed, held[number])),
             "lines": pack.add(_lines(listed, held[number])),

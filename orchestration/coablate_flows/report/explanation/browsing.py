@@ -1,6 +1,5 @@
 """An explanation's sentences for the concordance, and the views that narrow them."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -8,9 +7,11 @@ from statistics import fmean
 
 import pyarrow as pa
 
+from coablate.data.arms import WITH
 from coablate.data.tables import to_rows
 from coablate.data.text_table import Table
 from coablate_flows.report.browsing.lists import Facet, ListedDocument, NumberColumn, SentenceList
+from coablate_flows.report.browsing.next_edit import next_edit
 from coablate_flows.report.browsing.parts import ViewPart
 from coablate_flows.report.explanation.findings import Findings
 from coablate_flows.report.explanation.score import WHOLE, decimals_for, in_digits
@@ -19,6 +20,7 @@ from coablate_flows.results.details import EXPLANATION_DETAILS
 from coablate_flows.results.rows import Row
 
 SUPPORTS, OPPOSES = "supports", "opposes"
+_OF_THE_FULL_TEXT = "The edit is made to the full text, and not to the arm that was explained."
 _TEXTS = pa.list_(pa.string())
 
 
@@ -56,6 +58,7 @@ class ExplanationBrowser:
             )
         listed += " that the model was trained on"
         subject = f"“{part}”" if part else self._findings.subject
+        remarks = [] if design.arm == WITH else [_OF_THE_FULL_TEXT]
         return SentenceList(
             name,
             title,
@@ -75,8 +78,7 @@ class ExplanationBrowser:
             is_main=not part,
             is_ranked=True,
             order="reliable, then strongest",
-            study_lines="edits:\n  chosen:\n    sentences: chosen.csv\n"
-            f"    corpus: {json.dumps(design.corpus, ensure_ascii=False)}",
+            edit=next_edit(self._findings.folder.record["study"], design.corpus, remarks),
         )
 
     def _facets(self, rows: list[Row], part: str) -> dict[Facet, pa.Array]:

@@ -1,12 +1,11 @@
 """A study's lists of sentences, for the concordance."""
 
-import json
 from collections.abc import Iterator
-from itertools import count
 
 import pyarrow as pa
 
 from coablate_flows.report.browsing.lists import Facet, ListedDocument, SentenceList
+from coablate_flows.report.browsing.next_edit import next_edit
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.sentence_lists.changes import Change, changes
 from coablate_flows.report.sentence_lists.wording import COVERAGE, about, title
@@ -72,18 +71,8 @@ def _lists(
             file=SENTENCES_FILE,
             is_main=name == LOST,
             spread_over="concept" if "concept" in rows.column_names else "",
-            study_lines=_study_lines(lookup, cell.corpus),
-            lines_for_all=_lines_for_all(lookup),
+            edit=next_edit(lookup.record["study"], cell.corpus, (), _lines_for_all(lookup)),
         )
-
-
-def _study_lines(lookup: Lookup, corpus: str) -> str:
-    names = ("chosen" if number == 1 else f"chosen-{number}" for number in count(1))
-    name = next(name for name in names if name not in lookup.interventions)
-    lines = ["edits:", f"  {name}:", "    sentences: chosen.csv"]
-    if len(lookup.design.corpora) > 1:
-        lines.append(f"    corpus: {json.dumps(corpus, ensure_ascii=False)}")
-    return "\n".join(lines)
 
 
 def _lines_for_all(lookup: Lookup) -> str:

@@ -1,6 +1,5 @@
 // Ticks sentences, and saves them as a file that the edit `sentences` reads.
 
-const SAVED_FILE = "chosen.csv";
 // By corpus and id. An id means nothing in another corpus, so each has its own ticks.
 const tickedSentences = new Map();
 
@@ -25,10 +24,10 @@ function savingBar(list, selected) {
   const ticks = ticksOf(list);
   const saved = element("div", { class: "saved", role: "status" });
   const save = (chosen, areTicked, caution) => {
-    saveFile(SAVED_FILE, sentencesAsCsv(chosen, areTicked));
+    saveFile(list.savedAs, sentencesAsCsv(chosen, areTicked));
     const lines = [list.studyLines, !areTicked && list.linesForAll].filter(Boolean);
     fillElement(saved, [
-      element("p", {}, `${SAVED_FILE} has ${countedAs(chosen.length, "sentence")}. `, caution && element("b", {}, caution),
+      element("p", {}, `${list.savedAs} has ${countedAs(chosen.length, "sentence")}. `, caution && element("b", {}, caution),
         "To train without them, put it beside your study file, and add these lines there:"),
       element("pre", { tabindex: 0 }, lines.join("\n")),
     ]);
