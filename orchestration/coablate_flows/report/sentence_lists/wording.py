@@ -18,7 +18,7 @@ def title(change: Change, name: str) -> str:
 
 def about(lookup: Lookup, change: Change, name: str) -> str:
     said = {
-        LOST: _about_lost(lookup, change),
+        LOST: _about_lost(lookup, change) + _about_dose(change),
         OF_PLACEBO: "The placebo lost these sentences instead, to show what losing any text costs.",
         NEAR_MISSES: "These sentences were kept, although a looser search finds them.",
     }[name]
@@ -37,7 +37,17 @@ def _about_lost(lookup: Lookup, change: Change) -> str:
         return f"We took out the sentences in which {lookup.wording(cell.dataset).meeting}."
     if change.route:
         return f"The route {change.route} and the routes before it took these sentences out."
-    return (
+    said = (
         f"We took out the sentences in which {lookup.wording(cell.dataset).own_meeting}, as the "
         f"rule {cell.rule} defines meeting."
     )
+    if cell.second_order:
+        said += " We also took those in which a concept meets a word of second_order.csv."
+    return said
+
+
+def _about_dose(change: Change) -> str:
+    cell = change.cell
+    if cell.dose == 1 or cell.replacement == INSERTED:
+        return ""
+    return f" At this dose only {100 * cell.dose:g}% of them went, and the list has only those."

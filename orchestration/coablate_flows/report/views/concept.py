@@ -12,7 +12,7 @@ from coablate_flows.report.by_item.blocks import note, phrase, separated, withou
 from coablate_flows.report.by_item.concept_tables import lost_sentences, measure_name
 from coablate_flows.report.by_item.nearest import nearest_parts
 from coablate_flows.report.by_item.scores import scored_treatments, shown_number, shown_scores
-from coablate_flows.report.by_item.terms import DatasetTerms, count_of, dataset_terms
+from coablate_flows.report.by_item.terms import DatasetTerms, dataset_terms
 from coablate_flows.report.by_item.treatments import arm_title
 from coablate_flows.report.links import address_in
 from coablate_flows.report.lookup import Lookup
@@ -52,12 +52,15 @@ def _about(lookup: Lookup, terms: DatasetTerms, concept: str) -> Markup:
     if traits := terms.concepts[concept]:
         links = [terms.link("trait", trait) for trait in traits]
         pieces += [f"{dataset.wording.trait_heading.capitalize()}: ", *separated(links), ". "]
-    counts = (count_of(lookup, cell, concept, "sentences") for cell in terms.counts)
-    if (sentences := next(counts, None)) is not None:
-        held = "its words" if concept in dataset.axes else f"“{concept}”"
-        pieces.append(
-            f"The first seed's full text has {held} in {counted(sentences, 'sentence')}. "
-        )
+    # A sentence may hold both ends of an axis, so their counts do not add up.
+    counts = next(iter(terms.counts.values()), {})
+    held = [
+        f"“{word}” in {counted(counts[word]['sentences'], 'sentence')}"
+        for word in dataset.concept_words(concept)
+        if word in counts
+    ]
+    if held:
+        pieces.append(f"The first seed's full text has {listed(held)}. ")
     for reason, places in terms.left_out.get(concept, {}).items():
         probes = listed(probe for _, probe in places)
         where = listed(rule or "the three questions" for rule, _ in places)
