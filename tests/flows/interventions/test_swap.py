@@ -189,6 +189,7 @@ def test_a_swap_reverses_what_an_ngram_model_prefers_and_harms_nothing_else(
     assert "<mark>she</mark> left" in page
     opened = go(check_counts(browser, tmp_path / "out"), "#edit=swapped&search=queen+left")
     assert opened.locator(".lines li").first.locator("mark").all_inner_texts() == ["she", "he"]
+    assert go(opened, "#concept=queen").locator(".lines li").count() == 0
     without_text = check_without_text(tmp_path / "out", tmp_path / "copy", []).read_text()
     assert "left the" in page and "left the" not in unpacked_text(without_text)
 

@@ -1,6 +1,7 @@
 """A study's lists of sentences, for the concordance."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pyarrow as pa
 
@@ -32,7 +33,11 @@ def study_lists(lookup: Lookup) -> list[SentenceList]:
         for listed in _lists(lookup, change, documents[change.cell.corpus])
     ]
     # An insertion opens with what it brings, and not with what gave way.
-    return [*_inserted(lookup), *lists]
+    lists = [*_inserted(lookup), *lists]
+    # Where no list can be narrowed to a concept, its view must not show a whole list as its own.
+    narrowed_by = {facet.column for listed in lists for facet in listed.facets}
+    unknown: dict[str, list[str]] = {k: [] for k in ("concept", "trait") if k not in narrowed_by}
+    return [replace(listed, scope={**listed.scope, **unknown}) for listed in lists]
 
 
 def _documents(lookup: Lookup, corpus: str) -> dict[str, ListedDocument]:

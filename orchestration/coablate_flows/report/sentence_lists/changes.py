@@ -41,9 +41,12 @@ class Change:
         self.subject = {"route": self.route} if self.route else {}
         if self.cell.rule in lookup.edits:
             self.subject = {"edit": self.cell.rule}
-        self.address = {"corpus": self.cell.corpus, "removal": self.label}
-        if not self.datasets[1:]:
-            self.address["dataset"] = self.cell.dataset
+        # Without a dataset, an edit's view would choose one, which may have other lists.
+        self.address = {
+            "corpus": self.cell.corpus,
+            "removal": self.label,
+            "dataset": self.cell.dataset,
+        }
         # A page without the corpus's text counts the sentences, but has no list to open.
         self.is_listed = bool(stored.lists) and lookup.results.has_text
         self._stored, self._dataset = stored.lists, lookup.datasets[self.cell.dataset]
@@ -128,10 +131,13 @@ def _having(groups: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
 
 
 class Changes:
-    """All of a study's. The plain blind removal comes first, since a concept opens with it."""
+    """All of a study's. A concept opens the first: the plain blind removal, or a whole dose."""
 
     def __init__(self, lookup: Lookup) -> None:
-        stored = sorted(lookup.results.sentences, key=lambda s: s.cells[0].rule != ANY_TRAIT)
+        def place(changed: ChangedSentences) -> tuple[bool, bool]:
+            return changed.cells[0].rule != ANY_TRAIT, changed.cells[0].dose < 1
+
+        stored = sorted(lookup.results.sentences, key=place)
         self.all = [Change(lookup, changed) for changed in stored]
         self._by_cell = {
             cell: change
