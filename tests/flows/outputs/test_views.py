@@ -8,6 +8,7 @@ from coablate_flows.report.browsing.parts import study_parts
 from coablate_flows.report.by_item import nearest
 from coablate_flows.report.links import href
 from coablate_flows.report.lookup import Lookup
+from coablate_flows.report.sentence_lists import study_lists
 from coablate_flows.results.study import read_study
 from support.browser import go, settled
 from support.pipeline import where
@@ -99,6 +100,13 @@ def test_a_concept_a_trait_and_a_rule_show_the_tables_figures(browser, controlle
     for address in ({"concept": SCRIPT}, {"trait": "soft"}, {"relation": CODE_NAME}):
         assert SCRIPT in go(page, href(address)).locator("#view").text_content()
     assert page.evaluate("window.ran") is None
+
+
+def test_a_rule_opens_with_its_whole_dose_and_a_smaller_one_says_what_it_is(folder):
+    lost = [listed for listed in study_lists(Lookup(folder)) if listed.name == "lost"]
+    whole, *_, half = (listed for listed in lost if listed.scope["rule"])
+    assert "dose" not in whole.group + whole.about
+    assert "dose 0.5" in half.group and "only 50% of them went" in half.about
 
 
 def test_every_link_opens_a_view(controlled, folder):

@@ -26,6 +26,7 @@ from coablate_flows.study.plugins import Catalogue, Plugins
 from support import views
 from support.browser import go
 from support.calls import refusal
+from support.pipeline import plan_of, runner_of
 from support.planted import COMPANIONS, SCRIPT
 from support.sentence_pages import check_counts, check_view, check_without_text
 from support.studies import COLOURS, PLACES, methods_of
@@ -286,6 +287,15 @@ def test_an_edit_opens_its_verdicts_and_its_concepts(study, browser):
     for row, times in zip(rows, (1, 40), strict=True):
         wanted = {"concept": "zorp fruit", "arm": "inserted", "dose": times}
         assert views.rounds(row["inserted"], views.mean_of(results.items, "score", **wanted))
+
+
+def test_a_corpus_without_a_meeting_loses_nothing_and_still_gets_its_report(study, tmp_path):
+    early = STUDY.partition("edits:")[0].replace("en}", "en, where: {year: {below: 1970}}}", 1)
+    (path := study.folder / "early.yaml").write_text(f"{early}seeds: 1\nprobes: margin\n")
+    outcome = run_study(plan_of(path, study.runner.client), runner_of(study.runner.client))
+    lookup = write_outputs(tmp_path, outcome)
+    assert {row["removed"] for row in lookup.rows("arms")} == {0}
+    assert lookup.results.sentences == []
 
 
 def test_a_notice_that_quotes_the_corpus_is_withheld_with_its_text(study):
