@@ -97,7 +97,10 @@ class _Labels:
         return replace(changed, lists=lists)
 
     def of_quoted_words(self, text: str) -> str:
-        return re.sub("“([^”]*)”", lambda quoted: self._of_cell("word", quoted[1]), text)
+        def labelled(quoted: re.Match[str]) -> str:
+            return quoted[0] if quoted[1] in self._terms else str(self._of_cell("word", quoted[1]))
+
+        return re.sub("“([^”]*)”", labelled, text)
 
     def _of_column(self, name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
         if name in _OWN_COLUMNS or pa.types.is_primitive(column.type):

@@ -291,7 +291,8 @@ def test_an_edit_opens_its_verdicts_and_its_concepts(study, browser):
 
 def test_a_corpus_without_a_meeting_loses_nothing_and_still_gets_its_report(study, tmp_path):
     early = STUDY.partition("edits:")[0].replace("en}", "en, where: {year: {below: 1970}}}", 1)
-    (path := study.folder / "early.yaml").write_text(f"{early}seeds: 1\nprobes: margin\n")
+    quick = "seeds: 1\nprobes: margin\nembedding: {dimensions: 4, epochs: 1}\n"
+    (path := study.folder / "early.yaml").write_text(early + quick)
     outcome = run_study(plan_of(path, study.runner.client), runner_of(study.runner.client))
     lookup = write_outputs(tmp_path, outcome)
     assert {row["removed"] for row in lookup.rows("arms")} == {0}

@@ -467,6 +467,6 @@ def test_a_value_at_the_start_of_a_step_is_summed_in_that_step(values, expected)
 def test_the_page_without_text_has_no_word_or_document_of_the_corpus(explained, tmp_path):
     words = [explained.sentences["document"][0].as_py(), *COMPANIONS["green"], "wine"]
     [decoy, *_] = re.findall("“([^”]*)” for", (explained.report.parent / "design.json").read_text())
-    words.append(decoy)
     page = check_without_text(explained.report.parent, tmp_path / "out", words).read_text()
     assert "nothing of the corpus" in page and "concept with its trait" in page
+    assert f"“{decoy}”" not in page and "] for “green”" in page
