@@ -129,8 +129,8 @@ class ProofWording(AboutScore):
             )
         return (
             f"{start} Without its own top sentences, the decoy went {decoy}, and the real "
-            f"{self.noun}, treated alike, {real}. So a fall shows that the sentences move the "
-            "score, and not that the score means anything."
+            f"{self.noun}, treated alike, {real}. What tells a real score from a decoy is where "
+            "it starts, and not how far it falls."
         )
 
     def control_table(self) -> Table:
