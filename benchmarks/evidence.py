@@ -35,10 +35,6 @@ _SEEDS, _READ, _OF_A_CONCEPT = 3, 40, 5
 _REPEATED_CONCEPTS = 2
 _DRAWS, _SENTENCES, _STRONGEST = 50, 10_000, 100
 _LABELS = Path(__file__).with_name("evidence_labels.csv")
-AGREEMENT = [
-    *("correlation", f"shared of the top {_READ}", "reliable: keep their sign"),
-    *("of the strongest 1,000: reliable", "not reliable", "nulls with any reliable"),
-]
 
 
 def _simulate(draw: int, seeds: int, real: float, correlation: float, luck: str) -> tuple[Any, Any]:
@@ -131,8 +127,7 @@ def _differences(by_seed: Any) -> Iterator[Any]:
             yield (by_seed[:_SEEDS] - by_seed[list(others)]) * np.array(signs)[:, None]
 
 
-def agreement(by_seed: Any) -> list[str]:
-    """Sets seeds 1 to 3 against seeds 4 to 6, under the headings `AGREEMENT`."""
+def _agreement(by_seed: Any) -> list[str]:
     first, fresh = by_seed[:_SEEDS].mean(axis=0), by_seed[_SEEDS:].mean(axis=0)
     is_reliable, keeps_sign = find_reliable(by_seed[:_SEEDS]), np.sign(first) == np.sign(fresh)
     strongest = np.argsort(-np.abs(first))[:1000]
@@ -169,8 +164,10 @@ def on_real_text(bench: Bench, name: str) -> None:
     rows = []
     for listing in repeated:
         by_seed = rank(explainer, [*listing.influences, *fresh[listing.score]]).by_seed
-        rows.append([listing.score.part or "the dataset", *agreement(by_seed)])
-    print_table(f"{name}: seeds 1 to 3 against seeds 4 to 6", ["lift of", *AGREEMENT], rows)
+        rows.append([listing.score.part or "the dataset", *_agreement(by_seed)])
+    header = ["lift of", "correlation", f"shared of the top {_READ}", "reliable: keep their sign"]
+    header += ["of the strongest 1,000: reliable", "not reliable", "nulls with any reliable"]
+    print_table(f"{name}: seeds 1 to 3 against seeds 4 to 6", header, rows)
 
 
 def main(folder: Path, parts: Sequence[str]) -> None:

@@ -19,7 +19,6 @@ from scipy.stats import linregress
 from transformers import AutoTokenizer
 
 from benchmarks.common import print_table
-from benchmarks.evidence import AGREEMENT, agreement
 from coablate.data import attribution
 from coablate.rpc.embedded import open_services
 from coablate.rpc.folders import write_files
@@ -138,21 +137,19 @@ def cost(explainer: LanguageModelExplainer) -> None:
 
 
 def over_seeds(explainer: LanguageModelExplainer) -> None:
-    """Whether what seeds 1 to 3 find holds under seeds 4 to 6."""
+    """How much influence each seed gives the sentences that the other seeds rank highest."""
     asked = explainer.scores(0).asked
     files = find_influences(explainer, [asked], explainer.inquiry.seeds)[asked]
-    by_seed = rank(explainer, files).by_seed
-    print_table("Seeds 1 to 3 against seeds 4 to 6", AGREEMENT, [agreement(by_seed)])
-    rows = []
-    for name, order in [("1 to 3", by_seed), ("4 to 6", by_seed[::-1])]:
-        choosing, fresh = order[:3], order[3:].mean(axis=0)
-        rankings = {"mean": choosing.mean(axis=0), "expected": explainer.expected(choosing)}
-        for by, claimed in rankings.items():
-            tops = [np.argsort(-claimed)[:size] for size in _TOPS]
-            sums = [f"{claimed[top].sum():.3f} and {fresh[top].sum():.3f}" for top in tops]
-            rows.append([name, by, *sums])
-    header = ["seeds", "ranked by", *(f"top {size:,}" for size in _TOPS)]
-    print_table("The top's sum: as claimed, and under the other three seeds", header, rows)
+    by_seed, rows = rank(explainer, files).by_seed, []
+    for by, combine in [("mean", partial(np.mean, axis=0)), ("expected", explainer.expected)]:
+        sums = []
+        for left_out, influences in enumerate(by_seed):
+            strongest_first = np.argsort(-combine(np.delete(by_seed, left_out, axis=0)))
+            sums.append([influences[strongest_first[:size]].sum() for size in _TOPS])
+        rows.append([by, *(f"{total:.3f}" for total in np.mean(sums, axis=0))])
+    correlation = np.corrcoef(by_seed)[np.triu_indices(len(by_seed), 1)].mean()
+    title = f"The top's influence under a seed that is left out (seeds correlate {correlation:.2f})"
+    print_table(title, ["ranked by", *(f"top {size:,}" for size in _TOPS)], rows)
 
 
 def _smoothness_rows(explainer: LanguageModelExplainer) -> list[list[str]]:
@@ -179,7 +176,7 @@ def main(part: str, removals: int = _REMOVALS) -> None:
         if part == "steps":
             explainers = [_explainer(_small(epochs), Query(), runner) for epochs in _EPOCHS]
         elif part == "seeds":
-            study = load_study(_EXAMPLES / "childes-explained.yaml").model_copy(update={"seeds": 6})
+            study = load_study(_EXAMPLES / "childes-explained.yaml")
             explainers = [_explainer(study, _QUERIES["childes"], runner)]
             over_seeds(explainers[0])
         else:
