@@ -129,8 +129,8 @@ class ProofWording(AboutScore):
             )
         return (
             f"{start} Without its own top sentences, the decoy went {decoy}, and the real "
-            f"{self.noun}, treated alike, {real}. What tells a real score from a decoy is where "
-            "it starts, and not how far it falls."
+            f"{self.noun}, treated alike, {real}. A fall alone never shows that a score means "
+            "anything."
         )
 
     def control_table(self) -> Table:
