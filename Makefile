@@ -11,10 +11,11 @@ demo: build/wordnet.txt | setup
 	$(BIN)/coablate run examples/demo/study.yaml --out build/demo
 
 # The tests start hundreds of processes, which may be forbidden to keep their own bytecode.
+# Many wait for a server, so it takes three of pytest's processes to keep two cores busy.
 test: .venv/installed-dev .venv/installed-browser .venv/installed-latex setup tools
 	$(BIN)/coablate setup --language-model cross-encoder/ms-marco-MiniLM-L6-v2 > /dev/null
 	$(BIN)/python -m compileall -q src services orchestration
-	PATH="$(CURDIR)/.venv/tools/bin:$$PATH" $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
+	PATH="$(CURDIR)/.venv/tools/bin:$$PATH" $(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder
 
 BENCHMARKS ?= calibration planted planted_routes recipe explain evidence engines transformer measures kernel text near_misses names patterns study stages growth scale reading tables report views attributes planning grid load replicas faults
 

@@ -49,7 +49,7 @@ def _group(item):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The long groups start first and the short ones fill in, so both processes end together."""
+    """The long groups start first and the short ones fill in, so all processes end together."""
     needs = defaultdict(set)
     for item in items:
         item.add_marker(pytest.mark.xdist_group(_group(item)))
