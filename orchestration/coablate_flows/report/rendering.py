@@ -35,10 +35,10 @@ def fill(template: str, **values: Any) -> str:
 
 
 def render(template: str, scripts: Sequence[str], **values: Any) -> bytes:
-    """A whole page. Its policy lets no script run but these, and the one that saves things."""
+    """A whole page. Its policy lets no script run but these, and those that save things."""
     # A script is no template, since JavaScript has its own use for braces.
     folder = files(__package__) / "templates"
-    sources = [(folder / name).read_text("utf-8") for name in (*scripts, "save.js")]
+    sources = [(folder / name).read_text("utf-8") for name in ("files.js", *scripts, "save.js")]
     script = "\n".join([f"const LATEX = {json.dumps(latex.RULES)};", *sources])
     digest = hashlib.sha256(script.encode()).digest()
     return fill(template, script=script, script_digest=digest, **values).encode()

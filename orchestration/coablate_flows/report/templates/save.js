@@ -50,8 +50,7 @@
       csvText(heading),
       ...cells.map((cell) => (isNumber && LONE_NUMBER.test(cell) ? csvNumber(cell) : csvText(cell))),
     ]);
-    // The first character tells a spreadsheet that the file is in UTF-8.
-    return `\ufeff${rowsOf(columns).map((cells) => `${cells.join(",")}\r\n`).join("")}`;
+    return csvFile(rowsOf(columns));
   }
 
   // A column of intervals becomes two columns of numbers.
@@ -84,11 +83,6 @@
   }
 
   const csvNumber = (text) => text.replace(/^\+|,/g, "").replace("−", "-");
-
-  // As in the folder's files, an apostrophe keeps a spreadsheet from running a text as a formula.
-  function csvText(text) {
-    return text && `"${text.replace(/^'*[-=+@]/, "'$&").replaceAll('"', '""')}"`;
-  }
 
   function asLatex(table, label) {
     const columns = columnsOf(table);
@@ -160,12 +154,6 @@
     return canvas.convertToBlob();
   }
 
-  function download(name, content) {
-    const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
-    Object.assign(document.createElement("a"), { href, download: name }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  }
-
   // What a table or a figure is called: its own label, or else the heading that it stands under.
   function labelOf(holder) {
     const caption = holder.previousElementSibling?.matches(".caption") ? holder.previousElementSibling : null;
@@ -182,7 +170,7 @@
     for (const [format, [ending, content]] of Object.entries(formats)) {
       const button = Object.assign(document.createElement("button"), { type: "button", textContent: format });
       button.ariaLabel = `Save as ${format}: ${labelOf(holder)}`;
-      button.addEventListener("click", async () => download(`${stem || stemOf(labelOf(holder))}.${ending}`, await content()));
+      button.addEventListener("click", async () => saveFile(`${stem || stemOf(labelOf(holder))}.${ending}`, await content()));
       bar.append(button);
     }
     return bar;
@@ -228,7 +216,7 @@
   function offerText(holder) {
     const [text, status] = [holder.querySelector("pre"), holder.querySelector("output")];
     const [copy, save] = holder.querySelectorAll("button");
-    save.addEventListener("click", () => download(holder.dataset.file, text.textContent));
+    save.addEventListener("click", () => saveFile(holder.dataset.file, text.textContent));
     copy.addEventListener("click", async () => {
       try {
         await navigator.clipboard.writeText(text.textContent);

@@ -64,17 +64,11 @@ function sentencesAsCsv(chosen, areTicked) {
     const code = documents?.codes[list.rowOfLine[line]];
     const texts = [documents?.values[code] ?? "", documents?.titles[code] ?? "", text];
     const values = numbers.map((key) => list.lines.numbers.find((number) => number.key === key)?.values[line]);
-    return [list.ids[line], checksumOf(text), ...texts.map(textCell), ...values];
+    return [list.ids[line], checksumOf(text), ...texts.map(csvText), ...values];
   });
   const rows = [["id", "checksum", "document", "title", "text", ...numbers], ...records];
   if (areTicked) rows.forEach((row, number) => row.push(number ? "yes" : "ticked"));
-  // The first character tells a spreadsheet that the file is in UTF-8.
-  return `\ufeff${rows.map((row) => row.join(",")).join("\r\n")}\r\n`;
-}
-
-// The apostrophe keeps a spreadsheet from running the text as a formula.
-function textCell(text) {
-  return `"${/^\s*[=+\-@]/.test(text) ? "'" : ""}${text.replaceAll('"', '""')}"`;
+  return csvFile(rows);
 }
 
 const CRC_TABLE = Int32Array.from({ length: 256 }, (_, byte) => {
@@ -87,10 +81,4 @@ function checksumOf(text) {
   let crc = -1;
   for (const byte of new TextEncoder().encode(text)) crc = CRC_TABLE[(crc ^ byte) & 255] ^ (crc >>> 8);
   return `s${(~crc >>> 0).toString(16).padStart(8, "0")}`;
-}
-
-function saveFile(name, content) {
-  const href = URL.createObjectURL(new Blob([content], { type: "text/csv" }));
-  element("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
