@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH
 from coablate.data.text_table import Table
 from coablate_flows.report.details import Sample, sample_of
-from coablate_flows.report.links import Link
+from coablate_flows.report.links import link_in, trait_link
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.sentence_lists.changes import changes, count_link
 from coablate_flows.results.rows import (
@@ -126,16 +126,13 @@ def concepts(lookup: Lookup, relation: Relation) -> Table:
     probe, traits = lookup.relations[relation], {}
     lifts: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for row in _items(lookup, relation):
-        traits[row["concept"]] = row["trait"].replace("|", ", ")
+        traits[row["concept"]] = row["trait"]
         lifts[row["arm"]][row["concept"]].append(row["lift"])
     counts = {
         r["concept"]: r for r in lookup.rows("knowledge_concepts") if relation_of(r) == relation
     }
     dataset, of_words = lookup.datasets[relation[1]], dict(counts)
-    change, place = (
-        changes(lookup).of_step(relation),
-        {"dataset": relation[1], "corpus": relation[0]},
-    )
+    change = changes(lookup).of_step(relation)
     # An axis has the sum of its words' counts. A lost sentence with two of them counts once.
     for concept in traits:
         parts = [of_words[word] for word in dataset.concept_words(concept) if word in of_words]
@@ -154,14 +151,10 @@ def concepts(lookup: Lookup, relation: Relation) -> Table:
             return [""] * len(sizes)
         return [f"{row['sentences']:,}", count_link(row["removed"], change, concept=concept)]
 
-    def trait_of(concept: str) -> str:
-        trait = traits.get(concept, "")
-        return Link(trait, trait=trait, **place) if trait and ", " not in trait else trait
-
     rows = [
         [
-            Link(concept, concept=concept, **place),
-            trait_of(concept),
+            link_in(relation, concept, concept=concept),
+            trait_link(relation, traits.get(concept, "")),
             *counted(concept),
             *(
                 lookup.number(

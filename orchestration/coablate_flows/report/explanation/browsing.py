@@ -22,6 +22,15 @@ from coablate_flows.results.rows import Row
 SUPPORTS, OPPOSES = "supports", "opposes"
 _OF_THE_FULL_TEXT = "The edit is made to the full text, and not to the arm that was explained."
 _TEXTS = pa.list_(pa.string())
+_FACETS = [
+    Facet("effect", "effect"),
+    Facet("reliable", "reliable", is_shown=True),
+    Facet("word", "word"),
+]
+_FACETS_OF_THE_WHOLE = [
+    Facet("kind", "holds", is_shown=True),
+    Facet("proof", "removed in the proof"),
+]
 
 
 class ExplanationBrowser:
@@ -45,11 +54,10 @@ class ExplanationBrowser:
     ) -> SentenceList:
         design, rows = self._design, self._findings.lists.rows(part)
         rows.sort(key=lambda row: (not row["reliable"], -abs(row["expected"])))
-        facets = self._facets(rows, part)
-        table = pa.Table.from_pylist(rows, EXPLANATION_DETAILS["listed"]).drop_columns("kind")
-        for facet, values in facets.items():
-            if facet.column not in table.column_names:
-                table = table.append_column(facet.column, values)
+        table, facets = self._table(rows), _FACETS
+        if not part:
+            table = table.append_column("proof", self._proofs_sets(rows))
+            facets = [*_FACETS, *_FACETS_OF_THE_WHOLE]
         listed = f"all {design.sentences:,} sentences"
         if len(rows) < design.sentences:
             share = f"{100 * len(rows) / design.sentences:.2g}%"
@@ -71,7 +79,7 @@ class ExplanationBrowser:
                 "are bold."
             ),
             coverage=f"The search covers {listed}.",
-            facets=list(facets),
+            facets=facets,
             numbers=self._numbers(rows),
             documents=self._described,
             file="influence.parquet",
@@ -81,7 +89,7 @@ class ExplanationBrowser:
             edit=next_edit(self._findings.folder.record["study"], design.corpus, remarks),
         )
 
-    def _facets(self, rows: list[Row], part: str) -> dict[Facet, pa.Array]:
+    def _table(self, rows: list[Row]) -> pa.Table:
         effects = [SUPPORTS if row["expected"] > 0 else OPPOSES for row in rows]
         # With all words, the filter would offer little but "the" and "of".
         offered = {word for word, *_ in self._words.rows}
@@ -89,23 +97,17 @@ class ExplanationBrowser:
             [word for word in row["words"] if word in offered or word in row["scored_words"]]
             for row in rows
         ]
-        facets = {
-            Facet("effect", "effect"): pa.array(effects, pa.string()),
-            Facet("reliable", "reliable", is_shown=True): pa.array([r["reliable"] for r in rows]),
-            Facet("word", "word"): pa.array(words, _TEXTS),
-        }
-        if part:
-            return facets
-        kinds = pa.array([row["kind"] for row in rows], pa.string())
+        table = pa.Table.from_pylist(rows, EXPLANATION_DETAILS["listed"])
+        table = table.append_column("effect", pa.array(effects, pa.string()))
+        return table.append_column("word", pa.array(words, _TEXTS))
+
+    def _proofs_sets(self, rows: list[Row]) -> pa.Array:
+        """For each sentence, the names of the removed sets that have it."""
         proof, removed_as = self._findings.proof, defaultdict(list)
         for key, ids in proof.listed_sets.items():
             for id_ in ids:
                 removed_as[id_].append(proof.set_name(*key))
-        sets = pa.array([removed_as[row["id"]] for row in rows], _TEXTS)
-        return facets | {
-            Facet("kind", "holds", is_shown=True): kinds,
-            Facet("proof", "removed in the proof"): sets,
-        }
+        return pa.array([removed_as[row["id"]] for row in rows], _TEXTS)
 
     def _numbers(self, rows: list[Row]) -> list[NumberColumn]:
         # One more decimal than in the tables, since these lists go on to far weaker sentences.
