@@ -3,10 +3,19 @@
 
 ARG BASE_IMAGE=docker.io/library/python:3.11-slim-bookworm
 ARG MICROMAMBA_IMAGE=docker.io/mambaorg/micromamba:2.3.3
+# torch alone comes from here, before whatever needs it. Empty, it comes from PyPI, with several GB
+# of CUDA libraries. constraints.txt gives its version.
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 
 FROM ${MICROMAMBA_IMAGE} AS micromamba
 
 FROM ${BASE_IMAGE} AS base
+# For the health checks. Debian keeps only the newest version of a package.
+# hadolint ignore=DL3008
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends curl \
+    && apt-get clean \
+    && rm -rf /var/lib/apt/lists/*
 # A named volume takes its owner from the image. The home folder is one that can be written to
 # under a read-only root.
 RUN groupadd --gid 10001 coablate \
@@ -36,7 +45,7 @@ ENV PATH=/opt/venv/bin:$PATH \
     NUMBA_CACHE_DIR=/data/numba
 COPY --from=requirements /requirements/core.txt /requirements/constraints.txt /opt/requirements/
 # Python's images ship the standard library without bytecode, which every process would then
-# compile anew, every health check among them.
+# compile anew.
 RUN python3 -m venv /opt/venv \
     && python -m compileall -q -x '/(tests?|site-packages)/' \
         "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')" \
@@ -50,13 +59,31 @@ RUN pip install --no-cache-dir --requirement /opt/requirements/lemmatizer.txt
 FROM spacy-libraries AS parser-libraries
 COPY --from=requirements /requirements/parser.txt /requirements/stanza.txt /opt/requirements/
 ARG STANZA=yes
-ARG TORCH_INDEX=""
+ARG TORCH_INDEX
+# hadolint ignore=DL3013
 RUN pip install --no-cache-dir --requirement /opt/requirements/parser.txt \
     && case "$STANZA" in \
         no) ;; \
-        yes) pip install --no-cache-dir ${TORCH_INDEX:+--extra-index-url "$TORCH_INDEX"} \
-            --requirement /opt/requirements/stanza.txt ;; \
+        yes) pip install --no-cache-dir --no-deps ${TORCH_INDEX:+--index-url "$TORCH_INDEX"} torch \
+            && pip install --no-cache-dir --requirement /opt/requirements/stanza.txt ;; \
         *) echo "STANZA should be yes or no." >&2; exit 2 ;; \
+    esac
+
+FROM core AS filter-libraries
+COPY --from=requirements /requirements/filter.txt /opt/requirements/
+RUN pip install --no-cache-dir --requirement /opt/requirements/filter.txt
+
+FROM core AS trainer-libraries
+COPY --from=requirements /requirements/trainer.txt /requirements/transformers.txt /opt/requirements/
+ARG TRANSFORMERS=no
+ARG TORCH_INDEX
+# hadolint ignore=DL3013
+RUN pip install --no-cache-dir --requirement /opt/requirements/trainer.txt \
+    && case "$TRANSFORMERS" in \
+        no) ;; \
+        yes) pip install --no-cache-dir --no-deps ${TORCH_INDEX:+--index-url "$TORCH_INDEX"} torch \
+            && pip install --no-cache-dir --requirement /opt/requirements/transformers.txt ;; \
+        *) echo "TRANSFORMERS should be yes or no." >&2; exit 2 ;; \
     esac
 
 FROM core AS evaluator-libraries
@@ -64,11 +91,12 @@ COPY --from=requirements /requirements/evaluator.txt /requirements/transformers.
 RUN pip install --no-cache-dir --requirement /opt/requirements/evaluator.txt
 ARG BEST=no
 ARG TRANSFORMERS=no
-ARG TORCH_INDEX=""
+ARG TORCH_INDEX
+# hadolint ignore=DL3013
 RUN case "$BEST $TRANSFORMERS" in \
         "no no") ;; \
-        "yes no" | "no yes" | "yes yes") pip install --no-cache-dir ${TORCH_INDEX:+--extra-index-url "$TORCH_INDEX"} \
-            --requirement /opt/requirements/transformers.txt ;; \
+        "yes no" | "no yes" | "yes yes") pip install --no-cache-dir --no-deps ${TORCH_INDEX:+--index-url "$TORCH_INDEX"} torch \
+            && pip install --no-cache-dir --requirement /opt/requirements/transformers.txt ;; \
         *) echo "BEST and TRANSFORMERS should be yes or no." >&2; exit 2 ;; \
     esac
 
@@ -139,76 +167,63 @@ RUN python /opt/build_corpus.py /opt/wordnet.txt
 FROM base AS minio-server
 COPY --from=micromamba /bin/micromamba /usr/local/bin/
 ARG MINIO_VERSION=2025.01.20.14.49.07
-RUN micromamba create --yes --quiet --no-deps --override-channels --channel conda-forge \
+RUN micromamba create --yes --no-deps --override-channels --channel conda-forge \
     --prefix /opt/minio "minio-server=$MINIO_VERSION"
 
 
 # Targets
 
 FROM base AS minio
-# Debian keeps only the newest version of a package.
-# hadolint ignore=DL3008
-RUN apt-get update \
-    && apt-get install --yes --no-install-recommends curl \
-    && apt-get clean \
-    && rm -rf /var/lib/apt/lists/*
 COPY --from=minio-server /opt/minio/bin/minio /usr/local/bin/
 ENV MINIO_BROWSER=off MINIO_UPDATE=off
 USER 10001:10001
 EXPOSE 9000
-HEALTHCHECK --start-period=3m CMD ["curl", "-fsS", "--noproxy", "*", "http://localhost:9000/minio/health/cluster"]
+HEALTHCHECK --start-period=30m CMD ["curl", "-fsS", "--noproxy", "*", "http://localhost:9000/minio/health/cluster"]
 CMD ["minio", "server", "--quiet", "--address", "0.0.0.0:9000", "--certs-dir", "/tmp/certs", "/data"]
 
 FROM spacy-libraries AS lemmatizer
 COPY --from=models /opt/models/spacy /opt/models/spacy
 COPY --from=code /code/opt/venv /opt/venv
+ENV COABLATE_METRICS_LISTEN=0.0.0.0:9464
 USER 10001:10001
-EXPOSE 50051
-HEALTHCHECK --start-period=3m CMD ["python", "-m", "coablate.health", "localhost:50051"]
+EXPOSE 50051 9464
+HEALTHCHECK --start-period=30m CMD ["curl", "-fsS", "--noproxy", "*", "http://localhost:9464/health"]
 CMD ["coablate", "serve", "lemmatizer", "--listen", "0.0.0.0:50051"]
 
 FROM parser-libraries AS parser
 COPY --from=models /opt/models/spacy /opt/models/spacy
 COPY --from=stanza-models /opt/models /opt/models
 COPY --from=code /code/opt/venv /opt/venv
+ENV COABLATE_METRICS_LISTEN=0.0.0.0:9464
 USER 10001:10001
-EXPOSE 50051
-HEALTHCHECK --start-period=3m CMD ["python", "-m", "coablate.health", "localhost:50051"]
+EXPOSE 50051 9464
+HEALTHCHECK --start-period=30m CMD ["curl", "-fsS", "--noproxy", "*", "http://localhost:9464/health"]
 CMD ["coablate", "serve", "parser", "--listen", "0.0.0.0:50051"]
 
-FROM core AS filter
-COPY --from=requirements /requirements/filter.txt /opt/requirements/
-RUN pip install --no-cache-dir --requirement /opt/requirements/filter.txt
+FROM filter-libraries AS filter
 COPY --from=code /code/opt/venv /opt/venv
+ENV COABLATE_METRICS_LISTEN=0.0.0.0:9464
 USER 10001:10001
-EXPOSE 50051
-HEALTHCHECK --start-period=3m CMD ["python", "-m", "coablate.health", "localhost:50051"]
+EXPOSE 50051 9464
+HEALTHCHECK --start-period=30m CMD ["curl", "-fsS", "--noproxy", "*", "http://localhost:9464/health"]
 CMD ["coablate", "serve", "filter", "--listen", "0.0.0.0:50051"]
 
-FROM core AS trainer
-COPY --from=requirements /requirements/trainer.txt /requirements/transformers.txt /opt/requirements/
-ARG TRANSFORMERS=no
-ARG TORCH_INDEX=""
-RUN pip install --no-cache-dir --requirement /opt/requirements/trainer.txt \
-    && case "$TRANSFORMERS" in \
-        no) ;; \
-        yes) pip install --no-cache-dir ${TORCH_INDEX:+--extra-index-url "$TORCH_INDEX"} \
-            --requirement /opt/requirements/transformers.txt ;; \
-        *) echo "TRANSFORMERS should be yes or no." >&2; exit 2 ;; \
-    esac
+FROM trainer-libraries AS trainer
 COPY --from=code /code/opt/venv /opt/venv
+ENV COABLATE_METRICS_LISTEN=0.0.0.0:9464
 USER 10001:10001
-EXPOSE 50051
-HEALTHCHECK --start-period=3m CMD ["python", "-m", "coablate.health", "localhost:50051"]
+EXPOSE 50051 9464
+HEALTHCHECK --start-period=30m CMD ["curl", "-fsS", "--noproxy", "*", "http://localhost:9464/health"]
 CMD ["coablate", "serve", "trainer", "--listen", "0.0.0.0:50051"]
 
 FROM evaluator-libraries AS evaluator
 COPY --from=models /opt/models/nltk_data /opt/models/nltk_data
 COPY --from=language-models /opt/models /opt/models
 COPY --from=code /code/opt/venv /opt/venv
+ENV COABLATE_METRICS_LISTEN=0.0.0.0:9464
 USER 10001:10001
-EXPOSE 50051
-HEALTHCHECK --start-period=3m CMD ["python", "-m", "coablate.health", "localhost:50051"]
+EXPOSE 50051 9464
+HEALTHCHECK --start-period=30m CMD ["curl", "-fsS", "--noproxy", "*", "http://localhost:9464/health"]
 CMD ["coablate", "serve", "evaluator", "--listen", "0.0.0.0:50051"]
 
 # The worker, Prefect's server, and the commands that make and print the stack's secrets.
@@ -218,7 +233,7 @@ COPY --from=models /opt/models/nltk_data /opt/models/nltk_data
 COPY --from=code /code/opt/venv /opt/venv
 USER 10001:10001
 EXPOSE 4300
-HEALTHCHECK --start-period=3m CMD ["python", "-m", "coablate.health", "http://localhost:4300/health"]
+HEALTHCHECK --start-period=30m CMD ["curl", "-fsS", "--noproxy", "*", "http://localhost:4300/health"]
 CMD ["coablate", "stack", "worker", "--listen", "0.0.0.0:4300"]
 
 FROM flows AS demo

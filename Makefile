@@ -5,7 +5,7 @@ PINS ?= --constraint constraints.txt
 BIN := .venv/bin
 TOOLS := $(addprefix .venv/tools/bin/,docker-compose grpcurl kubectl minio)
 
-.PHONY: demo test bench lint images setup models tools stubs constraints always
+.PHONY: demo test bench lint stack-test install-test setup models tools stubs constraints always
 
 demo: build/wordnet.txt | setup
 	$(BIN)/coablate run examples/demo/study.yaml --out build/demo
@@ -37,8 +37,11 @@ lint: .venv/installed-dev .venv/tools/bin/docker-compose .venv/tools/bin/kubectl
 	.venv/tools/bin/docker-compose -f docker-compose.yml -f deploy/compose.gpu.yml config --quiet
 	.venv/tools/bin/kubectl kustomize deploy/kubernetes/with-minio > /dev/null
 
-images: .venv/installed-core .venv/tools/bin/docker-compose
-	$(BIN)/python scripts/check_images.py $(IMAGE_OPTIONS)
+stack-test: .venv/tools/bin/docker-compose .venv/tools/bin/grpcurl build/wordnet.txt
+	$(BIN)/python -m scripts.stack_test build/stack-test
+
+install-test: .venv/installed-dev build/wordnet.txt
+	$(BIN)/python -m scripts.check_install
 
 setup: models .venv/installed
 

@@ -8,6 +8,8 @@ x-confined: &confined
   security_opt: ["no-new-privileges:true"]
   tmpfs: [/tmp]
   logging: {driver: local}
+  # The images are built here, so no registry is asked for their names.
+  pull_policy: never
 
 x-lasting: &lasting
   <<: *confined
@@ -25,11 +27,12 @@ x-prefect-settings: &prefect-settings
   PREFECT_HOME: /data/prefect
   PREFECT_PROFILES_PATH: /secrets/prefect.toml
 
+# The first success ends the start period, so a long one delays only the news of a failure.
 x-often: &often
-  interval: 10s
-  timeout: 10s
+  interval: 20s
+  timeout: 1m
   retries: 3
-  start_period: 3m
+  start_period: 30m
 
 x-service: &service
   <<: *lasting
@@ -45,13 +48,15 @@ x-service: &service
   ports: ["127.0.0.1::50051"]
   healthcheck:
     <<: *often
-    test: [CMD, python, -m, coablate.health, "localhost:50051"]
+    test: [CMD, curl, -fsS, --noproxy, "*", "http://localhost:9464/health"]
   depends_on:
     minio: {condition: service_healthy}
 
 services:
   secrets:
     <<: *confined
+    image: coablate-flows
+    # For all that run this image, since two builds of one name can collide.
     build: {context: ., target: flows}
     command: [coablate, stack, secrets, /secrets]
     volumes: ["secrets:/secrets"]
@@ -78,6 +83,7 @@ services:
   postgres:
     <<: *lasting
     image: ${POSTGRES_IMAGE:-postgres:17}
+    pull_policy: missing
     user: postgres
     environment:
       POSTGRES_USER: prefect
@@ -93,7 +99,7 @@ services:
 
   prefect:
     <<: *lasting
-    build: {context: ., target: flows}
+    image: coablate-flows
     command: [prefect, server, start, --host, 0.0.0.0, --port, "4200"]
     environment:
       <<: *prefect-settings
@@ -109,42 +115,47 @@ services:
     ports: ["127.0.0.1:${PREFECT_PORT:-4200}:4200"]
     healthcheck:
       <<: *often
-      test: [CMD, python, -m, coablate.health, "http://localhost:4200/api/health"]
+      test: [CMD, curl, -fsS, --noproxy, "*", "http://localhost:4200/api/health"]
     depends_on:
       postgres: {condition: service_healthy}
 
   lemmatizer:
     <<: *service
+    image: coablate-lemmatizer
     scale: ${LEMMATIZER_REPLICAS:-1}
     build: {context: ., target: lemmatizer}
     command: [coablate, serve, lemmatizer, --listen, "0.0.0.0:50051"]
 
   parser:
     <<: *service
+    image: coablate-parser
     scale: ${PARSER_REPLICAS:-1}
     build:
       context: .
       target: parser
-      args: {STANZA: "${COABLATE_STANZA:-yes}", TORCH_INDEX: "${TORCH_INDEX:-}"}
+      args: {STANZA: "${COABLATE_STANZA:-yes}", TORCH_INDEX: null}
     command: [coablate, serve, parser, --listen, "0.0.0.0:50051"]
 
   filter:
     <<: *service
+    image: coablate-filter
     scale: ${FILTER_REPLICAS:-1}
     build: {context: ., target: filter}
     command: [coablate, serve, filter, --listen, "0.0.0.0:50051"]
 
   trainer:
     <<: *service
+    image: coablate-trainer
     scale: ${TRAINER_REPLICAS:-1}
     build:
       context: .
       target: trainer
-      args: {TRANSFORMERS: "${COABLATE_TRANSFORMERS:-no}", TORCH_INDEX: "${TORCH_INDEX:-}"}
+      args: {TRANSFORMERS: "${COABLATE_TRANSFORMERS:-no}", TORCH_INDEX: null}
     command: [coablate, serve, trainer, --listen, "0.0.0.0:50051"]
 
   evaluator:
     <<: *service
+    image: coablate-evaluator
     scale: ${EVALUATOR_REPLICAS:-1}
     build:
       context: .
@@ -152,12 +163,12 @@ services:
       args:
         BEST: "${COABLATE_BEST:-no}"
         TRANSFORMERS: "${COABLATE_TRANSFORMERS:-no}"
-        TORCH_INDEX: "${TORCH_INDEX:-}"
+        TORCH_INDEX: null
     command: [coablate, serve, evaluator, --listen, "0.0.0.0:50051"]
 
   worker:
     <<: *lasting
-    build: {context: ., target: flows}
+    image: coablate-flows
     command: [coablate, stack, worker, --listen, "0.0.0.0:4300"]
     environment:
       <<: [*settings, *prefect-settings]
@@ -177,7 +188,7 @@ services:
     ports: ["127.0.0.1:${RESULTS_PORT:-4300}:4300"]
     healthcheck:
       <<: *often
-      test: [CMD, python, -m, coablate.health, "http://localhost:4300/health"]
+      test: [CMD, curl, -fsS, --noproxy, "*", "http://localhost:4300/health"]
     depends_on:
       prefect: {condition: service_healthy}
       lemmatizer: {condition: service_healthy}
@@ -190,6 +201,7 @@ services:
   demo:
     <<: *confined
     profiles: [tools]
+    image: coablate-demo
     build: {context: ., target: demo}
     command: [coablate, run, /opt/coablate/examples/demo/study.yaml, --remote, --out, /tmp/demo]
     environment:
@@ -204,9 +216,7 @@ services:
   env:
     <<: *confined
     profiles: [tools]
-    # Not one of its own, or a shell would be given the output of building it.
-    image: ${COMPOSE_PROJECT_NAME}-secrets
-    pull_policy: never
+    image: coablate-flows
     command: [coablate, stack, env]
     environment:
       <<: *settings

@@ -30,6 +30,24 @@ def instructions(stages, name, keyword):
     return inherited + [rest for word, rest in own if word == keyword]
 
 
+def build_of(compose, name):
+    """How the service's image is built, by itself or by another service."""
+    [build] = [
+        other["build"]
+        for other in compose.values()
+        if "build" in other and other["image"] == compose[name]["image"]
+    ]
+    return build
+
+
+def test_an_image_is_built_once_and_named_after_its_target_in_any_project(render_compose):
+    compose = render_compose(COMPOSE_PROJECT_NAME="other")
+    assert compose.pop("postgres")["pull_policy"] == "missing"
+    for name, service in compose.items():
+        assert service["image"] == f"coablate-{build_of(compose, name)['target']}"
+        assert service["pull_policy"] == "never"
+
+
 def test_ports_are_published_on_loopback_alone(compose):
     ports = [port for service in compose.values() for port in service.get("ports", [])]
     assert {port["host_ip"] for port in ports} == {"127.0.0.1"}
@@ -40,11 +58,10 @@ def test_every_container_is_read_only_and_not_root(compose, stages):
     for name, service in compose.items():
         assert service["read_only"] and service["cap_drop"] == ["ALL"], name
         assert not service.get("privileged") and not service.get("cap_add"), name
-        # It may run the image that Compose builds for another service.
-        builder = compose.get(service.get("image", "").removeprefix("coablate-"), service)
-        if "build" in builder:
+        if service["image"].startswith("coablate-"):
             assert "user" not in service, name
-            assert instructions(stages, builder["build"]["target"], "USER")[-1] == "10001:10001"
+            target = build_of(compose, name)["target"]
+            assert instructions(stages, target, "USER")[-1] == "10001:10001"
         else:
             assert service["user"].split(":")[0] not in ("root", "0"), name
 
@@ -86,6 +103,11 @@ def test_only_what_ends_lacks_a_health_check(compose):
         assert ("healthcheck" in service) == ("restart" in service), name
 
 
+def test_no_health_check_starts_python(compose):
+    checks = (service["healthcheck"] for service in compose.values() if "healthcheck" in service)
+    assert {check["test"][1] for check in checks} == {"curl", "pg_isready"}
+
+
 def test_the_dockerfile_has_every_target_and_argument(compose, stages):
     for build in (service["build"] for service in compose.values() if "build" in service):
         declared = {each.split("=")[0] for each in instructions(stages, build["target"], "ARG")}
@@ -96,7 +118,7 @@ def test_the_dockerfile_has_every_target_and_argument(compose, stages):
 @pytest.mark.parametrize("name", [*SERVICES, "worker", "minio", "demo"])
 def test_an_image_by_itself_does_what_compose_has_it_do(compose, stages, name):
     service = compose[name]
-    target = service["build"]["target"]
+    target = build_of(compose, name)["target"]
     command = [*(service.get("entrypoint") or []), *service["command"]]
     assert json.loads(instructions(stages, target, "CMD")[-1]) == command
     check = instructions(stages, target, "HEALTHCHECK")[-1].partition("CMD ")[2]
@@ -131,6 +153,24 @@ def test_the_variants_and_ports_are_chosen_by_variables(render_compose):
     assert compose["trainer"]["build"]["args"] == {"TRANSFORMERS": "yes", **index}
     assert compose["worker"]["ports"][0]["published"] == "4999"
     assert compose["worker"]["environment"]["COABLATE_RESULTS_URL"].endswith(":4999")
+
+
+def test_torch_is_the_cpu_build_but_for_a_trainer_with_gpus(render_compose, stages):
+    default = "ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu\n"
+    assert default in (ROOT / "Dockerfile").read_text()
+    for name in ("parser", "trainer", "evaluator"):
+        assert "TORCH_INDEX" in instructions(stages, name, "ARG")
+        # As an extra index, an unreachable one would let pip take PyPI's build in silence.
+        install = '--no-deps ${TORCH_INDEX:+--index-url "$TORCH_INDEX"} torch'
+        assert install in " ".join(instructions(stages, name, "RUN"))
+
+    def indexes(compose):
+        given = {name: one.get("build", {}).get("args", {}) for name, one in compose.items()}
+        return {name: args["TORCH_INDEX"] for name, args in given.items() if "TORCH_INDEX" in args}
+
+    assert indexes(render_compose()) == {}
+    with_gpus = render_compose(COMPOSE_FILE="docker-compose.yml:deploy/compose.gpu.yml")
+    assert indexes(with_gpus) == {"trainer": ""}
 
 
 def test_the_parsers_image_has_a_studys_default_parser(render_compose):

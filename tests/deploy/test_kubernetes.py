@@ -40,8 +40,7 @@ def test_it_is_the_stack_that_compose_runs(cluster, compose):
     assert pods(cluster).keys() | {"minio"} == lasting
     for name in pods(cluster):
         service, own = compose[name], container(cluster, name)
-        built = f"coablate-{service['build']['target']}" if "build" in service else None
-        assert own["image"] == (built or service["image"])
+        assert own["image"] == service["image"]
         command = (service.get("entrypoint") or []) + (service["command"] or [])
         assert own.get("command", []) == command
 

@@ -123,9 +123,10 @@ class Stack:
     def start(self, *containers):
         """Returns once they are healthy."""
         for container in containers:
-            command, options = self._command(container), {}
             if container.service == "postgres":
                 command, options = self._as_postgres_image(container)
+            else:
+                command, options = self._command(container), {}
             if container.service == "prefect" and not self._postgres:
                 create = [sys.executable, "-m", "support.prefect_tables"]
                 env = self.environment(container)

@@ -14,7 +14,6 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
-from prometheus_client import start_http_server
 
 from coablate.addresses import Place
 from coablate.errors import CoablateError, InputError, require
@@ -22,7 +21,7 @@ from coablate.libraries import ONE_THREAD, prepare_own_process
 from coablate.rpc.connection import SERVER_OPTIONS
 from coablate.rpc.gate import Gate
 from coablate.rpc.jobs import JobRunner
-from coablate.rpc.monitoring import log_as_json
+from coablate.rpc.monitoring import log_as_json, serve_metrics
 from coablate.rpc.service import add_services
 from coablate.settings import Settings, load_settings
 from coablate.store.scratch import sweep
@@ -51,18 +50,15 @@ def serve(service: str, listen: str, allow_unauthenticated: bool = False) -> Non
         [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server
     )
     bound = _bind(server, place, _certificate(settings))
-    if settings.metrics_listen:
-        metrics = Place.parse(settings.metrics_listen, "COABLATE_METRICS_LISTEN")
-        try:
-            start_http_server(metrics.port, metrics.host)
-        except OSError:
-            raise metrics.cannot_listen() from None
 
     # No Event: a handler that interrupts its `wait` would wait for ever for the lock that it holds.
     received: list[int] = []
     for signum in (signal.SIGTERM, signal.SIGINT):
         signal.signal(signum, lambda number, _: received.append(number))
     server.start()
+    if settings.metrics_listen:
+        metrics = Place.parse(settings.metrics_listen, "COABLATE_METRICS_LISTEN")
+        serve_metrics(metrics, is_serving=lambda: not received)
     print(bound, flush=True)
     _log.info("serving", extra={"address": str(bound), "slots": settings.workers})
     while not received:

@@ -9,12 +9,15 @@ from pathlib import Path
 
 import psutil
 import pytest
+import urllib3
 
 from coablate import retries
+from coablate.addresses import Place
 from coablate.errors import explain
 from coablate.rpc import connection
 from coablate.rpc.client import Client
 from coablate.rpc.connection import Replica
+from coablate.rpc.monitoring import serve_metrics
 from coablate.settings import Settings
 from coablate.store.folder import FolderStore
 from coablate.store.patient import PatientStore
@@ -23,7 +26,7 @@ from coablate.v1.jobs_pb2 import ListJobsRequest
 from coablate.v1.jobs_pb2_grpc import JobServiceStub
 from support.calls import refusal, train_request
 from support.jobs import TEXTS, job, stand_in_trainer
-from support.servers import service, wait_until
+from support.servers import free_port, service, wait_until
 
 FORKING = """
 import multiprocessing, os, pathlib, time
@@ -127,6 +130,14 @@ def test_sigterm_lets_a_job_finish_within_the_drain(artifacts, engine, drain, fi
                 f"The trainer at {address} is unavailable: The server is stopping.",
             )
         process.wait(60)
+
+
+def test_the_page_of_health_fails_once_the_server_is_stopping():
+    port, serving = free_port(), [True, False]
+    serve_metrics(Place("127.0.0.1", port), is_serving=lambda: serving.pop(0))
+    health = [urllib3.request("GET", f"http://127.0.0.1:{port}/health") for _ in range(2)]
+    assert [answer.status for answer in health] == [200, 503]
+    assert b"coablate_job_slots" in urllib3.request("GET", f"http://127.0.0.1:{port}/metrics").data
 
 
 class FullOnce(FolderStore):

@@ -1,0 +1,1 @@
+"""`make stack-test`: the compose file on a real Docker Engine. docs/development.md describes it."""

@@ -1,0 +1,120 @@
+"""The part that runs beside the engine, in the work folder. It needs only the standard library.
+
+It leaves each run's files in `stack/`, and the file `passed` at its end.
+"""
+
+import json
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from scripts.stack_test import containers
+from scripts.stack_test.commands import attempt, expect, output, say
+from scripts.stack_test.stack import Stack
+
+_LONGEST_WAIT_SECONDS = 3600
+
+
+def _wait_for(what: str, look: Callable[[], Any]) -> Any:
+    start = time.monotonic()
+    while time.monotonic() - start < _LONGEST_WAIT_SECONDS:
+        asked = time.monotonic()
+        if found := look():
+            return found
+        # On a slow machine, looking would otherwise take the time of the work.
+        time.sleep(10 * (time.monotonic() - asked))
+    sys.exit(f"Gave up waiting for {what}.")
+
+
+def _finish(stack: Stack, process: subprocess.Popen[str]) -> None:
+    if process.wait(_LONGEST_WAIT_SECONDS):
+        sys.exit(f"{(stack.work / 'user.log').read_text()}A user's command failed.")
+
+
+def _up(stack: Stack) -> None:
+    stack.compose("up", "--detach", "--wait", "--build")
+    containers.check_health(stack)
+    say("All containers are healthy.")
+
+
+def _run_remote(stack: Stack, out: str) -> subprocess.Popen[str]:
+    return stack.start_as_user("coablate", "run", "inputs/english.json", "--remote", "--out", out)
+
+
+def _run_and_kill_trainer(stack: Stack) -> None:
+    trainer = stack.running()["trainer"]["Id"]
+    run = _run_remote(stack, "stack/english")
+
+    def trainings() -> list[str]:
+        return [job["key"] for job in stack.started_jobs("trainer") if job["step"] == "train"]
+
+    _wait_for("a training", lambda: run.poll() is not None or trainings())
+    # As a crash would. After `docker kill`, the engine takes it that the container is not wanted.
+    attempt("docker", "exec", trainer, "sh", "-c", "kill -KILL -1")
+    _finish(stack, run)
+    expect("The trainer's restarts", stack.running()["trainer"]["RestartCount"], 1)
+    keys = trainings()
+    expect("The trainings that were started twice", len(keys) - len(set(keys)), 1)
+    say("`run --remote` has ended, though its trainer was killed during a training.")
+
+
+def _run_deployment(stack: Stack) -> None:
+    study = (stack.work / "inputs/spanish.json").read_text()
+    command = ["prefect", "deployment", "run", "ablation-study/stack", "--param", f"study={study}"]
+    _finish(stack, stack.start_as_user(*command))
+
+    def ended_run() -> Any:
+        newest = {"sort": "EXPECTED_START_TIME_DESC", "limit": 1}
+        [run] = json.loads(stack.fetch("PREFECT_PORT", "/api/flow_runs/filter", newest))
+        time.sleep(5)
+        return run if run["end_time"] else None
+
+    run = _wait_for("the deployment's run", ended_run)
+    expect(f"The run with the state {run['state']}", run["state_name"], "Completed")
+    listing = stack.fetch("RESULTS_PORT", f"/runs/{run['id']}/").decode()
+    for name in re.findall(r'href="([^"/]+)"', listing):
+        file = stack.work / "stack/spanish" / name
+        file.parent.mkdir(exist_ok=True)
+        file.write_bytes(stack.fetch("RESULTS_PORT", f"/runs/{run['id']}/{name}"))
+    expect("Prefect's page", b"<title>Prefect" in stack.fetch("PREFECT_PORT", "/"), True)
+    say("A run from Prefect's deployment has ended.")
+
+
+def _rerun_after_down(stack: Stack) -> None:
+    idle = [name for name in containers.SERVICES if not stack.started_jobs(name)]
+    expect("The services that have had no job", idle, [])
+    stack.compose("down")
+    _up(stack)
+    _finish(stack, _run_remote(stack, "stack/english-again"))
+    expect("The jobs of a rerun", stack.started_jobs(*containers.SERVICES), [])
+    say("After `down` and `up`, a rerun has started no job.")
+
+
+def main(work: Path) -> None:
+    engine = output("docker", "version", "--format={{.Server.Version}}")
+    say(f"Docker Engine {engine}, {output('docker', 'compose', 'version')}. Building and starting.")
+    stack = Stack(work)
+    stack.compose("down", "--volumes", "--remove-orphans")
+    try:
+        _up(stack)
+        containers.check_confinement(stack)
+        containers.check_libraries(stack)
+        containers.check_ports(stack)
+        containers.print_costs(stack)
+        stack.take_settings()
+        containers.check_token(stack)
+        _run_and_kill_trainer(stack)
+        _run_deployment(stack)
+        _rerun_after_down(stack)
+    finally:
+        (work / "containers.log").write_text(stack.compose("logs"))
+        stack.compose("down", "--volumes", "--remove-orphans")
+    (work / "passed").touch()
+
+
+if __name__ == "__main__":
+    main(Path.cwd())
