@@ -5,7 +5,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from scripts.stack_test.builders import BUILDAH
@@ -15,6 +16,7 @@ from scripts.stack_test.stand_ins import build_from_debian
 
 # The Dockerfile's stages that download something, which the guest cannot do.
 _DOWNLOADING = (
+    "micromamba",
     "base",
     "spacy-libraries",
     "parser-libraries",
@@ -30,7 +32,7 @@ _DOWNLOADING = (
 
 def require_emulator() -> None:
     purpose = "No Docker Engine answers here, and emulating one"
-    require_programs(purpose, "buildah", "debootstrap", "mke2fs", "qemu-system-x86_64")
+    require_programs(purpose, "buildah", "debootstrap", "mke2fs")
     if os.geteuid():
         sys.exit(f"{purpose} needs root.")
 
@@ -51,30 +53,45 @@ def run_in_guest(job: str, shared: Path, images: Iterable[str], cache: Path) -> 
     with tempfile.TemporaryDirectory(dir=cache) as folder:
         _make_machine(Path(folder), images, cache)
         say("Starting the guest.")
-        # A comma ends a value in qemu's options, unless it is doubled.
-        path = str(shared).replace(",", ",,")
-        command = [
-            "qemu-system-x86_64",
-            *("-accel", "tcg,tb-size=1024", "-cpu", "max", "-smp", "2", "-m", "8G"),
-            *("-nic", "none", "-nodefaults", "-display", "none", "-serial", "stdio", "-no-reboot"),
-            *("-kernel", "vmlinuz", "-initrd", "initrd"),
-            *("-append", "console=ttyS0 loglevel=2 mitigations=off panic=-1"),
-            *("-drive", "file=disk,format=raw,if=virtio,cache=unsafe"),
-            *("-virtfs", f"local,path={path},mount_tag=shared,security_model=none"),
-        ]
-        subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, check=True)
+        _boot(Path(folder), shared, cache)
+
+
+@contextmanager
+def _container(stage: str, cache: Path) -> Iterator[str]:
+    name = output("buildah", "from", build_from_debian(BUILDAH, stage, cache))
+    try:
+        yield name
+    finally:
+        output("buildah", "rm", name)
 
 
 def _make_machine(folder: Path, images: Iterable[str], cache: Path) -> None:
     """Write the files `vmlinuz`, `initrd` and `disk`."""
-    container = output("buildah", "from", build_from_debian(BUILDAH, "guest", cache))
     root = folder / "root"
-    try:
+    with _container("guest", cache) as container:
         output("cp", "--archive", output("buildah", "mount", container), root)
-    finally:
-        output("buildah", "rm", container)
     preload(images, root / "var/lib/docker")
     for name in ("vmlinuz", "initrd"):
         shutil.copy(root / "boot" / name, folder)
     output("mke2fs", "-q", "-t", "ext4", "-d", root, folder / "disk", "16G")
     shutil.rmtree(root)
+
+
+def _boot(machine: Path, shared: Path, cache: Path) -> None:
+    # Each of these spares the emulator work. With fixed addresses, for one, it translates a
+    # library once, and not once for each process.
+    processor = "max,la57=off,erms=off,fsrm=off,smap=off"
+    kernel = "norandmaps mitigations=off init_on_alloc=0"
+    qemu = [
+        "qemu-system-x86_64",
+        *("-accel", "tcg,tb-size=1024", "-cpu", processor, "-m", "8G"),
+        *("-nic", "none", "-nodefaults", "-display", "none", "-serial", "stdio", "-no-reboot"),
+        *("-kernel", "/machine/vmlinuz", "-initrd", "/machine/initrd"),
+        *("-append", f"console=ttyS0 loglevel=2 panic=-1 {kernel}"),
+        *("-drive", "file=/machine/disk,format=raw,if=virtio,cache=unsafe"),
+        *("-virtfs", "local,path=/shared,mount_tag=shared,security_model=none"),
+    ]
+    options = ["--isolation=chroot", f"--volume={machine}:/machine", f"--volume={shared}:/shared"]
+    with _container("emulator", cache) as container:
+        command = ["buildah", "run", *options, container, "--", *qemu]
+        subprocess.run(command, stdin=subprocess.DEVNULL, check=True)

@@ -1,4 +1,4 @@
-# Stand-ins for published images that cannot be had, and the root of the emulated guest.
+# Stand-ins for published images that cannot be had, the emulated guest's root, and its emulator.
 # The build's context is a folder that stand_ins.py fills.
 
 FROM scratch AS bookworm
@@ -58,3 +58,8 @@ RUN apt-get update \
     && apt-get clean
 COPY make-initrd start-guest /usr/local/bin/
 RUN make-initrd /boot/initrd
+
+FROM trixie AS emulator
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends qemu-system-x86 \
+    && apt-get clean
