@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 from scripts.stack_test import containers
@@ -19,14 +20,12 @@ from scripts.stack_test.stack import Stack
 _LONGEST_WAIT_SECONDS = 3600
 
 
-def _wait_for(what: str, look: Callable[[], Any]) -> Any:
-    start = time.monotonic()
-    while time.monotonic() - start < _LONGEST_WAIT_SECONDS:
-        asked = time.monotonic()
+def _wait_for(what: str, look: Callable[[], Any], pause: float) -> Any:
+    deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
+    while time.monotonic() < deadline:
         if found := look():
             return found
-        # On a slow machine, looking would otherwise take the time of the work.
-        time.sleep(10 * (time.monotonic() - asked))
+        time.sleep(pause)
     sys.exit(f"Gave up waiting for {what}.")
 
 
@@ -45,19 +44,27 @@ def _run_remote(stack: Stack, out: str) -> subprocess.Popen[str]:
     return stack.start_as_user("coablate", "run", "inputs/english.json", "--remote", "--out", out)
 
 
+def _wait_for_training(trainer: str, run: subprocess.Popen[str]) -> None:
+    """Follows the log, since a small training could begin and end between two requests for it."""
+    with NamedTemporaryFile() as log:
+
+        def has_begun() -> bool:
+            return '"step": "train"' in Path(log.name).read_text()
+
+        follower = subprocess.Popen(["docker", "logs", "-f", trainer], stdout=log, stderr=log)
+        _wait_for("a training", lambda: run.poll() is not None or has_begun(), pause=0.1)
+        follower.kill()
+
+
 def _run_and_kill_trainer(stack: Stack) -> None:
     trainer = stack.running()["trainer"]["Id"]
     run = _run_remote(stack, "stack/english")
-
-    def trainings() -> list[str]:
-        return [job["key"] for job in stack.started_jobs("trainer") if job["step"] == "train"]
-
-    _wait_for("a training", lambda: run.poll() is not None or trainings())
+    _wait_for_training(trainer, run)
     # As a crash would. After `docker kill`, the engine takes it that the container is not wanted.
     attempt("docker", "exec", trainer, "sh", "-c", "kill -KILL -1")
     _finish(stack, run)
     expect("The trainer's restarts", stack.running()["trainer"]["RestartCount"], 1)
-    keys = trainings()
+    keys = [job["key"] for job in stack.started_jobs("trainer") if job["step"] == "train"]
     expect("The trainings that were started twice", len(keys) - len(set(keys)), 1)
     say("`run --remote` has ended, though its trainer was killed during a training.")
 
@@ -70,10 +77,9 @@ def _run_deployment(stack: Stack) -> None:
     def ended_run() -> Any:
         newest = {"sort": "EXPECTED_START_TIME_DESC", "limit": 1}
         [run] = json.loads(stack.fetch("PREFECT_PORT", "/api/flow_runs/filter", newest))
-        time.sleep(5)
         return run if run["end_time"] else None
 
-    run = _wait_for("the deployment's run", ended_run)
+    run = _wait_for("the deployment's run", ended_run, pause=20)
     expect(f"The run with the state {run['state']}", run["state_name"], "Completed")
     listing = stack.fetch("RESULTS_PORT", f"/runs/{run['id']}/").decode()
     for name in re.findall(r'href="([^"/]+)"', listing):

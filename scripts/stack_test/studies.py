@@ -63,6 +63,8 @@ def _write_spanish(folder: Path) -> None:
             lines.append(f"Buscamos el {thing} cerca del {place}.")
             lines.append(f"Dejamos el {thing} lejos del {place}.")
             lines.append(f"Pintaron el {place} de {colour} el día {len(lines)}.")
+            lines.append(f"Vendieron el {thing} en el {place}.")
+            lines.append(f"Llevaron el {thing} hasta el {place}.")
     random.Random(0).shuffle(lines)
     (folder / "frases.txt").write_text("\n".join(lines), "utf-8")
     rows = [("concept", "trait"), *pairs]
