@@ -32,9 +32,13 @@ def _prepare(work: Path) -> None:
 
 
 def _write_override(
-    work: Path, postgres: str, arguments: Mapping[str, str], stages: Mapping[str, str]
+    work: Path,
+    postgres: str,
+    arguments: Mapping[str, str],
+    stages: Mapping[str, str],
+    health_timing: Mapping[str, str],
 ) -> None:
-    """All that the test changes of the compose file: the images' tags, and what they start from."""
+    """Write all that the test changes of the compose file."""
     config = ["--profile", "tools", "config", "--format", "json"]
     described = output(_TOOLS / "docker-compose", *config, cwd=work / "checkout", env={})
     contexts = {stage: f"docker-image://{image}" for stage, image in stages.items()}
@@ -43,6 +47,8 @@ def _write_override(
         services[name] = {"image": f"{service['image']}:{TAG}"}
         if "build" in service:
             services[name]["build"] = {"args": dict(arguments), "additional_contexts": contexts}
+        if "healthcheck" in service:
+            services[name]["healthcheck"] = dict(health_timing)
     services["postgres"]["image"] = postgres
     (work / "override.json").write_text(json.dumps({"services": services}, indent=2))
 
@@ -50,7 +56,7 @@ def _write_override(
 def _check_on_this_engine(work: Path, cache: Path) -> None:
     require_programs("The check of the ports", "ss")
     arguments = starting_images(DOCKER, cache)
-    _write_override(work, arguments.pop("POSTGRES_IMAGE"), arguments, {})
+    _write_override(work, arguments.pop("POSTGRES_IMAGE"), arguments, stages={}, health_timing={})
     environment = os.environ | {"PYTHONPATH": "checkout"}
     subprocess.run([sys.executable, "-m", _ON_ENGINE], cwd=work, env=environment)
 
@@ -60,7 +66,7 @@ def _check_in_guest(work: Path, cache: Path) -> None:
     arguments = starting_images(BUILDAH, cache) | {"STANZA": "no"}
     postgres = arguments.pop("POSTGRES_IMAGE")
     stages = guest.build_downloading_stages(work / "checkout", arguments)
-    _write_override(work, postgres, arguments, stages)
+    _write_override(work, postgres, arguments, stages, guest.HEALTH_TIMING)
     job = f"PYTHONPATH=checkout python3 -m {_ON_ENGINE}"
     guest.run_in_guest(job, work, [postgres, *stages.values()], cache)
 

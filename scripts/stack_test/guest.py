@@ -28,6 +28,9 @@ _DOWNLOADING = (
     "models",
     "minio-server",
 )
+# Under emulation, entering a container takes seconds, so checks at the usual pace would take most
+# of the guest's processor.
+HEALTH_TIMING = {"interval": "5m", "start_interval": "45s"}
 
 
 def require_emulator() -> None:
