@@ -15,7 +15,7 @@ from typing import Any
 
 from scripts.stack_test import containers
 from scripts.stack_test.commands import attempt, expect, output, say
-from scripts.stack_test.stack import Stack
+from scripts.stack_test.stack import TAG, Stack
 
 _LONGEST_WAIT_SECONDS = 3600
 
@@ -35,7 +35,7 @@ def _finish(stack: Stack, process: subprocess.Popen[str]) -> None:
 
 
 def _up(stack: Stack) -> None:
-    stack.compose("up", "--detach", "--wait", "--build")
+    stack.compose("up", "--detach", "--wait")
     containers.check_health(stack)
     say("All containers are healthy.")
 
@@ -105,6 +105,10 @@ def main(work: Path) -> None:
     say(f"Docker Engine {engine}, {output('docker', 'compose', 'version')}. Building and starting.")
     stack = Stack(work)
     stack.compose("down", "--volumes", "--remove-orphans")
+    # So that `up` builds them, as it must on a new machine.
+    for image in set(stack.compose("config", "--images").split()):
+        if image.endswith(f":{TAG}"):
+            attempt("docker", "image", "rm", image)
     try:
         _up(stack)
         containers.check_confinement(stack)
