@@ -122,7 +122,7 @@ def _time_parts() -> dict[str, float]:
         seconds[name] += _cpu_seconds() - started
         return found
 
-    for name in ("_compiled_kernels", "gradients", "pack", "_through_head", "stepped"):
+    for name in ("_compiled_kernels", "slope", "pack", "_through_head", "stepped"):
         setattr(new_model, name, partial(timed, name, getattr(new_model, name)))
     return seconds
 
@@ -131,7 +131,7 @@ def _print_parts(run: Timed) -> None:
     """Compiling ends with one pass, which is counted twice."""
     parts = run.parts
     shown = {
-        "the layers": parts["gradients"] - parts["_through_head"] - parts["pack"],
+        "the layers": parts["slope"] - parts["_through_head"] - parts["pack"],
         "the head": parts["_through_head"],
         "the optimiser": parts["stepped"],
         "packing": parts["pack"],
