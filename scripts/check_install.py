@@ -34,7 +34,9 @@ def main() -> None:
         output(sys.executable, "-m", "build", "--outdir", folder, ROOT)
         [wheel] = folder.glob("*.whl")
         _install_and_run(wheel.as_uri(), folder / "wheel", folder / "inputs")
-        _install_and_run(f"git+{ROOT.as_uri()}", folder / "git", folder / "inputs")
+        # The pip that comes with Python 3.11 takes no git URL without a host.
+        repository = ROOT.as_uri().replace("file://", "git+file://localhost")
+        _install_and_run(repository, folder / "git", folder / "inputs")
 
 
 if __name__ == "__main__":
