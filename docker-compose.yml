@@ -105,6 +105,9 @@ services:
       <<: *prefect-settings
       PGPASSFILE: /secrets/pgpass
       PREFECT_SERVER_DATABASE_CONNECTION_URL: postgresql+asyncpg://prefect@postgres:5432/prefect
+      # On a busy machine, Prefect's 5 and 10 seconds pass while the database is well.
+      PREFECT_SERVER_DATABASE_CONNECTION_TIMEOUT: "60"
+      PREFECT_SERVER_DATABASE_TIMEOUT: "60"
       PREFECT_SERVER_ANALYTICS_ENABLED: "false"
       # No other site's page may call it.
       PREFECT_SERVER_CORS_ALLOWED_ORIGINS: ""

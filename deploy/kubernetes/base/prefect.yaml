@@ -26,6 +26,8 @@ spec:
           env:
             - name: PREFECT_SERVER_DATABASE_CONNECTION_URL
               value: postgresql+asyncpg://prefect@postgres:5432/prefect
+            - {name: PREFECT_SERVER_DATABASE_CONNECTION_TIMEOUT, value: "60"}
+            - {name: PREFECT_SERVER_DATABASE_TIMEOUT, value: "60"}
             - {name: PREFECT_SERVER_ANALYTICS_ENABLED, value: "false"}
             - {name: PREFECT_SERVER_CORS_ALLOWED_ORIGINS, value: ""}
             - {name: PREFECT_SERVER_UI_API_URL, value: /api}

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from uuid import UUID
 
 import httpx
+import psutil
 from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.client.schemas.filters import DeploymentFilter, FlowFilter, FlowRunFilter
 from prefect.client.schemas.objects import FlowRun, State, StateType
@@ -80,8 +81,21 @@ def _is_wanted(client: SyncPrefectClient, run_id: UUID) -> bool:
         return False
     if state in (StateType.CANCELLING, StateType.CANCELLED):
         return False
-    client.update_flow_run_labels(run_id, {_LABEL: int(time.time())})
+    _record_heartbeat(client, run_id)
     return True
+
+
+def _record_heartbeat(client: SyncPrefectClient, run_id: UUID) -> None:
+    client.update_flow_run_labels(run_id, {_LABEL: time.time()})
+
+
+def _has_process_here(run_id: UUID) -> bool:
+    """Prefect names the run in the environment of the process that it starts for it."""
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            if child.environ().get("PREFECT__FLOW_RUN_ID") == str(run_id):
+                return True
+    return False
 
 
 class Watch:
@@ -102,6 +116,10 @@ class Watch:
 
     def one_round(self, client: SyncPrefectClient) -> None:
         runs = runs_in(client, StateType.PENDING, StateType.RUNNING, StateType.CANCELLING)
+        for run in runs:
+            # It sends none until its libraries are loaded, which can take a slow machine minutes.
+            if run.state_type == StateType.PENDING and _has_process_here(run.id):
+                _record_heartbeat(client, run.id)
         signs = {(run.id, run.state_id, run.labels.get(_LABEL)): run for run in runs}
         self._rounds_unchanged = Counter({sign: self._rounds_unchanged[sign] + 1 for sign in signs})
         for sign, run in signs.items():

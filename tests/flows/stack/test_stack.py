@@ -1,9 +1,11 @@
 """docker-compose.yml's stack, as processes, with real MinIO and Prefect."""
 
 import json
+import os
 import re
 import shlex
 import signal
+import subprocess
 import sys
 
 import urllib3
@@ -212,23 +214,30 @@ def test_the_stacks_refusal_is_bad_input_on_the_host(stack, study, tmp_path):
     assert message.startswith("Error: Stanza's parser for 'en' is not in")
 
 
-def test_a_silent_run_is_started_again_and_one_that_beats_is_left(stack):
+def test_silent_runs_are_started_again_and_those_that_beat_or_are_starting_are_left(stack):
     deployment = stack.prefect("deployments/name/discriminative-attributes/stack")["id"]
-    body = {
-        "state": {"type": "RUNNING"},
-        "parameters": {"study": {"discriminate": {"vectors": ["x"]}}},
-    }
-    silent, alive = (stack.prefect(f"deployments/{deployment}/create_flow_run", body) for _ in "12")
+
+    def new_run(state):
+        study = {"discriminate": {"vectors": ["x"]}}
+        body = {"state": {"type": state}, "parameters": {"study": study}}
+        return stack.prefect(f"deployments/{deployment}/create_flow_run", body)["id"]
+
+    def state_of(run):
+        return stack.prefect(f"flow_runs/{run}")["state_name"]
+
+    silent, alive, lost, starting = map(new_run, ("RUNNING", "RUNNING", "PENDING", "PENDING"))
     url, login = (stack.settings[f"PREFECT_API_{name}"] for name in ("URL", "AUTH_STRING"))
-    watch = Watch()
-    with SyncPrefectClient(url, auth_string=login, httpx_settings={"trust_env": False}) as client:
+    watch, environment = Watch(), os.environ | {"PREFECT__FLOW_RUN_ID": starting}
+    with (
+        subprocess.Popen(["cat"], stdin=subprocess.PIPE, env=environment),
+        SyncPrefectClient(url, auth_string=login, httpx_settings={"trust_env": False}) as client,
+    ):
         for beat in range(7):
-            client.update_flow_run_labels(alive["id"], {"coablate.heartbeat": beat})
+            client.update_flow_run_labels(alive, {"coablate.heartbeat": beat})
             watch.one_round(client)
-    assert stack.prefect(f"flow_runs/{alive['id']}")["state_name"] == "Running"
-    wait_until(
-        lambda: stack.prefect(f"flow_runs/{silent['id']}")["state_name"] == "BadInput", every=1
-    )
+    assert (state_of(alive), state_of(starting)) == ("Running", "Pending")
+    stack.prefect(f"flow_runs/{starting}/set_state", {"state": {"type": "CANCELLED"}})
+    wait_until(lambda: state_of(silent) == state_of(lost) == "BadInput", every=1)
 
 
 def test_the_forms_defaults_undo_no_protocol(stack):
