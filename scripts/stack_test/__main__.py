@@ -36,7 +36,7 @@ def _write_override(
     postgres: str,
     arguments: Mapping[str, str],
     stages: Mapping[str, str],
-    health_timing: Mapping[str, str],
+    is_emulated: bool,
 ) -> None:
     """Write all that the test changes of the compose file."""
     config = ["--profile", "tools", "config", "--format", "json"]
@@ -47,8 +47,8 @@ def _write_override(
         services[name] = {"image": f"{service['image']}:{TAG}"}
         if "build" in service:
             services[name]["build"] = {"args": dict(arguments), "additional_contexts": contexts}
-        if "healthcheck" in service:
-            services[name]["healthcheck"] = dict(health_timing)
+        if is_emulated and "healthcheck" in service:
+            services[name] |= guest.sparing_settings(name)
     services["postgres"]["image"] = postgres
     (work / "override.json").write_text(json.dumps({"services": services}, indent=2))
 
@@ -56,7 +56,7 @@ def _write_override(
 def _check_on_this_engine(work: Path, cache: Path) -> None:
     require_programs("The check of the ports", "ss")
     arguments = starting_images(DOCKER, cache)
-    _write_override(work, arguments.pop("POSTGRES_IMAGE"), arguments, stages={}, health_timing={})
+    _write_override(work, arguments.pop("POSTGRES_IMAGE"), arguments, stages={}, is_emulated=False)
     environment = os.environ | {"PYTHONPATH": "checkout"}
     subprocess.run([sys.executable, "-m", _ON_ENGINE], cwd=work, env=environment)
 
@@ -66,7 +66,7 @@ def _check_in_guest(work: Path, cache: Path) -> None:
     arguments = starting_images(BUILDAH, cache) | {"STANZA": "no"}
     postgres = arguments.pop("POSTGRES_IMAGE")
     stages = guest.build_downloading_stages(work / "checkout", arguments)
-    _write_override(work, postgres, arguments, stages, guest.HEALTH_TIMING)
+    _write_override(work, postgres, arguments, stages, is_emulated=True)
     job = f"PYTHONPATH=checkout python3 -m {_ON_ENGINE}"
     guest.run_in_guest(job, work, [postgres, *stages.values()], cache)
 

@@ -28,9 +28,6 @@ _DOWNLOADING = (
     "models",
     "minio-server",
 )
-# Under emulation, entering a container takes seconds, so checks at the usual pace would take most
-# of the guest's processor.
-HEALTH_TIMING = {"interval": "5m", "start_interval": "45s"}
 
 
 def require_emulator() -> None:
@@ -38,6 +35,17 @@ def require_emulator() -> None:
     require_programs(purpose, "buildah", "debootstrap", "mke2fs")
     if os.geteuid():
         sys.exit(f"{purpose} needs root.")
+
+
+def sparing_settings(service: str) -> dict[str, object]:
+    """Compose's settings for a lasting container, which leave the emulated processor to the jobs.
+
+    At their usual pace, health checks and Prefect's polling would take nine tenths of it.
+    """
+    settings: dict[str, object] = {"healthcheck": {"interval": "5m", "start_interval": "45s"}}
+    if service not in ("prefect", "postgres"):
+        settings["cpu_shares"] = 16384
+    return settings
 
 
 def build_downloading_stages(checkout: Path, arguments: Mapping[str, str]) -> dict[str, str]:
