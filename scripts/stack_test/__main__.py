@@ -11,19 +11,27 @@ from typing import Any
 
 from scripts.stack_test import guest, studies
 from scripts.stack_test.builders import BUILDAH, DOCKER
-from scripts.stack_test.commands import ROOT, attempt, output, require_programs, say
+from scripts.stack_test.commands import ROOT, attempt, expect, output, require_programs, say
 from scripts.stack_test.stack import TAG
 from scripts.stack_test.stand_ins import starting_images
 
 _TOOLS = ROOT / ".venv/tools/bin"
 _ON_ENGINE = "scripts.stack_test.on_engine"
+# Not `.env` or an override file, which belong to a stack that is in use.
+_NEEDED = (
+    *("Dockerfile", ".dockerignore", "docker-compose.yml"),
+    *("pyproject.toml", "constraints.txt", "README.md"),
+    *("src", "services", "orchestration", "protos", "scripts", "examples/demo"),
+)
 
 
 def _prepare(work: Path) -> None:
-    """Copy the checkout, so that its `.env` and overrides stay out, and write the studies."""
+    """Copy what the test needs of the checkout, and write the studies."""
     shutil.rmtree(work, ignore_errors=True)
-    listed = output("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
-    for name in listed.split("\0"):
+    # The containers' user must be able to read the inputs.
+    os.umask(0o022)
+    not_ignored = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    for name in output(*not_ignored, *_NEEDED, cwd=ROOT).split("\0"):
         if (ROOT / name).is_file():
             (work / "checkout" / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, work / "checkout" / name)
@@ -55,6 +63,8 @@ def _write_override(
 
 def _check_on_this_engine(work: Path, cache: Path) -> None:
     require_programs("The check of the ports", "ss")
+    cgroups = output("docker", "info", "--format={{.CgroupVersion}}")
+    expect("The version of cgroups, from which the test reads the containers' costs", cgroups, "2")
     arguments = starting_images(DOCKER, cache)
     _write_override(work, arguments.pop("POSTGRES_IMAGE"), arguments, stages={}, is_emulated=False)
     environment = os.environ | {"PYTHONPATH": "checkout"}

@@ -12,7 +12,10 @@ class Builder:
     program: str
     build_options: tuple[str, ...] = ()
 
-    def can_pull(self, image: str) -> bool:
+    def can_get(self, image: str) -> bool:
+        """An image that is here is not pulled, since a stack that is in use may run on it."""
+        if attempt(self.program, "inspect", "--type=image", image).returncode == 0:
+            return True
         return attempt(self.program, "pull", image).returncode == 0
 
     def build(self, context: Path, target: str, image: str, arguments: Mapping[str, str]) -> None:

@@ -17,6 +17,7 @@ _LIBRARIES = {
     "evaluator": {"nltk", "sklearn"},
     "worker": {"prefect", "matplotlib"},
 }
+_WITH_STANZA = {"stanza", "torch"}
 _IDLE_SECONDS = 120
 
 
@@ -43,11 +44,15 @@ def check_confinement(stack: Stack) -> None:
 
 
 def check_libraries(stack: Stack) -> None:
-    running, known = stack.running(), {"nvidia"}.union(*_LIBRARIES.values())
+    running, has_stanza = stack.running(), stack.has_stanza()
+    known = {"nvidia", *_WITH_STANZA}.union(*_LIBRARIES.values())
     for name, wanted in _LIBRARIES.items():
+        if name == "parser" and has_stanza:
+            wanted = wanted | _WITH_STANZA
         installed = _shell(running[name], "ls /opt/venv/lib/python*/site-packages").split()
         expect(f"The large libraries of {name}", known.intersection(installed), wanted)
-    say("No image has another's libraries, or CUDA's.")
+    torch = "The parser's torch has no CUDA." if has_stanza else "None has torch."
+    say(f"No image has another's libraries. {torch}")
 
 
 def check_ports(stack: Stack) -> None:

@@ -104,7 +104,7 @@ def main(work: Path) -> None:
     engine = output("docker", "version", "--format={{.Server.Version}}")
     say(f"Docker Engine {engine}, {output('docker', 'compose', 'version')}. Building and starting.")
     stack = Stack(work)
-    stack.compose("down", "--volumes", "--remove-orphans")
+    stack.remove()
     # So that `up` builds them, as it must on a new machine.
     for image in set(stack.compose("config", "--images").split()):
         if image.endswith(f":{TAG}"):
@@ -121,8 +121,10 @@ def main(work: Path) -> None:
         _run_deployment(stack)
         _rerun_after_down(stack)
     finally:
-        (work / "containers.log").write_text(stack.compose("logs"))
-        stack.compose("down", "--volumes", "--remove-orphans")
+        try:
+            (work / "containers.log").write_text(stack.compose("logs"))
+        finally:
+            stack.remove()
     (work / "passed").touch()
 
 

@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import re
 import shlex
 import socket
 import subprocess
@@ -11,12 +12,13 @@ from pathlib import Path
 from typing import Any
 from urllib.request import ProxyHandler, Request, build_opener
 
-from scripts.stack_test.commands import output
+from scripts.stack_test.commands import attempt, output
 
 # A project, a tag and ports of its own keep the test off a stack that is in use on this machine.
 PROJECT = "coablate-stack-test"
 TAG = "stack-test"
 _PORTS = ("MINIO_PORT", "PREFECT_PORT", "RESULTS_PORT")
+_USERS_CONTAINER = f"{PROJECT}-user"
 
 
 def _free_ports() -> dict[str, str]:
@@ -34,12 +36,26 @@ class Stack:
         self.settings: dict[str, str] = {}
         # One slot, because each further one starts another Python.
         chosen = {"COABLATE_INPUTS": str(work / "inputs"), "COABLATE_SLOTS": "1"}
-        self._environment = os.environ | self.ports | chosen
+        unrelated = {
+            name: value
+            for name, value in os.environ.items()
+            if not re.search("^(COABLATE|COMPOSE)_|_(REPLICAS|IMAGE)$", name)
+        }
+        self._environment = unrelated | self.ports | chosen
 
     def compose(self, *arguments: str) -> str:
         files = ["-f", "checkout/docker-compose.yml", "-f", "override.json"]
         command = ["docker", "compose", "--project-name", PROJECT, *files, *arguments]
         return output(*command, cwd=self.work, env=self._environment, stdin=subprocess.DEVNULL)
+
+    def remove(self) -> None:
+        """Delete the containers and the volumes."""
+        attempt("docker", "rm", "--force", _USERS_CONTAINER)
+        self.compose("down", "--volumes", "--remove-orphans")
+
+    def has_stanza(self) -> bool:
+        services = json.loads(self.compose("config", "--format", "json"))["services"]
+        return bool(services["parser"]["build"]["args"]["STANZA"] == "yes")
 
     def containers(self) -> dict[str, Any]:
         """What Docker knows of each service's container."""
@@ -58,7 +74,7 @@ class Stack:
         """Start a command that reaches the stack as the host does, by its published ports."""
         options = [
             *("--rm", "--init", "--network=host", f"--user={os.getuid()}:{os.getgid()}"),
-            *(f"--label=com.docker.compose.project={PROJECT}", "--no-healthcheck"),
+            *(f"--name={_USERS_CONTAINER}", "--no-healthcheck"),
             *(f"--volume={self.work}:/work", "--workdir=/work"),
             *("--env=COABLATE_HOME=/tmp/home", "--env=DO_NOT_TRACK=1"),
             *(f"--env={name}" for name in self.settings),

@@ -30,7 +30,7 @@ def starting_images(builder: Builder, cache: Path) -> dict[str, str]:
     images = {}
     for setting, stage in _STAGES.items():
         published = _published(setting)
-        if builder.can_pull(published):
+        if builder.can_get(published):
             images[setting] = published
         else:
             say(f"{published} cannot be had. Its stand-in is {_MADE_OF[stage]}.")

@@ -29,6 +29,7 @@ _SECONDS_OF_GRACE = 3
 # Rounds are counted, not timed, so that a Prefect server that was down condemns no run.
 _SILENT_ROUNDS = 6
 _MAX_STARTS = 5
+_LONGEST_START_SECONDS = 1800
 
 
 def runs_in(client: SyncPrefectClient, *states: StateType) -> list[FlowRun]:
@@ -89,11 +90,15 @@ def _record_heartbeat(client: SyncPrefectClient, run_id: UUID) -> None:
     client.update_flow_run_labels(run_id, {_LABEL: time.time()})
 
 
-def _has_process_here(run_id: UUID) -> bool:
-    """Prefect names the run in the environment of the process that it starts for it."""
+def _is_starting_here(run: FlowRun) -> bool:
+    """Whether this worker has a process for a pending run, and it does not seem to hang."""
+    if run.state_type != StateType.PENDING:
+        return False
     for child in psutil.Process().children():
         with suppress(psutil.Error):
-            if child.environ().get("PREFECT__FLOW_RUN_ID") == str(run_id):
+            is_young = time.time() - child.create_time() < _LONGEST_START_SECONDS
+            # Prefect names the run in the environment of its process.
+            if is_young and child.environ().get("PREFECT__FLOW_RUN_ID") == str(run.id):
                 return True
     return False
 
@@ -118,7 +123,7 @@ class Watch:
         runs = runs_in(client, StateType.PENDING, StateType.RUNNING, StateType.CANCELLING)
         for run in runs:
             # It sends none until its libraries are loaded, which can take a slow machine minutes.
-            if run.state_type == StateType.PENDING and _has_process_here(run.id):
+            if _is_starting_here(run):
                 _record_heartbeat(client, run.id)
         signs = {(run.id, run.state_id, run.labels.get(_LABEL)): run for run in runs}
         self._rounds_unchanged = Counter({sign: self._rounds_unchanged[sign] + 1 for sign in signs})
