@@ -102,5 +102,8 @@ class Stack:
 
     def started_jobs(self, *services: str) -> list[dict[str, str]]:
         """The log's records of the jobs that those services have started."""
-        lines = self.compose("logs", "--no-log-prefix", *services).splitlines()
+        # Not `compose logs`, which can put a terminal's codes before a line.
+        running = self.running()
+        logs = [attempt("docker", "logs", running[name]["Id"]).stderr for name in services]
+        lines = [line for log in logs for line in log.splitlines()]
         return [json.loads(line) for line in lines if '"job started"' in line]
