@@ -9,9 +9,11 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from http import HTTPStatus
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
+from urllib.error import HTTPError
 
 from scripts.stack_test import containers
 from scripts.stack_test.commands import attempt, expect, output, say
@@ -76,7 +78,13 @@ def _run_deployment(stack: Stack) -> None:
 
     def ended_run() -> Any:
         newest = {"sort": "EXPECTED_START_TIME_DESC", "limit": 1}
-        [run] = json.loads(stack.fetch("PREFECT_PORT", "/api/flow_runs/filter", newest))
+        try:
+            [run] = json.loads(stack.fetch("PREFECT_PORT", "/api/flow_runs/filter", newest))
+        except HTTPError as error:
+            # A busy Prefect asks its callers to come back.
+            if error.code == HTTPStatus.SERVICE_UNAVAILABLE:
+                return None
+            raise
         return run if run["end_time"] else None
 
     run = _wait_for("the deployment's run", ended_run, pause=20)
