@@ -6,6 +6,9 @@ from pathlib import Path
 
 # As in a command. It must be set before numpy is loaded.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# So that models train with 32 bits on every processor. bf16 would drown the small changes by which
+# tests measure a slope.
+os.environ["ATEN_CPU_CAPABILITY"] = "avx2"
 
 import numpy as np
 import pytest

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import torch
 
 from coablate.data import attribution, tables
 from coablate.data.arms import EMPTY
@@ -12,7 +13,7 @@ from coablate.plugins import SentenceModel, Training
 from coablate.v1.trainer_pb2 import Embedding, ExplainRequest, Reweighting
 from coablate_evaluator.sentences.causal_model import CausalModel
 from coablate_trainer.checkpoint import Checkpoint
-from coablate_trainer.engines.transformer import influence, training
+from coablate_trainer.engines.transformer import hardware, influence, training
 from coablate_trainer.engines.transformer.sizes import TransformerOptions
 from coablate_trainer.explain import EXPLAIN
 from coablate_trainer.score_gradients import read_sentence_gradient
@@ -76,6 +77,15 @@ def test_an_influence_is_the_slope_of_the_score_in_the_sentences_weight(run, las
         assert of_score.by_sentence[places] == pytest.approx(expected, rel=0.01)
         assert of_score.by_sentence[3] == 0
         assert of_score.by_word.sum() == pytest.approx(of_score.by_sentence.sum())
+
+
+def test_a_training_in_bf16_has_nearly_the_influences_of_one_with_32_bits(run, monkeypatch):
+    precise = run(influence.differentiate, [GAP, REGION])
+    narrow = hardware.Hardware(torch.device("cpu"), torch.bfloat16)
+    monkeypatch.setattr(hardware, "_best_hardware", lambda: narrow)
+    for found, expected in zip(run(influence.differentiate, [GAP, REGION]), precise, strict=True):
+        difference = np.linalg.norm(found.by_sentence - expected.by_sentence)
+        assert 0 < difference < 0.01 * np.linalg.norm(expected.by_sentence)
 
 
 def test_few_snapshots_and_a_break_change_no_influence(run, monkeypatch, tmp_path):

@@ -38,7 +38,8 @@ def _best_hardware() -> Hardware:
         has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         device, name = torch.device("cpu"), torch.backends.cpu.get_cpu_capability()
-        has_bf16 = torch.cpu._is_avx512_bf16_supported()
+        # `ATEN_CPU_CAPABILITY` can keep torch to narrower instructions than the chip has.
+        has_bf16 = name == "AVX512" and torch.cpu._is_avx512_bf16_supported()
     return Hardware(device, torch.bfloat16 if has_bf16 else torch.float32, name)
 
 
