@@ -146,6 +146,8 @@ def _compiled_kernels(size: Size, dropout: float, hardware: Hardware) -> Kernels
     arm, and a resumed training, gets the same kernels.
     """
     torch.compiler.reset()
+    # torch's cache would give kernels made for other instructions, which compute nonsense.
+    torch.compiler.config.cache_key_tag = torch.backends.cpu.get_cpu_capability()
     # Timing its candidates, as it would on a GPU, might choose other kernels on another run.
     settings = {"compile_threads": 1, "deterministic": True}
     drawn = network.starting_weights(size, 2, 0)
