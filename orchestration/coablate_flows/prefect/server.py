@@ -108,7 +108,9 @@ def _check_login(url: str) -> None:
 
 
 def _is_healthy(url: str) -> bool:
+    # A server that is there takes the connection at once, but a busy one is slow to answer.
+    timeout = urllib3.Timeout(connect=5, read=60)
     try:
-        return urllib3.request("GET", f"{url}/health", timeout=5, retries=False).status == 200
+        return urllib3.request("GET", f"{url}/health", timeout=timeout, retries=False).status == 200
     except urllib3.exceptions.HTTPError:
         return False
