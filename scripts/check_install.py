@@ -10,13 +10,13 @@ from pathlib import Path
 
 from coablate.settings import load_settings
 from scripts.stack_test import studies
-from scripts.stack_test.commands import ROOT, expect, output, say
+from scripts.stack_test.commands import ROOT, expect, output, say, unrelated_environment
 
 _EXTRAS = "lemmatizer,parser,filter,trainer,evaluator,flows"
 
 
 def _install_and_run(url: str, folder: Path, inputs: Path) -> None:
-    environment = studies.plain_environment(folder / "home")
+    environment = unrelated_environment() | {"COABLATE_HOME": str(folder / "home")}
     environment["COABLATE_MODELS"] = str(load_settings().models)
     options = {"cwd": folder, "env": environment}
     output(sys.executable, "-m", "venv", folder)

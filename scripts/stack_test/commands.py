@@ -1,5 +1,7 @@
 """Runs the programs that the test needs, and ends it when something is wrong."""
 
+import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -13,6 +15,12 @@ ROOT = Path(__file__).resolve().parents[2]
 
 def say(text: str) -> None:
     print(time.strftime("%H:%M:%S"), text, flush=True)
+
+
+def unrelated_environment() -> dict[str, str]:
+    """The user's variables, without those that may name or shape a stack that is in use."""
+    related = re.compile("^(COABLATE_(?!MODELS$)|COMPOSE_|PYTHONPATH$)|_(REPLICAS|IMAGE)$")
+    return {name: value for name, value in os.environ.items() if not related.search(name)}
 
 
 def attempt(*command: str | Path, **options: Any) -> subprocess.CompletedProcess[str]:

@@ -44,7 +44,7 @@ def sparing_settings(service: str) -> dict[str, object]:
     """
     settings: dict[str, object] = {"healthcheck": {"interval": "5m", "start_interval": "45s"}}
     if service not in ("prefect", "postgres"):
-        settings["cpu_shares"] = 16384
+        settings["cpu_shares"] = 8192
     return settings
 
 

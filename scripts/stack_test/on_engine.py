@@ -17,7 +17,7 @@ from urllib.error import HTTPError
 
 from scripts.stack_test import containers
 from scripts.stack_test.commands import attempt, expect, output, say
-from scripts.stack_test.stack import TAG, Stack
+from scripts.stack_test.stack import Stack
 
 _LONGEST_WAIT_SECONDS = 3600
 
@@ -66,7 +66,7 @@ def _run_and_kill_trainer(stack: Stack) -> None:
     attempt("docker", "exec", trainer, "sh", "-c", "kill -KILL -1")
     _finish(stack, run)
     expect("The trainer's restarts", stack.running()["trainer"]["RestartCount"], 1)
-    keys = [job["key"] for job in stack.started_jobs("trainer") if job["step"] == "train"]
+    keys = [job["key"] for job in stack.started_jobs()["trainer"] if job["step"] == "train"]
     expect("The trainings that were started twice", len(keys) - len(set(keys)), 1)
     say("`run --remote` has ended, though its trainer was killed during a training.")
 
@@ -99,12 +99,14 @@ def _run_deployment(stack: Stack) -> None:
 
 
 def _rerun_after_down(stack: Stack) -> None:
-    idle = [name for name in containers.SERVICES if not stack.started_jobs(name)]
-    expect("The services that have had no job", idle, [])
+    def working() -> set[str]:
+        return {name for name, jobs in stack.started_jobs().items() if jobs}
+
+    expect("The services that have had a job", working(), set(containers.SERVICES))
     stack.compose("down")
     _up(stack)
     _finish(stack, _run_remote(stack, "stack/english-again"))
-    expect("The jobs of a rerun", stack.started_jobs(*containers.SERVICES), [])
+    expect("The services that have had a job in the rerun", working(), set())
     say("After `down` and `up`, a rerun has started no job.")
 
 
@@ -114,9 +116,7 @@ def main(work: Path) -> None:
     stack = Stack(work)
     stack.remove()
     # So that `up` builds them, as it must on a new machine.
-    for image in set(stack.compose("config", "--images").split()):
-        if image.endswith(f":{TAG}"):
-            attempt("docker", "image", "rm", image)
+    stack.remove_images()
     try:
         _up(stack)
         containers.check_confinement(stack)

@@ -3,7 +3,6 @@
 import base64
 import json
 import os
-import re
 import shlex
 import socket
 import subprocess
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.request import ProxyHandler, Request, build_opener
 
-from scripts.stack_test.commands import attempt, output
+from scripts.stack_test.commands import attempt, expect, output, unrelated_environment
 
 # A project, a tag and ports of its own keep the test off a stack that is in use on this machine.
 PROJECT = "coablate-stack-test"
@@ -36,12 +35,7 @@ class Stack:
         self.settings: dict[str, str] = {}
         # One slot, because each further one starts another Python.
         chosen = {"COABLATE_INPUTS": str(work / "inputs"), "COABLATE_SLOTS": "1"}
-        unrelated = {
-            name: value
-            for name, value in os.environ.items()
-            if not re.search("^(COABLATE|COMPOSE)_|_(REPLICAS|IMAGE)$", name)
-        }
-        self._environment = unrelated | self.ports | chosen
+        self._environment = unrelated_environment() | self.ports | chosen
 
     def compose(self, *arguments: str) -> str:
         files = ["-f", "checkout/docker-compose.yml", "-f", "override.json"]
@@ -52,6 +46,12 @@ class Stack:
         """Delete the containers and the volumes."""
         attempt("docker", "rm", "--force", _USERS_CONTAINER)
         self.compose("down", "--volumes", "--remove-orphans")
+
+    def remove_images(self) -> None:
+        """Delete the images that an earlier test built."""
+        for image in set(self.compose("config", "--images").split()):
+            if image.endswith(f":{TAG}"):
+                attempt("docker", "image", "rm", image)
 
     def has_stanza(self) -> bool:
         services = json.loads(self.compose("config", "--format", "json"))["services"]
@@ -100,10 +100,13 @@ class Stack:
         with build_opener(ProxyHandler({})).open(request, timeout=600) as answer:
             return bytes(answer.read())
 
-    def started_jobs(self, *services: str) -> list[dict[str, str]]:
-        """The log's records of the jobs that those services have started."""
-        # Not `compose logs`, which can put a terminal's codes before a line.
-        running = self.running()
-        logs = [attempt("docker", "logs", running[name]["Id"]).stderr for name in services]
-        lines = [line for log in logs for line in log.splitlines()]
-        return [json.loads(line) for line in lines if '"job started"' in line]
+    def started_jobs(self) -> dict[str, list[dict[str, str]]]:
+        """For each container, its log's records of the jobs that it has started."""
+        jobs = {}
+        for name, container in self.containers().items():
+            # Not `compose logs`, which can put a terminal's codes before a line.
+            log = attempt("docker", "logs", container["Id"])
+            expect(f"The exit status of `docker logs` for {name}", log.returncode, 0)
+            lines = log.stderr.splitlines()
+            jobs[name] = [json.loads(line) for line in lines if '"job started"' in line]
+        return jobs

@@ -3,13 +3,12 @@
 import csv
 import json
 import math
-import os
 import random
 import shutil
 import sys
 from pathlib import Path
 
-from scripts.stack_test.commands import ROOT, expect, output, say
+from scripts.stack_test.commands import ROOT, expect, output, say, unrelated_environment
 
 # Between them they use every service, both languages and two engines.
 _STUDIES = {
@@ -71,18 +70,8 @@ def _write_spanish(folder: Path) -> None:
     (folder / "color.csv").write_text("\n".join(map(",".join, rows)), "utf-8")
 
 
-def plain_environment(home: Path) -> dict[str, str]:
-    """With a store in that folder. The user's settings may name a stack that is in use."""
-    kept = {
-        name: value
-        for name, value in os.environ.items()
-        if name == "COABLATE_MODELS" or not name.startswith(("COABLATE_", "PYTHONPATH"))
-    }
-    return kept | {"COABLATE_HOME": str(home)}
-
-
 def run_embedded(work: Path) -> None:
-    environment = plain_environment(work / "home")
+    environment = unrelated_environment() | {"COABLATE_HOME": str(work / "home")}
     for name in _STUDIES:
         command = ["run", f"inputs/{name}.json", "--out", f"embedded/{name}"]
         output(sys.executable, "-m", "coablate_flows", *command, cwd=work, env=environment)

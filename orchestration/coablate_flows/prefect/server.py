@@ -11,9 +11,11 @@ import socket
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, chdir, contextmanager
+from http import HTTPStatus
 from importlib.metadata import version
 from pathlib import Path
 
+import httpx
 import urllib3
 from grpc import StatusCode
 from pydantic import SecretStr
@@ -48,12 +50,7 @@ def prefect_server(settings: Settings) -> AbstractContextManager[str]:
 @contextmanager
 def _named_server(url: str, login: SecretStr | None, home: Path) -> Iterator[str]:
     _point_at(url, login.get_secret_value() if login else None, home)
-    if not _is_healthy(url):
-        raise CoablateError(
-            f"No Prefect server answers at {url}. Start it, or unset COABLATE_PREFECT_URL.",
-            StatusCode.UNAVAILABLE,
-        )
-    _check_login(url)
+    await_answer(url)
     yield url
 
 
@@ -93,24 +90,36 @@ def _point_at(url: str, login: str | None, home: Path) -> None:
     bypass_proxies(url)
 
 
-def _check_login(url: str) -> None:
+def await_answer(url: str) -> None:
+    """Prefect's client waits for a busy server, and asks it again, for some minutes."""
     from prefect.client.orchestration import get_client
-    from prefect.exceptions import PrefectHTTPStatusError
 
     try:
+        # A server that is there takes a connection at once, however busy it is.
+        address = httpx.URL(url)
+        port = address.port or (443 if address.scheme == "https" else 80)
+        socket.create_connection((address.host, port), timeout=5).close()
         with get_client(sync_client=True) as client:
             client.read_flows(limit=1)
-    except PrefectHTTPStatusError as error:
-        raise SetupError(
-            f"The Prefect server at {url} answers with HTTP {error.response.status_code}. Check "
-            "COABLATE_PREFECT_AUTH, which is USER:PASSWORD."
+    except (OSError, httpx.TransportError, httpx.InvalidURL):
+        raise CoablateError(
+            f"No Prefect server answers at {url}. Start it, or unset COABLATE_PREFECT_URL.",
+            StatusCode.UNAVAILABLE,
         ) from None
+    except httpx.HTTPStatusError as error:
+        status = error.response.status_code
+        answer = f"The server at {url} answers with HTTP {status}."
+        if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+            raise SetupError(
+                f"{answer} Check COABLATE_PREFECT_AUTH, which is USER:PASSWORD."
+            ) from None
+        if error.response.is_server_error:
+            raise CoablateError(f"{answer} See Prefect's log.", StatusCode.UNAVAILABLE) from None
+        raise SetupError(f"{answer} Check COABLATE_PREFECT_URL, which ends in /api.") from None
 
 
 def _is_healthy(url: str) -> bool:
-    # A server that is there takes the connection at once, but a busy one is slow to answer.
-    timeout = urllib3.Timeout(connect=5, read=60)
     try:
-        return urllib3.request("GET", f"{url}/health", timeout=timeout, retries=False).status == 200
+        return urllib3.request("GET", f"{url}/health", timeout=5, retries=False).status == 200
     except urllib3.exceptions.HTTPError:
         return False
