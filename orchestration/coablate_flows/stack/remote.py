@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -116,6 +117,7 @@ class _Follower:
         self._run = run
         self._patience = patience
         self._lines_read = 0
+        self._shown: set[tuple[datetime, str]] = set()
 
     def until_ended(self) -> FlowRun:
         last_well = time.monotonic()
@@ -140,7 +142,10 @@ class _Follower:
         while lines := self._client.read_logs(of_this_run, offset=self._lines_read):
             self._lines_read += len(lines)
             for line in lines:
-                if line.name.endswith(f".{names.PROGRESS}"):
+                # A slow Prefect is sent the same lines again, and keeps every copy.
+                is_new = (line.timestamp, line.message) not in self._shown
+                if is_new and line.name.endswith(f".{names.PROGRESS}"):
+                    self._shown.add((line.timestamp, line.message))
                     stderr.print(line.message)
         state = self._run.state
         assert state and self._run.deployment_id
