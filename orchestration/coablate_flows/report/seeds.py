@@ -83,13 +83,18 @@ def _which(some: list[Interval], every: list[Interval]) -> str:
     return f"the intervals of {listed(parts)}"
 
 
+def _roughly(gain: float) -> str:
+    # A few seeds can hide all of the items' spread, but no number of them leaves no interval.
+    return "over 90%" if gain > 0.9 else f"about {gain:z.0%}"
+
+
 def _advice(lookup: Lookup, limit: str, limited: list[Interval], which: str) -> str:
     utmost = [interval.gain("half_width_limit") for interval in limited]
     if limit == LIMITED_BY_SEEDS:
         doubled = median(interval.gain("half_width_doubled") for interval in limited)
         return (
-            f"More seeds would narrow {which}: by about {doubled:z.0%} with "
-            f"{2 * lookup.study.seeds} seeds, and by about {median(utmost):z.0%} with very many."
+            f"More seeds would narrow {which}: by {_roughly(doubled)} with "
+            f"{2 * lookup.study.seeds} seeds, and by {_roughly(median(utmost))} with very many."
         )
     items = listed((_items(lookup, interval.row) for interval in limited), "or")
     cause = f"The luck of the text is the limit, so use more documents or more {items}"

@@ -171,6 +171,14 @@ def test_only_a_study_with_routes_forecasts_their_intervals(ladder, tmp_path):
     assert forecasts(Lookup(read_study(ladder.folder / "out"))) == plain | {"the routes": 6}
 
 
+def test_no_number_of_seeds_is_said_to_leave_no_interval(ladder, monkeypatch):
+    row = {"ci_low": 0, "ci_high": 2, "half_width_doubled": 0.6, "half_width_limit": 0}
+    interval = seeds.Interval("what is known", "toy", row | {"limited_by": "seeds"})
+    monkeypatch.setattr(seeds, "intervals", lambda lookup: [interval])
+    [said] = seeds.advice(Lookup(read_study(ladder.folder / "out")))
+    assert re.search(r"by about 40% with \d+ seeds, and by over 90% with very many", said)
+
+
 def test_a_labs_routes_that_find_nothing_or_too_much(ladder, client, lab_routes, tmp_path):
     common = Counter(re.findall("[a-z]+", (ladder.folder / "corpus.txt").read_text()))
     fillers = [word for word in common if word not in ladder.concepts | ladder.traits]
