@@ -16,7 +16,6 @@ from coablate_flows.results.rows import (
     Row,
     relation_of,
 )
-from coablate_flows.results.sentences import LOST
 
 _SENTENCES = 4
 _PLEASANT_LENGTH = 120
@@ -131,25 +130,28 @@ def concepts(lookup: Lookup, relation: Relation) -> Table:
     counts = {
         r["concept"]: r for r in lookup.rows("knowledge_concepts") if relation_of(r) == relation
     }
-    dataset, of_words = lookup.datasets[relation[1]], dict(counts)
-    change = changes(lookup).of_step(relation)
-    # An axis has the sum of its words' counts. A lost sentence with two of them counts once.
-    for concept in traits:
-        parts = [of_words[word] for word in dataset.concept_words(concept) if word in of_words]
-        for row in parts:
-            counts.pop(row["concept"], None)
-        if parts:
-            counts[concept] = {c: sum(row[c] for row in parts) for c in ("sentences", "removed")}
-        if parts[1:] and change:
-            counts[concept]["removed"] = change.count(LOST, "concept", concept)
+    dataset, change = lookup.datasets[relation[1]], changes(lookup).of_step(relation)
+    axes = traits.keys() & dataset.axes.keys()
+    ends = {word for axis in axes for word in dataset.axes[axis]}
     sums = {"knew": {WITH: 1}, "survived": {BLIND: 1}, "lost": {BLIND_PLACEBO: 1, BLIND: -1}}
     sums = {name: signs for name, signs in sums.items() if signs.keys() <= lifts.keys()}
     sizes = ["sentences", "taken out"] if counts else []
 
+    # A sentence may hold both ends of an axis, so their counts do not add up.
+    of_words = {concept: row for concept, row in counts.items() if concept not in axes}
+
+    def taken_out(concept: str) -> int | None:
+        if concept in axes and change:
+            return change.lost_by(concept)
+        return of_words.get(concept, {}).get("removed")
+
     def counted(concept: str) -> list[str]:
-        if not (row := counts.get(concept)):
-            return [""] * len(sizes)
-        return [f"{row['sentences']:,}", count_link(row["removed"], change, concept=concept)]
+        held, lost = of_words.get(concept), taken_out(concept)
+        cells = [
+            f"{held['sentences']:,}" if held else "",
+            "" if lost is None else count_link(lost, change, concept=concept),
+        ]
+        return cells if counts else []
 
     rows = [
         [
@@ -168,8 +170,8 @@ def concepts(lookup: Lookup, relation: Relation) -> Table:
             ),
         ]
         for concept in sorted(
-            {*traits, *counts},
-            key=lambda c: (c not in traits, -counts.get(c, {}).get("removed", 0), c),
+            traits.keys() | (counts.keys() - ends),
+            key=lambda c: (c not in traits, -(taken_out(c) or 0), c),
         )
     ]
     return Table("", ["concept", dataset.wording.trait_heading, *sizes, *sums], rows, (0, 1))

@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from coablate.data.text_table import Table
 from coablate_flows.report.by_item.nearest import rankings
 from coablate_flows.report.by_item.scores import ItemScores, shown_number, shown_scores
-from coablate_flows.report.by_item.terms import count_of, dataset_terms
+from coablate_flows.report.by_item.terms import dataset_terms
 from coablate_flows.report.by_item.treatments import ShownTreatment, arm_title
 from coablate_flows.report.lookup import Lookup
 from coablate_flows.report.sentence_lists.changes import changes, count_link
-from coablate_flows.results.sentences import LOST
 
 BY_LUCK = "The largest differences come first, and owe something to luck."
 
@@ -69,14 +68,15 @@ def concept_table(
 
 def lost_sentences(lookup: Lookup, treatment: ShownTreatment, concept: str) -> str:
     """Their number under the first seed, as a link to them, or "" if they were not counted."""
-    cell, count = treatment.cell, count_of(lookup, treatment.cell, concept, "removed")
+    cell = treatment.cell
     if treatment.is_blind:
         change = changes(lookup).of_step(cell[:2], treatment.route)
     else:
         change = changes(lookup).of_cell(cell)
-    lost = change.lists.get(LOST) if change else None
+    row = dataset_terms(lookup)[cell[:2]].counts.get(cell, {}).get(concept)
     # No table counts by concept for a further step, and a sentence may hold both ends of an axis.
-    needs_list = count is None or concept in lookup.datasets[cell.dataset].axes
-    if change and lost is not None and "concept" in lost.column_names and needs_list:
-        count = change.count(LOST, "concept", concept)
+    if row and concept not in lookup.datasets[cell.dataset].axes:
+        count = row["removed"]
+    else:
+        count = change.lost_by(concept) if change else None
     return "" if count is None else count_link(count, change, concept=concept)

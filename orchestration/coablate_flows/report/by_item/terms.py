@@ -36,14 +36,6 @@ class DatasetTerms:
         return self.link("trait", word) if word in self.traits else word
 
 
-def count_of(lookup: Lookup, cell: CellKey, concept: str, column: str) -> int | None:
-    """Under the first seed, if it was counted. An axis has the sum of its words' counts."""
-    rows = dataset_terms(lookup)[cell[:2]].counts.get(cell, {})
-    words = lookup.datasets[cell.dataset].concept_words(concept)
-    counts = [rows[word][column] for word in words if word in rows]
-    return sum(counts) if counts and None not in counts else None
-
-
 @once_for_a_study
 def dataset_terms(lookup: Lookup) -> dict[Relation, DatasetTerms]:
     terms = {r: DatasetTerms(r) for r in treatments(lookup) if lookup.has_traits(r)}

@@ -84,6 +84,12 @@ class Change:
             self._counts[name, facet] = Counter(values.to_pylist())
         return self._counts[name, facet][value]
 
+    def lost_by(self, concept: str) -> int | None:
+        """How many of the lost sentences hold a concept, if their list says so."""
+        if LOST not in self.lists or "concept" not in self.lists[LOST].column_names:
+            return None
+        return self.count(LOST, "concept", concept)
+
 
 def _with_terms(rows: pa.Table, dataset: DatasetRecord) -> pa.Table:
     """With the facets `concept`, `trait` and `meeting`. A word brings its axes and its sets."""
