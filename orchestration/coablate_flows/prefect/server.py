@@ -14,6 +14,7 @@ from contextlib import AbstractContextManager, chdir, contextmanager
 from http import HTTPStatus
 from importlib.metadata import version
 from pathlib import Path
+from threading import Timer
 
 import httpx
 import urllib3
@@ -24,8 +25,10 @@ from coablate.errors import CoablateError, SetupError
 from coablate.rpc.children import Children
 from coablate.settings import Settings
 from coablate_flows.prefect.proxies import bypass_proxies
+from coablate_flows.terminal import stderr
 
 _SECONDS_TO_START = 180
+_BUSY = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 _QUIET_AND_OFFLINE = {
     "DO_NOT_TRACK": "1",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
@@ -91,7 +94,7 @@ def _point_at(url: str, login: str | None, home: Path) -> None:
 
 
 def await_answer(url: str) -> None:
-    """Prefect's client waits for a busy server, and asks it again, for some minutes."""
+    """Prefect's client waits for a busy server, and asks it again, for a minute or more."""
     from prefect.client.orchestration import get_client
 
     try:
@@ -99,9 +102,10 @@ def await_answer(url: str) -> None:
         address = httpx.URL(url)
         port = address.port or (443 if address.scheme == "https" else 80)
         socket.create_connection((address.host, port), timeout=5).close()
-        with get_client(sync_client=True) as client:
+        with get_client(sync_client=True) as client, _saying_if_slow(url):
             client.read_flows(limit=1)
-    except (OSError, httpx.TransportError, httpx.InvalidURL):
+    # A ValueError comes from an impossible host, or from an answer that is not Prefect's JSON.
+    except (OSError, ValueError, httpx.RequestError, httpx.InvalidURL):
         raise CoablateError(
             f"No Prefect server answers at {url}. Start it, or unset COABLATE_PREFECT_URL.",
             StatusCode.UNAVAILABLE,
@@ -113,9 +117,19 @@ def await_answer(url: str) -> None:
             raise SetupError(
                 f"{answer} Check COABLATE_PREFECT_AUTH, which is USER:PASSWORD."
             ) from None
-        if error.response.is_server_error:
+        if error.response.is_server_error or status in _BUSY:
             raise CoablateError(f"{answer} See Prefect's log.", StatusCode.UNAVAILABLE) from None
         raise SetupError(f"{answer} Check COABLATE_PREFECT_URL, which ends in /api.") from None
+
+
+@contextmanager
+def _saying_if_slow(url: str) -> Iterator[None]:
+    timer = Timer(5, stderr.print, [f"Waiting for the Prefect server at {url}"])
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 def _is_healthy(url: str) -> bool:

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 from coablate.data.arms import BLIND, BLIND_PLACEBO, WITH
 from coablate.data.text_table import Table
+from coablate_flows.report.by_item.blocks import without_empty_columns
 from coablate_flows.report.details import Sample, sample_of
 from coablate_flows.report.links import link_in, trait_link
 from coablate_flows.report.lookup import Lookup
@@ -135,7 +136,6 @@ def concepts(lookup: Lookup, relation: Relation) -> Table:
     ends = {word for axis in axes for word in dataset.axes[axis]}
     sums = {"knew": {WITH: 1}, "survived": {BLIND: 1}, "lost": {BLIND_PLACEBO: 1, BLIND: -1}}
     sums = {name: signs for name, signs in sums.items() if signs.keys() <= lifts.keys()}
-    sizes = ["sentences", "taken out"] if counts else []
 
     # A sentence may hold both ends of an axis, so their counts do not add up.
     of_words = {concept: row for concept, row in counts.items() if concept not in axes}
@@ -147,11 +147,10 @@ def concepts(lookup: Lookup, relation: Relation) -> Table:
 
     def counted(concept: str) -> list[str]:
         held, lost = of_words.get(concept), taken_out(concept)
-        cells = [
+        return [
             f"{held['sentences']:,}" if held else "",
             "" if lost is None else count_link(lost, change, concept=concept),
         ]
-        return cells if counts else []
 
     rows = [
         [
@@ -174,4 +173,5 @@ def concepts(lookup: Lookup, relation: Relation) -> Table:
             key=lambda c: (c not in traits, -(taken_out(c) or 0), c),
         )
     ]
-    return Table("", ["concept", dataset.wording.trait_heading, *sizes, *sums], rows, (0, 1))
+    header = ["concept", dataset.wording.trait_heading, "sentences", "taken out", *sums]
+    return without_empty_columns(Table("", header, rows, (0, 1)))

@@ -12,8 +12,9 @@ from coablate_flows.report.by_item.concept_tables import lost_sentences
 from coablate_flows.report.by_item.treatments import treatments
 from support.pipeline import plan_of, runner_of
 
-AXES = {"cold-hot": 1, "dark-light": 2, "soft-hard": 3, "dry-wet": 5}
-RELATION = ("toy", "axes")
+AXES = ["cold-hot", "dark-light", "soft-hard", "dry-wet"]
+# With the same words, the two share one removal.
+DATASETS = {"axes": AXES, "turned": ["hot-cold", "light-dark", "hard-soft", "wet-dry"]}
 
 
 @pytest.fixture(scope="module")
@@ -36,12 +37,13 @@ def lookup(folder, client):
         (folder / name).mkdir()
         (folder / name / "1.txt").write_text("\n".join(part))
     (folder / "about.csv").write_text("document,year\n1.txt,1990\n")
-    rows = [f"{axis},{rating},{6 - rating}" for axis, rating in AXES.items()]
-    (folder / "axes.csv").write_text("\n".join(["axis,red,blue", *rows]))
+    for name, axes in DATASETS.items():
+        rows = [f"{axis},{rating},{6 - rating}" for rating, axis in enumerate(axes, 1)]
+        (folder / f"{name}.csv").write_text("\n".join(["axis,red,blue", *rows]))
     corpus = {"path": ["a", "b"], "language": "en", "format": "text", "metadata": "about.csv"}
     study = {
         "corpora": {"toy": corpus},
-        "datasets": {"axes": {"ratings": "axes.csv", "language": "en"}},
+        "datasets": {name: {"ratings": f"{name}.csv", "language": "en"} for name in DATASETS},
         "arms": ["with", "blind", "blind_placebo"],
         "seeds": 1,
         "embedding": {"dimensions": 8, "epochs": 1, "min_count": 1},
@@ -51,19 +53,19 @@ def lookup(folder, client):
     return write_outputs(folder / "out", outcome)
 
 
-def test_a_sentence_with_both_ends_of_an_axis_counts_once(lookup):
-    lost = lookup.results.blind_removed[RELATION]["text"].to_pylist()
-    wanted = {}
-    for axis in AXES:
+@pytest.mark.parametrize("dataset", DATASETS)
+def test_a_sentence_with_both_ends_of_an_axis_counts_once(lookup, dataset):
+    relation, wanted = ("toy", dataset), {}
+    lost = lookup.results.blind_removed[relation]["text"].to_pylist()
+    for axis in DATASETS[dataset]:
         ends_held = [sum(end in text.split() for end in axis.split("-")) for text in lost]
         assert 2 in ends_held
-        wanted[axis] = ("", str(len(lost) - ends_held.count(0)))
-    table = example.concepts(lookup, RELATION)
-    shown = [dict(zip(table.header, row, strict=True)) for row in table.rows]
-    counts = {row["concept"]: (row["sentences"], row["taken out"]) for row in shown}
-    assert counts == wanted
-    [blind] = treatments(lookup)[RELATION]
-    assert lost_sentences(lookup, blind, "cold-hot") == wanted["cold-hot"][1]
+        wanted[axis] = str(len(lost) - ends_held.count(0))
+    table = example.concepts(lookup, relation)
+    assert "sentences" not in table.header
+    assert {row[0]: row[table.header.index("taken out")] for row in table.rows} == wanted
+    [blind] = treatments(lookup)[relation]
+    assert {axis: lost_sentences(lookup, blind, axis) for axis in wanted} == wanted
 
 
 def test_fields_that_cannot_be_read_are_named_and_stop_no_study(lookup, folder):

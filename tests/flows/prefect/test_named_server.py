@@ -14,16 +14,16 @@ from coablate_flows.prefect.server import await_answer
 
 
 @contextmanager
-def server_that_answers(statuses):
+def server_that_answers(statuses, body=b"[]"):
     """Takes one status off the list for each request for flows."""
 
     class Handler(BaseHTTPRequestHandler):
         def answer(self, status):
             self.send_response(status)
             self.send_header("Retry-After", "0")
-            self.send_header("Content-Length", "2")
+            self.send_header("Content-Length", str(len(body)))
             self.end_headers()
-            self.wfile.write(b"[]")
+            self.wfile.write(body)
 
         def do_GET(self):
             self.answer(404)
@@ -51,12 +51,25 @@ def test_a_busy_server_is_waited_for():
 
 @pytest.mark.parametrize(
     ("status", "advice"),
-    [(401, "COABLATE_PREFECT_AUTH"), (405, "COABLATE_PREFECT_URL"), (503, "Prefect's log")],
+    [
+        (401, "COABLATE_PREFECT_AUTH"),
+        (405, "COABLATE_PREFECT_URL"),
+        (429, "Prefect's log"),
+        (503, "Prefect's log"),
+    ],
 )
 def test_a_refusal_names_its_cause(status, advice):
     with (
         server_that_answers([status] * 10) as url,
         pytest.raises(CoablateError, match=f"HTTP {status}.*{advice}"),
+    ):
+        await_answer(url)
+
+
+def test_another_programs_page_is_no_prefect():
+    with (
+        server_that_answers([200], b"<html>") as url,
+        pytest.raises(CoablateError, match="No Prefect server answers"),
     ):
         await_answer(url)
 

@@ -49,7 +49,8 @@ class Change:
         }
         # A page without the corpus's text counts the sentences, but has no list to open.
         self.is_listed = bool(stored.lists) and lookup.results.has_text
-        self._stored, self._dataset = stored.lists, lookup.datasets[self.cell.dataset]
+        self._stored = stored.lists
+        self._records = [lookup.datasets[name] for name in self.datasets]
         self._counts: dict[tuple[str, str], Counter[str]] = {}
 
     @cached_property
@@ -67,9 +68,9 @@ class Change:
         for column in {"added_by", "reason"}.intersection(rows.column_names):
             if rows[column].unique().to_pylist() == [""]:
                 rows = rows.drop_columns(column)
-        if not self._dataset.has_traits or self.cell.replacement == REWRITTEN:
+        if not self._records[0].has_traits or self.cell.replacement == REWRITTEN:
             return rows
-        return _with_terms(rows, self._dataset)
+        return _with_terms(rows, self._records)
 
     def count(self, name: str, facet: str = "", value: str = "") -> int:
         """The sentences of a list, or those of them that have one value of a facet."""
@@ -91,9 +92,10 @@ class Change:
         return self.count(LOST, "concept", concept)
 
 
-def _with_terms(rows: pa.Table, dataset: DatasetRecord) -> pa.Table:
+def _with_terms(rows: pa.Table, datasets: list[DatasetRecord]) -> pa.Table:
     """With the facets `concept`, `trait` and `meeting`. A word brings its axes and its sets."""
-    axes, sets = _having(dataset.axes), _having(dataset.sets)
+    axes = _having(dataset.axes for dataset in datasets)
+    sets = _having(dataset.sets for dataset in datasets)
 
     def with_groups(words: Iterable[str], having: Mapping[str, list[str]]) -> list[str]:
         return list(dict.fromkeys(name for word in words for name in (word, *having.get(word, ()))))
@@ -127,12 +129,13 @@ def _with_terms(rows: pa.Table, dataset: DatasetRecord) -> pa.Table:
     return rows
 
 
-def _having(groups: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+def _having(by_dataset: Iterable[Mapping[str, Sequence[str]]]) -> dict[str, list[str]]:
     """By word, the axes or the sets that have it."""
     having = defaultdict(list)
-    for name, words in groups.items():
-        for word in words:
-            having[word].append(name)
+    for groups in by_dataset:
+        for name, words in groups.items():
+            for word in words:
+                having[word].append(name)
     return dict(having)
 
 
