@@ -137,16 +137,14 @@ def concepts(lookup: Lookup, relation: Relation) -> Table:
     sums = {"knew": {WITH: 1}, "survived": {BLIND: 1}, "lost": {BLIND_PLACEBO: 1, BLIND: -1}}
     sums = {name: signs for name, signs in sums.items() if signs.keys() <= lifts.keys()}
 
-    # A sentence may hold both ends of an axis, so their counts do not add up.
-    of_words = {concept: row for concept, row in counts.items() if concept not in axes}
-
     def taken_out(concept: str) -> int | None:
+        # A sentence may hold both ends of an axis, so their counts do not add up.
         if concept in axes and change:
             return change.lost_by(concept)
-        return of_words.get(concept, {}).get("removed")
+        return counts.get(concept, {}).get("removed")
 
     def counted(concept: str) -> list[str]:
-        held, lost = of_words.get(concept), taken_out(concept)
+        held, lost = counts.get(concept), taken_out(concept)
         return [
             f"{held['sentences']:,}" if held else "",
             "" if lost is None else count_link(lost, change, concept=concept),
