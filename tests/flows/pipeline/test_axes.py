@@ -1,4 +1,7 @@
-"""A study of axes, in a text where some sentences hold both ends of one."""
+"""A study of axes, in a text where some sentences hold both ends of one.
+
+Its table of metadata is faulty too, which spares the test of that a study of its own.
+"""
 
 import json
 import re

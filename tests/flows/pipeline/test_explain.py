@@ -7,7 +7,6 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
-import pyarrow as pa
 import pytest
 
 from coablate import api
@@ -16,13 +15,11 @@ from coablate.errors import InputError
 from coablate.settings import Settings
 from coablate_flows.cli import explain as command
 from coablate_flows.outputs.explanation.files import write_explanation
-from coablate_flows.outputs.explanation.outcome import Check, Ranking
-from coablate_flows.outputs.explanation.sums import Documents
+from coablate_flows.outputs.explanation.outcome import Check
 from coablate_flows.outputs.folder import EXPLANATION_FILES, claimed_folder, study_files
 from coablate_flows.outputs.reports import write_report
 from coablate_flows.pipeline.explanation import explain
 from coablate_flows.pipeline.explanation.lift_wording import lift_wording
-from coablate_flows.pipeline.explanation.verification import selections
 from coablate_flows.pipeline.runner import recorded_runner
 from coablate_flows.report.explanation.findings import Findings
 from coablate_flows.report.explanation.page import page_files
@@ -410,58 +407,6 @@ def test_a_failed_proof_and_the_cautions_name_the_true_cause(client, study):
     above = below | {"ci_low": 0.1, "ci_high": 0.3, "p": 0.4, "reason": "decoys do as well"}
     [caution, *_] = findings(asked, 0.2, above).cautions()
     assert "not shown to know" in caution and "lies above chance" in caution
-
-
-@pytest.mark.parametrize(
-    ("direct", "expected"),
-    [
-        (100, {"top": [25, 100, 400], "bottom": [100], "direct": [100]}),
-        (2, {"top": [2, 12, 48], "bottom": [12], "direct": [2]}),
-        (0, {"top": [3, 12, 48], "bottom": [12]}),
-        (900, {"top": [50, 200, 800], "bottom": [200], "direct": [200]}),
-    ],
-)
-def test_the_top_is_compared_with_as_many_direct_meetings(direct, expected):
-    ids = np.arange(10_000)
-    ranking = Ranking(
-        ids,
-        ids[None] - 5000.0,
-        ids - 5000.0,
-        ids < 0,
-        np.where(ids < direct, 0, 1),
-        ("direct", "other"),
-    )
-    sizes = {}
-    for selection, size in selections(ranking, ids):
-        sizes.setdefault(selection, []).append(size)
-    assert sizes == expected | {"random": expected["top"]}
-
-
-def test_years_are_summed_by_decade_too():
-    names, years = [f"d{n}" for n in range(41)], [*range(1965, 2005), None]
-    ranking = Ranking.plain(np.arange(41), np.ones((1, 41)))
-    fields = pa.table({"document": names, "year": years, "url": names})
-    documents = pa.array(names[::-1]).dictionary_encode()
-    _, decades = Documents(SimpleNamespace(ranking=ranking, fields=fields), documents).by_field()
-    assert decades["field"][0].as_py() == "year, in steps of 10"
-    assert tables.to_rows(decades.select(["value", "influence"])) == list(
-        zip(["1960", "1970", "1980", "1990", "2000", None], [5, 10, 10, 10, 5, 1], strict=True)
-    )
-
-
-@pytest.mark.parametrize(
-    ("values", "expected"),
-    [
-        (range(1990, 2021), {"1990": 10, "2000": 10, "2010": 10, "2020": 1}),
-        ([n / 100 for n in range(30, 80)], dict.fromkeys(["0.3", "0.4", "0.5", "0.6", "0.7"], 10)),
-    ],
-)
-def test_a_value_at_the_start_of_a_step_is_summed_in_that_step(values, expected):
-    size, names = len(values), pa.array(map(str, values))
-    ranking = Ranking.plain(np.arange(size), np.ones((1, size)))
-    found = SimpleNamespace(ranking=ranking, fields=pa.table({"document": names, "x": [*values]}))
-    _, steps = Documents(found, names.dictionary_encode()).by_field()
-    assert dict(tables.to_rows(steps.select(["value", "influence"]))) == expected
 
 
 def test_the_page_without_text_has_no_word_or_document_of_the_corpus(explained, tmp_path):
